@@ -265,3 +265,14 @@ def test_real_work_is_ranked_from_the_known_ready_set(repo):
     for held_back in ready - set(found):
         children = repo.api.issues(parent=held_back)
         assert children, held_back
+
+
+@pytest.mark.parametrize("target", ["x-absent", "external:ci:run-12"])
+@pytest.mark.parametrize("kind", ["blocks", "parent-child", "waits-for", "related"])
+def test_an_edge_that_leads_nowhere_holds_up_no_ranking(repo, target, kind):
+    repo.add("x-1")
+    api = repo.api
+    api.create("Waits", id="x-2", deps=[(kind, target)], priority=1)
+    assert [issue.id for issue in api.next()] == ["x-2", "x-1"]
+    assert api.stats()["summary"]["ready_issues"] == 2
+    assert api.claim_next().id == "x-2"

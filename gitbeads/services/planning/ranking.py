@@ -60,7 +60,7 @@ _NEAR = f"""
     SELECT kin.src, n, 2 FROM recent CROSS JOIN edges up CROSS JOIN edges kin
         WHERE up.src = n AND up.type = '{PARENT}' AND kin.dst = up.dst AND kin.type = '{PARENT}'
     UNION SELECT src, n, 1 FROM recent CROSS JOIN edges WHERE dst = n
-    UNION SELECT dst, n, 1 FROM recent CROSS JOIN edges WHERE src = n
+    UNION SELECT dst, n, 1 FROM recent CROSS JOIN edges WHERE src = n AND dst IS NOT NULL
     UNION SELECT n, n, 0 FROM recent
     ORDER BY 3 DESC
 """
