@@ -1,0 +1,114 @@
+"""A team can upgrade one clone at a time: the last release and this code share a remote."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, Clone, run
+
+RELEASE = "e1d7271"
+
+
+class OldClone(Clone):
+    """A clone whose command line is the last release's."""
+
+    def __init__(self, clone, source):
+        super().__init__(clone.path, clone.actor)
+        self.source = source
+
+    def beads(self, *words, **options):
+        options["env"] = {"PYTHONPATH": str(self.source)} | options.get("env", {})
+        return run(self.path, sys.executable, "-P", "-m", "gitbeads", *words, **options)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    command = ["git", "-c", "safe.directory=*", "archive", RELEASE, "gitbeads"]
+    archive = subprocess.run(command, cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this checkout does not have the commit {RELEASE} in its history")
+    folder = tmp_path_factory.mktemp("release")
+    run(folder, "tar", "x", stdin=archive.stdout)
+    where = "import gitbeads; print(gitbeads.__file__)"
+    used = run(".", sys.executable, "-P", "-c", where, env={"PYTHONPATH": str(folder)})
+    assert used.stdout.startswith(str(folder))
+    return folder
+
+
+@pytest.fixture
+def mixed(world, remote, source):
+    """A clone on the last release, and one on this code."""
+    old = OldClone(world.clone(remote, "old", init=False), source)
+    old.beads("init", "--prefix", "x")
+    old.beads("sync")
+    return old, world.clone(remote, "new")
+
+
+def exchange(old, new):
+    for clone in (old, new, old):
+        clone.beads("sync")
+    assert old.tree == new.tree
+
+
+def work(clone, name):
+    script = f"""create 'Epic of {name}' --id x-{name}0 -t epic
+        create 'Task of {name}' --id x-{name}1 --parent x-{name}0 -l {name} -d Text --due 2031-01-02
+        create 'Later' --id x-{name}2 --blocked-by x-{name}1 --metadata '{{"by": "{name}"}}'
+        comment x-{name}1 'Said by {name}'
+        attempt x-{name}1 'Tried by {name}' --failed
+        remember 'Known to {name}' --key {name}"""
+    clone.beads("batch", stdin=script)
+    clone.beads("journal", f"Noted by {name}")
+    clone.beads("claim", f"x-{name}1")
+    clone.beads("checkpoint", "--next", f"Step of {name}")
+
+
+def test_each_keeps_the_others_data(mixed):
+    old, new = mixed
+    work(old, "old")
+    work(new, "new")
+    exchange(old, new)
+    old.beads("update", "x-new1", "--append-notes", "From old", "-p", "0")
+    new.beads("update", "x-new1", "--append-notes", "From new", "-l", "both")
+    new.beads("close", "x-old0", "-r", "Done")
+    old.beads("delete", "x-new2")
+    exchange(old, new)
+    assert old.beads("export").stdout == new.beads("export").stdout
+    for clone, other in ((old, "new"), (new, "old")):
+        issue = clone.show(f"x-{other}1")
+        assert issue["claim"]["actor"] == other
+        assert [c["text"] for c in issue["comments"]] == [f"Said by {other}"]
+        assert [a["text"] for a in issue["attempts"]] == [f"Tried by {other}"]
+        assert clone.error("claim", f"x-{other}1", code=4)["code"] == "lost_race"
+        assert {m["value"] for m in clone.json("memories")} == {"Known to old", "Known to new"}
+        assert len(clone.json("journal")) == 2
+        [session] = [s["session"] for s in clone.json("sessions") if s["actor"] == other]
+        assert clone.json("checkpoint", "--session", session)["next"] == f"Step of {other}"
+        both = clone.show("x-new1")
+        assert (both["notes"], both["priority"]) == ("From old\nFrom new", 0)
+        assert both["labels"] == ["both", "new"]
+        assert clone.show("x-new2")["status"] == "tombstone"
+
+
+def test_an_isolated_branch_is_seen_by_both(mixed):
+    old, new = mixed
+    for clone in mixed:
+        clone.git("switch", "-qc", clone.actor)
+        clone.beads("branch", "isolate")
+        clone.beads("create", "On a branch", "--id", f"x-{clone.actor}")
+    exchange(old, new)
+    assert old.ids("list", "--branch", "new") == ["x-new"]
+    assert new.ids("list", "--branch", "old") == ["x-old"]
+    assert old.ids("list", "--branch", "main") == new.ids("list", "--branch", "main") == []
+
+
+def test_one_clone_can_be_upgraded_and_go_back(mixed):
+    old, _ = mixed
+    work(old, "old")
+    upgraded = Clone(old.path)
+    before = json.loads(old.beads("export", "--json").stdout)
+    assert upgraded.json("export") == before
+    assert upgraded.json("prime")["next"] == "Step of old"
+    upgraded.beads("close", "x-old1")
+    assert old.ids("ready", "-t", "task") == ["x-old2"]
