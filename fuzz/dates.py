@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from gitbeads.errors import BeadsError
+from gitbeads.formats import dates
 from gitbeads.model import times
 from gitbeads.model.fields import Minutes
-from gitbeads.services.interchange import dates
 
 SEEDS = [
     text.encode()
@@ -22,8 +22,8 @@ SEEDS = [
 def check(data):
     text = data.decode(errors="surrogateescape")
     if (moment := times.instant(text)) is not None:
-        assert times.spell_local(moment)
-        assert times.instant(times.spell(moment)) is not None
+        assert times.format_local(moment)
+        assert times.instant(times.format_utc(moment)) is not None
     with suppress(BeadsError):
         assert times.duration(text) // times.MINUTE == Minutes().convert(text)
     with suppress(BeadsError):

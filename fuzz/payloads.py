@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from fuzz.properties import UID, indexed
 from gitbeads.cli.commands import batch
+from gitbeads.engine.branching import trailers
 from gitbeads.errors import BeadsError, InvalidInput
 from gitbeads.index.queries import Selection
-from gitbeads.services.branching import commits
-from gitbeads.services.hosts import events
+from gitbeads.setup.hosts import events
 
 #: The first byte chooses the parser.
 SEEDS = [
@@ -57,11 +57,11 @@ def _batch(data):
 
 def _trailers(data):
     message = data.decode(errors="replace")
-    found = commits.trailers(message)
+    found = trailers.trailers(message)
     assert all(word in ("bead", "closes") and name in message for word, name in found)
-    assert commits.trailers("".join(f"{word}: {name}\n" for word, name in found)) == found
+    assert trailers.trailers("".join(f"{word}: {name}\n" for word, name in found)) == found
     with indexed((UID, {"id": (0, "", "x-1")})) as db:
-        assert set(commits.mentioned(db, message)) == {UID} or ("closes", "x-1") not in found
+        assert set(trailers.mentioned(db, message)) == {UID} or ("closes", "x-1") not in found
 
 
 def _search(data):

@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from functools import cache
 
 from gitbeads.errors import BeadsError
+from gitbeads.formats import exporting, sources
+from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.report import ImportReport
 from gitbeads.index import database
 from gitbeads.index.projection import Projection
 from gitbeads.model import codec, ids, limits, times
 from gitbeads.model.schema import edge_key
 from gitbeads.model.text import to_json
 from gitbeads.model.view import issue_view
-from gitbeads.services.interchange import exporting, sources
-from gitbeads.services.interchange.dialects import Incoming
-from gitbeads.services.interchange.report import ImportReport
 from gitbeads.store.layout import ISSUES
 
 UID = "ab" * 16
@@ -58,7 +58,7 @@ def as_record(issue):
     }
     wanted = issue.values | edges | {"id": issue.name}
     for state in wanted.keys() & {"closed", "deleted"}:
-        wanted[state] = {"at": times.spell(issue.time)} | wanted[state]
+        wanted[state] = {"at": times.format_utc(issue.time)} | wanted[state]
     return {key: (issue.time, "import", value) for key, value in wanted.items()}
 
 

@@ -5,7 +5,7 @@ import io
 import re
 
 from fuzz.properties import as_records, exported, indexed, read, read_cleanly
-from gitbeads.services.interchange.exporting import records
+from gitbeads.formats.exporting import records
 
 SEEDS = [
     b'id,title,status,priority,labels,depends_on\nx-1,Login,Done,P1 - High,"a, b",x-2\nx-2,B,,,,\n',

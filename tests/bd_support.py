@@ -7,15 +7,13 @@ from contextlib import closing
 
 from support import jsonl, run
 
-from gitbeads.compat import install
-
 
 class Bd:
     """The `bd` that `setup bd` installs, run in one repository."""
 
     def __init__(self, repo, folder):
         self.repo = repo
-        self.program = install.install(repo.api._space, str(folder)).program
+        self.program = repo.api.setup_bd(str(folder)).program
 
     def __call__(self, *words, **options):
         return run(self.repo.path, self.program, *words, **options)

@@ -12,8 +12,7 @@ from contextlib import suppress
 import pytest
 from support import BEADS, MAIN, Clone, eventually, is_running
 
-from gitbeads.services.syncing import daemon
-from gitbeads.services.syncing.daemon import Pace
+from gitbeads.sync.daemon import Pace
 
 
 @pytest.fixture
@@ -48,7 +47,7 @@ def spawn():
 
 
 def status(clone):
-    return daemon.status(clone.api._space)
+    return clone.api.daemon_status()
 
 
 def test_writes_are_debounced_but_not_for_ever():

@@ -14,7 +14,7 @@ def go_offline(clone):
 
 
 @pytest.mark.parametrize("across", ["processes", "worktrees", "clones"])
-def test_s29_exactly_one_wins_even_under_one_git_identity(world, pair, remote, across):
+def test_exactly_one_wins_even_under_one_git_identity(world, pair, remote, across):
     a, b = pair
     if across == "clones":
         racers = [

@@ -86,7 +86,7 @@ def test_create_takes_every_field(repo):
         (["export", "--format", "pdf"], 2),
     ],
 )
-def test_s39_an_error_is_one_json_document_with_a_hint_and_changes_nothing(repo, words, code):
+def test_an_error_is_one_json_document_with_a_hint_and_changes_nothing(repo, words, code):
     repo.add("x-1")
     tip = repo.tip
     error = repo.error(*words, code=code)
@@ -95,7 +95,7 @@ def test_s39_an_error_is_one_json_document_with_a_hint_and_changes_nothing(repo,
     assert repo.tip == tip
 
 
-def test_s39_json_stays_clean_with_warnings_or_no_results(repo):
+def test_json_stays_clean_with_warnings_or_no_results(repo):
     for words in (["list"], ["ready"], ["blocked"], ["search", "x"], ["dep", "cycles"], ["export"]):
         assert repo.beads(*words, "--json").stdout == "[]\n"
     done = repo.beads(
@@ -105,7 +105,7 @@ def test_s39_json_stays_clean_with_warnings_or_no_results(repo):
     assert done.stderr.startswith("warning: ")
 
 
-def test_s40_json_has_no_hidden_limit_and_text_says_what_it_left_out(repo):
+def test_json_has_no_hidden_limit_and_text_says_what_it_left_out(repo):
     repo.load(*(record(f"x-{n}") for n in range(130)))
     for words in (["list"], ["ready"], ["search", "title"]):
         assert len(repo.json(*words)) == 130
@@ -113,7 +113,7 @@ def test_s40_json_has_no_hidden_limit_and_text_says_what_it_left_out(repo):
     assert len(repo.beads("list", "--limit", "0").stdout.splitlines()) == 130
 
 
-def test_s41_a_megabyte_goes_in_and_comes_out_whole(repo):
+def test_a_megabyte_goes_in_and_comes_out_whole(repo):
     text = "é line\r\n\0" * 120_000
     (repo.path / "body").write_bytes(text.encode())
     for words, stdin in ((["--body-file", "body"], ""), (["--body-file", "-"], text)):
@@ -130,7 +130,7 @@ def test_s41_a_megabyte_goes_in_and_comes_out_whole(repo):
         {"PYTHONIOENCODING": "cp1252"},
     ],
 )
-def test_s42_odd_text_neither_crashes_nor_splits_nor_steers(repo, env):
+def test_odd_text_neither_crashes_nor_splits_nor_steers(repo, env):
     title = "日本\u2028 \x1b]0;x\x07 \x9b31m \u202e\nend"
     repo.beads(
         "create", title, "--id", "x-1", "-d", title, "-l", "\x1b[2J", "--actor", title, env=env
@@ -146,7 +146,7 @@ def test_s42_odd_text_neither_crashes_nor_splits_nor_steers(repo, env):
     assert not set(shown + repo.git("log", MAIN)) & set("\x1b\x07\x9b\u202e\u2028")
 
 
-def test_s17_replaced_notes_are_named_with_a_way_back_that_works(repo):
+def test_replaced_notes_are_named_with_a_way_back_that_works(repo):
     repo.add("x-1", notes="Precious")
     repo.api.update("x-1", append_notes="More")
     for new, old in (("Other", "Precious\nMore"), ("", "Other")):
@@ -156,7 +156,7 @@ def test_s17_replaced_notes_are_named_with_a_way_back_that_works(repo):
     assert "notes" not in repo.show("x-1")
 
 
-def test_s18_both_reasons_can_be_read_later(repo):
+def test_both_reasons_can_be_read_later(repo):
     repo.add("x-1")
     repo.beads("close", "x-1", "--reason", "Seemed fixed")
     [issue] = repo.json("reopen", "x-1", "--reason", "It is back")
@@ -167,14 +167,14 @@ def test_s18_both_reasons_can_be_read_later(repo):
     assert "It is back" in shown
 
 
-def test_s21_a_deleted_issues_id_is_never_used_again(repo):
+def test_a_deleted_issues_id_is_never_used_again(repo):
     gone = repo.json("create", "Same")["id"]
     repo.beads("delete", gone)
     assert repo.json("create", "Same")["id"] != gone
     assert repo.error("create", "Same", "--id", gone)["code"] == "already_exists"
 
 
-def test_s24_any_prefix_works_as_typed(repo):
+def test_any_prefix_works_as_typed(repo):
     ids = ["my-app.web-2aw", "My_App-07b", "my_app-07b", "x-tnx.7.1", "plain"]
     repo.load(*map(record, ids))
     assert repo.ids("show", *ids) == ids
@@ -184,7 +184,7 @@ def test_s24_any_prefix_works_as_typed(repo):
     assert repo.ids("show", made.removeprefix("A.b_c-d-")) == [made]
 
 
-def test_s25_an_exact_match_wins_and_an_ambiguous_one_changes_nothing(repo):
+def test_an_exact_match_wins_and_an_ambiguous_one_changes_nothing(repo):
     repo.add("x-a1", "x-a10", "x-a11")
     assert repo.ids("show", "x-a1", "a1") == ["x-a1", "x-a1"]
     tip = repo.tip

@@ -5,8 +5,6 @@ import json
 import pytest
 from support import DATA, edge, needs_data, record, script, sync
 
-from gitbeads.services.planning import compaction
-
 FILLER = "The rest of the log was of no interest. " * 40
 DESCRIPTION = f"""## Problem
 Logins loop for ever behind a proxy. {FILLER}
@@ -30,7 +28,7 @@ def old(id, **fields):
 
 
 def compact(repo, *ids, **options):
-    return compaction.compact(repo.api._space, ids, **options)
+    return repo.api.compact(ids, **options)
 
 
 def is_compacted(repo, id):

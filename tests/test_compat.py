@@ -11,8 +11,10 @@ from bd_support import Bd, broken_rules, leave
 from support import ROOT, edge, record, run, script
 
 from gitbeads import errors
+from gitbeads.bd import flags, manual, table
 from gitbeads.cli import parser
-from gitbeads.compat import flags, install, manual, table, values
+from gitbeads.model import bd_dates
+from gitbeads.setup import bd_script
 
 
 @pytest.fixture
@@ -48,20 +50,20 @@ def test_a_real_bd_is_never_shadowed_unasked(repo, real, tmp_path):
     space = repo.api._space
     for folder in (None, str(real.parent)):
         with pytest.raises(errors.AlreadyExists, match=str(real)):
-            install.install(space, folder)
+            bd_script.install(space, folder)
     assert not (tmp_path / ".local").exists()
-    aside = install.install(space, str(tmp_path / "off-path"))
+    aside = bd_script.install(space, str(tmp_path / "off-path"))
     assert (aside.installed, aside.on_path, aside.real) == (True, False, str(real))
 
 
 def test_with_force_projects_that_have_not_moved_keep_the_real_bd(world, repo, real):
     text = real.read_text()
-    assert install.install(repo.api._space, str(real.parent), force=True).on_path
+    assert repo.api.setup_bd(str(real.parent), force=True).on_path
     assert "gitbeads" in run(repo.path, "bd", "version").stdout
     other = world.repo("other")
     assert run(other.path, "bd", "mol", "--odd").stdout == "the real bd: mol --odd\n"
     assert run(other.path, "bd", "-C", repo.path, "count").stdout == "0\n"
-    install.remove(repo.api._space)
+    bd_script.remove(repo.api._space)
     assert (real.read_text(), os.listdir(real.parent)) == (text, ["bd"])
 
 
@@ -299,7 +301,7 @@ def test_checks_of_the_issues(bd, repo):
 
 def test_dates_as_bd_spells_them():
     def days(text):
-        return (date.fromisoformat(values.when(text)[:10]) - date.today()).days
+        return (date.fromisoformat(bd_dates.when(text)[:10]) - date.today()).days
 
     assert days("+1y") in range(364, 368)
     assert days("in 2 weeks") in range(13, 16)
@@ -323,14 +325,19 @@ info --schema --json; migrate --inspect --json; repair-deps --fix; --version; se
 """
 
 
+def help_for(words):
+    asked = flags.parse(words)
+    return manual.help_for(asked.path, asked.command)
+
+
 def test_a_group_by_itself_gives_its_help():
-    assert "bd dep add ID [BLOCKER]" in flags.parse(["dep"])
-    assert "--eligible-only" in flags.parse(["help", "epic"])
+    assert "bd dep add ID [BLOCKER]" in help_for(["dep"])
+    assert "--eligible-only" in help_for(["help", "epic"])
 
 
 def test_the_lines_that_prompts_and_clients_use_all_parse():
     for line in re.split("[;\n]", USED.strip()):
-        assert isinstance(flags.parse(shlex.split(line)), flags.Call), line
+        assert isinstance(flags.parse(shlex.split(line)), flags.BdCall), line
 
 
 def rows(heading):

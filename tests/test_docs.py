@@ -10,7 +10,7 @@ import pytest
 from blake3 import blake3
 from support import ROOT, edge, record, run
 
-from gitbeads.cli import commands, parser
+from gitbeads.cli import parser, registry
 from gitbeads.cli.spec import Group
 from gitbeads.model import codec, ids, limits
 from gitbeads.model.records import merge
@@ -49,8 +49,8 @@ def test_links_lead_somewhere(page):
 
 
 def every_command(specs=None):
-    names = [name for names in commands.SECTIONS.values() for name in names]
-    for spec in specs or map(commands.load, names):
+    names = [name for names in registry.SECTIONS.values() for name in names]
+    for spec in specs or map(registry.load, names):
         yield spec
         if isinstance(spec, Group):
             yield from every_command(spec.commands.values())
@@ -67,7 +67,7 @@ def test_every_command_has_examples_that_parse():
 
 def test_the_overview_and_the_reference_have_every_command():
     modules = {path.stem.rstrip("_") for path in (ROOT / "gitbeads/cli/commands").glob("[a-z]*.py")}
-    listed = {name for names in commands.SECTIONS.values() for name in names}
+    listed = {name for names in registry.SECTIONS.values() for name in names}
     assert modules - listed == {"task", "textconv"}
     generated = run(ROOT, sys.executable, "-m", "gitbeads.cli.manual").stdout
     assert (ROOT / "docs/commands.md").read_text() == generated, "run `contrib/dev docs`"

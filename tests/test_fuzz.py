@@ -6,11 +6,11 @@ import sys
 import pytest
 from support import ROOT, edge, record
 
+from gitbeads.engine.branching import trailers
 from gitbeads.errors import DamagedData, InvalidInput
 from gitbeads.git import formats
 from gitbeads.model import times
 from gitbeads.model.view import entry_id
-from gitbeads.services.branching import commits
 
 sys.path.append(str(ROOT))
 TARGETS = {
@@ -35,7 +35,7 @@ def test_the_seeds_hold_whole_and_cut_short(name):
 
 
 def test_an_instant_outside_the_calendar_is_spelled_but_not_made():
-    assert times.spell(times.instant("0001-01-01T00:00:00+00:30")) == "0001-01-01T00:00:00Z"
+    assert times.format_utc(times.instant("0001-01-01T00:00:00+00:30")) == "0001-01-01T00:00:00Z"
     with pytest.raises(InvalidInput, match="1 to 9999"):
         times.parse("9999-12-31 23:59-00:30")
 
@@ -114,7 +114,7 @@ def test_a_long_malformed_tree_or_author():
 def test_a_long_word_in_a_commit_message():
     payloads = TARGETS["payloads"]
     with payloads.indexed((payloads.UID, {"id": (0, "", "x-1")})) as db:
-        assert commits.mentioned(db, "a" * 1_000_000 + " (x-1).") == [payloads.UID]
+        assert trailers.mentioned(db, "a" * 1_000_000 + " (x-1).") == [payloads.UID]
 
 
 def test_like_items_under_headings_that_differ_only_in_spacing_are_both_kept(repo):

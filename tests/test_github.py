@@ -12,7 +12,7 @@ from github_server import TOKEN, GitHub, Refused
 from support import script, sync
 
 from gitbeads.errors import RemoteRefused, RemoteUnreachable
-from gitbeads.services.github import access
+from gitbeads.github import access
 
 DESCRIPTION = os.environ.get("GITBEADS_TEST_OPENAPI")
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from support import DATA, edge, needs_data, record, run
 
-from gitbeads.services.graphing import layout, selecting
+from gitbeads.drawing import layout
 
 SVG = "{http://www.w3.org/2000/svg}"
 ODD = 'Say "hi" <b>&amp;</b> \\l #1; %% `x` \x1b[31m\ufffe'
@@ -167,7 +167,7 @@ def test_any_graph_can_be_drawn_even_with_cycles(repo):
         )
     )
     assert repo.api.cycles()
-    assert_drawable(selecting.graph(repo.api._space))
+    assert_drawable(repo.api.graph())
     assert repo.beads("graph").stdout.count("Title of") == 240
 
 
@@ -185,7 +185,7 @@ def test_a_real_project_is_drawn_whole_and_the_same_each_time(repo):
     graph = repo.json("graph")
     assert sorted(graph["ready"]) == sorted((DATA / "merge/merged.ready.txt").read_text().split())
     assert graph["critical_path"][0] in graph["ready"]
-    assert_drawable(selecting.graph(repo.api._space, all=True))
+    assert_drawable(repo.api.graph(all=True))
     before = repo.beads("graph", "--all", "-f", "svg").stdout
     repo.drop_index()
     assert repo.beads("graph", "--all", "-f", "svg").stdout == before

@@ -68,7 +68,7 @@ def everything_in(folder):
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_s46_each_host_gets_the_recap_at_the_start_and_after_a_compaction(pair, remote, host):
+def test_each_host_gets_the_recap_at_the_start_and_after_a_compaction(pair, remote, host):
     a, _ = pair
     _, start, compact, after = HOSTS[host]
     a.beads("setup", host, "--check", code=1)
@@ -101,7 +101,7 @@ def test_the_compaction_hook_neither_waits_for_a_hung_remote_nor_fails(world, ha
     assert Clone(world.path).beads("hooks", "agent", "claude", stdin="{}").stdout == "{}\n"
 
 
-def test_s45_hooks_of_the_user_and_the_project_inject_once(world, repo):
+def test_hooks_of_the_user_and_the_project_inject_once(world, repo):
     (home := world.path / "home").mkdir()
     repo.beads("setup", "codex")
     repo.beads("setup", "codex", "--user", env={"HOME": str(home)})
@@ -155,7 +155,7 @@ THEIRS = {
 
 
 @pytest.mark.parametrize("kind", ["shell", "python", "symlink", "managed"])
-def test_s32_other_peoples_hooks_keep_their_input_and_exit_status(pair, remote, kind):
+def test_other_peoples_hooks_keep_their_input_and_exit_status(pair, remote, kind):
     a, _ = pair
     hook = a.path / (".husky/_/pre-push" if kind == "managed" else ".git/hooks/pre-push")
     script(a.path / "linked" if kind == "symlink" else hook, "").write_text(
@@ -181,7 +181,7 @@ def test_s32_other_peoples_hooks_keep_their_input_and_exit_status(pair, remote, 
     assert hook.is_symlink() == (kind == "symlink")
 
 
-def test_s32_tracked_hooks_are_edited_only_on_request(repo):
+def test_tracked_hooks_are_edited_only_on_request(repo):
     script(repo.path / ".githooks/pre-commit", "true")
     repo.git("add", ".")
     repo.git("config", "core.hooksPath", ".githooks")
@@ -192,7 +192,7 @@ def test_s32_tracked_hooks_are_edited_only_on_request(repo):
     assert repo.json("doctor")["ok"]
 
 
-def test_s9_a_push_takes_the_issues_to_the_chosen_remote_only(world, pair, remote):
+def test_a_push_takes_the_issues_to_the_chosen_remote_only(world, pair, remote):
     a, _ = pair
     public = world.bare("public.git")
     a.beads("up")
@@ -208,7 +208,7 @@ def test_s9_a_push_takes_the_issues_to_the_chosen_remote_only(world, pair, remot
 
 
 @pytest.mark.parametrize("trouble", ["slow", "failing", "uninstalled", "busy"])
-def test_s33_the_users_git_commands_succeed_promptly(world, pair, remote, trouble):
+def test_the_users_git_commands_succeed_promptly(world, pair, remote, trouble):
     a, b = pair
     a.beads("up")
     b.add("x-2")
@@ -230,7 +230,7 @@ def test_s33_the_users_git_commands_succeed_promptly(world, pair, remote, troubl
     assert remote.git("rev-parse", "side") == a.git("rev-parse", "HEAD")
 
 
-def test_s34_hooks_use_the_right_repository_and_leave_the_users_index_alone(world, pair):
+def test_hooks_use_the_right_repository_and_leave_the_users_index_alone(world, pair):
     a, b = pair
     a.beads("up")
     a.git("worktree", "add", "../tree")
@@ -261,7 +261,7 @@ def test_a_pull_refreshes_the_export(pair):
     assert "x-2" in (a.path / "issues.jsonl").read_text()
 
 
-def test_s35_uninstalling_puts_everything_back_and_keeps_the_data(world, remote):
+def test_uninstalling_puts_everything_back_and_keeps_the_data(world, remote):
     a = world.clone(remote, "a", init=False)
     script(a.path / ".git/hooks/pre-commit", "true")
     (a.path / "AGENTS.md").write_text("# Ours, with no last line break")

@@ -31,7 +31,7 @@ def counts(report):
     return report.created, report.updated, report.unchanged
 
 
-def test_s14_import_export_import_keeps_everything_and_changes_nothing(repo):
+def test_import_export_import_keeps_everything_and_changes_nothing(repo):
     assert repo.beads("import", stdin=CLEAN).stdout == "2 created, 0 updated, 0 unchanged\n"
     exported = repo.beads("export").stdout
     assert [json.loads(line) for line in exported.splitlines()] == [
@@ -50,7 +50,7 @@ def test_s14_import_export_import_keeps_everything_and_changes_nothing(repo):
     assert repo.tip == tip
 
 
-def test_s14_issues_made_here_are_the_same_issues_after_a_trip_through_a_file(world, remote):
+def test_issues_made_here_are_the_same_issues_after_a_trip_through_a_file(world, remote):
     a, b = (world.clone(remote, name) for name in "ab")
     first = a.api.create("First", notes="one", labels=["l"], blocked_by="x-later")
     a.api.create("Second", id="x-later", due_at="2030-01-01")
@@ -67,7 +67,7 @@ def test_s14_issues_made_here_are_the_same_issues_after_a_trip_through_a_file(wo
     assert b.api.export_text() == exported
 
 
-def test_s27_two_imports_of_one_file_give_the_same_records(world):
+def test_two_imports_of_one_file_give_the_same_records(world):
     trees = set()
     for name in "ab":
         repo = world.repo(name)
@@ -158,7 +158,7 @@ def test_a_dry_run_changes_nothing(world):
     assert repo.git("count-objects").startswith("0 objects")
 
 
-def test_s10_s11_an_old_or_partial_file_rolls_nothing_back(repo):
+def test_an_old_or_partial_file_rolls_nothing_back(repo):
     old = record(
         "x-1", 2, status="closed", assignee="a", labels=["gone"], dependencies=[edge("x-2")]
     )
@@ -170,7 +170,7 @@ def test_s10_s11_an_old_or_partial_file_rolls_nothing_back(repo):
     assert repo.api.export_text() == before
 
 
-def test_s10_local_edits_outlive_the_file_that_they_started_from(repo):
+def test_local_edits_outlive_the_file_that_they_started_from(repo):
     line = record("x-1", labels=["a"])
     repo.load(line)
     repo.api.update("x-1", remove_labels=["a"], status="closed")
@@ -190,7 +190,7 @@ def test_a_newer_record_clears_what_it_omits_but_for_comments(repo):
     assert now == record("x-1", 9, title=RICH["title"], comments=RICH["comments"])
 
 
-def test_s12_a_file_does_not_bring_back_a_deleted_issue(repo):
+def test_a_file_does_not_bring_back_a_deleted_issue(repo):
     repo.load(record("x-1"))
     repo.api.delete("x-1")
     report = repo.load(record("x-1", updated_at="2099-01-01T00:00:00Z"))
@@ -201,7 +201,7 @@ def test_s12_a_file_does_not_bring_back_a_deleted_issue(repo):
     assert repo.ids("list") == ["x-1"]
 
 
-def test_s22_renumbered_comments_are_not_doubled_and_shared_numbers_are_kept(repo):
+def test_renumbered_comments_are_not_doubled_and_shared_numbers_are_kept(repo):
     def said(number, text):
         return {"id": number, "author": "a", "text": text, "created_at": "2025-03-01T00:00:00Z"}
 
@@ -218,7 +218,7 @@ def test_one_id_is_two_issues_only_if_title_and_creation_both_differ(repo):
     assert repo.load(*lines).created == 0
 
 
-def test_s13_an_export_does_not_replace_what_the_store_lacks(repo):
+def test_an_export_does_not_replace_what_the_store_lacks(repo):
     repo.load(record("x-1"))
     path = repo.path / "issues.jsonl"
     for content, cause in (

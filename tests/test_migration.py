@@ -9,13 +9,12 @@ from bd_support import broken_rules, leave, lines_of, sqlite_store, through_bd
 from support import DATA, edge, jsonl, needs_data, record, script, sync
 
 from gitbeads import errors
-from gitbeads.services import migration
 
 FUTURE = "2099-01-01T00:00:00Z"
 
 
 def migrate(repo, **options):
-    return migration.migrate(repo.api._space, **options)
+    return repo.api.migrate(again=options.get("asked", False))
 
 
 def ids(repo):
@@ -345,7 +344,7 @@ def in_step(repo):
 
 def catch_up(repo):
     api = repo.api
-    migration.before_command(api._space)
+    api.is_empty()
     return api.notices
 
 

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from support import DATA, ROOT, edge, jsonl, needs_data, record
 
 from gitbeads.model import times
-from gitbeads.services import transaction
-from gitbeads.services.planning.ranking import next_issues
+from gitbeads.planning.ranking import next_issues
 
 
 def ranked(repo, **options):
@@ -28,10 +27,10 @@ def under(parent):
 
 
 def hours(number):
-    return times.spell(times.now() + int(number * times.HOUR))
+    return times.format_utc(times.now() + int(number * times.HOUR))
 
 
-def test_s37_the_children_are_offered_not_their_epic(repo):
+def test_the_children_are_offered_not_their_epic(repo):
     repo.load(
         record("epic", issue_type="epic", priority=0),
         record("one", **under("epic")),
@@ -172,7 +171,7 @@ def test_age_recent_work_and_failures_decide_between_equals(repo):
 def test_a_chain_ten_thousand_deep(repo):
     # Straight into the index: importing so many is another test's business.
     repo.add("x-0", "other")
-    with transaction.rehearse(repo.api._space) as change:
+    with repo.api.rehearsal() as change:
         for n in range(1, 10_000):
             registers = {"id": f"x-{n}", "title": "T", "dep/blocks/0": {"id": f"x-{n - 1}"}}
             change.index.put("issues", f"{n:032x}", {k: (1, "", v) for k, v in registers.items()})
@@ -212,10 +211,12 @@ def test_on_any_graph_it_ranks_exactly_the_ready_leaves_with_p0_first(repo):
             e["depends_on_id"] for i in lines for e in i["dependencies"] if e["type"][0] == "p"
         }
         api = repo.api
-        with transaction.rehearse(api._space):
+        with api.rehearsal():
             api.import_issues(jsonl(*lines).encode())
             ready = {issue.id for issue in api.ready()}
-            found = next_issues(api._space)
+            found = next_issues(
+                api._space,
+            )
             assert [i.id for i in next_issues(api._space, limit=2)] == [i.id for i in found[:2]]
         assert sorted(issue.id for issue in found) == sorted(ready - parents)
         urgent = ["P0" in " ".join(issue.data["reasons"]) for issue in found]

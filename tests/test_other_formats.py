@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from support import edge, record, sync
 
 from gitbeads.errors import BeadsError
-from gitbeads.services.interchange import dates, sources
-from gitbeads.services.interchange.report import ImportReport
+from gitbeads.formats import dates, sources
+from gitbeads.formats.report import ImportReport
 
 SHEET = """\
 ID,Title,Status,Priority,Type,Labels,Due Date,Updated,Parent,Blocked By,Description,Team

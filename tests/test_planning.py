@@ -34,7 +34,7 @@ def test_ready_is_by_priority_then_newest_and_leaves_out_what_is_not_work(repo):
         ),
     ],
 )
-def test_s36_nothing_under_a_blocked_or_deferred_epic_is_ready(repo, words, undo, reason):
+def test_nothing_under_a_blocked_or_deferred_epic_is_ready(repo, words, undo, reason):
     repo.add("x-epic", "x-other")
     repo.add("x-child", parent="x-epic")
     repo.add("x-grandchild", parent="x-child")
@@ -81,7 +81,7 @@ def test_waiting_for_children(repo):
     assert repo.api.close("x-2").unblocked == ["x-all"]
 
 
-def test_s38_a_local_cycle_is_refused_with_its_path(repo):
+def test_a_local_cycle_is_refused_with_its_path(repo):
     repo.add("x-1")
     repo.add("x-2", blocked_by="x-1")
     repo.add("x-3", parent="x-2")
@@ -96,7 +96,7 @@ def test_s38_a_local_cycle_is_refused_with_its_path(repo):
 
 
 @pytest.mark.parametrize("kind", ["blocks", "parent-child"])
-def test_s38_a_chain_ten_thousand_deep(repo, kind):
+def test_a_chain_ten_thousand_deep(repo, kind):
     chain = (record(f"x-{n}", dependencies=[edge(f"x-{n - 1}", kind)]) for n in range(1, 10_000))
     repo.load(record("x-0", status="blocked"), *chain)
     assert repo.ids("ready") == []
@@ -108,7 +108,7 @@ def test_s38_a_chain_ten_thousand_deep(repo, kind):
     assert [len(cycle) for cycle in repo.api.cycles()] == [10_000]
 
 
-def test_s26_instants_are_compared_and_a_bare_date_is_local(repo):
+def test_instants_are_compared_and_a_bare_date_is_local(repo):
     issue = repo.json("create", "T", "--due", "2030-06-01", env={"TZ": "JST-9"})
     assert issue["due_at"] == "2030-05-31T15:00:00Z"
     assert "due 2030-06-01)" in repo.beads("list", env={"TZ": "JST-9"}).stdout
@@ -117,7 +117,7 @@ def test_s26_instants_are_compared_and_a_bare_date_is_local(repo):
 
 
 @pytest.mark.parametrize(("hours", "zone", "ready"), [(-1, 14, True), (1, -12, False)])
-def test_s26_a_deferral_ends_at_its_instant_in_any_zone(repo, hours, zone, ready):
+def test_a_deferral_ends_at_its_instant_in_any_zone(repo, hours, zone, ready):
     moment = datetime.now(timezone(timedelta(hours=zone))) + timedelta(hours=hours)
     repo.add("x-1", defer_until=moment)
     assert repo.ids("ready") == (["x-1"] if ready else [])

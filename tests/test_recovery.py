@@ -8,8 +8,8 @@ import sys
 import pytest
 from support import BEADS, MAIN, bound_by_permissions, record, run, sync
 
+from gitbeads.engine import session_store
 from gitbeads.model import times
-from gitbeads.services.recovery import snapshots
 
 SESSIONS = "refs/beads/sessions"
 AGENT = """
@@ -181,7 +181,7 @@ def test_the_recap_tells_everything_in_order_and_quotes_it(pair):
     assert (saved["questions"], saved["decisions"]) == ([], ["my decision", "another"])
 
 
-def test_s43_a_big_projects_recap_keeps_to_its_budget_with_the_checkpoint_first(repo):
+def test_a_big_projects_recap_keeps_to_its_budget_with_the_checkpoint_first(repo):
     repo.load(*(record(f"x-{n}", title="long " * 200) for n in range(300)))
     api = repo.api
     api.atomically(lambda: [api.remember(f"fact {n} " * 99) for n in range(300)])
@@ -197,7 +197,7 @@ def test_s43_a_big_projects_recap_keeps_to_its_budget_with_the_checkpoint_first(
     assert len(repo.beads("prime").stdout) <= 10_000
 
 
-def test_s44_with_no_hook_or_checkpoint_the_recap_still_names_the_work(repo):
+def test_with_no_hook_or_checkpoint_the_recap_still_names_the_work(repo):
     repo.add("x-1", "x-2")
     repo.beads("update", "x-2", "--status", "in_progress")
     repo.beads("attempt", "x-2", "Cleared the cache", "--failed")
@@ -256,7 +256,7 @@ def test_sessions_sync_expire_and_do_not_grow_the_repository(pair, remote, trave
     b.api.checkpoint(next="x")
     sync(a, b)
     assert remote.git("rev-list", "--count", SESSIONS) == "1"
-    travel(snapshots.LIFETIME // times.MINUTE + 30)
+    travel(session_store.LIFETIME // times.MINUTE + 30)
     b.api.heartbeat()
     sync(a, b)
     assert [session["actor"] for session in a.api.sessions()] == ["b"]
@@ -265,7 +265,7 @@ def test_sessions_sync_expire_and_do_not_grow_the_repository(pair, remote, trave
 
 def test_a_malformed_sessions_ref_stops_nothing(pair, remote):
     a, b = pair
-    uid = snapshots.uid_of(b.api.session)
+    uid = session_store.uid_of(b.api.session)
     odd = {
         key: [times.now(), "x", [{"at": "?"}, 5]]
         for key in ("steps", "next", "seen_at", "seen_tip", "unheard")
@@ -298,7 +298,7 @@ def test_attempts_notes_and_memories_merge_and_can_be_found(pair, travel):
 
 
 def test_a_setting_writes_markdown_beside_the_agents_own_words(repo):
-    today = repo.path / "memory" / f"{times.spell_local(times.now(), '%F')}.md"
+    today = repo.path / "memory" / f"{times.format_local(times.now(), '%F')}.md"
     today.parent.mkdir()
     today.write_text("My own line\n")
     repo.beads("config", "set", "memory.path", "memory")
@@ -313,7 +313,7 @@ def test_a_setting_writes_markdown_beside_the_agents_own_words(repo):
     ]
 
 
-def test_s9_stealth_leaves_no_trace_whatever_is_run(world, remote):
+def test_stealth_leaves_no_trace_whatever_is_run(world, remote):
     a = world.clone(remote, "a")
     a.add("x-secret")
     a.beads("init", "--stealth")
@@ -358,7 +358,7 @@ def test_up_and_prime_work_where_git_is_read_only(repo):
         run(repo.path, "chmod", "-R", "u+w", ".git")
 
 
-def test_s9_up_does_not_choose_a_remote_that_was_added_later(repo, remote):
+def test_up_does_not_choose_a_remote_that_was_added_later(repo, remote):
     repo.git("remote", "add", "origin", remote.path)
     assert "git beads sync" in repo.beads("up").stdout
     assert remote.git("for-each-ref", "refs/beads") == ""

@@ -14,6 +14,7 @@ from support import record, run
 
 from gitbeads.cli import manual
 from gitbeads.cli.completing import FILES, complete
+from gitbeads.setup import man_viewer
 
 GIT_COMPLETION = Path("/usr/share/bash-completion/completions/git")
 #: What is typed before Tab, and the line afterwards.
@@ -127,26 +128,26 @@ def test_fish(stocked, program):
 
 def test_git_beads_help_works_once_installed(repo):
     space, config = repo.api._space, repo.git("config", "--local", "--list")
-    assert manual.install(space)
+    assert man_viewer.install(space)
     installed_config = (repo.path / ".git/config").read_text()
-    assert manual.install(space) is None
+    assert man_viewer.install(space) is None
     assert (repo.path / ".git/config").read_text() == installed_config
     assert "List open work that nothing blocks" in repo.git("beads", "--help")
     assert repo.git("status", "--porcelain") == ""
-    assert manual.remove(space) and manual.remove(space) is None
+    assert man_viewer.remove(space) and man_viewer.remove(space) is None
     assert repo.git("config", "--local", "--list") == config
 
 
 def test_other_pages_still_go_to_man_and_a_chosen_viewer_stays(repo, tmp_path):
-    manual.install(repo.api._space)
+    man_viewer.install(repo.api._space)
     (tmp_path / "man").write_text('#!/bin/sh\n[ "$1" = -w ] && echo minimized || echo "man $1"\n')
     (tmp_path / "man").chmod(0o755)
     env = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
     assert repo.git("commit", "--help", env=env) == "man git-commit"
     assert repo.git("beads", "--help", env=env).startswith("Usage: git beads")
-    manual.remove(repo.api._space)
+    man_viewer.remove(repo.api._space)
     repo.git("config", "man.viewer", "woman")
-    assert manual.install(repo.api._space) is None
+    assert man_viewer.install(repo.api._space) is None
 
 
 @installed("groff")

@@ -5,15 +5,15 @@ import random
 import pytest
 from support import DATA, edge, needs_data, record
 
+from gitbeads.issues.duplicates import likely_duplicates
 from gitbeads.model import times
-from gitbeads.services.issues.duplicates import likely_duplicates
-from gitbeads.services.planning.stats import forecast, stats
+from gitbeads.planning.stats import forecast, stats
 
 NOW = times.now()
 
 
 def ago(days):
-    return times.spell(NOW - int(days * times.DAY))
+    return times.format_utc(NOW - int(days * times.DAY))
 
 
 def closed(id, created, at, **fields):

@@ -40,7 +40,7 @@ def test_a_ref_moves_only_from_the_value_that_was_expected(repo, backend):
         assert objects.commit(one).message == "1\n"
 
 
-def test_s15_s16_sixteen_writers_lose_nothing(repo, backend):
+def test_sixteen_writers_lose_nothing(repo, backend):
     repo.add("x-1")
 
     def work(n):
@@ -59,7 +59,7 @@ def test_s15_s16_sixteen_writers_lose_nothing(repo, backend):
     assert len(repo.ids("list")) == 17
 
 
-def test_s30_a_killed_writer_leaves_nothing_in_the_way(repo, backend):
+def test_a_killed_writer_leaves_nothing_in_the_way(repo, backend):
     code = (
         "import gitbeads, sys; t = gitbeads.Tracker()\n"
         "with t.transaction(): t.create('Half done'); print(flush=True); sys.stdin.read()"
@@ -76,7 +76,7 @@ def test_s30_a_killed_writer_leaves_nothing_in_the_way(repo, backend):
     assert repo.ids("list") == ["x-1"]
 
 
-def test_s30_a_lock_left_by_a_killed_fetch_does_not_stop_sync(pair):
+def test_a_lock_left_by_a_killed_fetch_does_not_stop_sync(pair):
     a, b = pair
     b.add("x-2")
     b.api.sync()
@@ -98,7 +98,7 @@ def test_a_push_into_this_repository_during_a_write_is_not_overwritten(pair, rem
 
 
 @pytest.mark.parametrize("index", ["current", "stale", "absent"])
-def test_s5_a_read_only_git_directory_reads_and_refuses_writes(pair, index):
+def test_a_read_only_git_directory_reads_and_refuses_writes(pair, index):
     a, b = pair
     b.add("x-2")
     b.api.sync()
@@ -160,7 +160,7 @@ def test_the_index_follows_a_ref_that_was_moved_back_and_collected(repo):
         assert repo.ids("ready") == repo.ids("search", "title") == ["x-1"]
 
 
-def test_s23_worktrees_share_one_store(world, repo):
+def test_worktrees_share_one_store(world, repo):
     repo.commit()
     repo.git("worktree", "add", "../second")
     second = Clone(world.path / "second")
@@ -173,7 +173,7 @@ def test_s23_worktrees_share_one_store(world, repo):
 @pytest.mark.parametrize(
     "kind", ["subfolder", "submodule", "bare", "git-dir", "inside", "-C", "odd name"]
 )
-def test_s31_every_way_of_being_in_a_repository(world, remote, kind):
+def test_every_way_of_being_in_a_repository(world, remote, kind):
     repo = world.repo("a?b#c %41 é" if kind == "odd name" else "app")
     cwd, before, holder = repo.path, ["git", "beads"], repo
     if kind == "subfolder":
@@ -195,7 +195,7 @@ def test_s31_every_way_of_being_in_a_repository(world, remote, kind):
     assert holder.git("log", "-1", "--format=%s", MAIN) == "Create x-1: Here"
 
 
-def test_s31_no_identity_or_an_odd_one_makes_valid_commits(world, backend):
+def test_no_identity_or_an_odd_one_makes_valid_commits(world, backend):
     repo = world.repo()
     env = {"GIT_CONFIG_GLOBAL": os.devnull, "USER": ""}
     repo.beads("init", env=env)
@@ -260,7 +260,7 @@ def test_a_read_imports_nothing_heavy(repo, words):
     loaded = imported_by(repo, *words)
     assert "_sqlite3" in loaded
     assert not loaded & {"pygit2", "click", "cbor2", "subprocess", "typing", "dataclasses"}
-    assert not loaded & {"re", "json", "functools", "collections"}
+    assert not loaded & {"re", "json", "contextlib", "gitbeads.engine.writer"}
     assert [name for name in loaded if ".commands." in name] == [
         f"gitbeads.cli.commands.{words[0]}"
     ]
@@ -271,4 +271,4 @@ def test_a_small_write_imports_only_what_it_needs(repo, words):
     repo.add("x-1")
     loaded = imported_by(repo, *words.split())
     assert "cbor2" in loaded
-    assert not loaded & {"pygit2", "click", "dataclasses", "json", "gitbeads.services.refresh"}
+    assert not loaded & {"pygit2", "click", "dataclasses", "json", "gitbeads.engine.refresh"}

@@ -16,9 +16,9 @@ from support import ROOT, jsonl, record, sync
 from web_support import serving
 
 import gitbeads
-from gitbeads.cli import commands
+from gitbeads.bd import flags, manual
+from gitbeads.cli import registry
 from gitbeads.cli.spec import GLOBAL_OPTIONS, Group
-from gitbeads.compat import flags, manual
 
 PATH = ROOT / "tests/fixtures/surface.json"
 
@@ -50,7 +50,7 @@ def command_line(path="", spec=None):
         yield from (f"flag {flag}" for option in GLOBAL_OPTIONS for flag in option.flags)
         for module in (ROOT / "gitbeads/cli/commands").glob("[a-z]*.py"):
             if (name := module.stem.rstrip("_")) != "task":
-                yield from command_line(name, commands.load(name))
+                yield from command_line(name, registry.load(name))
     elif isinstance(spec, Group):
         for name, inner in spec.commands.items():
             yield from command_line(f"{path} {name}", inner)

@@ -55,7 +55,7 @@ def test_starting_work_does_not_undo_a_close_elsewhere(pair):
     assert b.api.get("x-1").status == "closed"
 
 
-def test_s1_plain_fetch_pull_and_push_keep_writes_and_send_code(pair, remote):
+def test_plain_fetch_pull_and_push_keep_writes_and_send_code(pair, remote):
     a, b = pair
     b.add("x-b")
     b.beads("sync")
@@ -70,7 +70,7 @@ def test_s1_plain_fetch_pull_and_push_keep_writes_and_send_code(pair, remote):
 
 
 @pytest.mark.parametrize("shallow_data", [False, True])
-def test_s2_a_shallow_clone_adds_to_the_whole_history(world, pair, remote, shallow_data):
+def test_a_shallow_clone_adds_to_the_whole_history(world, pair, remote, shallow_data):
     a, _ = pair
     ci = world.clone(remote, "ci", "--depth=1", init=False)
     if shallow_data:
@@ -96,7 +96,7 @@ def test_a_partial_clone_gets_whole_records_even_from_a_plain_fetch(world, pair,
     assert sorted(c.ids("list")) == ["x-1", "x-2"]
 
 
-def test_s3_refs_deleted_by_a_mirror_push_are_published_again(world, pair, remote):
+def test_refs_deleted_by_a_mirror_push_are_published_again(world, pair, remote):
     a, _ = pair
     world.clone(remote, "plain", init=False).git("push", "--mirror")
     assert remote.git("for-each-ref", "refs/beads") == ""
@@ -106,7 +106,7 @@ def test_s3_refs_deleted_by_a_mirror_push_are_published_again(world, pair, remot
     assert a.ids("list") == ["x-1"]
 
 
-def test_s4_a_host_that_takes_only_branches(world, remote):
+def test_a_host_that_takes_only_branches(world, remote):
     script(remote.path / "hooks/update", 'case "$1" in refs/heads/*) ;; *) exit 1;; esac')
     a = world.clone(remote, "a")
     a.add("x-1")
@@ -127,7 +127,7 @@ def test_a_code_branch_called_beads_main_is_not_taken_for_data(world, remote):
     assert remote.git("rev-parse", "refs/heads/beads/main") == remote.git("rev-parse", "main")
 
 
-def test_s6_two_separate_starts_merge_and_keep_the_first_prefix(world, remote, monkeypatch):
+def test_two_separate_starts_merge_and_keep_the_first_prefix(world, remote, monkeypatch):
     a = world.clone(remote, "first")
     later = times.now() + times.DAY
     monkeypatch.setattr(times, "now", lambda: later)
@@ -141,7 +141,7 @@ def test_s6_two_separate_starts_merge_and_keep_the_first_prefix(world, remote, m
     assert b.json("create", "T")["id"].startswith("first-")
 
 
-def test_s6_a_fresh_clone_is_told_how_to_get_the_data(world, pair, remote):
+def test_a_fresh_clone_is_told_how_to_get_the_data(world, pair, remote):
     fresh = world.clone(remote, "fresh", init=False)
     for words in (["ready"], ["show", "x-1"], ["create", "T"]):
         assert "git beads init" in fresh.error(*words)["hint"]
@@ -149,7 +149,7 @@ def test_s6_a_fresh_clone_is_told_how_to_get_the_data(world, pair, remote):
     assert fresh.ids("ready") == ["x-1"]
 
 
-def test_s6_init_offline_succeeds_and_an_empty_list_points_to_sync(world, remote):
+def test_init_offline_succeeds_and_an_empty_list_points_to_sync(world, remote):
     a = world.clone(remote, "a", init=False)
     a.git("remote", "set-url", "origin", world.path / "gone")
     assert a.json("init")["reached"] is False
@@ -157,7 +157,7 @@ def test_s6_init_offline_succeeds_and_an_empty_list_points_to_sync(world, remote
 
 
 @pytest.mark.parametrize("how", ["insteadOf", "pushurl", "pushInsteadOf", "sshCommand", "relative"])
-def test_s7_sync_works_wherever_git_push_does(world, pair, remote, how):
+def test_sync_works_wherever_git_push_does(world, pair, remote, how):
     a, b = pair
     a.git("remote", "set-url", "origin", "/nowhere/remote.git")
     if how == "pushurl":
@@ -178,7 +178,7 @@ def test_s7_sync_works_wherever_git_push_does(world, pair, remote, how):
     assert sorted(remote.ids("list")) == ["x-1", "x-a", "x-b"]
 
 
-def test_s7_a_fork_that_is_only_pushed_to_is_merged_too(world, pair, remote):
+def test_a_fork_that_is_only_pushed_to_is_merged_too(world, pair, remote):
     a, b = pair
     fork = world.bare("fork.git")
     b.add("x-fork")
@@ -190,7 +190,7 @@ def test_s7_a_fork_that_is_only_pushed_to_is_merged_too(world, pair, remote):
     assert remote.ids("list") == ["x-1"]
 
 
-def test_s8_a_remote_that_hangs_gets_a_bounded_wait_and_leaves_no_process(hanging):
+def test_a_remote_that_hangs_gets_a_bounded_wait_and_leaves_no_process(hanging):
     a, pid = hanging
     a.beads("config", "set", "sync.timeout", "1")
     error = a.error("sync", code=5, timeout=30)
@@ -199,7 +199,7 @@ def test_s8_a_remote_that_hangs_gets_a_bounded_wait_and_leaves_no_process(hangin
     eventually(lambda: not is_running(int(pid.read_text())))
 
 
-def test_s8_a_sync_that_hangs_blocks_no_write_and_takes_its_children_when_ended(hanging):
+def test_a_sync_that_hangs_blocks_no_write_and_takes_its_children_when_ended(hanging):
     a, pid = hanging
     with subprocess.Popen([BEADS, "sync"], cwd=a.path, stdin=subprocess.DEVNULL) as child:
         eventually(lambda: pid.exists() and pid.read_text())
@@ -208,7 +208,7 @@ def test_s8_a_sync_that_hangs_blocks_no_write_and_takes_its_children_when_ended(
     eventually(lambda: not is_running(int(pid.read_text())))
 
 
-def test_s8_a_password_is_not_asked_for_without_a_terminal(pair, http_remote):
+def test_a_password_is_not_asked_for_without_a_terminal(pair, http_remote):
     a, _ = pair
     a.git("remote", "set-url", "origin", http_remote.url_without_password)
     assert "credential helper" in a.error("sync", code=5, timeout=30)["hint"]
@@ -219,7 +219,7 @@ def test_s8_a_password_is_not_asked_for_without_a_terminal(pair, http_remote):
     assert a.json("sync")["pushed"] == 1
 
 
-def test_s9_only_the_chosen_remote_gets_the_issues(world, remote):
+def test_only_the_chosen_remote_gets_the_issues(world, remote):
     private = world.bare("private.git")
     a = world.clone(remote, "a", init=False)
     a.git("remote", "add", "mine", private.path)
@@ -232,7 +232,7 @@ def test_s9_only_the_chosen_remote_gets_the_issues(world, remote):
     assert remote.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
 
 
-def test_s9_stealth_pushes_nothing_until_it_is_turned_off(world, remote):
+def test_stealth_pushes_nothing_until_it_is_turned_off(world, remote):
     a = world.clone(remote, "a", init=False)
     assert a.json("init", "--stealth")["remote"] is None
     a.add("x-secret")
@@ -244,7 +244,7 @@ def test_s9_stealth_pushes_nothing_until_it_is_turned_off(world, remote):
     assert a.json("sync")["pushed"] == 1
 
 
-def test_s12_a_stale_clone_does_not_bring_back_a_deleted_issue(pair):
+def test_a_stale_clone_does_not_bring_back_a_deleted_issue(pair):
     a, b = pair
     a.beads("delete", "x-1")
     b.beads("update", "x-1", "--title", "Edited later")
@@ -257,7 +257,7 @@ def test_s12_a_stale_clone_does_not_bring_back_a_deleted_issue(pair):
     assert a.json("ready")[0]["title"] == "Edited later"
 
 
-def test_s19_unknown_keys_and_files_survive_edits_and_merges(pair):
+def test_unknown_keys_and_files_survive_edits_and_merges(pair):
     a, b = pair
     path = a.path_of("x-1")
     future = [5, "later", {"deep": [1, b"\0"]}]
@@ -269,7 +269,7 @@ def test_s19_unknown_keys_and_files_survive_edits_and_merges(pair):
     assert b.read_blob("plans/readme") == {"a": 1}
 
 
-def test_s19_a_newer_format_is_read_but_never_written(pair, remote):
+def test_a_newer_format_is_read_but_never_written(pair, remote):
     a, _ = pair
     remote.write_blobs({"meta": {"format": "gitbeads", "version": 2, "epoch": 0}})
     theirs = remote.tip
@@ -281,7 +281,7 @@ def test_s19_a_newer_format_is_read_but_never_written(pair, remote):
     assert sorted(a.ids("list")) == ["x-1", "x-2"]
 
 
-def test_s20_s22_children_and_comments_from_two_clones_are_all_kept(pair):
+def test_children_and_comments_from_two_clones_are_all_kept(pair):
     for clone in pair:
         clone.beads("create", "Child", "--parent", "x-1")
         clone.beads("comment", "x-1", "Same words")
@@ -304,7 +304,7 @@ def test_one_name_on_two_clones_keeps_both_and_says_how_to_rename(pair):
     assert b.show(b.show("x-1")["blocked_by"][0])["title"] == "From a"
 
 
-def test_s27_a_sync_with_nothing_new_makes_no_commit(pair, remote):
+def test_a_sync_with_nothing_new_makes_no_commit(pair, remote):
     a, b = pair
     before = (a.tip, a.show("x-1"))
     for clone in (a, b, a):
@@ -313,7 +313,7 @@ def test_s27_a_sync_with_nothing_new_makes_no_commit(pair, remote):
     assert remote.tip == a.tip == b.tip
 
 
-def test_s28_an_edit_beats_what_it_saw_whatever_the_clocks_say(pair, monkeypatch):
+def test_an_edit_beats_what_it_saw_whatever_the_clocks_say(pair, monkeypatch):
     a, b = pair
     now = times.now()
     for clone, days, title in ((a, 365, "fast"), (b, -365, "slow"), (a, 0, "right")):
@@ -323,7 +323,7 @@ def test_s28_an_edit_beats_what_it_saw_whatever_the_clocks_say(pair, monkeypatch
         assert a.api.get("x-1").title == title
 
 
-def test_s28_tied_stamps_have_one_winner(pair, monkeypatch):
+def test_tied_stamps_have_one_winner(pair, monkeypatch):
     now = times.now()
     monkeypatch.setattr(times, "now", lambda: now)
     for clone, title in zip(pair, "ZA", strict=True):
@@ -333,7 +333,7 @@ def test_s28_tied_stamps_have_one_winner(pair, monkeypatch):
     assert pair[1].api.get("x-1").title == "Z"
 
 
-def test_s38_a_cycle_made_by_a_merge_is_reported(pair):
+def test_a_cycle_made_by_a_merge_is_reported(pair):
     a, b = pair
     a.add("x-2")
     sync(a, b)

@@ -188,7 +188,8 @@ def test_an_issue_shows_its_attempts_commits_and_history(repo, site):
 def test_a_likely_duplicate_is_named(repo, site):
     repo.api.create("Fix the login redirect", id="x-1")
     made = site.act("create", fields={"title": "Fix login redirects", "labels": "a, b"})
-    assert made["message"].endswith("duplicate of x-1")
+    [notice] = made["notices"]
+    assert "may be a duplicate of x-1" in notice
     assert repo.api.get(made["id"]).labels == ["a", "b"]
 
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 
 from gitbeads import Tracker
 from gitbeads.model.times import instant
-from gitbeads.services.planning.stats import forecast
+from gitbeads.planning.stats import forecast
 
 
 def outcomes(issues):

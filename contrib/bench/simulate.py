@@ -18,7 +18,7 @@ from gitbeads import Tracker
 from gitbeads.index import database, readiness
 from gitbeads.index.queries import Selection
 from gitbeads.model import times
-from gitbeads.services.planning.ranking import rank
+from gitbeads.planning.ranking import rank
 
 #: Where a deadline falls, as a share of the time that all the work takes with no agent idle.
 DUE_BETWEEN = (0.2, 1.0)

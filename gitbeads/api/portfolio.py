@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import UsageError
 from gitbeads.model import times
-from gitbeads.model.schema import Issue
-from gitbeads.services.issues.reading import Issues
+from gitbeads.model.schema import Issue, Issues
 
 
 class Portfolio(Tracker):
@@ -22,10 +21,30 @@ class Portfolio(Tracker):
         self.notices = []
         self._trackers = dict(trackers)
         for tracker in trackers.values():
-            tracker._space.projects = {name: other._space for name, other in trackers.items()}
+            tracker._wiring.projects = {name: other._space for name, other in trackers.items()}
+
+    @classmethod
+    def from_remotes(
+        cls,
+        sources: Sequence[str],
+        *,
+        branch: str | None = None,
+        on_notice: Callable[[str], None] | None = None,
+    ) -> Tracker:
+        """Remotes, each given as `URL` or `NAME=URL`, to read. For one, it is a plain tracker."""
+        from gitbeads.sync.projects import split_source
+
+        urls = dict(map(split_source, sources))
+        if len(urls) != len(sources):
+            raise UsageError("two projects have one name", "Name them, as in --from web=URL.")
+        trackers = {
+            name: Tracker.from_remote(url, branch=branch, on_notice=on_notice)
+            for name, url in urls.items()
+        }
+        return cls(trackers) if len(trackers) > 1 else trackers.popitem()[1]
 
     def __getattr__(self, name: str) -> Any:
-        if name != "_space":
+        if name not in ("_space", "_path", "_folder"):
             raise AttributeError(name)
         raise UsageError(
             "only ready, list, blocked and search read several projects", "Give one --from."
@@ -55,7 +74,7 @@ class Portfolio(Tracker):
         for name, tracker in self._trackers.items():
             issues = ask(tracker)
             total += issues.total or 0
-            found += [Issue(issue.uid, issue.data | {"project": name}) for issue in issues]
+            found += [Issue(issue.uid, issue.fields | {"project": name}) for issue in issues]
         found.sort(
             key=lambda issue: (issue.priority, -(times.instant(issue.created_at) or 0), issue.id)
         )

@@ -12,9 +12,6 @@ from gitbeads.errors import InvalidInput, LimitExceeded, UsageError
 from gitbeads.model import limits
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
-from gitbeads.services import migration
-from gitbeads.services.claims import leases
-from gitbeads.services.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +26,7 @@ class App:
     def __init__(self, options: Document) -> None:
         self.options = options
         self.json: bool = options["json"] or bool(options["fields"])
+        self.read_only = False
         self._tracker: Tracker | None = None
         self._next_progress = time.monotonic() + _QUIET_SECONDS
         self._progress_shown = False
@@ -44,46 +42,30 @@ class App:
     @property
     def tracker(self) -> Tracker:
         if self._tracker is None:
-            self._tracker = (
-                self._remote_tracker() if self.options["sources"] else self._own_tracker()
-            )
+            self._tracker = self.open(self.warn, interactive=os.isatty(0) and os.isatty(2))
         return self._tracker
 
-    def _own_tracker(self) -> Tracker:
-        tracker = Tracker(
-            None if self.options["directory"] is None else ".",
-            **{name: self.options[name] for name in ("actor", "session", "at", "branch")},
-            interactive=os.isatty(0) and os.isatty(2),
-            on_notice=self.warn,
-            on_progress=self._progress if os.isatty(2) else None,
-        )
-        migration.before_command(tracker._space)
-        return tracker
-
-    def _remote_tracker(self) -> Tracker:
+    def open(
+        self, on_notice: Callable[[str], None] | None = None, *, interactive: bool = False
+    ) -> Tracker:
+        """A new tracker, with the view that the global options ask for."""
+        options = self.options
+        if not options["sources"]:
+            return Tracker(
+                None if options["directory"] is None else ".",
+                **{name: options[name] for name in ("actor", "session", "at", "branch")},
+                interactive=interactive,
+                read_only=self.read_only,
+                on_notice=on_notice,
+                on_progress=self._progress if on_notice and os.isatty(2) else None,
+            )
         from gitbeads.api.portfolio import Portfolio
-        from gitbeads.services.syncing.projects import split_source
 
-        if self.options["at"] is not None:
+        if options["at"] is not None:
             raise UsageError("--from fetches no history for --at to read", "Use a clone.")
-        sources = dict(map(split_source, self.options["sources"]))
-        if len(sources) != len(self.options["sources"]):
-            raise UsageError("two projects have one name", "Name them, as in --from web=URL.")
-        trackers = {
-            name: Tracker.from_remote(url, branch=self.options["branch"], on_notice=self.warn)
-            for name, url in sources.items()
-        }
-        return Portfolio(trackers) if len(trackers) > 1 else trackers.popitem()[1]
-
-    def finish(self) -> None:
-        """Any command is activity, which keeps a claim alive."""
-        if self._tracker is not None and not self.options["sources"]:
-            leases.renew_if_due(self.space)
-
-    @property
-    def space(self) -> Workspace:
-        """For a command that calls a service directly."""
-        return self.tracker._space
+        return Portfolio.from_remotes(
+            options["sources"], branch=options["branch"], on_notice=on_notice
+        )
 
     def page(self, limit: int | None) -> Document:
         """The arguments of a listing. Text is cut short by default, so it needs the total."""
@@ -97,7 +79,7 @@ class App:
 
     def read_bytes(self, path: str, most: int = -1) -> bytes:
         """A file's content; for `-`, that of standard input, which must not be a terminal."""
-        from gitbeads.services import files
+        from gitbeads import files
 
         if path != "-":
             return files.read(path, most)
@@ -109,7 +91,7 @@ class App:
         return sys.stdin.buffer.read(most)
 
     def read_text(self, path: str, most: int = 2 * limits.VALUE_BYTES + 2) -> str:
-        from gitbeads.services import files
+        from gitbeads import files
 
         what = "the input" if path == "-" else path
         data = self.read_bytes(path, most + 1)

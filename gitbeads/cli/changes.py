@@ -11,7 +11,7 @@ from gitbeads.model.types import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.services.past.history import Change, Entry
+    from gitbeads import Change, Entry
 
 _WIDTH = 70
 

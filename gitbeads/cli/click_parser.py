@@ -9,9 +9,8 @@ from typing import Any
 import click
 
 from gitbeads import __version__
-from gitbeads.cli import commands
-from gitbeads.cli.parser import Call
-from gitbeads.cli.spec import GLOBAL_OPTIONS, Argument, Command, Group, Option
+from gitbeads.cli import registry
+from gitbeads.cli.spec import GLOBAL_OPTIONS, Argument, Call, Command, Group, Option
 from gitbeads.errors import UsageError
 from gitbeads.model.types import Value
 
@@ -182,19 +181,19 @@ class _Branch(_Documented, click.Group):
 
 class Root(_Branch):
     def __init__(self) -> None:
-        super().__init__(PROGRAM, Group(commands.HELP, {}))
+        super().__init__(PROGRAM, Group(registry.HELP, {}))
         self.params.append(_eager(["-V", "--version"], lambda _: f"gitbeads {__version__}"))
 
     def find(self, name: str) -> Command | Group | None:
-        return commands.load(name)
+        return registry.load(name)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in commands.SECTIONS.values() for name in names]
+        return [name for names in registry.SECTIONS.values() for name in names]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in commands.SECTIONS.items():
+        for title, names in registry.SECTIONS.items():
             with formatter.section(title):
-                specs = ((name, commands.load(name)) for name in names)
+                specs = ((name, registry.load(name)) for name in names)
                 formatter.write_dl(
                     [(name.ljust(10), summary(spec)) for name, spec in specs if spec]
                 )

@@ -7,25 +7,18 @@ import re
 from collections.abc import Iterable
 
 from gitbeads.api.tracker import Tracker
-from gitbeads.cli import commands
+from gitbeads.cli import registry
 from gitbeads.cli.spec import GLOBAL_OPTIONS, Argument, Command, Group, Option
 from gitbeads.errors import BeadsError
-from gitbeads.index import queries, suggestions
 from gitbeads.model import schema
 from gitbeads.model.text import one_line
-from gitbeads.services.issues import vocabulary
-from gitbeads.services.workspace import Workspace
 
 #: Tells the shell to complete a file's name by itself.
 FILES = "<files>"
 #: Ids and labels come from other people, and bash puts what is offered on the line unquoted.
 _PLAIN = re.compile(r"[\w.,:/@+=-]+")
 #: The commands that are mostly given finished issues.
-_LIKELY = {
-    "reopen": "status = 'closed'",
-    "compact": "status = 'closed'",
-    "restore": "status = 'tombstone'",
-}
+_LIKELY = {"reopen": "closed", "compact": "closed", "restore": "tombstone"}
 
 #: Each word, with what it means.
 Offers = dict[str, str]
@@ -102,7 +95,7 @@ class _Line:
         elif isinstance(self.spec, Command):
             self._given += 1
         else:
-            found = self.spec.commands.get(word) if self.spec else commands.load(word)
+            found = self.spec.commands.get(word) if self.spec else registry.load(word)
             self.spec, self._name = found or Group("", {}), word
             if isinstance(found, Command):
                 self.options |= {flag: option for option in found.options for flag in option.flags}
@@ -111,9 +104,7 @@ class _Line:
         if isinstance(self.spec, Group):
             specs: dict[str, Command | Group | None] = dict(self.spec.commands)
         else:
-            from gitbeads.cli.manual import catalogue
-
-            specs = {name: commands.load(name) for name in catalogue()}
+            specs = {name: registry.load(name) for name in registry.names()}
         return {name: spec.help.partition("\n")[0] for name, spec in specs.items() if spec}
 
     def argument(self) -> Argument | None:
@@ -124,28 +115,25 @@ class _Line:
         return None
 
     @property
-    def _space(self) -> Workspace:
-        return Tracker(self._folder)._space
+    def _tracker(self) -> Tracker:
+        return Tracker(self._folder, read_only=True)
 
     def values(self, param: Argument | Option, typed: str) -> Offers:
         name = param.name
         if param.names_issue or name == "parent" or (isinstance(param, Argument) and name == "id"):
-            likely = _LIKELY.get(self._name, queries.UNFINISHED)
-            return self._space.read(lambda db: suggestions.ids(db, typed, likely))
+            return self._tracker.suggest_ids(typed, _LIKELY.get(self._name))
         if name in ("status", "if_status"):
-            return self._vocabulary(schema.STATUSES, "status.custom")
+            return self._vocabulary(schema.STATUSES, "status")
         if name == "issue_type":
-            return self._vocabulary(schema.WORK_TYPES, "types.custom")
+            return self._vocabulary(schema.WORK_TYPES, "type")
         if "label" in name:
-            return _bare(self._space.read(suggestions.labels))
+            return _bare(self._tracker.labels())
         if name == "assignee":
-            return _bare(self._space.read(suggestions.assignees))
+            return _bare(self._tracker.choices("assignee"))
         if name == "remote":
-            return _bare(self._space.repo.remotes())
+            return _bare(self._tracker.remotes())
         if name == "key" and self._name in ("get", "set", "unset"):
-            from gitbeads.services.install.settings import SETTINGS
-
-            return {key: setting.help for key, setting in SETTINGS.items()}
+            return {key: setting.help for key, setting in Tracker.known_settings().items()}
         if name == "priority":
             return _bare(range(5))
         # An option that takes one of a few words lists them in its help: "a, b or c."
@@ -154,8 +142,8 @@ class _Line:
         )
         return _bare(re.split(", | or ", listed[1])) if listed else {}
 
-    def _vocabulary(self, usual: Iterable[str], setting: str) -> Offers:
+    def _vocabulary(self, usual: Iterable[str], field: str) -> Offers:
         try:
-            return _bare([*usual, *self._space.read(lambda db: vocabulary.custom(db, setting))])
+            return _bare(self._tracker.choices(field))
         except BeadsError:
             return _bare(usual)

@@ -7,8 +7,6 @@ import io
 import os
 import sys
 
-from gitbeads.cli import startup
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -23,7 +21,6 @@ def launch(program: Callable[[list[str]], int]) -> NoReturn:
     """Run a program on this process's arguments and streams, and exit with its code."""
     # Few of our objects form cycles, and looking for them slows imports and bulk work.
     gc.set_threshold(200_000, 20, 100)
-    startup.load_sqlite()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -32,7 +29,7 @@ def launch(program: Callable[[list[str]], int]) -> NoReturn:
         code = program(sys.argv[1:])
         sys.stdout.flush()
         sys.stderr.flush()
-    except BrokenPipeError:
+    except BrokenPipeError:  # from a command that prints as it goes, or from the flush
         pass
     except KeyboardInterrupt:
         code = 130
@@ -54,12 +51,11 @@ def run(words: list[str]) -> int:
     try:
         call = parser.parse([_as_text(word) for word in words])
         if isinstance(call, str):
-            sys.stdout.write(call + "\n")
+            output.write(sys.stdout, call + "\n")
             return 0
         as_json = call.globals["json"] or bool(call.globals["fields"])
         app = App(call.globals)
         result = call.command.run(app, **call.values)
-        app.finish()
     except BrokenPipeError:
         raise
     except errors.EXPECTED as error:

@@ -12,15 +12,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from gitbeads import __version__
-from gitbeads.cli import commands
+from gitbeads.cli import registry
 from gitbeads.cli.spec import GLOBAL_OPTIONS, Command, Group, Option
-from gitbeads.git.lock import write_lock
-from gitbeads.services.workspace import Workspace
 
-_VIEWER = "gitbeads"
-#: Git turns `git beads --help` into a request for the page `git-beads`, which it adds to the end
-#: of this. No file is installed, so the page is never out of date. Other pages still go to man.
-_SHOW = 'f() { if [ "$1" = git-beads ]; then git beads manual; else man "$1"; fi; }; f'
 _EXIT_CODES = {
     "0": "Done.",
     "1": "Failed.",
@@ -29,35 +23,6 @@ _EXIT_CODES = {
     "4": "Lost a race: somebody else claimed or changed it first.",
     "5": "The remote could not be reached. The work is safe in this clone.",
 }
-
-
-def install(space: Workspace) -> str | None:
-    """Make `git beads --help` work in this clone. Returns what was done, if anything was.
-
-    Git asks only the first viewer that it can start, so one that the user chose is left alone.
-    """
-    repo = space.repo
-    repo.forget_config()
-    viewers = repo.config.get("man.viewer", [])
-    if set(viewers) - {_VIEWER} or (viewers and repo.setting(f"man.{_VIEWER}.cmd") == _SHOW):
-        return None
-    with write_lock(repo):
-        repo.forget_config()
-        repo.configure(f"man.{_VIEWER}.cmd", _SHOW)
-        repo.add_config("man.viewer", _VIEWER)
-    return "made `git beads --help` show the manual"
-
-
-def remove(space: Workspace) -> str | None:
-    """Undo `install`. Returns what was done, if anything was."""
-    repo = space.repo
-    repo.forget_config()
-    if _VIEWER not in repo.config.get("man.viewer", ()) and not repo.setting(f"man.{_VIEWER}.cmd"):
-        return None
-    with write_lock(repo):
-        repo.remove_config("man.viewer", _VIEWER)
-        repo.remove_config(f"man.{_VIEWER}.cmd")
-    return "removed the manual from git's help"
 
 
 @dataclass
@@ -82,7 +47,7 @@ def _entries(name: str, spec: Command | Group) -> Iterator[_Entry]:
     lines = [line.removeprefix("  ") for line in examples.rstrip().splitlines()]
     yield _Entry(name, " ".join(["git beads", name, *words]), paragraphs, options, lines)
     for word, inner in spec.commands.items() if isinstance(spec, Group) else ():
-        if inner is not commands.load(word):  # `task` only repeats commands of the root
+        if inner is not registry.load(word):  # `task` only repeats commands of the root
             yield from _entries(f"{name} {word}", inner)
 
 
@@ -95,24 +60,16 @@ def _options(options: Iterable[Option]) -> dict[str, str]:
 
 
 def _sections() -> Iterator[tuple[str, list[_Entry]]]:
-    listed = {name for names in commands.SECTIONS.values() for name in names}
-    others = tuple(name for name in catalogue() if name not in listed)
-    for title, names in (commands.SECTIONS | {"Other commands": others}).items():
-        specs = ((name, commands.load(name)) for name in names)
+    listed = {name for names in registry.SECTIONS.values() for name in names}
+    others = tuple(name for name in registry.names() if name not in listed)
+    for title, names in (registry.SECTIONS | {"Other commands": others}).items():
+        specs = ((name, registry.load(name)) for name in names)
         if entries := [entry for name, spec in specs if spec for entry in _entries(name, spec)]:
             yield title, entries
 
 
-def catalogue() -> list[str]:
-    """The name of every command, whether or not the short help lists it."""
-    import pkgutil
-
-    names = (module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
-    return sorted(name for name in names if name.isalpha())
-
-
 def _root() -> _Entry:
-    return next(_entries("", Group(commands.HELP, {})))
+    return next(_entries("", Group(registry.HELP, {})))
 
 
 def markdown() -> str:

@@ -8,8 +8,7 @@ import sys
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Argument, Option
 from gitbeads.errors import InvalidInput, UsageError
-from gitbeads.index.queries import ORDERS
-from gitbeads.model import quickjson
+from gitbeads.model import filters, quickjson
 from gitbeads.model.schema import FIELDS
 from gitbeads.model.types import Document
 
@@ -21,28 +20,12 @@ BUDGET = Option(
 )
 LIMIT = Option("limit", "-n", "--limit", kind=int, help="At most N; 0 for all. Text stops at 50.")
 
-FILTERS = (
-    Option(
-        "status", "-s", "--status", kind=list, metavar="WORD", help="With one of these statuses."
-    ),
-    Option("issue_type", "-t", "--type", kind=list, metavar="WORD", help="Of one of these types."),
-    Option(
-        "priority",
-        "-p",
-        "--priority",
-        kind=list,
-        metavar="0-4",
-        help="With one of these priorities.",
-    ),
-    Option("assignee", "-a", "--assignee", kind=tuple, metavar="NAME", help="Assigned to NAME."),
-    Option("unassigned", "-u", "--unassigned", kind=bool, help="Assigned to nobody."),
-    Option("labels", "-l", "--label", kind=list, metavar="LABEL", help="With all of these labels."),
-    Option(
-        "any_labels", "--label-any", kind=list, metavar="LABEL", help="With any of these labels."
-    ),
-    Option("parent", metavar="ID", help="Under that issue."),
+FILTERS = tuple(
+    Option(name, *one.flags, kind=one.kind, metavar=one.metavar, help=one.help)
+    for name, one in filters.FILTERS.items()
+    if one.flags
 )
-LISTING = (*FILTERS, Option("sort", metavar="KEY", help=", ".join(ORDERS) + "."), LIMIT)
+LISTING = (*FILTERS, Option("sort", metavar="KEY", help=", ".join(filters.SORTS) + "."), LIMIT)
 NOTHING_READY = "Nothing is ready. `git beads blocked` says what is waiting, and why."
 
 #: What `create` and `update` both take.

@@ -11,6 +11,10 @@ from gitbeads.model.schema import COMPOUNDS, DERIVED, FIELDS, Issue
 from gitbeads.model.text import lines, to_json
 from gitbeads.model.types import Value
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO, AnyStr
+
 _EXIT_CODES = (
     (errors.InvalidInput, 2),
     (errors.NotFound, 3),
@@ -20,21 +24,29 @@ _EXIT_CODES = (
 _SOMETIMES_ABSENT = ("labels", "dependencies", "comments", "attempts", "metadata")
 
 
+def write(stream: IO[AnyStr], text: AnyStr) -> None:
+    """A reader that has gone, as after `| head -1`, changes neither the work nor the exit code."""
+    try:
+        stream.write(text)
+    except BrokenPipeError:
+        pass
+
+
 def show(result: Result, as_json: bool, fields: list[str]) -> None:
     if as_json:
         data = plain(result.data)
         write_json(_trim(data, fields) if fields else data)
     elif isinstance(text := result.text(Style(1)), str):
         if sys.stdout.isatty():
-            sys.stdout.write("\n".join(lines(text)))
+            write(sys.stdout, "\n".join(lines(text)))
         else:
-            sys.stdout.buffer.write(text.encode())
+            write(sys.stdout.buffer, text.encode())
     else:
-        sys.stdout.write("".join(line + "\n" for line in text))
+        write(sys.stdout, "".join(line + "\n" for line in text))
 
 
 def write_json(data: Value) -> None:
-    sys.stdout.write(to_json(data, ascii_only=not is_unicode()) + "\n")
+    write(sys.stdout, to_json(data, ascii_only=not is_unicode()) + "\n")
 
 
 def plain(data: Value) -> Value:
@@ -61,18 +73,18 @@ def _trim(data: Value, fields: list[str]) -> Value:
     for name in fields:
         if items and name not in known and all(name not in item for item in items):
             warn(f"there is no field called {name!r}; the first result has: {', '.join(items[0])}")
-    return _only(data, fields)
+    return only(data, fields)
 
 
-def _only(data: Value, fields: list[str]) -> Value:
+def only(data: Value, fields: list[str]) -> Value:
     if isinstance(data, list):
-        return [_only(item, fields) for item in data]
+        return [only(item, fields) for item in data]
     return {name: data[name] for name in fields if name in data} if isinstance(data, dict) else data
 
 
 def warn(message: str) -> None:
     style = Style(2)
-    sys.stderr.write(f"{style('warning:', 'yellow')} {style(message)}\n")
+    write(sys.stderr, f"{style('warning:', 'yellow')} {style(message)}\n")
 
 
 def fail(error: errors.BeadsError, as_json: bool) -> int:
@@ -81,9 +93,10 @@ def fail(error: errors.BeadsError, as_json: bool) -> int:
         write_json({"error": error.data()})
     else:
         style = Style(2)
-        sys.stderr.write(
-            f"{style('error:', 'red', 'bold')} " + "\n".join(lines(error.message)) + "\n"
+        write(
+            sys.stderr,
+            f"{style('error:', 'red', 'bold')} " + "\n".join(lines(error.message)) + "\n",
         )
         if error.hint:
-            sys.stderr.write(f"{style('hint:', 'cyan')} {style(error.hint)}\n")
+            write(sys.stderr, f"{style('hint:', 'cyan')} {style(error.hint)}\n")
     return next((code for kind, code in _EXIT_CODES if isinstance(error, kind)), 1)

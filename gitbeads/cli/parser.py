@@ -6,22 +6,13 @@ from the same declarations; click gets the rest, and with it all help and all er
 
 from __future__ import annotations
 
-from gitbeads.cli import commands
-from gitbeads.cli.spec import GLOBAL_OPTIONS, Command, Group, Option
-from gitbeads.model.types import Document, Value
+from gitbeads.cli import registry
+from gitbeads.cli.spec import GLOBAL_OPTIONS, Call, Command, Group, Option
+from gitbeads.model.types import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-
-
-class Call:
-    """A command, its own values, and the values of the global options."""
-
-    def __init__(self, command: Command, values: Document, given: dict[str, list[Value]]) -> None:
-        self.command = command
-        self.values = values | {o.name: o.finish(given.get(o.name, [])) for o in command.options}
-        self.globals = {o.name: o.finish(given.get("@" + o.name, [])) for o in GLOBAL_OPTIONS}
 
 
 def parse(words: list[str]) -> Call | str:
@@ -56,7 +47,7 @@ def parse_plain(words: list[str]) -> Call | None:
         elif isinstance(found, Command):
             positional.append(word)
         else:
-            found = found.commands.get(word) if found else commands.load(word)
+            found = found.commands.get(word) if found else registry.load(word)
             if found is None:
                 return None
             if isinstance(found, Command):

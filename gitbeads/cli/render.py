@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from gitbeads.cli.style import Style
 from gitbeads.model import times
-from gitbeads.model.schema import PARENT, Issue
+from gitbeads.model.schema import PARENT, Issue, Issues
 from gitbeads.model.text import to_json
-from gitbeads.model.types import Document
-from gitbeads.services.issues.reading import Issues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
+
+    from gitbeads import Comment, Dependency, Note
 
 _PRIORITY_LOOKS = ("red", "yellow", "", "dim", "dim")
 _STATUS_LOOKS = {"in_progress": "green", "blocked": "red"}
@@ -27,7 +27,7 @@ _EDGE_HEADINGS = {"blocks": ("Depends on", "Blocks"), PARENT: ("Parent", "Childr
 
 def when(text: object) -> str:
     instant = times.instant(text)
-    return "" if instant is None else times.spell_local(instant).removesuffix(" 00:00")
+    return "" if instant is None else times.format_local(instant).removesuffix(" 00:00")
 
 
 def line(style: Style, issue: Issue, width: int = 0) -> str:
@@ -91,7 +91,9 @@ def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
     if issue.estimated_minutes is not None:
         facts.append(f"estimate {issue.estimated_minutes} min")
     facts += [
-        f"{name} {data[name]}" for name in ("owner", "external_ref", "spec_id") if name in data
+        f"{name} {issue.fields[name]}"
+        for name in ("owner", "external_ref", "spec_id")
+        if name in data
     ]
     yield style(", ".join(facts), "dim")
     if claim := issue.claim:
@@ -108,7 +110,7 @@ def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
     sections = {"description": "Summary (show --full has the whole text)"} if summary else _SECTIONS
     for name, heading in sections.items():
         if name in data:
-            yield from ("", style(heading, "bold"), *style.block(data[name]))
+            yield from ("", style(heading, "bold"), *style.block(issue.fields[name]))
     if data.get("metadata"):
         yield from ("", style("Metadata", "bold"), "  " + style(to_json(data["metadata"])))
     yield from _edges(style, issue)
@@ -118,7 +120,7 @@ def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
 
 
 def _edges(style: Style, issue: Issue) -> Iterator[str]:
-    groups: dict[str, list[Document]] = {}
+    groups: dict[str, list[Dependency]] = {}
     for side, edges in enumerate((issue.dependencies, issue.dependents)):
         for edge in edges:
             kind = edge["type"]
@@ -139,7 +141,7 @@ def _edges(style: Style, issue: Issue) -> Iterator[str]:
                 yield f"  {style(edge['id'], 'cyan')} (not in this tracker)"
 
 
-def entries(style: Style, found: Sequence[Document], indent: str = "") -> Iterator[str]:
+def entries(style: Style, found: Sequence[Comment | Note], indent: str = "") -> Iterator[str]:
     """Comments or attempts."""
     for entry in found:
         head = style(

@@ -142,3 +142,12 @@ GLOBAL_OPTIONS = (
         "sources", "--from", kind=tuple, metavar="URL", help="Read a remote's issues; repeatable."
     ),
 )
+
+
+class Call:
+    """A command, its own values, and the values of the global options."""
+
+    def __init__(self, command: Command, values: Document, given: dict[str, list[Value]]) -> None:
+        self.command = command
+        self.values = values | {o.name: o.finish(given.get(o.name, [])) for o in command.options}
+        self.globals = {o.name: o.finish(given.get("@" + o.name, [])) for o in GLOBAL_OPTIONS}

@@ -11,7 +11,6 @@ import tempfile
 
 from gitbeads.cli.style import Style
 from gitbeads.errors import BeadsError
-from gitbeads.git import process
 from gitbeads.model.types import Document
 
 _PLAN = """\
@@ -32,7 +31,7 @@ class Stage:
         self._style = Style(1)
         self._env = {
             name: value
-            for name, value in process.environment().items()
+            for name, value in os.environ.items()
             if not name.startswith(("BEADS_", "GIT_"))
         } | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 

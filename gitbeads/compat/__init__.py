@@ -1,1 +1,1 @@
-"""`bd`'s command line on our store, for the prompts, scripts and clients that were built on it."""
+"""Installed `bd` scripts run `python -m gitbeads.compat`. The stand-in is `gitbeads.bd`."""

@@ -1,3 +1,7 @@
-from gitbeads.compat.main import main
+"""Runs the stand-in for `bd`."""
+
+from __future__ import annotations
+
+from gitbeads.bd.main import main
 
 main()

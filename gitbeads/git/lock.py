@@ -5,11 +5,12 @@ from __future__ import annotations
 import errno
 import fcntl
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gitbeads.errors import Busy, ReadOnly
+from gitbeads.errors import Busy, InvalidInput, ReadOnly
 from gitbeads.git.repo import Repo
 
 #: Longer than the largest import takes.
@@ -18,11 +19,28 @@ _PATIENCE_SECONDS = 300
 _STALE_SECONDS = 2.0
 
 
+class _Held(threading.local):
+    def __init__(self) -> None:
+        self.locks: set[tuple[str, str]] = set()
+
+
+_held = _Held()
+
+
+def is_held_here(repo: Repo, name: str = "lock") -> bool:
+    """Whether this thread has the lock, and so would wait for itself."""
+    return (repo.state_dir, name) in _held.locks
+
+
 @contextmanager
 def write_lock(
     repo: Repo, name: str = "lock", patience: float = _PATIENCE_SECONDS
 ) -> Iterator[None]:
     """Hold the lock on the store; or, with another name, one on something else of ours."""
+    if is_held_here(repo, name):
+        raise InvalidInput(
+            "this cannot be done while a transaction is open", "Do it before or after that one."
+        )
     try:
         os.makedirs(repo.state_dir, exist_ok=True)
         descriptor = os.open(os.path.join(repo.state_dir, name), os.O_RDWR | os.O_CREAT, 0o666)
@@ -36,8 +54,10 @@ def write_lock(
         ) from None
     try:
         _acquire(descriptor, patience)
+        _held.locks.add((repo.state_dir, name))
         yield
     finally:
+        _held.locks.discard((repo.state_dir, name))
         os.close(descriptor)
 
 

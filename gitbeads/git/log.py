@@ -68,12 +68,12 @@ def commits(
 
 
 def is_ancestor(repo: Repo, commit: str, of: str) -> bool:
-    return repo.attempt("merge-base", "--is-ancestor", commit, of).returncode == 0
+    return repo.try_git("merge-base", "--is-ancestor", commit, of).returncode == 0
 
 
 def reflog(repo: Repo, ref: str) -> list[Move]:
     """Oldest first; empty where there is none."""
-    done = repo.attempt("log", "-g", "--date=unix", "--format=%H %gd %gs", *_PLAIN, ref, "--")
+    done = repo.try_git("log", "-g", "--date=unix", "--format=%H %gd %gs", *_PLAIN, ref, "--")
     moves = []
     for line in reversed(done.stdout.splitlines()):
         sha, selector, message = [*line.split(" ", 2), ""][:3]
@@ -84,13 +84,18 @@ def reflog(repo: Repo, ref: str) -> list[Move]:
 
 def patch_id(repo: Repo, base: str, tip: str) -> str:
     """The id of all the change between two commits, as one squashed commit would have it."""
-    return next(iter(_patch_ids(repo, repo.attempt("diff", *_PATCH, base, tip, "--").stdout)), "")
+    return next(
+        iter(_patch_ids(repo, repo.try_git("diff", *_PATCH, base, tip, "--", offline=True).stdout)),
+        "",
+    )
 
 
 def patch_ids(repo: Repo, base: str, tip: str) -> set[str]:
     """The id of each commit's change in `base..tip`. A rebase keeps them."""
     options = ("-p", "--no-merges", f"-{_MOST_PATCHES}", "--format=commit %H", *_PLAIN, *_PATCH)
-    return _patch_ids(repo, repo.attempt("log", *options, tip, f"^{base}", "--").stdout)
+    return _patch_ids(
+        repo, repo.try_git("log", *options, tip, f"^{base}", "--", offline=True).stdout
+    )
 
 
 def _patch_ids(repo: Repo, patches: str) -> set[str]:

@@ -42,7 +42,7 @@ def absent(repo: Repo, oids: Iterable[Oid]) -> list[Oid]:
     if not asked:
         return []
     offline = ("-c", "protocol.allow=never")  # a partial clone would try to fetch them
-    done = repo.attempt(*offline, "cat-file", "--batch-check", stdin=asked.encode())
+    done = repo.try_git(*offline, "cat-file", "--batch-check", stdin=asked.encode())
     found = {line.split()[0] for line in done.stdout.splitlines() if not line.endswith(" missing")}
     return [Oid(oid) for oid in asked.split() if oid not in found]
 

@@ -74,7 +74,7 @@ class Plumbing(Backend):
             raise process.failure("write objects", errors.decode(errors="replace"))
 
     def move_ref(self, name: str, new: Oid, expected: Oid | None) -> bool:
-        done = self._repo.attempt(*_DURABLE, "update-ref", "--no-deref", name, new, expected or "")
+        done = self._repo.try_git(*_DURABLE, "update-ref", "--no-deref", name, new, expected or "")
         if done.returncode and self._repo.ref(name) == expected:
             raise process.failure(f"update {name}", done.stderr)
         return done.returncode == 0

@@ -13,6 +13,7 @@ from gitbeads.model.types import Oid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from subprocess import CompletedProcess
 
 _UNUSUAL = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_CEILING_DIRECTORIES")
@@ -103,17 +104,20 @@ class Repo:
     def arguments(self, *args: str) -> list[str]:
         return [f"--git-dir={self.git_dir}", *args]
 
-    def attempt(self, *args: str, stdin: bytes = b"") -> CompletedProcess[str]:
-        """Run a local git command that may fail."""
+    def try_git(
+        self, *args: str, stdin: bytes = b"", offline: bool = False
+    ) -> CompletedProcess[str]:
+        """Run a git command that may fail. `offline` stops a partial clone from fetching for it."""
         from gitbeads.git import process
 
-        return process.run(self.arguments(*args), self.cwd, stdin=stdin)
+        env = process.environment(GIT_NO_LAZY_FETCH="1") if offline else None
+        return process.run(self.arguments(*args), self.cwd, stdin=stdin, env=env)
 
     def git(self, *args: str, stdin: bytes = b"") -> str:
         """Run a local git command that must succeed."""
         from gitbeads.git import process
 
-        done = self.attempt(*args, stdin=stdin)
+        done = self.try_git(*args, stdin=stdin)
         if done.returncode:
             raise process.failure(f"run {args[0]}", done.stderr)
         return done.stdout.rstrip("\n")
@@ -171,7 +175,7 @@ class Repo:
     def symbolic(self, name: str) -> str:
         """The ref that a symbolic ref points to, or ""."""
         if self._is_reftable():
-            return self.attempt("symbolic-ref", "-q", name).stdout.strip()
+            return self.try_git("symbolic-ref", "-q", name).stdout.strip()
         text = read_text(os.path.join(self.git_dir if name == "HEAD" else self.common_dir, name))
         return text[len("ref: ") :].strip() if text.startswith("ref: ") else ""
 
@@ -184,13 +188,18 @@ class Repo:
 
     def resolve(self, revision: str) -> Oid | None:
         """The commit that a user's revision names."""
-        done = self.attempt(
+        done = self.try_git(
             "rev-parse", "-q", "--verify", "--end-of-options", revision + "^{commit}"
         )
         return None if done.returncode else Oid(done.stdout.strip())
 
     def merge_base(self, one: Oid, other: Oid) -> Oid | None:
-        return Oid(self.attempt("merge-base", one, other).stdout.strip()) or None
+        return Oid(self.try_git("merge-base", one, other).stdout.strip()) or None
+
+    def missing_objects(self, revisions: Sequence[str]) -> list[str]:
+        """What a partial clone's filter left out of a range of commits."""
+        listed = self.git("rev-list", "--objects", "--missing=print", *revisions).splitlines()
+        return [line[1:] for line in listed if line.startswith("?")]
 
     @property
     def config(self) -> dict[str, list[str]]:
@@ -231,7 +240,7 @@ class Repo:
     def _edit_config(self, *args: str) -> None:
         from gitbeads.git import process
 
-        done = self.attempt("config", "--local", *args)
+        done = self.try_git("config", "--local", *args)
         self.forget_config()
         if done.returncode not in (0, 5):  # 5: the key to remove is set in another file
             raise process.failure("change the config", done.stderr)

@@ -102,10 +102,7 @@ class Transport:
     def fetch_missing(self, revisions: Sequence[str]) -> None:
         """Fetch, in one go, what a partial clone's filter left out of a range of commits."""
         for _ in range(3):  # a tree that arrives may name more that is missing
-            listed = self.repo.git(
-                "rev-list", "--objects", "--missing=print", *revisions
-            ).splitlines()
-            wanted = "".join(line[1:] + "\n" for line in listed if line.startswith("?"))
+            wanted = "".join(oid + "\n" for oid in self.repo.missing_objects(revisions))
             if not wanted:
                 return
             options = ("--progress", "--no-filter", "--stdin", "--", self.remote)

@@ -3,19 +3,32 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 
 from gitbeads.model import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Iterable, Mapping
-else:
-    # The package around this adds only adapters for dates, and imports `datetime` for them.
-    import _sqlite3 as sqlite3
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import TypeVar, TypeVarTuple
+
+    T = TypeVar("T")
+    Arguments = TypeVarTuple("Arguments")
+
+#: What using a damaged index can raise.
+FAULTS = (sqlite3.DatabaseError, quickjson.Malformed)
 
 
-Error = sqlite3.DatabaseError
+class IndexFault(Exception):
+    """One of FAULTS that our own code met, as against an error of a caller's own database."""
+
+
+def guarded(work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Run code of ours that uses the index."""
+    try:
+        return work(*arguments)
+    except FAULTS as error:
+        raise IndexFault(str(error)) from error
 
 
 class Database(sqlite3.Connection):

@@ -58,7 +58,7 @@ def load(db: Database, rows: Sequence[int]) -> list[Issue]:
         issue.data["dependency_count"] = sum(edge["type"] == "blocks" for edge in edges)
         issue.data["dependent_count"] = dependents.get(n, 0)
         issue.data["comment_count"] = len(issue.comments)
-    _add_summaries(db, {i.uid: i.data for i in issues.values() if i.data["status"] == "closed"})
+    _add_summaries(db, {i.uid: i.fields for i in issues.values() if i.data["status"] == "closed"})
     return [issues[n] for n in rows]
 
 
@@ -75,7 +75,7 @@ def add_neighbours(db: Database, n: int, issue: Issue) -> None:
         (row[0], row[-1]): dict(zip(_SUMMARY_KEYS, row, strict=True))
         for row in db.execute(f"SELECT {_SUMMARY} AND t.n = dst AND src = ?", (n,))
     }
-    for edge in issue.dependencies:
+    for edge in issue.fields.get("dependencies", ()):
         unknown = {"id": edge["depends_on_id"], "dependency_type": edge["type"]}
         edge.update(outgoing.get((edge["depends_on_id"], edge["type"]), unknown))
     incoming = [
@@ -88,7 +88,7 @@ def add_neighbours(db: Database, n: int, issue: Issue) -> None:
         )
     ]
     if incoming:
-        issue.data["dependents"] = incoming
+        issue.fields["dependents"] = incoming
 
 
 def add_blockers(db: Database, n: int, issue: Issue, now: int) -> None:
@@ -111,7 +111,7 @@ def add_blockers(db: Database, n: int, issue: Issue, now: int) -> None:
         elif blocked:
             reasons.append(f"parent {name} is blocked")
         else:
-            until = "" if held == times.NEVER else f" until {times.spell_local(held)}"
+            until = "" if held == times.NEVER else f" until {times.format_local(held)}"
             reasons.append(f"parent {name} is deferred{until}")
     if reasons:
         issue.data |= {

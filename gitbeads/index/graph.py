@@ -121,3 +121,11 @@ def spanning_tree(
         if not cut:
             seen.add(n)
             pending += [(other, level + 1, n, edge) for other, edge in reversed(onward)]
+
+
+def dangling(db: Database) -> list[tuple[str, str, str]]:
+    """(id, target, type) of each edge to an issue of this project that does not exist."""
+    return db.execute(
+        "SELECT DISTINCT id, name, edges.type FROM edges JOIN issues ON n = src WHERE dst IS NULL "
+        f"AND {LIVE} AND name NOT LIKE 'external:%' ORDER BY id, name"
+    ).fetchall()

@@ -26,6 +26,7 @@ ORDERS = {
     # The last two days' issues by priority, then the rest from the oldest.
     "hybrid": "CASE WHEN created >= {recent} THEN priority ELSE 5 END, created, id",
     "updated": "updated DESC, id",
+    "closed": "closed DESC, id",
     "due": f"due IS NULL, due, {_BY_PRIORITY}",
     "id": "id",
     "title": "(SELECT lower(json_extract(doc, '$.title')) FROM docs WHERE docs.n = issues.n), id",
@@ -61,6 +62,10 @@ class Selection:
         """With at least one of these labels."""
         return self.where(f"n IN (SELECT n FROM labels WHERE label IN {EACH})", among(labels))
 
+    def labelled_with_all(self, labels: Sequence[str]) -> Selection:
+        rows = f"SELECT n FROM labels WHERE label IN {EACH} GROUP BY n HAVING count(*) = ?"
+        return self.where(f"n IN ({rows})", among(labels), len(set(labels)))
+
     def under(self, parent: int, *, deep: bool) -> Selection:
         """The children of an issue; with `deep`, all its descendants."""
         children = f"SELECT src FROM edges WHERE dst = ? AND type = '{PARENT}'"
@@ -71,8 +76,9 @@ class Selection:
             )
         return self._driven_by(children, parent)
 
-    def ready(self, now: int) -> Selection:
-        found = self.where("workable").where("NOT blocked").where("max(held, leased) <= ?", now)
+    def ready(self, now: int, *, deferred: bool = False) -> Selection:
+        until = "leased" if deferred else "max(held, leased)"
+        found = self.where("workable").where("NOT blocked").where(f"{until} <= ?", now)
         return found.where(f"n NOT IN {EACH}", among(self.db.outside)) if self.db.outside else found
 
     def leaves(self) -> Selection:
@@ -91,7 +97,12 @@ class Selection:
         held_up = f"blocked OR ({under_deferred}) OR n IN {EACH}"
         return self.where(UNFINISHED).where(held_up, now, now, among(self.db.outside))
 
-    def rows(self, sort: str = "priority", limit: int | None = None) -> list[int]:
+    def rows(
+        self, sort: str = "priority", limit: int | None = None, reverse: bool = False
+    ) -> list[int]:
+        if reverse:
+            check_count("limit", limit)
+            return self.rows(sort)[::-1][: limit or None]
         if sort not in ORDERS:
             raise InvalidInput(f"cannot sort by {sort!r}", f"Use one of: {', '.join(ORDERS)}.")
         return self._rows(ORDERS[sort].format(recent=times.now() - 2 * times.DAY), limit)
@@ -104,9 +115,10 @@ class Selection:
         if not query and not scans:
             raise InvalidInput("there is nothing to search for", "Give one or more words.")
         found = self._matching(query) if query else self
-        for term in scans:
-            found = found.where("instr((SELECT doc FROM docs WHERE docs.n = issues.n), ?)", term)
-        return found
+        lacks_one = (
+            "SELECT 1 FROM docs, json_each(?) WHERE docs.n = issues.n AND NOT instr(doc, value)"
+        )
+        return found.where(f"NOT EXISTS ({lacks_one})", among(scans)) if scans else found
 
     def best_matches(self, text: str, limit: int | None) -> list[int]:
         """Matches in the id or title first; within that, unfinished work first, by priority."""
@@ -173,3 +185,14 @@ def shared_names(db: Database, rows: set[int]) -> list[str]:
         (among(rows),),
     )
     return [name for (name,) in found]
+
+
+def claimed_by(db: Database, session: str) -> list[Uid]:
+    """The issues that a session holds, the one that changed last first."""
+    query = "SELECT uid FROM issues WHERE session = ? ORDER BY updated DESC"
+    return [uid for (uid,) in db.execute(query, (session,))]
+
+
+def label_counts(db: Database) -> dict[str, int]:
+    query = f"SELECT label, count(*) FROM labels JOIN issues USING (n) WHERE {LIVE} GROUP BY 1"
+    return dict(db.execute(query + " ORDER BY 1"))

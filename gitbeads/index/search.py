@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from gitbeads.model.schema import LONG_TEXTS
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document
 
-_BODY = ("description", "design", "acceptance_criteria", "notes", "close_reason", "external_ref")
+_BODY = (*LONG_TEXTS, "close_reason", "external_ref")
 #: Scripts that are written without spaces, which SQLite cannot cut into words.
 _UNSPACED = (
     ("\u0e00", "\u109f"),  # Thai, Lao, Tibetan and Burmese

@@ -8,13 +8,14 @@ from gitbeads.index.queries import LIVE, UNFINISHED
 _MOST = 200
 
 
-def ids(db: Database, start: str, likely: str = UNFINISHED) -> dict[str, str]:
-    """Ids with their titles: the `likely` ones, else any, else those without their prefix."""
+def ids(db: Database, start: str, status: str | None) -> dict[str, str]:
+    """Ids with their titles: the likely ones, else any, else those without their prefix."""
+    likely = "status = :status" if status else UNFINISHED
     for column, condition in (("id", likely), ("id", LIVE), ("short", likely), ("short", LIVE)):
         found = db.execute(
-            f"SELECT n FROM issues WHERE {column} BETWEEN ?1 AND ?1 || char(1114111) "
+            f"SELECT n FROM issues WHERE {column} BETWEEN :start AND :start || char(1114111) "
             f"AND {condition} ORDER BY {column}",
-            (start,),
+            {"start": start, "status": status},
         ).fetchall()
         if found:
             # The last is kept, or a shell would fill in what only the first few have in common.
@@ -27,11 +28,3 @@ def ids(db: Database, start: str, likely: str = UNFINISHED) -> dict[str, str]:
                 )
             )
     return {}
-
-
-def labels(db: Database) -> list[str]:
-    return [label for (label,) in db.execute("SELECT DISTINCT label FROM labels ORDER BY 1")]
-
-
-def assignees(db: Database) -> list[str]:
-    return [name for (name,) in db.execute("SELECT DISTINCT assignee FROM issues ORDER BY 1")]

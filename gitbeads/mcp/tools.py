@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput
 from gitbeads.mcp import views
-from gitbeads.model.schema import Issue
+from gitbeads.model.filters import FILTERS
+from gitbeads.model.schema import FIELDS, Issue
 from gitbeads.model.types import Document, Value
-from gitbeads.services.issues.duplicates import likely_duplicates
 
 Run = Callable[..., Document | str]
 
@@ -20,16 +20,25 @@ _TEXT = {"type": "string"}
 _FLAG = {"type": "boolean"}
 _TEXTS = {"type": "array", "items": _TEXT}
 _COUNT = {"type": "integer"}
-_PRIORITY = {"type": "integer", "description": "0 (most urgent) to 4"}
-_FILTERS = {"labels": _TEXTS, "assignee": _TEXT, "parent": _TEXT, "limit": _COUNT}
-_FIELDS = {
-    "title": _TEXT,
-    "description": _TEXT,
-    "priority": _PRIORITY,
-    "issue_type": _TEXT | {"description": "task, bug, feature, epic or chore"},
-    "assignee": _TEXT,
-    "parent": _TEXT,
-}
+_HINTS = {"priority": "0 (most urgent) to 4", "issue_type": "task, bug, feature, epic or chore"}
+
+
+def _fields(*names: str) -> Document:
+    """The schemas of these fields of an issue."""
+    return {
+        name: (_COUNT if FIELDS[name].stored is int else _TEXT)
+        | ({"description": _HINTS[name]} if name in _HINTS else {})
+        for name in names
+    }
+
+
+def _filters(*one: str, several: tuple[str, ...] = ()) -> Document:
+    """The schemas of these filters: those that take one value here, and those that take several."""
+    return {name: _TEXTS if name in several else _TEXT for name in FILTERS if name in one + several}
+
+
+_FILTERS = _filters("assignee", "parent", several=("labels",)) | {"limit": _COUNT}
+_FIELDS = _fields("title", "description", "priority", "issue_type", "assignee") | {"parent": _TEXT}
 
 
 @dataclass(frozen=True)
@@ -75,7 +84,7 @@ def show(tracker: Tracker, id: str, full: bool = False) -> Document:
     return views.details(tracker.get(id), full)
 
 
-@_tool({"text": _TEXT, "status": _TEXT} | _FILTERS, read_only=True)
+@_tool({"text": _TEXT} | _filters("status") | _FILTERS, read_only=True)
 def search(tracker: Tracker, text: str = "", limit: int = _LIMIT, **filters: Value) -> Document:
     """Find issues, closed ones too, that hold every word of text. Without text, list unfinished
     ones."""
@@ -89,7 +98,7 @@ def search(tracker: Tracker, text: str = "", limit: int = _LIMIT, **filters: Val
 def create(tracker: Tracker, title: str, **fields: Value) -> Document:
     """File an issue. Use it for any work that you find but will not do now."""
     issue = tracker.create(title, **fields)
-    alike = [views.line(other) for other in likely_duplicates(tracker._space, issue)]
+    alike = [views.headline(other) for other in issue.data.get("may_duplicate", ())]
     return views.line(issue) | ({"may_duplicate": alike} if alike else {})
 
 
@@ -132,7 +141,7 @@ def dep(
     """Make id wait until depends_on is closed, or remove that link."""
     if remove:
         return {"removed": tracker.remove_dependency(id, depends_on, type or None)}
-    return tracker.add_dependency(id, depends_on, type or "blocks")
+    return {**tracker.add_dependency(id, depends_on, type or "blocks")}
 
 
 @_tool({"id": _TEXT, "release": _FLAG})

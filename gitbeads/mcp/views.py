@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from gitbeads.model.schema import Issue
+from collections.abc import Mapping
+
+from gitbeads.model.schema import Issue, Issues
 from gitbeads.model.types import Document, Value
-from gitbeads.services.issues.reading import Issues
 
 _USUAL = {"status": "open", "issue_type": "task"}
 _IN_A_LIST = ("id", "title", "priority", *_USUAL, "assignee", "labels", "parent", "due_at")
@@ -17,8 +18,12 @@ _TEXT_CHARS = 4000
 _ENTRIES = 10
 
 
-def _some(data: Document, keys: tuple[str, ...]) -> Document:
+def _some(data: Mapping[str, Value], keys: tuple[str, ...]) -> Document:
     return {key: data[key] for key in keys if data.get(key) not in (None, "", [], _USUAL.get(key))}
+
+
+def headline(data: Mapping[str, Value]) -> Document:
+    return _some(data, _IN_A_LIST)
 
 
 def line(issue: Issue, *more: str) -> Document:
@@ -32,7 +37,7 @@ def listing(issues: Issues) -> Document:
 
 def details(issue: Issue, full: bool) -> Document:
     """Unless `full`, long texts and lists are cut, and `cut` names them."""
-    data = issue.data if full else issue.brief
+    data: Mapping[str, Value] = issue.data if full else issue.brief
     found = _some(data, (*_IN_A_LIST, *_ALONE))
     for key in ("dependencies", "dependents"):
         found[key] = [_some(edge, ("id", "title", "status", "type")) for edge in data.get(key, ())]

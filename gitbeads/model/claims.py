@@ -30,7 +30,7 @@ class Claim(NamedTuple):
         return {name: getattr(self, name) for name in self._fields if name != "key"}
 
     def view(self) -> Document:
-        spelled = {"since": times.spell(self.since), "until": times.spell(self.until)}
+        spelled = {"since": times.format_utc(self.since), "until": times.format_utc(self.until)}
         return {"session": self.session, "actor": self.actor, "confirmed": self.confirmed} | spelled
 
 

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from typing import Protocol
 
     class HasData(Protocol):
-        data: Document
+        @property
+        def fields(self) -> Document: ...
 
 
 class Field:
@@ -48,7 +49,7 @@ class Text(Field):
     """Text of any length."""
 
     def __get__(self, issue: HasData, owner: type) -> str:
-        return str(issue.data.get(self.name, ""))
+        return str(issue.fields.get(self.name, ""))
 
 
 class Line(Text):
@@ -80,11 +81,12 @@ class Time(Text):
 
 
 class Priority(Field):
+    stored = int
     metavar = "0-4"
     _WORDS = ("critical", "high", "medium", "low", "backlog")
 
     def __get__(self, issue: HasData, owner: type) -> int:
-        return int(issue.data[self.name])
+        return int(issue.fields[self.name])
 
     def convert(self, raw: Value) -> Value:
         word = str(raw).strip().lower()
@@ -107,7 +109,7 @@ class Minutes(Field):
     metavar = "MINUTES"
 
     def __get__(self, issue: HasData, owner: type) -> int | None:
-        return issue.data.get(self.name)
+        return issue.fields.get(self.name)
 
     def convert(self, raw: Value) -> Value:
         word = str(raw).strip().lower().removesuffix(".0")
@@ -125,10 +127,17 @@ class Flag(Field):
     stored = bool
 
     def __get__(self, issue: HasData, owner: type) -> bool:
-        return bool(issue.data.get(self.name))
+        return bool(issue.fields.get(self.name))
 
     def convert(self, raw: Value) -> Value:
         word = str(raw).strip().lower()
         if word not in ("true", "yes", "1", "false", "no", "0"):
             raise InvalidInput(f"{self.name} {raw!r:.40} is not true or false", "Use one of them.")
         return word in ("true", "yes", "1") or None
+
+
+def listed(value: Value) -> list[Value]:
+    """An argument that takes one value or several, as a list."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | int) else list(value)

@@ -16,6 +16,12 @@ OBJECT_BYTES = 64 * MIB
 IMPORT_LINE_BYTES = 64 * MIB
 #: The size of a recap, unless another is asked for.
 RECAP_CHARS = 10_000
+#: Days after which untouched work is stale, and a closed issue can be compacted.
+QUIET_DAYS = 30
+#: Past this many issues a drawing is no longer read, only scrolled.
+READABLE_GRAPH = 300
+#: Issues on a page of the board.
+PAGE = 50
 NESTING = 32
 TREE_DEPTH = 8
 MAX_TIME = 2**63 - 1

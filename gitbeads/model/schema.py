@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.errors import InvalidInput
-from gitbeads.model import limits, summaries
+from gitbeads.model import limits, summaries, types
 from gitbeads.model.fields import Field, Flag, Line, Minutes, Priority, Text, Time, Word
 from gitbeads.model.types import Document, Uid
 
@@ -13,6 +13,9 @@ INACTIVE = ("closed", "pinned", "tombstone")
 WORK_TYPES = ("bug", "feature", "task", "epic", "chore", "decision", "spike", "story", "milestone")
 #: Issues that tools keep for their own bookkeeping; never offered as work.
 SYSTEM_TYPES = ("merge-request", "gate", "molecule", "message", "agent", "role", "rig")
+
+#: The fields that hold prose of any length.
+LONG_TEXTS = summaries.TEXTS
 
 PARENT = "parent-child"
 BLOCKERS = ("blocks", "conditional-blocks")
@@ -59,9 +62,9 @@ class Issue:
     ephemeral = Flag()
     is_template = Flag()
 
-    def __init__(self, uid: Uid, data: Document) -> None:
+    def __init__(self, uid: Uid, data: types.IssueData | Document) -> None:
         self.uid = uid
-        self.data = data
+        self.data: types.IssueData = data  # type: ignore[assignment]
 
     def __repr__(self) -> str:
         return f"<Issue {self.id} {self.title!r}>"
@@ -73,9 +76,14 @@ class Issue:
         return hash(self.uid)
 
     @property
-    def brief(self) -> Document:
+    def fields(self) -> Document:
+        """`data` itself, for code that is given the name of a key."""
+        return self.data  # type: ignore[return-value]
+
+    @property
+    def brief(self) -> types.IssueData:
         """`data` as an agent should read it: once compacted, with a summary for its long text."""
-        return summaries.brief(self.data)
+        return summaries.brief(self.fields)  # type: ignore[return-value]
 
     @property
     def closed_at(self) -> str:
@@ -94,27 +102,27 @@ class Issue:
         return list(self.data.get("labels", ()))
 
     @property
-    def dependencies(self) -> list[Document]:
+    def dependencies(self) -> list[types.Dependency]:
         """Edges from this issue, each with `depends_on_id` and `type`."""
         return list(self.data.get("dependencies", ()))
 
     @property
-    def dependents(self) -> list[Document]:
+    def dependents(self) -> list[types.Dependency]:
         """Edges to this issue, each with `issue_id` and `type`. Only `show` fills this in."""
         return list(self.data.get("dependents", ()))
 
     @property
-    def comments(self) -> list[Document]:
+    def comments(self) -> list[types.Comment]:
         """Oldest first, each with `id`, `author`, `text` and `created_at`."""
         return list(self.data.get("comments", ()))
 
     @property
-    def attempts(self) -> list[Document]:
+    def attempts(self) -> list[types.Attempt]:
         """Oldest first, each with `author`, `text`, `failed` and `created_at`."""
         return list(self.data.get("attempts", ()))
 
     @property
-    def claim(self) -> Document | None:
+    def claim(self) -> types.Claim | None:
         """Who holds it: `session`, `actor`, `since`, `until` and `confirmed`."""
         return self.data.get("claim")
 
@@ -129,6 +137,12 @@ class Issue:
         return list(self.data.get("unblocked", ()))
 
 
+class Issues(list[Issue]):
+    """A list of issues. `total` is how many there were before any limit, if that was asked for."""
+
+    total: int | None = None
+
+
 FIELDS: dict[str, Field] = {
     name: field for name, field in vars(Issue).items() if isinstance(field, Field)
 }
@@ -141,7 +155,7 @@ COMPOUNDS = {
 DERIVED = (
     *("parent", "dependency_count", "dependent_count", "comment_count", "dependents"),
     *("blocked_by", "blocked_by_count", "blocked_reasons", "unblocked"),
-    *("claim", "confirmed", "commits", "project", "compaction"),
+    *("claim", "confirmed", "commits", "project", "compaction", "may_duplicate"),
 )
 
 

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import time
+from datetime import UTC, datetime, timedelta
 
 from gitbeads.errors import InvalidInput
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from datetime import UTC, datetime, timedelta
-else:
-    # `datetime` first defines all of this in Python, which takes a twentieth of a read.
-    from _datetime import UTC, datetime, timedelta
+from gitbeads.model.text import count
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -32,17 +27,17 @@ def now() -> int:
     return time.time_ns() // 1000
 
 
-def spell(instant: int) -> str:
+def format_utc(instant: int) -> str:
     """RFC 3339, in UTC. An instant outside the years 1 to 9999 is spelled as the nearest inside."""
     moment = _EPOCH + max(_FIRST, min(instant, _LAST)) * _TICK
     return moment.isoformat().replace("+00:00", "Z")
 
 
-def spell_local(instant: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
+def format_local(instant: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
     try:
         return time.strftime(pattern, time.localtime(instant // SECOND))
     except (OverflowError, OSError, ValueError):
-        return spell(instant)
+        return format_utc(instant)
 
 
 def instant(text: object) -> int | None:
@@ -62,7 +57,7 @@ def duration(text: str) -> int:
 
     if not re.fullmatch(r"(?a)(\d{1,6}[smhdw]){1,5}", text):
         raise InvalidInput(f"{text!r} is not a length of time", "Write it like 90s, 30m, 2h or 3d.")
-    return sum(int(count) * _UNITS[unit] for count, unit in re.findall(r"(\d+)(.)", text))
+    return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+)(.)", text))
 
 
 def normalize(text: str, *, local: bool) -> str:
@@ -82,7 +77,7 @@ def normalize(text: str, *, local: bool) -> str:
         moment = datetime.fromisoformat(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", loose))
         if moment.tzinfo is None:
             moment = moment.astimezone() if local else moment.replace(tzinfo=UTC)
-        return spell((moment.astimezone(UTC) - _EPOCH) // _TICK)
+        return format_utc((moment.astimezone(UTC) - _EPOCH) // _TICK)
     except OverflowError:
         raise InvalidInput(
             f"{text[:60]!r} is outside the years 1 to 9999 in UTC", "Choose a nearer date."
@@ -100,10 +95,18 @@ def parse(text: str) -> str:
 
     word = text.strip().lower()
     if word == "now":
-        return spell(now())
+        return format_utc(now())
     if word in _DAYS:
         text = (datetime.now().date() + timedelta(days=_DAYS[word])).isoformat()
     elif offset := re.fullmatch(r"([+-]?)((?:\d+[smhdw])+)", word):
         span = duration(offset[2])
-        return spell(max(0, now() // SECOND * SECOND + (-span if offset[1] == "-" else span)))
+        return format_utc(max(0, now() // SECOND * SECOND + (-span if offset[1] == "-" else span)))
     return normalize(text, local=True)
+
+
+def in_words(length: float) -> str:
+    """A length of time, roughly, in words."""
+    for unit, name in ((DAY, "day"), (HOUR, "hour")):
+        if length >= 1.99 * unit:
+            return count(round(length / unit), name)
+    return count(round(length / MINUTE), "minute")

@@ -58,7 +58,7 @@ def issue_view(uid: Uid, record: Record) -> tuple[Document, list[Edge]]:
         elif field.default is not None:
             doc[name] = field.default
     if "updated_at" not in doc:
-        doc["updated_at"] = times.spell(max(latest(record), 0))
+        doc["updated_at"] = times.format_utc(max(latest(record), 0))
     doc.setdefault("created_at", doc["updated_at"])
 
     for register, status in (("closed", "closed"), ("deleted", "tombstone")):

@@ -13,7 +13,7 @@ from gitbeads.model.types import Oid, Record
 from gitbeads.store import layout, meta
 
 
-class Change(NamedTuple):
+class ChangedFile(NamedTuple):
     path: str
     old: Oid | None
     new: Oid | None
@@ -108,7 +108,9 @@ def without_branch_state(objects: Objects, tree: Oid) -> Oid:
     return replace(objects, tree, {layout.BRANCH_STATE: None})
 
 
-def diff(objects: Objects, old: Oid | None, new: Oid | None, folder: str = "") -> Iterator[Change]:
+def diff(
+    objects: Objects, old: Oid | None, new: Oid | None, folder: str = ""
+) -> Iterator[ChangedFile]:
     """The record files that differ. Equal subtrees are not read, so cost follows the change."""
     if old == new:
         return
@@ -118,6 +120,6 @@ def diff(objects: Objects, old: Oid | None, new: Oid | None, folder: str = "") -
         was, now = before.get(name), after.get(name)
         if path.endswith(layout.SUFFIX):
             if blob_id(was) != blob_id(now):
-                yield Change(path, blob_id(was), blob_id(now))
+                yield ChangedFile(path, blob_id(was), blob_id(now))
         elif folder.count("/") < 2:  # records lie no deeper than kind/shard/
             yield from diff(objects, tree_id(was), tree_id(now), path + "/")

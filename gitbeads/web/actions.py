@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from gitbeads.api.results import Card
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput, LostRace
-from gitbeads.index import names
 from gitbeads.model.schema import Issue
+from gitbeads.model.stages import stage_name
 from gitbeads.model.types import Document, Value
-from gitbeads.services.graphing.stages import stage_name
-from gitbeads.services.issues import board
-from gitbeads.services.issues.duplicates import likely_duplicates
 from gitbeads.web import forms
 
 #: The change that puts an issue in a stage, where that is not the status of the same name.
@@ -45,8 +43,7 @@ def _text(name: str, value: Value) -> str:
 
 def _create(tracker: Tracker, request: Request) -> tuple[Issue, str]:
     issue = forms.create(tracker, request.texts("fields"))
-    alike = ", ".join(other.id for other in likely_duplicates(tracker._space, issue))
-    return issue, f"Created {issue.id}" + (f". It may be a duplicate of {alike}" if alike else "")
+    return issue, f"Created {issue.id}"
 
 
 def _update(tracker: Tracker, request: Request) -> tuple[Issue, str]:
@@ -74,9 +71,8 @@ def _reopen(tracker: Tracker, request: Request) -> tuple[Issue, str]:
 
 
 def _move(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    def current() -> board.Card:
-        key = request.text("id")
-        return tracker._space.read(lambda db: board.cards(db, [names.resolve(db, key)])[0])
+    def current() -> Card:
+        return tracker.cards([request.text("id")])[0]
 
     card, wanted = current(), request.text("to")
     issue = card.issue

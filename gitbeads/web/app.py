@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import hmac
 import re
 from collections.abc import Callable
@@ -13,8 +12,7 @@ from werkzeug.exceptions import HTTPException
 
 from gitbeads import errors
 from gitbeads.api.tracker import Tracker
-from gitbeads.git.repo import Repo
-from gitbeads.model import limits, times
+from gitbeads.model import limits
 from gitbeads.web.actions import ACTIONS, Request
 from gitbeads.web.addresses import Addresses
 from gitbeads.web.pages import POLICY, Pages
@@ -73,18 +71,18 @@ def make_app(open_tracker: Callable[[], Tracker], token: str) -> Flask:
 
     def pages() -> Pages:
         tracker = open_tracker()
-        return Pages(tracker, Addresses(), _version(tracker._space.repo))
+        return Pages(tracker, Addresses(), tracker.version())
 
     @app.get(f"/{token}/", defaults={"name": ""})
     @app.get(f"/{token}/<name>")
     def page(name: str) -> str:
         if name not in _PAGES:
             raise errors.NotFound(f"there is no page called {name!r}", "Go back to the board.")
-        return _PAGES[name](pages(), request.args.to_dict())
+        return pages().show(_PAGES[name], request.args.to_dict())
 
     @app.get(f"/{token}/api/version")
     def version() -> Response:
-        return jsonify(version=_version(open_tracker()._space.repo))
+        return jsonify(version=open_tracker().version())
 
     @app.post(f"/{token}/api/<any({','.join(ACTIONS)}):name>")
     def act(name: str) -> Response:
@@ -111,10 +109,3 @@ def make_app(open_tracker: Callable[[], Tracker], token: str) -> Flask:
         return Response(f"{error.name}: {error.description}\n", error.code, mimetype="text/plain")
 
     return app
-
-
-def _version(repo: Repo) -> str:
-    """Changes when a page may have: with the refs, the branch, and time, which ends leases."""
-    refs = repo.data.refs("refs/beads/", "refs/beads-remotes/") | repo.refs("refs/heads/")
-    state = (sorted(refs.items()), repo.branch(), times.now() // (30 * times.SECOND))
-    return hashlib.sha256(ascii(state).encode()).hexdigest()[:16]

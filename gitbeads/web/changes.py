@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import takewhile
 from operator import eq
 
+from gitbeads.api.results import Change, Entry
 from gitbeads.model.schema import PARENT
 from gitbeads.model.text import one_line, to_json
 from gitbeads.model.types import Value
-from gitbeads.services.past.history import Change, Entry
 
 #: What happened, then the value before and the value after, either of which may be empty.
 Line = tuple[str, str, str]

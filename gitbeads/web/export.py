@@ -9,10 +9,8 @@ from pathlib import Path
 
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import FileError, WouldLoseData
-from gitbeads.index import search
-from gitbeads.index.database import Database
+from gitbeads.model import limits
 from gitbeads.model.types import Document
-from gitbeads.services.issues import board
 from gitbeads.web.addresses import FileAddresses
 from gitbeads.web.pages import SORTS, Pages
 
@@ -40,7 +38,7 @@ def export_site(tracker: Tracker, path: str) -> SiteReport:
         _take(folder)
         for name, text in made.items():
             (folder / name).write_text(text, "utf-8")
-        return SiteReport(path, tracker._space.read(lambda db: _issues(tracker, db, folder)))
+        return SiteReport(path, tracker.consistently(lambda: _issues(tracker, folder)))
     except OSError as error:
         raise FileError(
             f"cannot write {error.filename or path}: {error.strerror}",
@@ -61,25 +59,23 @@ def _take(folder: Path) -> None:
         (folder / name).mkdir(exist_ok=True)
 
 
-def _issues(tracker: Tracker, db: Database, folder: Path) -> int:
+def _issues(tracker: Tracker, folder: Path) -> int:
     """Write a page for each issue, and the catalogue from which the browser filters and pages."""
     to = FileAddresses()
     top, inner = Pages(tracker, to), Pages(tracker, FileAddresses("../"))
-    found = board.matching(db, {}, "")
-    rows = found.rows()
+    uids = tracker.order()
     entries: list[Document] = []
     stale = set((folder / "issues").glob("*.html"))
-    for start in range(0, len(rows), _BATCH):
-        batch = rows[start : start + _BATCH]
-        for n, card in zip(batch, board.cards(db, batch), strict=True):
+    for start in range(0, len(uids), _BATCH):
+        for card in tracker.cards(uids[start : start + _BATCH]):
             file = folder / to.issue(card.key)
-            file.write_text(inner.row(db, n), "utf-8")
+            file.write_text(inner.issue({"id": card.issue.uid}), "utf-8")
             stale.discard(file)
             issue = card.issue
             entries.append(
                 {
                     "html": top.render("card", card=card),
-                    "text": " ".join(search.searchable(issue.data)),
+                    "text": card.text,
                     "stage": card.stage,
                     "type": [issue.issue_type],
                     "priority": [str(issue.priority)],
@@ -89,9 +85,9 @@ def _issues(tracker: Tracker, db: Database, folder: Path) -> int:
             )
     for file in stale:
         file.unlink()
-    place = {n: position for position, n in enumerate(rows)}
-    orders = {sort: [place[n] for n in board.ordered(found, sort)] for sort in SORTS}
-    catalogue = json.dumps({"size": board.PAGE, "issues": entries, "orders": orders})
+    place = {uid: position for position, uid in enumerate(uids)}
+    orders = {sort: [place[uid] for uid in tracker.order(sort)] for sort in SORTS}
+    catalogue = json.dumps({"size": limits.PAGE, "issues": entries, "orders": orders})
     # A script, because a page that was opened from the disk may not fetch.
     (folder / "catalogue.js").write_text(f"window.catalogue = {catalogue};\n")
-    return len(rows)
+    return len(uids)

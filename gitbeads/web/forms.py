@@ -8,25 +8,25 @@ from collections.abc import Mapping
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.model import times
+from gitbeads.model.fields import Time
 from gitbeads.model.schema import FIELDS, Issue
 from gitbeads.model.types import Document
 
-_DATES = ("due_at", "defer_until")
-_PLAIN = (
-    *("title", "description", "design", "acceptance_criteria", "notes"),
-    *("status", "priority", "issue_type", "assignee", "estimated_minutes", "parent"),
-)
+#: The fields that the command line can set too, less the names that other tools give an issue.
+_SHOWN = [name for name, f in FIELDS.items() if f.flags and name not in ("spec_id", "external_ref")]
+_DATES = [name for name in _SHOWN if isinstance(FIELDS[name], Time)]
+_PLAIN = [*(name for name in _SHOWN if name not in _DATES), "parent"]
 #: Lists, which are saved as additions and removals and so never clash with another edit.
 _SETS = ("labels", "blocked_by")
 
 
 def values(issue: Issue | None) -> dict[str, str]:
     """The text of each field; for None, that of a new issue."""
-    data = issue.data if issue else {name: field.default for name, field in FIELDS.items()}
+    data = issue.fields if issue else {name: field.default for name, field in FIELDS.items()}
     shown = {name: "" if data.get(name) is None else str(data[name]) for name in _PLAIN}
     for name in _DATES:
         instant = times.instant(data.get(name))
-        shown[name] = "" if instant is None else times.spell_local(instant, "%Y-%m-%d")
+        shown[name] = "" if instant is None else times.format_local(instant, "%Y-%m-%d")
     edges = data.get("dependencies", ())
     blockers = (edge["depends_on_id"] for edge in edges if edge["type"] == "blocks")
     return shown | {"labels": ", ".join(data.get("labels", ())), "blocked_by": ", ".join(blockers)}

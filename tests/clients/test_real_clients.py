@@ -13,8 +13,6 @@ import pytest
 from bd_support import Bd, leave, sqlite_store
 from support import edge, eventually, record
 
-from gitbeads.services import migration
-
 CLIENTS = Path(os.environ.get("GITBEADS_TEST_CLIENTS", ""))
 pytestmark = pytest.mark.skipif(
     not CLIENTS.parts, reason="the real clients are tested by contrib/clients"
@@ -79,7 +77,7 @@ def project(request, repo, tmp_path, monkeypatch):
     else:
         leave(repo, "issues.jsonl", *records)
         with sqlite_store(repo, ""):
-            migration.migrate(repo.api._space)
+            repo.api.migrate(again=False)
     bd = Bd(repo, tmp_path / "bin")
     monkeypatch.setenv("PATH", f"{Path(bd.program).parent}{os.pathsep}{os.environ['PATH']}")
     return repo

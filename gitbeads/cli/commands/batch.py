@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 from gitbeads.cli.app import App
 from gitbeads.cli.commands.create import create
-from gitbeads.cli.parser import Call, parse
-from gitbeads.cli.spec import Argument, Option, Result, command
+from gitbeads.cli.parser import parse
+from gitbeads.cli.spec import Argument, Call, Option, Result, command
 from gitbeads.errors import BeadsError, InvalidInput, UsageError
 from gitbeads.model import limits
 from gitbeads.model.types import Document, Value

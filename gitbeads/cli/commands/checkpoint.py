@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
+from gitbeads.model.fields import listed
 from gitbeads.model.types import Value
-from gitbeads.services.issues.vocabulary import listed
 
 _TEXTS = {
     "working_on": "The issue, or in any words.",
@@ -49,7 +49,10 @@ def checkpoint(app: App, **fields: Value) -> Result:
             yield "Checkpoint saved."
             return
         shown = [
-            (name, entry) for name in (*_TEXTS, *_LISTS) for entry in listed(saved[name]) if entry
+            (name, entry)
+            for name in (*_TEXTS, *_LISTS)
+            for entry in listed(saved.get(name))
+            if entry
         ]
         shown += [("last step", step["text"]) for step in saved["steps"][-1:]]
         yield from (

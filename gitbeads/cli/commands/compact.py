@@ -9,12 +9,13 @@ from gitbeads.cli.app import App
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.errors import UsageError
+from gitbeads.model import limits
 from gitbeads.model.text import count
 from gitbeads.model.types import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.services.planning.compaction import CompactReport
+    from gitbeads import CompactReport
 
 _PREVIEWED = 5
 _CAUSES = {
@@ -66,8 +67,6 @@ def compact(
       git beads compact --apply --summary rewritten.json
       git beads compact --restore app-k3x9q2
     """
-    from gitbeads.services.planning import compaction, summarisers
-
     ids = ids + named
     if candidates + apply + restore > 1:
         raise UsageError("--candidates, --apply and --restore are separate steps", "Give one.")
@@ -76,27 +75,25 @@ def compact(
     if restore:
         if bool(ids) == all:
             raise UsageError("--restore takes either ids or --all", "Say what to restore.")
-        issues = compaction.restore(app.space, ids or None, dry_run=dry_run)
+        issues = app.tracker.uncompact(ids or None, dry_run=dry_run)
         said = render.changed("Would restore" if dry_run else "Restored", issues)
         return Result(issues, lambda style: said(style) or ["Nothing to restore."])
     if apply:
         if len(ids) > 1:
             raise UsageError("plain text can summarise only one issue", "Give JSON, and no ids.")
         text = app.read_text(summary or "-")
-        given = [{"id": ids[0], "summary": text}] if ids else summarisers.read_summaries(text)
-        report = compaction.apply(app.space, given, force=force, dry_run=dry_run)
+        given = [{"id": ids[0], "summary": text}] if ids else text
+        report = app.tracker.apply_summaries(given, force=force, dry_run=dry_run)
         return Result(report, lambda style: _report(style, report, "Nothing to compact."))
 
-    days = compaction.DAYS if days is None else days
+    days = limits.QUIET_DAYS if days is None else days
     none = "Nothing to compact."
     if not ids:
         none += f" It takes issues that were closed, and last changed, {count(days, 'day')} ago."
     if candidates:
-        found = compaction.candidates(app.space, ids, days=days, limit=limit, force=force)
+        found = app.tracker.compact_candidates(ids, days=days, limit=limit, force=force)
         return Result(found, lambda style: list(_previews(style, found, "--json")) or [none])
-    report = compaction.compact(
-        app.space, ids, days=days, limit=limit, force=force, dry_run=dry_run
-    )
+    report = app.tracker.compact(ids, days=days, limit=limit, force=force, dry_run=dry_run)
     return Result(report, lambda style: _report(style, report, none))
 
 

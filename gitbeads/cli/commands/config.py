@@ -51,14 +51,12 @@ def list_all(app: App) -> Result:
     Examples:
       git beads config list
     """
-    from gitbeads.services.install.settings import SETTINGS
-
     values = app.tracker.settings()
 
     def text(style: Style) -> Iterator[str]:
         for key, value in values.items():
             yield f"{style(key, 'cyan')} = {style(value)}".rstrip()
-            if setting := SETTINGS.get(key):
+            if setting := app.tracker.known_settings().get(key):
                 yield style(
                     f"  {setting.help} ({'this clone' if setting.git_key else 'shared'})", "dim"
                 )

@@ -7,8 +7,6 @@ from gitbeads.cli.app import App
 from gitbeads.cli.options import ISSUE_FIELDS, issue_arguments
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.errors import UsageError
-from gitbeads.model.schema import Issue
-from gitbeads.model.text import one_line
 from gitbeads.model.types import Value
 
 
@@ -39,20 +37,9 @@ def create(
             "create takes one title", 'Write it like `git beads create "Fix the login"`.'
         )
     issue = app.tracker.create(title or named_title or "", **issue_arguments(app, values))
-    # A batch is deliberate, and holds the lock.
-    if app.space.transaction is None:
-        _warn_of_duplicates(app, issue)
     return Result(
         issue, (lambda style: [style(issue.id)]) if silent else render.changed("Created", [issue])
     )
-
-
-def _warn_of_duplicates(app: App, issue: Issue) -> None:
-    from gitbeads.services.issues.duplicates import likely_duplicates
-
-    if others := likely_duplicates(app.space, issue):
-        listed = ", ".join(f"{o.id} ({o.status}) {one_line(o.title, 80)!r}" for o in others)
-        app.warn(f"{issue.id} may be a duplicate of {listed}. If so, close or delete the new one.")
 
 
 COMMAND = create

@@ -8,27 +8,18 @@ from gitbeads.cli import render
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Group, Option, Result, command
 from gitbeads.cli.style import Style
+from gitbeads.cli.waiting import seconds
 from gitbeads.model.text import count
-from gitbeads.model.types import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.services.syncing.daemon import Pace
+    from gitbeads import DaemonStatus
+
 
 _PACE = (
     Option("interval", metavar="TIME", help="How often to ask the remote for changes; 60s."),
     Option("debounce", metavar="TIME", help="How long writes must pause to be sent; 2s."),
 )
-
-
-def _pace(interval: str | None, debounce: str | None) -> Pace:
-    from gitbeads.cli.waiting import seconds
-    from gitbeads.services.syncing import daemon
-
-    return daemon.Pace(
-        daemon.INTERVAL_SECONDS if interval is None else seconds(interval),
-        daemon.DEBOUNCE_SECONDS if debounce is None else seconds(debounce),
-    )
 
 
 @command(*_PACE)
@@ -38,12 +29,7 @@ def start(app: App, interval: str | None, debounce: str | None) -> Result:
     Examples:
       git beads daemon start --interval 30s
     """
-    from gitbeads.services.syncing import daemon
-
-    _pace(interval, debounce)
-    given = {"interval": interval, "debounce": debounce, "actor": app.options["actor"]}
-    words = [f"--{name}={value}" for name, value in given.items() if value is not None]
-    found = daemon.start(app.space, ["daemon", "run", *words])
+    found = app.tracker.start_daemon(_seconds(interval), _seconds(debounce))
     if not found["started"] and (interval or debounce):
         app.warn("it keeps the pace that it was started with; stop it first to change that")
     return Result(found, lambda style: _describe(style, found))
@@ -56,9 +42,7 @@ def stop(app: App) -> Result:
     Examples:
       git beads daemon stop
     """
-    from gitbeads.services.syncing import daemon
-
-    stopped = daemon.stop(app.space)
+    stopped = app.tracker.stop_daemon()
     said = "Stopped the daemon." if stopped else "No daemon is running."
     return Result({"running": False, "stopped": stopped}, lambda style: [said])
 
@@ -70,9 +54,7 @@ def status(app: App) -> Result:
     Examples:
       git beads daemon status --json
     """
-    from gitbeads.services.syncing import daemon
-
-    found = daemon.status(app.space)
+    found = app.tracker.daemon_status()
     return Result(found, lambda style: _describe(style, found))
 
 
@@ -83,14 +65,15 @@ def run(app: App, interval: str | None, debounce: str | None) -> Result:
     Examples:
       git beads daemon run --interval 5m
     """
-    from gitbeads.services.syncing import daemon
-
-    app.space.interactive = False
-    daemon.run(app.space, _pace(interval, debounce), app.tracker.sync)
+    app.tracker.run_daemon(_seconds(interval), _seconds(debounce))
     return Result({"running": False, "stopped": True}, lambda style: ["Stopped the daemon."])
 
 
-def _describe(style: Style, found: Document) -> Iterator[str]:
+def _seconds(text: str | None) -> float | None:
+    return None if text is None else seconds(text)
+
+
+def _describe(style: Style, found: DaemonStatus) -> Iterator[str]:
     if "pid" not in found:
         yield "The daemon is starting." if found["running"] else "No daemon is running."
         return

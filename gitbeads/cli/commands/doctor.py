@@ -18,9 +18,7 @@ def doctor(app: App, fix: bool) -> Result:
     Examples:
       git beads doctor --fix
     """
-    from gitbeads.services.recovery.doctor import examine
-
-    findings = examine(app.space, fix=fix, program=program())
+    findings = app.tracker.doctor(fix=fix, program=program())
     ok = all(finding.fixed for finding in findings)
 
     def text(style: Style) -> Iterator[str]:

@@ -33,7 +33,7 @@ def edit(app: App, id: str, **chosen: bool) -> Result:
         raise UsageError("edit takes one field at a time", "Give one of those options.")
     issue = app.tracker.get(id)
     before = {
-        name: issue.data.get(name, "").strip("\n") for name in names or ("title", "description")
+        name: issue.fields.get(name, "").strip("\n") for name in names or ("title", "description")
     }
     if not names:
         before["title"] = " ".join(before["title"].splitlines())

@@ -22,11 +22,6 @@ def export(app: App, output: str | None, format: str | None, force: bool) -> Res
       git beads export -o issues.jsonl
       git beads export --format markdown
     """
-    if format == "bd":
-        from gitbeads.services.migration import going_back
-
-        for advice in app.space.read(going_back.advice):
-            app.warn(advice)
     if output and output != "-":
         report = app.tracker.export(output, format, force=force)
         return Result(

@@ -10,12 +10,13 @@ from gitbeads.cli.options import FILTERS, none_found
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.cli.style import Style, is_unicode
 from gitbeads.errors import InvalidInput
+from gitbeads.model import limits
 from gitbeads.model.types import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.services.graphing.graph import Graph
-    from gitbeads.services.graphing.outline import Row
+    from gitbeads.drawing.graph import Graph
+    from gitbeads.drawing.outline import Row
 
 _FORMATS = ("text", "dot", "mermaid", "svg")
 _SUFFIXES = {".txt": "text", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".svg": "svg"}
@@ -61,15 +62,14 @@ def graph(
       git beads graph --all -o plan.svg
       git beads graph --label backend --format mermaid
     """
-    from gitbeads.services import files
-    from gitbeads.services.graphing import labels, selecting
+    from gitbeads import files
+    from gitbeads.drawing import labels
 
     output = None if output == "-" else output
     format = _format(format, output)
     if limit is None and not (app.json and format == "text" and not output):
-        limit = selecting.READABLE
-    chosen: Value = filters
-    found = selecting.graph(app.space, id, all=everything, depth=depth, limit=limit, filters=chosen)
+        limit = limits.READABLE_GRAPH
+    found = app.tracker.graph(id, all=everything, depth=depth, limit=limit, **filters)
     if found.omitted:
         app.warn(f"{found.omitted:,} more issues are left out; name an issue, or use --limit 0")
     if output:
@@ -99,12 +99,12 @@ def _format(word: str | None, output: str | None) -> str:
 
 
 def _drawn(found: Graph, format: str) -> str:
-    from gitbeads.services.graphing import sources
+    from gitbeads.drawing import sources
 
     if format == "text":
         return "".join(line + "\n" for line in _text(Style(-1), found, 0))
     if format == "svg":
-        from gitbeads.services.graphing.svg import svg
+        from gitbeads.drawing.svg import svg
 
         return svg(found)
     return sources.dot(found) if format == "dot" else sources.mermaid(found)
@@ -118,8 +118,8 @@ def _for_stdout(style: Style, found: Graph) -> Iterator[str]:
 
 
 def _text(style: Style, found: Graph, columns: int) -> Iterator[str]:
-    from gitbeads.services.graphing import labels
-    from gitbeads.services.graphing.outline import outline
+    from gitbeads.drawing import labels
+    from gitbeads.drawing.outline import outline
 
     path = set(found.path)
     groups = outline(found)
@@ -139,7 +139,7 @@ def _text(style: Style, found: Graph, columns: int) -> Iterator[str]:
 
 
 def _row(style: Style, found: Graph, row: Row, path: set[int], columns: int) -> str:
-    from gitbeads.services.graphing import labels
+    from gitbeads.drawing import labels
 
     node = found.nodes[row.node]
     notes = [] if node.stage in _MARKS else [node.stage]

@@ -6,10 +6,8 @@ from gitbeads.cli.app import App
 from gitbeads.cli.options import program
 from gitbeads.cli.spec import Argument, Group, Result, command
 from gitbeads.errors import BeadsError
-from gitbeads.git.repo import Repo
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document
-from gitbeads.services.workspace import Workspace
 
 
 @command()
@@ -19,16 +17,14 @@ def install(app: App) -> Result:
     Examples:
       git beads hooks install
     """
-    from gitbeads.services.install import git_hooks
-
-    changed = git_hooks.install(app.space, program())
-    folder = git_hooks.folder(app.space)
+    report = app.tracker.install_hooks(program())
+    folder, changed = report.folder, report.changed
     said = (
         f"Installed in {folder}: {', '.join(changed)}"
         if changed
         else "The hooks were already installed."
     )
-    return Result({"folder": folder, "changed": changed}, lambda style: [style(said)])
+    return Result(report, lambda style: [style(said)])
 
 
 @command()
@@ -40,16 +36,12 @@ def uninstall(app: App) -> Result:
     Examples:
       git beads hooks uninstall
     """
-    from gitbeads.services.install import git_hooks
-
-    changed = git_hooks.uninstall(app.space)
-    app.space.repo.configure("beads.hooks", "false")
+    report = app.tracker.uninstall_hooks()
+    changed = report.changed
     said = (
         f"Removed ours from: {', '.join(changed)}" if changed else "No hook of ours was installed."
     )
-    return Result(
-        {"folder": git_hooks.folder(app.space), "changed": changed}, lambda style: [style(said)]
-    )
+    return Result(report, lambda style: [style(said)])
 
 
 @command(Argument("name"), Argument("arguments", "ARGUMENT", many=True, required=False))
@@ -61,11 +53,8 @@ def run(app: App, name: str, arguments: list[str]) -> Result:
     Examples:
       git beads hooks run post-merge
     """
-    from gitbeads.services.install import git_events
-
     try:
-        # Not app.tracker, which may wait for the lock.
-        git_events.handle(Workspace(Repo.find(), notify=app.warn), name, arguments)
+        app.tracker.run_git_hook(name, arguments)
     except (BeadsError, OSError) as error:
         app.warn(f"gitbeads skipped its {name} hook: {error}")
     return Result({}, lambda _: [])
@@ -80,11 +69,11 @@ def agent(app: App, host: str, scope: str | None) -> Result:
     Examples:
       echo '{"hook_event_name": "SessionStart"}' | git beads hooks agent claude
     """
-    from gitbeads.services.hosts.events import answer
+    from gitbeads.api.hooks import answer_host
 
     reply: Document = {}
     try:
-        reply = answer(host, scope or "project", app.read_bytes("-"))
+        reply = answer_host(host, scope or "project", app.read_bytes("-"))
     except Exception as error:  # whatever went wrong, the host must go on
         app.warn(f"gitbeads skipped its hook: {error!r}")
     return Result(reply, lambda _: [to_json(reply, ascii_only=True)])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 import gitbeads
-from gitbeads.api.tracker import Tracker
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Result, command
 from gitbeads.errors import BeadsError, UsageError
@@ -33,9 +32,7 @@ def mcp(app: App) -> Result:
         ) from None
     if os.isatty(0):
         app.warn("waiting for an MCP client on standard input; Ctrl-D stops")
-    here = None if app.options["directory"] is None else "."
-    options = {name: app.options[name] for name in ("actor", "session", "at", "branch")}
-    serve(lambda: Tracker(here, **options), gitbeads.__version__)
+    serve(app.open, gitbeads.__version__)
     return Result(None, lambda _: [])
 
 

@@ -18,9 +18,7 @@ def migrate(app: App) -> Result:
     Examples:
       git beads migrate
     """
-    from gitbeads.services import migration
-
-    report = migration.migrate(app.space, asked=True)
+    report = app.tracker.migrate()
     if report is None:
         raise FileError(
             "this repository has no data of bd's: nothing in .beads/, and no sync branch",

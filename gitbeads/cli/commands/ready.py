@@ -7,8 +7,8 @@ from gitbeads.cli.app import App
 from gitbeads.cli.options import LISTING, NOTHING_READY, none_found
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.errors import UsageError
+from gitbeads.model.schema import Issues
 from gitbeads.model.types import Value
-from gitbeads.services.issues.reading import Issues
 
 
 @command(
@@ -36,9 +36,8 @@ def ready(
 
     if wait:
         from gitbeads.cli.waiting import seconds
-        from gitbeads.services.syncing.watching import wait_for
 
-        issues = wait_for(app.space, ask, None if timeout is None else seconds(timeout))
+        issues = app.tracker.wait_for(ask, None if timeout is None else seconds(timeout))
     elif timeout is not None:
         raise UsageError("--timeout goes with --wait", "Add --wait.")
     else:

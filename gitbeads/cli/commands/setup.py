@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from gitbeads.cli import setup_bd
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Command, Group, Option, Result, command
-from gitbeads.compat import setup_command
 from gitbeads.errors import UsageError
 
 _SWITCHES = (
@@ -26,18 +26,10 @@ _ADVICE = {"codex": "Codex runs a hook only once you have trusted it, with /hook
 
 def _for(name: str, summary: str, *options: Option) -> Command:
     def run(app: App, check: bool, remove: bool, **choices: bool) -> Result:
-        from gitbeads.services.hosts.install import Installation
 
         if check and remove:
             raise UsageError("--check and --remove contradict each other", "Give one.")
-        installation = Installation(app.space, name, **choices)
-        report = (
-            installation.check()
-            if check
-            else installation.remove()
-            if remove
-            else installation.install()
-        )
+        report = app.tracker.setup_host(name, check=check, remove=remove, **choices)
         said = [f"Changed {path}" for path in report.changed]
         said.append(f"{name} is {'set up' if report.installed else 'not set up'}.")
         said += [_ADVICE[name]] if name in _ADVICE and report.installed and report.changed else []
@@ -71,6 +63,6 @@ COMMAND = Group(
         "gemini": _for("gemini", "Add hooks to Gemini CLI.", *_FOR_HOSTS),
         "cursor": _for("cursor", "Add hooks to Cursor.", *_FOR_HOSTS),
         "agents-md": _for("agents-md", "Add instructions to AGENTS.md, for any agent."),
-        "bd": setup_command.COMMAND,
+        "bd": setup_bd.COMMAND,
     },
 )

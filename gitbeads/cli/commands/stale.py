@@ -9,10 +9,10 @@ from gitbeads.cli.app import App
 from gitbeads.cli.options import FILTERS, LIMIT, none_found
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
+from gitbeads.model import limits
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count
 from gitbeads.model.types import Value
-from gitbeads.services.planning import stats
 
 
 @command(
@@ -28,8 +28,8 @@ def stale(app: App, days: int | None, limit: int | None, **filters: Value) -> Re
       git beads stale
       git beads stale --days 7 --status in_progress
     """
-    days = stats.DAYS if days is None else days
-    issues = stats.stale(app.space, days=days, **app.page(limit), **filters)
+    days = limits.QUIET_DAYS if days is None else days
+    issues = app.tracker.stale(days=days, **app.page(limit), **filters)
     none = f"Nothing has been untouched for {count(days, 'day')}."
 
     def note(issue: Issue) -> str:

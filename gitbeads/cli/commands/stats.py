@@ -9,11 +9,13 @@ from gitbeads.cli.app import App
 from gitbeads.cli.options import FILTERS, none_found
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
-from gitbeads.model import times
+from gitbeads.model import limits, times
 from gitbeads.model.text import count, one_line
-from gitbeads.model.types import Document, Value
-from gitbeads.services.planning import stats as service
-from gitbeads.services.planning.ranking import span
+from gitbeads.model.types import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads import EpicProgress, IssueData, Neglected, Stats
 
 _EPICS = 10
 _NAMED = 3
@@ -36,7 +38,7 @@ def stats(app: App, days: int | None, all: bool, **filters: Value) -> Result:
       git beads stats --days 90 --label backend
       git beads stats --json --fields summary,epics
     """
-    found = app.tracker.stats(days=service.DAYS if days is None else days, all=all, **filters)
+    found = app.tracker.stats(days=limits.QUIET_DAYS if days is None else days, all=all, **filters)
 
     def text(style: Style) -> Iterator[str]:
         if not found["summary"]["total_issues"]:
@@ -46,16 +48,16 @@ def stats(app: App, days: int | None, all: bool, **filters: Value) -> Result:
         yield from _flow(style, found)
         yield from _epics(style, found["epics"], None if all else _EPICS)
         yield from _neglected(style, "Overdue", found["overdue"], "due_at", "due")
-        title = f"Untouched for {service.DAYS} days"
+        title = f"Untouched for {limits.QUIET_DAYS} days"
         yield from _neglected(style, title, found["stale"], "updated_at", "since")
 
     return Result(found, text)
 
 
-def _counts(style: Style, found: Document, which: str) -> Iterator[str]:
+def _counts(style: Style, found: Stats, which: str) -> Iterator[str]:
     summary = found["summary"]
     states = (
-        f"{summary[f'{name}_issues']:,} {name.replace('_', ' ')}"
+        f"{summary.get(f'{name}_issues'):,} {name.replace('_', ' ')}"
         for name in ("ready", "in_progress", "blocked", "closed")
     )
     yield f"{style(count(summary['total_issues'], 'issue'), 'bold')}: {', '.join(states)}"
@@ -67,27 +69,30 @@ def _counts(style: Style, found: Document, which: str) -> Iterator[str]:
     yield from charts.bars(style, f"{which}, by assignee", people)
 
 
-def _flow(style: Style, found: Document) -> Iterator[str]:
+def _flow(style: Style, found: Stats) -> Iterator[str]:
     flow = found["throughput"]
     daily = flow["daily"]
     step = -(-len(daily) // _COLUMNS)
+    columns = [daily[at : at + step] for at in range(0, len(daily), step)]
     series = {
-        name: [sum(day[name] for day in daily[at : at + step]) for at in range(0, len(daily), step)]
-        for name in ("created", "closed")
+        "created": [sum(day["created"] for day in days) for days in columns],
+        "closed": [sum(day["closed"] for day in days) for days in columns],
     }
     most = max(map(max, series.values()))
     yield from ("", style(f"Last {count(found['days'], 'day')}", "bold"))
     for name, look in (("created", "yellow"), ("closed", "green")):
-        yield f"  {name:<14} {flow[name]:>7,} {style(charts.sparkline(series[name], most), look)}"
+        chart = style(charts.sparkline(series[name], most), look)
+        yield f"  {name:<14} {flow.get(name):>7,} {chart}"
     yield f"  {'throughput':<14} {flow['closed_per_week']:,g} closed a week"
-    for name in ("lead", "cycle"):
-        if (spread := found[f"{name}_time"])["count"]:
-            median, most_of = (span(spread[k] * times.HOUR) for k in ("median_hours", "p85_hours"))
+    for name, spread in (("lead", found["lead_time"]), ("cycle", found["cycle_time"])):
+        if spread["count"]:
+            hours = (spread["median_hours"] or 0, spread["p85_hours"] or 0)
+            median, most_of = (times.in_words(length * times.HOUR) for length in hours)
             among = count(spread["count"], "issue")
             yield f"  {name + ' time':<14} median {median}, 85% within {most_of} ({among})"
 
 
-def _epics(style: Style, epics: list[Document], most: int | None) -> Iterator[str]:
+def _epics(style: Style, epics: list[EpicProgress], most: int | None) -> Iterator[str]:
     if epics:
         yield from ("", style("Epics", "bold"))
     for epic in epics[:most]:
@@ -99,27 +104,28 @@ def _epics(style: Style, epics: list[Document], most: int | None) -> Iterator[st
         yield style(f"  ... and {len(epics) - most:,} more; --all shows all", "dim")
 
 
-def _outlook(style: Style, epic: Document) -> str:
+def _outlook(style: Style, epic: EpicProgress) -> str:
     if 0 < epic["total"] == epic["closed"]:
         return " " + style("(can be closed)", "green")
     if not (forecast := epic["forecast"]):
         return ""
     first, last = (render.when(forecast[end])[:10] for end in ("earliest", "latest"))
     said = f"forecast {first}" + ("" if first == last else f" to {last}")
-    late = epic["due_at"] and epic["due_at"] < forecast["likely"]
+    late = epic["due_at"] is not None and epic["due_at"] < forecast["likely"]
     if late:
         said += f", likely after it is due on {render.when(epic['due_at'])[:10]}"
     return " " + style(f"({said})", "red" if late else "dim")
 
 
-def _neglected(style: Style, title: str, found: Document, key: str, word: str) -> Iterator[str]:
+def _neglected(style: Style, title: str, found: Neglected, key: str, word: str) -> Iterator[str]:
     if found["count"]:
         yield from ("", f"{style(title, 'bold')}: {found['count']:,}")
     for issue in found["issues"][:_NAMED]:
-        yield f"  {_name(style, issue)} {style(f'({word} {render.when(issue[key])[:10]})', 'dim')}"
+        day = render.when(issue.get(key))[:10]
+        yield f"  {_name(style, issue)} {style(f'({word} {day})', 'dim')}"
 
 
-def _name(style: Style, issue: Document) -> str:
+def _name(style: Style, issue: EpicProgress | IssueData) -> str:
     return f"{style(issue['id'], 'cyan')} {style(one_line(issue['title'], 50))}"
 
 

@@ -8,7 +8,7 @@ from gitbeads.model.text import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.services.syncing.sync import SyncReport
+    from gitbeads import SyncReport
 
 
 @command(

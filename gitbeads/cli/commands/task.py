@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitbeads.cli.commands import SECTIONS, load
+from gitbeads.cli.registry import SECTIONS, load
 from gitbeads.cli.spec import Group
 
 COMMAND = Group(

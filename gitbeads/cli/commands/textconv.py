@@ -16,7 +16,7 @@ def textconv(app: App, file: str) -> Result:
     Examples:
       git cat-file blob refs/beads/main:settings.bead | git beads textconv -
     """
-    from gitbeads.services.install.readable import as_text
+    from gitbeads.model.dump import as_text
 
     lines = as_text(app.read_bytes(file, limits.OBJECT_BYTES))
     return Result(lines, lambda _: lines)

@@ -16,17 +16,7 @@ def uninstall(app: App, data: bool, force: bool) -> Result:
     Examples:
       git beads uninstall
     """
-    from gitbeads.cli import manual
-    from gitbeads.compat import install as bd
-    from gitbeads.services.install import uninstall
-    from gitbeads.services.syncing import daemon
-
-    uninstall.check(app.space, data=data and not force)
-    daemon.stop(app.space)
-    manual.remove(app.space)
-    files = bd.remove(app.space, program=False).changed
-    report = uninstall.uninstall(app.space, data=data)
-    report.files += files
+    report = app.tracker.uninstall(data=data, force=force)
     said = [f"Restored {name}" for name in (*report.hooks, *report.files)]
     said.append(
         "Uninstalled, with the issues."

@@ -27,13 +27,9 @@ def up(app: App, budget: int | None, resume: str | None) -> Result:
       git beads up
       git beads up --json --budget 4000
     """
-    from gitbeads.cli import manual
-
     report = app.tracker.up(
         budget=RECAP_CHARS if budget is None else budget, resume=resume, program=program()
     )
-    if report.case != "read-only":
-        manual.install(app.space)
 
     def text(style: Style) -> Iterator[str]:
         counts = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from gitbeads.cli import render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import IDS, ISSUE_FIELDS, issue_arguments
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.errors import UsageError
-from gitbeads.model.types import Document, Value
+from gitbeads.model.schema import Issue
+from gitbeads.model.types import Value
 
 
 @command(
@@ -37,27 +36,15 @@ def update(app: App, ids: list[str], claim: bool, **values: Value) -> Result:
     changes = issue_arguments(app, values)
     if not claim and not changes.keys() - {"if_status"}:
         raise UsageError("there is nothing to change", "See the options in `git beads update -h`.")
+
+    def apply() -> list[Issue]:
+        return app.for_each(ids, lambda id: app.tracker.update(id, **changes))
+
     if claim:
-        _claim(app, ids, changes)
+        app.tracker.claim_all(ids, check=apply)
         changes.pop("if_status", None)
-    issues = app.for_each(ids, lambda id: app.tracker.update(id, **changes))
+    issues = apply()
     return Result(issues, render.changed("Updated", issues))
-
-
-class _Rehearsed(Exception):
-    """Abandons a transaction."""
-
-
-def _claim(app: App, ids: list[str], changes: Document) -> None:
-    """A claim cannot wait for the end of the command, so first see that the rest would go in."""
-    if app.space.transaction is None:
-        with suppress(_Rehearsed), app.tracker.transaction():
-            app.for_each(ids, lambda id: app.tracker.update(id, **changes))
-            raise _Rehearsed
-    for id in ids:
-        if app.space.transaction is not None:
-            app.tracker.update(id, if_status=changes.get("if_status"))
-        app.tracker.claim(id)
 
 
 COMMAND = update

@@ -11,7 +11,11 @@ from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.model import times
 from gitbeads.model.schema import Issue
-from gitbeads.model.types import Document, Uid
+from gitbeads.model.types import Uid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads import Event
 
 
 @command(
@@ -30,30 +34,29 @@ def watch(app: App, since: str | None, limit: int | None, timeout: str | None) -
       git beads watch --json --fields id,status --since -1h --timeout 10m
     """
     from gitbeads.cli.waiting import reader_left, seconds
-    from gitbeads.services.syncing.watching import events
 
     deadline = time.monotonic() + (float("inf") if timeout is None else seconds(timeout))
     # Here they trim each event's issue, so they are not left for the last line.
     fields, app.options["fields"] = app.options["fields"], []
     style = Style(1)
-    stream = events(
-        app.space, since=since, until=lambda: time.monotonic() > deadline or reader_left()
+    stream = app.tracker.watch(
+        since=since, until=lambda: time.monotonic() > deadline or reader_left()
     )
     for seen, event in enumerate(stream):
         app.clear_progress()
         if not app.json:
             sys.stdout.write(_line(style, event) + "\n")
         elif fields and (issue := event.get("issue")):
-            output.write_json(event | {"issue": {k: issue[k] for k in fields if k in issue}})
+            output.write_json({**event, "issue": output.only(issue, fields)})
         else:
             output.write_json(event)
         sys.stdout.flush()
         if seen == (limit or -1):
             break
-    return Result({"event": "stopped", "at": times.spell(times.now())}, lambda style: [])
+    return Result({"event": "stopped", "at": times.format_utc(times.now())}, lambda style: [])
 
 
-def _line(style: Style, event: Document) -> str:
+def _line(style: Style, event: Event) -> str:
     if "issue" not in event:
         return style("Watching for changes; Ctrl-C stops.", "dim")
     what = f"{', '.join(event['changed'])}; " if event["event"] == "updated" else ""

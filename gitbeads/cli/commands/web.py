@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 
-from gitbeads.api.tracker import Tracker
 from gitbeads.cli import output
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Option, Result, command
@@ -43,7 +41,9 @@ def web(app: App, port: int | None, browse: bool, folder: str | None) -> Result:
 
     from gitbeads.web.server import Server
 
-    server = Server(_opener(app), port)
+    # A session of its own, so that a person's clicks do not pass for the work of an agent here.
+    session = f"web-{app.tracker.session}"
+    server = Server(lambda: app.tracker.copy(session=session), port)
     lines = [server.url, "Whoever has this address can read and change the issues. Ctrl-C stops."]
     started = Result({"url": server.url, "port": server.port}, lambda _: lines)
     output.show(started, app.json, app.options["fields"])
@@ -56,23 +56,6 @@ def web(app: App, port: int | None, browse: bool, folder: str | None) -> Result:
         threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
     server.run()
     raise KeyboardInterrupt
-
-
-def _opener(app: App) -> Callable[[], Tracker]:
-    """What gives each request a tracker of its own, with the view that this command has."""
-    space = app.space
-    place = space.repo.cwd if space.copy_of or app.options["directory"] is not None else None
-    # A session of its own, so that a person's clicks do not pass for the work of an agent here.
-    actor, session = space.actor, f"web-{space.session}"
-
-    def open_tracker() -> Tracker:
-        tracker = Tracker(
-            place, actor=actor, session=session, at=space.at, branch=space.named_branch
-        )
-        tracker._space.copy_of = space.copy_of
-        return tracker
-
-    return open_tracker
 
 
 def _need_extra() -> None:

@@ -12,7 +12,10 @@ from gitbeads.cli.options import LIMIT
 from gitbeads.cli.spec import Argument, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.model.text import count, one_line
-from gitbeads.model.types import Document
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads import Story
 
 
 @command(Argument("place", "FILE[:LINE]"), LIMIT)
@@ -45,12 +48,12 @@ def why(app: App, place: str, limit: int | None) -> Result:
     return Result(commits[: limit or None], text)
 
 
-def _story(style: Style, issue: Document, lead: str) -> Iterator[str]:
+def _story(style: Style, issue: Story, lead: str) -> Iterator[str]:
     yield f"{lead}{style(issue['id'], 'cyan')} {style(issue['title'])} ({style(issue['status'])})"
     indent = " " * (len(lead) - len(lead.lstrip()) + 2)
     for key, label in (("description", "Why"), ("design", "Design"), ("close_reason", "Outcome")):
         if key in issue:
-            yield f"{indent}{label}: {style(one_line(str(issue[key]), 300))}"
+            yield f"{indent}{label}: {style(one_line(str(issue.get(key)), 300))}"
     for attempt in issue.get("failed_attempts", ()):
         yield f"{indent}{style('Failed:', 'red')} {style(one_line(attempt['text'], 300))}"
     for decision in issue.get("decisions", ()):

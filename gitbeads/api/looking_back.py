@@ -1,0 +1,108 @@
+"""History, and changes as they happen."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+
+from gitbeads.api import types
+from gitbeads.api.base import Base, operation
+from gitbeads.model.schema import Issues
+
+
+class LookingBack(Base):
+    @operation
+    def log(self, id: str | None = None, limit: int | None = None) -> list[types.Entry]:
+        """Who changed which field, when, and from what: of one issue or of all. Newest first."""
+        from gitbeads.history.log import log
+
+        return log(self._space, id, limit)
+
+    @operation
+    def diff(self, old: str, new: str | None = None) -> list[types.Change]:
+        """What differs between two commits or dates; the second is now, unless given."""
+        from gitbeads.history.log import diff
+
+        return diff(self._space, old, new)
+
+    @operation
+    def undo(self, commit: str | None = None) -> types.Entry:
+        """Take back a change, by default this session's latest. Returns what was taken back."""
+        from gitbeads.history.log import undo
+
+        return undo(self._space, commit)
+
+    @operation
+    def conflicts(self, id: str | None = None) -> list[types.Conflict]:
+        """The values that concurrent edits displaced, where nobody has written the field since."""
+        from gitbeads.history.conflicts import conflicts
+
+        return conflicts(self._space, id)
+
+    @operation
+    def resolve_conflict(self, conflict: types.Conflict, *, keep: bool = False) -> None:
+        """Restore the displaced value; or with `keep`, settle for the one that won."""
+        from gitbeads.history.conflicts import restore
+
+        restore(self._space, conflict, keep=keep)
+
+    @operation
+    def commits(self, id: str) -> list[types.Commit]:
+        """The code commits that name an issue in a trailer."""
+        from gitbeads.issues import read
+
+        return self._space.read(lambda db: read.get(db, id)).data.get("commits", [])
+
+    @operation
+    def named_in_subjects(self) -> dict[str, types.Commit]:
+        """For each id that a commit's subject has in parentheses, the last such commit."""
+        from gitbeads.history.blame import named_in_subjects
+
+        return named_in_subjects(self._space)
+
+    @operation
+    def why(
+        self, path: str, line: int | None = None, last: int | None = None
+    ) -> list[types.BlamedCommit]:
+        """The commits behind a file or its lines. `path` starts from the tracker's own folder."""
+        from gitbeads.history.blame import why
+
+        there = os.path.join(self._folder, path)
+        if not os.path.lexists(there) and os.path.lexists(path):
+            there = path
+        return why(self._space, there, f"{line},{last or line}" if line is not None else "")
+
+    @operation
+    def check(
+        self, *, none_open: types.Filters | None = None, commits: str | None = None
+    ) -> list[types.Failure]:
+        """Find cycles; unfinished issues that fit `none_open`; blocked ones named in `commits`."""
+        from gitbeads.git.repo import Repo
+        from gitbeads.history.check import check
+
+        code = Repo.find() if self._space.copy_of and commits else None
+        return check(self._space, none_open=none_open, commits=commits, code=code)
+
+    @operation
+    def watch(
+        self, *, since: str | None = None, until: Callable[[], bool] = lambda: False
+    ) -> Iterator[types.Event]:
+        """A `watching` event, then one for each issue that changes, until `until()` is true.
+
+        With `since`, a commit or a date, what changed after it comes first.
+        """
+        from gitbeads.history.watching import events
+
+        return events(self._space, since=since, until=until)
+
+    def wait_for(self, ask: Callable[[], Issues], timeout: float | None = None) -> Issues:
+        """The first answer of `ask` that is not empty; the empty one after `timeout` seconds."""
+        from gitbeads.history.watching import wait_for
+
+        return wait_for(self._space, ask, timeout)
+
+    def version(self) -> str:
+        """A token that changes whenever an answer may have. It is far cheaper than a read."""
+        from gitbeads.history.watching import version
+
+        return version(self._space)

@@ -1,0 +1,148 @@
+"""Finding issues."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gitbeads.api import types
+from gitbeads.api.base import Base, operation
+from gitbeads.index import documents, queries
+from gitbeads.index.database import Database
+from gitbeads.issues import read
+from gitbeads.model import times
+from gitbeads.model.schema import Issue, Issues
+
+
+class Reading(Base):
+    @operation
+    def get(self, id: str) -> Issue:
+        """One issue, with its edges in both directions and what blocks it.
+
+        `id` may be any unambiguous start of an id, with or without its prefix, or a uid.
+        """
+        return self._space.read(lambda db: read.get(db, id))
+
+    @operation
+    def issues(
+        self,
+        *,
+        all: bool = False,
+        sort: str = "priority",
+        limit: int | None = None,
+        count: bool = False,
+        reverse: bool = False,
+        **filters: types.Unpack[types.Filters],
+    ) -> Issues:
+        """Unfinished issues; closed ones too with `all`. Deleted ones have status `tombstone`."""
+
+        def work(db: Database) -> Issues:
+            found = read.scope(db, filters, all=all)
+            return read.page(found, found.rows(sort, limit, reverse), limit, count)
+
+        return self._space.read(work)
+
+    @operation
+    def ready(
+        self,
+        *,
+        sort: str = "priority",
+        limit: int | None = None,
+        count: bool = False,
+        reverse: bool = False,
+        deferred: bool = False,
+        **filters: types.Unpack[types.Filters],
+    ) -> Issues:
+        """Open work that nothing blocks: by priority, then newest first.
+
+        Work that is deferred is left out, unless `deferred`.
+        """
+
+        def work(db: Database) -> Issues:
+            found = read.select(db, filters, deep=True).ready(times.now(), deferred=deferred)
+            return read.page(found, found.rows(sort, limit, reverse), limit, count)
+
+        return self._space.read(work)
+
+    @operation
+    def blocked(
+        self,
+        *,
+        sort: str = "priority",
+        limit: int | None = None,
+        count: bool = False,
+        **filters: types.Unpack[types.Filters],
+    ) -> Issues:
+        """Issues that are held up, each with `blocked_by` and `blocked_reasons`."""
+
+        def work(db: Database) -> Issues:
+            found = read.select(db, filters, deep=True).blocked(times.now())
+            return read.page(found, found.rows(sort, limit), limit, count, explained=True)
+
+        return self._space.read(work)
+
+    @operation
+    def search(
+        self,
+        text: str,
+        *,
+        sort: str | None = None,
+        limit: int | None = None,
+        count: bool = False,
+        reverse: bool = False,
+        **filters: types.Unpack[types.Filters],
+    ) -> Issues:
+        """Issues, closed ones too, whose text or comments hold every word. Title matches lead."""
+
+        def work(db: Database) -> Issues:
+            scope = read.scope(db, filters, all=True)
+            found = scope.containing(text)
+            rows = found.rows(sort, limit, reverse) if sort else scope.best_matches(text, limit)
+            return read.page(found, rows, limit, count)
+
+        return self._space.read(work)
+
+    @operation
+    def dependency_tree(
+        self, id: str, *, reverse: bool = False, max_depth: int | None = None
+    ) -> list[Issue]:
+        """What an issue waits for, depth first; with `reverse`, what waits for it.
+
+        Each issue's data has `depth`, `parent_id`, `edge_from_parent`, `repeated`, `truncated`.
+        """
+        return self._space.read(lambda db: read.dependency_tree(db, id, reverse, max_depth))
+
+    @operation
+    def cycles(self) -> list[list[Issue]]:
+        """Issues that wait for each other: each for the next, and the last for the first."""
+        from gitbeads.index import graph
+
+        return self._space.read(lambda db: [documents.load(db, c[:-1]) for c in graph.cycles(db)])
+
+    @operation
+    def dangling_edges(self) -> list[types.Dependency]:
+        """The edges to issues of this project that do not exist."""
+        from gitbeads.index import graph
+
+        found = self._space.read(graph.dangling)
+        return [{"issue_id": id, "depends_on_id": to, "type": kind} for id, to, kind in found]
+
+    @operation
+    def labels(self) -> dict[str, int]:
+        """Every label, with how many issues have it."""
+        return self._space.read(queries.label_counts)
+
+    @operation
+    def is_empty(self) -> bool:
+        """Whether there is no issue at all, not even a closed or deleted one."""
+        return self._space.read(queries.size) == 0
+
+    def suggest_ids(self, start: str, status: str | None = None) -> dict[str, str]:
+        """Ids that begin so, with their titles. Unfinished ones, or those with `status`, lead."""
+        from gitbeads.index import suggestions
+
+        return self._space.read(lambda db: suggestions.ids(db, start, status))
+
+    @operation
+    def consistently(self, work: Callable[[], types.T]) -> types.T:
+        """Run `work`, all of whose reads see one state of the issues. It may be run again."""
+        return self._space.hold(work)

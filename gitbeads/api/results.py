@@ -1,0 +1,117 @@
+"""Every type that the API takes or gives. `gitbeads.NAME` and `types.NAME` lead here."""
+
+from gitbeads.drawing.graph import Graph
+from gitbeads.engine.settings import Setting
+from gitbeads.formats.exporting import ExportReport
+from gitbeads.formats.report import ImportReport, Problem
+from gitbeads.github.report import GitHubReport
+from gitbeads.history.check import Failure
+from gitbeads.history.log import Change, Entry
+from gitbeads.issues.board import Card, IssuePage, Link, Page
+from gitbeads.migration.reconciliation import Reconciliation
+from gitbeads.model.arguments import CheckpointFields, Filters, IssueFields
+from gitbeads.model.schema import Issue, Issues
+from gitbeads.model.shapes import (
+    Attempt,
+    BlamedCommit,
+    Checkpoint,
+    Claim,
+    Comment,
+    Commit,
+    Compaction,
+    DaemonStatus,
+    Day,
+    Dependency,
+    EpicProgress,
+    Event,
+    Forecast,
+    IssueData,
+    LastCheckpoint,
+    Memory,
+    Neglected,
+    Note,
+    SessionEntry,
+    SessionInfo,
+    Spread,
+    Stats,
+    StatsSummary,
+    Step,
+    Story,
+    Throughput,
+)
+from gitbeads.planning.compaction import CompactReport
+from gitbeads.planning.epics import Epic
+from gitbeads.sessions.recap import Recap
+from gitbeads.setup.bd_script import BdScript
+from gitbeads.setup.doctor import Finding
+from gitbeads.setup.git_hooks import HooksReport
+from gitbeads.setup.hosts.install import HostReport
+from gitbeads.setup.init import InitReport
+from gitbeads.setup.purge import PurgeReport
+from gitbeads.setup.uninstall import UninstallReport
+from gitbeads.setup.up import UpReport
+from gitbeads.store.history import Conflict
+from gitbeads.sync.branches import Branch
+from gitbeads.sync.exchange import SyncReport
+
+__all__ = [
+    "Attempt",
+    "BdScript",
+    "BlamedCommit",
+    "Branch",
+    "Card",
+    "Change",
+    "Checkpoint",
+    "CheckpointFields",
+    "Claim",
+    "Comment",
+    "Commit",
+    "CompactReport",
+    "Compaction",
+    "Conflict",
+    "DaemonStatus",
+    "Day",
+    "Dependency",
+    "Entry",
+    "Epic",
+    "EpicProgress",
+    "Event",
+    "ExportReport",
+    "Failure",
+    "Filters",
+    "Finding",
+    "Forecast",
+    "GitHubReport",
+    "Graph",
+    "HooksReport",
+    "HostReport",
+    "ImportReport",
+    "InitReport",
+    "Issue",
+    "IssueData",
+    "IssueFields",
+    "IssuePage",
+    "Issues",
+    "LastCheckpoint",
+    "Link",
+    "Memory",
+    "Neglected",
+    "Note",
+    "Page",
+    "Problem",
+    "PurgeReport",
+    "Recap",
+    "Reconciliation",
+    "SessionEntry",
+    "SessionInfo",
+    "Setting",
+    "Spread",
+    "Stats",
+    "StatsSummary",
+    "Step",
+    "Story",
+    "SyncReport",
+    "Throughput",
+    "UninstallReport",
+    "UpReport",
+]

@@ -1,0 +1,179 @@
+"""Setting a clone up, repairing it, and taking that out again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitbeads.api import types
+from gitbeads.api.base import Base, operation
+from gitbeads.index import documents
+from gitbeads.model import limits
+
+
+class SettingUp(Base):
+    @operation
+    def init(
+        self, *, prefix: str | None = None, remote: str | None = None, stealth: bool | None = None
+    ) -> types.InitReport:
+        """Set this clone up, adopting what the remote already has. Safe to repeat."""
+        from gitbeads.setup.init import init
+
+        return init(self._space, prefix, remote, stealth)
+
+    @operation
+    def init_for_bd(
+        self, *, prefix: str | None = None, stealth: bool = False
+    ) -> types.Reconciliation | None:
+        """`init`, then `migrate`; and provide the folder by which bd's clients know a project."""
+        from gitbeads.setup.init import init_for_bd
+
+        return init_for_bd(self._space, prefix, stealth)
+
+    @operation
+    def up(
+        self,
+        *,
+        budget: int = limits.RECAP_CHARS,
+        resume: str | None = None,
+        program: str | None = None,
+    ) -> types.UpReport:
+        """Set up or repair what needs it, sync, and give the recap.
+
+        `resume` is a session to take over. `program` is where hooks find us if PATH does not say.
+        """
+        from gitbeads.setup.up import up
+
+        return up(self._space, budget=budget, resume=resume, program=program)
+
+    @operation
+    def doctor(self, *, fix: bool = False, program: str | None = None) -> list[types.Finding]:
+        """Check the set-up and the data; with `fix`, repair what can be repaired."""
+        from gitbeads.setup.doctor import examine
+
+        if fix:
+            self._space.prepare()
+        return examine(self._space, fix=fix, program=program)
+
+    @operation
+    def purge(self, secret: str, *, dry_run: bool = False) -> types.PurgeReport:
+        """Overwrite a text wherever it is, and start a new history, which `sync` then sends."""
+        from gitbeads.setup.purge import purge
+
+        return purge(self._space, secret, dry_run=dry_run)
+
+    @operation
+    def uninstall(self, *, data: bool = False, force: bool = False) -> types.UninstallReport:
+        """Take out our hooks, config and files; with `data`, this clone's issues too.
+
+        Issues that no remote has are deleted only with `force`.
+        """
+        from gitbeads.setup.uninstall import uninstall
+
+        return uninstall(self._space, data=data, force=force)
+
+    @operation
+    def settings(self) -> dict[str, str]:
+        """Every setting, with its default where it is not set."""
+        from gitbeads.engine.settings import current
+
+        return current(self._space)
+
+    @operation
+    def get_setting(self, key: str) -> str:
+        """The value in force."""
+        from gitbeads.engine.settings import lookup
+
+        lookup(key)
+        return self.settings().get(key, "")
+
+    @operation
+    def set_setting(self, key: str, value: str | None) -> str:
+        """Change a setting, or with None put its default back. Returns the value now in force."""
+        from gitbeads.setup.configure import assign
+
+        return assign(self._space, key, value)
+
+    @staticmethod
+    def known_settings() -> dict[str, types.Setting]:
+        """What each setting means, and where it is kept."""
+        from gitbeads.engine.settings import SETTINGS
+
+        return dict(SETTINGS)
+
+    @operation
+    def bd_settings(self) -> dict[str, str]:
+        """The shared settings that are set, under bd's names."""
+        from gitbeads.migration import config
+
+        return config.as_bd_has_them(self._space.read(documents.settings))
+
+    @operation
+    def set_bd_setting(self, key: str, value: str | None) -> str:
+        """`set_setting`, with bd's name for the key and its spelling of the value."""
+        from gitbeads.migration import config
+
+        return self.set_setting(config.supported_key(key), value and config.our_value(key, value))
+
+    @operation
+    def install_hooks(self, program: str | None = None) -> types.HooksReport:
+        """Install the git hooks, beside any that exist."""
+        from gitbeads.setup import git_hooks
+
+        changed = git_hooks.install(self._space, program)
+        return git_hooks.HooksReport(git_hooks.folder(self._space), changed)
+
+    @operation
+    def uninstall_hooks(self) -> types.HooksReport:
+        """Put the git hooks back as they were. `up` then leaves them alone."""
+        from gitbeads.setup import git_hooks
+
+        return git_hooks.decline(self._space)
+
+    def run_git_hook(self, name: str, arguments: Sequence[str] = ()) -> None:
+        """Do our part of a git hook. It does not wait for a long write."""
+        from gitbeads.setup import git_events
+
+        git_events.handle(self._space, name, arguments)
+
+    @operation
+    def setup_host(
+        self,
+        name: str,
+        *,
+        user: bool = False,
+        mcp: bool = False,
+        check: bool = False,
+        remove: bool = False,
+    ) -> types.HostReport:
+        """Connect an agent host; or only `check` that it is connected; or `remove` that."""
+        from gitbeads.setup.hosts.install import Installation
+
+        installation = Installation(self._space, name, user=user, mcp=mcp)
+        if check:
+            return installation.check()
+        return installation.remove() if remove else installation.install()
+
+    @operation
+    def setup_bd(
+        self,
+        folder: str | None = None,
+        *,
+        force: bool = False,
+        check: bool = False,
+        remove: bool = False,
+    ) -> types.BdScript:
+        """Install a `bd` that uses this tracker; or only `check` for it; or `remove` it."""
+        from gitbeads.setup import bd_script
+
+        if check:
+            return bd_script.check(self._space, folder)
+        if remove:
+            return bd_script.remove(self._space, folder)
+        return bd_script.install(self._space, folder, force=force)
+
+    @staticmethod
+    def real_bd(*also: str) -> str | None:
+        """The `bd` on PATH that is not ours. `also` are places of ours that PATH may lack."""
+        from gitbeads.migration import project
+
+        return project.real_program(*also)

@@ -1,0 +1,125 @@
+"""Exchanging changes: with remotes, between branches, and with GitHub."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitbeads.api import types
+from gitbeads.api.base import Base, operation
+
+
+class Syncing(Base):
+    @operation
+    def sync(
+        self, remote: str | None = None, *, pull: bool = True, push: bool = True
+    ) -> types.SyncReport:
+        """Exchange changes with a remote: by default, the one that `init` recorded."""
+        from gitbeads.sync.exchange import sync
+
+        return sync(self._space, remote, pull=pull, push=push)
+
+    @operation
+    def mirror(self, *remotes: str) -> list[types.SyncReport]:
+        """Bring remotes, by name or URL, to one state. One that fails has its `error` set."""
+        from gitbeads.sync.exchange import mirror
+
+        return mirror(self._space, remotes)
+
+    def remotes(self) -> list[str]:
+        """The names of git's remotes."""
+        return self._space.repo.remotes()
+
+    def default_remote(self) -> str | None:
+        """The remote that `sync` would use."""
+        from gitbeads.engine import remotes
+
+        return remotes.default_name(self._space) or None
+
+    @operation
+    def has_unsynced_changes(self) -> bool:
+        """Whether that remote, when it last answered, had anything but what this clone has."""
+        from gitbeads.sync.exchange import differs_from_remote
+
+        return differs_from_remote(self._space)
+
+    @operation
+    def daemon_status(self) -> types.DaemonStatus:
+        """Whether the background sync runs, and how its last sync went."""
+        from gitbeads.sync import daemon
+
+        return daemon.status(self._space)
+
+    @operation
+    def start_daemon(
+        self, interval: float | None = None, debounce: float | None = None
+    ) -> types.DaemonStatus:
+        """Sync in the background: `debounce` seconds after a write, and every `interval`."""
+        from gitbeads.sync import daemon
+
+        return daemon.start(self._space, daemon.pace(interval, debounce))
+
+    def run_daemon(self, interval: float | None = None, debounce: float | None = None) -> None:
+        """Be the daemon until stopped. Call it in the main thread: it takes over SIGTERM."""
+        from gitbeads.sync import daemon
+
+        daemon.run(self._space, daemon.pace(interval, debounce), self.sync)
+
+    @operation
+    def stop_daemon(self) -> bool:
+        """End the daemon, and wait until it has gone. False if none was running."""
+        from gitbeads.sync import daemon
+
+        return daemon.stop(self._space)
+
+    @operation
+    def isolate(self, branch: str | None = None) -> types.Branch:
+        """Keep a branch's changes to it until its code is merged. By default, the current one."""
+        from gitbeads.sync.branches import isolate
+
+        return isolate(self._space, branch)
+
+    @operation
+    def isolate_new_branches(self, pattern: str = "*") -> list[str]:
+        """Isolate, on every clone, the branches that fit. Returns the existing ones left out."""
+        from gitbeads.sync.branches import isolate_new
+
+        return isolate_new(self._space, pattern)
+
+    @operation
+    def branches(self) -> list[types.Branch]:
+        """The isolated branches."""
+        from gitbeads.sync.branches import listing
+
+        return listing(self._space)
+
+    @operation
+    def merge_branch(self, branch: str | None = None) -> types.Branch:
+        """Join a branch's changes into main now. The result says how many there were."""
+        from gitbeads.sync.branches import merge
+
+        return merge(self._space, branch)
+
+    @operation
+    def drop_branch(self, branch: str | None = None, *, force: bool = False) -> types.Branch:
+        """Discard a branch's changes, and end its isolation."""
+        from gitbeads.sync.branches import drop
+
+        return drop(self._space, branch, force=force)
+
+    @operation
+    def github_sync(
+        self,
+        repo: str | None = None,
+        *,
+        publish: Sequence[str] = (),
+        push: bool = True,
+        dry_run: bool = False,
+        full: bool = False,
+    ) -> types.GitHubReport:
+        """Exchange changes with OWNER/NAME on GitHub. Of our issues, only `publish` are added.
+
+        `full` reads every issue again.
+        """
+        from gitbeads.github.sync import sync
+
+        return sync(self._space, repo, publish=publish, push=push, dry_run=dry_run, full=full)

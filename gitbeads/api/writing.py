@@ -1,0 +1,167 @@
+"""Changing issues. Each method is one commit, or part of a transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from gitbeads.api import types
+from gitbeads.api.base import Base, operation
+from gitbeads.model.schema import Issue
+from gitbeads.model.types import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.issues.edit import Edit
+
+
+class Writing(Base):
+    @operation
+    def atomically(self, work: Callable[[], types.T]) -> types.T:
+        """Make all the changes of `work` in one commit, or none if it raises.
+
+        `work` is run again if the store moved under it, so it should have no other effects.
+        Inside another transaction, only its own changes are taken back if it raises.
+        """
+        return self._space.writer.run(lambda _: work())
+
+    @operation
+    def transaction(self) -> types.AbstractContextManager[object]:
+        """`atomically` as a `with` block. It cannot be run again, so it may raise LostRace."""
+        return self._space.writer.begin()
+
+    def rehearsal(self) -> types.AbstractContextManager[object]:
+        """A `with` block whose changes are seen inside it, and then thrown away."""
+        return self._space.writer.rehearse()
+
+    @operation
+    def create(
+        self,
+        title: str,
+        *,
+        id: str | None = None,
+        parent: str | None = None,
+        blocked_by: str | Sequence[str] = (),
+        deps: Sequence[tuple[str, str]] = (),
+        labels: str | Sequence[str] = (),
+        metadata: Mapping[str, Value] | None = None,
+        **fields: types.Unpack[types.IssueFields],
+    ) -> Issue:
+        """Make an issue. `deps` are (edge type, id) pairs; their targets need not exist yet.
+
+        If others have nearly the same title, a notice and its data's `may_duplicate` name them.
+        """
+        from gitbeads.issues import write
+
+        given = {"title": title} | {k: v for k, v in fields.items() if v is not None}
+        relations = write.Relations(parent, blocked_by, deps, labels, metadata)
+        return self._space.write(lambda t: write.create(t, id, given, relations))
+
+    @operation
+    def update(
+        self,
+        id: str,
+        /,
+        *,
+        title: str | None = None,
+        new_id: str | None = None,
+        parent: str | None = None,
+        blocked_by: str | Sequence[str] = (),
+        deps: Sequence[tuple[str, str]] = (),
+        add_labels: str | Sequence[str] = (),
+        remove_labels: str | Sequence[str] = (),
+        append_notes: str | None = None,
+        metadata: Mapping[str, Value] | None = None,
+        if_status: str | None = None,
+        **fields: types.Unpack[types.IssueFields],
+    ) -> Issue:
+        """Change the fields that are given. With `if_status`, only if the issue has that status.
+
+        `parent=""` leaves it with no parent. A None in `metadata` removes that key.
+        """
+        from gitbeads.issues import write
+
+        return self._edit(
+            id,
+            lambda edit: write.update(
+                edit,
+                {**({} if title is None else {"title": title}), **fields},
+                write.Relations(parent, blocked_by, deps, add_labels, metadata),
+                new_id=new_id,
+                remove_labels=remove_labels,
+                append_notes=append_notes,
+                if_status=if_status,
+            ),
+        )
+
+    @operation
+    def close(self, id: str, reason: str | None = None) -> Issue:
+        """Close an issue. The result's `unblocked` names the issues that this made ready."""
+        from gitbeads.issues import write
+
+        return self._edit(id, lambda edit: write.close(edit, reason))
+
+    @operation
+    def reopen(self, id: str, reason: str | None = None) -> Issue:
+        """Make an issue open again. Why it was closed, and why reopened, become a comment."""
+        from gitbeads.issues import write
+
+        return self._edit(id, lambda edit: write.reopen(edit, reason))
+
+    @operation
+    def delete(self, id: str, reason: str | None = None) -> Issue:
+        """Hide an issue on every clone. Nothing is erased, and `restore` brings it back."""
+        from gitbeads.issues import write
+
+        return self._edit(id, lambda edit: write.delete(edit, reason))
+
+    @operation
+    def restore(self, id: str) -> Issue:
+        """Bring back a deleted issue, as it was."""
+        from gitbeads.issues import write
+
+        return self._edit(id, write.restore, deleted=True)
+
+    @operation
+    def comment(self, id: str, text: str) -> types.Comment:
+        """Add a comment, and return it."""
+        from gitbeads.issues import write
+
+        return self._edit(id, lambda edit: write.comment(edit, text))
+
+    @operation
+    def attempt(self, id: str, text: str, *, failed: bool = False) -> types.Attempt:
+        """Record what was tried. Failed attempts are in the recap, so that nobody repeats them."""
+        from gitbeads.issues import write
+
+        return self._edit(id, lambda edit: write.attempt(edit, text, failed))
+
+    @operation
+    def add_dependency(
+        self, id: str, depends_on: str, type: str = "blocks", *, allow_missing: bool = False
+    ) -> types.Dependency:
+        """Make `id` depend on another issue. An edge that would close a cycle is refused."""
+        from gitbeads.issues import write
+
+        return self._edit(id, lambda edit: write.link(edit, depends_on, type, allow_missing))
+
+    @operation
+    def remove_dependency(
+        self, id: str, depends_on: str, type: str | None = None
+    ) -> list[types.Dependency]:
+        """Remove the edges from `id` to another issue: all of them, or the one of that type."""
+        from gitbeads.issues import write
+
+        return self._edit(id, lambda edit: write.unlink(edit, depends_on, type))
+
+    def edit_text(self, text: str, save: Callable[[str], None]) -> None:
+        """Open `text` in git's editor and pass the result to `save`. If that fails, it is kept."""
+        from gitbeads.issues.text_editor import edit_text
+
+        edit_text(self._space, text, save)
+
+    def _edit(
+        self, id: str, change: Callable[[Edit], types.T], *, deleted: bool = False
+    ) -> types.T:
+        from gitbeads.issues.edit import Edit
+
+        return self._space.write(lambda t: change(Edit.of(t, id, deleted=deleted)))

@@ -1,0 +1,232 @@
+"""`update`, its shorthands, and comments."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from gitbeads.bd import fields, values
+from gitbeads.bd.context import ID, IDS, Context, change, ignored, option, said, switch, text_from
+from gitbeads.bd.showing import live
+from gitbeads.cli import render
+from gitbeads.cli.spec import Argument, Command, Group, Result, command
+from gitbeads.errors import LostRace, UsageError
+from gitbeads.model import bd_dates, times
+from gitbeads.model.schema import Issue
+from gitbeads.model.types import Document, Value
+
+_TEXT = (
+    Argument("words", "TEXT", many=True, required=False),
+    option("--file -f"),
+    switch("--stdin"),
+)
+
+
+def _require_free(context: Context, issue: Issue) -> None:
+    """To bd, an issue that is assigned to somebody else is taken too."""
+    ran_out = issue.claim and (times.instant(issue.claim["until"]) or 0) <= times.now()
+    if issue.assignee not in ("", context.tracker.actor) and not ran_out:
+        raise LostRace(
+            f"issue already claimed by {issue.assignee}",
+            f"Take other work, or take it over with `git beads claim {issue.id} --force`.",
+        )
+
+
+def claim_first(context: Context, offered: Iterable[Issue]) -> list[Issue]:
+    """The first of these that can be claimed, if any can."""
+    for issue in offered:
+        try:
+            _require_free(context, live(context, issue.uid))
+            return [context.tracker.claim(issue.uid, local=context.sandbox)]
+        except LostRace:
+            continue
+    return []
+
+
+def _updated(issues: list[Issue], verb: str = "Updated issue:", *, one: bool = False) -> Result:
+    data = [values.plain(issue) for issue in issues]
+    return said([f"✓ {verb} {values.named(issue)}" for issue in issues], data[0] if one else data)
+
+
+@change(
+    IDS,
+    *fields.FIELDS,
+    option("--add-label", list, "add_labels"),
+    option("--remove-label", list, "remove_labels"),
+    option("--set-labels", tuple),
+    option("--set-metadata", tuple),
+    option("--unset-metadata", tuple),
+    switch("--persistent"),
+    switch("--claim", "claiming"),
+    ignored("--allow-empty-description"),
+    ignored("--session", str),
+)
+def update(context: Context, ids: list[str], claiming: bool, **flags: Value) -> Result:
+    """Change issues."""
+    given = fields.arguments(context, flags)
+    if not given and not claiming:
+        raise UsageError("there is nothing to change", "`bd update --help` lists the flags.")
+    if given.pop("persistent", False):
+        given["ephemeral"] = None
+    members = dict.fromkeys(given.pop("unset_metadata", ()))
+    members |= dict(map(_member, given.pop("set_metadata", ())))
+    given["metadata"] = given.get("metadata", {}) | members
+    labels = given.pop("set_labels", None)
+
+    def apply(id: str) -> Issue:
+        issue, more = live(context, id), dict[str, Value]()
+        if labels is not None:
+            wanted = {label.strip() for text in labels for label in text.split(",")} - {""}
+            more["add_labels"] = [*wanted, *given.get("add_labels", ())]
+            more["remove_labels"] = [*set(issue.labels) - wanted, *given.get("remove_labels", ())]
+        if given.get("defer_until") == "" and issue.status == "deferred":
+            more["status"] = given.get("status", "open")
+        return context.tracker.update(issue.uid, **given | more)
+
+    if claiming:
+
+        def check() -> None:
+            for id in ids:
+                _require_free(context, live(context, id))
+                apply(id)
+
+        context.tracker.claim_all(ids, local=context.sandbox, check=check)
+    return _updated(context.for_each(ids, apply))
+
+
+def _member(pair: str) -> tuple[str, Value]:
+    key, equals, text = pair.partition("=")
+    if not (key and equals):
+        raise UsageError(f"--set-metadata {pair!r} has no value", "Write it like team=web.")
+    try:
+        value = json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return key, text
+    return key, value if isinstance(value, int | float) else text
+
+
+@change(ID, ignored("--title --description --design --notes --acceptance"))
+def edit(context: Context, id: str) -> Result:
+    """Runs `git beads edit`."""
+    return context.ours("edit", "--", id)
+
+
+@change(ID, Argument("name"))
+def assign(context: Context, id: str, name: str) -> Result:
+    """Set the assignee."""
+    return _updated([context.tracker.update(id, assignee=name)], one=True)
+
+
+@change(ID, Argument("level", "N"))
+def priority(context: Context, id: str, level: str) -> Result:
+    """Set the priority."""
+    return _updated([context.tracker.update(id, priority=level)], one=True)
+
+
+@change(ID, Argument("new", "NEW-ID"))
+def rename(context: Context, id: str, new: str) -> Result:
+    """Give an issue another id. Edges follow."""
+    return _updated([context.tracker.update(id, new_id=new)], "Renamed to", one=True)
+
+
+@change(ID, *_TEXT)
+def note(context: Context, id: str, words: list[str], file: str | None, stdin: bool) -> Result:
+    """Add to the notes."""
+    issue = context.tracker.update(id, append_notes=text_from(context, words, file, stdin))
+    return _updated([issue], "Note added to", one=True)
+
+
+@change(IDS, option("--until"))
+def defer(context: Context, ids: list[str], until: str | None) -> Result:
+    """Put issues on ice."""
+    given: Document = {"status": "deferred"} | (
+        {"defer_until": bd_dates.when(until)} if until else {}
+    )
+    return _updated(
+        context.for_each(ids, lambda id: context.tracker.update(id, **given)), "Deferred"
+    )
+
+
+@change(IDS)
+def undefer(context: Context, ids: list[str]) -> Result:
+    """Make deferred issues open again."""
+
+    def thaw(id: str) -> Issue:
+        status = live(context, id).status
+        status = "open" if status == "deferred" else status
+        given: Document = {} if status != "open" else {"status": status}
+        return context.tracker.update(id, defer_until=None, **given)
+
+    return _updated(context.for_each(ids, thaw), "Undeferred")
+
+
+@change(ID, *_TEXT, option("--author -a"))
+def comment(
+    context: Context, id: str, words: list[str], file: str | None, stdin: bool, author: str | None
+) -> Result:
+    """Add a comment."""
+    context.options["actor"] = author or context.options["actor"]
+    added = context.tracker.comment(id, text_from(context, words, file, stdin))
+    return said([f"✓ Comment added to {added['issue_id']}"], added)
+
+
+@command(ID, ignored("--local-time"))
+def comments(context: Context, id: str) -> Result:
+    """List an issue's comments."""
+    found = values.comments(live(context, id))
+    return Result(found, lambda style: render.entries(style, found) if found else ["No comments."])
+
+
+@change(IDS)
+def flag_for_human(context: Context, ids: list[str]) -> Result:
+    """Ask for a person's decision: adds the label `human`."""
+    return _updated(
+        context.for_each(ids, lambda id: context.tracker.update(id, add_labels="human"))
+    )
+
+
+@command(option("--status -s", list))
+def human_list(context: Context, status: list[str]) -> Result:
+    """List the issues that wait for a person."""
+    issues = context.tracker.issues(labels="human", status=status)
+    return Result(
+        [values.listed(issue) for issue in issues],
+        lambda style: render.listing(style, issues, lambda: "No issues wait for a person."),
+    )
+
+
+@change(ID, option("--response -r"))
+def respond(context: Context, id: str, response: str | None) -> Result:
+    """Answer in a comment, and close."""
+    if not response:
+        raise UsageError("the response is missing", "Give it with --response.")
+
+    def answer(id: str) -> Issue:
+        context.tracker.comment(id, f"Response: {response}")
+        return context.tracker.close(id, "Responded")
+
+    return _updated(context.for_each([id], answer), "Closed", one=True)
+
+
+@change(ID, option("--reason"))
+def dismiss(context: Context, id: str, reason: str | None) -> Result:
+    """Close without an answer."""
+    issue = context.tracker.close(id, f"Dismissed: {reason}" if reason else "Dismissed")
+    return _updated([issue], "Closed", one=True)
+
+
+COMMANDS: dict[str, Command | Group] = {
+    "update": update,
+    "edit": edit,
+    "assign": assign,
+    "priority": priority,
+    "rename": rename,
+    "note": note,
+    "defer": defer,
+    "undefer": undefer,
+    "comment": comment,
+    "comments": Group("", {"-": comments, "list": comments, "add": comment}, "-"),
+    "human": Group(
+        "", {"-": flag_for_human, "list": human_list, "respond": respond, "dismiss": dismiss}, "-"
+    ),
+}

@@ -1,0 +1,72 @@
+"""Memories, and `prime`."""
+
+from __future__ import annotations
+
+import re
+
+from gitbeads.bd.context import Context, change, ignored, option, said
+from gitbeads.cli.spec import Argument, Command, Group, Result, command
+from gitbeads.errors import NotARepository, NotInitialized, UsageError
+
+_KEY = Argument("key")
+
+
+def _all(context: Context) -> dict[str, str]:
+    return dict(sorted((memory["key"], memory["value"]) for memory in context.tracker.memories()))
+
+
+@change(Argument("text"), option("--key"))
+def remember(context: Context, text: str, key: str | None) -> Result:
+    """Keep a fact. Without --key, its first eight words name it, as in bd."""
+    key = key or "-".join(re.findall("[a-z0-9]+", text.lower())[:8])[:60].rstrip("-")
+    if not key:
+        raise UsageError("no key can be made of that text", "Give one with --key.")
+    action = "updated" if key in _all(context) else "remembered"
+    context.tracker.remember(text, key)
+    data = {"key": key, "value": text, "action": action}
+    return said([f"{action.capitalize()} [{key}]: {text}"], data)
+
+
+@command(Argument("search", required=False))
+def memories(context: Context, search: str | None) -> Result:
+    """List the memories, or those that hold a text."""
+    wanted = (search or "").casefold()
+    found = {k: text for k, text in _all(context).items() if wanted in f"{k}\n{text}".casefold()}
+    return said([f"{key}: {text}" for key, text in found.items()] or ["No memories."], found)
+
+
+@command(_KEY)
+def recall(context: Context, key: str) -> Result:
+    """Print one memory."""
+    text = _all(context).get(key, "")
+    if not text:
+        context.warn(f"no memory with key {key!r}")
+    data = {"key": key, "value": text, "found": bool(text)}
+    return Result(data, lambda _: text and text + "\n", 0 if text else 1)
+
+
+@change(_KEY)
+def forget(context: Context, key: str) -> Result:
+    """Remove a memory."""
+    context.tracker.forget(key)
+    return said([f"Forgot [{key}]"], {"key": key, "deleted": "true"})
+
+
+@command(ignored("--full --mcp --stealth --export"))
+def prime(context: Context) -> Result:
+    """Runs `git beads prime`. Outside a project it says nothing, since hooks run it everywhere."""
+    try:
+        if context.tracker.is_initialized:
+            return context.ours("prime")
+    except (NotARepository, NotInitialized):
+        pass
+    return said([], {})
+
+
+COMMANDS: dict[str, Command | Group] = {
+    "remember": remember,
+    "memories": memories,
+    "recall": recall,
+    "forget": forget,
+    "prime": prime,
+}

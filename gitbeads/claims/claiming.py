@@ -1,0 +1,238 @@
+"""Claims: a compare-and-swap on the remote's ref, or on ours where there is no remote to ask."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+from gitbeads import errors
+from gitbeads.claims import claim_queue
+from gitbeads.claims.claim_queue import Request
+from gitbeads.engine import leases, remotes
+from gitbeads.engine.remote import choose_remote
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import (
+    BeadsError,
+    InvalidInput,
+    LostRace,
+    NothingToClaim,
+    RemoteRefused,
+    RemoteUnreachable,
+)
+from gitbeads.git.lock import write_lock
+from gitbeads.git.objects import Objects
+from gitbeads.index import documents, queries
+from gitbeads.issues.edit import Edit
+from gitbeads.issues.read import explain, select
+from gitbeads.model import ids, times
+from gitbeads.model.claims import Claim, claims, holder
+from gitbeads.model.schema import Issue
+from gitbeads.model.shapes import LastCheckpoint
+from gitbeads.model.types import Document
+from gitbeads.planning import ranking
+from gitbeads.sessions import activity, checkpoints
+from gitbeads.store.layout import ISSUES, MAIN
+from gitbeads.sync.exchange import Exchange, sync
+
+if TYPE_CHECKING:
+    from gitbeads.model.arguments import Filters
+
+DEFAULT_LEASE = "30m"
+
+
+def claim(
+    space: Workspace, typed: Sequence[str], lease: str | None, *, local: bool, force: bool = False
+) -> list[Issue]:
+    """Claim all of these issues, or none."""
+    return _claim(space, _request(space, lease, force, list(typed), {}), local) if typed else []
+
+
+def claim_next(space: Workspace, filters: Filters, lease: str | None, *, local: bool) -> Issue:
+    """Claim the best ready work. It is chosen anew after each lost race, so a loser moves on."""
+    space.read(lambda db: select(db, filters))  # a bad filter is ours to report, not the queue's
+    return _claim(space, _request(space, lease, False, [], dict(filters)), local)[0]
+
+
+def _request(
+    space: Workspace, lease: str | None, force: bool, typed: list[str], filters: Document
+) -> Request:
+    if not (length := times.duration(lease or DEFAULT_LEASE)):
+        raise InvalidInput("a lease of no time holds nothing", f"Write it like {DEFAULT_LEASE}.")
+    space.require_writable()
+    space.require_data()
+    key, recent = ids.entry_key(times.now()), checkpoints.recent_work(space)
+    return Request(
+        key, space.actor, space.session, space.branch, length, force, typed, filters, recent
+    )
+
+
+def _claim(space: Workspace, request: Request, local: bool) -> list[Issue]:
+    outcome = None if local or space.transaction else _on_remote(space, request)
+    if outcome is None:
+        outcome = space.write(lambda transaction: _grant(transaction, request, False))
+    elif "error" in outcome:
+        raise getattr(errors, outcome["error"], BeadsError)(outcome["message"], outcome["hint"])
+    else:
+        until = times.now() + request.lease
+        leases.schedule(space, (until - request.lease // 2, until))
+        steps = [(one["uid"], f"Claim {one['data']['id']}") for one in outcome["granted"]]
+        activity.record(space, steps, space.tips().get(MAIN))
+    return [_claimed(space, granted) for granted in outcome["granted"]]
+
+
+def _claimed(space: Workspace, granted: Document) -> Issue:
+    issue = Issue(granted["uid"], granted["data"])
+    issue.data["confirmed"] = bool(issue.claim and issue.claim["confirmed"])
+    if left := _left_behind(space, granted["earlier"]):
+        issue.data["last_checkpoint"] = left
+    if reasons := issue.data.get("blocked_reasons"):
+        space.notify(f"{issue.id} is not ready: {'; '.join(reasons)}")
+    return issue
+
+
+def _left_behind(space: Workspace, holders: list[str]) -> LastCheckpoint | None:
+    """Where the last session to hold an issue had got to."""
+    if not holders:
+        return None
+    with Objects(space.repo) as objects:
+        last = checkpoints.load(space, objects, holders[-1])
+    if not (last.text("next") or last.text("thread")):
+        return None
+    return cast("LastCheckpoint", {key: last.text(key) for key in LastCheckpoint.__annotations__})
+
+
+def _on_remote(space: Workspace, request: Request) -> Document | None:
+    """Make a claim on the remote first. None if there is none, or it cannot be asked."""
+    space.prepare()
+    if not remotes.recorded(space):
+        return None
+    outcomes: dict[str, Document] = {}
+
+    def grant_all(transaction: Transaction) -> None:
+        outcomes.clear()
+        for asked in claim_queue.unanswered(space):
+            try:
+                with space.acting_as(asked.actor, asked.session), transaction.savepoint():
+                    outcomes[asked.key] = _grant(transaction, asked, True)
+            except BeadsError as error:
+                outcomes[asked.key] = {
+                    "error": type(error).__name__,
+                    "message": error.message,
+                    "hint": error.hint,
+                }
+        if len(outcomes) > 1:  # no one session's change, so not one for `undo`
+            transaction.automatic = True
+
+    with claim_queue.waiting(space, request), write_lock(space.repo, "claim.lock"):
+        if outcome := claim_queue.answer(space, request.key):
+            return outcome
+        try:
+            Exchange(space, choose_remote(space, None)).run(proposal=grant_all)
+        except (RemoteUnreachable, RemoteRefused) as error:
+            space.notify(
+                f"{error.message}. The claim is provisional; `git beads sync` will say if it held"
+            )
+            return None
+        for key, outcome in outcomes.items():
+            claim_queue.give(space, key, outcome)
+    return outcomes[request.key]
+
+
+def _grant(transaction: Transaction, request: Request, confirmed: bool) -> Document:
+    edits = (Edit.of(transaction, id) for id in request.ids)
+    chosen = edits if request.ids else [_best(transaction, request)]
+    return {"granted": [_grant_one(edit, request, confirmed) for edit in chosen]}
+
+
+def _grant_one(edit: Edit, request: Request, confirmed: bool) -> Document:
+    earlier = [c.session for c in claims(edit.draft.record) if c.session != request.session]
+    _take(edit, request, confirmed)
+    n = edit.save(f"Claim {edit.name}: {edit.draft.get('title')}")
+    edit.transaction.index.settle()
+    [issue] = documents.load(edit.db, [n])
+    explain(edit.db, n, issue, times.now())
+    return {"uid": issue.uid, "data": issue.data, "earlier": earlier}
+
+
+def _best(transaction: Transaction, request: Request) -> Edit:
+    space, db = transaction.context, transaction.db
+    # A push may have got through although its answer did not.
+    for uid in queries.claimed_by(db, request.session):
+        if f"claim/{request.key}" in transaction.record(ISSUES, uid):
+            return Edit(transaction, uid)
+    transaction.index.settle()
+    offered = ranking.offered(space, db, cast("Filters", request.filters))
+    for best in ranking.rank(db, offered, 1, request.recent):
+        return Edit(transaction, queries.identity(db, best.row)[0])
+    raise NothingToClaim(
+        "there is no ready work to claim", "`git beads blocked` says what is waiting, and why."
+    )
+
+
+def _take(edit: Edit, request: Request, confirmed: bool) -> None:
+    draft, now, length = edit.draft, times.now(), request.lease
+    edit.to_main = True
+    held = holder(draft.record)
+    mine = held is not None and held.session == request.session
+    if edit.status == "closed":
+        raise LostRace(f"{edit.name} is closed", "Take other work with `git beads claim --next`.")
+    if not request.force:
+        if held and not mine and held.until > now:
+            raise _held_by_another(edit, held)
+        owner = draft.get("assignee")
+        if not held and edit.status == "in_progress" and owner not in (None, request.actor):
+            raise LostRace(
+                f"{owner} is working on {edit.name}",
+                "Take other work, or take it over with --force.",
+            )
+    if held and mine and (held.confirmed or not confirmed):
+        draft.set(held.key, held._replace(until=now + length, lease=length).value())
+        return
+    if request.force:
+        draft.clear("claim/")
+    elif held and mine:
+        draft.set(held.key, None)
+    new = Claim(
+        draft.time,
+        f"claim/{request.key}",
+        now + length,
+        length,
+        request.session,
+        request.actor,
+        confirmed,
+    )
+    draft.set(new.key, new.value())
+    edit.set_status("in_progress")
+    draft.set("assignee", request.actor)
+
+
+def _held_by_another(edit: Edit, held: Claim) -> LostRace:
+    return LostRace(
+        f"{edit.name} is claimed by {held.actor} (session {held.session}) "
+        f"until {times.format_local(held.until)}",
+        "Take other work with `git beads claim --next`. If that session is gone, add --force.",
+    )
+
+
+def release(space: Workspace, typed: str, *, local: bool, force: bool) -> Issue:
+    def work(transaction: Transaction) -> tuple[Issue, bool]:
+        edit = Edit.of(transaction, typed)
+        edit.to_main = True
+        held = holder(edit.draft.record)
+        if held and held.session != space.session and held.until > times.now() and not force:
+            raise _held_by_another(edit, held)
+        if edit.status != "in_progress":
+            edit.warn(f"{edit.name} was not claimed")
+        else:
+            edit.set_status("open")
+            edit.draft.set("assignee", None)
+        return edit.saved(f"Release {edit.name}"), bool(held and held.confirmed)
+
+    issue, was_confirmed = space.write(work)
+    if was_confirmed and not (local or space.transaction or space.repo.is_stealthy):
+        try:
+            sync(space, None, pull=True, push=True)
+        except BeadsError as error:
+            space.notify(f"{error.message}. Others will see the release after the next sync")
+    return issue

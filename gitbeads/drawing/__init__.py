@@ -1,0 +1,1 @@
+"""A graph of issues as text, DOT, Mermaid or SVG. Nothing here does I/O."""

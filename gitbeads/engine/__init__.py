@@ -1,0 +1,1 @@
+"""What every operation is built on: the workspace, transactions, settings and remotes."""

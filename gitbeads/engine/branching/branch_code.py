@@ -1,0 +1,100 @@
+"""Telling for sure whether a branch's code was merged, rebased or squashed into another.
+
+That its tip is in the other branch proves nothing: so is that of a branch with no commits, or one
+that was reset. The work that was done on it has to be there too.
+"""
+
+from __future__ import annotations
+
+import re
+
+from gitbeads.engine.branching.overlays import Overlay
+from gitbeads.git import log
+from gitbeads.git.repo import Repo
+from gitbeads.model.types import Oid
+
+
+def was_made(move: log.Move) -> bool:
+    """Whether this entry of a reflog is a commit made on the branch, not one that came to it."""
+    if move.message.startswith("rebase"):
+        return "(finish): refs/" in move.message and not move.message.endswith(move.to)
+    return move.message.startswith(("commit", "cherry-pick", "revert", "am:"))
+
+
+def while_on(repo: Repo, name: str) -> list[log.Move]:
+    """HEAD's moves on any branch of that name. They outlive the branch's own reflog."""
+    moves, branch = [], ""
+    for move in log.reflog(repo, "HEAD"):
+        if moved := re.fullmatch(r"checkout: moving from \S+ to (\S+)", move.message):
+            branch = moved[1]
+        if branch == name:
+            moves.append(move)
+    return moves
+
+
+class BranchCode:
+    """What this clone knows of the code of an overlay's branch."""
+
+    def __init__(self, overlay: Overlay) -> None:
+        self._overlay = overlay
+        self._repo = repo = overlay.context.repo
+        self._moves = log.reflog(repo, f"refs/heads/{overlay.branch}") or while_on(
+            repo, overlay.branch
+        )
+        self._noted = noted = overlay.commit_named("tip")
+        #: Its latest commit.
+        self.tip: str = next(
+            iter(overlay.code_tips()), self._moves[-1].to if self._moves else noted
+        )
+        if noted and self.tip != noted and log.is_ancestor(repo, self.tip, noted):
+            self.tip = noted
+
+        own = [move.to for move in self._moves if was_made(move) or move.to == noted]
+        work = {*own[-1:], *([noted] if noted and noted not in own else [])}
+        # Code that landed before says nothing about what was written since.
+        marks = (key.split("/")[1] for key in overlay.state if key.startswith("landed/"))
+        earlier = {old for old in marks if old.isalnum()} - {self.tip}
+        self._work = {
+            c for c in work if not any(c == old or log.is_ancestor(repo, c, old) for old in earlier)
+        }
+
+    def is_in(self, target: Oid, target_branch: str) -> bool:
+        if not self.tip or not all(self._has(commit, target) for commit in {self.tip, *self._work}):
+            return False
+        return (
+            bool(self._work)
+            or self._was_merged_by_name(target_branch)
+            or self._is_foreign_work(target)
+        )
+
+    def _has(self, commit: str, target: Oid) -> bool:
+        repo, overlay = self._repo, self._overlay
+        base = repo.try_git("merge-base", commit, target).stdout.strip()
+        if base == commit:
+            return True
+        if base:
+            theirs = log.patch_ids(repo, base, target)
+            ours = log.patch_ids(repo, base, commit) if theirs else set()
+            return bool(ours) and (ours <= theirs or log.patch_id(repo, base, commit) in theirs)
+        # This clone never had the commit, so it goes by what the overlay says of it.
+        since, each = overlay.commit_named("base"), overlay.state.get("patches")
+        theirs = log.patch_ids(repo, since, target) if since and commit == self._noted else set()
+        rebased = isinstance(each, list) and bool(each) and set(map(str, each)) <= theirs
+        return rebased or overlay.commit_named("patch") in theirs
+
+    def _was_merged_by_name(self, target_branch: str) -> bool:
+        moves = log.reflog(self._repo, f"refs/heads/{target_branch}")
+        return any(
+            self.tip == (m.to if "Fast-forward" in m.message else self._repo.resolve(f"{m.to}^2"))
+            for m in moves
+            if m.message.startswith(f"merge {self._overlay.branch}:")
+        )
+
+    def _is_foreign_work(self, target: Oid) -> bool:
+        """For a branch known only from a remote: whether it had commits of its own."""
+        if self._moves or self.tip == self._overlay.commit_named("base"):
+            return False
+        if not log.is_ancestor(self._repo, self.tip, target):
+            return True
+        merges = log.commits(self._repo, "--merges", "--first-parent", target, f"^{self.tip}")
+        return any(self.tip in commit.parents[1:] for commit in merges)

@@ -1,0 +1,169 @@
+"""Who is acting, in which repository, and on which view of its issues."""
+
+from __future__ import annotations
+
+import os
+
+from gitbeads.errors import NotInitialized, ReadOnly
+from gitbeads.git.repo import Repo
+from gitbeads.index import outside
+from gitbeads.index.database import Database
+from gitbeads.model.types import Oid
+from gitbeads.store import layout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+#: Where agent hosts tell the commands that they run which session those belong to.
+_SESSION_VARIABLES = ("BEADS_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+
+
+class Context:
+    """It reads refs and settings, but no issue: that is for the `Workspace` built on it."""
+
+    def __init__(
+        self,
+        repo: Repo,
+        *,
+        actor: str | None = None,
+        session: str | None = None,
+        at: str | None = None,
+        branch: str | None = None,
+        interactive: bool = False,
+        read_only: bool = False,
+        notify: Callable[[str], None] = lambda _message: None,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> None:
+        self.repo = repo
+        self.at = at
+        self.interactive = interactive
+        self.read_only = read_only
+        self.notify = notify
+        self.progress = progress or (lambda _task, _done, _total: None)
+        #: The session, where the caller or an agent host named one.
+        self.named_session = session or next(
+            filter(None, map(os.environ.get, _SESSION_VARIABLES)), ""
+        )
+        #: The branch, where the caller named one in place of the one that is checked out.
+        self.named_branch = (branch or os.environ.get("BEADS_BRANCH", "")).removeprefix(
+            "refs/heads/"
+        )
+        #: Where this is only a cached copy of a remote's tip: that remote.
+        self.copy_of = ""
+        #: Whether to do without the records that a partial clone has yet to fetch.
+        self.offline = False
+        self.index_path = os.path.join(repo.state_dir, "index.sqlite")
+        #: Called under the lock when the issues have changed. The API sets it.
+        self.after_commit: Callable[[Database], None] = lambda _db: None
+        #: Called when the session's own record has changed. The API sets it.
+        self.after_activity: Callable[[], None] = lambda: None
+        #: Finds the rows that other projects hold up. The API sets it.
+        self.held_from_outside: Callable[[Database], outside.Held] = lambda _db: {}
+        #: The actor, where the caller named one in place of git's user.
+        self.named_actor = actor or os.environ.get("BEADS_ACTOR")
+
+    @property
+    def actor(self) -> str:
+        if self.named_actor:
+            return self.named_actor
+        name = self.repo.setting("user.name") or os.environ.get("GIT_AUTHOR_NAME")
+        name = name or os.environ.get("USER") or "unknown"
+        return name.encode(errors="replace").decode()
+
+    @property
+    def session(self) -> str:
+        """The named session, or else the one of this actor in this worktree."""
+        if self.named_session:
+            return self.named_session
+
+        from gitbeads.engine.identity import worktree_session
+
+        return worktree_session(self.repo, self.actor)
+
+    @property
+    def branch(self) -> str:
+        return self.named_branch or self.repo.branch()
+
+    def acting_as(self, actor: str, session: str) -> _Acting:
+        """For a `with` block in which we do another session's bidding."""
+        return _Acting(self, actor, session)
+
+    def tips(self) -> dict[str, Oid]:
+        """Main and the overlays, and the last seen state of them on each remote."""
+        refs = self.repo.data.refs(layout.SHARED, layout.TRACKING)
+        return {ref: oid for ref, oid in refs.items() if layout.is_history(_local(ref))}
+
+    def own_tips(self) -> dict[str, Oid]:
+        """Main and the overlays alone."""
+        return {ref: oid for ref, oid in self.tips().items() if layout.is_history(ref)}
+
+    def overlay(self, tips: dict[str, Oid]) -> str | None:
+        """The ref of this branch's overlay, if it has one."""
+        if not any(ref.startswith(layout.BRANCHES) for ref in tips):
+            return None
+        ref = layout.overlay_ref(self.branch)
+        return ref if ref in tips else None
+
+    def index_file(self, tips: dict[str, Oid]) -> str:
+        """All worktrees share the index of main. Each has its own for an isolated branch."""
+        if self.overlay(tips) is None:
+            return self.index_path
+        return os.path.join(self.repo.git_dir, "beads", "index-branch.sqlite")
+
+    def fingerprint(self, tips: dict[str, Oid]) -> str:
+        """Equal for two sets of tips that give the same view. It starts with main's."""
+        news = sorted({f"{_local(ref)}={oid}" for ref, oid in tips.items()})
+        return " ".join([tips.get(layout.MAIN, "none"), self.overlay(tips) or "-", *news])
+
+    def not_initialized(self) -> NotInitialized:
+        return NotInitialized(
+            "this clone has no issue data yet (a plain `git clone` does not bring it)",
+            "Run `git beads init`: it fetches what the remote has, or starts an empty tracker.",
+        )
+
+    def require_data(self) -> None:
+        if not self.tips():
+            raise self.not_initialized()
+
+    def require_writable(self) -> None:
+        if self.at is not None:
+            raise ReadOnly("the past cannot be changed", "Leave out --at.")
+        if self.copy_of:
+            raise ReadOnly(f"{self.copy_of} can only be read from here", "Change it in a clone.")
+
+        if self.read_only:
+            raise ReadOnly("this tracker was opened to be read", "Open it without `read_only`.")
+
+    @property
+    def is_writable(self) -> bool:
+        """Whether this view takes changes. The disk may still refuse them."""
+        return self.at is None and not self.copy_of and not self.read_only
+
+    def with_outside(self, db: Database) -> Database:
+        """The index, told what other projects hold up."""
+        if outside.any_blockers(db):
+            db.outside = self.held_from_outside(db)
+        return db
+
+
+class _Acting:
+    def __init__(self, context: Context, actor: str | None, session: str) -> None:
+        self._context = context
+        self._other = (actor, session)
+
+    def __enter__(self) -> None:
+        context = self._context
+        (context.named_actor, context.named_session), self._other = (
+            self._other,
+            (context.named_actor, context.named_session),
+        )
+
+    def __exit__(self, *_: object) -> None:
+        self.__enter__()
+
+
+def _local(ref: str) -> str:
+    """The ref itself; or for a tracking ref, the one that it feeds."""
+    place = layout.split_tracking(ref)
+    return place[1] if place else ref

@@ -1,0 +1,22 @@
+"""The keys of our settings in git's config, which belong to one clone."""
+
+from __future__ import annotations
+
+REMOTE = "beads.remote"
+TIMEOUT = "beads.timeout"
+EXPORT = "beads.export"
+MEMORY = "beads.memory"
+#: False once the user has taken our git hooks out.
+HOOKS = "beads.hooks"
+#: Where a git hook finds us if PATH does not say.
+PROGRAM = "beads.program"
+#: Whether bd's JSONL file is kept in step both ways.
+BD_SYNC = "beads.bdsync"
+#: The `bd` that `setup bd` installed.
+BD_PROGRAM = "beads.bdprogram"
+COMPACT_COMMAND = "beads.compactcommand"
+GITHUB_REPO = "beads.githubrepo"
+GITHUB_URL = "beads.githuburl"
+GITHUB_PAUSE = "beads.githubpause"
+#: Followed by `NAME.url`.
+PROJECT = "beads.project."

@@ -1,0 +1,53 @@
+"""Letting reads renew a lease too, at no cost to those that have none to renew.
+
+A session with a claim keeps an empty file whose name says when the next renewal is due.
+"""
+
+from __future__ import annotations
+
+import os
+
+from gitbeads.engine.context import Context
+from gitbeads.model import times
+
+
+def is_background() -> bool:
+    """Whether this process was started by `background`, so that nobody reads its output."""
+    return "BEADS_BACKGROUND" in os.environ
+
+
+def _marks(context: Context) -> tuple[str, list[list[str]]]:
+    folder = os.path.join(context.repo.state_dir, "leases")
+    try:
+        marks = [name.split("-") for name in os.listdir(folder)]
+    except OSError:
+        marks = []
+    return folder, [m for m in marks if len(m) == 3 and m[1].isdigit() and m[2].isdigit()]
+
+
+def _owner(context: Context) -> str:
+    from gitbeads.engine.identity import short_hash
+
+    return short_hash(context.session)
+
+
+def schedule(context: Context, renewal: tuple[int, int] | None) -> None:
+    """Note when this session's next renewal is due, and when its lease would end."""
+    folder, marks = _marks(context)
+    wanted = [_owner(context), *map(str, renewal)] if renewal else None
+    try:
+        for mark in marks:
+            if mark != wanted and (int(mark[2]) < times.now() or mark[0] == _owner(context)):
+                os.unlink(os.path.join(folder, "-".join(mark)))
+        if wanted and wanted not in marks:
+            os.makedirs(folder, exist_ok=True)
+            open(os.path.join(folder, "-".join(wanted)), "w").close()
+    except OSError:
+        pass
+
+
+def is_due(context: Context) -> bool:
+    """Whether a lease of this session is half spent."""
+    now = times.now()
+    due = [owner for owner, start, end in _marks(context)[1] if int(start) < now < int(end)]
+    return bool(due) and not is_background() and _owner(context) in due

@@ -1,0 +1,161 @@
+"""One remote: where it keeps our refs, and fetching from and pushing to it."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+
+from gitbeads.engine import keys
+from gitbeads.engine.context import Context
+from gitbeads.engine.remotes import BRANCH_FOLDER, default_name, recorded, time_limit
+from gitbeads.errors import NoRemote, RemoteRefused, RemoteUnreachable
+from gitbeads.git.transport import Transport, Update, redact
+from gitbeads.model.ids import derive_uid
+from gitbeads.model.types import Oid
+from gitbeads.store import layout
+
+
+class Remote:
+    """A configured remote, or a URL or path."""
+
+    def __init__(self, context: Context, name: str) -> None:
+        self._context = context
+        self._repo = repo = context.repo
+        self.is_named = name in repo.remotes()
+        if not self.is_named and os.path.exists(name):
+            name = os.path.abspath(name)
+        elif not self.is_named and (name.startswith("-") or not re.search("[:/]", name)):
+            raise NoRemote(
+                f"there is no remote called {name!r}",
+                f"Remotes here: {', '.join(repo.remotes()) or 'none'}. "
+                "Choose one with `git beads init --remote NAME`.",
+            )
+        self.name = name
+        #: The name without any credentials, for messages.
+        self.label = redact(name)
+        self.key = (
+            layout.remote_key(name)
+            if self.is_named
+            else "url-" + derive_uid("url", self.label)[:12]
+        )
+        #: A file that `git bundle` made, which can only be fetched from.
+        self.is_bundle = not self.is_named and os.path.isfile(name)
+        self._timeout = time_limit(repo)
+        self.transport = Transport(repo, name, self._timeout, context.interactive)
+
+    @property
+    def folder(self) -> str:
+        """The remote's name for `refs/beads/`."""
+        return self._repo.setting(f"remote.{self.name}.beadsrefs", layout.SHARED)
+
+    def set_folder(self, folder: str) -> None:
+        if folder != self.folder and self.had_data():
+            os.unlink(self._marker)
+            self._context.notify(
+                f"{self.label} already has the issues under {self.folder}, and other clones will "
+                "go on using that: make this setting in each of them too"
+            )
+        self._repo.configure(
+            f"remote.{self.name}.beadsrefs", None if folder == layout.SHARED else folder
+        )
+        if self.name == recorded(self._context):
+            self.record()
+
+    def record(self) -> None:
+        """Make this the remote that `sync` uses, and have a plain `git fetch` bring its data."""
+        self._repo.configure(keys.REMOTE, self.name)
+        if self.is_named:
+            wanted = layout.fetch_refspec(self.key, self.folder)
+            key = f"remote.{self.name}.fetch"
+            for refspec in list(self._repo.config.get(key, ())):
+                if f":{layout.TRACKING}" in refspec and refspec != wanted:
+                    self._repo.remove_config(key, refspec)
+                elif refspec.endswith((":refs/*", f":{layout.SHARED}*")):
+                    self._context.notify(
+                        f"{key} has {refspec}, so a plain `git fetch` overwrites issue changes "
+                        "that were not pushed; sync before you fetch, or remove that refspec"
+                    )
+            self._repo.add_config(key, wanted)
+
+    def tracking_ref(self, ref: str) -> str:
+        return layout.tracking_folder(self.key) + ref.removeprefix(layout.SHARED)
+
+    def seen(self, ref: str = layout.MAIN) -> Oid | None:
+        """Where one of our refs was on the remote when it last answered."""
+        return self._repo.ref(self.tracking_ref(ref))
+
+    def fetch(self, folder: str | None = None, *, as_pushed: bool = False) -> None:
+        """Update the tracking refs. With `as_pushed`, from where pushes go, if that differs."""
+        refspec = layout.fetch_refspec(self.key, folder or self.folder)
+        have = sorted(set(self._context.tips().values()))
+        elsewhere = self.transport.push_urls()
+        if not (as_pushed and elsewhere):
+            try:
+                return self.transport.fetch(refspec, have)
+            except RemoteUnreachable:
+                if not elsewhere:
+                    raise
+        for url in elsewhere:
+            key = self.key if url == elsewhere[0] else Remote(self._context, url).key
+            transport = Transport(self._repo, url, self._timeout, self._context.interactive)
+            transport.fetch(layout.fetch_refspec(key, folder or self.folder), have)
+        return None
+
+    def push(self, updates: dict[str, Update]) -> set[str]:
+        """Send our refs. Returns those that somebody else had moved first."""
+        there = {self.folder + ref.removeprefix(layout.SHARED): ref for ref in updates}
+        try:
+            lost = {
+                there[name]
+                for name in self.transport.push({k: updates[v] for k, v in there.items()})
+            }
+        except RemoteRefused as error:
+            if error.hint:
+                raise
+            error.hint = "Your work is safe here. Check that you may push to it."
+            if not self.folder.startswith("refs/heads/"):
+                error.hint += (
+                    " If the host accepts only branches, keep the issues under a branch name: "
+                    f"`git beads config set sync.refs {BRANCH_FOLDER}`."
+                )
+            raise
+        for ref in updates.keys() - lost:
+            if self.seen(ref) != updates[ref].new:
+                self._repo.try_git("update-ref", self.tracking_ref(ref), updates[ref].new)
+        return lost
+
+    def had_data(self) -> bool:
+        """Whether the remote was ever seen with our refs. Pruning erases any other sign of it."""
+        return os.path.exists(self._marker)
+
+    def note_data(self) -> None:
+        if not self.had_data():
+            with suppress(OSError):
+                os.makedirs(os.path.dirname(self._marker), exist_ok=True)
+                open(self._marker, "w").close()
+
+    @property
+    def _marker(self) -> str:
+        return os.path.join(self._repo.state_dir, "seen", self.key)
+
+
+def stealth_error() -> NoRemote:
+    return NoRemote(
+        "this clone is in stealth mode, so its issues go to no remote",
+        "To share them, run `git beads init --no-stealth`.",
+    )
+
+
+def choose_remote(context: Context, name: str | None) -> Remote:
+    """The remote that the user named, or the default one."""
+    if context.repo.is_stealthy:
+        raise stealth_error()
+    name = name or default_name(context)
+    if not name:
+        raise NoRemote(
+            "there is no remote to sync with",
+            "Add one with `git remote add origin URL`, or choose one with "
+            "`git beads init --remote NAME`.",
+        )
+    return Remote(context, name)

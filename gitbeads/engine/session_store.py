@@ -1,0 +1,195 @@
+"""Where a session's snapshot is kept: in a plain file, and in `refs/beads/sessions`.
+
+Ordinary commands and heartbeats rewrite only the file, so they add nothing to the repository.
+A checkpoint or a sync copies it into the ref, whose commits have no parents.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from gitbeads.engine import leases
+from gitbeads.engine.context import Context
+from gitbeads.errors import BeadsError, DamagedData, LimitExceeded, NewerFormat
+from gitbeads.git.lock import write_lock
+from gitbeads.git.objects import Objects
+from gitbeads.git.repo import read_text
+from gitbeads.model import codec, ids, quickjson, times
+from gitbeads.model.records import Draft, latest, merge, next_time
+from gitbeads.model.text import to_json
+from gitbeads.model.types import Oid, Record, Uid
+from gitbeads.store import layout, trees
+from gitbeads.store.layout import SESSIONS, SESSIONS_REF
+
+#: A session that was silent for this long is forgotten.
+LIFETIME = 30 * times.DAY
+#: And so are all but this many of the latest.
+MOST = 200
+#: These alone are worth a new commit only once the ref's copy is this old.
+_MINOR = ("seen_at", "read_at", "offered_at", "seen_tip")
+_STALE = 2 * times.MINUTE
+#: These mean something only on this machine.
+_LOCAL = ("process", "unheard")
+
+
+def uid_of(session: str) -> Uid:
+    return ids.derive_uid("session", session)
+
+
+def _folder(context: Context) -> str:
+    return os.path.join(context.repo.state_dir, "sessions")
+
+
+def local_copy(context: Context, uid: Uid) -> Record:
+    try:
+        stored = quickjson.loads(read_text(os.path.join(_folder(context), f"{uid}.json")))
+        return codec.decode(codec.encode(stored))
+    except (ValueError, RecursionError, OSError, DamagedData):
+        return {}
+
+
+def local_copies(context: Context) -> dict[Uid, Record]:
+    try:
+        uids = [Uid(name[:-5]) for name in os.listdir(_folder(context)) if name.endswith(".json")]
+    except OSError:
+        return {}
+    return {uid: record for uid in uids if ids.is_uid(uid) and (record := local_copy(context, uid))}
+
+
+@contextmanager
+def editing(context: Context, session: str, known: Record | None = None) -> Iterator[Draft]:
+    """Change a session's plain copy. `known` is what the refs say of it."""
+    uid = uid_of(session)
+    with write_lock(context.repo, "sessions.lock"):
+        record = merge(local_copy(context, uid), known or {})
+        draft = Draft(record, next_time(record, times.now()), context.actor)
+        yield draft
+        if draft.changed:
+            save_copy(context, uid, draft.record)
+
+
+def save_copy(context: Context, uid: Uid, record: Record) -> None:
+    path = os.path.join(_folder(context), f"{uid}.json")
+    os.makedirs(_folder(context), exist_ok=True)
+    with open(path + ".new", "wb") as file:
+        file.write(to_json(record).encode())
+    os.replace(path + ".new", path)
+
+
+def session_refs(context: Context) -> dict[str, Oid]:
+    """Our ref of sessions, and each remote's."""
+    refs = context.repo.data.refs(layout.SHARED, layout.TRACKING)
+    return {
+        ref: oid
+        for ref, oid in refs.items()
+        if (layout.split_tracking(ref) or ("", ref))[1] == SESSIONS_REF
+    }
+
+
+def in_commit(objects: Objects, commit: Oid, only: Uid | None = None) -> dict[Uid, Record]:
+    """The snapshots in a commit; none, if it is damaged or not ours."""
+    try:
+        tree = objects.root(commit)
+        trees.read_meta(objects, tree, SESSIONS_REF)
+        if only:
+            found = {only: trees.read(objects, tree, layout.record_path(SESSIONS, only))}
+        else:
+            places = ((layout.identify(c.path), c.new) for c in trees.diff(objects, None, tree))
+            found = {
+                p[1]: trees.load(objects, blob)[0] for p, blob in places if p and p[0] == SESSIONS
+            }
+    except (DamagedData, LimitExceeded):
+        return {}
+    return {uid: _shared(record) for uid, record in found.items() if record}
+
+
+def _shared(record: Record) -> Record:
+    return {key: register for key, register in record.items() if key not in _LOCAL}
+
+
+def everything(context: Context, objects: Objects) -> dict[Uid, Record]:
+    """Every session that has not expired, from all the refs and the plain copies."""
+    sources = [in_commit(objects, commit) for commit in set(session_refs(context).values())]
+    return _unexpired(_merged([*sources, local_copies(context)]))
+
+
+def _merged(sources: list[dict[Uid, Record]]) -> dict[Uid, Record]:
+    found: dict[Uid, Record] = {}
+    for source in sources:
+        for uid, record in source.items():
+            found[uid] = merge(found.get(uid, {}), record)
+    return found
+
+
+def _unexpired(found: dict[Uid, Record]) -> dict[Uid, Record]:
+    newest = sorted(found, key=lambda uid: (latest(found[uid]), uid), reverse=True)[:MOST]
+    return {uid: found[uid] for uid in newest if latest(found[uid]) > times.now() - LIFETIME}
+
+
+def publish(context: Context, objects: Objects) -> Oid | None:
+    """Join the plain copies and the remotes' refs into ours. The caller holds the write lock."""
+    refs = session_refs(context)
+    ours = refs.get(SESSIONS_REF)
+    if any(_is_newer_format(objects, commit) for commit in set(refs.values())):
+        return None
+    held = {commit: in_commit(objects, commit) for commit in set(refs.values())}
+    found = _merged(list(held.values()))
+    copies = local_copies(context)
+    for uid, copy in copies.items():
+        shared = _shared(copy)
+        if "session" in shared and _is_news(found.get(uid, {}), shared):
+            found[uid] = merge(found.get(uid, {}), shared)
+    found = _unexpired(found)
+    for uid in copies.keys() - _unexpired(copies).keys():
+        with suppress(OSError):
+            os.unlink(os.path.join(_folder(context), f"{uid}.json"))
+
+    # A remote's commit that already says it all is taken as it is, so that clones come to rest.
+    same = [refs[ref] for ref in sorted(refs) if held[refs[ref]] == found and found]
+    tip = same[0] if same else None
+    if tip is None:
+        if not found and not any(held.values()):
+            return ours
+        tip = _commit(context, objects, found, held.get(ours, {}) if ours else {}, ours)
+    return tip if tip == ours or objects.publish(SESSIONS_REF, tip, ours) else ours
+
+
+def _commit(
+    context: Context,
+    objects: Objects,
+    found: dict[Uid, Record],
+    old: dict[Uid, Record],
+    ours: Oid | None,
+) -> Oid:
+    blobs = {
+        layout.record_path(SESSIONS, uid): trees.add_record(objects, found[uid], "the checkpoint")
+        if uid in found
+        else None
+        for uid in found.keys() | old.keys()
+        if found.get(uid) != old.get(uid)
+    }
+    base = objects.root(ours) if ours and old else trees.empty(objects)
+    return objects.add_commit(trees.replace(objects, base, blobs), [], context.actor, "Sessions")
+
+
+def _is_news(stored: Record, copy: Record) -> bool:
+    changed = [key for key, register in merge(stored, copy).items() if stored.get(key) != register]
+    return any(key not in _MINOR for key in changed) or latest(copy) > latest(stored) + _STALE
+
+
+def _is_newer_format(objects: Objects, commit: Oid) -> bool:
+    try:
+        trees.read_meta(objects, objects.root(commit), "").require_writable("")
+    except BeadsError as error:
+        return isinstance(error, NewerFormat)
+    return False
+
+
+def tell(context: Context, session: str, message: str) -> None:
+    """Give a session a message: now, if it is ours and can hear; else when it next acts."""
+    context.notify(message)
+    if session != context.session or leases.is_background():
+        with suppress(BeadsError, OSError), editing(context, session) as draft:
+            draft.set("unheard", [*(draft.get("unheard") or ()), message])

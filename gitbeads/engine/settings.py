@@ -1,0 +1,167 @@
+"""Settings: shared ones, which sync, and this clone's own, which are in git's config.
+
+Whatever names a file or a remote is never shared, or a remote could choose it for us.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gitbeads.engine import github_settings, keys, remotes
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import InvalidInput
+from gitbeads.git.transport import redact
+from gitbeads.index import documents
+from gitbeads.model import ids, limits
+from gitbeads.store import layout
+
+#: Keys that start with this are the project's own, and mean nothing to us.
+CUSTOM = "custom."
+
+
+@dataclass(frozen=True)
+class Setting:
+    help: str
+    check: Callable[[str], str] = str
+    #: Its key in git's config. A setting without one is shared.
+    git_key: str = ""
+    default: str = ""
+
+
+def check_prefix(text: str) -> str:
+    return limits.check_length("the prefix", ids.check_name(text.rstrip("-"), "the prefix"), 64)
+
+
+def _check_words(text: str) -> str:
+    words = [word for word in re.split(r"[,\s]+", text.lower()) if word]
+    return ",".join(dict.fromkeys(ids.check_name(word, "the name") for word in words))
+
+
+def _check_folder(text: str) -> str:
+    folder = text.rstrip("/*") + "/"
+    if not re.fullmatch(r"refs/(?!heads/$|tags/$)(\w[\w-]*/)+", folder):
+        raise InvalidInput(
+            f"{text!r} is not a folder of refs of its own",
+            f"Write it like {remotes.BRANCH_FOLDER}.",
+        )
+    return folder
+
+
+def _check_flag(text: str) -> str:
+    if text.lower() not in ("true", "false", "on", "off", "yes", "no"):
+        raise InvalidInput(f"{text!r} is neither true nor false", "Use one of them.")
+    return "true" if text.lower() in ("true", "on", "yes") else "false"
+
+
+def _check_names(text: str) -> str:
+    return " ".join(text.replace(",", " ").split())
+
+
+SETTINGS = {
+    "prefix": Setting("The start of new ids.", check_prefix),
+    "status.custom": Setting("More statuses, with commas between.", _check_words),
+    "types.custom": Setting("More issue types, with commas between.", _check_words),
+    "commits.trailer": Setting(
+        "Add `Bead: ID` to commits made while a task is claimed.", _check_flag, default="false"
+    ),
+    "branches.default": Setting("The branch that others are merged into, if git cannot tell."),
+    "branches.isolate": Setting(
+        "Patterns of the branches that are isolated by themselves.", _check_names
+    ),
+    "branches.shared": Setting("Branches that those patterns leave out.", _check_names),
+    "memory.path": Setting(
+        "A folder in which to keep the checkpoint and notes as Markdown.", git_key=keys.MEMORY
+    ),
+    "bd.sync": Setting(
+        "Keep .beads/issues.jsonl in step both ways, while some use bd.",
+        _check_flag,
+        keys.BD_SYNC,
+        "false",
+    ),
+    "compact.command": Setting(
+        "A command that reads an issue as JSON and prints its summary.",
+        git_key=keys.COMPACT_COMMAND,
+    ),
+    "github.repo": Setting(
+        "The repository that `github sync` uses, as OWNER/NAME.",
+        github_settings.check_repo,
+        keys.GITHUB_REPO,
+    ),
+    "github.url": Setting(
+        "The address of its API, for GitHub Enterprise.", github_settings.check_url, keys.GITHUB_URL
+    ),
+    "github.pause": Setting(
+        "Seconds between two writes to GitHub.",
+        github_settings.check_pause,
+        keys.GITHUB_PAUSE,
+        default="1",
+    ),
+    "export.path": Setting(
+        "A JSONL file in the working tree to keep current.", git_key=keys.EXPORT
+    ),
+    "sync.remote": Setting("The remote that `sync` uses.", git_key=keys.REMOTE),
+    "sync.refs": Setting(
+        "Where that remote keeps the data; refs/heads/beads/ for hosts that accept only branches.",
+        _check_folder,
+        "remote.{remote}.beadsrefs",
+        layout.SHARED,
+    ),
+    "sync.timeout": Setting(
+        "Seconds of silence after which a remote counts as unreachable.",
+        lambda text: f"{remotes.seconds(text):g}",
+        keys.TIMEOUT,
+        str(remotes.TIMEOUT_SECONDS),
+    ),
+}
+
+
+def lookup(key: str) -> Setting:
+    if key.startswith(CUSTOM):
+        ids.check_name(key, "the key")
+        return Setting("")
+    if re.fullmatch(r"project\.[\w.-]+", key):
+        return Setting(
+            "", lambda url: os.path.abspath(url) if os.path.exists(url) else url, f"beads.{key}.url"
+        )
+    if key not in SETTINGS:
+        raise InvalidInput(
+            f"there is no setting called {key!r}",
+            f"Use one of: {', '.join(SETTINGS)}, project.NAME or {CUSTOM}NAME.",
+        )
+    return SETTINGS[key]
+
+
+def current(space: Workspace) -> dict[str, str]:
+    """Every setting, with its default where it is not set."""
+    space.repo.forget_config()
+    shared = space.read(documents.settings)
+    remote = remotes.default_name(space)
+    found = {
+        key: space.repo.setting(setting.git_key.format(remote=remote), setting.default)
+        if setting.git_key
+        else shared.get(key, setting.default)
+        for key, setting in SETTINGS.items()
+    }
+    found |= {f"project.{name}": redact(url) for name, url in other_projects(space).items()}
+    return found | {key: shared[key] for key in sorted(shared) if key.startswith(CUSTOM)}
+
+
+def assign_shared(space: Workspace, key: str, value: str | None) -> None:
+    """Store a value that has passed the setting's check. None puts the default back."""
+
+    def work(transaction: Transaction) -> None:
+        draft = transaction.draft(layout.SETTINGS, layout.SETTINGS_UID)
+        draft.set(key, value)
+        transaction.save(layout.SETTINGS, layout.SETTINGS_UID, draft, f"Set {key}")
+
+    space.write(work)
+
+
+def other_projects(space: Workspace) -> dict[str, str]:
+    """The address of each project that `external:` edges may lead into."""
+    named = [key for key in space.repo.config if key.startswith(keys.PROJECT)]
+    return {key[len(keys.PROJECT) : -len(".url")]: space.repo.setting(key) for key in named}

@@ -1,0 +1,209 @@
+"""Changes to records that become one commit, or none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from gitbeads.engine.context import Context
+from gitbeads.errors import LostRace
+from gitbeads.git.objects import Objects
+from gitbeads.index import database
+from gitbeads.index.database import Database, guarded
+from gitbeads.index.projection import Projection
+from gitbeads.model import times
+from gitbeads.model.records import Draft, merge, next_time, value_of
+from gitbeads.model.schema import Issue
+from gitbeads.model.text import count, one_line
+from gitbeads.model.types import Oid, Record, Uid, Value
+from gitbeads.store import layout, trees
+from gitbeads.store.layout import MAIN
+
+_MESSAGE_LINES = 50
+#: The kinds of record that an isolated branch keeps to itself.
+_BRANCHING = (layout.ISSUES, layout.MEMORIES)
+
+
+class RefMoved(LostRace):
+    """Something that does not take our lock, such as a push into this repository, got in first."""
+
+
+class Transaction:
+    """Changes that become one commit, or none.
+
+    Each saved record goes into the index at once, inside an SQL transaction that is committed
+    only after git's, so that later steps see earlier ones.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        objects: Objects,
+        db: Database,
+        tips: dict[str, Oid],
+        tree: Oid | None = None,
+    ) -> None:
+        self.context = context
+        self.objects = objects
+        self.db = db
+        self.index = Projection(db)
+        self.tips = dict(tips)
+        self.notices: list[str] = []
+        #: The issues of other projects that new edges lead to.
+        self.external: list[str] = []
+        #: The issues that were made, as their maker was given them.
+        self.created: list[Issue] = []
+        #: Whether it was committed with changes; and whether those renewed a confirmed claim.
+        self.changed = self.renewed = False
+        #: Added to the commit message, by name.
+        self.trailers: dict[str, str] = {}
+        #: Whether nobody asked for this change, so that it is no activity and nothing to undo.
+        self.automatic = False
+        #: (uid, summary) of what was changed; the uid is an issue's, or "".
+        self.steps: list[tuple[str, str]] = []
+        #: The tree of each ref in view: main, then this branch's overlay if it has one.
+        self._trees = {MAIN: tree or objects.root(tips[MAIN])}
+        self._target = MAIN
+        if overlay := context.overlay(tips):
+            self._trees[overlay] = objects.root(tips[overlay])
+            state = trees.read(objects, self._trees[overlay], layout.BRANCH_STATE)
+            self._target = overlay if value_of(state, "isolated") else MAIN
+        for ref, root in self._trees.items():
+            trees.read_meta(objects, root, ref).require_writable(ref)
+        self._blobs: dict[str, dict[str, Oid | None]] = {ref: {} for ref in self._trees}
+        #: Inside a savepoint: (kind, uid, ref, the blob that was staged before) of each save.
+        self._undo: list[tuple[str, Uid, str, Oid | None]] | None = None
+
+    @property
+    def tip(self) -> Oid | None:
+        """The commit that this one will follow."""
+        return self.tips.get(self._target)
+
+    @property
+    def is_isolated(self) -> bool:
+        return self._target != MAIN
+
+    def record(self, kind: str, uid: Uid) -> Record:
+        path = layout.record_path(kind, uid)
+        main, *overlay = (self._stored(ref, path) for ref in self._trees)
+        return merge(main, overlay[0]) if overlay else main
+
+    def _stored(self, ref: str, path: str) -> Record:
+        if path in self._blobs[ref]:
+            return trees.load(self.objects, self._blobs[ref][path])[0]
+        return trees.read(self.objects, self._trees[ref], path)
+
+    def draft(self, kind: str, uid: Uid) -> Draft:
+        record = self.record(kind, uid)
+        return Draft(record, next_time(record, times.now()), self.context.actor)
+
+    def save(
+        self, kind: str, uid: Uid, draft: Draft, summary: str = "", *, to_main: bool = False
+    ) -> bool:
+        """Keep a draft if it changed anything. `summary` goes into the commit message."""
+        if not draft.changed:
+            return False
+        path = layout.record_path(kind, uid)
+        records = {MAIN: draft.record}
+        if len(self._trees) > 1:
+            # An overlay holds only what its branch changed. Claims are everybody's business, and
+            # so is what was tried on an issue that everybody has.
+            common = ("claim/", "attempt/") if "id" in self._stored(MAIN, path) else ("claim/",)
+            records = {}
+            for key in draft.changed:
+                shared = to_main or kind not in _BRANCHING or key.startswith(common)
+                if (ref := MAIN if shared else self._target) not in records:
+                    records[ref] = self._stored(ref, path)
+                records[ref][key] = draft.record[key]
+        name = str(draft.get("id") or "the record")
+        blobs = {
+            ref: trees.add_record(self.objects, record, name) for ref, record in records.items()
+        }
+        for ref, blob in blobs.items():
+            if self._undo is not None:
+                self._undo.append((kind, uid, ref, self._blobs[ref].get(path)))
+            self._blobs[ref][path] = blob
+        self.index.put(kind, uid, draft.record)
+        if summary:
+            self.say(summary, uid if kind == layout.ISSUES else "")
+        return True
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Take back what the block saved if it raises. The caller may yet commit the rest."""
+        outer = self._undo
+        self._undo = undo = [] if outer is None else outer
+        start = len(undo)
+        lists: tuple[list[Value], ...] = (self.steps, self.notices, self.external, self.created)
+        lengths = [len(entries) for entries in lists]
+        trailers, automatic = dict(self.trailers), self.automatic
+        try:
+            yield
+        except BaseException:
+            for entries, length in zip(lists, lengths, strict=True):
+                del entries[length:]
+            self.trailers, self.automatic = trailers, automatic
+            guarded(self._take_back, undo[start:])
+            del undo[start:]
+            raise
+        finally:
+            self._undo = outer
+
+    def _take_back(self, saves: list[tuple[str, Uid, str, Oid | None]]) -> None:
+        for kind, uid, ref, blob in reversed(saves):
+            self._blobs[ref][path := layout.record_path(kind, uid)] = blob
+            if blob is None:
+                del self._blobs[ref][path]
+        for kind, uid in dict.fromkeys(save[:2] for save in saves):
+            self.index.put(kind, uid, self.record(kind, uid))
+
+    def say(self, summary: str, uid: str = "") -> None:
+        self.steps.append((uid, one_line(summary, 120)))
+
+    def stage(self) -> dict[str, Oid]:
+        """The commits that hold the changes, by ref: the overlay's first. No ref moves."""
+        commits = {}
+        for ref, blobs in reversed(self._blobs.items()):
+            if blobs:
+                self._trees[ref] = trees.replace(self.objects, self._trees[ref], blobs)
+                commits[ref] = self.objects.add_commit(
+                    self._trees[ref], [self.tips[ref]], self.context.actor, self._message()
+                )
+                blobs.clear()
+        return commits
+
+    def commit(self) -> bool:
+        """Make the changes durable. False if there were none."""
+        commits = self.stage()
+        if not commits:
+            self.db.execute("COMMIT")
+            return False
+        self.index.settle()
+        database.set_state(self.db, "trees", " ".join(self._trees.values()))
+        database.set_state(self.db, "tips", self.context.fingerprint(self.tips | commits))
+        first, *rest = commits
+        if not self.objects.publish(first, commits[first], self.tips[first]):
+            raise RefMoved(f"{first} moved during the change; nothing was written", "Try again.")
+        for ref in rest:  # too late to start again, so join with whatever moved it
+            tip, expected = commits[ref], self.tips[ref]
+            while not self.objects.publish(ref, tip, expected):
+                from gitbeads.store import history
+
+                expected = self.objects.repo.ref(ref) or expected
+                tip = history.join_commits(self.objects, tip, expected, ref, self.context.actor).tip
+        self.tips |= commits
+        self.changed = True
+        # The change is safe in git. An index that missed it catches up on the next read.
+        with suppress(*database.FAULTS):
+            self.db.execute("COMMIT")
+            self.context.after_commit(self.db)
+        return True
+
+    def _message(self) -> str:
+        first, *rest = said = [summary for _, summary in self.steps] or ["Change records"]
+        if rest:
+            more = count(len(rest), "more change")
+            first = "\n".join([f"{one_line(first, 60)}, and {more}\n", *said[:_MESSAGE_LINES]])
+        trailers = {"Session": self.context.session} | self.trailers
+        trailers |= {"Automatic": "yes"} if self.automatic else {}
+        return "\n".join([first, "", *(f"{k}: {one_line(v, 200)}" for k, v in trailers.items())])

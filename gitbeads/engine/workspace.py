@@ -1,0 +1,130 @@
+"""One repository as one actor sees it: the way in for every read and every write."""
+
+from __future__ import annotations
+
+import os
+
+from gitbeads.engine.branching.position import Position
+from gitbeads.engine.context import Context
+from gitbeads.errors import InvalidInput
+from gitbeads.index import database, names, queries
+from gitbeads.index.database import Database, IndexFault, guarded
+from gitbeads.model.types import Oid, Uid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from gitbeads.engine.transaction import Transaction
+    from gitbeads.engine.writer import Writer
+
+    T = TypeVar("T")
+
+
+class Workspace(Context):
+    #: Called outside the lock, once a transaction has committed. The API sets it.
+    after_write: Callable[[Transaction], None] | None = None
+    _writer: Writer | None = None
+    #: An index in memory, with the fingerprint of the tips that it reflects.
+    _private: tuple[str, Database] | None = None
+    #: The index that all reads use, during `hold`.
+    _held: Database | None = None
+
+    @property
+    def writer(self) -> Writer:
+        """The write path. It takes as long to import as a whole read, so it is loaded here."""
+        if self._writer is None:
+            from gitbeads.engine.writer import Writer
+
+            self._writer = Writer(self, self.after_write)
+        return self._writer
+
+    @property
+    def transaction(self) -> Transaction | None:
+        """The write in progress. Reads and further writes join it."""
+        return self._writer.transaction if self._writer else None
+
+    def read(self, work: Callable[[Database], T]) -> T:
+        """Run `work` on an index that is current. With one at hand, nothing heavy is imported."""
+        if transaction := self.transaction:
+            guarded(transaction.index.settle)
+            return guarded(work, transaction.db)
+        if self._held:
+            return work(self._held)
+        tips = self.tips()
+        if not tips:
+            raise self.not_initialized()
+
+        def answer(db: Database) -> T:
+            return work(self.with_outside(db))
+
+        wanted = self.fingerprint(tips)
+        if self._private and self._private[0] == wanted:
+            return answer(self._private[1])
+        damaged = False
+        if self.at is None and (db := database.existing(self.index_file(tips))):
+            try:
+                db.execute("BEGIN")
+                if database.get_state(db, "tips") == wanted and self._has_followed_code(db, tips):
+                    return answer(db)
+            except database.FAULTS:
+                damaged = True
+            finally:
+                db.close()
+        for rebuild in (damaged, True) if self.at is None else ():
+            if (db := self.writer.for_reading(rebuild=rebuild)) is None:
+                break
+            try:
+                return answer(db)
+            except database.FAULTS:
+                damaged = True
+            finally:
+                db.close()
+        self._private = wanted, self.writer.private_index(rebuild=damaged)
+        try:
+            return guarded(answer, self._private[1])
+        except IndexFault as fault:
+            raise InvalidInput(f"SQLite cannot answer that ({fault})", "Ask for less.") from None
+
+    def hold(self, work: Callable[[], T]) -> T:
+        """Run `work`, all of whose reads see the issues as they are now."""
+
+        def holding(db: Database) -> T:
+            outer, self._held = self._held, db
+            try:
+                return work()
+            finally:
+                self._held = outer
+
+        return self.read(holding)
+
+    def catch_up(self) -> None:
+        """Take in what was fetched, and follow the code, as any read does."""
+        self.read(lambda _: None)
+
+    def uid_of(self, typed: str) -> Uid:
+        """The issue that a user named."""
+        return self.read(lambda db: queries.identity(db, names.resolve(db, typed))[0])
+
+    def _has_followed_code(self, db: Database, tips: dict[str, Oid]) -> bool:
+        if self.copy_of or not os.access(self.repo.state_dir, os.W_OK):
+            return True
+        return Position(self.repo, db, tips).is_known()
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` as one commit, or as part of the one in progress. It may be run again."""
+        return self.writer.run(lambda transaction: guarded(work, transaction))
+
+    def renew_leases(self) -> None:
+        """Extend this session's claims that are half spent, as any write does."""
+        self.write(lambda _: None)
+
+    def prepare(self) -> None:
+        """Begin work that takes the lock or uses the network. Fails if it could keep nothing."""
+        self.require_writable()
+        if self.transaction:
+            raise InvalidInput("this cannot be part of a batch or transaction", "Run it by itself.")
+        self.repo.forget_config()
+        if not os.access(self.repo.state_dir, os.W_OK):
+            self.writer.require_lock()

@@ -1,0 +1,1 @@
+"""Import and export: JSONL, CSV, Markdown and the files of other trackers."""

@@ -1,0 +1,53 @@
+"""The text of a file, however it was saved."""
+
+from __future__ import annotations
+
+import codecs
+import re
+
+from gitbeads.errors import InvalidInput
+from gitbeads.formats.report import ImportReport
+
+#: What a file is told to be in without `--encoding`.
+_USUAL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+def as_utf8(data: bytes, report: ImportReport, encoding: str | None = None) -> bytes:
+    """The file as UTF-8, without a byte-order mark and with lines that end in LF."""
+    name = encoding or _detect(data, report)
+    try:
+        data = data.decode(name, "strict" if encoding else "replace").encode()
+    except LookupError:
+        raise InvalidInput(
+            f"{encoding!r} is not an encoding", "Name one like cp1252, mac-roman or shift-jis."
+        ) from None
+    except ValueError as error:
+        raise InvalidInput(f"the file is not {encoding} ({error})", "Name another.") from None
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data if b"\n" in data.rstrip() else data.replace(b"\r", b"\n")
+
+
+def _detect(data: bytes, report: ImportReport) -> str:
+    import chardet
+
+    found = chardet.detect(data, include_encodings=_USUAL, max_bytes=len(data) + 1)["encoding"]
+    if found == "Windows-1252":
+        report.notice(
+            None, "the file is not UTF-8; read as Windows-1252 (--encoding names another)"
+        )
+    return found or "utf-8"
+
+
+def unfenced(data: bytes) -> bytes:
+    """Without the code fence that is round a file pasted from a chat. Lines keep their numbers."""
+    opening = re.match(rb"(\s*)```+[\w ]*(?=\r?\n)", data)
+    inside, _, last = data.rstrip().rpartition(b"\n") if opening else (b"", b"", b"")
+    if opening and re.fullmatch(b"```+", last) and b"\n```" not in inside[opening.end() :]:
+        return opening[1] + inside[opening.end() :] + b"\n"
+    return data
+
+
+def text_lines(data: bytes) -> list[str]:
+    """The lines, without their ends, of a file that went through `as_utf8`."""
+    lines = data.rstrip(b"\x1a").replace(b"\r\r\n", b"\n").splitlines()
+    return [line.decode(errors="replace").lstrip("\ufeff") for line in lines]

@@ -1,0 +1,208 @@
+"""The store as JSONL, Markdown or CSV. JSONL has the same bytes on every clone."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from blake3 import blake3
+
+from gitbeads import files
+from gitbeads.engine import keys
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError, InvalidInput, NotAnExport, WouldLoseData
+from gitbeads.formats import dialects, sources
+from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.report import ImportReport
+from gitbeads.formats.tables import inert
+from gitbeads.git.repo import read_text
+from gitbeads.index import documents
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.model import ids, times
+from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT
+from gitbeads.model.text import count, lines, one_line, some, to_json
+from gitbeads.model.types import Document
+from gitbeads.store.layout import MEMORIES
+
+_CHUNK = 2000
+_LONG_TEXT = (*LONG_TEXTS, "close_reason")
+_COLUMNS = (*FIELDS, "closed_at", "close_reason", "labels", "parent", "depends_on", "_uid")
+
+
+@dataclass
+class ExportReport:
+    path: str
+    #: Deleted ones too, in JSONL.
+    issues: int
+
+
+def records(db: Database) -> Iterator[Document]:
+    """Every issue by id, deleted ones too, then every memory by key."""
+    rows = Selection(db).rows("id")
+    for start in range(0, len(rows), _CHUNK):
+        issues = documents.stored(db, rows[start : start + _CHUNK])
+        for issue in map(issues.__getitem__, rows[start : start + _CHUNK]):
+            issue.data.pop("claim", None)
+            # With its uid, an issue that goes through a file is still the same issue.
+            derivable = issue.uid == ids.uid_for_name(issue.id)
+            yield issue.fields if derivable else issue.fields | {"_uid": issue.uid}
+    memories = [
+        (str(m.get("key")), m.get("value"), time) for _, time, m in documents.records(db, MEMORIES)
+    ]
+    for key, value, time in sorted(memories, key=lambda memory: memory[0]):
+        if isinstance(value, str):
+            dated = {"updated_at": times.format_utc(time)} if time else {}
+            yield {"_type": "memory", "key": key, "value": value} | dated
+
+
+def _live(found: Iterable[Document]) -> Iterator[Document]:
+    return (record for record in found if record.get("status", "tombstone") != "tombstone")
+
+
+def _jsonl(found: Iterable[Document]) -> Iterator[str]:
+    return (to_json(record) + "\n" for record in found)
+
+
+def _markdown(found: Iterable[Document]) -> Iterator[str]:
+    def inline(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>#|&~])", r"\\\1", one_line(text))
+
+    def quoted(text: str) -> str:
+        return "".join(f"> {line}".rstrip().replace("<", "&lt;") + "\n" for line in lines(text))
+
+    yield "# Issues\n"
+    for issue in _live(found):
+        yield f"\n## {inline(issue['id'])} {inline(issue['title'])}\n\n"
+        facts = [f"P{issue['priority']}", issue["issue_type"], issue["status"]]
+        facts += [f"{name}: {issue[name]}" for name in ("assignee", "due_at") if name in issue]
+        facts += [f"label: {label}" for label in issue.get("labels", ())]
+        facts += [f"{e['type']}: {e['depends_on_id']}" for e in issue.get("dependencies", ())]
+        yield inline(" · ".join(facts)) + "\n"
+        for name in _LONG_TEXT:
+            if isinstance(issue.get(name), str):
+                yield f"\n**{name.replace('_', ' ').capitalize()}**\n\n{quoted(issue[name])}"
+        for comment in issue.get("comments", ()):
+            yield f"\n**Comment** by {inline(comment['author'])}\n\n{quoted(comment['text'])}"
+
+
+def _csv(found: Iterable[Document]) -> Iterator[str]:
+    def row(cells: Iterable[object]) -> str:
+        buffer = io.StringIO()
+        csv.writer(buffer).writerow(inert("\n".join(lines(str(cell)))) for cell in cells)
+        return buffer.getvalue()
+
+    # The mark tells spreadsheets that this is UTF-8.
+    yield "\ufeff" + row(_COLUMNS)
+    for issue in _live(found):
+        edges = [(edge["type"], edge["depends_on_id"]) for edge in issue.get("dependencies", ())]
+        cells = issue | {
+            "labels": ", ".join(map(_quoted, issue.get("labels", ()))),
+            "parent": ", ".join(target for kind, target in edges if kind == PARENT),
+            "depends_on": ", ".join(target for kind, target in edges if kind == "blocks"),
+        }
+        yield row(cells.get(name, "") for name in _COLUMNS)
+
+
+def _quoted(label: str) -> str:
+    return '"' + label.replace('"', '""') + '"' if re.search('[,;"]', label) else label
+
+
+FORMATS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
+    "jsonl": _jsonl,
+    "markdown": _markdown,
+    "csv": _csv,
+}
+
+
+def render(db: Database, format: str) -> Iterator[str]:
+    if format not in FORMATS:
+        raise InvalidInput(
+            f"there is no format called {format!r}", f"Use one of: {', '.join(FORMATS)}, bd."
+        )
+    return FORMATS[format](records(db))
+
+
+def write(
+    db: Database, path: str, format: str | None, *, force: bool, given: Iterable[str] | None = None
+) -> ExportReport:
+    """Replace a file with an export, atomically, unless that would lose what is in it.
+
+    `given` lines are written in place of the format's own.
+    """
+    format = format or {".md": "markdown", ".csv": "csv"}.get(
+        os.path.splitext(path)[1].lower(), "jsonl"
+    )
+    pieces = render(db, format) if given is None else given
+    if not force and os.path.isfile(path):
+        check_nothing_is_lost(db, path, format)
+    files.replace(path, (piece.encode() for piece in pieces))
+    everything = Selection(db)
+    return ExportReport(
+        path,
+        (everything if format == "jsonl" else everything.where("status != 'tombstone'")).count(),
+    )
+
+
+def check_nothing_is_lost(db: Database, path: str, format: str) -> None:
+    report = ImportReport()
+    data = files.read(path)
+    found = dialects.read_file(data, report)
+    if format != "jsonl" and not found:
+        # Rows that somebody added to a sheet, or the items of a checklist.
+        with suppress(NotAnExport):
+            found = sources.read(data, report := ImportReport(), name=path, date_order="dmy")
+    hint = f"Take them in with `git beads import {path}`, or use `export -o FILE --force`."
+    if not report.ok and (found or format == "jsonl"):
+        first = report.first_error
+        raise WouldLoseData(
+            f"{path} holds something that is not an issue (line {first.line}: {first.message})",
+            "Mend it or choose another file, or replace it anyway with --force.",
+        )
+    updated: dict[str, int] = {}
+    for name, uid, time in db.execute("SELECT id, uid, updated FROM issues"):
+        updated[uid] = updated[name] = max(time, updated.get(name, time))
+    remembered = {memory.get("key") for _, _, memory in documents.records(db, MEMORIES)}
+    lacking, newer = [], []
+    for item in found:
+        if not isinstance(item, Incoming):
+            lacking += [] if item.key in remembered else [f"the memory {item.key}"]
+            continue
+        held = updated.get(item.uid or item.name, updated.get(item.name))
+        held = updated.get(ids.uid_for_name(item.name)) if held is None else held
+        if held is None:
+            lacking.append(item.name)
+        elif (times.instant(item.values.get("updated_at")) or held) > held:
+            newer.append(item.name)
+    for names, what in ((lacking, "that the store lacks"), (newer, "newer than the store's")):
+        if names:
+            held_there = f"{count(len(names), 'record')} {what}: {some(names)}"
+            raise WouldLoseData(f"{path} holds {held_there}", hint)
+
+
+def _digest(path: str) -> str:
+    return blake3(files.read(path)).hexdigest()
+
+
+def refresh_export(space: Workspace, db: Database) -> None:
+    """Rewrite the file that `export.path` names. A failure here never fails a change."""
+    repo = space.repo
+    if repo.worktree is None or space.repo.is_stealthy:
+        return
+    path = os.path.join(repo.worktree, repo.setting(keys.EXPORT))
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        # A file that is as we left it has nothing of its own, though it may be another branch's.
+        stamp = os.path.join(repo.git_dir, "beads", "exported")
+        write(db, path, "jsonl", force=os.path.isfile(path) and read_text(stamp) == _digest(path))
+        os.makedirs(os.path.dirname(stamp), exist_ok=True)
+        files.replace(stamp, [_digest(path).encode()])
+    except BeadsError as error:
+        space.notify(f"the export was not refreshed: {error.message}. {error.hint}")
+    except OSError as error:
+        space.notify(f"the export was not refreshed: {error}")

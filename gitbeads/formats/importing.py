@@ -1,0 +1,341 @@
+"""Merging the records of a file into the store, so that an old file rolls nothing back."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from dataclasses import replace
+
+from gitbeads import files
+from gitbeads.engine import refresh
+from gitbeads.engine.start import default_prefix, start
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import LimitExceeded, NotAnExport
+from gitbeads.formats import dialects, sources
+from gitbeads.formats.dialects import Incoming, Memory
+from gitbeads.formats.matching import Matcher
+from gitbeads.formats.report import ImportReport
+from gitbeads.issues import vocabulary
+from gitbeads.model import ids, schema, times
+from gitbeads.model.claims import holder
+from gitbeads.model.fields import Time
+from gitbeads.model.records import Draft, latest, next_time, same, value_of, values
+from gitbeads.model.schema import FIELDS
+from gitbeads.model.text import count, lines
+from gitbeads.model.types import Document, Record, Uid, Value
+from gitbeads.model.view import joined_notes
+from gitbeads.store.layout import ISSUES, MEMORIES
+
+#: The same for everybody, so that two imports of one file give the same bytes.
+ACTOR = "import"
+_APPEND_ONLY = ("comment/", "attempt/")
+_CLEARED_SETS = ("label/", "dep/", "metadata/", "extra/")
+_CLEARED = frozenset({*FIELDS, "closed", "metadata"} - {"id", "status", "created_at", "updated_at"})
+#: Absence is itself an answer for these, so they are never gaps.
+_STATE = ("status", "closed", "deleted")
+
+
+def import_source(
+    space: Workspace,
+    source: str | os.PathLike[str] | bytes,
+    *,
+    dry_run: bool,
+    overwrite: bool,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+) -> ImportReport:
+    report = ImportReport(dry_run=dry_run)
+    name = "the input" if isinstance(source, bytes) else os.fspath(source)
+    found = sources.read(
+        source if isinstance(source, bytes) else files.read(name),
+        report,
+        name=name,
+        format=format,
+        prefix=space.read(vocabulary.prefix) if space.tips() else default_prefix(space),
+        date_order=date_order,
+        encoding=encoding,
+    )
+    if not found and not report.ok:
+        first = report.first_error
+        raise NotAnExport(
+            f"{name} is not an export of issues (line {first.line}: {first.message})",
+            "Give JSONL with an id and a title on each line, the JSON of `gh issue list`, CSV with "
+            "a `title` column, or a Markdown checklist. Nothing was changed.",
+        )
+    return import_records(space, found, report, overwrite=overwrite)
+
+
+def usual_prefix(found: list[Incoming | Memory]) -> str:
+    """The prefix that most of these ids have."""
+    prefixes = Counter(item.name.rpartition("-")[0] for item in found if isinstance(item, Incoming))
+    return max(prefixes, key=prefixes.__getitem__, default="")
+
+
+def import_records(
+    space: Workspace, found: list[Incoming | Memory], report: ImportReport, *, overwrite: bool
+) -> ImportReport:
+    """Merge parsed records in one commit. `report` holds what reading them found."""
+
+    def work(transaction: Transaction) -> ImportReport:
+        return merge_records(transaction, found, report, overwrite=overwrite)
+
+    if report.dry_run:
+        with space.writer.rehearse() as transaction:
+            return work(transaction)
+    if not found:
+        report.notice(None, "the file holds no issues")
+        return report
+    if not space.tips():
+        start(space, usual_prefix(found)[:64])
+        space.notify("started a tracker in this clone; `git beads sync` joins it with the remote's")
+    return space.write(work)
+
+
+def merge_records(
+    transaction: Transaction,
+    found: list[Incoming | Memory],
+    report: ImportReport,
+    *,
+    overwrite: bool = False,
+) -> ImportReport:
+    """The report is copied, since a transaction may be run again."""
+    fresh = replace(report, problems=list(report.problems))
+    return _Import(transaction, fresh, overwrite).run(found)
+
+
+class _Import:
+    def __init__(self, transaction: Transaction, report: ImportReport, overwrite: bool) -> None:
+        self._transaction = transaction
+        self._report = report
+        self._overwrite = overwrite
+        self._matcher = Matcher(transaction, report)
+
+    def run(self, found: list[Incoming | Memory]) -> ImportReport:
+        transaction, report = self._transaction, self._report
+        memories = {}
+        for item in found:
+            if isinstance(item, Memory):
+                memories[item.key] = item
+            else:
+                self._matcher.place(item)
+        for item in found:
+            if isinstance(item, Incoming) and item.covers is not None:
+                for name in (name for _, name, _ in item.edges if not self._matcher.holders(name)):
+                    message = f"there is no issue called {name}; the edge counts once there is"
+                    report.notice(item.line, message, item.name)
+        for memory in memories.values():
+            self._memory(memory)
+        # In the order of the tree, so that each shard is read once.
+        for done, uid in enumerate(sorted(self._matcher.versions), 1):
+            self._issue(uid, self._matcher.versions[uid])
+            transaction.context.progress("Importing", done, len(self._matcher.versions))
+        transaction.index.link()
+        for warning in refresh.tangles(transaction.index):
+            report.notice(None, warning)
+        report.problems.sort(key=lambda problem: (problem.line is None, problem.line or 0))
+        transaction.say(
+            f"Import {count(report.created, 'new issue')}, and update {report.updated:,}"
+        )
+        return report
+
+    def _issue(self, uid: Uid, versions: list[Incoming]) -> None:
+        report = self._report
+        stored = self._transaction.record(ISSUES, uid)
+        draft = Draft(stored, 0, ACTOR)
+        newest = max(versions, key=lambda version: (version.time, version.line))
+        try:
+            # Of versions with one time, the first applied wins, and that is the last in the file.
+            for version in sorted(versions, key=lambda version: (version.time, -version.line)):
+                self._apply(
+                    draft,
+                    version,
+                    force=self._overwrite and version is newest,
+                    quiet=version.time < newest.time,
+                )
+            changed = self._transaction.save(ISSUES, uid, draft)
+        except LimitExceeded as error:
+            report.error(newest.line, error.message, newest.name)
+            return
+        if not stored:
+            report.created += 1
+        elif changed:
+            report.updated += 1
+        else:
+            report.unchanged += 1
+
+    def _apply(self, draft: Draft, issue: Incoming, *, force: bool, quiet: bool) -> None:
+        record = draft.record
+        wanted = self._wanted(record, issue)
+        if whole := issue.covers is None:
+            wanted |= _dated(record, wanted)
+        agrees = _agrees if whole else _agrees_in_part
+        changes = {
+            key: value
+            for key, value in wanted.items()
+            if not record or not agrees(record, key, value)
+        }
+        if not whole and "closed" in changes:
+            when = wanted.get("updated_at") or times.format_utc(times.now())
+            held = value_of(record, "closed")
+            earlier = held if isinstance(held, dict) else {"at": when}
+            changes["closed"] = earlier | wanted["closed"]
+        if record and "deleted" not in issue.values:
+            changes |= dict.fromkeys(_omitted(record, wanted, issue.covers))
+            if value_of(record, "deleted") is not None:
+                if force:
+                    changes["deleted"] = None
+                elif not quiet:
+                    self._report.notice(
+                        issue.line,
+                        "it is deleted here, and stays so; `git beads restore` brings it back",
+                        issue.name,
+                    )
+                    quiet = True
+        draft.time, draft.actor = issue.time, ACTOR
+
+        if issue.time > latest(record):
+            if changes and whole:
+                changes["imported"] = issue.time
+        elif force:
+            draft.time, draft.actor = (
+                next_time(record, times.now()),
+                self._transaction.context.actor,
+            )
+            if changes.keys() - {"updated_at"}:
+                changes["updated_at"] = times.format_utc(draft.time)
+            else:
+                changes = {}
+        else:
+            gaps = {
+                key: value for key, value in changes.items() if _is_gap(record, key, issue.time)
+            }
+            # A file without dates cannot be newer, but a box that was ticked in it is news.
+            if not (whole or issue.time) and "closed" in changes and "closed" not in record:
+                draft.time = next_time(record, times.now())
+                gaps |= {"closed": changes["closed"], "updated_at": times.format_utc(draft.time)}
+            differing = {key.partition("/")[0] for key in changes.keys() - gaps.keys()} - {
+                "updated_at"
+            }
+            if differing and not quiet:
+                self._report.notice(
+                    issue.line,
+                    f"differs in {', '.join(sorted(differing))}, but is not newer; the stored "
+                    "values were kept (--overwrite takes the file's)",
+                    issue.name,
+                )
+            changes = gaps
+
+        if not record:
+            # Nothing to compare with, and reading has checked each value.
+            record.update({key: (draft.time, ACTOR, value) for key, value in changes.items()})
+            draft.changed += changes
+            return
+        for key, value in changes.items():
+            draft.set(key, value)
+        if "notes" in changes:
+            draft.clear("note/")
+
+    def _wanted(self, record: Record, issue: Incoming) -> Document:
+        """The registers as the file has them."""
+        if record and dialects.is_placeholder(issue.values):
+            return {
+                key: issue.values[key] for key in ("deleted", "updated_at") if key in issue.values
+            }
+        wanted = dict(issue.values)
+        if not record or (issue.uid and issue.covers is None):
+            wanted["id"] = issue.name
+        if not record:
+            if issue.covers is not None:
+                wanted = dialects.DEFAULTS | wanted
+            wanted.setdefault("updated_at", times.format_utc(times.now()))
+            wanted.setdefault("created_at", wanted["updated_at"])
+        # An edge made before its target existed is stored under the uid of the name.
+        for kind, name, detail in issue.edges:
+            targets = [*self._matcher.holders(name), ids.uid_for_name(name)]
+            keys = [schema.edge_key(kind, target) for target in targets]
+            for key in [key for key in keys if value_of(record, key)] or keys[:1]:
+                wanted[key] = detail | {"id": name}
+        return wanted
+
+    def _memory(self, memory: Memory) -> None:
+        uid = ids.uid_for_memory(memory.key)
+        draft = self._transaction.draft(MEMORIES, uid)
+        if draft.get("value") == memory.value:
+            return
+        if memory.time > latest(draft.record):
+            draft.time, draft.actor = memory.time, ACTOR
+        elif not self._overwrite:
+            message = "the memory differs, but is not newer; the stored one was kept"
+            self._report.notice(memory.line, message, memory.key)
+            return
+        draft.set("key", memory.key)
+        draft.set("value", memory.value)
+        self._transaction.save(MEMORIES, uid, draft)
+        self._report.memories += 1
+
+
+def _dated(record: Record, wanted: Document) -> Document:
+    """A closing or a deletion that the file gives no date, with the stored date or a new one."""
+    dated = {}
+    for key in schema.COMPOUNDS:
+        if key in wanted and "at" not in wanted[key]:
+            held = value_of(record, key)
+            new = wanted.get("updated_at") or times.format_utc(times.now())
+            if when := held.get("at") if isinstance(held, dict) else new:
+                dated[key] = wanted[key] | {"at": when}
+    return dated
+
+
+def _agrees(record: Record, key: str, value: Value) -> bool:
+    """Whether the store already says this, however it is spelled."""
+    held = joined_notes(record) if key == "notes" else value_of(record, key)
+    if held is None:
+        return False
+    if same(held, value) or key.startswith(_APPEND_ONLY):
+        return True
+    if key.startswith("dep/") and isinstance(held, dict):
+        return same(_edge_metadata(held), _edge_metadata(value))
+    if key in schema.COMPOUNDS and isinstance(held, dict):
+        return same(*(side | {"at": times.instant(side.get("at"))} for side in (held, value)))
+    return isinstance(FIELDS.get(key), Time) and times.instant(held) == times.instant(value)
+
+
+def _agrees_in_part(record: Record, key: str, value: Value) -> bool:
+    """As `_agrees`, allowing for what a table or a list cannot hold."""
+    held = joined_notes(record) if key == "notes" else value_of(record, key)
+    if (
+        isinstance(held, str)
+        and isinstance(value, str)
+        and lines(held.strip()) == lines(value.strip())
+    ):
+        return True
+    if key.startswith("dep/"):
+        return held is not None
+    if key in schema.COMPOUNDS and isinstance(held, dict):
+        return _agrees(record, key, held | value)
+    # A claim shows as a status and an assignee, and an export has them so.
+    if key in ("status", "assignee") and (claim := holder(record)):
+        return value in ("in_progress", claim.actor) or _agrees(record, key, value)
+    return _agrees(record, key, value)
+
+
+def _edge_metadata(edge: Document) -> Value:
+    return None if edge.get("metadata") in ("", "{}", {}) else edge.get("metadata")
+
+
+def _omitted(record: Record, wanted: Document, covers: frozenset[str] | None) -> list[str]:
+    held = [key for key in values(record) if key in _CLEARED or key.startswith(_CLEARED_SETS)]
+    held += ["notes"] if joined_notes(record) else []
+    if covers is not None:
+        sets = tuple(start for start in covers if start.endswith("/"))
+        held = [key for key in held if key in covers or key.startswith(sets)]
+    return [key for key in held if key not in wanted]
+
+
+def _is_gap(record: Record, key: str, time: int) -> bool:
+    """Never set, and not left out by a newer whole record, which would have cleared it."""
+    if key in record or key in _STATE or (key == "notes" and joined_notes(record)):
+        return False
+    return key.startswith(_APPEND_ONLY) or time >= record.get("imported", (0,))[0]

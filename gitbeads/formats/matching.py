@@ -1,0 +1,112 @@
+"""Deciding which issue of the store each record of a file is a version of."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from gitbeads.engine.transaction import Transaction
+from gitbeads.formats import dialects, gh
+from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.report import ImportReport
+from gitbeads.index import queries
+from gitbeads.index.database import Database
+from gitbeads.model import ids, times
+from gitbeads.model.records import values
+from gitbeads.model.types import Uid
+from gitbeads.store.layout import ISSUES
+
+
+def issues_by_reference(db: Database) -> dict[str, list[Uid]]:
+    """The issues that have each `external_ref`."""
+    found: dict[str, list[Uid]] = {}
+    for uid, ref in db.execute(
+        "SELECT uid, json_extract(doc, '$.external_ref') AS ref FROM issues JOIN docs USING (n) "
+        "WHERE ref IS NOT NULL ORDER BY uid"
+    ):
+        found.setdefault(ref, []).append(uid)
+    return found
+
+
+class Matcher:
+    def __init__(self, transaction: Transaction, report: ImportReport) -> None:
+        self._transaction = transaction
+        self._report = report
+        self._named: dict[str, list[Uid]] = {}
+        #: The records that were placed, by the issue that they are about.
+        self.versions: dict[Uid, list[Incoming]] = {}
+
+    def holders(self, name: str) -> list[Uid]:
+        """The issues that have this name, in the store or earlier in the file."""
+        if name not in self._named:
+            db, usual = self._transaction.db, ids.uid_for_name(name)
+            holders = queries.named(db, name)
+            if usual not in holders and queries.row_of(db, usual):
+                holders.append(usual)  # imported under this name, and renamed since
+            self._named[name] = holders
+        return self._named[name]
+
+    def place(self, issue: Incoming) -> None:
+        """Decide which issue a record is a version of."""
+        holders = self.holders(issue.name)
+        uid = issue.uid
+        if uid is None:
+            uid = next((held for held in holders if not self._is_another(issue, held)), None)
+        elif issue.covers is not None:
+            uid = self._same_part(issue, uid, holders)
+            if uid not in holders and not queries.row_of(self._transaction.db, uid) and holders:
+                issue = self._renamed(issue, uid)
+                holders = self.holders(issue.name)
+        elif (
+            (usual := ids.uid_for_name(issue.name)) in holders
+            and usual not in self.versions
+            and not queries.row_of(self._transaction.db, uid)
+            and not self._is_another(issue, usual)
+        ):
+            uid = usual  # it came here before, through a tool that dropped its uid
+        if uid is None and holders:
+            content = (issue.values["title"], str(times.instant(issue.values["created_at"])))
+            twin = self._renamed(issue, ids.derive_uid("twin", *content))
+            self.place(replace(twin, uid=ids.uid_for_name(twin.name)))
+            return
+        uid = uid or ids.uid_for_name(issue.name)
+        if uid not in holders:
+            holders.append(uid)
+        self.versions.setdefault(uid, []).append(issue)
+
+    def _renamed(self, issue: Incoming, seed: Uid) -> Incoming:
+        """A record whose id is taken, under one that ends as `seed` says. The report is told."""
+        name = f"{issue.name}-{ids.suffix(seed)}"
+        message = f"another issue has this id; this one is kept as {name}"
+        self._report.notice(issue.line, message, issue.name)
+        return replace(issue, name=name)
+
+    def _same_part(self, issue: Incoming, uid: Uid, holders: list[Uid]) -> Uid:
+        """The issue that a partial record with a uid of its own is about."""
+        if queries.row_of(self._transaction.db, uid):
+            return uid
+        title, ref = issue.values.get("title"), issue.values.get("external_ref")
+        for other in (*holders, *(self._referring.get(ref, ()) if ref else ())):
+            held = values(self._transaction.record(ISSUES, other))
+            alike, its_ref = held.get("title") == title, held.get("external_ref")
+            if ref and its_ref:
+                linked = self._transaction.record(gh.LINKS, other)
+                if its_ref == ref and (alike or linked or other in holders):
+                    return other
+            elif alike and other in holders:
+                return other
+        return uid
+
+    @cached_property
+    def _referring(self) -> dict[str, list[Uid]]:
+        return issues_by_reference(self._transaction.db)
+
+    def _is_another(self, issue: Incoming, uid: Uid) -> bool:
+        """Only a different title and a different creation together make a different issue."""
+        earlier = self.versions.get(uid)
+        other = earlier[0].values if earlier else values(self._transaction.record(ISSUES, uid))
+        if dialects.is_placeholder(issue.values) or dialects.is_placeholder(other):
+            return False
+        created = {times.instant(side.get("created_at")) for side in (issue.values, other)}
+        titles = {str(side.get("title")) for side in (issue.values, other)}
+        return len(created) == len(titles) == 2 and None not in created

@@ -1,0 +1,101 @@
+"""Lines of CSV to a header and rows, whatever the separator, and whatever stands above them."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from gitbeads.formats.report import ImportReport
+from gitbeads.model import limits
+
+#: A tab leads, so that a table of one column is not split at its commas.
+_SEPARATORS = "\t,;|"
+_ROWS_ABOVE_HEADER = 30
+_LONG_CELL_LINES = 1000
+_FORMULA = re.compile(r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|'*[\t\n]")
+
+Row = tuple[int, list[str]]
+
+
+@dataclass
+class Header:
+    line: int
+    cells: list[str]
+    separator: str
+    #: How many of its cells are known names of columns.
+    score: int
+
+
+def inert(cell: str) -> str:
+    """A cell that no spreadsheet will take for a formula."""
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def _plain(cell: str) -> str:
+    cell = cell.strip()
+    return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell).strip()
+
+
+def find_header(
+    lines: list[str], score: Callable[[list[str], list[list[str]]], int]
+) -> Header | None:
+    """The row near the top that scores best, given the rows above it. Of equals, the first."""
+    found = []
+    for separator in _SEPARATORS:
+        above: list[list[str]] = []
+        for line, cells in islice(_split(lines, 0, separator, ImportReport()), _ROWS_ABOVE_HEADER):
+            found.append(Header(line, cells, separator, score(cells, above)))
+            above.append(cells)
+    best = max(found, key=lambda header: (header.score, -header.line), default=None)
+    return best if best and best.score else None
+
+
+def rows(lines: list[str], header: Header, report: ImportReport) -> Iterator[Row]:
+    """The rows below the header, each as wide as it, with the line on which each starts."""
+    width = len(header.cells)
+    for line, cells in islice(_split(lines, header.line - 1, header.separator, report), 1, None):
+        if any(cells[width:]):
+            report.error(
+                line,
+                f"{len(cells)} cells, but the header has {width}; "
+                f"put quotes round text that holds {header.separator!r}",
+            )
+        elif (cells := [*cells, *[""] * width][:width]) != header.cells:
+            yield line, cells
+
+
+def _split(lines: list[str], start: int, separator: str, report: ImportReport) -> Iterator[Row]:
+    """Rows that hold something. A stray quote costs its own row, and swallows no other."""
+    csv.field_size_limit(limits.IMPORT_LINE_BYTES)
+    # Padding after a closing quote is harmless, but the strict reader refuses it.
+    padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
+    may_span_lines = True
+    while start < len(lines):
+        end = len(lines) if may_span_lines else start + 1
+        for mend in (str, lambda line: padding.sub('"', line)):
+            rest = (mend(lines[index]) + "\n" for index in range(start, end))
+            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+            try:
+                cells, taken = next(reader), reader.line_num
+                break
+            except csv.Error:
+                pass
+        else:
+            # To read that far in vain for each bad row would take quadratic time.
+            may_span_lines &= reader.line_num < _LONG_CELL_LINES
+            cells, taken = _as_typed(lines[start], separator), 1
+            if not cells:
+                report.error(start + 1, "a quote opens a cell and is not closed at the end of one")
+        cells = [_plain(cell) for cell in cells]
+        if any(cell.strip("-=:") for cell in cells):
+            yield start + 1, cells
+        start += taken
+
+
+def _as_typed(line: str, separator: str) -> list[str]:
+    """A row whose quotes are part of its text, as in `"Save" does nothing`; else nothing."""
+    cells = line.split(separator)
+    return cells if all(cell.count('"') % 2 == 0 for cell in cells) else []

@@ -1,0 +1,63 @@
+"""Which repository, at which address, with which token. Only this clone has a say in these."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from urllib.parse import urlsplit
+
+from gitbeads.engine import keys, remotes
+from gitbeads.engine.github_settings import REPO_NAME, check_repo, check_url
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import InvalidInput, NoRemote
+
+PUBLIC_API = "https://api.github.com"
+
+
+def api_url(space: Workspace) -> str:
+    chosen = space.repo.setting(keys.GITHUB_URL) or os.environ.get("GITHUB_API_URL")
+    return check_url(chosen or PUBLIC_API)
+
+
+def web_host(url: str) -> str:
+    return (urlsplit(url).hostname or "").removeprefix("api.")
+
+
+def repository(space: Workspace, url: str, given: str | None) -> str:
+    """The one that was named, now or before; else the one that `sync` uses, if it is there."""
+    if name := given or space.repo.setting(keys.GITHUB_REPO):
+        return check_repo(name)
+    remote = remotes.default_name(space)
+    address = space.repo.setting(f"remote.{remote}.url", remote)
+    parts = re.fullmatch(r"(?:\w+://)?(?:[^/]*@)?([^/:]+)(?::\d+/|[:/])(.*)", address)
+    if parts and parts[1].lower() == web_host(url) and re.fullmatch(REPO_NAME, parts[2]):
+        return check_repo(parts[2])
+    raise NoRemote(
+        f"no repository on {web_host(url)} was chosen, and the remote is not one",
+        "Name it once: `git beads github sync --repo OWNER/NAME`.",
+    )
+
+
+def token(url: str) -> str:
+    """From the environment, or else from `gh`. Empty if there is none."""
+    names = ["GH_TOKEN", "GITHUB_TOKEN"]
+    if url != PUBLIC_API:
+        names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *names]
+    source = next((name for name in names if os.environ.get(name, "").strip()), "")
+    found = (os.environ[source] if source else _ask_gh(web_host(url))).strip()
+    if re.search(r"[^!-~]", found):
+        raise InvalidInput(
+            f"the token from {source or 'gh'} holds a space or another character that none has",
+            "Set it again.",
+        )
+    return found
+
+
+def _ask_gh(host: str) -> str:
+    command = ["gh", "auth", "token", f"--hostname={host}"]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace")

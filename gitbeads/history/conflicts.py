@@ -1,0 +1,62 @@
+"""Values that concurrent edits displaced. History is read for this report, never for the merge."""
+
+from __future__ import annotations
+
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.git import log as git_log
+from gitbeads.git.objects import Objects
+from gitbeads.history.log import SEARCHED_COMMITS, tips_in_view
+from gitbeads.issues.edit import Edit
+from gitbeads.model.types import Uid
+from gitbeads.store import history, trees
+from gitbeads.store.history import Conflict
+from gitbeads.store.join import Join, view_of
+from gitbeads.store.layout import ISSUES
+
+
+def conflicts(space: Workspace, typed: str | None) -> list[Conflict]:
+    """The values that concurrent edits displaced, where nobody has written the field since."""
+    wanted = typed and space.uid_of(typed)
+    tips = tips_in_view(space)
+    found: dict[tuple[str, str, str], Conflict] = {}
+    with Objects(space.repo) as objects:
+        now = view_of(objects, *(objects.root(tip) for tip in tips))
+        for commit in git_log.commits(objects.repo, "--merges", f"-{SEARCHED_COMMITS}", *tips):
+            ours, theirs = commit.parents[:2]
+            join = Join(objects)
+            merged = join.roots(objects.root(ours), objects.root(theirs))
+            paths = [path for path in join.blended if not wanted or wanted in path]
+            base = objects.repo.merge_base(ours, theirs) if paths else None
+            for path in paths:
+                then, current = (trees.read(objects, tree, path) for tree in (merged, now))
+                for conflict in history.conflicts(objects, base, ours, theirs, [path]):
+                    if current.get(conflict.field) == then[conflict.field] or _lost_again(
+                        found, conflict
+                    ):
+                        found.setdefault(
+                            (conflict.uid, conflict.field, repr(conflict.displaced)), conflict
+                        )
+    return list(found.values())
+
+
+def _lost_again(later: dict[tuple[str, str, str], Conflict], conflict: Conflict) -> bool:
+    """Whether the winner was itself displaced by a later merge, as when three clones disagree."""
+    return (conflict.uid, conflict.field, repr(conflict.kept)) in later
+
+
+def restore(space: Workspace, conflict: Conflict, *, keep: bool = False) -> None:
+    """Write the displaced value again; or with `keep`, the winner. Either settles the conflict."""
+
+    def work(transaction: Transaction) -> None:
+        uid, value = Uid(conflict.uid), conflict.kept if keep else conflict.displaced
+        summary = f"{'Keep' if keep else 'Restore'} the {conflict.field} of {conflict.id}"
+        edit = Edit(transaction, uid) if conflict.kind == ISSUES else None
+        draft = edit.draft if edit else transaction.draft(conflict.kind, uid)
+        draft.stamp(conflict.field, draft.get(conflict.field) if keep else value)
+        if edit:
+            edit.save_restored(summary)
+        else:
+            transaction.save(conflict.kind, uid, draft, summary)
+
+    space.write(work)

@@ -1,0 +1,212 @@
+"""Who changed what, when, and from what; and taking a change back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gitbeads.engine import at_time
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import InvalidInput, NotFound
+from gitbeads.git import log as git_log
+from gitbeads.git.log import Logged
+from gitbeads.git.objects import Objects
+from gitbeads.issues.edit import Edit
+from gitbeads.model import times
+from gitbeads.model.claims import holder
+from gitbeads.model.records import merge, same, value_of
+from gitbeads.model.types import Oid, Record, Uid, Value
+from gitbeads.store import history, layout, trees
+from gitbeads.store.join import view_of
+from gitbeads.store.layout import ISSUES, MAIN
+
+#: Keys that change with others, and say nothing by themselves.
+_NOISE = ("updated_at", "imported", "closes/", "purged/")
+SEARCHED_COMMITS = 500
+
+
+@dataclass
+class Change:
+    """One register. `field` is its key, such as `title`, `closed` or `label/backend`."""
+
+    kind: str
+    id: str
+    field: str
+    old: Value
+    new: Value
+    actor: str
+
+
+@dataclass
+class Entry:
+    commit: str
+    created_at: str
+    actor: str
+    session: str
+    summary: str
+    changes: list[Change]
+
+
+def tips_in_view(space: Workspace) -> list[Oid]:
+    """The commits whose history is in view."""
+    space.catch_up()
+    tips = space.tips()
+    return [tips[ref] for ref in (MAIN, space.overlay(tips)) if ref in tips] or list(tips.values())
+
+
+def _pairs(
+    objects: Objects, old: Oid | None, new: Oid, path: str | None = None
+) -> Iterator[tuple[str, Uid, Record, Record]]:
+    """(kind, uid, before, after) of each record that differs between two trees."""
+    under = history.underlay(objects, new)
+    for found in [path] if path else (change.path for change in trees.diff(objects, old, new)):
+        if place := layout.identify(found):
+            base = trees.read(objects, under, found)
+            before, after = (merge(base, trees.read(objects, tree, found)) for tree in (old, new))
+            yield *place, before, after
+
+
+def _changes(objects: Objects, old: Oid | None, new: Oid, path: str | None = None) -> list[Change]:
+    changes = []
+    for kind, uid, before, after in _pairs(objects, old, new, path):
+        either = before | after
+        name = str(
+            value_of(either, "id")
+            or value_of(either, "key")
+            or (uid[:12] if kind == ISSUES else kind)
+        )
+        for key in sorted(either, key=lambda key: (key not in ("id", "title"), key)):
+            was, now = value_of(before, key), value_of(after, key)
+            if not key.startswith(_NOISE) and not same(was, now):
+                changes.append(Change(kind, name, key, was, now, either[key][1]))
+    return changes
+
+
+def _trees(objects: Objects, commit: Logged) -> tuple[Oid | None, Oid]:
+    """The trees before and after a commit. A shallow clone's first commit has none before."""
+    return objects.root(commit.parents[0]) if commit.parents else None, objects.root(commit.sha)
+
+
+def _entry(objects: Objects, commit: Logged, path: str | None = None) -> Entry:
+    changes = _changes(objects, *_trees(objects, commit), path)
+    when = times.format_utc(commit.committed * times.SECOND)
+    return Entry(
+        commit.sha, when, commit.author, commit.trailer("Session"), commit.subject, changes
+    )
+
+
+def log(space: Workspace, typed: str | None, limit: int | None) -> list[Entry]:
+    """The changes to one issue, or to everything, newest first."""
+    path = None
+    if typed is not None:
+        uid = space.uid_of(typed)
+        path = layout.record_path(ISSUES, uid)
+    options = ["--no-merges", "--full-history", "--date-order", *tips_in_view(space)]
+    if space.at is not None:
+        options.append(f"--min-age={at_time.moment(space.repo, space.at)}")
+    entries: list[Entry] = []
+    batch = 2 * limit if limit else -1
+    with Objects(space.repo) as objects:
+        for skip in range(0, 2**62, batch) if limit else [0]:
+            paths = [f":(top){path}"] if path else []
+            commits = git_log.commits(
+                objects.repo, *options, f"--skip={skip}", f"--max-count={batch}", paths=paths
+            )
+            for commit in commits:
+                if (entry := _entry(objects, commit, path)).changes:
+                    entries.append(entry)
+                if len(entries) == limit:
+                    return entries
+            if len(commits) < batch:
+                break
+    return entries
+
+
+def diff(space: Workspace, old: str, new: str | None) -> list[Change]:
+    """What differs between two moments; the second is now, unless given."""
+    tips = tips_in_view(space)
+    with Objects(space.repo) as objects:
+        before = at_time.tree_at(objects, old, *tips[:2])
+        now = view_of(objects, *(objects.root(tip) for tip in tips))
+        return _changes(
+            objects, before, now if new is None else at_time.tree_at(objects, new, *tips[:2])
+        )
+
+
+def undo(space: Workspace, revision: str | None) -> Entry:
+    """Take back a commit, by default this session's latest, with a new one. Returns that commit."""
+
+    def work(transaction: Transaction) -> Entry:
+        objects = transaction.objects
+        commit = _to_undo(transaction, revision)
+        for kind, uid, before, after in _pairs(objects, *_trees(objects, commit)):
+            if kind != "github":  # without its link, an issue would be pulled in again
+                _revert(transaction, kind, uid, before, after)
+        transaction.steps = [
+            (next((uid for uid, _ in transaction.steps), ""), f"Undo: {commit.subject}")
+        ]
+        transaction.trailers["Undoes"] = commit.sha
+        return _entry(objects, commit)
+
+    return space.write(work)
+
+
+def _to_undo(transaction: Transaction, revision: str | None) -> Logged:
+    space, repo = transaction.context, transaction.objects.repo
+    if revision is not None:
+        found = git_log.commits(repo, "-1", oid) if (oid := repo.resolve(revision)) else []
+        if (
+            not found
+            or trees.find(transaction.objects, transaction.objects.root(found[0].sha), layout.META)
+            is None
+        ):
+            raise NotFound(f"{revision!r} is not a commit of the issues", "See `git beads log`.")
+        if len(found[0].parents) != 1:
+            raise InvalidInput(
+                f"{revision} is a merge, or the first commit", "Name a change from `git beads log`."
+            )
+        return found[0]
+    tips = [transaction.tips[ref] for ref in (MAIN, space.overlay(transaction.tips)) if ref]
+    undone = set()
+    for commit in git_log.commits(
+        repo, "--no-merges", "--date-order", f"-{SEARCHED_COMMITS}", *tips
+    ):
+        if target := commit.trailer("Undoes"):
+            undone.add(target)
+        elif (
+            commit.trailer("Session") == space.session
+            and commit.sha not in undone
+            and commit.parents
+            and not commit.trailer("Automatic")
+        ):
+            return commit
+    raise NotFound(
+        "this session has no recent change to undo", "Name a commit from `git beads log`."
+    )
+
+
+def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after: Record) -> None:
+    edit = Edit(transaction, uid) if kind == ISSUES else None
+    draft = edit.draft if edit else transaction.draft(kind, uid)
+    if edit and "id" not in before and "id" in after:
+        edit.set_state(
+            "deleted", {"at": edit.now, "by": draft.actor, "reason": "Its creation was undone"}
+        )
+    else:
+        for key in after:
+            was, became = value_of(before, key), value_of(after, key)
+            if key.startswith(_NOISE) or same(was, became):
+                continue
+            if key.startswith("claim/") and was and holder(draft.record):
+                continue  # somebody else holds the issue by now
+            if same(draft.get(key), became):
+                draft.set(key, was)
+            elif not same(draft.get(key), was):
+                transaction.notices.append(
+                    f"{key} of {draft.get('id') or kind} has changed since, and was left as it is"
+                )
+    if edit:
+        edit.save_restored("Undo")
+    else:
+        transaction.save(kind, uid, draft, "Undo")

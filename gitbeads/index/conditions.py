@@ -1,0 +1,144 @@
+"""A `--where` query as a condition on the `issues` table. Its values are always parameters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+from difflib import get_close_matches
+
+from gitbeads.errors import BeadsError, InvalidInput
+from gitbeads.index import names
+from gitbeads.index.database import Database
+from gitbeads.model import bd_dates, query, schema, times
+from gitbeads.model.query import Comparison, Group
+from gitbeads.model.schema import FIELDS, PARENT
+
+#: SQL, and the values of its parameters.
+Condition = tuple[str, list[object]]
+
+_DOC = "(SELECT json_extract(doc, '$.{}') FROM docs WHERE docs.n = issues.n)"
+_LABELLED = "n IN (SELECT n FROM labels WHERE {})"
+_CHILD = f"n IN (SELECT src FROM edges WHERE edges.type = '{PARENT}' AND {{}})"
+_METADATA = f"EXISTS (SELECT 1 FROM json_each({_DOC.format('metadata')}) m WHERE m.key = ?{{}})"
+_SPELLED = "CASE WHEN m.type IN ('true', 'false') THEN m.type ELSE CAST(m.value AS TEXT) END"
+
+_ALIASES = {
+    "labels": "label", "desc": "description", "acceptance": "acceptance_criteria",
+    "spec": "spec_id", "template": "is_template", "issue_type": "type", "defer_until": "defer",
+} | {f"{name}_at": name for name in ("created", "updated", "started", "closed", "due")}  # fmt: skip
+_TIMES = {name: name for name in ("created", "updated", "started", "closed", "due")} | {
+    "defer": f"iif(deferred = {times.NEVER}, instant({_DOC.format('defer_until')}), "
+    "nullif(deferred, 0))"
+}
+_SEARCHED = ("title", *schema.LONG_TEXTS, "external_ref", "close_reason")
+_NAMES = {"assignee": "assignee"} | {
+    name: _DOC.format(name) for name in ("owner", "created_by", "mol_type")
+}
+_PATTERNS = {"id": "id", "spec_id": _DOC.format("spec_id")}
+_FLAGS = ("pinned", "ephemeral", "is_template")
+_KNOWN = (
+    *("status", "priority", "type", "label", "parent", "has_metadata_key"),
+    *(*_NAMES, *_SEARCHED, *_TIMES, *_PATTERNS, *_FLAGS),
+)
+
+
+def translate(db: Database, text: str, known_status: Callable[[str], str]) -> Condition:
+    """`known_status` refuses a slip of the finger, which would otherwise match nothing."""
+    db.create_function("fold", 1, lambda value: str(value or "").casefold(), deterministic=True)
+    db.create_function("instant", 1, times.instant, deterministic=True)
+
+    def condition(node: Comparison | Group) -> Condition:
+        if isinstance(node, Group):
+            parts = [condition(part) for part in node.parts]
+            joined = f" {node.word} ".join(sql for sql, _ in parts)
+            sql = f"NOT {joined}" if node.word == "NOT" else f"({joined})"
+            return sql, [value for _, values in parts for value in values]
+        field = _field(text, node)
+        if node.operator.text not in ("=", "!=") and field != "priority" and field not in _TIMES:
+            cause = f"{node.field.text} can only be compared with = or !="
+            raise query.mistake(text, node.operator, cause)
+        try:
+            sql, values = _compared(db, field, node, known_status)
+        except BeadsError as error:
+            raise query.mistake(text, node.value, error.message, error.hint) from None
+        return f"{'NOT ' * (node.operator.text == '!=')}({sql})", values
+
+    return condition(query.parse(text))
+
+
+def statuses_named(text: str) -> list[str]:
+    """The statuses that a query names. Asking about the time of closing names `closed`."""
+    return [
+        "closed" if field == "closed" else schema.status_name(node.value.text)
+        for node in query.comparisons(query.parse(text))
+        if (field := _field(text, node)) in ("status", "closed")
+    ]
+
+
+def _field(text: str, node: Comparison) -> str:
+    word = node.field.text.lower()
+    if word.startswith("metadata."):
+        return "metadata"
+    if (field := _ALIASES.get(word, word)) not in _KNOWN:
+        guess = "".join(f"Did you mean {like}? " for like in get_close_matches(word, _KNOWN, 1))
+        hint = f"{guess}The fields are: {', '.join(_KNOWN)} and metadata.KEY."
+        raise query.mistake(text, node.field, f"there is no field called {word!r:.60}", hint)
+    return field
+
+
+def _compared(
+    db: Database, field: str, node: Comparison, known_status: Callable[[str], str]
+) -> Condition:
+    """For `!=`, the condition of `=`. It is never NULL, so that NOT means what it says."""
+    value = node.value.text
+    operator = "=" if node.operator.text == "!=" else node.operator.text
+    if field == "status":
+        return "status = ?", [known_status(value)]
+    if field == "priority":
+        return f"priority {operator} ?", [FIELDS["priority"].convert(value)]
+    if field == "type":
+        return "type = ?", [schema.type_name(value)]
+    if field in _TIMES:
+        return _dated(_TIMES[field], operator, node)
+    if field in _FLAGS:
+        return f"{_DOC.format(field)} IS {'NOT ' * bool(FIELDS[field].convert(value))}NULL", []
+    if field == "has_metadata_key":
+        return _METADATA.format(""), [value]
+    if field == "metadata":
+        key = node.field.text.partition(".")[2]
+        if node.is_none and node.value.kind == "word":
+            return f"NOT {_METADATA.format('')}", [key]
+        return _METADATA.format(f" AND {_SPELLED} = ?"), [key, value]
+    if field in ("label", "parent") and node.is_none:
+        return "NOT " + (_LABELLED if field == "label" else _CHILD).format("1"), []
+    if field == "label":
+        return _LABELLED.format("label = ? OR label GLOB ?"), [value, value]
+    if field == "parent":
+        return _CHILD.format("dst = ?"), [names.resolve(db, value)]
+    column = _PATTERNS.get(field) or _NAMES.get(field) or _DOC.format(field)
+    if node.is_none:
+        return f"coalesce({column}, '') = ''", []
+    if field in _PATTERNS:
+        return f"coalesce({column}, '') GLOB ?", [re.sub(r"[?\[]", r"[\g<0>]", value)]
+    test = "fold({}) = ?" if field in _NAMES else "instr(fold({}), ?) > 0"
+    return test.format(column), [value.casefold()]
+
+
+def _dated(column: str, operator: str, node: Comparison) -> Condition:
+    """`7d` is seven days ago, and `=` means on that local day."""
+    if node.is_none:
+        if operator != "=":
+            raise InvalidInput("nothing is before or after none", "Use = or != with it.")
+        return f"{column} IS NULL", []
+    value = node.value.text
+    ago = "-" if re.fullmatch(r"(?i)(\d+[hdwmy])+", value) else ""
+    instant = times.instant(bd_dates.when(ago + value)) or 0
+    if operator != "=":
+        return f"coalesce({column} {operator} ?, 0)", [instant]
+    try:
+        day = date.fromisoformat(times.format_local(instant, "%Y-%m-%d"))
+        bounds = [times.instant(times.parse(str(day + timedelta(after)))) for after in (0, 1)]
+    except (ValueError, OverflowError):
+        raise InvalidInput("that day is out of range", "Choose a nearer one.") from None
+    return f"coalesce({column} BETWEEN ? AND ? - 1, 0)", [*bounds]

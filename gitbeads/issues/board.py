@@ -1,0 +1,171 @@
+"""Issues by stage, a page at a time: what a board or a long list shows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gitbeads.engine.branching.position import commits_of
+from gitbeads.errors import InvalidInput
+from gitbeads.index import documents, names, queries, search
+from gitbeads.index.database import EACH, Database, among
+from gitbeads.index.queries import LIVE, UNFINISHED, Selection
+from gitbeads.index.stages import STAGE, stage_values
+from gitbeads.issues import read, vocabulary
+from gitbeads.model import limits, schema, times
+from gitbeads.model.arguments import Filters
+from gitbeads.model.schema import Issue
+from gitbeads.model.shapes import Commit
+from gitbeads.model.stages import STAGES
+
+_MOST_CHOICES = 200
+
+
+@dataclass
+class Card:
+    issue: Issue
+    #: What names it and nothing else: its id, or its uid where two issues share the id.
+    key: str
+    stage: str
+
+    @property
+    def text(self) -> str:
+        """All that a search looks at."""
+        return " ".join(search.searchable(self.issue.fields))
+
+
+@dataclass
+class Page:
+    cards: list[Card]
+    total: int
+    #: Counted from 1.
+    number: int
+
+    @property
+    def first(self) -> int:
+        return (self.number - 1) * limits.PAGE + 1
+
+    @property
+    def last(self) -> int:
+        return min(self.number * limits.PAGE, self.total)
+
+
+@dataclass
+class Link:
+    """An edge, as seen from one of its ends."""
+
+    kind: str
+    incoming: bool
+    #: The far end; only its name, if it is not in this tracker.
+    other: Card | str
+
+
+@dataclass
+class IssuePage:
+    card: Card
+    links: list[Link]
+    commits: list[Commit]
+
+
+def issue_page(db: Database, id: str) -> IssuePage:
+    [card] = cards(db, [n := names.resolve(db, id)])
+    return IssuePage(card, links(db, n), commits_of(db, card.issue.id))
+
+
+def matching(db: Database, filters: Filters, text: str, stage: str | None = None) -> Selection:
+    found = read.select(db, filters, deep=True).where(LIVE)
+    found = found.containing(text) if text.strip('"\0 \t\n') else found
+    return in_stage(found, stage) if stage else found
+
+
+def in_stage(found: Selection, stage: str) -> Selection:
+    """Those in a stage, or for `unfinished` in any but the last."""
+    if stage == "closed":
+        return found.where("status = 'closed'")
+    found = found.where(UNFINISHED)
+    if stage == "unfinished":
+        return found
+    return found.where(f"{STAGE} = ?", *stage_values(found.db), stage)
+
+
+def ordered(found: Selection, sort: str, limit: int | None = None) -> list[int]:
+    """What is closed is neither urgent nor due, so in those orders it comes last."""
+    if sort not in ("priority", "due"):
+        return found.rows(sort, limit)
+    rows = in_stage(found, "unfinished").rows(sort, limit)
+    if len(rows) == limit:
+        return rows
+    return rows + in_stage(found, "closed").rows(sort, limit and limit - len(rows))
+
+
+def page(found: Selection, sort: str, number: int) -> Page:
+    """That page; past the end, the last one."""
+    total = found.count()
+    number = max(1, min(number, -(-total // limits.PAGE)))
+    rows = ordered(found, sort, number * limits.PAGE)[(number - 1) * limits.PAGE :]
+    return Page(cards(found.db, rows), total, number)
+
+
+def cards(db: Database, rows: Sequence[int]) -> list[Card]:
+    now = times.now()
+    shared = set(queries.shared_names(db, set(rows)))
+    stage = dict(
+        db.execute(
+            f"SELECT n, {STAGE} FROM issues WHERE n IN {EACH}", (*stage_values(db), among(rows))
+        )
+    )
+    found = []
+    for n, issue in zip(rows, documents.load(db, rows), strict=True):
+        read.explain(db, n, issue, now)
+        named = issue.id not in shared and issue.status != "tombstone"
+        found.append(Card(issue, issue.id if named else issue.uid, stage[n]))
+    return found
+
+
+def uids(found: Selection, sort: str) -> list[str]:
+    """The uids of a selection, in order."""
+    return [queries.identity(found.db, n)[0] for n in ordered(found, sort)]
+
+
+def links(db: Database, n: int) -> list[Link]:
+    found = db.execute(
+        f"SELECT DISTINCT e.type, e.src != :n, t.n, coalesce(t.id, e.name), t.status = 'closed', "
+        f"t.priority FROM edges e LEFT JOIN issues t ON t.n = iif(e.src = :n, e.dst, e.src) "
+        f"WHERE (e.src = :n OR e.dst = :n) AND (t.n IS NULL OR t.{LIVE}) ORDER BY 5, 6, 4",
+        {"n": n},
+    ).fetchall()
+    rows = list({row[2] for row in found if row[2]})
+    card = dict(zip(rows, cards(db, rows), strict=True))
+    return [
+        Link(kind, bool(incoming), card.get(m, name)) for kind, incoming, m, name, _, _ in found
+    ]
+
+
+def stages(db: Database) -> list[str]:
+    """The built-in stages, with the project's own statuses before `closed`."""
+    *early, closed = STAGES
+    own = [word for word in choices(db, "status") if word not in schema.STATUSES]
+    return [*dict.fromkeys([*early, *own]), closed]
+
+
+def choices(db: Database, column: str) -> list[str]:
+    """The values of `status`, `type`, `assignee` or `label` that are known or in common use."""
+    if column not in ("status", "type", "assignee", "label"):
+        raise InvalidInput(f"{column!r} has no choices", "Use status, type, assignee or label.")
+    table = "labels JOIN issues USING (n)" if column == "label" else "issues"
+    used = db.execute(
+        f"SELECT {column} FROM {table} WHERE {LIVE} AND {column} != '' "
+        f"GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {_MOST_CHOICES}"
+    )
+    built_in, setting = {
+        "status": (schema.STATUSES, "status.custom"),
+        "type": (schema.WORK_TYPES, "types.custom"),
+    }.get(column, ((), ""))
+    declared = vocabulary.custom(db, setting)
+    return list(dict.fromkeys([*built_in, *declared, *sorted((w for (w,) in used), key=str.lower)]))
+
+
+def known_ids(db: Database, words: Sequence[str]) -> set[str]:
+    """Those of the words that are the id of one live issue."""
+    query = f"SELECT id FROM issues WHERE id IN {EACH} AND {LIVE} GROUP BY id HAVING count(*) = 1"
+    return {name for (name,) in db.execute(query, (among(words),))}

@@ -1,0 +1,106 @@
+"""Issues whose titles say what another's does."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from gitbeads.engine.workspace import Workspace
+from gitbeads.index import documents
+from gitbeads.index.database import Database
+from gitbeads.model import times
+from gitbeads.model.schema import Issue
+from gitbeads.model.text import one_line
+
+#: The share of two titles' words that must be in both.
+_ALIKE = 0.7
+#: And where each has a word that the other lacks: such titles are mostly siblings.
+_ALIKE_IF_SWAPPED = 0.85
+#: A word that makes it other work: "Add tests for X" does not repeat "Add X".
+_DECISIVE = re.compile(r".*\d.*|test|doc|document|review|revert|not")
+#: Work closed longer ago than this may well need doing again.
+_LATELY = 7 * times.DAY
+_SHOWN = 3
+_EXAMINED = 100
+_MOST_WORDS = 40
+_FILLER = re.compile(
+    "an?|and|are|as|at|be|by|for|from|in|into|is|its?|of|on|or|th(at|e|is)|to|with"
+)
+_ENDINGS = ("ing", "ed", "es", "s", "e")
+
+_CANDIDATES = f"""
+    SELECT n, json_extract(doc, '$.title') FROM titles CROSS JOIN issues CROSS JOIN docs USING (n)
+    WHERE titles MATCH ? AND n = titles.rowid AND uid != ?
+    AND (status NOT IN ('closed', 'tombstone') OR closed > ?)
+    ORDER BY titles.rowid DESC LIMIT {_EXAMINED}
+"""
+
+
+def likely_duplicates(space: Workspace, issue: Issue) -> list[Issue]:
+    """Up to three unfinished or newly closed issues with nearly this title, the closest first."""
+    mine = _stems(issue.title)
+    if not 0 < len(mine) <= _MOST_WORDS:
+        return []
+
+    def work(db: Database) -> list[Issue]:
+        found = db.execute(_CANDIDATES, (_query(mine), issue.uid, times.now() - _LATELY))
+        scores = {n: score for n, title in found if (score := _likeness(mine, _stems(title)))}
+        linked = {edge["depends_on_id"] for edge in issue.dependencies}
+        return [
+            other
+            for other in documents.load(db, sorted(scores, key=lambda n: -scores[n]))
+            # Each epic may have its own "Write the tests".
+            if other.id not in linked and len({issue.parent, other.parent} - {""}) < 2
+        ][:_SHOWN]
+
+    return space.read(work)
+
+
+def _stems(title: str) -> dict[str, str]:
+    """Each word that carries meaning, without its ending, and the word as it was written."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title.lower()))
+    return {_stem(word): word for word in [w for w in words if not _FILLER.fullmatch(w)] or words}
+
+
+def _stem(word: str) -> str:
+    if not word.isascii():
+        parts = unicodedata.normalize("NFD", word)
+        word = "".join(char for char in parts if not unicodedata.combining(char))
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
+            return word.removesuffix(ending)
+    return word
+
+
+def _likeness(one: dict[str, str], other: dict[str, str]) -> float:
+    """0 unless they are alike. "Phase 1" and "Phase 2" are not, whatever follows."""
+    if any(map(_DECISIVE.fullmatch, one.keys() ^ other.keys())):
+        return 0
+    share = len(one.keys() & other.keys()) / len(one.keys() | other.keys())
+    swapped = one.keys() - other.keys() and other.keys() - one.keys()
+    return share if share >= (_ALIKE_IF_SWAPPED if swapped else _ALIKE) else 0
+
+
+def _query(stems: dict[str, str]) -> str:
+    """Matches every title that could be alike, and few others.
+
+    Such a title lacks at most m of these words, so of m + 1 groups of them it has one whole.
+    Asking for whole groups lets SQLite skip through the long lists of common words.
+    """
+    groups = int(len(stems) * (1 - _ALIKE)) + 1
+    terms = [
+        " OR ".join(f'"{form}"' for form in sorted({word, stem, *(stem + end for end in _ENDINGS)}))
+        for stem, word in sorted(stems.items(), key=lambda pair: -len(pair[0]))
+    ]
+    whole = (" AND ".join(f"({term})" for term in terms[at::groups]) for at in range(groups))
+    return f"title: ({' OR '.join(f'({group})' for group in whole)})"
+
+
+def warn(space: Workspace, issue: Issue) -> None:
+    """Name the likely duplicates of a new issue, in a notice and in its `may_duplicate`."""
+    if others := likely_duplicates(space, issue):
+        issue.data["may_duplicate"] = [other.brief for other in others]
+        named = ", ".join(f"{o.id} ({o.status}) {one_line(o.title, 80)!r}" for o in others)
+        space.notify(
+            f"{issue.id} may be a duplicate of {named}. If so, close or delete the new one."
+        )

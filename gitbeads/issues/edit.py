@@ -1,0 +1,319 @@
+"""The changes that can be made to one issue, inside a transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import cast
+
+from gitbeads.engine.transaction import Transaction
+from gitbeads.errors import AlreadyExists, DependencyCycle, InvalidInput, NotFound
+from gitbeads.index import documents, graph, names, queries
+from gitbeads.issues import vocabulary
+from gitbeads.model import ids, limits, schema, times
+from gitbeads.model.claims import UNTIL_MERGED, holder
+from gitbeads.model.records import value_of
+from gitbeads.model.schema import COMPOUNDS, FIELDS, ORDERING_EDGES, PARENT, Issue
+from gitbeads.model.text import count, one_line
+from gitbeads.model.types import Document, Uid, Value
+from gitbeads.model.view import entry_id, joined_notes
+from gitbeads.store.layout import ISSUES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import Attempt, Dependency
+
+_AUTOMATIC = ("id", "created_at", "created_by", "updated_at", "started_at")
+
+
+class Edit:
+    """Changes to one issue, all under one stamp. Nothing is kept until `save`."""
+
+    def __init__(self, transaction: Transaction, uid: Uid) -> None:
+        self.transaction = transaction
+        self.db = transaction.db
+        self.uid = uid
+        self.draft = transaction.draft(ISSUES, uid)
+        self.now = times.format_utc(self.draft.time)
+        self._new_edges: list[int] = []
+        self._arrived = False
+        self._held = holder(self.draft.record)
+        #: Whether the changes go to main even from an isolated branch.
+        self.to_main = False
+
+    @classmethod
+    def of(cls, transaction: Transaction, typed: str, *, deleted: bool = False) -> Edit:
+        """Edit the issue that a user named. One that is deleted is refused, unless `deleted`."""
+        transaction.index.link()
+        db = transaction.db
+        n = names.resolve(db, typed, deleted=True) if deleted else names.resolve_live(db, typed)
+        return cls(transaction, queries.identity(db, n)[0])
+
+    @classmethod
+    def new(cls, transaction: Transaction, name: str | None) -> Edit:
+        db = transaction.db
+        uid = ids.random_uid()
+        if name is None:
+            prefix = vocabulary.prefix(db)
+            # Deleted issues keep their names, so a name is never used twice.
+            while queries.named(db, name := f"{prefix}-{ids.suffix(uid, queries.size(db))}"):
+                uid = ids.random_uid()
+        assert name is not None
+        edit = cls(transaction, uid)
+        edit.rename(name)
+        edit.draft.set("created_at", edit.now)
+        edit.draft.set("created_by", edit.draft.actor)
+        for field in FIELDS.values():
+            if field.default is not None:
+                edit.draft.set(field.name, field.default)
+        return edit
+
+    @property
+    def name(self) -> str:
+        return str(self.draft.get("id") or self.uid)
+
+    @property
+    def status(self) -> str:
+        if isinstance(self.draft.get("closed"), dict):
+            return "closed"
+        status = str(self.draft.get("status") or "open")
+        return "in_progress" if status == "open" and holder(self.draft.record) else status
+
+    def warn(self, message: str) -> None:
+        self.transaction.notices.append(message)
+
+    def rename(self, name: str) -> None:
+        limits.check_value("the id", ids.check_name(name))
+        for other in set(queries.named(self.db, name)) - {self.uid}:
+            deleted = value_of(self.transaction.record(ISSUES, other), "deleted")
+            raise AlreadyExists(
+                f"{'a deleted' if deleted else 'an'} issue called {name} already exists",
+                f"Choose another id, or run `git beads {'restore' if deleted else 'show'} {name}`.",
+            )
+        self.draft.set("id", name)
+        self._arrived = True
+
+    def set_fields(self, fields: Mapping[str, Value]) -> None:
+        for name, raw in fields.items():
+            if name not in FIELDS or name in _AUTOMATIC:
+                raise TypeError(f"unexpected field {name!r}")
+            field = FIELDS[name]
+            value = field.parse(raw)
+            if value is None and (name == "title" or field.default is not None):
+                raise InvalidInput(f"the {name} cannot be empty", "Give it a value.")
+            if name == "status":
+                self.set_status(value)
+            elif name == "issue_type":
+                self.draft.set(name, vocabulary.issue_type(self.db, value))
+            elif name in schema.LONG_TEXTS:
+                self._set_text(name, value)
+            else:
+                self.draft.set(name, value)
+            if name == "assignee" and (held := holder(self.draft.record)) and held.actor != value:
+                self.draft.clear("claim/")
+
+    def _set_text(self, name: str, text: str | None) -> None:
+        old = joined_notes(self.draft.record) if name == "notes" else self.draft.get(name)
+        if (old or None) == text:
+            return
+        self.draft.set(name, text)
+        if name == "notes":
+            self.draft.clear("note/")
+        lost = isinstance(old, str) and old and old not in (text or "")
+        if lost and (name == "notes" or not (text or "").strip()):
+            self.warn(
+                f"{'replaced' if text else 'cleared'} the {name} of {self.name} "
+                f"({count(len(old), 'character')}: {one_line(old, 80)!r}). Get the text back with "
+                f"`git beads show {self.name} --at {(self.transaction.tip or '')[:12]}`."
+                + (" To add to notes, use --append-notes." if name == "notes" else "")
+            )
+
+    def append_note(self, text: str) -> None:
+        limits.check_text("the note to append", text)
+        self.draft.set(f"note/{ids.entry_key(self.draft.time)}", text)
+
+    def set_metadata(self, members: Mapping[str, Value]) -> None:
+        for key, value in members.items():
+            limits.check_length("the metadata key", key, limits.NAME_CHARS)
+            self.draft.set(f"metadata/{key}", value)
+
+    def set_label(self, label: str, present: bool) -> None:
+        self.draft.set(schema.label_key(label), present or None)
+
+    def add_entry(self, group: str, text: str, **more: Value) -> Attempt:
+        """Add a comment or an attempt."""
+        limits.check_text(f"the {group}", text)
+        entry = {"author": self.draft.actor, "text": text, "created_at": self.now, **more}
+        key = entry_id(entry)
+        self.draft.set(f"{group}/{key}", entry)
+        return cast("Attempt", {"id": key, "issue_id": self.name} | entry)
+
+    def set_status(self, word: str) -> None:
+        if schema.status_name(word) == "tombstone":
+            raise InvalidInput("deleting is not a status", f"Use `git beads delete {self.name}`.")
+        status = vocabulary.status(self.db, word)
+        if status == "closed":
+            self.close(None)
+            return
+        if self.status == "closed":
+            self.reopen(None)
+        self.draft.set("status", status)
+        if status != "in_progress":
+            self.draft.clear("claim/")
+        elif not self.draft.get("started_at"):
+            self.draft.set("started_at", self.now)
+
+    def close(self, reason: str | None) -> None:
+        closed = {
+            "at": self.now,
+            "reason": reason,
+            "session": self.transaction.context.named_session,
+        }
+        if self.status == "closed":
+            closed = self.draft.get("closed")
+            if not reason or reason == closed.get("reason"):
+                self.warn(f"{self.name} was already closed")
+                return
+            if closed.get("reason"):
+                self.add_entry("comment", f"Earlier reason for closing: {closed['reason']}")
+            closed = closed | {"reason": reason}
+        held = holder(self.draft.record)
+        if held and self.transaction.is_isolated:
+            waiting = held._replace(until=times.now() + UNTIL_MERGED, lease=UNTIL_MERGED)
+            self.draft.set(held.key, waiting.value())
+        else:
+            self.draft.clear("claim/")
+        self.set_state("closed", closed)
+
+    def reopen(self, reason: str | None) -> None:
+        if self.status == "open":
+            self.warn(f"{self.name} was already open")
+            return
+        closed = self.draft.get("closed")
+        earlier = closed.get("reason") if isinstance(closed, dict) else None
+        if reason or earlier:
+            text = f"Reopened: {reason}" if reason else "Reopened."
+            self.add_entry(
+                "comment", text + (f"\nIt had been closed: {earlier}" if earlier else "")
+            )
+        self.set_state("closed", None)
+        self.draft.clear("claim/")
+        self.draft.set("status", "open")
+
+    def set_state(self, register: str, members: Document | None) -> None:
+        """Write `closed` or `deleted`, in place of any stray part of it that an import carried."""
+        self.draft.set(
+            register, members and {key: value for key, value in members.items() if value}
+        )
+        for name in COMPOUNDS[register].values():
+            self.draft.set(f"extra/{name}", None)
+
+    def restore(self) -> None:
+        self.set_state("deleted", None)
+        self._arrived = True
+
+    def add_edge(self, word: str, typed: str, *, may_be_missing: bool = False) -> Dependency:
+        kind = vocabulary.edge_type(self.db, word)
+        try:
+            if typed == self.name:
+                raise DependencyCycle(f"{typed} cannot depend on itself", "Name another issue.")
+            n = names.resolve(self.db, typed)
+            uid, name, status = queries.identity(self.db, n)
+        except NotFound:
+            if not may_be_missing and not typed.startswith("external:"):
+                raise
+            n, uid, name, status = 0, ids.uid_for_name(typed), ids.check_name(typed), ""
+            if typed.startswith("external:"):
+                self.transaction.external += [typed] if kind in schema.BLOCKERS else []
+            else:
+                effect = "blocks" if kind in ORDERING_EDGES else "counts"
+                self.warn(
+                    f"{typed} does not exist yet; the edge is kept, and {effect} once it does"
+                )
+        if uid == self.uid:
+            raise DependencyCycle(f"{name} cannot depend on itself", "Name another issue.")
+        if status == "tombstone":
+            self.warn(f"{name} is deleted; the edge counts only if it is restored")
+        if not any(edge[:2] == (kind, name) and self.draft.get(edge[2]) for edge in self._edges()):
+            detail = {"id": name, "created_at": self.now, "created_by": self.draft.actor}
+            self.draft.set(schema.edge_key(kind, uid), detail)
+            if n and kind in ORDERING_EDGES:
+                self._new_edges.append(n)
+        return {"issue_id": self.name, "depends_on_id": name, "type": kind}
+
+    def remove_edges(self, typed: str, word: str | None) -> list[Dependency]:
+        edges = self._edges()
+        name = typed
+        if all(edge[1] != typed for edge in edges):
+            name = queries.identity(self.db, names.resolve(self.db, typed))[1]
+        kind = word and schema.edge_type(word)
+        found = [edge for edge in edges if edge[1] == name and kind in (None, edge[0])]
+        if not found:
+            raise NotFound(
+                f"{self.name} has no {kind + ' ' if kind else ''}edge to {name}",
+                f"`git beads show {self.name}` lists its edges. The waiting issue is named first.",
+            )
+        for _, _, key in found:
+            self.draft.set(key, None)
+        return [{"issue_id": self.name, "depends_on_id": name, "type": edge[0]} for edge in found]
+
+    def set_parent(self, typed: str) -> None:
+        """Make that issue the only parent; with "", leave none."""
+        parent = self.add_edge(PARENT, typed)["depends_on_id"] if typed else None
+        for kind, name, key in self._edges():
+            if kind == PARENT and name != parent:
+                self.draft.set(key, None)
+
+    def _edges(self) -> list[tuple[str, str, str]]:
+        """(type, the target's current id, key) of each edge that the issue had before this edit."""
+        n = queries.row_of(self.db, self.uid)
+        return [
+            (
+                kind,
+                queries.identity(self.db, dst)[1] if dst else name,
+                schema.edge_key(kind, Uid(uid)),
+            )
+            for kind, uid, name, dst in (graph.edges_from(self.db, n) if n else ())
+        ]
+
+    def save(self, summary: str) -> int:
+        """Keep the changes, if there are any. Returns the issue's row."""
+        if self.draft.changed:
+            self.draft.set("updated_at", self.now)
+        held, session = self._held, self.transaction.context.session
+        if (
+            held
+            and held.key in self.draft.changed
+            and held.session != session
+            and held.until > times.now()
+            and not self.to_main
+        ):
+            self.warn(f"{self.name} was claimed by {held.actor} (session {held.session}), till now")
+        if self.draft.changed:
+            self.transaction.save(ISSUES, self.uid, self.draft, summary, to_main=self.to_main)
+        self.transaction.index.link()
+        n = queries.row_of(self.db, self.uid)
+        assert n is not None
+        for target in self._new_edges:
+            if cycle := graph.cycle_through(self.db, n, target):
+                raise DependencyCycle(
+                    f"that would make a cycle: {graph.describe(self.db, cycle)}",
+                    "Each waits for the next. Remove one edge with `git beads dep remove`.",
+                )
+        # Edges that named this issue while it was absent count from now on.
+        if self._arrived and graph.neighbours(self.db, n, incoming=True):
+            for cycle in graph.cycles(self.db, [n]):
+                self.warn(f"these issues now wait for each other: {graph.describe(self.db, cycle)}")
+        return n
+
+    def save_restored(self, summary: str) -> None:
+        """Save values taken from history. They may close a cycle, which is then reported."""
+        self._arrived = True
+        self.save(summary)
+
+    def saved(self, summary: str) -> Issue:
+        return documents.load(self.db, [self.save(summary)])[0]
+
+    def changes(self) -> str:
+        """The names of what changed, for a commit message."""
+        groups = (key.partition("/")[0] for key in self.draft.changed)
+        return ", ".join(dict.fromkeys(name for name in groups if name not in _AUTOMATIC[1:]))

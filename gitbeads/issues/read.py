@@ -1,0 +1,114 @@
+"""Choosing issues by filters, and loading them with what holds them up."""
+
+from __future__ import annotations
+
+from gitbeads.engine.branching.position import commits_of
+from gitbeads.index import documents, names
+from gitbeads.index.database import Database
+from gitbeads.index.queries import LIVE, UNFINISHED, Selection
+from gitbeads.issues import vocabulary
+from gitbeads.model import schema, times
+from gitbeads.model.fields import listed
+from gitbeads.model.filters import FILTERS
+from gitbeads.model.schema import FIELDS, Issue, Issues
+from gitbeads.model.types import Document
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.arguments import Filters
+
+
+def select(db: Database, filters: Filters, *, deep: bool = False) -> Selection:
+    for name in filters:
+        if name not in FILTERS:
+            raise TypeError(f"unexpected filter {name!r}")
+    statuses = [_status(db, word) for word in listed(filters.get("status"))]
+    found = (
+        Selection(db)
+        .one_of("status", statuses)
+        .one_of("type", [vocabulary.issue_type(db, t) for t in listed(filters.get("issue_type"))])
+        .one_of("priority", [FIELDS["priority"].parse(p) for p in listed(filters.get("priority"))])
+        .one_of("assignee", listed(filters.get("assignee")))
+        .one_of("id", listed(filters.get("ids")))
+    )
+    if statuses and not {"closed", "tombstone"} & set(statuses):
+        found = found.where(UNFINISHED)  # says nothing new, but lets SQLite use that index
+    if filters.get("unassigned"):
+        found = found.where("assignee = ''")
+    if labels := listed(filters.get("labels")):
+        found = found.labelled_with_all(labels)
+    if any_labels := listed(filters.get("any_labels")):
+        found = found.labelled(any_labels)
+    if parent := filters.get("parent"):
+        found = found.under(names.resolve(db, parent), deep=deep)
+    if (query := filters.get("where")) is not None:
+        from gitbeads.index import conditions
+
+        sql, values = conditions.translate(db, query, lambda word: _status(db, word))
+        found = found.where(sql, *values)
+    return found
+
+
+def _status(db: Database, word: str) -> str:
+    return "tombstone" if schema.status_name(word) == "tombstone" else vocabulary.status(db, word)
+
+
+def statuses_named(filters: Filters) -> list[str]:
+    """The statuses that the filters ask about. With any, finished issues are not left out."""
+    named = [schema.status_name(word) for word in listed(filters.get("status"))]
+    if query := filters.get("where"):
+        from gitbeads.index import conditions
+
+        named += conditions.statuses_named(query)
+    return named
+
+
+def scope(db: Database, filters: Filters, *, all: bool, deep: bool = False) -> Selection:
+    """Unfinished issues, or with `all` closed ones too, unless the filters name a status."""
+    found, named = select(db, filters, deep=deep), statuses_named(filters)
+    return found if "tombstone" in named else found.where(LIVE if all or named else UNFINISHED)
+
+
+def get(db: Database, id: str) -> Issue:
+    n = names.resolve(db, id)
+    [issue] = documents.load(db, [n])
+    documents.add_neighbours(db, n, issue)
+    explain(db, n, issue, times.now())
+    if commits := commits_of(db, issue.id):
+        issue.data["commits"] = commits
+    return issue
+
+
+def page(
+    found: Selection, rows: list[int], limit: int | None, count: bool, *, explained: bool = False
+) -> Issues:
+    """Those rows of a selection as issues; if `explained`, each with what holds it up."""
+    issues = Issues(documents.load(found.db, rows))
+    if count:
+        issues.total = found.count() if limit and len(rows) == limit else len(rows)
+    for n, issue in zip(rows, issues, strict=True) if explained else ():
+        explain(found.db, n, issue, times.now())
+    return issues
+
+
+def dependency_tree(db: Database, id: str, reverse: bool, max_depth: int | None) -> list[Issue]:
+    from gitbeads.index import graph
+
+    nodes = list(graph.spanning_tree(db, names.resolve(db, id), incoming=reverse, depth=max_depth))
+    rows = [node[0] for node in nodes]
+    issues = dict(zip(rows, documents.load(db, rows), strict=True))
+    tree = []
+    for n, depth, above, kind, repeated, truncated in nodes:
+        place: Document = {"depth": depth, "parent_id": issues[above].id if above else ""}
+        place |= {"edge_from_parent": kind, "repeated": repeated, "truncated": truncated}
+        tree.append(Issue(issues[n].uid, issues[n].fields | place))
+    return tree
+
+
+def explain(db: Database, n: int, issue: Issue, now: int) -> None:
+    """Say what holds an issue up, here or in another project."""
+    documents.add_blockers(db, n, issue, now)
+    for blocker, reason in db.outside.get(n, ()):
+        blockers = list(dict.fromkeys([*issue.blocked_by, blocker]))
+        issue.data |= {"blocked_by": blockers, "blocked_by_count": len(blockers)}
+        issue.data.setdefault("blocked_reasons", []).append(reason)

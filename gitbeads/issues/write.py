@@ -1,0 +1,133 @@
+"""Making, changing and closing issues, inside a transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gitbeads.engine.transaction import Transaction
+from gitbeads.errors import LostRace
+from gitbeads.index import documents
+from gitbeads.index.queries import UNFINISHED, Selection
+from gitbeads.issues.edit import Edit
+from gitbeads.model import schema, times
+from gitbeads.model.fields import listed
+from gitbeads.model.schema import Issue
+from gitbeads.model.text import count
+from gitbeads.model.types import Document, Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import Attempt, Comment, Dependency
+
+
+class Relations(NamedTuple):
+    """What `create` and `update` both add to an issue, beside its fields."""
+
+    parent: str | None
+    blocked_by: str | Sequence[str]
+    deps: Sequence[tuple[str, str]]
+    labels: str | Sequence[str]
+    metadata: Mapping[str, Value] | None
+
+    def add_to(self, edit: Edit) -> None:
+        if self.parent is not None:
+            edit.set_parent(self.parent)
+        blockers = (("blocks", blocker) for blocker in listed(self.blocked_by))
+        for kind, target in [*blockers, *self.deps]:
+            edit.add_edge(kind, target, may_be_missing=True)
+        for label in listed(self.labels):
+            edit.set_label(label, True)
+        edit.set_metadata(self.metadata or {})
+
+
+def create(
+    transaction: Transaction, id: str | None, fields: Document, relations: Relations
+) -> Issue:
+    edit = Edit.new(transaction, id)
+    edit.set_fields(fields)
+    relations.add_to(edit)
+    transaction.created.append(issue := edit.saved(f"Create {edit.name}: {fields['title']}"))
+    return issue
+
+
+def update(
+    edit: Edit,
+    fields: Document,
+    relations: Relations,
+    *,
+    new_id: str | None,
+    remove_labels: str | Sequence[str],
+    append_notes: str | None,
+    if_status: str | None,
+) -> Issue:
+    if if_status is not None and edit.status != schema.status_name(if_status):
+        raise LostRace(
+            f"{edit.name} is {edit.status}, not {if_status}; nothing was changed",
+            f"Somebody changed it first. See `git beads show {edit.name}`.",
+        )
+    if new_id is not None:
+        edit.rename(new_id)
+    edit.set_fields(fields)
+    if append_notes is not None:
+        edit.append_note(append_notes)
+    for label in listed(remove_labels):
+        edit.set_label(label, False)
+    relations.add_to(edit)
+    return edit.saved(f"Update {edit.name}: {edit.changes()}")
+
+
+def close(edit: Edit, reason: str | None) -> Issue:
+    edit.transaction.index.settle()
+    edit.close(reason)
+    n = edit.save(f"Close {edit.name}: {reason or edit.draft.get('title')}")
+    everything = Selection(edit.db)
+    if open_children := everything.under(n, deep=False).where(UNFINISHED).count():
+        edit.warn(f"{edit.name} still has {count(open_children, 'open child', 'open children')}")
+    freed = edit.transaction.index.settle()
+    ready = everything.among(freed).ready(times.now()).rows() if freed else []
+    issue, *unblocked = documents.load(edit.db, [n, *ready])
+    issue.data["unblocked"] = [other.id for other in unblocked]
+    return issue
+
+
+def reopen(edit: Edit, reason: str | None) -> Issue:
+    edit.reopen(reason)
+    return edit.saved(f"Reopen {edit.name}: {reason or edit.draft.get('title')}")
+
+
+def delete(edit: Edit, reason: str | None) -> Issue:
+    edit.set_state("deleted", {"at": edit.now, "by": edit.draft.actor, "reason": reason})
+    return edit.saved(f"Delete {edit.name}: {reason or edit.draft.get('title')}")
+
+
+def restore(edit: Edit) -> Issue:
+    if edit.draft.get("deleted") is None:
+        edit.warn(f"{edit.name} was not deleted")
+    else:
+        edit.restore()
+    return edit.saved(f"Restore {edit.name}: {edit.draft.get('title')}")
+
+
+def comment(edit: Edit, text: str) -> Comment:
+    added = edit.add_entry("comment", text)
+    edit.save(f"Comment on {edit.name}: {text[:120]}")
+    return added
+
+
+def attempt(edit: Edit, text: str, failed: bool) -> Attempt:
+    added = edit.add_entry("attempt", text, failed=failed)
+    edit.save(f"Attempt on {edit.name}{' failed' if failed else ''}: {text[:120]}")
+    return added
+
+
+def link(edit: Edit, target: str, kind: str, allow_missing: bool) -> Dependency:
+    edge = edit.add_edge(kind, target, may_be_missing=allow_missing)
+    edit.save(f"Link {edit.name} to {edge['depends_on_id']} ({edge['type']})")
+    return edge
+
+
+def unlink(edit: Edit, target: str, kind: str | None) -> list[Dependency]:
+    edges = edit.remove_edges(target, kind)
+    edit.save(f"Unlink {edit.name} from {edges[0]['depends_on_id']}")
+    return edges

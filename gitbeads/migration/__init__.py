@@ -1,0 +1,1 @@
+"""Moving from `bd`, living beside it, and going back."""

@@ -1,0 +1,32 @@
+"""The export for `bd import`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from gitbeads.errors import AmbiguousId
+from gitbeads.formats import exporting
+from gitbeads.index.database import Database
+from gitbeads.index.queries import LIVE
+from gitbeads.migration.shape import Shaper
+from gitbeads.model.text import to_json
+from gitbeads.model.types import Document
+
+
+def lines(db: Database, wanted: Callable[[Document], bool] | None = None) -> Iterator[str]:
+    twins = f"SELECT id FROM issues WHERE {LIVE} GROUP BY id HAVING count(*) > 1"
+    if row := db.execute(twins).fetchone():
+        raise AmbiguousId(
+            f"two issues are called {row[0]}, and bd would keep only one",
+            f"`git beads show {row[0]}` says how to rename one.",
+        )
+    shaper = Shaper(db)
+    shaped = map(shaper.shape, exporting.records(db))
+    return (to_json(record) + "\n" for record in shaped if wanted is None or wanted(record))
+
+
+def advice(db: Database) -> list[str]:
+    return [
+        f"before it imports this, a new bd database needs `{command}`"
+        for command in Shaper(db).setup_commands()
+    ]

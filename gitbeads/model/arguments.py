@@ -1,0 +1,65 @@
+"""The keyword arguments of the API, for type checkers. A test keeps them equal to the schema."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import date
+from typing import TypedDict
+
+
+class IssueFields(TypedDict, total=False):
+    """Fields that `create` and `update` take. None, or "", clears one."""
+
+    description: str | None
+    design: str | None
+    acceptance_criteria: str | None
+    notes: str | None
+    spec_id: str | None
+    status: str | None
+    priority: int | str | None
+    issue_type: str | None
+    assignee: str | None
+    owner: str | None
+    estimated_minutes: int | str | None
+    due_at: date | str | None
+    defer_until: date | str | None
+    external_ref: str | None
+    pinned: bool | None
+    ephemeral: bool | None
+    is_template: bool | None
+
+
+class Filters(TypedDict, total=False):
+    """Conditions that every listed issue meets. Several values of one mean any of them."""
+
+    status: str | Sequence[str]
+    issue_type: str | Sequence[str]
+    priority: int | str | Sequence[int | str]
+    assignee: str | Sequence[str]
+    unassigned: bool
+    #: All of these labels.
+    labels: str | Sequence[str]
+    #: At least one of these labels.
+    any_labels: str | Sequence[str]
+    #: Its children; for `ready` and `blocked`, all its descendants.
+    parent: str | None
+    #: One of these whole ids.
+    ids: str | Sequence[str]
+    #: A query, such as `priority<2 AND NOT label=later`.
+    where: str | None
+
+
+class CheckpointFields(TypedDict, total=False):
+    """What a session says of itself. A text of "" clears that field."""
+
+    #: An issue's id, or any words.
+    working_on: str | None
+    thread: str | None
+    next: str | None
+    topic: str | None
+    summary: str | None
+    questions: str | Sequence[str]
+    decisions: str | Sequence[str]
+    directives: str | Sequence[str]
+    dispatches: str | Sequence[str]
+    missions: str | Sequence[str]

@@ -1,0 +1,315 @@
+"""The named types of results that are plain dicts, and so are their own JSON.
+
+Importing `typing` costs a fifth of a read, so code on the read path names these through
+`gitbeads.model.types`, which loads this module only when an annotation is evaluated.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+
+class Dependency(TypedDict, total=False):
+    """An edge from `issue_id` to `depends_on_id`. `get` adds the facts of the far end."""
+
+    issue_id: str
+    depends_on_id: str
+    type: str
+    created_at: str
+    created_by: str
+    id: str
+    title: str
+    status: str
+    priority: int
+    issue_type: str
+    dependency_type: str
+
+
+class Comment(TypedDict, total=False):
+    #: A number, where an import gave one.
+    id: str | int
+    issue_id: str
+    author: str
+    text: str
+    created_at: str
+
+
+class Attempt(Comment, total=False):
+    failed: bool
+
+
+class Claim(TypedDict):
+    session: str
+    actor: str
+    since: str
+    until: str
+    #: Whether a remote accepted it.
+    confirmed: bool
+
+
+class Commit(TypedDict):
+    """A commit of the code."""
+
+    sha: str
+    created_at: str
+    author: str
+    subject: str
+
+
+class Compaction(TypedDict, total=False):
+    summary: str
+    source: str
+    at: str
+
+
+class LastCheckpoint(TypedDict):
+    """Where the last session to hold an issue had got to."""
+
+    session: str
+    actor: str
+    next: str
+    thread: str
+    summary: str
+
+
+class IssueData(TypedDict, total=False):
+    """An issue as JSON. A key with no value is left out, and an import may have added others."""
+
+    id: str
+    title: str
+    description: str
+    design: str
+    acceptance_criteria: str
+    notes: str
+    spec_id: str
+    status: str
+    priority: int
+    issue_type: str
+    assignee: str
+    owner: str
+    estimated_minutes: int
+    created_at: str
+    created_by: str
+    updated_at: str
+    started_at: str
+    due_at: str
+    defer_until: str
+    external_ref: str
+    pinned: bool
+    ephemeral: bool
+    is_template: bool
+    closed_at: str
+    close_reason: str
+    closed_by_session: str
+    deleted_at: str
+    deleted_by: str
+    delete_reason: str
+    metadata: Any
+    labels: list[str]
+    dependencies: list[Dependency]
+    comments: list[Comment]
+    attempts: list[Attempt]
+    claim: Claim
+    compaction: Compaction
+    parent: str
+    dependency_count: int
+    dependent_count: int
+    comment_count: int
+    # From `get` and `blocked`.
+    dependents: list[Dependency]
+    commits: list[Commit]
+    blocked_by: list[str]
+    blocked_by_count: int
+    blocked_reasons: list[str]
+    # From `create`, `close` and `claim`.
+    may_duplicate: list[IssueData]
+    unblocked: list[str]
+    confirmed: bool
+    last_checkpoint: LastCheckpoint
+    # From `next`.
+    score: float
+    reasons: list[str]
+    # From `dependency_tree`.
+    depth: int
+    parent_id: str
+    edge_from_parent: str
+    repeated: bool
+    truncated: bool
+    # From a `Portfolio`.
+    project: str
+
+
+class Memory(TypedDict):
+    key: str
+    value: str
+    updated_at: str
+
+
+class Note(TypedDict):
+    """An entry of the journal."""
+
+    text: str
+    author: str
+    created_at: str
+
+
+class Step(TypedDict):
+    at: str
+    text: str
+
+
+class SessionInfo(TypedDict):
+    session: str
+    actor: str
+    branch: str
+    working_on: str
+    #: The ids of the unfinished issues that it is working on.
+    issues: list[str]
+    seen_at: str | None
+    alive: bool
+
+
+class SessionEntry(SessionInfo):
+    #: Whether it is the session that asked.
+    current: bool
+
+
+class Checkpoint(SessionInfo):
+    thread: str
+    next: str
+    topic: str
+    summary: str
+    questions: list[str]
+    decisions: list[str]
+    directives: list[str]
+    dispatches: list[str]
+    missions: list[str]
+    #: Its last changes, oldest first.
+    steps: list[Step]
+    checkpoint_at: str | None
+    compacted_at: str | None
+    read_at: str | None
+    #: Where it was found: `remote`, `local ref` or `local copy`.
+    source: str
+
+
+class Event(TypedDict, total=False):
+    """`event` is watching, created, updated, closed, reopened, deleted or restored."""
+
+    event: str
+    at: str
+    id: str
+    actor: str
+    #: The keys of the issue's JSON that changed.
+    changed: list[str]
+    commit: str
+    issue: IssueData
+
+
+class Story(TypedDict, total=False):
+    """Why an issue was done as it was."""
+
+    id: str
+    title: str
+    status: str
+    description: str
+    design: str
+    close_reason: str
+    decisions: list[Story]
+    failed_attempts: list[Attempt]
+
+
+class BlamedCommit(Commit):
+    issues: list[Story]
+
+
+class StatsSummary(TypedDict):
+    total_issues: int
+    open_issues: int
+    in_progress_issues: int
+    closed_issues: int
+    deferred_issues: int
+    pinned_issues: int
+    blocked_issues: int
+    ready_issues: int
+    epics_eligible_for_closure: int
+    average_lead_time_hours: float
+
+
+class Day(TypedDict):
+    date: str
+    created: int
+    closed: int
+    #: What was unfinished at its end.
+    open: int
+
+
+class Throughput(TypedDict):
+    created: int
+    closed: int
+    closed_per_week: float
+    daily: list[Day]
+
+
+class Spread(TypedDict):
+    count: int
+    median_hours: float | None
+    p85_hours: float | None
+
+
+class Forecast(TypedDict):
+    earliest: str
+    likely: str
+    latest: str
+
+
+class EpicProgress(TypedDict):
+    id: str
+    title: str
+    priority: int
+    total: int
+    closed: int
+    in_progress: int
+    blocked: int
+    due_at: str | None
+    forecast: Forecast | None
+
+
+class Neglected(TypedDict):
+    count: int
+    #: The worst few, each with its id, title, priority and the date in question.
+    issues: list[IssueData]
+
+
+class Stats(TypedDict):
+    summary: StatsSummary
+    by_status: dict[str, int]
+    by_priority: dict[str, int]
+    by_type: dict[str, int]
+    by_assignee: dict[str, int]
+    days: int
+    throughput: Throughput
+    lead_time: Spread
+    cycle_time: Spread
+    epics: list[EpicProgress]
+    stale: Neglected
+    overdue: Neglected
+
+
+class DaemonStatus(TypedDict, total=False):
+    """`running` and `log`; while it runs, also what it last did and will do next."""
+
+    running: bool
+    log: str
+    #: Whether this call started it.
+    started: bool
+    pid: int
+    remote: str
+    started_at: str
+    interval_seconds: float
+    debounce_seconds: float
+    syncs: int
+    failures: int
+    last_sync_at: str | None
+    last_error: str | None
+    next_sync_at: str

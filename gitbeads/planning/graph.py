@@ -1,0 +1,135 @@
+"""Choosing the part of the graph to show."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from gitbeads.drawing.graph import Edge, Graph, Node, neighbours
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import InvalidInput
+from gitbeads.index import names, queries
+from gitbeads.index.database import EACH, Database, among
+from gitbeads.index.queries import LIVE, UNFINISHED
+from gitbeads.index.schedule import Schedule
+from gitbeads.index.stages import STAGE, stage_values
+from gitbeads.issues import read
+from gitbeads.model import limits
+from gitbeads.model.arguments import Filters
+from gitbeads.model.schema import ORDERING_EDGES, PARENT
+from gitbeads.model.walks import connected, dependency_order, reach
+
+
+def graph(
+    space: Workspace,
+    id: str | None = None,
+    *,
+    all: bool = False,
+    depth: int | None = None,
+    limit: int | None = None,
+    filters: Filters | None = None,
+) -> Graph:
+    """Unfinished issues, or with `all` closed ones too, and the edges that order them.
+
+    With `id`: what that issue waits for and what waits for it, to `depth` steps. Under a
+    `limit`, what is nearest to that issue, or else to the critical path, is kept.
+    """
+    limits.check_count("depth", depth)
+    limits.check_count("limit", limit)
+    if depth is not None and id is None:
+        raise InvalidInput("a depth needs an issue to count from", "Name an issue.")
+
+    def work(db: Database) -> Graph:
+        found = read.select(db, filters or {}, deep=True).where(LIVE)
+        shown = found if all or read.statuses_named(filters or {}) else found.where(UNFINISHED)
+        rows = shown.rows()
+        focus = None if id is None else names.resolve_live(db, id)
+        if focus is not None:
+            # Its own edges are shown even to what is closed: they say how far along it is.
+            ends = db.execute("SELECT src, dst FROM edges WHERE ? IN (src, dst)", (focus,))
+            rows += [*found.among([n for pair in ends for n in pair if n]).rows(), focus]
+            around = _around(focus, _edges(db, rows), depth)
+            rows = [n for n in dict.fromkeys(rows) if n in around]
+        return _assemble(db, rows, focus, limit)
+
+    return space.read(work)
+
+
+def _edges(db: Database, rows: list[int]) -> list[Edge]:
+    """The edges among these rows, in the rows' order, which is the same on every clone."""
+    place = {n: position for position, n in enumerate(rows)}
+    found = db.execute(
+        f"SELECT DISTINCT dst, src, type FROM edges WHERE src IN {EACH} "
+        f"AND type IN {ORDERING_EDGES} AND src != dst",
+        (among(rows),),
+    )
+    edges = (Edge(*row) for row in found if row[0] in place)
+    return sorted(edges, key=lambda edge: (place[edge.head], place[edge.tail], edge.kind))
+
+
+def _onward(pairs: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
+    onward = defaultdict(list)
+    for here, there in pairs:
+        onward[here].append(there)
+    return onward
+
+
+def _around(focus: int, edges: list[Edge], depth: int | None) -> set[int]:
+    """All that follows an issue, and all that it or, for an epic, its children wait for."""
+    below = reach([focus], _onward(edge[:2] for edge in edges if edge.kind == PARENT))
+    before = _onward((edge.head, edge.tail) for edge in edges)
+    for tail, head, kind in edges:
+        if kind == PARENT and tail in below:
+            before[tail].append(head)
+    return {*reach([focus], _onward(edge[:2] for edge in edges), depth)} | {
+        *reach([focus], before, depth)
+    }
+
+
+def _critical_path(db: Database, edges: list[Edge]) -> tuple[list[int], list[tuple[int, int]]]:
+    query = f"SELECT n FROM issues WHERE n IN {EACH} AND active"
+    ends = among({n for edge in edges for n in edge[:2]})
+    active = {n for (n,) in db.execute(query, (ends,))}
+    waits = [(head, kind, tail) for tail, head, kind in edges if {tail, head} <= active]
+    return Schedule(db, waits).critical_path()
+
+
+def _assemble(db: Database, rows: list[int], focus: int | None, limit: int | None) -> Graph:
+    edges = _edges(db, rows)
+    near = neighbours(edges)
+    path, steps = _critical_path(db, edges)
+
+    first = list(reach(path if focus is None else [focus], near))
+    taken = set(first)
+    others = connected((n for n in rows if n not in taken), near)
+    groups = [first, *sorted(others, key=len, reverse=True)]
+    kept = set([n for group in groups for n in group][: limit or None])
+
+    group_of = {n: number for number, group in enumerate(groups) for n in group}
+    edges = [edge for edge in edges if edge.tail in kept and edge.head in kept]
+    order = dependency_order(
+        sorted((n for n in rows if n in kept), key=group_of.__getitem__),
+        _onward((edge.head, edge.tail) for edge in edges),
+    )
+    place = {n: position for position, n in enumerate(order)}
+    return Graph(
+        nodes=_nodes(db, order),
+        edges=[Edge(place[tail], place[head], kind) for tail, head, kind in edges],
+        path=[place[n] for n in path if n in kept],
+        steps={frozenset((place[a], place[b])) for a, b in steps if a in kept and b in kept},
+        focus=None if focus is None else place[focus],
+        omitted=len(rows) - len(kept),
+    )
+
+
+def _nodes(db: Database, rows: list[int]) -> list[Node]:
+    shared = set(queries.shared_names(db, set(rows)))
+    nodes = {
+        n: Node(id, uid if id in shared else id, *rest)
+        for n, id, uid, *rest in db.execute(
+            f"SELECT n, id, uid, json_extract(doc, '$.title'), status, {STAGE}, priority, type "
+            f"FROM issues CROSS JOIN docs USING (n) WHERE n IN {EACH}",
+            (*stage_values(db), among(rows)),
+        )
+    }
+    return [nodes[n] for n in rows]

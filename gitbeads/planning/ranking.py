@@ -1,0 +1,237 @@
+"""Which ready issue to do next, and why. docs/planning.md has the table of points."""
+
+from __future__ import annotations
+
+import heapq
+import json
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from gitbeads.engine.context import Context
+from gitbeads.engine.workspace import Workspace
+from gitbeads.index import documents, queries
+from gitbeads.index.database import EACH, Database, among
+from gitbeads.index.queries import Selection
+from gitbeads.index.readiness import HOLDS_UP
+from gitbeads.index.schedule import USUAL_WORK, Schedule
+from gitbeads.issues.read import select
+from gitbeads.model import limits, times
+from gitbeads.model.schema import BLOCKERS, PARENT, Issues
+from gitbeads.model.text import count, one_line
+from gitbeads.model.types import Uid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from gitbeads.model.arguments import Filters
+
+# The bonuses add up to less than 20, so a deadline never lowers a score, and nothing but P0 work
+# or what it waits for comes before P0 work.
+_PRIORITY = (60, 30, 20, 10, 0)
+_INHERITED = -2
+_UNBLOCKS, _MOST_UNBLOCKED = 2, 2
+_CHAIN = 10
+_AGE, _OLD = 2, 60 * times.DAY
+_RECENT = 3
+_FAILURE, _MOST_FAILURES = -6, 3
+#: What a score rises to as the time to spare runs out: for P0 work, and for the rest.
+_DUE_P0, _DUE = 80, 50
+_HORIZON = 7 * times.DAY
+#: A chain earns all its points only if it is the longest, and at least this long.
+_LONG_CHAIN = 4 * USUAL_WORK
+_FIRST_PAGE = 16
+
+#: (-score, priority, created, id, row): the best sorts first, and ties go to the older.
+_Entry = tuple[float, int, int, str, int]
+
+_ATTEMPTS = """
+    SELECT json_extract(doc, '$.attempts') FROM docs WHERE n = ? AND instr(doc, '"failed":true')
+"""
+#: (blocker, waiter) where nothing else holds the waiter up.
+_FREED = f"""
+    SELECT min(e.dst), i.n FROM issues i CROSS JOIN edges e CROSS JOIN issues t
+    WHERE i.n IN {EACH} AND i.workable AND i.held <= ? AND e.src = i.n AND t.n = e.dst
+    AND ({HOLDS_UP} OR (e.type = '{PARENT}' AND t.blocked))
+    GROUP BY i.n HAVING count(DISTINCT e.dst) = 1 AND min(e.type IN {BLOCKERS})
+"""
+#: (issue, recent issue, how close) for all that is next to recent work; the closest last.
+_NEAR = f"""
+    WITH recent (n) AS (SELECT n FROM issues WHERE uid IN {EACH})
+    SELECT kin.src, n, 2 FROM recent CROSS JOIN edges up CROSS JOIN edges kin
+        WHERE up.src = n AND up.type = '{PARENT}' AND kin.dst = up.dst AND kin.type = '{PARENT}'
+    UNION SELECT src, n, 1 FROM recent CROSS JOIN edges WHERE dst = n
+    UNION SELECT dst, n, 1 FROM recent CROSS JOIN edges WHERE src = n AND dst IS NOT NULL
+    UNION SELECT n, n, 0 FROM recent
+    ORDER BY 3 DESC
+"""
+_NEARNESS = (
+    "this session changed it lately",
+    "linked to {}, which this session changed",
+    "has the same parent as {}, which this session changed",
+)
+
+
+class Ranked:
+    """A row of the index, with its score and the reasons for it in words."""
+
+    def __init__(self, row: int, score: float, reasons: list[str]) -> None:
+        self.row = row
+        self.score = score
+        self.reasons = reasons
+
+
+def next_issues(
+    space: Workspace,
+    *,
+    limit: int | None = None,
+    recent: Sequence[Uid] = (),
+    **filters: Unpack[Filters],
+) -> Issues:
+    """Ready work, the best first, each with `score` and `reasons`."""
+
+    limits.check_count("limit", limit)
+
+    def work(db: Database) -> Issues:
+        ranked = rank(db, offered(space, db, filters), limit, recent)
+        page = Issues(documents.load(db, [choice.row for choice in ranked]))
+        for issue, choice in zip(page, ranked, strict=True):
+            issue.data |= {"score": round(choice.score, 1), "reasons": choice.reasons}
+        return page
+
+    return space.read(work)
+
+
+def offered(context: Context, db: Database, filters: Filters) -> Selection:
+    """The ready leaves, less those assigned to somebody else, unless the filters ask for them."""
+    found = select(db, filters, deep=True).ready(times.now()).leaves()
+    # A lease that ran out leaves its holder's name behind.
+    assigned = "assignee != '' AND session IS NULL"
+    # Finding out who is acting runs git, so it is done only where it matters.
+    anyone = f"SELECT 1 FROM issues NOT INDEXED WHERE workable AND {assigned}"
+    if filters.get("assignee") or not db.execute(anyone).fetchone():
+        return found
+    return found.where(f"NOT ({assigned} AND assignee != ?)", context.actor)
+
+
+def rank(
+    db: Database,
+    selection: Selection,
+    limit: int | None,
+    recent: Sequence[Uid] = (),
+    *,
+    now: int | None = None,
+) -> list[Ranked]:
+    """The best `limit` of a selection of ready leaves; all of them for 0 or None."""
+    if not selection.rows(limit=1):
+        return []
+    judge = _Judge(db, recent, times.now() if now is None else now)
+    special = judge.entries(selection.among(sorted(judge.special)).rows())
+    ordered = heapq.merge(special, _ordinary(selection, judge))
+    return [
+        Ranked(entry[-1], -entry[0], list(judge.reasons(entry, failures)))
+        for entry, failures in islice(_demote_failed(db, ordered), min(limit or 2**62, 2**62))
+    ]
+
+
+def _ordinary(selection: Selection, judge: _Judge) -> Iterator[_Entry]:
+    """Those that only priority and age speak for. Most are so, and few of them are ever read."""
+    for priority in range(len(_PRIORITY)):
+        alike = selection.where("priority = ?", priority)
+        done, wanted = 0, _FIRST_PAGE
+        while rows := alike.rows("oldest", wanted)[done:]:
+            yield from judge.entries([n for n in rows if n not in judge.special])
+            if (done := done + len(rows)) < wanted:
+                break
+            wanted *= _FIRST_PAGE
+
+
+def _demote_failed(db: Database, ordered: Iterator[_Entry]) -> Iterator[tuple[_Entry, list[str]]]:
+    """Failed attempts only lower a score, so they are looked up when an issue reaches the front."""
+    demoted: list[tuple[_Entry, list[str]]] = []
+    for entry in ordered:
+        while demoted and demoted[0][0] < entry:
+            yield heapq.heappop(demoted)
+        found = db.execute(_ATTEMPTS, entry[-1:]).fetchone()
+        attempts = json.loads(found[0] or "[]") if found else ()
+        if failures := [attempt["text"] for attempt in attempts if attempt["failed"]]:
+            cost = entry[0] - _FAILURE * min(len(failures), _MOST_FAILURES)
+            heapq.heappush(demoted, ((cost, *entry[1:]), failures))
+        else:
+            yield entry, []
+    yield from sorted(demoted)
+
+
+class _Judge:
+    def __init__(self, db: Database, recent: Sequence[Uid], now: int) -> None:
+        self._db = db
+        self._now = now
+        self._schedule = schedule = Schedule(db)
+        self._freed: dict[int, list[int]] = {}
+        waiters = {n for group in schedule.waiters.values() for n in group}
+        for blocker, waiter in db.execute(_FREED, (among(waiters), now)):
+            self._freed.setdefault(blocker, []).append(waiter)
+        found = db.execute(_NEAR, (among(recent),)) if recent else ()
+        self._near = {n: (other, nearness) for n, other, nearness in found}
+        #: The issues for which more than priority and age may count.
+        self.special = {*schedule.rows, *self._near}
+
+    def entries(self, rows: list[int]) -> list[_Entry]:
+        query = f"SELECT n, priority, created, id FROM issues WHERE n IN {EACH}"
+        return sorted(
+            (-self._score(n, priority, created), priority, created, name, n)
+            for n, priority, created, name in self._db.execute(query, (among(rows),))
+        )
+
+    def _score(self, n: int, priority: int, created: int) -> float:
+        score = _PRIORITY[priority] + _AGE * min(1, max(0, self._now - created) / _OLD)
+        if n in self._near:
+            score += _RECENT
+        if (outlooks := self._schedule.of(n)) is None:
+            return score
+        start, finish = outlooks
+        if (urgency := start.priority[0]) < priority:
+            score += _PRIORITY[urgency] - _PRIORITY[priority] + _INHERITED
+        score += _UNBLOCKS * min(len(self._freed.get(n, ())), _MOST_UNBLOCKED)
+        if finish.chain[1]:
+            score += _CHAIN * start.chain[0] / max(self._schedule.longest, _LONG_CHAIN)
+        if (spare := max(0, start.deadline[0] - self._now)) < _HORIZON:
+            score += ((_DUE if urgency else _DUE_P0) - score) * (1 - spare / _HORIZON)
+        return score
+
+    def reasons(self, entry: _Entry, failures: list[str]) -> Iterator[str]:
+        _, priority, created, _, n = entry
+        yield f"priority P{priority}"
+        if outlooks := self._schedule.of(n):
+            start, finish = outlooks
+            if start.deadline[0] - self._now < _HORIZON:
+                yield self._deadline(n, *start.deadline)
+            if start.priority[0] < priority:
+                yield f"{self._name(start.priority[1])}, a P{start.priority[0]}, waits for it"
+            if freed := self._freed.get(n):
+                names = ", ".join(sorted(map(self._name, freed[:3])))
+                yield f"unblocks {names}" + (f" and {len(freed) - 3:,} more" if freed[3:] else "")
+            if finish.chain[1]:
+                critical = start.chain[0] == self._schedule.longest
+                chain = f"a chain of {count(start.chain[1], 'issue')}"
+                yield f"starts the critical path, {chain}" if critical else f"starts {chain}"
+        if near := self._near.get(n):
+            yield _NEARNESS[near[1]].format(self._name(near[0]))
+        if (age := self._now - created) >= 7 * times.DAY:
+            yield f"open for {times.in_words(age)}"
+        if failures:
+            tries = count(len(failures), "failed attempt")
+            yield f"ranked lower for {tries} (last: {one_line(failures[-1], 80)})"
+
+    def _deadline(self, n: int, latest_start: int, due_row: int) -> str:
+        due = self._db.execute("SELECT due FROM issues WHERE n = ?", (due_row,)).fetchone()[0]
+        left = due - self._now
+        said = (
+            f"due in {times.in_words(left)}" if left > 0 else f"overdue by {times.in_words(-left)}"
+        )
+        if due_row != n:
+            said = f"needed for {self._name(due_row)}, {said}"
+        return said + (", with no time to spare" if latest_start <= self._now < due else "")
+
+    def _name(self, n: int) -> str:
+        return queries.identity(self._db, n)[1]

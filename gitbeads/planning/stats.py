@@ -1,0 +1,254 @@
+"""The state of the work in numbers. docs/planning.md describes the result, key by key."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from bisect import bisect_left
+from datetime import date, datetime, time, timedelta
+from typing import cast
+
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import InvalidInput
+from gitbeads.index import documents
+from gitbeads.index.database import EACH, Database, among
+from gitbeads.index.queries import LIVE, UNFINISHED
+from gitbeads.issues.read import select, statuses_named
+from gitbeads.model import limits, times
+from gitbeads.model.schema import PARENT, Issues
+from gitbeads.model.types import Document
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from gitbeads.model.arguments import Filters
+    from gitbeads.model.shapes import (
+        Day,
+        EpicProgress,
+        IssueData,
+        Neglected,
+        Spread,
+        Stats,
+        Throughput,
+    )
+
+_MOST_DAYS = 3660
+_LISTED = 10
+#: A tenth of a normal distribution lies more than this many deviations above its mean.
+_DECILE = 1.2816
+
+#: Work that was put off, or is held under a lease, is not forgotten.
+_STALE = "active AND updated <= ? AND held <= ? AND leased <= ?"
+_TITLE = "(SELECT json_extract(doc, '$.title') FROM docs WHERE docs.n = issues.n)"
+_PROGRESS = f"""
+    WITH RECURSIVE below (top, n) AS (
+        SELECT dst, src FROM edges WHERE dst IN {EACH} AND type = '{PARENT}'
+        UNION SELECT top, src FROM below CROSS JOIN edges WHERE dst = n AND type = '{PARENT}')
+    SELECT top, count(*), sum(status = 'closed'), sum(status = 'in_progress'), sum(blocked),
+        count(CASE WHEN closed BETWEEN ? AND ? THEN 1 END), min(created)
+    FROM below CROSS JOIN issues USING (n)
+    WHERE n != top AND (active OR status = 'closed') GROUP BY top
+"""
+
+
+def stats(
+    space: Workspace,
+    *,
+    days: int = limits.QUIET_DAYS,
+    all: bool = False,
+    **filters: Unpack[Filters],
+) -> Stats:
+    """Counts, flow over the last `days`, epics, and stale and overdue work, ready for JSON.
+
+    Priorities, types and assignees are counted over unfinished issues; with `all`, closed too.
+    """
+    if not 1 <= days <= _MOST_DAYS:
+        raise InvalidInput(f"cannot report on {days} days", f"Give 1 to {_MOST_DAYS:,}.")
+
+    def work(db: Database) -> Stats:
+        now = times.now()
+        found = select(db, filters, deep=True).where(LIVE)
+        filtered = any(filters.values()) or filters.get("priority") == 0
+        scope = _Scope(db, among(found.rows()) if filtered else None)
+        dates = [date.today() - timedelta(days=back) for back in range(days - 1, -1, -1)]
+        since = _midnight(dates[0])
+        by_status = scope.tally("status", LIVE)
+        counted = LIVE if all or statuses_named(filters) else UNFINISHED
+        by_priority = scope.tally("priority", counted)
+        epics = _epics(scope, since, now)
+        lead = scope.query("avg(max(0, closed - created))", "closed IS NOT NULL")[0][0]
+        return {
+            "summary": {
+                "total_issues": sum(by_status.values()),
+                "open_issues": by_status.get("open", 0),
+                "in_progress_issues": by_status.get("in_progress", 0),
+                "closed_issues": by_status.get("closed", 0),
+                "deferred_issues": by_status.get("deferred", 0),
+                "pinned_issues": by_status.get("pinned", 0),
+                "blocked_issues": found.blocked(now).count(),
+                "ready_issues": found.ready(now).count(),
+                "epics_eligible_for_closure": sum(0 < e["total"] == e["closed"] for e in epics),
+                "average_lead_time_hours": _hours(lead or 0),
+            },
+            "by_status": by_status,
+            "by_priority": {str(p): by_priority.get(str(p), 0) for p in range(5)},
+            "by_type": scope.tally("type", counted),
+            "by_assignee": scope.tally("assignee", counted),
+            "days": days,
+            "throughput": _throughput(scope, dates, now),
+            "lead_time": _spread(scope, "created", since, now),
+            "cycle_time": _spread(scope, "started", since, now),
+            "epics": epics,
+            "stale": _brief(
+                scope,
+                "updated",
+                "updated_at",
+                _STALE,
+                now - limits.QUIET_DAYS * times.DAY,
+                now,
+                now,
+            ),
+            "overdue": _brief(scope, "due", "due_at", "due < ? AND active", now),
+        }
+
+    return space.read(work)
+
+
+def stale(
+    space: Workspace,
+    *,
+    days: int = limits.QUIET_DAYS,
+    limit: int | None = None,
+    count: bool = False,
+    **filters: Unpack[Filters],
+) -> Issues:
+    """Unfinished issues that nobody has changed for `days`, the longest untouched first."""
+    limits.check_count("number of days", days)
+    limits.check_count("limit", limit)
+
+    def work(db: Database) -> Issues:
+        now = times.now()
+        before = max(0, now - days * times.DAY)
+        found = select(db, filters, deep=True).where(UNFINISHED)
+        if statuses_named(filters):
+            found = found.where("updated <= ?", before)
+        else:
+            found = found.where(_STALE, before, now, now)
+        rows = found.rows("updated")[::-1]
+        page = Issues(documents.load(db, rows[: limit or None]))
+        page.total = len(rows) if count else None
+        return page
+
+    return space.read(work)
+
+
+class _Scope:
+    """Columns of the issues that the filters chose."""
+
+    def __init__(self, db: Database, chosen: str | None) -> None:
+        self.db = db
+        self._chosen = () if chosen is None else (chosen,)
+
+    def query(self, columns: str, rest: str, *values: object) -> list[tuple[int, ...]]:
+        within = f"n IN {EACH} AND" if self._chosen else ""
+        query = f"SELECT {columns} FROM issues NOT INDEXED WHERE {within} {rest}"
+        return self.db.execute(query, (*self._chosen, *values)).fetchall()
+
+    def column(self, name: str, rest: str, *values: object) -> list[int]:
+        return [value for (value,) in self.query(name, rest, *values)]
+
+    def tally(self, column: str, condition: str) -> dict[str, int]:
+        found = self.query(f"{column}, count(*)", f"{condition} GROUP BY 1 ORDER BY 2 DESC, 1")
+        return {str(value): number for value, number in found}
+
+
+def _midnight(day: date) -> int:
+    return int(datetime.combine(day, time()).timestamp()) * times.SECOND
+
+
+def _hours(length: float) -> float:
+    return round(length / times.HOUR, 2)
+
+
+def _throughput(scope: _Scope, dates: list[date], now: int) -> Throughput:
+    """For each local day: what was created, what was closed, and what was left at its end."""
+    bounds = [*map(_midnight, dates), now + 1]
+    created, closed = (
+        sorted(scope.column(name, f"{name} >= ? AND {LIVE}", bounds[0]))
+        for name in ("created", "closed")
+    )
+    left = scope.column("count(*)", UNFINISHED)[0] - len(created) + len(closed)
+    daily: list[Day] = []
+    for day, start, end in zip(dates, bounds, bounds[1:], strict=False):
+        came, went = (bisect_left(at, end) - bisect_left(at, start) for at in (created, closed))
+        left += came - went
+        daily.append({"date": str(day), "created": came, "closed": went, "open": max(0, left)})
+    came, went = (bisect_left(at, now + 1) for at in (created, closed))
+    per_week = round(7 * went / len(dates), 1)
+    return {"created": came, "closed": went, "closed_per_week": per_week, "daily": daily}
+
+
+def _spread(scope: _Scope, start: str, since: int, now: int) -> Spread:
+    """How long from `start` to closing, for what was closed in the period. By nearest rank."""
+    condition = f"closed BETWEEN ? AND ? AND {start} <= closed"
+    lengths = sorted(scope.column(f"closed - {start}", condition, since, now))
+    median, most = (
+        _hours(lengths[math.ceil(len(lengths) * share / 100) - 1]) if lengths else None
+        for share in (50, 85)
+    )
+    return {"count": len(lengths), "median_hours": median, "p85_hours": most}
+
+
+def _epics(scope: _Scope, since: int, now: int) -> list[EpicProgress]:
+    found = scope.query(
+        f"n, id, {_TITLE}, priority, due",
+        "active AND type IN ('epic', 'milestone') ORDER BY priority, id",
+    )
+    wanted = (among(row[0] for row in found), since, now)
+    progress = {row[0]: row[1:] for row in scope.db.execute(_PROGRESS, wanted)}
+    epics = []
+    for n, name, title, priority, due in found:
+        total, closed, started, blocked, lately, began = progress.get(n, (0, 0, 0, 0, 0, now))
+        ahead = forecast(total - closed, lately, now - max(since, began))
+        epic: Document = {"id": name, "title": title, "priority": priority, "total": total}
+        epic |= {"closed": closed, "in_progress": started, "blocked": blocked}
+        epic["due_at"] = None if due is None else _spell(due)
+        epic["forecast"] = ahead and {key: _spell(now + length) for key, length in ahead.items()}
+        epics.append(cast("EpicProgress", epic))
+    return epics
+
+
+def forecast(left: int, closed: int, elapsed: int) -> dict[str, int] | None:
+    """How long `left` issues will take, given that `closed` took `elapsed`: 10%, 50% and 90%.
+
+    Closings are taken to come at random, at a steady but unknown rate. The time is then `elapsed`
+    times a ratio of two gamma variables, whose logarithm is close to normal.
+    """
+    if left < 1 or closed < 2 or elapsed <= 0:
+        return None
+    (mean_left, var_left), (mean_closed, var_closed) = (
+        (math.log(k) - 1 / (2 * k) - 1 / (12 * k**2), 1 / k + 1 / (2 * k**2) + 1 / (6 * k**3))
+        for k in (left, closed)
+    )
+    reach = _DECILE * math.sqrt(var_left + var_closed)
+    return {
+        name: int(elapsed * math.exp(mean_left - mean_closed + side * reach))
+        for name, side in (("earliest", -1), ("likely", 0), ("latest", 1))
+    }
+
+
+def _spell(instant: int) -> str:
+    return times.format_utc(instant - instant % times.SECOND)
+
+
+def _brief(scope: _Scope, column: str, key: str, condition: str, *values: int) -> Neglected:
+    """How many issues meet a condition, and the few for which `column` is earliest."""
+    found = scope.query(f"{column}, id, priority, n", condition, *values)
+    title = f"SELECT {_TITLE} FROM issues WHERE n = ?"
+    issues = [
+        {"id": name, "title": scope.db.execute(title, (n,)).fetchone()[0], "priority": priority}
+        | {key: _spell(moment)}
+        for moment, name, priority, n in heapq.nsmallest(_LISTED, found)
+    ]
+    return {"count": len(found), "issues": cast("list[IssueData]", issues)}

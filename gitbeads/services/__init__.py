@@ -1,1 +1,0 @@
-"""What the product does. Services return results and notices; they never print or exit."""

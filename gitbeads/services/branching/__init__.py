@@ -1,1 +1,0 @@
-"""Issues beside the code: isolated branches, and commits that name issues."""

@@ -1,1 +1,0 @@
-"""GitHub Issues, both ways. See docs/github.md."""

@@ -1,1 +1,0 @@
-"""The dependency graph: which part to show, and the forms that it takes."""

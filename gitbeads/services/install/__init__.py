@@ -1,1 +1,0 @@
-"""Setting a clone up, its settings and git hooks, and taking that out again."""

@@ -1,1 +1,0 @@
-"""Issues into and out of other formats."""

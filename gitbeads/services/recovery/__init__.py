@@ -1,1 +1,0 @@
-"""Getting an agent back to its work: the recap, `up`, and repairs."""

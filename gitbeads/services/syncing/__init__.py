@@ -1,1 +1,0 @@
-"""Exchanging data with remotes and other projects, and hearing of changes."""

@@ -1,0 +1,1 @@
+"""Getting an agent back to its work: checkpoints and the recap."""

@@ -1,0 +1,52 @@
+"""What every change does for its session: keep the snapshot current, and the leases alive."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from gitbeads.engine import identity, session_store
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError
+from gitbeads.model.records import Draft
+from gitbeads.model.types import Oid
+
+_STEPS = 10
+
+
+def beat(space: Workspace, draft: Draft) -> None:
+    """Say in a snapshot that its session is alive, and where."""
+    draft.set("session", space.session)
+    draft.set("actor", space.actor)
+    draft.set("branch", space.branch.encode(errors="replace").decode())
+    draft.set("clone", identity.clone_id(space.repo))
+    draft.set("process", identity.driver())
+    draft.set("seen_at", draft.time)
+    draft.set("ended_at", None)
+
+
+def record(
+    space: Workspace, steps: list[tuple[str, str]], tip: Oid | None, renewed: bool = False
+) -> None:
+    """Note a change that is already safe in git. Failing to is no reason to fail the change."""
+    with suppress(BeadsError, OSError):
+        with session_store.editing(space, space.session) as draft:
+            beat(space, draft)
+            if draft.get("seen_tip") is None:
+                draft.set("seen_tip", tip)
+            if steps:
+                earlier = draft.get("steps")
+                new = [
+                    {"at": draft.time, "uid": uid, "text": text} for uid, text in steps[-_STEPS:]
+                ]
+                draft.set(
+                    "steps", [*(earlier if isinstance(earlier, list) else ()), *new][-_STEPS:]
+                )
+            unheard = draft.get("unheard") or []
+            draft.set("unheard", None)
+        for message in unheard:
+            space.notify(message)
+        space.after_activity()
+        if renewed:
+            from gitbeads.engine.background import start_sync
+
+            start_sync(space)

@@ -1,0 +1,249 @@
+"""Sessions and their checkpoints: who is alive, on what, and where each had got to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import cast
+
+from gitbeads.engine import identity, session_store
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import AmbiguousId, Busy, InvalidInput, NotFound
+from gitbeads.git.lock import write_lock
+from gitbeads.git.objects import Objects
+from gitbeads.index import names, queries
+from gitbeads.index.database import Database
+from gitbeads.model import limits, times
+from gitbeads.model.fields import listed
+from gitbeads.model.records import latest, merge, values
+from gitbeads.model.shapes import Checkpoint, SessionEntry
+from gitbeads.model.types import Document, Record, Uid, Value
+from gitbeads.sessions import activity
+from gitbeads.store.layout import MAIN, SESSIONS_REF
+
+#: A session counts as alive for this long after it was last seen.
+ALIVE = 15 * times.MINUTE
+#: A checkpoint's texts, each replaced when it is given.
+TEXTS = ("working_on", "thread", "next", "topic", "summary")
+#: A checkpoint's lists, each added to until an entry is resolved.
+LISTS = ("questions", "decisions", "directives", "dispatches", "missions")
+_TEXT_CHARS = 16_384
+_LIST_ENTRIES = 100
+
+
+class Session:
+    """A session's record, read with care, since a remote may have written it."""
+
+    def __init__(self, record: Record, source: str = "") -> None:
+        self.record = record
+        #: The layer that it came from: `remote`, `local ref` or `local copy`.
+        self.source = source
+        self._values = values(record)
+
+    def text(self, key: str) -> str:
+        value = self._values.get(key)
+        return value if isinstance(value, str) else ""
+
+    def time(self, key: str) -> int:
+        value = self._values.get(key)
+        return value if type(value) is int and value > 0 else 0
+
+    def entries(self, key: str, kind: type = str) -> list[Value]:
+        value = self._values.get(key)
+        return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
+
+    @property
+    def steps(self) -> list[Document]:
+        shape = {"at": int, "uid": str, "text": str}
+        return [
+            s
+            for s in self.entries("steps", dict)
+            if all(type(s.get(k)) is t for k, t in shape.items())
+        ]
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return any(map(self.text, TEXTS)) or any(map(self.entries, LISTS))
+
+    @property
+    def alive(self) -> bool:
+        recent = self.time("seen_at") > times.now() - ALIVE
+        return recent and not self.time("ended_at") and not identity.has_ended(self.text("process"))
+
+    def work(self, db: Database) -> list[int]:
+        """The rows of the unfinished issues that it is working on, the likeliest first."""
+        named = [queries.row_of(db, Uid(self.text("issue")))]
+        claimed = [
+            n
+            for (n,) in db.execute(
+                "SELECT n FROM issues WHERE session = ? ORDER BY updated DESC",
+                (self.text("session"),),
+            )
+        ]
+        begun = [
+            row[0]
+            for step in reversed(self.steps)
+            for row in db.execute(
+                "SELECT n FROM issues WHERE uid = ? AND session IS NULL "
+                "AND (status = 'in_progress' OR ?)",
+                (step["uid"], step["text"].startswith("Attempt ")),
+            )
+        ]
+        rows = dict.fromkeys(n for n in (*named, *claimed, *begun) if n)
+        return [n for n in rows if queries.identity(db, n)[2] not in ("closed", "tombstone")]
+
+    def view(self, db: Database) -> Checkpoint:
+        data: Document = {key: self.text(key) for key in ("session", "actor", "branch", *TEXTS)}
+        data |= {key: self.entries(key) for key in LISTS}
+        data["issues"] = [queries.identity(db, n)[1] for n in self.work(db)]
+        data["working_on"] = data["working_on"] or next(iter(data["issues"]), "")
+        data["steps"] = [
+            {"at": times.format_utc(max(0, s["at"])), "text": s["text"]} for s in self.steps
+        ]
+        for key in ("seen_at", "checkpoint_at", "compacted_at", "read_at"):
+            data[key] = times.format_utc(self.time(key)) if self.time(key) else None
+        return cast("Checkpoint", data | {"alive": self.alive, "source": self.source})
+
+
+def load(space: Workspace, objects: Objects, session: str) -> Session:
+    """One session, from the newer of the remote's ref and ours, or else from the plain copy."""
+    uid = session_store.uid_of(session)
+    record: Record = {}
+    source = ""
+    # Ours first, so that the remote is named only where it knew more.
+    for ref, commit in sorted(
+        session_store.session_refs(space).items(), key=lambda item: item[0] != SESSIONS_REF
+    ):
+        if (
+            merged := merge(record, session_store.in_commit(objects, commit, uid).get(uid, {}))
+        ) != record:
+            record, source = merged, "local ref" if ref == SESSIONS_REF else "remote"
+    copy = session_store.local_copy(space, uid)
+    if (
+        source == "local ref"
+        and "session" not in copy
+        and Session(record).text("clone") != identity.clone_id(space.repo)
+    ):
+        source = "remote"  # a sync brought it into our ref
+    record = merge(record, copy)
+    if latest(record) < times.now() - session_store.LIFETIME:
+        return Session({})
+    return Session(record, source or "local copy")
+
+
+def everyone(space: Workspace, objects: Objects) -> list[Session]:
+    """Every session that has done anything, the latest first."""
+    found = map(Session, session_store.everything(space, objects).values())
+    return sorted((s for s in found if s.text("session")), key=lambda s: -s.time("seen_at"))
+
+
+def registry(space: Workspace) -> list[SessionEntry]:
+    with Objects(space.repo) as objects:
+        found = everyone(space, objects)
+    views: list[Document] = space.read(lambda db: [{**session.view(db)} for session in found])
+    entries = (view | {"current": view["session"] == space.session} for view in views)
+    return [cast("SessionEntry", {k: e[k] for k in SessionEntry.__annotations__}) for e in entries]
+
+
+def recent_work(space: Workspace) -> list[Uid]:
+    """The issues that this session changed lately, the latest first."""
+    snapshot = Session(session_store.local_copy(space, session_store.uid_of(space.session)))
+    return list(dict.fromkeys(Uid(step["uid"]) for step in reversed(snapshot.steps) if step["uid"]))
+
+
+def current(space: Workspace) -> Checkpoint:
+    with Objects(space.repo) as objects:
+        snapshot = load(space, objects, space.session)
+    return space.read(snapshot.view) | {"session": space.session}
+
+
+def heartbeat(space: Workspace) -> Checkpoint:
+    space.renew_leases()
+    activity.record(space, [], space.tips().get(MAIN))
+    return current(space)
+
+
+def mark(space: Workspace, changes: Mapping[str, Value], patience: float = 60) -> None:
+    """Change this session's snapshot, in the plain copy and in the ref."""
+    space.require_writable()
+    space.require_data()
+    with Objects(space.repo) as objects:
+        with session_store.editing(
+            space, space.session, load(space, objects, space.session).record
+        ) as draft:
+            activity.beat(space, draft)
+            for key, value in changes.items():
+                draft.set(key, value(Session(draft.record)) if callable(value) else value)
+        if space.transaction is None:
+            # If a long write has the lock, the plain copy serves until the next sync.
+            with suppress(Busy), write_lock(space.repo, patience=patience):
+                session_store.publish(space, objects)
+
+
+def checkpoint(
+    space: Workspace, fields: Mapping[str, Value], resolve: list[str], clear: bool
+) -> Checkpoint:
+    """Set texts ("" clears one), add to lists, and drop entries that hold a `resolve` text."""
+    changes: dict[str, Value] = dict.fromkeys((*TEXTS, *LISTS, "issue")) if clear else {}
+    for key, value in fields.items():
+        if key not in (*TEXTS, *LISTS):
+            raise TypeError(f"unexpected checkpoint field {key!r}")
+        for text in listed(value):
+            limits.check_length(key, text, _TEXT_CHARS)
+        if key in TEXTS and value is not None:
+            changes[key] = value.strip() or None
+    if "working_on" in changes:
+        changes["issue"] = space.read(lambda db: _issue_named(db, changes["working_on"] or ""))
+    now: Document = {**current(space)} if resolve else {}
+    for text in resolve:
+        if not text or not any(
+            text.casefold() in entry.casefold() for key in LISTS for entry in now[key]
+        ):
+            raise NotFound(
+                f"no entry of the checkpoint holds {text!r}", "See `git beads checkpoint`."
+            )
+
+    def updated(key: str) -> Value:
+        def compute(snapshot: Session) -> list[str] | None:
+            old = [] if clear else snapshot.entries(key)
+            kept = [e for e in old if not any(text.casefold() in e.casefold() for text in resolve)]
+            entries = list(dict.fromkeys([*kept, *filter(str.strip, listed(fields.get(key)))]))
+            if len(entries) > _LIST_ENTRIES:
+                raise InvalidInput(
+                    f"a checkpoint holds at most {_LIST_ENTRIES} {key}", "Drop some with --resolve."
+                )
+            return entries or None
+
+        return compute
+
+    changes |= {key: updated(key) for key in LISTS}
+    mark(space, changes | {"checkpoint_at": times.now()})
+    return heartbeat(space)
+
+
+def _issue_named(db: Database, text: str) -> Uid | None:
+    """The issue that a text is the id of, or starts with the whole id of."""
+    first = next(iter(text.split()), "").rstrip(":,")
+    if first != text:
+        return next(iter(queries.named(db, first)), None)
+    with suppress(NotFound, AmbiguousId):
+        return queries.identity(db, names.resolve(db, text))[0]
+    return None
+
+
+def resume(space: Workspace, session: str) -> None:
+    """Take over another session's checkpoint."""
+    with Objects(space.repo) as objects:
+        other = load(space, objects, session)
+    if not other.text("session"):
+        raise NotFound(f"there is no session called {session!r}", "See `git beads sessions`.")
+    if session == space.session:
+        return
+    taken = {
+        key: value
+        for key, value in values(other.record).items()
+        if key in (*TEXTS, *LISTS, "issue", "steps", "seen_tip")
+    }
+    with session_store.editing(space, session, other.record) as draft:
+        draft.set("resumed_by", space.session)
+    mark(space, taken | {"checkpoint_at": times.now()})

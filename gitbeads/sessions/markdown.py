@@ -1,0 +1,45 @@
+"""The checkpoint and the daily notes as Markdown, for agents that read files."""
+
+from __future__ import annotations
+
+import glob
+import os
+
+from gitbeads.engine import blocks, keys
+from gitbeads.engine.workspace import Workspace
+from gitbeads.git.repo import read_text
+from gitbeads.issues import memory
+from gitbeads.model import times
+from gitbeads.model.text import one_line
+from gitbeads.sessions.recap import prime
+
+
+def _folder(space: Workspace) -> str:
+    folder = space.repo.setting(keys.MEMORY)
+    if not folder or space.repo.worktree is None or space.repo.is_stealthy:
+        return ""
+    return os.path.join(space.repo.worktree, folder)
+
+
+def replace_text(space: Workspace, old: str, new: str) -> None:
+    """Change a text in our part of every file, those of earlier days too."""
+    for path in glob.glob(f"{glob.escape(folder)}/*.md") if (folder := _folder(space)) else ():
+        if (found := blocks.find(text := read_text(path), blocks.MARKDOWN)) and old in found[0]:
+            blocks.write(path, text.replace(found[0], found[0].replace(old, new)))
+    write_files(space)
+
+
+def write_files(space: Workspace) -> None:
+    """Refresh our part of each file in the folder that `memory.path` names. The rest stays."""
+    if not (folder := _folder(space)):
+        return
+    state = f"# Session state\n\n{prime(space, mark_read=False).text}"
+    blocks.put(os.path.join(folder, "session-state.md"), state)
+    days: dict[str, list[str]] = {}
+    for note in space.read(lambda db: memory.notes(db, since=memory.start_of_day(1))):
+        day, clock = times.format_local(times.instant(note["created_at"]) or 0).split()
+        days.setdefault(day, []).append(one_line(f"- {clock} {note['author']}: {note['text']}"))
+    for day, lines in days.items():
+        blocks.put(
+            os.path.join(folder, f"{day}.md"), "\n".join([f"# Notes of {day}", "", *lines, ""])
+        )

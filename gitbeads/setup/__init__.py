@@ -1,0 +1,1 @@
+"""Setting a clone up, repairing it, and taking our traces out again."""

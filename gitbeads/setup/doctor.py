@@ -1,0 +1,139 @@
+"""Finding what is broken or missing, and repairing what can be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from gitbeads.engine import fetched, keys, remotes
+from gitbeads.engine.remote import Remote
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError
+from gitbeads.git.lock import write_lock
+from gitbeads.git.objects import Objects
+from gitbeads.index import database, graph, queries
+from gitbeads.model.text import count, some
+from gitbeads.setup import git_hooks, readable
+from gitbeads.store import layout
+from gitbeads.store.layout import MAIN
+from gitbeads.sync.adoption import is_complete, refetch
+
+
+@dataclass
+class Finding:
+    check: str
+    message: str
+    #: What a person has to do; "" where `doctor --fix` does it.
+    advice: str = ""
+    fixed: bool = False
+
+
+_Fault = tuple[Finding, Callable[[], object] | None]
+
+
+def examine(
+    space: Workspace, *, fix: bool, thorough: bool = True, program: str | None = None
+) -> list[Finding]:
+    """`thorough` adds the checks whose cost grows with the store."""
+    space.repo.forget_config()
+    checks = [_lost_ref(space), _wiring(space, program), *([_contents(space)] if thorough else [])]
+    return [_settled(*fault, fix=fix) for check in checks for fault in check]
+
+
+def restore_lost_ref(space: Workspace) -> list[Finding]:
+    return [_settled(*fault, fix=True) for fault in _lost_ref(space)]
+
+
+def _settled(finding: Finding, repair: Callable[[], object] | None, *, fix: bool) -> Finding:
+    if fix and repair:
+        try:
+            repair()
+            finding.fixed = True
+        except BeadsError as error:
+            finding.advice = f"{error.message}. {error.hint}"
+    return finding
+
+
+def _lost_ref(space: Workspace) -> Iterator[_Fault]:
+    def repair() -> None:
+        with write_lock(space.repo), Objects(space.repo) as objects:
+            fetched.restore_main(space, objects)
+
+    if fetched.is_main_garbled(space):
+        yield Finding("ref", f"{MAIN} was unreadable"), repair
+    elif not space.repo.data.ref(MAIN) and fetched.last_whole_tip(space):
+        yield Finding("ref", f"{MAIN} was deleted"), repair
+
+
+def _wiring(space: Workspace, program: str | None) -> Iterator[_Fault]:
+    repo = space.repo
+    if not space.tips():
+        yield Finding("data", "this clone has no issue data", "Run `git beads up`."), None
+        return
+    if name := remotes.recorded(space):
+        try:
+            remote = Remote(space, name)
+        except BeadsError as error:
+            yield Finding("remote", error.message, error.hint), None
+        else:
+            refspecs = repo.config.get(f"remote.{name}.fetch", ())
+            if remote.is_named and layout.fetch_refspec(remote.key, remote.folder) not in refspecs:
+                yield (
+                    Finding("refspec", f"a plain `git fetch {name}` would not bring issues"),
+                    remote.record,
+                )
+    if not readable.is_installed(repo):
+        yield (
+            Finding("textconv", f"`git log -p {MAIN}` would not be readable"),
+            lambda: readable.install(repo),
+        )
+    if (
+        repo.worktree
+        and repo.enabled(keys.HOOKS, default=True)
+        and (absent := git_hooks.missing(space))
+    ):
+        message = f"git hooks were not installed: {', '.join(absent)}"
+        if git_hooks.is_private(space):
+            yield Finding("hooks", message), lambda: git_hooks.install(space, program)
+        elif not space.repo.is_stealthy:
+            advice = (
+                f"Others share {git_hooks.folder(space)}. `git beads hooks install` adds ours; "
+                "`git beads hooks uninstall` ends this notice."
+            )
+            yield Finding("hooks", message, advice), None
+
+
+def _contents(space: Workspace) -> Iterator[_Fault]:
+    tips = list(space.own_tips().values())
+    if not tips:
+        return
+    if not is_complete(space, tips):
+        yield Finding("objects", "git lacks objects that the issues need"), lambda: refetch(space)
+        if not is_complete(space, tips):
+            return
+    if db := database.existing(space.index_path):
+        try:
+            sound = db.execute("PRAGMA quick_check").fetchone()[0] == "ok"
+        except database.FAULTS:
+            sound = False
+        db.close()
+        if not sound:
+            yield Finding("index", "the index is damaged"), lambda: _discard_index(space)
+    for cycle in space.read(lambda db: [graph.describe(db, path) for path in graph.cycles(db)]):
+        yield (
+            Finding(
+                "cycle",
+                f"these issues wait for each other: {cycle}",
+                "Break it with `git beads dep remove`.",
+            ),
+            None,
+        )
+    twins = space.read(lambda db: queries.shared_names(db, set(queries.Selection(db).rows("id"))))
+    if twins:
+        message = f"{count(len(twins), 'id')} name two issues: {some(twins)}"
+        yield Finding("names", message, "`git beads show ID` says how to rename one."), None
+
+
+def _discard_index(space: Workspace) -> None:
+    with write_lock(space.repo):
+        database.discard(space.index_path)

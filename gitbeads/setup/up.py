@@ -1,0 +1,157 @@
+"""`up`: find out what state the clone is in, put it right, sync, and give the recap."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from gitbeads.claims.resume import take_over
+from gitbeads.engine import remotes
+from gitbeads.engine.remote import Remote, choose_remote
+from gitbeads.engine.start import start
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError, MissingObject, ReadOnly, RemoteUnreachable
+from gitbeads.git.transport import redact
+from gitbeads.index import documents
+from gitbeads.index.database import Database
+from gitbeads.index.queries import UNFINISHED, Selection
+from gitbeads.migration import stamps
+from gitbeads.migration.migrate import migrate
+from gitbeads.migration.reconciliation import Reconciliation
+from gitbeads.model import times
+from gitbeads.sessions.recap import Recap, prime
+from gitbeads.setup import doctor, man_viewer
+from gitbeads.setup.doctor import Finding
+from gitbeads.setup.init import configure
+from gitbeads.sync import projects
+from gitbeads.sync.adoption import adopt, refetch
+from gitbeads.sync.exchange import Exchange
+
+#: Work in progress that nobody touched for this long is worth a word.
+_IDLE = 3 * times.DAY
+
+
+@dataclass
+class UpReport:
+    #: `new project`, `fresh clone`, `bd project`, `repaired`, `healthy` or `read-only`.
+    case: str = "healthy"
+    #: What the sync and any import from bd did, counted in issues.
+    created: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    pushed: int = 0
+    remote: str | None = None
+    #: Why there was no sync, where there should have been one.
+    offline: str | None = None
+    findings: list[Finding] = field(default_factory=list)
+    #: What is wrong with work in progress.
+    warnings: list[str] = field(default_factory=list)
+    migration: Reconciliation | None = None
+    recap: Recap = field(default_factory=lambda: Recap("", {}))
+
+
+def up(space: Workspace, *, budget: int, resume: str | None, program: str | None) -> UpReport:
+    report = UpReport()
+    try:
+        space.prepare()
+        space.writer.require_lock()
+    except ReadOnly:
+        if not space.tips():
+            raise
+        report.case = "read-only"
+    else:
+        try:
+            _bring_up(space, report, program)
+        except MissingObject as error:
+            refetch(space)
+            report.findings.append(Finding("objects", error.message, fixed=True))
+            _bring_up(space, report, program)
+        man_viewer.install(space)
+        if resume:
+            take_over(space, resume)
+        if report.case == "healthy" and any(finding.fixed for finding in report.findings):
+            report.case = "repaired"
+    total, report.warnings = space.read(lambda db: (Selection(db).count(), _check_work(db)))
+    report.unchanged = max(0, total - report.created - report.updated)
+    report.recap = prime(space, budget)
+    return report
+
+
+def _bring_up(space: Workspace, report: UpReport, program: str | None) -> None:
+    report.findings += doctor.restore_lost_ref(space)
+    is_new, fetched = not space.tips(), False
+    offered = "" if remotes.recorded(space) else remotes.default_name(space)
+    # Issues that were kept with no remote, or with another, may be private.
+    if offered and not is_new and not Remote(space, offered).had_data():
+        advice = (
+            f"Choose one with `git beads init --remote NAME`; `git beads sync` chooses {offered}."
+        )
+        report.findings.append(Finding("remote", "the issues go to no remote", advice))
+    elif is_new or offered:
+        stealth = True if is_new and stamps.was_private(space.repo) else None
+        remote = configure(space, None, stealth)
+        if is_new:
+            try:
+                if remote:
+                    adopt(space, remote)
+                    fetched = True
+            except RemoteUnreachable as error:
+                report.offline = error.message
+            found = remote is not None and remote.seen() is not None
+            report.case = "fresh clone" if found else "new project"
+            start(space)
+    findings = doctor.examine(space, fix=True, thorough=False, program=program)
+    report.findings += [finding for finding in findings if not (is_new and finding.fixed)]
+
+    projects.fetch_configured(space)
+    _sync(space, report, fetched)
+    moved = report.migration = migrate(space)
+    if moved and moved.read:
+        report.created += moved.created
+        report.updated += moved.updated
+        if moved.created or moved.updated:
+            report.case = "bd project"
+        _sync(space, report, True)
+    space.renew_leases()
+
+
+def _sync(space: Workspace, report: UpReport, fetched: bool) -> None:
+    if not remotes.recorded(space):
+        return
+    report.remote = redact(remotes.recorded(space))
+    if report.offline:
+        return
+    try:
+        exchange = Exchange(space, choose_remote(space, None))
+        try:
+            exchange.run(has_fetched=fetched)
+        finally:
+            report.created += exchange.report.created
+            report.updated += exchange.report.updated
+            report.pushed += exchange.report.pushed
+    except MissingObject:
+        raise
+    except BeadsError as error:
+        report.offline = f"{error.message}. {error.hint}"
+
+
+def _check_work(db: Database) -> list[str]:
+    now = times.now()
+    begun = Selection(db).where(UNFINISHED).where("status = 'in_progress'")
+    troubles = {
+        "its lease ran out, so it is ready again": begun.where(
+            "session IS NOT NULL AND leased <= ?", now
+        ),
+        "it is in progress, but blocked": begun.where("blocked"),
+        "it is in progress, but has been idle for days": begun.where(
+            "session IS NULL AND updated < ?", now - _IDLE
+        ),
+    }
+    warnings = []
+    for trouble, found in troubles.items():
+        if issues := documents.load(db, found.rows("updated", 3)):
+            more = found.count() - len(issues)
+            names = ", ".join(issue.id[:64] for issue in issues) + (
+                f" and {more:,} more" if more else ""
+            )
+            warnings.append(f"{names}: {trouble}")
+    return warnings

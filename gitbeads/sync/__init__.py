@@ -1,0 +1,1 @@
+"""Exchanging changes: with remotes, between branches, and with other projects."""

@@ -1,0 +1,70 @@
+"""Getting issues that this clone does not have: all of them, or objects that it lost."""
+
+from __future__ import annotations
+
+from gitbeads.engine.remote import Remote, choose_remote
+from gitbeads.engine.remotes import BRANCH_FOLDER
+from gitbeads.engine.start import start
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import DamagedData, MissingObject
+from gitbeads.git import loose
+from gitbeads.git.lock import write_lock
+from gitbeads.git.objects import Objects
+from gitbeads.model.types import Oid
+from gitbeads.store import layout, trees
+from gitbeads.store.layout import MAIN
+
+
+def adopt(space: Workspace, remote: Remote) -> None:
+    """Fetch the remote's issues, wherever it keeps them; start a store if it has none."""
+    remote.fetch()
+    if remote.seen() is None and remote.is_named and remote.folder == layout.SHARED:
+        remote.fetch(BRANCH_FOLDER)
+        if _holds_our_data(space, remote):
+            with write_lock(space.repo):
+                remote.set_folder(BRANCH_FOLDER)
+        elif space.repo.refs(layout.tracking_folder(remote.key)):
+            remote.fetch()  # prunes those branches, which are somebody's code
+    start(space)
+
+
+def _holds_our_data(space: Workspace, remote: Remote) -> bool:
+    if (tip := remote.seen()) is None:
+        return False
+    with Objects(space.repo) as objects:
+        try:
+            trees.read_meta(objects, objects.root(tip), remote.label)
+        except DamagedData:
+            return False
+    return True
+
+
+def is_complete(space: Workspace, tips: list[Oid]) -> bool:
+    """Whether the history of the tips is there, and every record in them can be read."""
+    walk = ("rev-list", "--quiet", "--objects", "--missing=allow-promisor")
+    if space.repo.data.try_git(*walk, *tips).returncode:
+        return False
+    with Objects(space.repo) as objects:
+        try:
+            for tip in tips:
+                tree = objects.root(tip)
+                trees.load(objects, trees.find(objects, tree, layout.META))
+                for change in trees.diff(objects, None, tree):
+                    trees.load(objects, change.new)
+        except MissingObject:
+            return False
+    return True
+
+
+def refetch(space: Workspace, remote: Remote | None = None) -> None:
+    """Fetch everything again, as if this clone had nothing."""
+    remote = remote or choose_remote(space, None)
+    with loose.without_damaged(space.repo):
+        remote.transport.fetch(layout.fetch_refspec(remote.key, remote.folder), (), "--refetch")
+    if not is_complete(space, list(space.own_tips().values())):
+        raise MissingObject(
+            f"{remote.label} does not have the missing objects either",
+            "Fetch from a clone that has them, with `git fetch --refetch PATH refs/beads/main`. "
+            "If none has, save what the index holds with `git beads export -o saved.jsonl`; run "
+            f"`git update-ref -d {MAIN}`, `git beads sync` and `git beads import saved.jsonl`.",
+        )

@@ -1,0 +1,171 @@
+"""Other projects' issues: a cached copy of a remote's tip, and edges that lead into one."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+
+from gitbeads.engine import identity, remotes
+from gitbeads.engine.settings import other_projects
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError, NotInitialized, RemoteUnreachable
+from gitbeads.git.lock import write_lock
+from gitbeads.git.repo import Repo
+from gitbeads.git.transport import Transport, redact
+from gitbeads.index import outside, queries
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.store import layout
+
+#: The parts of a clone's config that say how to reach and log in to a host.
+_CONNECTION = ("url.", "http.", "credential.", "core.sshcommand", "core.askpass", "ssh.")
+
+
+def split_source(source: str) -> tuple[str, str]:
+    """`NAME=URL`, or a URL whose last part is the name."""
+    if named := re.fullmatch(r"([\w.-]+)=(.+)", source):
+        return named[1], named[2]
+    return re.split("[/:]", source.rstrip("/"))[-1].removesuffix(".git"), source
+
+
+def copy_of(url: str, home: Repo | None) -> Repo:
+    """A bare repository in the user's cache with only the tip of a remote's issues.
+
+    `home` is the repository that we are in, if any: its remotes can be named, and its settings
+    for connections apply.
+    """
+    repo, url, folder = _cache(url, home)
+    os.makedirs(os.path.dirname(repo.git_dir), mode=0o700, exist_ok=True)
+    with write_lock(repo):
+        _fetch(repo, url, folder, home)
+    return repo
+
+
+def _cache(url: str, home: Repo | None) -> tuple[Repo, str, str]:
+    """Where a remote's copy is kept, its whole address, and its folder of refs."""
+    folder = layout.SHARED
+    if home and url in home.remotes():
+        folder = home.setting(f"remote.{url}.beadsrefs", folder)
+        url = home.git("remote", "get-url", "--", url)
+        url = os.path.join(home.cwd, url) if url.startswith(".") else url
+    if os.path.exists(url):
+        url = os.path.realpath(url)
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    repo = Repo(os.path.join(cache, "gitbeads", identity.short_hash(redact(url)) + ".git"), None)
+    return repo, url, folder
+
+
+def _fetch(repo: Repo, url: str, folder: str, home: Repo | None) -> None:
+    if not os.path.exists(os.path.join(repo.git_dir, "HEAD")):
+        Repo.init_bare(repo.git_dir, "sha1")
+    transport = Transport(repo, url, remotes.time_limit(home or repo))
+    config = home.config.items() if home else ()
+    # Only what the clone adds: the rest applies anyway, and some keys count twice if repeated.
+    transport.config = [
+        (key, value)
+        for key, values in config
+        if key.startswith(_CONNECTION)
+        for value in values[len(repo.config.get(key, ())) :]
+    ]
+    for place in dict.fromkeys((folder, remotes.BRANCH_FOLDER)):
+        refspec = f"+{place}*:{layout.SHARED}*"
+        try:
+            transport.fetch(refspec, (), "--depth=1")
+        except RemoteUnreachable as error:
+            if "mismatched algorithms" not in error.message or repo.ref(layout.MAIN):
+                raise
+            repo.configure("core.repositoryformatversion", "1")
+            repo.configure("extensions.objectformat", "sha256")
+            transport.fetch(refspec, (), "--depth=1")
+        if repo.ref(layout.MAIN):
+            return
+    raise NotInitialized(
+        f"{redact(url)} has no issue data", "Run `git beads sync` in a clone that has some."
+    )
+
+
+def fetch_configured(space: Workspace) -> None:
+    for name, url in other_projects(space).items():
+        try:
+            copy_of(url, space.repo)
+        except BeadsError as error:
+            space.notify(f"the project {name} was not refreshed: {error.message}")
+
+
+def _open(space: Workspace, beside: Mapping[str, Workspace], name: str) -> Workspace | None:
+    """A project on this disk is read as it is now; one elsewhere, as of the last sync.
+
+    It is opened without its own projects, or two that wait for each other would be read for ever.
+    """
+    if name in beside:
+        other = Workspace(beside[name].repo)
+        other.copy_of = beside[name].copy_of
+        return other
+    if space.copy_of or (url := other_projects(space).get(name)) is None:
+        return None
+    repo, address, folder = _cache(url, space.repo)
+    if os.path.isdir(address) and Repo.find(address).ref(folder + "main") != repo.ref(layout.MAIN):
+        copy_of(url, space.repo)
+    if not repo.ref(layout.MAIN):
+        raise NotInitialized("it has not been fetched yet; run `git beads sync`")
+    other = Workspace(repo)
+    other.copy_of = redact(url)
+    return other
+
+
+def held_from_outside(
+    space: Workspace, beside: Mapping[str, Workspace], db: Database
+) -> outside.Held:
+    """The rows that an unfinished issue of a known project holds up, with their descendants."""
+    edges: dict[str, list[tuple[int, str, str]]] = {}
+    for n, target in outside.blockers(db):
+        project, name = _split_target(target)
+        edges.setdefault(project, []).append((n, target, name))
+    held: outside.Held = {}
+    for project, waiting in edges.items():
+        names = [name for _, _, name in waiting]
+        try:
+            other = _open(space, beside, project)
+            unfinished = _unfinished(other, names) if other else set()
+        except BeadsError as error:
+            space.notify(
+                f"cannot read the project {project}, so its issues count as open: {error.message}"
+            )
+            unfinished = set(names)
+        for n, target, name in waiting:
+            if name in unfinished:
+                held.setdefault(n, []).append((target, f"blocked by {target}"))
+                for below in Selection(db).under(n, deep=True).where("active").rows():
+                    held.setdefault(below, []).append((target, f"a parent is blocked by {target}"))
+    return held
+
+
+def external_edge_warning(space: Workspace, beside: Mapping[str, Workspace], target: str) -> str:
+    """Why an edge to `external:PROJECT:ID` leads nowhere, if it does."""
+    project, name = _split_target(target)
+    try:
+        if (other := _open(space, beside, project)) is None:
+            return (
+                f"the edge to {target} blocks nothing until that project is known; "
+                f"name it with `git beads config set project.{project} URL`"
+            )
+        if other.read(lambda db: queries.named(db, name)):
+            return ""
+    except BeadsError as error:
+        return f"cannot read the project {project}: {error.message}"
+    return f"{project} has no issue called {name} yet; the edge is kept, and counts once it does"
+
+
+def _split_target(target: str) -> tuple[str, str]:
+    """The project and the id in `external:PROJECT:ID`."""
+    project, _, name = target.removeprefix("external:").partition(":")
+    return project, name
+
+
+def _unfinished(other: Workspace, names: list[str]) -> set[str]:
+    def work(db: Database) -> set[str]:
+        rows = Selection(db).one_of("id", names).where("active").rows()
+        return {queries.identity(db, n)[1] for n in rows}
+
+    return other.read(work)
