@@ -68,6 +68,7 @@ assert sys.modules["functools"] is functools and {"sqlite3", "datetime"} <= set(
     "line, code",
     [("check -l x", 1), ("check -l x --json", 1), ("show absent", 3), ("list -n 0", 0)],
 )
+@pytest.mark.slow
 def test_a_closed_pipe_keeps_the_exit_code(repo, line, code):
     repo.load(*(record(f"x-{n}", title="T" * 200, labels=["x"]) for n in range(900)))
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -78,6 +79,7 @@ def test_a_closed_pipe_keeps_the_exit_code(repo, line, code):
 
 @pytest.mark.parametrize("front_end", ["ours", "bd"])
 @pytest.mark.parametrize("online", [True, False])
+@pytest.mark.slow
 def test_several_issues_are_claimed_all_or_none(pair, tmp_path, front_end, online):
     a, b = pair
     a.add("x-2")
@@ -97,6 +99,7 @@ def test_several_issues_are_claimed_all_or_none(pair, tmp_path, front_end, onlin
     ]
 
 
+@pytest.mark.slow
 def test_mcp_serves_the_remote_that_was_named_read_only(pair, remote, repo):
     pytest.importorskip("mcp", reason="the `mcp` extra is not installed")
     from test_mcp import connected
@@ -169,6 +172,7 @@ def test_a_filter_may_be_long(repo):
     assert repo.ids("search", words) == repo.ids("search", *labels) == ["x-1"]
 
 
+@pytest.mark.slow
 def test_only_sync_and_up_fetch_another_project(world, pair, remote, repo):
     calls = world.path / "calls"
     ssh = script(world.path / "ssh", f'echo >>{calls}; for last; do :; done; exec sh -c "$last"')

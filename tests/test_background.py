@@ -72,6 +72,7 @@ def test_failures_back_off_whatever_is_written():
     assert pace.due == 2
 
 
+@pytest.mark.slow
 def test_daemons_carry_work_to_an_agent_that_waits(pair, remote, start, spawn):
     a, b = pair
     (a.path / "json.py").write_text("raise SystemExit('the project was imported')")
@@ -90,6 +91,7 @@ def test_daemons_carry_work_to_an_agent_that_waits(pair, remote, start, spawn):
     assert "1 pushed" in (a.path / ".git/beads/daemon.log").read_text()
 
 
+@pytest.mark.slow
 def test_there_is_one_for_all_worktrees_and_it_goes_with_the_repository(pair, start):
     a, _ = pair
     a.git("worktree", "add", "-q", "../tree")
@@ -110,6 +112,7 @@ def test_there_is_one_for_all_worktrees_and_it_goes_with_the_repository(pair, st
     assert not a.path.exists()
 
 
+@pytest.mark.slow
 def test_it_outlasts_a_remote_that_is_away(pair, remote, start):
     a, _ = pair
     away = remote.path.rename(remote.path.with_name("away"))
@@ -125,6 +128,7 @@ def test_it_outlasts_a_remote_that_is_away(pair, remote, start):
     assert "stealth" in a.error("daemon", "start")["message"]
 
 
+@pytest.mark.slow
 def test_stop_does_not_wait_for_a_silent_remote(pair, start):
     a, _ = pair
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -145,6 +149,7 @@ def test_it_needs_a_remote_and_a_sensible_pace(repo):
     assert repo.json("daemon", "status")["running"] is False
 
 
+@pytest.mark.slow
 def test_watch_streams_each_change(pair, spawn):
     a, b = pair
     watcher = spawn(a, "watch", "--json", "--fields", "status", "--limit", "8", "--timeout", "60")
@@ -205,6 +210,7 @@ def test_watch_resumes_and_ends_with_its_reader_or_its_repository(repo, spawn):
     assert orphan.wait(30) == 1
 
 
+@pytest.mark.slow
 def test_ready_wait_sees_a_deferral_end_and_can_give_up(repo):
     assert repo.json("ready", "--wait", "--timeout", "0.1", code=3) == []
     assert repo.error("ready", "--timeout", "1", code=2)["code"] == "usage"

@@ -21,6 +21,7 @@ def open_ids(clone, *words):
     return sorted(clone.ids("list", *words))
 
 
+@pytest.mark.slow
 def test_a_branchs_changes_are_seen_only_there(world, a, pair, remote):
     b = pair[1]
     b.api.update("x-1", title="From main")
@@ -69,6 +70,7 @@ def land(clone, how, prefix=""):
 
 
 @pytest.mark.parametrize("how", MERGES)
+@pytest.mark.slow
 def test_merging_the_code_merges_the_issues_with_no_command_or_hook(a, how):
     land(a, how)
     a.git("branch", "-D", "feature/one")
@@ -78,6 +80,7 @@ def test_merging_the_code_merges_the_issues_with_no_command_or_hook(a, how):
 
 
 @pytest.mark.parametrize("how", ["merge", "fast-forward", "picked", "squash"])
+@pytest.mark.slow
 def test_a_merge_on_the_forge_is_seen_by_the_author_and_by_a_stranger(world, a, remote, how):
     a.git("push", "-q", "origin", "HEAD")
     a.api.sync()
@@ -93,6 +96,7 @@ def test_a_merge_on_the_forge_is_seen_by_the_author_and_by_a_stranger(world, a, 
     assert open_ids(stranger) == ["x-late", "x-new"]
 
 
+@pytest.mark.slow
 def test_a_branch_that_only_followed_main_or_was_partly_picked_is_not_merged(a):
     a.git("checkout", "-qb", "idle", "main")
     a.add("x-idle")
@@ -106,6 +110,7 @@ def test_a_branch_that_only_followed_main_or_was_partly_picked_is_not_merged(a):
     assert open_ids(a) == ["x-1"]
 
 
+@pytest.mark.slow
 def test_work_after_a_merge_is_isolated_again(a):
     land(a, "merge")
     assert open_ids(a) == ["x-new"]
@@ -118,6 +123,7 @@ def test_work_after_a_merge_is_isolated_again(a):
     assert open_ids(a) == ["x-more", "x-new"]
 
 
+@pytest.mark.slow
 def test_a_renamed_branch_keeps_its_issues(a):
     a.git("branch", "-m", "better")
     done = a.beads("list")
@@ -129,6 +135,7 @@ def test_a_renamed_branch_keeps_its_issues(a):
     assert [branch["changes"] for branch in a.json("branch")] == [0]
 
 
+@pytest.mark.slow
 def test_a_branch_of_a_branch_starts_with_its_issues_and_merges_back_into_it(a):
     a.git("checkout", "-qb", "deeper")
     a.add("x-deep")
@@ -140,6 +147,7 @@ def test_a_branch_of_a_branch_starts_with_its_issues_and_merges_back_into_it(a):
     assert (open_ids(a), open_ids(a, "--branch", "main")) == (["x-deep", "x-new"], ["x-1"])
 
 
+@pytest.mark.slow
 def test_what_cannot_be_told_is_kept_and_the_command_is_named(a, pair):
     b = pair[1]
     sync(a, b)
@@ -151,6 +159,7 @@ def test_what_cannot_be_told_is_kept_and_the_command_is_named(a, pair):
     assert open_ids(a) == ["x-new"]
 
 
+@pytest.mark.slow
 def test_a_dropped_overlay_stays_dropped(a, pair):
     b = pair[1]
     sync(a, b)
@@ -172,6 +181,7 @@ def test_only_the_branches_that_were_asked_for_are_isolated(pair):
     assert open_ids(a, "--branch", "main") == ["x-1", "x-pla"]
 
 
+@pytest.mark.slow
 def test_claims_go_to_main_and_work_closed_on_a_branch_is_not_offered_again(a, pair, travel):
     b = pair[1]
     b.add("x-2")
@@ -185,6 +195,7 @@ def test_claims_go_to_main_and_work_closed_on_a_branch_is_not_offered_again(a, p
     assert (open_ids(b), [issue.id for issue in b.api.ready()]) == (["x-1", "x-2"], ["x-1"])
 
 
+@pytest.mark.slow
 def test_trailers_link_commits_and_why_goes_from_a_line_to_its_reasons(repo):
     repo.beads("up")
     repo.add("x-1", design="Retry twice")
@@ -205,6 +216,7 @@ def test_trailers_link_commits_and_why_goes_from_a_line_to_its_reasons(repo):
     repo.beads("why", "code:99", code=2)
 
 
+@pytest.mark.slow
 def test_closes_acts_once_when_the_commit_reaches_the_default_branch(pair):
     a, b = pair
     a.git("checkout", "-qb", "fix")
@@ -245,6 +257,7 @@ def test_an_old_closes_does_not_overrule_a_newer_import(repo):
 
 
 @pytest.mark.parametrize("noticed", [True, False])
+@pytest.mark.slow
 def test_a_new_branch_with_an_abandoned_ones_name_does_not_land_its_issues(a, noticed):
     if noticed:
         open_ids(a)
@@ -274,6 +287,7 @@ def test_closes_takes_an_id_without_its_prefix_and_spares_a_later_namesake(repo)
     assert repo.ids("list") == ["app-old"]
 
 
+@pytest.mark.slow
 def test_dropping_a_branch_offers_its_work_again_with_what_was_tried(a):
     a.beads("create", "Shared", "--id", "x-2", "--branch", "main")
     a.api.claim("x-2")
@@ -305,6 +319,7 @@ def test_with_an_unusual_default_branch_closes_still_waits_for_it(world):
 @pytest.mark.parametrize(
     "words", ["reset --soft main", "reset --hard main", "checkout -B feature/one main"]
 )
+@pytest.mark.slow
 def test_a_branch_that_was_reset_to_main_was_not_merged(a, noticed, words):
     if noticed:
         open_ids(a)
@@ -315,6 +330,7 @@ def test_a_branch_that_was_reset_to_main_was_not_merged(a, noticed, words):
     assert (open_ids(a), open_ids(a, "--branch", "main")) == (["x-new"], ["x-1"])
 
 
+@pytest.mark.slow
 def test_a_teammates_branch_of_the_same_name_lands_nothing(a, pair):
     b = pair[1]
     sync(a, b)
@@ -324,6 +340,7 @@ def test_a_teammates_branch_of_the_same_name_lands_nothing(a, pair):
 
 
 @pytest.mark.parametrize("how", ["merge", "fast-forward", "squash"])
+@pytest.mark.slow
 def test_a_branch_that_only_builds_on_another_does_not_land_with_it(a, how):
     a.git("checkout", "-qb", "later", "main")
     a.add("x-later")
@@ -333,6 +350,7 @@ def test_a_branch_that_only_builds_on_another_does_not_land_with_it(a, how):
     assert open_ids(a) == ["x-new"]
 
 
+@pytest.mark.slow
 def test_the_export_follows_the_branch_that_is_checked_out(a):
     a.beads("config", "set", "export.path", "issues.jsonl")
     a.git("checkout", "-q", "main")

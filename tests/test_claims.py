@@ -14,6 +14,7 @@ def go_offline(clone):
 
 
 @pytest.mark.parametrize("across", ["processes", "worktrees", "clones"])
+@pytest.mark.slow
 def test_exactly_one_wins_even_under_one_git_identity(world, pair, remote, across):
     a, b = pair
     if across == "clones":
@@ -33,6 +34,7 @@ def test_exactly_one_wins_even_under_one_git_identity(world, pair, remote, acros
     assert sorted(done.returncode for done in at_once(jobs)) == [0, 4, 4, 4, 4]
 
 
+@pytest.mark.slow
 def test_losers_of_next_move_on_and_s37_the_epic_is_not_offered(pair):
     a, b = pair
     a.add("x-2", "x-3", "x-4", "x-5", parent="x-1", labels=["web"])
@@ -48,6 +50,7 @@ def test_losers_of_next_move_on_and_s37_the_epic_is_not_offered(pair):
     assert b.error("claim", "--next", code=3)["code"] == "nothing_to_claim"
 
 
+@pytest.mark.slow
 def test_a_lease_runs_out_and_the_work_returns_with_its_history(pair, travel):
     a, b = pair
     travel(-40)
@@ -70,6 +73,7 @@ def test_a_lease_runs_out_and_the_work_returns_with_its_history(pair, travel):
 @pytest.mark.parametrize(
     "words", [["heartbeat"], ["create", "T"], ["list"], ["checkpoint", "--next", "n"]]
 )
+@pytest.mark.slow
 def test_activity_renews_a_lease_and_the_remote_hears_of_it(pair, remote, travel, words):
     a, _ = pair
     travel(-20)
@@ -81,6 +85,7 @@ def test_activity_renews_a_lease_and_the_remote_hears_of_it(pair, remote, travel
 
 
 @pytest.mark.parametrize("offline_first", [True, False])
+@pytest.mark.slow
 def test_an_offline_claim_is_provisional_and_sync_tells_the_loser(pair, offline_first):
     a, b = pair
     back_online = go_offline(a)
@@ -113,6 +118,7 @@ def test_of_two_provisional_claims_the_first_to_sync_is_confirmed(pair):
     }
 
 
+@pytest.mark.slow
 def test_release_close_and_reassignment_end_a_claim(pair):
     a, b = pair
     a.beads("update", "x-1", "--claim", "-p", "9", code=2)
@@ -143,6 +149,7 @@ def test_undoing_a_close_gives_the_claim_back(repo):
     assert repo.api.get("x-1").claim == claim
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_clone_is_another_session_and_hears_when_its_claim_is_taken(world, pair):
     a, _ = pair
     a.api.claim("x-1")

@@ -86,6 +86,7 @@ def test_create_takes_every_field(repo):
         (["export", "--format", "pdf"], 2),
     ],
 )
+@pytest.mark.slow
 def test_an_error_is_one_json_document_with_a_hint_and_changes_nothing(repo, words, code):
     repo.add("x-1")
     tip = repo.tip
@@ -130,6 +131,7 @@ def test_a_megabyte_goes_in_and_comes_out_whole(repo):
         {"PYTHONIOENCODING": "cp1252"},
     ],
 )
+@pytest.mark.slow
 def test_odd_text_neither_crashes_nor_splits_nor_steers(repo, env):
     title = "日本\u2028 \x1b]0;x\x07 \x9b31m \u202e\nend"
     repo.beads(
@@ -235,6 +237,7 @@ def test_edit_uses_gits_editor_and_keeps_the_text_if_it_fails(world, repo):
     assert "terminal" in repo.error("edit", "x-1", code=2)["message"]
 
 
+@pytest.mark.slow
 def test_custom_statuses_are_shared(pair):
     a, b = pair
     assert "status.custom" in a.error("update", "x-1", "-s", "review", code=2)["hint"]
@@ -256,6 +259,7 @@ def test_help_is_given_with_json_too(repo):
     assert "Make an issue" in repo.beads("--json", "help", "create").stdout
 
 
+@pytest.mark.slow
 def test_a_long_import_shows_progress_only_on_a_terminal(repo):
     (repo.path / "big.jsonl").write_text(
         "".join(json.dumps(record(f"x-{n}")) + "\n" for n in range(12_000))
@@ -292,12 +296,14 @@ WORDS = "a b,c -1 5 - -- --json --json=1 -C --at=x -n --limit=3 -l --label= -p -
     ),
     st.lists(st.sampled_from([*WORDS.split(), ""]), max_size=5),
 )
+@pytest.mark.slow
 def test_the_quick_parser_agrees_with_click(command, rest):
     words = [*command.split(), *rest]
     if quick := parser.parse_plain(words):
         assert vars(quick) == vars(click_parser.parse(words))
 
 
+@pytest.mark.slow
 def test_the_demo_plays_and_cleans_up(world):
     steps = json.loads(
         run(world.path, "git", "beads", "demo", "--json", env={"TMPDIR": str(world.path)}).stdout

@@ -35,6 +35,7 @@ def is_compacted(repo, id):
     return "compaction" in repo.api.get(id).data
 
 
+@pytest.mark.slow
 def test_reads_give_the_summary_and_everything_else_the_whole_text(repo):
     repo.load(old("x-1"))
     export, whole, tip = repo.api.export_text(), repo.show("x-1"), repo.tip
@@ -90,6 +91,7 @@ def test_what_is_left_whole(repo):
 
 
 @pytest.mark.parametrize("compact_first", [True, False])
+@pytest.mark.slow
 def test_an_edit_on_another_clone_is_never_lost(pair, compact_first):
     a, b = pair
     edits = {

@@ -162,6 +162,7 @@ def test_list_filters(bd, repo):
     ]
 
 
+@pytest.mark.slow
 def test_changes(bd, repo):
     repo.add("x-1", "x-2", "x-3", labels=["old", "kept"])
     [issue] = bd.json(
@@ -184,6 +185,7 @@ def test_changes(bd, repo):
     assert repo.api.get("x-1").status == "open"
 
 
+@pytest.mark.slow
 def test_a_claim_is_for_one_actor_even_within_one_session(bd, repo):
     repo.add("x-1", priority=0)
     repo.add("x-2", "x-3", "x-4", priority=1)
@@ -257,6 +259,7 @@ def test_failures_are_named_on_stderr_and_in_json(bd, repo, tmp_path):
     assert bd.json("count", env={"BD_JSON_ENVELOPE": "1"})["data"] == {"count": 0}
 
 
+@pytest.mark.slow
 def test_sync_under_both_of_its_names(pair, tmp_path):
     a, b = (Bd(clone, tmp_path / "bin") for clone in pair)
     made = a("q", "Quick", "one").stdout.strip()
@@ -267,6 +270,7 @@ def test_sync_under_both_of_its_names(pair, tmp_path):
     assert b.json("show", made)[0]["title"] == "Quick one"
 
 
+@pytest.mark.slow
 def test_init_in_a_project_of_bd_takes_its_issues_and_keeps_private_ones_private(world, remote, bd):
     clone = world.clone(remote, "old", init=False)
     leave(clone, "issues.jsonl", record("old-1"))

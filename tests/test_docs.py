@@ -27,6 +27,7 @@ def blocks(text, language):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p.read_text(), "sh")], ids=lambda p: p.name
 )
+@pytest.mark.slow
 def test_the_examples_of_a_page_run(world, remote, page):
     clone = world.clone(remote, "app")
     (home := world.path / "home").mkdir()

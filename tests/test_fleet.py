@@ -22,6 +22,7 @@ def project(world, name, *records):
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3)))[::2])
+@pytest.mark.slow
 def test_mirrors_agree_in_any_order_and_one_that_is_down_stops_no_other(world, order):
     remotes = [project(world, f"r{n}", record(f"x-{n}")) for n in range(3)]
     urls = [str(remotes[n].path) for n in order]
@@ -31,6 +32,7 @@ def test_mirrors_agree_in_any_order_and_one_that_is_down_stops_no_other(world, o
     assert len(remotes[0].ids("list")) == 3
 
 
+@pytest.mark.slow
 def test_a_ring_of_mirrors_with_writes_on_all_sides_comes_to_rest(world):
     remotes = [project(world, f"r{n}", record("x-1")) for n in range(3)]
     hubs = [world.bare(f"hub{n}.git") for n in range(3)]
@@ -59,6 +61,7 @@ def test_issues_travel_both_ways_in_bundles(world):
     assert len(a.json("comments", "x-1")) == 2
 
 
+@pytest.mark.slow
 def test_from_reads_only_the_tip_with_no_checkout(world, pair, remote, cache):
     a, _ = pair
     nowhere, url = Clone(world.path), remote.path.as_uri()
@@ -82,6 +85,7 @@ def test_from_reads_a_sha256_remote(world):
     assert Clone(world.path).ids("--from", str(remote.path), "ready") == ["x-1"]
 
 
+@pytest.mark.slow
 def test_one_ready_list_over_several_projects_in_which_edges_between_them_block(world):
     api = project(world, "api", record("a-1", priority=3), record("a-2", priority=0))
     web = project(
@@ -133,6 +137,7 @@ def workflow(name):
 
 
 @pytest.mark.parametrize("forge", ["github", "gitlab"])
+@pytest.mark.slow
 def test_the_gate_workflows_run_in_a_depth_one_clone(world, pair, remote, forge):
     a, _ = pair
     a.api.isolate_new_branches()
@@ -160,6 +165,7 @@ def test_the_gate_workflows_run_in_a_depth_one_clone(world, pair, remote, forge)
     run(ci.path, "bash", "-ec", steps, env=env)
 
 
+@pytest.mark.slow
 def test_the_workflow_for_the_default_branch_closes_issues_in_a_depth_one_clone(
     world, pair, remote
 ):

@@ -27,6 +27,7 @@ def send(repo, **values):
 
 
 @pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.slow
 def test_the_seeds_hold_whole_and_cut_short(name):
     target = TARGETS[name]
     for seed in target.SEEDS:

@@ -175,6 +175,7 @@ def test_edits_on_both_sides_merge_field_by_field(repo, hub):
 @pytest.mark.parametrize(
     ("ahead", "kept", "lost"), [(60, "Theirs", "Ours"), (-60, "Ours", "Theirs")]
 )
+@pytest.mark.slow
 def test_of_two_edits_to_one_field_the_later_wins_and_the_other_is_shown(
     repo, hub, ahead, kept, lost
 ):
@@ -218,6 +219,7 @@ def test_a_dry_run_says_it_all_and_changes_nothing(repo, hub):
     assert counts(run(repo)) == (0, 0, 0, 1)
 
 
+@pytest.mark.slow
 def test_two_clones_make_no_duplicates(pair, hub):
     a, b = pair
     hub.say(hub.open("Theirs"), "Hello")
@@ -237,6 +239,7 @@ def test_two_clones_make_no_duplicates(pair, hub):
     assert_at_rest(hub, a, b)
 
 
+@pytest.mark.slow
 def test_a_link_that_comes_by_git_brings_what_was_skipped(pair, hub):
     a, b = pair
     run(a, "x-1")
@@ -249,6 +252,7 @@ def test_a_link_that_comes_by_git_brings_what_was_skipped(pair, hub):
     assert (b.api.get("x-1").title, texts(b, "x-1")) == ("Edited", ["Said"])
 
 
+@pytest.mark.slow
 def test_two_clones_at_the_same_moment_leave_one_of_each(pair, hub):
     a, b = pair
     hub.trap("POST .*/issues$", lambda: run(a, "x-1"))
@@ -265,6 +269,7 @@ def test_two_clones_at_the_same_moment_leave_one_of_each(pair, hub):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GITBEADS_TEST_SEEDS", 1))))
+@pytest.mark.slow
 def test_whatever_the_order_all_three_agree_and_no_addition_is_lost(pair, hub, seed):
     choose = random.Random(seed).choice
     run(pair[0], "x-1")
@@ -315,6 +320,7 @@ def test_a_copied_mark_publishes_nothing_and_replaces_nothing(repo, hub):
 
 
 @pytest.mark.parametrize("request_", ["POST .*/issues$", "POST .*/comments$", "POST .*/labels$"])
+@pytest.mark.slow
 def test_a_write_whose_answer_was_lost_is_not_made_twice(repo, hub, request_):
     repo.add("x-1", labels=["l"], status="closed")
     repo.api.comment("x-1", "Once")
@@ -342,6 +348,7 @@ def test_a_listing_that_was_cut_off_goes_on_from_its_page(repo, hub):
     assert hub.log[1][2]["page"] == "2"
 
 
+@pytest.mark.slow
 def test_passing_faults_and_short_limits_are_waited_out(repo, hub):
     repo.add("x-1")
     hub.trap("GET", Refused(502, "Bad Gateway"), times=2)
@@ -430,6 +437,7 @@ def test_issues_imported_from_gh_are_taken_up_and_not_sent_back(repo, hub):
     )
 
 
+@pytest.mark.slow
 def test_the_token_comes_from_gh_and_is_never_kept_or_shown(repo, hub, tmp_path, monkeypatch):
     repo.add("x-1")
     monkeypatch.delenv("GH_TOKEN")
@@ -455,6 +463,7 @@ def test_the_token_follows_no_redirect_to_another_server(repo, hub):
     assert other.log == []
 
 
+@pytest.mark.slow
 def test_choosing_the_repository(repo, hub):
     repo.git("config", "--global", "--unset", "beads.githubrepo")
     assert "--repo" in repo.error("github", "sync")["hint"]

@@ -119,6 +119,7 @@ def test_a_limit_keeps_the_critical_path_and_says_what_it_left_out(plan):
         (["nothing"], 3),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_gets_a_hint(plan, words, code):
     assert plan.error("graph", *words, code=code)["hint"]
 
@@ -171,6 +172,7 @@ def test_any_graph_can_be_drawn_even_with_cycles(repo):
     assert repo.beads("graph").stdout.count("Title of") == 240
 
 
+@pytest.mark.slow
 def test_a_long_chain_stays_narrow(repo):
     repo.load(task("c-0"), *(task(f"c-{n}", f"c-{n - 1}") for n in range(1, 1500)))
     assert len(repo.json("graph")["critical_path"]) == 1500
@@ -180,6 +182,7 @@ def test_a_long_chain_stays_narrow(repo):
 
 
 @needs_data
+@pytest.mark.slow
 def test_a_real_project_is_drawn_whole_and_the_same_each_time(repo):
     repo.api.import_issues(DATA / "merge" / "merged.jsonl")
     graph = repo.json("graph")

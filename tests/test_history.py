@@ -3,9 +3,12 @@
 import subprocess
 import time
 
+import pytest
 from support import MAIN, ROOT, sync
 
 SECRET = "hunter2-token"
+
+pytestmark = pytest.mark.slow
 
 
 def brief(changes):

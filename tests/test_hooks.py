@@ -68,6 +68,7 @@ def everything_in(folder):
 
 
 @pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.slow
 def test_each_host_gets_the_recap_at_the_start_and_after_a_compaction(pair, remote, host):
     a, _ = pair
     _, start, compact, after = HOSTS[host]
@@ -89,6 +90,7 @@ def test_each_host_gets_the_recap_at_the_start_and_after_a_compaction(pair, remo
     eventually(lambda: "The next step" in str(remote.json("prime", "--actor", "a")["next"]))
 
 
+@pytest.mark.slow
 def test_the_compaction_hook_neither_waits_for_a_hung_remote_nor_fails(world, hanging):
     a, pid = hanging
     a.beads("setup", "claude")
@@ -126,6 +128,7 @@ def test_claude_passes_the_session_on_and_offers_it_once_it_has_ended(world, rep
 
 
 @pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.slow
 def test_settings_are_merged_and_come_back_to_the_byte(repo, host):
     path, (event, _), *_ = HOSTS[host]
     theirs = {"hooks": [{"type": "command", "command": "theirs"}]}
@@ -155,6 +158,7 @@ THEIRS = {
 
 
 @pytest.mark.parametrize("kind", ["shell", "python", "symlink", "managed"])
+@pytest.mark.slow
 def test_other_peoples_hooks_keep_their_input_and_exit_status(pair, remote, kind):
     a, _ = pair
     hook = a.path / (".husky/_/pre-push" if kind == "managed" else ".git/hooks/pre-push")
@@ -192,6 +196,7 @@ def test_tracked_hooks_are_edited_only_on_request(repo):
     assert repo.json("doctor")["ok"]
 
 
+@pytest.mark.slow
 def test_a_push_takes_the_issues_to_the_chosen_remote_only(world, pair, remote):
     a, _ = pair
     public = world.bare("public.git")
@@ -208,6 +213,7 @@ def test_a_push_takes_the_issues_to_the_chosen_remote_only(world, pair, remote):
 
 
 @pytest.mark.parametrize("trouble", ["slow", "failing", "uninstalled", "busy"])
+@pytest.mark.slow
 def test_the_users_git_commands_succeed_promptly(world, pair, remote, trouble):
     a, b = pair
     a.beads("up")
@@ -230,6 +236,7 @@ def test_the_users_git_commands_succeed_promptly(world, pair, remote, trouble):
     assert remote.git("rev-parse", "side") == a.git("rev-parse", "HEAD")
 
 
+@pytest.mark.slow
 def test_hooks_use_the_right_repository_and_leave_the_users_index_alone(world, pair):
     a, b = pair
     a.beads("up")
@@ -261,6 +268,7 @@ def test_a_pull_refreshes_the_export(pair):
     assert "x-2" in (a.path / "issues.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_uninstalling_puts_everything_back_and_keeps_the_data(world, remote):
     a = world.clone(remote, "a", init=False)
     script(a.path / ".git/hooks/pre-commit", "true")

@@ -67,6 +67,7 @@ def test_issues_made_here_are_the_same_issues_after_a_trip_through_a_file(world,
     assert b.api.export_text() == exported
 
 
+@pytest.mark.slow
 def test_two_imports_of_one_file_give_the_same_records(world):
     trees = set()
     for name in "ab":
@@ -97,6 +98,7 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
+@pytest.mark.slow
 def test_however_it_was_saved_it_gives_the_same(repo, form):
     report = repo.api.import_issues(SAVED_AS[form])
     assert report.problems == []
@@ -146,6 +148,7 @@ def test_a_value_that_makes_no_sense_is_kept_aside(repo):
 @pytest.mark.parametrize(
     "data", [b"# Notes\nhello\n", b'{"name": "pkg"}', bytes(range(256)) * 999, b"[1]"]
 )
+@pytest.mark.slow
 def test_a_file_that_is_no_export_changes_nothing(world, data):
     repo = world.repo()
     assert repo.error("import", "-", stdin=data)["code"] == "not_an_export"
@@ -218,6 +221,7 @@ def test_one_id_is_two_issues_only_if_title_and_creation_both_differ(repo):
     assert repo.load(*lines).created == 0
 
 
+@pytest.mark.slow
 def test_an_export_does_not_replace_what_the_store_lacks(repo):
     repo.load(record("x-1"))
     path = repo.path / "issues.jsonl"
@@ -237,6 +241,7 @@ def test_an_export_does_not_replace_what_the_store_lacks(repo):
     assert path.read_text() == repo.api.export_text()
 
 
+@pytest.mark.slow
 def test_a_setting_keeps_an_export_current(pair):
     a, b = pair
     path = a.path / ".beads/issues.jsonl"
@@ -272,6 +277,7 @@ def ready_list(name):
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_real_export_reaches_a_second_clone(world, remote):
     a = world.clone(remote, "a", init=False)
     assert a.json("import", DATA / "beads-1955.jsonl")["created"] == 1955
@@ -298,6 +304,7 @@ def test_the_real_export_reaches_a_second_clone(world, remote):
 
 @needs_data
 @pytest.mark.parametrize("name", ["beads-824", "merge/merged"])
+@pytest.mark.slow
 def test_real_ready_lists(repo, name):
     repo.beads("import", DATA / f"{name}.jsonl")
     assert sorted(repo.ids("ready")) == ready_list(name)
@@ -312,6 +319,7 @@ def test_real_conflict_markers(repo):
 
 
 @needs_data
+@pytest.mark.slow
 def test_a_real_merge_that_conflicts_as_lines(world, remote):
     a = world.clone(remote, "a")
     a.api.import_issues(DATA / "merge/base.jsonl")
@@ -336,6 +344,7 @@ def test_a_real_merge_that_conflicts_as_lines(world, remote):
 
 
 @needs_data
+@pytest.mark.slow
 def test_real_dialects(repo):
     report = repo.json("import", DATA / "dialects.jsonl")
     assert [word in str(report["problems"]) for word in ("priority 80", "x-a10 -> x-a11")] == [

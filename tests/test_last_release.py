@@ -9,6 +9,8 @@ from support import ROOT, Clone, run
 
 RELEASE = "e1d7271"
 
+pytestmark = pytest.mark.slow
+
 
 class OldClone(Clone):
     """A clone whose command line is the last release's."""

@@ -80,6 +80,7 @@ ARGUMENTS = {
 
 
 @pytest.mark.parametrize("name", ARGUMENTS)
+@pytest.mark.slow
 def test_the_length_of_an_argument(repo, name):
     limit, words = ARGUMENTS[name]
     repo.add("x-1")
@@ -133,6 +134,7 @@ def test_the_depth_and_the_numbers_of_a_value(repo):
     refused(repo, limits.NESTING, "import", "-", stdin=line)
 
 
+@pytest.mark.slow
 def test_the_size_of_a_value_is_counted_in_bytes(repo):
     text = "é" * (limits.VALUE_BYTES // 2)
     words = ("create", "T", "--body-file", "-")
@@ -142,12 +144,14 @@ def test_the_size_of_a_value_is_counted_in_bytes(repo):
     assert accepted(repo, "show", name)[0]["description"] == text
 
 
+@pytest.mark.slow
 def test_input_without_an_end(repo):
     refused(repo, "8 MiB", "create", "T", "--body-file", "/dev/zero")
     refused(repo, "64 MiB", "batch", "--file", "/dev/zero")
     refused(repo, "not enough memory", "import", "/dev/zero")
 
 
+@pytest.mark.slow
 def test_the_size_of_a_record_that_is_written(repo):
     def line(id, size):
         return jsonl(record(id, description="." * limits.VALUE_BYTES, design="." * size))
@@ -163,6 +167,7 @@ def test_the_size_of_a_record_that_is_written(repo):
     refused(repo, limits.RECORD_WRITE_BYTES, "comment", "x-2", "One more")
 
 
+@pytest.mark.slow
 def test_the_size_of_a_line_that_is_imported(repo):
     def line(id, size):
         return jsonl(record(id))[:-2].ljust(size - 2) + "}\n"
@@ -181,6 +186,7 @@ def test_the_syntax_errors_in_an_array(repo):
     assert sorted(repo.ids("list")) == ["x-1", "x-2"]
 
 
+@pytest.mark.slow
 def test_the_size_of_a_record_that_is_read(repo):
     repo.write_blobs(
         {
@@ -195,6 +201,7 @@ def test_the_size_of_a_record_that_is_read(repo):
         assert f"{limits.OBJECT_BYTES:,}" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_size_of_a_merged_record(pair, remote):
     b = pair[1]
     small = {"title": [2, "b", "From b"]}
@@ -214,6 +221,7 @@ def test_the_size_of_a_merged_record(pair, remote):
     assert "past the size limit" in done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_the_depth_to_which_folders_are_joined(pair):
     joined, taken_whole = "j/" * limits.TREE_DEPTH, "w/" * (limits.TREE_DEPTH + 1)
     for clone in pair:

@@ -47,6 +47,7 @@ def connected(clone, *words, **options):
         yield Agent(portal, client)
 
 
+@pytest.mark.slow
 def test_a_day_of_work_and_the_recap_in_the_next_process(pair):
     a, b = pair
     with connected(a, "--session", "one") as agent:
@@ -82,6 +83,7 @@ def test_a_day_of_work_and_the_recap_in_the_next_process(pair):
     assert b.api.get(id).close_reason == "Descaled"
 
 
+@pytest.mark.slow
 def test_schemas_and_results_are_small_and_errors_say_what_to_do(world):
     repo = world.repo()
     with connected(repo) as agent:

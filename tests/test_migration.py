@@ -59,6 +59,7 @@ def test_the_file_is_found_under_any_of_its_names(repo, name):
     assert repo.api.create("New").id.startswith("web-")
 
 
+@pytest.mark.slow
 def test_up_migrates_and_publishes_once_and_a_teammate_gets_it(world, remote):
     first, second = (world.clone(remote, name, init=False) for name in "ab")
     for clone in (first, second):
@@ -112,6 +113,7 @@ def test_what_differs_is_named_and_a_bad_line_stops_nothing(repo):
 
 
 @pytest.mark.parametrize("branch", ["beads-sync", "team/issues"])
+@pytest.mark.slow
 def test_a_sync_branch_is_read_without_checking_it_out(world, remote, branch):
     old = world.clone(remote, "old", init=False)
     leave(old, "issues.jsonl", record("x-1"))
@@ -278,6 +280,7 @@ def test_the_advice_names_the_hooks_of_bd_and_leaves_them(repo):
 
 
 @needs_data
+@pytest.mark.slow
 def test_a_real_project_reconciles_and_can_go_back(repo):
     leave(repo, "issues.jsonl", (DATA / "beads-1955.jsonl").read_text())
     report = migrate(repo)
@@ -376,6 +379,7 @@ def test_in_step_both_sides_edits_cross_and_other_lines_keep_their_bytes(repo):
     assert "x-5" not in lines_of(path)
 
 
+@pytest.mark.slow
 def test_in_step_does_not_get_in_the_way_of_a_checkout(repo):
     repo.commit()
     repo.git("branch", "before-bd")

@@ -168,15 +168,17 @@ def test_age_recent_work_and_failures_decide_between_equals(repo):
     assert "1 failed attempt (last: Patched the parser)" in found["tried"]
 
 
+@pytest.mark.slow
 def test_a_chain_ten_thousand_deep(repo):
     # Straight into the index: importing so many is another test's business.
     repo.add("x-0", "other")
-    with repo.api.rehearsal() as change:
+    api = repo.api
+    with api.rehearsal() as change:
         for n in range(1, 10_000):
             registers = {"id": f"x-{n}", "title": "T", "dep/blocks/0": {"id": f"x-{n - 1}"}}
             change.index.put("issues", f"{n:032x}", {k: (1, "", v) for k, v in registers.items()})
         change.index.settle()
-        first, _ = next_issues(change.space)
+        first, _ = api.next()
     assert "starts the critical path, a chain of 10,000 issues" in first.data["reasons"]
 
 
@@ -194,6 +196,7 @@ ISSUES = st.lists(
 )
 
 
+@pytest.mark.slow
 def test_on_any_graph_it_ranks_exactly_the_ready_leaves_with_p0_first(repo):
     @settings(max_examples=60)
     @given(ISSUES)
@@ -247,6 +250,7 @@ def test_planning_is_a_light_read(repo, command):
     assert command == "next" or not loaded & {"cbor2", "subprocess", "typing", "dataclasses"}
 
 
+@pytest.mark.slow
 def test_the_simulation_sees_a_chain_that_priority_order_leaves_for_last(tmp_path):
     chain = [record(f"c-{n}", priority=3, **needs(f"c-{n - 1}")) for n in range(10)]
     (tmp_path / "a.jsonl").write_text(jsonl(*chain, *(record(f"x-{n}") for n in range(30))))
@@ -270,6 +274,7 @@ def test_real_work_is_ranked_from_the_known_ready_set(repo):
 
 @pytest.mark.parametrize("target", ["x-absent", "external:ci:run-12"])
 @pytest.mark.parametrize("kind", ["blocks", "parent-child", "waits-for", "related"])
+@pytest.mark.slow
 def test_an_edge_that_leads_nowhere_holds_up_no_ranking(repo, target, kind):
     repo.add("x-1")
     api = repo.api

@@ -141,7 +141,8 @@ def test_however_a_sheet_was_saved_it_gives_the_same(form):
 
 def test_an_encoding_is_named_or_its_guess_is_reported():
     found, [problem] = parsed(SHEET.encode("cp1252"))
-    assert (found, problem.line) == (parsed(SHEET)[0], 2)
+    assert found == parsed(SHEET)[0]
+    assert "read as Windows-1252" in problem.message
     assert parsed(SHEET.encode("mac-roman"), encoding="mac-roman") == parsed(SHEET)
 
 
@@ -386,6 +387,7 @@ def test_items_that_a_checklist_would_lose_are_named():
     st.sampled_from([SHEET, JIRA, PLAN, json.dumps(GH)]),
     st.lists(st.tuples(st.integers(0, 700), st.integers(0, 9), st.binary(max_size=4))),
 )
+@pytest.mark.slow
 def test_a_damaged_file_gives_issues_or_one_of_our_errors(text, cuts):
     data = text.encode()
     for place, length, filling in cuts:

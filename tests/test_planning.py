@@ -34,6 +34,7 @@ def test_ready_is_by_priority_then_newest_and_leaves_out_what_is_not_work(repo):
         ),
     ],
 )
+@pytest.mark.slow
 def test_nothing_under_a_blocked_or_deferred_epic_is_ready(repo, words, undo, reason):
     repo.add("x-epic", "x-other")
     repo.add("x-child", parent="x-epic")
@@ -96,6 +97,7 @@ def test_a_local_cycle_is_refused_with_its_path(repo):
 
 
 @pytest.mark.parametrize("kind", ["blocks", "parent-child"])
+@pytest.mark.slow
 def test_a_chain_ten_thousand_deep(repo, kind):
     chain = (record(f"x-{n}", dependencies=[edge(f"x-{n - 1}", kind)]) for n in range(1, 10_000))
     repo.load(record("x-0", status="blocked"), *chain)

@@ -39,6 +39,7 @@ def state_of(clone):
 @pytest.mark.parametrize(
     "case", ["same clone", "new session", "no index", "no remote", "new clone"]
 )
+@pytest.mark.slow
 def test_the_recovery_drill(world, remote, case):
     a = world.clone(remote, "a", init=False)
     a.beads("up")
@@ -74,6 +75,7 @@ def test_the_recovery_drill(world, remote, case):
     assert state_of(a) == before
 
 
+@pytest.mark.slow
 def test_up_tells_its_cases_apart_and_edits_no_tracked_file(world, remote):
     a, b = (world.clone(remote, name, init=False) for name in "ab")
     assert a.json("up")["case"] == "new project"
@@ -90,6 +92,7 @@ def test_up_tells_its_cases_apart_and_edits_no_tracked_file(world, remote):
 
 
 @pytest.mark.parametrize("damage", ["refspec", "hooks", "ref deleted", "ref garbled", "object"])
+@pytest.mark.slow
 def test_up_repairs(pair, damage):
     a, _ = pair
     a.beads("up")
@@ -144,6 +147,7 @@ def test_each_layer_answers_with_those_above_it_destroyed(pair):
     assert all(data["issues"][0]["id"] == "x-1" and data["failed_attempts"] for data in seen)
 
 
+@pytest.mark.slow
 def test_the_recap_tells_everything_in_order_and_quotes_it(pair):
     a, b = pair
     a.beads("prime")
@@ -218,6 +222,7 @@ def test_parallel_sessions_do_not_get_each_others_checkpoint(repo):
     assert repo.show("x-1")["claim"]["session"] == "two"
 
 
+@pytest.mark.slow
 def test_only_the_latest_checkpoint_of_the_same_actor_and_branch_is_offered(pair):
     a, b = pair
     for session, actor in (("old", "agent"), ("new", "agent"), ("foreign", "other")):
@@ -236,6 +241,7 @@ def test_only_the_latest_checkpoint_of_the_same_actor_and_branch_is_offered(pair
     assert b.json("prime")["offered_from"] is None
 
 
+@pytest.mark.slow
 def test_sessions_sync_expire_and_do_not_grow_the_repository(pair, remote, travel):
     a, b = pair
     a.api.claim("x-1")
@@ -278,6 +284,7 @@ def test_a_malformed_sessions_ref_stops_nothing(pair, remote):
     sync(b, a)
 
 
+@pytest.mark.slow
 def test_attempts_notes_and_memories_merge_and_can_be_found(pair, travel):
     a, b = pair
     travel(-3 * 24 * 60)
@@ -313,6 +320,7 @@ def test_a_setting_writes_markdown_beside_the_agents_own_words(repo):
     ]
 
 
+@pytest.mark.slow
 def test_stealth_leaves_no_trace_whatever_is_run(world, remote):
     a = world.clone(remote, "a")
     a.add("x-secret")
@@ -358,6 +366,7 @@ def test_up_and_prime_work_where_git_is_read_only(repo):
         run(repo.path, "chmod", "-R", "u+w", ".git")
 
 
+@pytest.mark.slow
 def test_up_does_not_choose_a_remote_that_was_added_later(repo, remote):
     repo.git("remote", "add", "origin", remote.path)
     assert "git beads sync" in repo.beads("up").stdout

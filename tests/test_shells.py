@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import record, run
 
-from gitbeads.cli import manual
+from gitbeads.cli import manual, registry
 from gitbeads.cli.completing import FILES, complete
 from gitbeads.setup import man_viewer
 
@@ -95,6 +95,7 @@ def press_tab(repo, shell, setup, lines):
 
 @pytest.mark.parametrize("program", ["beads", "git beads"])
 @pytest.mark.parametrize("shell", [pytest.param(s, marks=installed(s)) for s in ("bash", "zsh")])
+@pytest.mark.slow
 def test_tab_in_a_terminal(stocked, shell, program):
     # Ctrl-O writes the line to a file, and empties it.
     if shell == "zsh":
@@ -117,6 +118,7 @@ def test_tab_in_a_terminal(stocked, shell, program):
 
 @installed("fish")
 @pytest.mark.parametrize("program", ["beads", "git beads"])
+@pytest.mark.slow
 def test_fish(stocked, program):
     asks = "; ".join(f'complete -C "{program} {line}"' for line in LINES)
     done = run(stocked.path, "fish", "-c", f"git beads completion fish | source; {asks}")
@@ -154,7 +156,7 @@ def test_other_pages_still_go_to_man_and_a_chosen_viewer_stays(repo, tmp_path):
 def test_the_page_is_clean_roff_with_every_command():
     done = run(".", "groff", "-man", "-ww", "-Tascii", "-P-cbou", stdin=manual.roff())
     assert done.stderr == ""
-    for name in manual.catalogue():
+    for name in registry.names():
         assert f"\n   {name}\n" in done.stdout
     assert "git beads batch <<'EOF'" in done.stdout
 
@@ -162,6 +164,6 @@ def test_the_page_is_clean_roff_with_every_command():
 def test_the_reference_has_every_command_and_its_links_lead_somewhere():
     page = run(".", sys.executable, "-m", "gitbeads.cli.manual").stdout
     headings = set(re.findall(r"(?m)^### (.*)", page))
-    assert set(re.findall(r"\]\(#(\w+)\)", page)) == set(manual.catalogue()) < headings
+    assert set(re.findall(r"\]\(#(\w+)\)", page)) == set(registry.names()) < headings
     assert "dep add" in headings and "task create" not in headings
     assert "| `--at REV\\|DATE` |" in page

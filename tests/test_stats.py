@@ -150,6 +150,7 @@ def test_counts_of_a_real_export(repo):
         ("!!!", "???", False),
     ],
 )
+@pytest.mark.slow
 def test_likely_duplicates(repo, first, second, alike):
     api = repo.api
     made = api.atomically(lambda: [api.create(first), api.create(second)])
@@ -171,4 +172,4 @@ def test_create_warns_and_still_creates(repo):
     assert "x-new (closed)" in repo.beads("create", "Rotate keys").stderr
     assert repo.beads("create", "Update the changelog").stderr == ""
     assert repo.beads("create", "Write the tests", "--parent", "e2").stderr == ""
-    assert repo.beads("batch", stdin="create 'Fix login redirect'\n").stderr == ""
+    assert repo.beads("batch", stdin="create 'Fix login redirect'\n" * 2).stderr == ""

@@ -22,6 +22,7 @@ def backend(request, monkeypatch):
     monkeypatch.setenv("BEADS_BACKEND", request.param)
 
 
+@pytest.mark.slow
 def test_a_ref_moves_only_from_the_value_that_was_expected(repo, backend):
     with Objects(Repo.find(str(repo.path))) as objects:
         one, two = (objects.add_commit(objects.add_tree({}), [], "a", text) for text in "12")
@@ -40,6 +41,7 @@ def test_a_ref_moves_only_from_the_value_that_was_expected(repo, backend):
         assert objects.commit(one).message == "1\n"
 
 
+@pytest.mark.slow
 def test_sixteen_writers_lose_nothing(repo, backend):
     repo.add("x-1")
 
@@ -59,6 +61,7 @@ def test_sixteen_writers_lose_nothing(repo, backend):
     assert len(repo.ids("list")) == 17
 
 
+@pytest.mark.slow
 def test_a_killed_writer_leaves_nothing_in_the_way(repo, backend):
     code = (
         "import gitbeads, sys; t = gitbeads.Tracker()\n"
@@ -76,6 +79,7 @@ def test_a_killed_writer_leaves_nothing_in_the_way(repo, backend):
     assert repo.ids("list") == ["x-1"]
 
 
+@pytest.mark.slow
 def test_a_lock_left_by_a_killed_fetch_does_not_stop_sync(pair):
     a, b = pair
     b.add("x-2")
@@ -98,6 +102,7 @@ def test_a_push_into_this_repository_during_a_write_is_not_overwritten(pair, rem
 
 
 @pytest.mark.parametrize("index", ["current", "stale", "absent"])
+@pytest.mark.slow
 def test_a_read_only_git_directory_reads_and_refuses_writes(pair, index):
     a, b = pair
     b.add("x-2")
@@ -121,6 +126,7 @@ def test_a_read_only_git_directory_reads_and_refuses_writes(pair, index):
 
 @pytest.mark.parametrize("damage", ["junk", "truncated", "holed", "older", "table"])
 @pytest.mark.parametrize("words", ["search title", "close x-0", "sync", "branch isolate b"])
+@pytest.mark.slow
 def test_a_damaged_index_is_rebuilt_without_a_word(world, remote, damage, words):
     repo = world.clone(remote, "a")
     repo.load(*(record(f"x-{n}") for n in range(200)))
@@ -173,6 +179,7 @@ def test_worktrees_share_one_store(world, repo):
 @pytest.mark.parametrize(
     "kind", ["subfolder", "submodule", "bare", "git-dir", "inside", "-C", "odd name"]
 )
+@pytest.mark.slow
 def test_every_way_of_being_in_a_repository(world, remote, kind):
     repo = world.repo("a?b#c %41 é" if kind == "odd name" else "app")
     cwd, before, holder = repo.path, ["git", "beads"], repo
@@ -209,6 +216,7 @@ def test_outside_a_repository(world):
 
 
 @pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])
+@pytest.mark.slow
 def test_repositories_that_pygit2_cannot_open(world, option, request):
     if "reftable" in option:
         request.getfixturevalue("new_git")
@@ -240,6 +248,7 @@ def test_the_reference_transaction_hook_cannot_call_back_into_a_write(repo, back
     assert len(repo.ids("list")) == 1
 
 
+@pytest.mark.slow
 def test_git_is_asked_to_pack_now_and_then(repo):
     for key, value in (("maintenance.auto", "true"), ("gc.auto", "1")):
         repo.git("config", key, value)

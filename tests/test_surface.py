@@ -110,6 +110,7 @@ EVERYDAY = """create T --id x-2 --blocked-by x-1 -l l -a me --due +1d; comment x
     github publish x-2 --repo acme/app; purge --yes -f readme; daemon status; uninstall"""
 
 
+@pytest.mark.slow
 def test_json_keys(pair, monkeypatch):
     a, b = pair
     for clone in pair:
@@ -141,6 +142,7 @@ def test_json_keys(pair, monkeypatch):
     assert_only_grew("json", surface)
 
 
+@pytest.mark.slow
 def test_mcp_tools(pair):
     pytest.importorskip("mcp", reason="the `mcp` extra is not installed")
     from test_mcp import connected
@@ -172,6 +174,7 @@ def test_mcp_tools(pair):
     assert_only_grew("mcp", surface)
 
 
+@pytest.mark.slow
 def test_web_routes(repo):
     pytest.importorskip("flask", reason="the `web` extra is not installed")
     repo.add("x-1")

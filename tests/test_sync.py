@@ -7,6 +7,7 @@ from support import BEADS, MAIN, eventually, is_running, run, script, sync
 from gitbeads.model import times
 
 
+@pytest.mark.slow
 def test_offline_edits_to_one_issue_merge_and_touch_nothing_else(pair):
     a, b = pair
     (a.path / "staged").write_text("x")
@@ -33,6 +34,7 @@ def test_offline_edits_to_one_issue_merge_and_touch_nothing_else(pair):
     assert not (a.path / ".git/FETCH_HEAD").exists()
 
 
+@pytest.mark.slow
 def test_a_displaced_value_is_reported_and_can_be_read(pair):
     a, b = pair
     a.beads("update", "x-1", "--title", "Earlier")
@@ -47,6 +49,7 @@ def test_a_displaced_value_is_reported_and_can_be_read(pair):
     assert a.show("x-1", "--at", conflict["displaced_in"])["title"] == "Earlier"
 
 
+@pytest.mark.slow
 def test_starting_work_does_not_undo_a_close_elsewhere(pair):
     a, b = pair
     a.api.close("x-1", "done")
@@ -55,6 +58,7 @@ def test_starting_work_does_not_undo_a_close_elsewhere(pair):
     assert b.api.get("x-1").status == "closed"
 
 
+@pytest.mark.slow
 def test_plain_fetch_pull_and_push_keep_writes_and_send_code(pair, remote):
     a, b = pair
     b.add("x-b")
@@ -70,6 +74,7 @@ def test_plain_fetch_pull_and_push_keep_writes_and_send_code(pair, remote):
 
 
 @pytest.mark.parametrize("shallow_data", [False, True])
+@pytest.mark.slow
 def test_a_shallow_clone_adds_to_the_whole_history(world, pair, remote, shallow_data):
     a, _ = pair
     ci = world.clone(remote, "ci", "--depth=1", init=False)
@@ -106,6 +111,7 @@ def test_refs_deleted_by_a_mirror_push_are_published_again(world, pair, remote):
     assert a.ids("list") == ["x-1"]
 
 
+@pytest.mark.slow
 def test_a_host_that_takes_only_branches(world, remote):
     script(remote.path / "hooks/update", 'case "$1" in refs/heads/*) ;; *) exit 1;; esac')
     a = world.clone(remote, "a")
@@ -127,6 +133,7 @@ def test_a_code_branch_called_beads_main_is_not_taken_for_data(world, remote):
     assert remote.git("rev-parse", "refs/heads/beads/main") == remote.git("rev-parse", "main")
 
 
+@pytest.mark.slow
 def test_two_separate_starts_merge_and_keep_the_first_prefix(world, remote, monkeypatch):
     a = world.clone(remote, "first")
     later = times.now() + times.DAY
@@ -157,6 +164,7 @@ def test_init_offline_succeeds_and_an_empty_list_points_to_sync(world, remote):
 
 
 @pytest.mark.parametrize("how", ["insteadOf", "pushurl", "pushInsteadOf", "sshCommand", "relative"])
+@pytest.mark.slow
 def test_sync_works_wherever_git_push_does(world, pair, remote, how):
     a, b = pair
     a.git("remote", "set-url", "origin", "/nowhere/remote.git")
@@ -178,6 +186,7 @@ def test_sync_works_wherever_git_push_does(world, pair, remote, how):
     assert sorted(remote.ids("list")) == ["x-1", "x-a", "x-b"]
 
 
+@pytest.mark.slow
 def test_a_fork_that_is_only_pushed_to_is_merged_too(world, pair, remote):
     a, b = pair
     fork = world.bare("fork.git")
@@ -190,6 +199,7 @@ def test_a_fork_that_is_only_pushed_to_is_merged_too(world, pair, remote):
     assert remote.ids("list") == ["x-1"]
 
 
+@pytest.mark.slow
 def test_a_remote_that_hangs_gets_a_bounded_wait_and_leaves_no_process(hanging):
     a, pid = hanging
     a.beads("config", "set", "sync.timeout", "1")
@@ -208,6 +218,7 @@ def test_a_sync_that_hangs_blocks_no_write_and_takes_its_children_when_ended(han
     eventually(lambda: not is_running(int(pid.read_text())))
 
 
+@pytest.mark.slow
 def test_a_password_is_not_asked_for_without_a_terminal(pair, http_remote):
     a, _ = pair
     a.git("remote", "set-url", "origin", http_remote.url_without_password)
@@ -232,6 +243,7 @@ def test_only_the_chosen_remote_gets_the_issues(world, remote):
     assert remote.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
 
 
+@pytest.mark.slow
 def test_stealth_pushes_nothing_until_it_is_turned_off(world, remote):
     a = world.clone(remote, "a", init=False)
     assert a.json("init", "--stealth")["remote"] is None
@@ -244,6 +256,7 @@ def test_stealth_pushes_nothing_until_it_is_turned_off(world, remote):
     assert a.json("sync")["pushed"] == 1
 
 
+@pytest.mark.slow
 def test_a_stale_clone_does_not_bring_back_a_deleted_issue(pair):
     a, b = pair
     a.beads("delete", "x-1")
@@ -257,6 +270,7 @@ def test_a_stale_clone_does_not_bring_back_a_deleted_issue(pair):
     assert a.json("ready")[0]["title"] == "Edited later"
 
 
+@pytest.mark.slow
 def test_unknown_keys_and_files_survive_edits_and_merges(pair):
     a, b = pair
     path = a.path_of("x-1")
@@ -281,6 +295,7 @@ def test_a_newer_format_is_read_but_never_written(pair, remote):
     assert sorted(a.ids("list")) == ["x-1", "x-2"]
 
 
+@pytest.mark.slow
 def test_children_and_comments_from_two_clones_are_all_kept(pair):
     for clone in pair:
         clone.beads("create", "Child", "--parent", "x-1")
@@ -290,6 +305,7 @@ def test_children_and_comments_from_two_clones_are_all_kept(pair):
     assert [comment["author"] for comment in pair[0].json("comments", "x-1")] == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_one_name_on_two_clones_keeps_both_and_says_how_to_rename(pair):
     a, b = pair
     a.beads("create", "From a", "--id", "x-same")
@@ -304,6 +320,7 @@ def test_one_name_on_two_clones_keeps_both_and_says_how_to_rename(pair):
     assert b.show(b.show("x-1")["blocked_by"][0])["title"] == "From a"
 
 
+@pytest.mark.slow
 def test_a_sync_with_nothing_new_makes_no_commit(pair, remote):
     a, b = pair
     before = (a.tip, a.show("x-1"))
@@ -313,6 +330,7 @@ def test_a_sync_with_nothing_new_makes_no_commit(pair, remote):
     assert remote.tip == a.tip == b.tip
 
 
+@pytest.mark.slow
 def test_an_edit_beats_what_it_saw_whatever_the_clocks_say(pair, monkeypatch):
     a, b = pair
     now = times.now()
@@ -333,6 +351,7 @@ def test_tied_stamps_have_one_winner(pair, monkeypatch):
     assert pair[1].api.get("x-1").title == "Z"
 
 
+@pytest.mark.slow
 def test_a_cycle_made_by_a_merge_is_reported(pair):
     a, b = pair
     a.add("x-2")
@@ -345,6 +364,7 @@ def test_a_cycle_made_by_a_merge_is_reported(pair):
     assert b.ids("ready") == []
 
 
+@pytest.mark.slow
 def test_bad_or_absent_records_on_the_remote_never_replace_good_ones(world, pair, remote):
     a, _ = pair
     a.add("x-2")
@@ -381,6 +401,7 @@ def test_somebody_elses_data_at_our_ref_is_not_overwritten(world, remote):
     assert remote.tip == remote.git("rev-parse", "main")
 
 
+@pytest.mark.slow
 def test_pull_and_push_alone(pair, remote):
     a, b = pair
     a.add("x-a")
@@ -390,6 +411,7 @@ def test_pull_and_push_alone(pair, remote):
     assert sorted(remote.ids("list")) == ["x-1", "x-a"]
 
 
+@pytest.mark.slow
 def test_clones_that_sync_at_once_all_get_through(world, pair, remote):
     clones = [*pair, *(world.clone(remote, f"c{n}") for n in range(4))]
     for clone in clones:
@@ -415,6 +437,7 @@ def test_the_users_pre_push_hook_is_not_run_for_data(pair):
     assert a.json("sync")["pushed"] == 1
 
 
+@pytest.mark.slow
 def test_edits_that_cross_without_displacing_anything_are_still_mentioned(pair):
     a, b = pair
     a.add("x-a", "x-b", "x-2")

@@ -6,6 +6,8 @@ import pytest
 from servers import Gitea, SshRemote
 from support import MAIN, Clone, at_once, eventually, sync
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def gitea():

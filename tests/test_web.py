@@ -193,6 +193,7 @@ def test_a_likely_duplicate_is_named(repo, site):
     assert repo.api.get(made["id"]).labels == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_requests_at_once_all_land(repo, site):
     repo.add("x-1")
     with ThreadPoolExecutor(6) as pool:
@@ -256,6 +257,7 @@ def test_a_past_state_is_served_read_only(repo):
         assert site.act("close", 403, id="x-1")["error"]["code"] == "read_only"
 
 
+@pytest.mark.slow
 def test_a_remote_is_served_and_exported_without_a_clone(world, remote, pair):
     nowhere = Clone(world.path)
     with serving(nowhere, "--from", remote.path) as site:
@@ -278,6 +280,7 @@ def test_a_blocker_in_another_project_counts(world, repo, site):
     assert repo.json("graph")["ready"] == []
 
 
+@pytest.mark.slow
 def test_what_stops_it_from_starting_is_explained(world, repo):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in repo.error("web", "--port", str(taken.getsockname()[1]))["message"]
@@ -301,6 +304,7 @@ def test_an_export_links_only_to_its_own_files(repo):
                 assert (file.parent / target).is_file(), (file, tag, target)
 
 
+@pytest.mark.slow
 def test_an_export_replaces_an_earlier_one_and_nothing_else(repo):
     repo.add("x-1")
     repo.add("x-2", blocked_by="x-1")

@@ -9,6 +9,8 @@ from web_support import chromium, serving
 
 expect.set_options(timeout=30_000)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():

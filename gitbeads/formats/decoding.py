@@ -9,7 +9,7 @@ from gitbeads.errors import InvalidInput
 from gitbeads.formats.report import ImportReport
 
 #: What a file is told to be in without `--encoding`.
-_USUAL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_USUAL = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def as_utf8(data: bytes, report: ImportReport, encoding: str | None = None) -> bytes:

@@ -6,7 +6,6 @@ import heapq
 import math
 from bisect import bisect_left
 from datetime import date, datetime, time, timedelta
-from typing import cast
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
@@ -16,7 +15,7 @@ from gitbeads.index.queries import LIVE, UNFINISHED
 from gitbeads.issues.read import select, statuses_named
 from gitbeads.model import limits, times
 from gitbeads.model.schema import PARENT, Issues
-from gitbeads.model.types import Document
+from gitbeads.model.types import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     from gitbeads.model.shapes import (
         Day,
         EpicProgress,
-        IssueData,
         Neglected,
         Spread,
         Stats,
@@ -211,11 +209,11 @@ def _epics(scope: _Scope, since: int, now: int) -> list[EpicProgress]:
     for n, name, title, priority, due in found:
         total, closed, started, blocked, lately, began = progress.get(n, (0, 0, 0, 0, 0, now))
         ahead = forecast(total - closed, lately, now - max(since, began))
-        epic: Document = {"id": name, "title": title, "priority": priority, "total": total}
+        epic: Value = {"id": name, "title": title, "priority": priority, "total": total}
         epic |= {"closed": closed, "in_progress": started, "blocked": blocked}
         epic["due_at"] = None if due is None else _spell(due)
         epic["forecast"] = ahead and {key: _spell(now + length) for key, length in ahead.items()}
-        epics.append(cast("EpicProgress", epic))
+        epics.append(epic)
     return epics
 
 
@@ -246,9 +244,13 @@ def _brief(scope: _Scope, column: str, key: str, condition: str, *values: int) -
     """How many issues meet a condition, and the few for which `column` is earliest."""
     found = scope.query(f"{column}, id, priority, n", condition, *values)
     title = f"SELECT {_TITLE} FROM issues WHERE n = ?"
-    issues = [
-        {"id": name, "title": scope.db.execute(title, (n,)).fetchone()[0], "priority": priority}
-        | {key: _spell(moment)}
+    issues: Value = [
+        {
+            "id": name,
+            "title": scope.db.execute(title, (n,)).fetchone()[0],
+            "priority": priority,
+            key: _spell(moment),
+        }
         for moment, name, priority, n in heapq.nsmallest(_LISTED, found)
     ]
-    return {"count": len(found), "issues": cast("list[IssueData]", issues)}
+    return {"count": len(found), "issues": issues}

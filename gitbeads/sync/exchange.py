@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
-from gitbeads.engine import fetched, refresh, remotes, session_store
+from gitbeads.engine import fetched, leases, refresh, remotes, session_store
 from gitbeads.engine.remote import Remote, choose_remote
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -62,6 +62,8 @@ def sync(space: Workspace, name: str | None, *, pull: bool, push: bool) -> SyncR
     space.prepare()
     projects.fetch_configured(space)
     remote = choose_remote(space, name)
+    if leases.is_due(space):  # so that this sync carries the renewal
+        space.renew_leases()
     has_fetched = _adopt_if_new(space, remote)
     if name is None and not remotes.recorded(space):
         with write_lock(space.repo):

@@ -9,6 +9,8 @@ import threading
 import pytest
 from support import BEADS, MAIN, bound_by_permissions, run, sync
 
+pytestmark = pytest.mark.slow
+
 
 def fsck(*clones):
     for clone in clones:

@@ -13,6 +13,7 @@ import threading
 import time
 from collections import Counter
 
+import pytest
 from support import BEADS, at_once, jsonl, record, sync
 
 KILLS = int(os.environ.get("FAULTS_KILLS", 6))
@@ -21,6 +22,8 @@ SEED = int(os.environ.get("FAULTS_SEED", 1))
 COMMANDS = {"create": 5, "update": 5, "import": 2, "sync": 3, "ready": 2, "rebuild": 1}
 #: The clones are set up anew after this many kills, so that no command grows slow.
 ROUND = 250
+
+pytestmark = pytest.mark.slow
 
 
 class Load:

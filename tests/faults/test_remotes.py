@@ -9,6 +9,8 @@ from support import MAIN, sync
 from gitbeads.errors import RemoteRefused, RemoteUnreachable
 from gitbeads.model import limits
 
+pytestmark = pytest.mark.slow
+
 
 def ids(clone):
     return sorted(issue.id for issue in clone.api.issues(all=True))

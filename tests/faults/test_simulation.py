@@ -53,6 +53,8 @@ EDITS = {
 #: Most edits go to this many of the newest issues, so that clones keep colliding.
 HOT = 25
 
+pytestmark = pytest.mark.slow
+
 
 class Abandoned(Exception):
     pass

@@ -15,6 +15,8 @@ from support import MAIN, Clone, World, jsonl, record, run
 
 EVERY_STEP = bool(os.environ.get("FAULTS_EVERY_STEP"))
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass
 class Case:
