@@ -9,11 +9,15 @@ from gitbeads.cli.commands import batch
 from gitbeads.engine.branching import trailers
 from gitbeads.errors import BeadsError, InvalidInput
 from gitbeads.index.queries import Selection
-from gitbeads.setup.hosts import events
+from gitbeads.setup.hosts.adapters import Payload
+from gitbeads.setup.hosts.contracts import HOSTS
 
 #: The first byte chooses the parser.
 SEEDS = [
     b'0{"hook_event_name":"SessionStart","session_id":"s-1","cwd":"/app","source":"compact"}',
+    b'0{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_input":{"command":"make"},'
+    b'"tool_response":"Exit code: 2"}',
+    b'0{"hook_event_name":"AfterTool","tool_name":"write_todos","tool_input":{"todos":[{}]}}',
     b'0{"workspace_roots":["/app"],"session_id":7,"source":"\\ud800\\n"}',
     b"1epic = create \"Checkout\" -t epic\n# note\ncreate 'Two\nlines' --parent $epic -p=1\r\n",
     b'1["git","beads","dep","add","$1","x-2"]\nclose x-1 \\\n --reason=done --json\n',
@@ -30,10 +34,15 @@ def check(data):
 
 
 def _hook(data):
-    payload = events.parse(data)
-    assert all(value.isprintable() and len(value) < 4096 for value in payload)
-    keys = ("hook_event_name", "session_id", "cwd", "source")
-    assert events.parse(json.dumps(dict(zip(keys, payload, strict=True))).encode()) == payload
+    for name in HOSTS:
+        payload = Payload(name, data)
+        words = (payload.event, payload.parent, payload.agent, payload.folder, payload.source)
+        assert all(word.isprintable() and len(word) < 4096 for word in words)
+        assert all(isinstance(path, str) for path in payload.touched())
+        json.dumps(payload.with_session())
+        for event in payload.events():
+            texts = [event.text, event.detail, *(text for item in event.items for text in item)]
+            assert all(isinstance(text, str) for text in texts)
 
 
 def _batch(data):

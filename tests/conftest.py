@@ -27,6 +27,9 @@ email = tester@example.com
 defaultBranch = main
 [maintenance]
 auto = false
+[beads]
+# Pushes that nobody waits for would race with the tests. Those of them turn this on.
+trailpush = false
 [protocol "file"]
 allow = always
 """
@@ -37,7 +40,19 @@ def sealed(tmp_path_factory):
     """Keep the user's config, identity and agent host out of every test."""
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text(_GIT_CONFIG)
-    outside = ("GIT_", "BEADS_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "GH_", "GITHUB_")
+    outside = (
+        "GIT_",
+        "BEADS_",
+        "XDG_",
+        "CLAUDE",
+        "CODEX_",
+        "GEMINI_",
+        "CURSOR_",
+        "GH_",
+        "GITHUB_",
+        "COPILOT_",
+        "OPENCODE_",
+    )
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if (

@@ -5,6 +5,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
@@ -155,5 +156,5 @@ class Fleet(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
 
-TestFleet = Fleet.TestCase
+TestFleet = pytest.mark.slow(Fleet.TestCase)
 TestFleet.settings = settings(max_examples=15, stateful_step_count=40)

@@ -28,7 +28,7 @@ HOSTS = {
     "gemini": (
         ".gemini/settings.json",
         ("SessionStart", BASE | {"source": "startup", "timestamp": "2026-01-01T00:00:00Z"}),
-        ("PreCompress", BASE | {"trigger": "auto"}),
+        ("PreCompress", BASE | {"trigger": "manual"}),
         ("BeforeAgent", BASE | {"prompt": "Go on"}),
     ),
     "cursor": (
@@ -75,7 +75,7 @@ def test_each_host_gets_the_recap_at_the_start_and_after_a_compaction(pair, remo
     a.beads("setup", host, "--check", code=1)
     a.beads("setup", host)
     a.beads("setup", host, "--check")
-    assert "> x-1 [P2]" in fire(a, host, *start)
+    assert f"{'|' if host == 'gemini' else '>'} x-1 [P2]" in fire(a, host, *start)
     a.beads("checkpoint", "--next", "The next step", env=SHELLS.get(host))
     for _ in range(2):
         assert fire(a, host, *compact) is None

@@ -1,9 +1,15 @@
-"""The recap, the hook before a compaction, and `up` in a fresh clone."""
+"""The recorder, the recap, the hook before a compaction, and `up` in a fresh clone."""
 
 import itertools
 import json
 
 from harness import BEADS, floors, interleave, ratio, table, timed
+from replays import real_data
+
+from gitbeads.git.repo import Repo
+from gitbeads.model import events, times
+from gitbeads.sessions import recordings
+from gitbeads.sessions.recordings import Recording
 
 SERIAL = itertools.count()
 
@@ -34,9 +40,26 @@ def recovery(projects, rounds):
         fetch = timed(clone, "git", "fetch", "origin", "refs/beads/*:refs/beads/*")
         return fetch + project.rebuild(clone)[0]
 
-    took = interleave(
-        floors(clone) | {"prime": lambda: timed(clone, BEADS, "prime"), "hook": hook}, rounds
-    )
+    def event_hook():
+        edit = {"hook_event_name": "PostToolUse", "session_id": "e", "tool_name": "Edit"}
+        payload = json.dumps(edit | {"tool_input": {"file_path": f"file-{next(SERIAL)}"}})
+        seconds = timed(clone, BEADS, "hooks", "agent", "claude", stdin=payload)
+        timed(clone, BEADS, "wip", "list")  # waits for the event to be stored, unmeasured
+        return seconds
+
+    def recap_after(count):
+        """The events are folded in by the recorder's own code, in this process."""
+        repo, recording = Repo.find(clone), Recording(str(count), str(count), "claude")
+        recording.seen_at = times.now()
+        for n in range(count):
+            kind = (events.EDIT, events.COMMAND, events.PROMPT)[n % 3]
+            recording.take(events.Event(kind, f"src/part{n % 90}.py", "Error", ok=False), repo)
+        recordings.save(repo, recording)
+        return lambda: timed(clone, BEADS, "prime", "--session", str(count))
+
+    jobs = {"prime": lambda: timed(clone, BEADS, "prime"), "hook": hook, "event": event_hook}
+    jobs |= {count: recap_after(count) for count in (100, 10_000)}
+    took = interleave(floors(clone) | jobs, rounds)
     took |= interleave({"up": lambda: timed(fresh(), BEADS, "up"), "by hand": by_hand}, 3)
     table(
         ["Work", "Against", f"{project.size:,}"],
@@ -47,6 +70,9 @@ def recovery(projects, rounds):
                 "write floor",
                 ratio(took["hook"], took["write floor"]),
             ],
+            ["a recorded event", "bare Python", ratio(took["event"], took["bare Python"])],
+            ["prime after 10,000 events", "after 100", ratio(took[10_000], took[100])],
             ["up in a fresh clone", "fetch and rebuild", ratio(took["up"], took["by hand"])],
         ],
     )
+    real_data()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import wraps
 
+from gitbeads.api.wiring import Wiring
 from gitbeads.engine import leases
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
@@ -21,6 +22,7 @@ class Base:
     _space: Workspace
     #: The folder that the tracker was opened in.
     _folder: str
+    _wiring: Wiring
     _operating = False
 
 

@@ -9,7 +9,7 @@ from gitbeads.api.base import Base, operation
 from gitbeads.index import documents, queries
 from gitbeads.index.database import Database
 from gitbeads.issues import read
-from gitbeads.model import times
+from gitbeads.model import limits, times
 from gitbeads.model.schema import Issue, Issues
 
 
@@ -100,6 +100,14 @@ class Reading(Base):
             return read.page(found, rows, limit, count)
 
         return self._space.read(work)
+
+    @operation
+    def related(self, id: str, limit: int = 10) -> Issues:
+        """The issues, closed ones too, whose text is closest to one's. Edges play no part."""
+        from gitbeads.issues import recall
+
+        limits.check_count("limit", limit)
+        return self._space.read(lambda db: recall.related(db, id, min(limit or 2**31, 2**31)))
 
     @operation
     def dependency_tree(

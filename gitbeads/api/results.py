@@ -32,6 +32,7 @@ from gitbeads.model.shapes import (
     Note,
     SessionEntry,
     SessionInfo,
+    Snapshot,
     Spread,
     Stats,
     StatsSummary,
@@ -42,6 +43,7 @@ from gitbeads.model.shapes import (
 from gitbeads.planning.compaction import CompactReport
 from gitbeads.planning.epics import Epic
 from gitbeads.sessions.recap import Recap
+from gitbeads.sessions.wip_restore import RestoreReport
 from gitbeads.setup.bd_script import BdScript
 from gitbeads.setup.doctor import Finding
 from gitbeads.setup.git_hooks import HooksReport
@@ -102,9 +104,11 @@ __all__ = [
     "PurgeReport",
     "Recap",
     "Reconciliation",
+    "RestoreReport",
     "SessionEntry",
     "SessionInfo",
     "Setting",
+    "Snapshot",
     "Spread",
     "Stats",
     "StatsSummary",

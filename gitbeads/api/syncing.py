@@ -16,7 +16,15 @@ class Syncing(Base):
         """Exchange changes with a remote: by default, the one that `init` recorded."""
         from gitbeads.sync.exchange import sync
 
+        if push and not remote:
+            self._wiring.share_snapshots()
         return sync(self._space, remote, pull=pull, push=push)
+
+    def wait_to_sync(self) -> bool:
+        """For a sync in the background: wait for writes to pause. False if it is to be left out."""
+        from gitbeads.engine.background import wait_out_debounce
+
+        return wait_out_debounce(self._space)
 
     @operation
     def mirror(self, *remotes: str) -> list[types.SyncReport]:

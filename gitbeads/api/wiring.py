@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from gitbeads.engine import keys
 from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError
 from gitbeads.index.database import Database
 from gitbeads.index.outside import Held
 from gitbeads.store.layout import MAIN
@@ -25,7 +28,10 @@ class Wiring:
 
     def _after_commit(self, db: Database) -> None:
         """Under the lock: the files that repeat the issues."""
+        from gitbeads.sessions import memory_paths
+
         space = self._space
+        memory_paths.publish(space.repo, db)
         if space.repo.setting(keys.EXPORT):
             from gitbeads.formats.exporting import refresh_export
 
@@ -46,6 +52,8 @@ class Wiring:
             from gitbeads.sessions import activity
 
             activity.record(space, transaction.steps, transaction.tips[MAIN], transaction.renewed)
+            if transaction.is_trail:
+                activity.push_trail(space)
         for target in dict.fromkeys(transaction.external):
             from gitbeads.sync.projects import external_edge_warning
 
@@ -61,6 +69,19 @@ class Wiring:
             from gitbeads.sessions.markdown import write_files
 
             write_files(self._space)
+
+    def share_snapshots(self) -> None:
+        """Before a sync. A failure here must not keep the issues back."""
+        space = self._space
+        if not os.path.isdir(space.repo.wip_dir):
+            return
+        from gitbeads.sessions import wip_sharing
+
+        space.prepare()
+        try:
+            wip_sharing.push(space)
+        except BeadsError as error:
+            space.notify(f"snapshots were not shared: {error.message}")
 
     def _held_from_outside(self, db: Database) -> Held:
         from gitbeads.sync.projects import held_from_outside

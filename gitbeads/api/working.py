@@ -76,6 +76,47 @@ class Working(Base):
         return prime(self._space, budget)
 
     @operation
+    def briefing(self, issue: Issue) -> types.Recap:
+        """What whoever takes an issue needs to know: its bounds, its past, and what bears on it."""
+        from gitbeads.sessions.recap import briefing
+
+        return briefing(self._space, issue.uid, issue.data.get("last_checkpoint"))
+
+    @operation
+    def snapshots(self, *, fetch: bool = False) -> list[types.Snapshot]:
+        """The snapshots of uncommitted work, the latest first. `fetch` adds those you shared."""
+        from gitbeads.sessions import queue, wip, wip_sharing
+
+        self._space.require_present_clone()
+        queue.wait(self._space.repo)
+        if fetch:
+            wip_sharing.fetch(self._space)
+        return [one.about for one in wip.stored(self._space.repo)]
+
+    @operation
+    def save_snapshot(self) -> types.Snapshot | None:
+        """Take a snapshot of the uncommitted work, if there is any."""
+        from gitbeads.sessions import wip
+
+        self._space.require_writable()
+        return wip.save(self._space, "by hand")
+
+    @operation
+    def snapshot_diff(self, id: str | None = None) -> str:
+        """A snapshot's changes as a patch; by default, those of the latest."""
+        from gitbeads.sessions import wip_restore
+
+        return wip_restore.diff(self._space.repo, wip_restore.choose(self._space, id))
+
+    @operation
+    def restore_snapshot(self, id: str | None = None) -> types.RestoreReport:
+        """Write a snapshot's files, after taking one of what they replace."""
+        from gitbeads.sessions import wip_restore
+
+        self._space.require_writable()
+        return wip_restore.restore(self._space, wip_restore.choose(self._space, id))
+
+    @operation
     def checkpoint(
         self,
         *,
@@ -87,11 +128,14 @@ class Working(Base):
 
         A text is replaced and a list is added to. `resolve` drops the entries that hold a text.
         """
-        from gitbeads.sessions import checkpoints
+        from gitbeads.sessions import activity, checkpoints, recorder
 
         given = {key: value for key, value in fields.items() if value not in (None, [], ())}
         if given or resolve or clear:
-            return checkpoints.checkpoint(self._space, given, list(resolve), clear)
+            saved = checkpoints.checkpoint(self._space, given, list(resolve), clear)
+            recorder.save_work(self._space, None, "checkpoint")
+            activity.push_trail(self._space)
+            return saved
         return checkpoints.current(self._space)
 
     @operation
@@ -109,11 +153,22 @@ class Working(Base):
         return registry(self._space)
 
     @operation
-    def remember(self, text: str, key: str | None = None) -> types.Memory:
-        """Keep a fact for later recaps. One with the same key is replaced."""
+    def remember(
+        self,
+        text: str,
+        key: str | None = None,
+        *,
+        pinned: bool | None = None,
+        paths: Sequence[str] | None = None,
+        labels: Sequence[str] | None = None,
+    ) -> types.Memory:
+        """Keep a fact for the recaps of work that it bears on. One with the same key is replaced.
+
+        A `pinned` memory is in every recap. One with `paths` or `labels` comes with such work.
+        """
         from gitbeads.issues.memory import remember
 
-        return remember(self._space, text, key)
+        return remember(self._space, text, key, pinned=pinned, paths=paths, labels=labels)
 
     @operation
     def memories(self, search: str | None = None) -> list[types.Memory]:

@@ -28,7 +28,6 @@ from gitbeads.issues.read import explain, select
 from gitbeads.model import ids, times
 from gitbeads.model.claims import Claim, claims, holder
 from gitbeads.model.schema import Issue
-from gitbeads.model.shapes import LastCheckpoint
 from gitbeads.model.types import Document
 from gitbeads.planning import ranking
 from gitbeads.sessions import activity, checkpoints
@@ -84,22 +83,13 @@ def _claim(space: Workspace, request: Request, local: bool) -> list[Issue]:
 def _claimed(space: Workspace, granted: Document) -> Issue:
     issue = Issue(granted["uid"], granted["data"])
     issue.data["confirmed"] = bool(issue.claim and issue.claim["confirmed"])
-    if left := _left_behind(space, granted["earlier"]):
-        issue.data["last_checkpoint"] = left
+    if granted["was_begun"] and not space.transaction:
+        with Objects(space.repo) as objects:
+            if left := checkpoints.last_on(space, objects, issue.uid, granted["earlier"]):
+                issue.data["last_checkpoint"] = left
     if reasons := issue.data.get("blocked_reasons"):
         space.notify(f"{issue.id} is not ready: {'; '.join(reasons)}")
     return issue
-
-
-def _left_behind(space: Workspace, holders: list[str]) -> LastCheckpoint | None:
-    """Where the last session to hold an issue had got to."""
-    if not holders:
-        return None
-    with Objects(space.repo) as objects:
-        last = checkpoints.load(space, objects, holders[-1])
-    if not (last.text("next") or last.text("thread")):
-        return None
-    return cast("LastCheckpoint", {key: last.text(key) for key in LastCheckpoint.__annotations__})
 
 
 def _on_remote(space: Workspace, request: Request) -> Document | None:
@@ -147,12 +137,13 @@ def _grant(transaction: Transaction, request: Request, confirmed: bool) -> Docum
 
 def _grant_one(edit: Edit, request: Request, confirmed: bool) -> Document:
     earlier = [c.session for c in claims(edit.draft.record) if c.session != request.session]
+    was_begun = bool(edit.draft.get("started_at"))
     _take(edit, request, confirmed)
     n = edit.save(f"Claim {edit.name}: {edit.draft.get('title')}")
     edit.transaction.index.settle()
     [issue] = documents.load(edit.db, [n])
     explain(edit.db, n, issue, times.now())
-    return {"uid": issue.uid, "data": issue.data, "earlier": earlier}
+    return {"uid": issue.uid, "data": issue.data, "earlier": earlier, "was_begun": was_begun}
 
 
 def _best(transaction: Transaction, request: Request) -> Edit:

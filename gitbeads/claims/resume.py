@@ -5,12 +5,13 @@ from __future__ import annotations
 from gitbeads.claims import claiming
 from gitbeads.engine.workspace import Workspace
 from gitbeads.index import queries
-from gitbeads.sessions import checkpoints
+from gitbeads.sessions import checkpoints, recorder
 
 
 def take_over(space: Workspace, session: str) -> None:
     """Take over another session's checkpoint and claims."""
-    checkpoints.resume(space, session)
+    if not recorder.adopt(space, session) or checkpoints.exists(space, session):
+        checkpoints.resume(space, session)
     held = (
         [] if session == space.session else space.read(lambda db: queries.claimed_by(db, session))
     )

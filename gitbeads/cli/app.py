@@ -46,10 +46,16 @@ class App:
         return self._tracker
 
     def open(
-        self, on_notice: Callable[[str], None] | None = None, *, interactive: bool = False
+        self,
+        on_notice: Callable[[str], None] | None = None,
+        *,
+        interactive: bool = False,
+        host_session: str | None = None,
     ) -> Tracker:
         """A new tracker, with the view that the global options ask for."""
         options = self.options
+        if host_session and not options["session"] and not os.environ.get("BEADS_SESSION"):
+            options = options | {"session": host_session}
         if not options["sources"]:
             return Tracker(
                 None if options["directory"] is None else ".",

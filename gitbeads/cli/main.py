@@ -42,6 +42,8 @@ def launch(program: Callable[[list[str]], int]) -> NoReturn:
 
 def run(words: list[str]) -> int:
     """Run one command line. Returns its exit code."""
+    if words[:2] == ["hooks", "agent"] and len(words) in (3, 4) and "".join(words).isalpha():
+        return _answer_host(*words[2:])
     from gitbeads import errors
     from gitbeads.cli import output, parser
     from gitbeads.cli.app import App
@@ -67,6 +69,14 @@ def run(words: list[str]) -> int:
     if app:
         app.clear_progress()
     return output.fail(failure, as_json)
+
+
+def _answer_host(host: str, scope: str | None = None) -> int:
+    from gitbeads.cli import agent_hook
+    from gitbeads.model import quickjson
+
+    sys.stdout.write(quickjson.dumps(agent_hook.reply(host, scope)) + "\n")
+    return 0
 
 
 def _as_text(word: str) -> str:

@@ -20,10 +20,10 @@ Examples:
 
 SECTIONS = {
     "Work and recover": (
-        *("up", "prime", "claim", "release", "checkpoint", "attempt"),
+        *("up", "prime", "claim", "release", "checkpoint", "attempt", "wip"),
         *("journal", "remember", "memories", "forget", "sessions", "heartbeat"),
     ),
-    "Find work": ("ready", "next", "list", "show", "search", "blocked"),
+    "Find work": ("ready", "next", "list", "show", "search", "related", "blocked"),
     "Change issues": (
         *("create", "update", "edit", "close", "reopen", "delete", "restore"),
         *("comment", "comments", "label", "dep", "batch"),

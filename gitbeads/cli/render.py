@@ -69,8 +69,12 @@ def listing(
             yield "  " + style(note(issue), "dim")
     if not issues:
         yield none()
-    elif (more := (issues.total or 0) - len(issues)) > 0:
-        yield style(f"... and {more:,} more; --limit 0 shows all", "dim")
+    yield from rest(style, (issues.total or 0) - len(issues))
+
+
+def rest(style: Style, more: int) -> list[str]:
+    """The last line of a list that was cut short."""
+    return [style(f"... and {more:,} more; --limit 0 shows all", "dim")] if more > 0 else []
 
 
 def changed(verb: str, issues: Sequence[Issue]) -> Callable[[Style], list[str]]:

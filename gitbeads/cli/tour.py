@@ -18,6 +18,25 @@ create "Checkout page" --id shop-epic -t epic -p 1
 create "Cart API" --id shop-cart --parent shop-epic -p 1
 create "Payment form" --id shop-pay --parent shop-epic --blocked-by shop-cart
 create "Receipt email" --id shop-mail --parent shop-epic --blocked-by shop-pay
+"""  #: Sends what Claude Code's hooks would, and then waits to be killed.
+_AGENT = """
+import json, subprocess, sys
+
+def hook(event, **more):
+    payload = json.dumps({"hook_event_name": event, "session_id": "doomed", "cwd": ".", **more})
+    command = [sys.executable, "-P", "-m", "gitbeads", "hooks", "agent", "claude"]
+    subprocess.run(command, input=payload.encode(), stdout=subprocess.DEVNULL)
+
+hook("UserPromptSubmit", prompt="Round cart totals to whole cents, and keep the old API working")
+todos = [{"content": "Round in total()", "status": "in_progress"}, {"content": "Test refunds"}]
+hook("PostToolUse", tool_name="TodoWrite", tool_input={"todos": todos})
+with open("cart.py", "w") as file:
+    file.write("def total(prices):")
+hook("PostToolUse", tool_name="Write", tool_input={"file_path": "cart.py"})
+hook("PostToolUseFailure", tool_name="Bash", tool_input={"command": "pytest test_cart.py"},
+     error="Exit code 1\\nAssertionError: 0.30000000000000004 != 0.3")
+print(flush=True)
+sys.stdin.read()
 """
 
 
@@ -29,7 +48,7 @@ class Stage:
         self.steps: list[Document] = []
         self._quiet = quiet
         self._style = Style(1)
-        self._env = {
+        self.env = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith(("BEADS_", "GIT_"))
@@ -53,7 +72,7 @@ class Stage:
             if words[:2] == ("git", "beads")
             else words,
             cwd=os.path.join(self.folder, who),
-            env=self._env | {"PYTHONIOENCODING": "utf-8"},
+            env=self.env | {"PYTHONIOENCODING": "utf-8"},
             input=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -127,3 +146,22 @@ def _script(stage: Stage) -> None:
     shutil.rmtree(os.path.join(stage.folder, a))
     stage.clone(a)
     stage.run(a, "git beads up")
+    _crash(stage, b)
+
+
+def _crash(stage: Stage, who: str) -> None:
+    stage.say("Another agent keeps no notes, and never runs a command of ours. Its host has hooks.")
+    stage.run(who, "git beads setup claude")
+    stage.say("It is given a task, edits a file, sees a test fail, and is killed in mid-edit.")
+    with subprocess.Popen(
+        [sys.executable, "-P", "-c", _AGENT],
+        cwd=os.path.join(stage.folder, who),
+        env=stage.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as agent:
+        assert agent.stdout is not None
+        agent.stdout.readline()
+        agent.kill()
+    stage.say("The next session is told the request, the state and the edits.")
+    stage.run(who, "git beads prime --session next")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,10 +13,14 @@ from gitbeads.engine import remotes
 from gitbeads.engine.context import Context
 from gitbeads.git import process
 
+DEBOUNCE_SECONDS = 2.0
+#: After this long, the process that was to sync is taken for dead.
+_PATIENCE_SECONDS = 20.0
+
 
 def start_sync(context: Context, *options: str, wait: float = 0) -> None:
     """Sync with the chosen remote, if there is one, in a process that outlives this one."""
-    if not remotes.recorded(context):
+    if not remotes.recorded(context) or is_held_back(context):
         return
     env = {"BEADS_ACTOR": context.actor, "BEADS_SESSION": context.session, "BEADS_BACKGROUND": "1"}
     env["GIT_DIR"] = os.path.abspath(context.repo.git_dir)
@@ -23,6 +28,43 @@ def start_sync(context: Context, *options: str, wait: float = 0) -> None:
         child = detach(["sync", *options], context.repo.cwd, subprocess.DEVNULL, **env)
         if wait:
             child.wait(wait)
+
+
+def sync_soon(context: Context) -> None:
+    """Sync once `DEBOUNCE_SECONDS` have passed. Calls in the meantime share that one sync."""
+    if not remotes.recorded(context):
+        return
+    with suppress(OSError):
+        with suppress(FileNotFoundError):
+            if abs(time.time() - os.stat(_file(context, "sync-soon")).st_mtime) < _PATIENCE_SECONDS:
+                return
+        open(_file(context, "sync-soon"), "w").close()
+        start_sync(context, "--debounced")
+
+
+def wait_out_debounce(context: Context) -> bool:
+    """Returns whether the sync may still go ahead."""
+    time.sleep(DEBOUNCE_SECONDS)
+    with suppress(OSError):
+        os.unlink(_file(context, "sync-soon"))
+    return not is_held_back(context)
+
+
+def hold_back(context: Context, on: bool) -> None:
+    """Stop the syncs that nobody asked for, or let them run again."""
+    with suppress(OSError):
+        if on:
+            open(_file(context, "held-back"), "w").close()
+        else:
+            os.unlink(_file(context, "held-back"))
+
+
+def is_held_back(context: Context) -> bool:
+    return os.path.exists(_file(context, "held-back"))
+
+
+def _file(context: Context, name: str) -> str:
+    return os.path.join(context.repo.state_dir, name)
 
 
 def detach(words: Sequence[str], cwd: str, output: int, **env: str) -> subprocess.Popen[bytes]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from gitbeads.errors import NotInitialized, ReadOnly
+from gitbeads.engine import host_session
+from gitbeads.errors import InvalidInput, NotInitialized, ReadOnly
 from gitbeads.git.repo import Repo
 from gitbeads.index import outside
 from gitbeads.index.database import Database
@@ -14,9 +15,6 @@ from gitbeads.store import layout
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-#: Where agent hosts tell the commands that they run which session those belong to.
-_SESSION_VARIABLES = ("BEADS_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
 class Context:
@@ -42,9 +40,7 @@ class Context:
         self.notify = notify
         self.progress = progress or (lambda _task, _done, _total: None)
         #: The session, where the caller or an agent host named one.
-        self.named_session = session or next(
-            filter(None, map(os.environ.get, _SESSION_VARIABLES)), ""
-        )
+        self.named_session = session or host_session.from_environment()
         #: The branch, where the caller named one in place of the one that is checked out.
         self.named_branch = (branch or os.environ.get("BEADS_BRANCH", "")).removeprefix(
             "refs/heads/"
@@ -134,6 +130,12 @@ class Context:
 
         if self.read_only:
             raise ReadOnly("this tracker was opened to be read", "Open it without `read_only`.")
+
+    def require_present_clone(self) -> None:
+        if self.at is not None or self.copy_of:
+            raise InvalidInput(
+                "that is about this clone as it is now", "Leave out --at and --from."
+            )
 
     @property
     def is_writable(self) -> bool:

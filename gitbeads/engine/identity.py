@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 
 from gitbeads.git.repo import Repo, read_text
@@ -31,6 +30,8 @@ def _token(folder: str) -> str:
 
 
 def short_hash(*parts: str) -> str:
+    import hashlib  # a recorded event must not wait for it
+
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:12]
 
 
@@ -66,12 +67,17 @@ def driver() -> str:
     return ""
 
 
+def can_see(process: str) -> bool:
+    """Whether it can be told from here if a process that `driver` named still runs."""
+    namespace, _, rest = process.partition(" ")
+    return rest.partition(" ")[0].isdigit() and namespace == _namespace()
+
+
 def has_ended(process: str) -> bool:
     """Whether a process that `driver` named is known to be gone."""
-    namespace, _, rest = process.partition(" ")
-    pid, _, started = rest.partition(" ")
-    if not pid.isdigit() or namespace != _namespace():
+    if not can_see(process):
         return False
+    pid, _, started = process.partition(" ")[2].partition(" ")
     try:
         return _status(int(pid))[2] != started
     except (OSError, ValueError, IndexError):

@@ -18,5 +18,10 @@ COMPACT_COMMAND = "beads.compactcommand"
 GITHUB_REPO = "beads.githubrepo"
 GITHUB_URL = "beads.githuburl"
 GITHUB_PAUSE = "beads.githubpause"
+#: False to keep no record of agents' sessions.
+RECORD = "beads.record"
+RECORD_SHARE = "beads.recordshare"
+WIP_SHARE = "beads.wipshare"
+TRAIL_PUSH = "beads.trailpush"
 #: Followed by `NAME.url`.
 PROJECT = "beads.project."

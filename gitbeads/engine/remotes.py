@@ -77,3 +77,9 @@ def complete_fetched(context: Context) -> None:
     for remote, span in () if context.offline else incomplete(context, context.tips()).values():
         with suppress(RemoteUnreachable):
             Transport(context.repo, remote, time_limit(context.repo)).fetch_missing(span)
+
+
+def address(repo: Repo, remote: str) -> str:
+    """Where a remote is, in a form that holds in any folder."""
+    url = repo.git("remote", "get-url", "--", remote) if remote in repo.remotes() else remote
+    return os.path.join(repo.cwd, url) if url.startswith(".") else url

@@ -76,6 +76,30 @@ SETTINGS = {
     "memory.path": Setting(
         "A folder in which to keep the checkpoint and notes as Markdown.", git_key=keys.MEMORY
     ),
+    "record.enabled": Setting(
+        "Record agents' prompts, edits and commands, and snapshot their uncommitted work.",
+        _check_flag,
+        keys.RECORD,
+        "true",
+    ),
+    "record.share": Setting(
+        "Push what was recorded, for whoever can read the remote.",
+        _check_flag,
+        keys.RECORD_SHARE,
+        "false",
+    ),
+    "wip.share": Setting(
+        "Push snapshots of uncommitted work, for whoever can read the remote.",
+        _check_flag,
+        keys.WIP_SHARE,
+        "false",
+    ),
+    "trail.push": Setting(
+        "While a claim is held, push attempts, checkpoints and memories in the background.",
+        _check_flag,
+        keys.TRAIL_PUSH,
+        "true",
+    ),
     "bd.sync": Setting(
         "Keep .beads/issues.jsonl in step both ways, while some use bd.",
         _check_flag,

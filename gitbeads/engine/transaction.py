@@ -55,6 +55,8 @@ class Transaction:
         self.created: list[Issue] = []
         #: Whether it was committed with changes; and whether those renewed a confirmed claim.
         self.changed = self.renewed = False
+        #: Whether it saved an attempt or a memory, which should outlive this machine.
+        self.is_trail = False
         #: Added to the commit message, by name.
         self.trailers: dict[str, str] = {}
         #: Whether nobody asked for this change, so that it is no activity and nothing to undo.
@@ -124,6 +126,9 @@ class Transaction:
                 self._undo.append((kind, uid, ref, self._blobs[ref].get(path)))
             self._blobs[ref][path] = blob
         self.index.put(kind, uid, draft.record)
+        self.is_trail |= kind == layout.MEMORIES or any(
+            k.startswith("attempt/") for k in draft.changed
+        )
         if summary:
             self.say(summary, uid if kind == layout.ISSUES else "")
         return True

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from gitbeads.errors import InvalidInput, NotARepository
+from gitbeads.errors import InvalidInput, NotARepository, ReadOnly
 from gitbeads.model.types import Oid
 
 TYPE_CHECKING = False
@@ -44,6 +44,8 @@ class Repo:
         self.cwd = worktree or git_dir
         #: In stealth mode the data is in a repository of its own, which no push can reach.
         self.stealth_dir = os.path.join(self.common_dir, "beads-stealth.git")
+        #: Snapshots of uncommitted work are in one too.
+        self.wip_dir = os.path.join(self.common_dir, "beads-wip.git")
         self._config: dict[str, list[str]] | None = None
 
     @property
@@ -242,6 +244,12 @@ class Repo:
 
         done = self.try_git("config", "--local", *args)
         self.forget_config()
+        denials = ("Permission denied", "Read-only file system", "not permitted", "resource busy")
+        if done.returncode and any(denial in done.stderr for denial in denials):
+            raise ReadOnly(
+                "git's config cannot be changed from here",
+                "An agent's sandbox may protect it. Run `git beads up` once outside the sandbox.",
+            )
         if done.returncode not in (0, 5):  # 5: the key to remove is set in another file
             raise process.failure("change the config", done.stderr)
 

@@ -53,6 +53,10 @@ _REMOTE_LOCK_SECONDS = 10.0
 _PROGRESS = r"(remote: )?(\w+ (objects|deltas)|Total|Delta compression|Checking connectivity)\b"
 
 
+#: The parts of a clone's config that say how to reach and log in to a host.
+_CONNECTION = ("url.", "http.", "credential.", "core.sshcommand", "core.askpass", "ssh.")
+
+
 class Update(NamedTuple):
     """What to put at a ref of the remote. With a `lease`, it replaces exactly that commit."""
 
@@ -77,6 +81,26 @@ class Transport:
         self.config: list[tuple[str, str]] = []
         #: What the remote said to the last push.
         self.answer = ""
+
+    @classmethod
+    def like(cls, home: Repo, repo: Repo, url: str, timeout: float) -> Transport:
+        """For a repository of ours, which connects as the user's clone `home` would."""
+        transport = cls(repo, url, timeout)
+        # Only what the clone adds: the rest applies anyway, and some keys count twice if repeated.
+        transport.config = [
+            (key, value)
+            for key, values in home.config.items()
+            if key.startswith(_CONNECTION)
+            for value in values[len(repo.config.get(key, ())) :]
+        ]
+        return transport
+
+    def overwrite(self, commits: Mapping[str, Oid], deleted: Sequence[str]) -> None:
+        """Set and delete refs of the remote that only we write."""
+        refspecs = [*(f"+{oid}:{ref}" for ref, oid in commits.items()), *(f":{r}" for r in deleted)]
+        done = self._run(*_PUSH, "--progress", "--", self.remote, *refspecs)
+        if done.returncode:
+            raise self._unreachable(done.stderr)
 
     def fetch(self, refspec: str, have: Sequence[Oid] = (), *more: str) -> None:
         """Make the refs on the right of a glob refspec mirror those on its left."""

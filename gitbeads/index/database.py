@@ -37,7 +37,7 @@ class Database(sqlite3.Connection):
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 2
+VERSION = 3
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -66,6 +66,8 @@ CREATE INDEX unfinished ON issues (priority, created DESC, id)
     WHERE status NOT IN ('closed', 'tombstone');
 CREATE INDEX ready ON issues (priority, created DESC, id, held, leased)
     WHERE workable AND NOT blocked;
+CREATE INDEX assigned ON issues (assignee)
+    WHERE assignee != '' AND status NOT IN ('closed', 'tombstone');
 CREATE INDEX claimed ON issues (session) WHERE session IS NOT NULL;
 CREATE TABLE docs (n INTEGER PRIMARY KEY, doc TEXT);
 CREATE TABLE labels (n INT, label TEXT, PRIMARY KEY (n, label)) WITHOUT ROWID;
@@ -89,6 +91,14 @@ CREATE VIRTUAL TABLE titles USING fts5 (
     title, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2'
 );
 
+-- Words without their endings, to find what resembles a text. A memory's row is that in `records`.
+CREATE VIRTUAL TABLE stems USING fts5 (
+    title, body, content='', tokenize='porter unicode61 remove_diacritics 2'
+);
+CREATE VIRTUAL TABLE memory_stems USING fts5 (
+    body, tokenize='porter unicode61 remove_diacritics 2'
+);
+
 -- Issues with a claim that no remote has accepted yet, whether or not it is the one that counts.
 CREATE TABLE provisional (uid TEXT PRIMARY KEY) WITHOUT ROWID;
 
@@ -101,7 +111,14 @@ CREATE TABLE commits (
 CREATE INDEX closing ON commits (id) WHERE to_close;
 
 -- Records of every other kind, as JSON without their stamps.
-CREATE TABLE records (kind TEXT, uid TEXT, time INT, doc TEXT, PRIMARY KEY (kind, uid));
+CREATE TABLE records (
+    n INTEGER PRIMARY KEY, kind TEXT, uid TEXT, time INT, doc TEXT, UNIQUE (kind, uid)
+);
+CREATE INDEX by_time ON records (kind, time);
+
+-- The memories that are not forgotten. `placed` is for those that are pinned or have a scope.
+CREATE TABLE memories (n INTEGER PRIMARY KEY, time INT, author TEXT, placed INT);
+CREATE INDEX placed ON memories (n) WHERE placed;
 PRAGMA user_version = {VERSION};
 COMMIT;
 """

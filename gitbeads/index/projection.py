@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gitbeads.git.objects import Objects
-from gitbeads.index import readiness
+from gitbeads.index import readiness, search
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.search import searchable
 from gitbeads.model import quickjson, times
 from gitbeads.model.claims import claims
 from gitbeads.model.records import latest, values
@@ -66,11 +65,24 @@ class Projection:
         if kind == layout.ISSUES:
             # Without an id, it is only main's claim on an issue that an isolated branch made.
             self._put_issue(uid, record if "id" in record else {})
-        elif record:
-            row = (kind, uid, latest(record), to_json(values(record)))
-            self.db.execute("REPLACE INTO records VALUES (?, ?, ?, ?)", row)
         else:
-            self.db.execute("DELETE FROM records WHERE kind = ? AND uid = ?", (kind, uid))
+            self._put_record(kind, uid, record)
+
+    def _put_record(self, kind: str, uid: Uid, record: Record) -> None:
+        execute, doc = self.db.execute, values(record)
+        old = execute("SELECT n FROM records WHERE kind = ? AND uid = ?", (kind, uid)).fetchone()
+        tables = ["records", *(("memories", "memory_stems") if kind == layout.MEMORIES else ())]
+        for table in tables if old else ():
+            execute(f"DELETE FROM {table} WHERE rowid = ?", old)
+        if not record:
+            return
+        row = (kind, uid, latest(record), to_json(doc))
+        n = execute("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+        if kind == layout.MEMORIES and isinstance(doc.get("value"), str):
+            placed = any(doc.get(key) for key in ("pinned", "paths", "labels"))
+            execute("INSERT INTO memories VALUES (?, ?, ?, ?)", (n, *record["value"][:2], placed))
+            text = search.spaced(f"{doc.get('key', '')} {doc['value']}")
+            execute("INSERT INTO memory_stems (rowid, body) VALUES (?, ?)", (n, text))
 
     def _put_issue(self, uid: Uid, record: Record) -> None:
         execute = self.db.execute
@@ -119,7 +131,13 @@ class Projection:
         self.link()
 
     def _put_words(self, n: int, old: Document | None, new: Document | None) -> None:
-        before, after = (doc and searchable(doc) for doc in (old, new))
+        before, after = (doc and search.gist(doc) for doc in (old, new))
+        if before and before != after:
+            forget = "INSERT INTO stems (stems, rowid, title, body) VALUES ('delete', ?, ?, ?)"
+            self.db.execute(forget, (n, *before))
+        if after and before != after:
+            self.db.execute("INSERT INTO stems (rowid, title, body) VALUES (?, ?, ?)", (n, *after))
+        before, after = (doc and search.searchable(doc) for doc in (old, new))
         if before == after:
             return
         if before:

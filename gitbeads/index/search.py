@@ -18,6 +18,8 @@ _UNSPACED = (
     ("\uff66", "\uffdc"),
     ("\U00020000", "\U0003ffff"),
 )
+_UNSPACED_RUN = f"[{''.join(f'{low}-{high}' for low, high in _UNSPACED)}]+"
+_GIST_CHARS = 2000
 
 
 def searchable(doc: Document) -> tuple[str, str]:
@@ -25,7 +27,23 @@ def searchable(doc: Document) -> tuple[str, str]:
     body = [value for name in _BODY if isinstance(value := doc.get(name), str)]
     body += doc.get("labels", ())
     body += [entry["text"] for name in ("comments", "attempts") for entry in doc.get(name, ())]
-    return f"{doc['id']} {doc['title']}", "\n".join(body)
+    return spaced(f"{doc['id']} {doc['title']}"), spaced("\n".join(body))
+
+
+def gist(doc: Document) -> tuple[str, str]:
+    """What an issue is about: its title, and the start of the rest, with its outcome first."""
+    parts = [str(doc.get(name, ""))[:_GIST_CHARS] for name in ("close_reason", *LONG_TEXTS)]
+    parts[1:1] = [a["text"][:200] for a in doc.get("attempts", ())[-3:] if a["failed"]]
+    return spaced(doc["title"]), spaced(" ".join(parts)[:_GIST_CHARS])
+
+
+def spaced(text: str) -> str:
+    """With a space around each run of a script that has none, so that words beside it are found."""
+    if text.isascii():
+        return text
+    import re
+
+    return re.sub(_UNSPACED_RUN, r" \g<0> ", text)
 
 
 def parse(text: str) -> tuple[str, list[str]]:

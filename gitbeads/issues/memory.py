@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import NotFound
+from gitbeads.index import memories as stored
 from gitbeads.index.database import Database
 from gitbeads.model import limits, quickjson, times
+from gitbeads.model.text import one_line
 from gitbeads.model.types import Document
 from gitbeads.store.layout import JOURNAL, MEMORIES
 
@@ -15,6 +18,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitbeads.engine.transaction import Transaction
     from gitbeads.model.shapes import Memory, Note
+
+
+#: The share of two memories' words that must be in both.
+_ALIKE = 0.5
 
 
 def _records(
@@ -30,22 +37,22 @@ def _records(
     return [
         (time, doc)
         for time, doc in records
-        if all(
-            word in " ".join(str(doc.get(k, "")) for k in ("key", "value", "text")).casefold()
-            for word in words
-        )
+        if all(word in str(doc.get("text", "")).casefold() for word in words)
     ]
 
 
 def memories(db: Database, search: str | None = None) -> list[Memory]:
+    """Newest first. With `search`, those that hold all its words, in any of their forms."""
+    found = stored.load(db, stored.newest(db))
+    if not (words := (search or "").casefold().split()):
+        return list(found.values())
+    from gitbeads.index import likeness
+
+    by_stem = likeness.memories_with(db, search or "")
     return [
-        {
-            "key": str(doc.get("key", "")),
-            "value": doc["value"],
-            "updated_at": times.format_utc(time),
-        }
-        for time, doc in _records(db, MEMORIES, search)
-        if isinstance(doc.get("value"), str)
+        memory
+        for n, memory in found.items()
+        if n in by_stem or all(w in f"{memory['key']} {memory['value']}".casefold() for w in words)
     ]
 
 
@@ -67,8 +74,18 @@ def start_of_day(days_ago: int) -> int:
     return times.instant(times.parse(day.isoformat())) or 0
 
 
-def remember(space: Workspace, text: str, key: str | None) -> Memory:
+def remember(
+    space: Workspace,
+    text: str,
+    key: str | None,
+    *,
+    pinned: bool | None = None,
+    paths: Sequence[str] | None = None,
+    labels: Sequence[str] | None = None,
+) -> Memory:
+    """An option that is None stays as it was."""
     import re
+    import shlex
 
     from gitbeads.model import ids
 
@@ -79,19 +96,49 @@ def remember(space: Workspace, text: str, key: str | None) -> Memory:
         key = f"{slug}-{ids.derive_uid('memory text', text)[:4]}".strip("-")
     limits.check_text("the key", limits.check_length("the key", key, limits.NAME_CHARS))
     uid = ids.uid_for_memory(key)
+    given = {"pinned": pinned, "paths": paths and list(paths), "labels": labels and list(labels)}
+    scope = {name: value for name, value in given.items() if value is not None}
+    for word in (*(paths or ()), *(labels or ())):
+        limits.check_text("a path or label", limits.check_length("it", word, limits.NAME_CHARS))
 
     def work(transaction: Transaction) -> Memory:
         draft = transaction.draft(MEMORIES, uid)
+        is_new = draft.get("value") is None and not transaction.steps
         if draft.get("value") not in (None, text):
             transaction.notices.append(
                 f"replaced the memory {key}; `git beads undo` brings the old one back"
             )
         draft.set("key", key)
         draft.set("value", text)
+        for name, value in scope.items():
+            draft.set(name, value or None)
+        if is_new and (like := _resembling(transaction.db, text)):
+            transaction.notices.append(
+                f"that resembles the memory {like['key']}: {one_line(like['value'], 120)!r}. "
+                f"If the new one replaces it, run `git beads forget {shlex.quote(like['key'])}`"
+            )
         transaction.save(MEMORIES, uid, draft, f"Remember {key}")
-        return {"key": key, "value": text, "updated_at": times.format_utc(draft.record["value"][0])}
+        return _loaded(transaction.db, uid)
 
     return space.write(work)
+
+
+def _loaded(db: Database, uid: str) -> Memory:
+    return stored.load(db, [n := stored.row_of(db, uid)])[n]
+
+
+def _resembling(db: Database, text: str) -> Memory | None:
+    """A memory that has most of the same words."""
+    from gitbeads.index import likeness
+
+    mine = likeness.terms("", text)
+    for other in stored.load(db, likeness.memories(db, mine)[:5]).values():
+        one, two = (
+            {word[:5] for word in words} for words in (mine, likeness.terms("", other["value"]))
+        )
+        if len(one & two) >= _ALIKE * len(one | two):
+            return other
+    return None
 
 
 def forget(space: Workspace, key: str) -> Memory:
@@ -101,11 +148,13 @@ def forget(space: Workspace, key: str) -> Memory:
 
     def work(transaction: Transaction) -> Memory:
         draft = transaction.draft(MEMORIES, uid)
-        if (value := draft.get("value")) is None:
+        if not isinstance(draft.get("value"), str):
             raise NotFound(f"there is no memory called {key!r}", "See `git beads memories`.")
-        draft.set("value", None)
+        memory = _loaded(transaction.db, uid)
+        for name in ("value", "pinned", "paths", "labels"):
+            draft.set(name, None)
         transaction.save(MEMORIES, uid, draft, f"Forget {key}")
-        return {"key": key, "value": value, "updated_at": times.format_utc(draft.time)}
+        return memory | {"updated_at": times.format_utc(draft.time)}
 
     return space.write(work)
 

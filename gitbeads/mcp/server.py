@@ -25,6 +25,8 @@ INSTRUCTIONS = (
 _KINDS: Document = {"string": str, "integer": int, "boolean": bool, "array": list}
 
 Context = ServerRequestContext[Any]
+#: Opens a tracker; for the session that the host named with the request, if it named one.
+Opener = Callable[[str | None], Tracker]
 
 
 def _fits(value: Value, schema: Document) -> bool:
@@ -50,11 +52,13 @@ def _checked(tool: Tool, given: Document) -> Document:
     return given
 
 
-def call(open_tracker: Callable[[], Tracker], tool: Tool, given: Document) -> types.CallToolResult:
+def call(
+    open_tracker: Opener, session: str | None, tool: Tool, given: Document
+) -> types.CallToolResult:
     """A failure is a result too, so that the model can read it and act on its hint."""
     try:
         arguments = _checked(tool, given)
-        tracker = open_tracker()
+        tracker = open_tracker(session)
         result = tool.run(tracker, **arguments)
     except EXPECTED as error:
         return _result(to_json({"error": explained(error).data()}), failed=True)
@@ -64,13 +68,19 @@ def call(open_tracker: Callable[[], Tracker], tool: Tool, given: Document) -> ty
     return _result(to_json(result | warnings), failed=False)
 
 
+def _session(request: types.RequestParams, from_hook: Value = None) -> str | None:
+    """A server outlives a session. Codex names the caller's; for Claude Code, our hook does."""
+    named = from_hook or dict(request.meta or {}).get("threadId")
+    return named if isinstance(named, str) else None
+
+
 def _result(text: str, *, failed: bool) -> types.CallToolResult:
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=text)], is_error=failed
     )
 
 
-def build(open_tracker: Callable[[], Tracker], version: str) -> Server[Any]:
+def build(open_tracker: Opener, version: str) -> Server[Any]:
     """Each request opens a tracker of its own, so it sees what other processes have changed."""
 
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
@@ -90,8 +100,9 @@ def build(open_tracker: Callable[[], Tracker], version: str) -> Server[Any]:
     async def call_tool(_: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
         if request.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool called {request.name!r}")
-        tool, given = TOOLS[request.name], request.arguments or {}
-        return await anyio.to_thread.run_sync(call, open_tracker, tool, given)
+        tool, given = TOOLS[request.name], dict(request.arguments or {})
+        session = _session(request, given.pop("_session", None))
+        return await anyio.to_thread.run_sync(call, open_tracker, session, tool, given)
 
     async def list_resources(_: Context, __: object) -> types.ListResourcesResult:
         recap = types.Resource(
@@ -108,7 +119,9 @@ def build(open_tracker: Callable[[], Tracker], version: str) -> Server[Any]:
         if request.uri != RECAP:
             raise MCPError(types.INVALID_PARAMS, f"the only resource is {RECAP}")
         try:
-            text = await anyio.to_thread.run_sync(lambda: open_tracker().prime().text)
+            text = await anyio.to_thread.run_sync(
+                lambda: open_tracker(_session(request)).prime().text
+            )
         except BeadsError as error:
             raise MCPError(types.INTERNAL_ERROR, f"{error.message}. {error.hint}") from None
         recap = types.TextResourceContents(uri=RECAP, mime_type="text/markdown", text=text)
@@ -125,7 +138,7 @@ def build(open_tracker: Callable[[], Tracker], version: str) -> Server[Any]:
     )
 
 
-def serve(open_tracker: Callable[[], Tracker], version: str) -> None:
+def serve(open_tracker: Opener, version: str) -> None:
     """Returns when the client closes our standard input."""
 
     async def run() -> None:

@@ -153,7 +153,7 @@ def claim(tracker: Tracker, id: str = "", release: bool = False) -> Document:
     if release:
         return views.line(tracker.release(id))
     issue = tracker.claim(id) if id else tracker.claim_next()
-    return views.details(tracker.get(issue.uid), full=False)
+    return views.details(tracker.get(issue.uid), full=False) | tracker.briefing(issue).data
 
 
 @_tool({"id": _TEXT, "text": _TEXT, "failed": _FLAG})
@@ -176,10 +176,11 @@ def checkpoint(tracker: Tracker, **fields: Value) -> Document | str:
     return {"saved": list(fields)}
 
 
-@_tool({"text": _TEXT, "key": _TEXT})
-def remember(tracker: Tracker, text: str, key: str | None = None) -> Document:
-    """Keep a lasting fact about the project for every later session. The same key replaces it."""
-    return {"key": tracker.remember(text, key=key)["key"]}
+@_tool({"text": _TEXT, "key": _TEXT, "paths": _TEXTS, "pinned": _FLAG})
+def remember(tracker: Tracker, text: str, key: str | None = None, **scope: Value) -> Document:
+    """Keep a lasting fact about the project for later sessions, with the paths it is about. The
+    same key replaces it."""
+    return {"key": tracker.remember(text, key=key, **scope)["key"]}
 
 
 @_tool({})

@@ -15,7 +15,7 @@ from gitbeads.model.text import one_line
 
 MOST_CHARS = 20_000
 MOST_COMPARISONS = 200
-MOST_DEPTH = 12
+MOST_DEPTH = 8
 
 _TOKEN = re.compile(
     r"""\s*(?:(?P<bracket>[()])|(?P<operator>!=|<=|>=|==?|<|>)"""

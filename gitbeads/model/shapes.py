@@ -126,6 +126,7 @@ class IssueData(TypedDict, total=False):
     unblocked: list[str]
     confirmed: bool
     last_checkpoint: LastCheckpoint
+    briefing: dict[str, Any]
     # From `next`.
     score: float
     reasons: list[str]
@@ -143,6 +144,11 @@ class Memory(TypedDict):
     key: str
     value: str
     updated_at: str
+    author: str
+    #: A pinned memory is in every recap. One with paths or labels comes with such work.
+    pinned: bool
+    paths: list[str]
+    labels: list[str]
 
 
 class Note(TypedDict):
@@ -313,3 +319,20 @@ class DaemonStatus(TypedDict, total=False):
     last_sync_at: str | None
     last_error: str | None
     next_sync_at: str
+
+
+class Snapshot(TypedDict):
+    """A copy of uncommitted work."""
+
+    id: str
+    created_at: str
+    branch: str
+    #: The commit that was checked out.
+    head: str
+    #: `end of turn`, `compaction`, `checkpoint`, `by hand` or `before a restore`.
+    reason: str
+    files: list[str]
+    #: How many files were too large, or past the limit.
+    left_out: int
+    #: Whether it was made in this worktree.
+    here: bool

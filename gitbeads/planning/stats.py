@@ -212,7 +212,7 @@ def _epics(scope: _Scope, since: int, now: int) -> list[EpicProgress]:
         epic: Value = {"id": name, "title": title, "priority": priority, "total": total}
         epic |= {"closed": closed, "in_progress": started, "blocked": blocked}
         epic["due_at"] = None if due is None else _spell(due)
-        epic["forecast"] = ahead and {key: _spell(now + length) for key, length in ahead.items()}
+        epic["forecast"] = {key: _spell(now + n) for key, n in ahead.items()} if ahead else None
         epics.append(epic)
     return epics
 
@@ -242,9 +242,9 @@ def _spell(instant: int) -> str:
 
 def _brief(scope: _Scope, column: str, key: str, condition: str, *values: int) -> Neglected:
     """How many issues meet a condition, and the few for which `column` is earliest."""
-    found = scope.query(f"{column}, id, priority, n", condition, *values)
+    found: list[Value] = scope.query(f"{column}, id, priority, n", condition, *values)
     title = f"SELECT {_TITLE} FROM issues WHERE n = ?"
-    issues: Value = [
+    issues: list[Value] = [
         {
             "id": name,
             "title": scope.db.execute(title, (n,)).fetchone()[0],

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.engine import identity, session_store
+from gitbeads.engine import background, identity, keys, remotes, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
+from gitbeads.index import documents
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
 from gitbeads.model.records import Draft
 from gitbeads.model.types import Oid
 
@@ -47,6 +50,17 @@ def record(
             space.notify(message)
         space.after_activity()
         if renewed:
-            from gitbeads.engine.background import start_sync
+            background.start_sync(space)
 
-            start_sync(space)
+
+def push_trail(space: Workspace) -> None:
+    """Send this session's trail soon, if the remote knows it as the holder of some work."""
+    if not space.repo.enabled(keys.TRAIL_PUSH, default=True) or not remotes.recorded(space):
+        return
+
+    def holds_confirmed(db: Database) -> bool:
+        held = documents.load(db, Selection(db).where("session = ?", space.session).rows())
+        return any(issue.claim and issue.claim["confirmed"] for issue in held)
+
+    if space.read(holds_confirmed):
+        background.sync_soon(space)

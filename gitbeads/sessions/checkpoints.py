@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import cast
 
@@ -16,7 +16,7 @@ from gitbeads.index.database import Database
 from gitbeads.model import limits, times
 from gitbeads.model.fields import listed
 from gitbeads.model.records import latest, merge, values
-from gitbeads.model.shapes import Checkpoint, SessionEntry
+from gitbeads.model.shapes import Checkpoint, LastCheckpoint, SessionEntry
 from gitbeads.model.types import Document, Record, Uid, Value
 from gitbeads.sessions import activity
 from gitbeads.store.layout import MAIN, SESSIONS_REF
@@ -29,6 +29,7 @@ TEXTS = ("working_on", "thread", "next", "topic", "summary")
 LISTS = ("questions", "decisions", "directives", "dispatches", "missions")
 _TEXT_CHARS = 16_384
 _LIST_ENTRIES = 100
+_FILED_STEPS = 20
 
 
 class Session:
@@ -39,6 +40,9 @@ class Session:
         #: The layer that it came from: `remote`, `local ref` or `local copy`.
         self.source = source
         self._values = values(record)
+
+    def get(self, key: str) -> Value:
+        return self._values.get(key)
 
     def text(self, key: str) -> str:
         value = self._values.get(key)
@@ -91,6 +95,30 @@ class Session:
         ]
         rows = dict.fromkeys(n for n in (*named, *claimed, *begun) if n)
         return [n for n in rows if queries.identity(db, n)[2] not in ("closed", "tombstone")]
+
+    def step_for(self, uid: str) -> Document:
+        """The next step and the thread that it saved while working on an issue."""
+        saved = self._values.get(f"step/{uid}")
+        return (
+            {k: v for k, v in saved.items() if isinstance(v, str)}
+            if isinstance(saved, dict)
+            else {}
+        )
+
+    def text_during(self, key: str, work: Sequence[str]) -> str:
+        """`next` or `thread`. One that was saved for an issue holds only during work on that."""
+        written = self.record.get(key, (0,))[0]
+        about = [
+            k[5:]
+            for k, kept in self.record.items()
+            if k.startswith("step/")
+            and kept[0] >= written
+            and isinstance(kept[2], dict)
+            and kept[2].get(key) == self.text(key)
+        ]
+        if not about or set(about) & set(work):
+            return self.text(key)
+        return next((text for uid in work if (text := self.step_for(uid).get(key))), "")
 
     def view(self, db: Database) -> Checkpoint:
         data: Document = {key: self.text(key) for key in ("session", "actor", "branch", *TEXTS)}
@@ -217,8 +245,47 @@ def checkpoint(
         return compute
 
     changes |= {key: updated(key) for key in LISTS}
-    mark(space, changes | {"checkpoint_at": times.now()})
+    mark(space, changes | _steps(space, changes, clear) | {"checkpoint_at": times.now()})
     return heartbeat(space)
+
+
+def _steps(space: Workspace, changes: Mapping[str, Value], clear: bool) -> Document:
+    """The changes that file a next step and a thread under the issue in hand."""
+    with Objects(space.repo) as objects:
+        own = load(space, objects, space.session)
+    filed = sorted(
+        (k for k in values(own.record) if k.startswith("step/")), key=own.record.__getitem__
+    )
+    dropped: Document = dict.fromkeys(filed if clear else filed[:-_FILED_STEPS])
+    said = {key: changes[key] for key in ("next", "thread") if key in changes}
+    in_hand = space.read(lambda db: [queries.identity(db, n)[0] for n in own.work(db)[:1]])
+    if (
+        (not any(said.values()) and clear)
+        or not said
+        or not (uid := changes.get("issue") or next(iter(in_hand), ""))
+    ):
+        return dropped
+    step = ({} if clear else own.step_for(uid)) | said
+    return dropped | {f"step/{uid}": {key: text for key, text in step.items() if text} or None}
+
+
+def last_on(
+    space: Workspace, objects: Objects, uid: str, holders: Sequence[str]
+) -> LastCheckpoint | None:
+    """Where the last other session to work on an issue had got to. `holders` once claimed it."""
+    for other in everyone(space, objects):
+        step = other.step_for(uid)
+        if not step and other.text("session") in holders:
+            step = {key: other.text_during(key, [uid]) for key in ("next", "thread")}
+        if any(step.values()) and other.text("session") != space.session:
+            return {
+                "session": other.text("session"),
+                "actor": other.text("actor"),
+                "next": step.get("next", ""),
+                "thread": step.get("thread", ""),
+                "summary": other.text("summary"),
+            }
+    return None
 
 
 def _issue_named(db: Database, text: str) -> Uid | None:
@@ -242,8 +309,14 @@ def resume(space: Workspace, session: str) -> None:
     taken = {
         key: value
         for key, value in values(other.record).items()
-        if key in (*TEXTS, *LISTS, "issue", "steps", "seen_tip")
+        if key in (*TEXTS, *LISTS, "issue", "steps", "seen_tip", "recording")
+        or key.startswith("step/")
     }
     with session_store.editing(space, session, other.record) as draft:
         draft.set("resumed_by", space.session)
     mark(space, taken | {"checkpoint_at": times.now()})
+
+
+def exists(space: Workspace, session: str) -> bool:
+    with Objects(space.repo) as objects:
+        return bool(load(space, objects, session).text("session"))

@@ -11,7 +11,7 @@ from gitbeads.git.repo import read_text
 from gitbeads.issues import memory
 from gitbeads.model import times
 from gitbeads.model.text import one_line
-from gitbeads.sessions.recap import prime
+from gitbeads.sessions.recap import Listener, prime
 
 
 def _folder(space: Workspace) -> str:
@@ -33,7 +33,9 @@ def write_files(space: Workspace) -> None:
     """Refresh our part of each file in the folder that `memory.path` names. The rest stays."""
     if not (folder := _folder(space)):
         return
-    state = f"# Session state\n\n{prime(space, mark_read=False).text}"
+    # The file may be committed, so nothing that was recorded goes into it.
+    recap = prime(space, listener=Listener(private=False), mark_read=False)
+    state = f"# Session state\n\n{recap.text}"
     blocks.put(os.path.join(folder, "session-state.md"), state)
     days: dict[str, list[str]] = {}
     for note in space.read(lambda db: memory.notes(db, since=memory.start_of_day(1))):

@@ -9,6 +9,7 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, NoRemote
 from gitbeads.git.lock import write_lock
 from gitbeads.migration import bridge
+from gitbeads.sessions import recorder, recordings
 from gitbeads.sessions.markdown import write_files
 from gitbeads.store import layout
 
@@ -31,7 +32,7 @@ def _assign_local(space: Workspace, key: str, setting: Setting, value: str | Non
         )
     space.require_writable()
     space.repo.forget_config()
-    traces = ("export.path", "memory.path", "bd.sync", "sync.remote")
+    traces = ("export.path", "memory.path", "bd.sync", "sync.remote", "wip.share", "record.share")
     if value not in (None, "false") and space.repo.is_stealthy and key in traces:
         raise InvalidInput(
             f"{key} would leave a trace, and this clone is in stealth mode",
@@ -55,5 +56,9 @@ def _assign_local(space: Workspace, key: str, setting: Setting, value: str | Non
         space.write(lambda transaction: space.after_commit(transaction.db))
     elif key == "bd.sync":
         bridge.keep_in_step(space)
+    elif key == "record.enabled" and value == "false":
+        recordings.discard_all(space.repo)
+    elif key == "record.share" and value != "true":
+        recorder.stop_sharing(space)
     elif key == "memory.path":
         write_files(space)

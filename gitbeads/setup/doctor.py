@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from gitbeads.engine import fetched, keys, remotes
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError
+from gitbeads.errors import BeadsError, explained
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.index import database, graph, queries
 from gitbeads.model.text import count, some
 from gitbeads.setup import git_hooks, readable
+from gitbeads.setup.hosts.contracts import HOSTS
+from gitbeads.setup.hosts.install import Installation
 from gitbeads.store import layout
 from gitbeads.store.layout import MAIN
 from gitbeads.sync.adoption import is_complete, refetch
@@ -36,7 +38,8 @@ def examine(
 ) -> list[Finding]:
     """`thorough` adds the checks whose cost grows with the store."""
     space.repo.forget_config()
-    checks = [_lost_ref(space), _wiring(space, program), *([_contents(space)] if thorough else [])]
+    checks = [_lost_ref(space), _wiring(space, program), _hosts(space)]
+    checks += [*([_contents(space)] if thorough else [])]
     return [_settled(*fault, fix=fix) for check in checks for fault in check]
 
 
@@ -49,7 +52,8 @@ def _settled(finding: Finding, repair: Callable[[], object] | None, *, fix: bool
         try:
             repair()
             finding.fixed = True
-        except BeadsError as error:
+        except (BeadsError, OSError) as cause:
+            error = explained(cause)
             finding.advice = f"{error.message}. {error.hint}"
     return finding
 
@@ -101,6 +105,16 @@ def _wiring(space: Workspace, program: str | None) -> Iterator[_Fault]:
                 "`git beads hooks uninstall` ends this notice."
             )
             yield Finding("hooks", message, advice), None
+
+
+def _hosts(space: Workspace) -> Iterator[_Fault]:
+    """Their settings may be tracked files, which only `setup` edits."""
+    for name, host in HOSTS.items():
+        for user in (False, True) if space.repo.worktree else ():
+            if Installation(space, name, user=user).is_outdated():
+                message = f"the hooks of {host.title} are older, and record nothing of its sessions"
+                advice = f"`git beads setup {name}{' --user' * user}` adds the new ones."
+                yield Finding("host", message, advice), None
 
 
 def _contents(space: Workspace) -> Iterator[_Fault]:

@@ -8,7 +8,7 @@ from gitbeads.engine import remotes, settings
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import InvalidInput, RemoteUnreachable
+from gitbeads.errors import InvalidInput, ReadOnly, RemoteUnreachable
 from gitbeads.git.lock import write_lock
 from gitbeads.index import documents
 from gitbeads.index.queries import LIVE, Selection
@@ -73,10 +73,16 @@ def configure(space: Workspace, remote_name: str | None, stealth: bool | None) -
     with write_lock(space.repo):
         if stealth is not None:
             (enter if stealth else leave)(space)
-        readable.install(space.repo)
         remote = Remote(space, name) if (name := name or remotes.default_name(space)) else None
-        if remote:
-            remote.record()
+        try:
+            readable.install(space.repo)
+            if remote:
+                remote.record()
+        except ReadOnly as error:
+            # `origin` is used without being recorded. Any other choice would be forgotten.
+            if remote_name:
+                raise
+            space.notify(f"{error.message}. {error.hint}")
     return remote
 
 

@@ -13,7 +13,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.model import ids, times
 from gitbeads.model.records import Draft, next_time, value_of
 from gitbeads.model.types import Oid, Record, Value
-from gitbeads.sessions import markdown
+from gitbeads.sessions import markdown, queue, recordings, wip
 from gitbeads.setup import stealth
 from gitbeads.store import history, layout, trees
 from gitbeads.store.layout import MAIN
@@ -56,6 +56,9 @@ def purge(space: Workspace, secret: str, *, dry_run: bool) -> PurgeReport:
         stealth.delete_refs(objects.repo, list(objects.repo.refs(layout.TRACKING)))
         refresh.discard_indexes(space)
     space.write(lambda transaction: space.after_commit(transaction.db))
+    queue.wait(space.repo)
+    recordings.rewrite_all(space.repo, lambda value: _without(value, secret))
+    wip.remove_holding(space.repo, lambda text: secret in text)
     markdown.replace_text(space, secret, REPLACEMENT)
     return report
 

@@ -14,6 +14,7 @@ from gitbeads.errors import WouldLoseData
 from gitbeads.git import log
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
+from gitbeads.sessions import queue, wip
 from gitbeads.setup import bd_script, git_hooks, man_viewer, readable, stealth
 from gitbeads.setup.hosts.install import NAMES, Installation
 from gitbeads.store import layout
@@ -40,6 +41,8 @@ def _check(space: Workspace, *, data: bool) -> None:
 def uninstall(space: Workspace, *, data: bool, force: bool) -> UninstallReport:
     _check(space, data=data and not force)
     daemon.stop(space)
+    queue.wait(space.repo)
+    wip.discard_all(space.repo)
     man_viewer.remove(space)
     repo = space.repo
     report = UninstallReport(git_hooks.uninstall(space), [], data)

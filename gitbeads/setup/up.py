@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitbeads.claims.resume import take_over
@@ -65,7 +66,8 @@ def up(space: Workspace, *, budget: int, resume: str | None, program: str | None
             refetch(space)
             report.findings.append(Finding("objects", error.message, fixed=True))
             _bring_up(space, report, program)
-        man_viewer.install(space)
+        with suppress(ReadOnly):
+            man_viewer.install(space)
         if resume:
             take_over(space, resume)
         if report.case == "healthy" and any(finding.fixed for finding in report.findings):
@@ -79,7 +81,8 @@ def up(space: Workspace, *, budget: int, resume: str | None, program: str | None
 def _bring_up(space: Workspace, report: UpReport, program: str | None) -> None:
     report.findings += doctor.restore_lost_ref(space)
     is_new, fetched = not space.tips(), False
-    offered = "" if remotes.recorded(space) else remotes.default_name(space)
+    chosen = remotes.recorded(space)
+    offered = "" if chosen else remotes.default_name(space)
     # Issues that were kept with no remote, or with another, may be private.
     if offered and not is_new and not Remote(space, offered).had_data():
         advice = (
@@ -89,6 +92,7 @@ def _bring_up(space: Workspace, report: UpReport, program: str | None) -> None:
     elif is_new or offered:
         stealth = True if is_new and stamps.was_private(space.repo) else None
         remote = configure(space, None, stealth)
+        chosen = remote.name if remote else ""
         if is_new:
             try:
                 if remote:
@@ -103,21 +107,21 @@ def _bring_up(space: Workspace, report: UpReport, program: str | None) -> None:
     report.findings += [finding for finding in findings if not (is_new and finding.fixed)]
 
     projects.fetch_configured(space)
-    _sync(space, report, fetched)
+    _sync(space, report, chosen, fetched)
     moved = report.migration = migrate(space)
     if moved and moved.read:
         report.created += moved.created
         report.updated += moved.updated
         if moved.created or moved.updated:
             report.case = "bd project"
-        _sync(space, report, True)
+        _sync(space, report, chosen, True)
     space.renew_leases()
 
 
-def _sync(space: Workspace, report: UpReport, fetched: bool) -> None:
-    if not remotes.recorded(space):
+def _sync(space: Workspace, report: UpReport, chosen: str, fetched: bool) -> None:
+    if not chosen:
         return
-    report.remote = redact(remotes.recorded(space))
+    report.remote = redact(chosen)
     if report.offline:
         return
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,6 +16,7 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import (
     BeadsError,
     MissingObject,
+    ReadOnly,
     RemoteRefused,
     RemoteUnreachable,
 )
@@ -66,7 +67,7 @@ def sync(space: Workspace, name: str | None, *, pull: bool, push: bool) -> SyncR
         space.renew_leases()
     has_fetched = _adopt_if_new(space, remote)
     if name is None and not remotes.recorded(space):
-        with write_lock(space.repo):
+        with write_lock(space.repo), suppress(ReadOnly):
             remote.record()
     exchange = Exchange(space, remote)
     try:

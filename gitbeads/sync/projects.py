@@ -18,9 +18,6 @@ from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.store import layout
 
-#: The parts of a clone's config that say how to reach and log in to a host.
-_CONNECTION = ("url.", "http.", "credential.", "core.sshcommand", "core.askpass", "ssh.")
-
 
 def split_source(source: str) -> tuple[str, str]:
     """`NAME=URL`, or a URL whose last part is the name."""
@@ -47,8 +44,7 @@ def _cache(url: str, home: Repo | None) -> tuple[Repo, str, str]:
     folder = layout.SHARED
     if home and url in home.remotes():
         folder = home.setting(f"remote.{url}.beadsrefs", folder)
-        url = home.git("remote", "get-url", "--", url)
-        url = os.path.join(home.cwd, url) if url.startswith(".") else url
+        url = remotes.address(home, url)
     if os.path.exists(url):
         url = os.path.realpath(url)
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
@@ -59,15 +55,7 @@ def _cache(url: str, home: Repo | None) -> tuple[Repo, str, str]:
 def _fetch(repo: Repo, url: str, folder: str, home: Repo | None) -> None:
     if not os.path.exists(os.path.join(repo.git_dir, "HEAD")):
         Repo.init_bare(repo.git_dir, "sha1")
-    transport = Transport(repo, url, remotes.time_limit(home or repo))
-    config = home.config.items() if home else ()
-    # Only what the clone adds: the rest applies anyway, and some keys count twice if repeated.
-    transport.config = [
-        (key, value)
-        for key, values in config
-        if key.startswith(_CONNECTION)
-        for value in values[len(repo.config.get(key, ())) :]
-    ]
+    transport = Transport.like(home or repo, repo, url, remotes.time_limit(home or repo))
     for place in dict.fromkeys((folder, remotes.BRANCH_FOLDER)):
         refspec = f"+{place}*:{layout.SHARED}*"
         try:

@@ -47,13 +47,12 @@ def claim(
     else:
         issue = app.tracker.claim(id, lease=lease, local=local, force=force)
 
+    briefing = app.tracker.briefing(issue)
+    issue.data["briefing"] = briefing.data
+
     def text(style: Style) -> Iterator[str]:
         yield f"Claimed {render.line(style, issue)}"
-        if failed := [attempt for attempt in issue.attempts if attempt["failed"]]:
-            yield "Already tried:"
-            yield from render.entries(style, failed[-5:], "  ")
-        if left := issue.data.get("last_checkpoint"):
-            yield style(f"Session {left['session']} left off at: {left['next'] or left['thread']}")
+        yield from briefing.text.splitlines()
 
     return Result(issue, text)
 

@@ -7,7 +7,6 @@ from gitbeads.cli.options import program
 from gitbeads.cli.spec import Argument, Group, Result, command
 from gitbeads.errors import BeadsError
 from gitbeads.model.text import to_json
-from gitbeads.model.types import Document
 
 
 @command()
@@ -69,13 +68,9 @@ def agent(app: App, host: str, scope: str | None) -> Result:
     Examples:
       echo '{"hook_event_name": "SessionStart"}' | git beads hooks agent claude
     """
-    from gitbeads.api.hooks import answer_host
+    from gitbeads.cli import agent_hook
 
-    reply: Document = {}
-    try:
-        reply = answer_host(host, scope or "project", app.read_bytes("-"))
-    except Exception as error:  # whatever went wrong, the host must go on
-        app.warn(f"gitbeads skipped its hook: {error!r}")
+    reply = agent_hook.reply(host, scope)
     return Result(reply, lambda _: [to_json(reply, ascii_only=True)])
 
 

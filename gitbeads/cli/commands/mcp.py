@@ -32,7 +32,7 @@ def mcp(app: App) -> Result:
         ) from None
     if os.isatty(0):
         app.warn("waiting for an MCP client on standard input; Ctrl-D stops")
-    serve(app.open, gitbeads.__version__)
+    serve(lambda session: app.open(host_session=session), gitbeads.__version__)
     return Result(None, lambda _: [])
 
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.spec import Argument, Option, Result, command
+from gitbeads.cli.options import LIMIT
+from gitbeads.cli.spec import Argument, Result, command
+from gitbeads.cli.style import Style
 
 
 @command(
     Argument("words", "TEXT", many=True, required=False),
-    Option("limit", "-n", "--limit", kind=int, help="Only the latest N."),
+    LIMIT,
 )
 def memories(app: App, words: list[str], limit: int | None) -> Result:
     """List the memories, or those that hold some words.
@@ -17,13 +22,18 @@ def memories(app: App, words: list[str], limit: int | None) -> Result:
       git beads memories
       git beads memories database
     """
-    found = app.tracker.memories(" ".join(words))[: limit or None]
-    return Result(
-        found,
-        lambda style: (
-            [f"{style(m['key'], 'cyan')}: {style(m['value'])}" for m in found] or ["No memories."]
-        ),
-    )
+    found = app.tracker.memories(" ".join(words))
+    shown = found[: app.page(limit)["limit"] or None]
+
+    def text(style: Style) -> Iterator[str]:
+        for m in shown:
+            facts = [m["author"], render.when(m["updated_at"])[:10], "pinned" * m["pinned"]]
+            facts += [*m["paths"], *(f"#{label}" for label in m["labels"])]
+            about = style(f"({', '.join(filter(None, facts))})", "dim")
+            yield f"{style(m['key'], 'cyan')}: {style(m['value'])} {about}"
+        yield from render.rest(style, len(found) - len(shown)) if found else ["No memories."]
+
+    return Result(shown, text)
 
 
 COMMAND = memories

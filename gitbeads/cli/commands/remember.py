@@ -9,15 +9,43 @@ from gitbeads.cli.spec import Argument, Option, Result, command
 @command(
     Argument("words", "TEXT", many=True),
     Option("key", help="Its name. A memory of that name is replaced."),
+    Option("pin", kind=bool, help="Put it in every recap."),
+    Option("unpin", kind=bool, help="Stop doing that."),
+    Option(
+        "paths",
+        "--path",
+        kind=tuple,
+        metavar="PATH",
+        help="A file, folder or glob that it is about, from the top.",
+    ),
+    Option("labels", "-l", "--label", kind=list, metavar="LABEL", help="It is about such issues."),
     batch=True,
 )
-def remember(app: App, words: list[str], key: str | None) -> Result:
-    """Keep a fact for every later recap.
+def remember(
+    app: App,
+    words: list[str],
+    key: str | None,
+    pin: bool,
+    unpin: bool,
+    paths: list[str],
+    labels: list[str],
+) -> Result:
+    """Keep a fact for later recaps.
+
+    A recap has the memories that bear on its work. One with a path also comes when an agent first
+    touches such a file.
 
     Examples:
       git beads remember "Integration tests need the database up" --key test-db
+      git beads remember "Dates here are naive on purpose" --path 'src/calendar/*'
     """
-    memory = app.tracker.remember(" ".join(words), key)
+    memory = app.tracker.remember(
+        " ".join(words),
+        key,
+        pinned=pin or (False if unpin else None),
+        paths=[path for path in paths if path] if paths else None,
+        labels=labels or None,
+    )
     return Result(memory, lambda style: [f"Remembered {style(memory['key'], 'cyan')}"])
 
 

@@ -21,7 +21,6 @@ _FOR_HOSTS = (
     ),
     Option("mcp", kind=bool, help="Register the MCP server too."),
 )
-_ADVICE = {"codex": "Codex runs a hook only once you have trusted it, with /hooks."}
 
 
 def _for(name: str, summary: str, *options: Option) -> Command:
@@ -32,7 +31,7 @@ def _for(name: str, summary: str, *options: Option) -> Command:
         report = app.tracker.setup_host(name, check=check, remove=remove, **choices)
         said = [f"Changed {path}" for path in report.changed]
         said.append(f"{name} is {'set up' if report.installed else 'not set up'}.")
-        said += [_ADVICE[name]] if name in _ADVICE and report.installed and report.changed else []
+        said += report.advice if report.changed else []
         return Result(
             report, lambda style: map(style, said), 1 if check and not report.installed else 0
         )
@@ -51,7 +50,8 @@ def _for(name: str, summary: str, *options: Option) -> Command:
 COMMAND = Group(
     """Connect an agent host, or stand in for bd.
 
-    A host then gets the recap when a session starts, and a checkpoint is saved before it compacts.
+    A host's session is then recorded, in this clone alone, and it gets the recap when it starts
+    and after each compaction.
 
     Examples:
       git beads setup claude
@@ -62,6 +62,8 @@ COMMAND = Group(
         "codex": _for("codex", "Add hooks to Codex.", *_FOR_HOSTS),
         "gemini": _for("gemini", "Add hooks to Gemini CLI.", *_FOR_HOSTS),
         "cursor": _for("cursor", "Add hooks to Cursor.", *_FOR_HOSTS),
+        "copilot": _for("copilot", "Add hooks to Copilot CLI.", *_FOR_HOSTS),
+        "opencode": _for("opencode", "Add a plugin to OpenCode.", *_FOR_HOSTS),
         "agents-md": _for("agents-md", "Add instructions to AGENTS.md, for any agent."),
         "bd": setup_bd.COMMAND,
     },

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     Argument("remote", required=False),
     Option("pull", kind=bool, help="Only take the remote's changes."),
     Option("push", kind=bool, help="Only send ours, unless the remote has moved on."),
+    Option("debounced", kind=bool, hidden=True, help="Wait for writes to pause first."),
 )
-def sync(app: App, remote: str | None, pull: bool, push: bool) -> Result:
+def sync(app: App, remote: str | None, pull: bool, push: bool, debounced: bool) -> Result:
     """Exchange changes with the remote.
 
     Edits merge field by field, so this never stops on a conflict. Where both sides changed one
@@ -27,6 +28,8 @@ def sync(app: App, remote: str | None, pull: bool, push: bool) -> Result:
       git beads sync
       git beads sync origin --pull
     """
+    if debounced and not app.tracker.wait_to_sync():
+        return Result({}, lambda _: [])
     report = app.tracker.sync(remote, pull=pull or not push, push=push or not pull)
     return Result(report, lambda style: [style(describe(report))])
 

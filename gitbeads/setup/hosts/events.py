@@ -1,106 +1,117 @@
-"""Answering an agent host's hook."""
+"""Answering an agent host's hook, where that takes the issues."""
 
 from __future__ import annotations
 
 import json
 import os
 import shlex
+import shutil
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
-from gitbeads.engine import identity
+from gitbeads.engine import background, host_session, identity, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import read_text
+from gitbeads.issues import recall
 from gitbeads.model import times
+from gitbeads.model.events import EDIT, Event
 from gitbeads.model.types import Document
-from gitbeads.setup.hosts.contracts import COMPACT, END, HOSTS, RESUME, START
+from gitbeads.sessions import brief, checkpoints, memory_paths, queue, recorder, recordings, scopes
+from gitbeads.sessions.budget import Section, fit
+from gitbeads.sessions.recap import QUOTES, Listener, prime
+from gitbeads.setup.hosts.adapters import Payload
+from gitbeads.setup.hosts.contracts import COMPACT, END, START, TURN_END
 
-#: Two installations of one hook are run within this long of each other.
-_TWIN_SECONDS = 10
-
-
-class Payload(NamedTuple):
-    event: str
-    session: str
-    folder: str
-    source: str
+_MEMORY_BYTES = 3000
 
 
-def parse(data: bytes) -> Payload:
-    """What we use of a hook's input. Anything that is missing or malformed is ""."""
-    try:
-        raw = json.loads(data)
-    except (ValueError, RecursionError):
-        raw = None
-    raw = raw if isinstance(raw, dict) else {}
-    roots = raw.get("workspace_roots")
-    folder = roots[0] if isinstance(roots, list) and roots else raw.get("cwd")
-    found = (raw.get("hook_event_name"), raw.get("session_id"), folder, raw.get("source"))
-    return Payload(
-        *(v if isinstance(v, str) and v.isprintable() and len(v) < 4096 else "" for v in found)
-    )
-
-
-def session_of(name: str, payload: Payload) -> str | None:
-    shared = payload.session if HOSTS[name].shares_session else None
-    return os.environ.get("BEADS_SESSION") or shared
-
-
-def answer(space: Workspace, name: str, scope: str, payload: Payload) -> Document:
-    """The JSON to give the host. `scope` says which settings file the hook is in."""
-    host, session = HOSTS[name], session_of(name, payload)
-    kind = host.events.get(payload.event)
-    if not space.tips():
-        # A hook of the user's runs in every repository, and most do not use us.
-        fresh = "This project tracks its work with gitbeads. Run `git beads up` to get it."
-        return host.reply(payload.event, fresh) if kind == START and scope == "project" else {}
-    pending = os.path.join(
-        space.repo.state_dir, "compacted", identity.short_hash(space.repo.git_dir, session or "")
-    )
-    if kind == COMPACT:
-        _before_compaction(space, pending if RESUME in host.events.values() else "")
-    elif kind == END:
+def answer(space: Workspace, payload: Payload, installation: str, touched: list[str]) -> Document:
+    """The JSON to give the host. `installation` says which settings file the hook is in."""
+    context = ""
+    if payload.kind == COMPACT:
+        _before_compaction(space, payload)
+    elif payload.kind == END:
         _end(space)
-    elif (kind == RESUME and _take(pending)) or (
-        kind == START and _is_first(space, f"{name} {scope}", payload)
+    elif payload.kind == START:
+        context = _recap(space, payload) if _is_first(space, installation, payload) else ""
+    elif scopes.unmark(space.repo, payload.conversation, scopes.COMPACTED):
+        context = _recap(space, payload)
+    else:
+        context = _memories(space, payload, touched)
+    return payload.host.reply(payload.event, context) if context else {}
+
+
+def _recap(space: Workspace, payload: Payload) -> str:
+    scopes.unmark(space.repo, payload.conversation, scopes.COMPACTED)
+    # Releases of Claude Code that do not name the session to their commands read this file.
+    if (
+        payload.name == "claude"
+        and not payload.agent
+        and (path := os.environ.get("CLAUDE_ENV_FILE"))
     ):
-        from gitbeads.sessions.recap import prime
-
-        _take(pending)
-        if session and (path := os.environ.get("CLAUDE_ENV_FILE")):
-            with suppress(OSError), open(path, "a") as file:
-                file.write(f"export BEADS_SESSION={shlex.quote(session)}\n")
-        return host.reply(payload.event, prime(space, compacted=payload.source == "compact").text)
-    return {}
+        with suppress(OSError), open(path, "a") as file:
+            file.write(f"export {host_session.CLAUDE}={shlex.quote(payload.parent)}\n")
+    space.read(lambda db: memory_paths.publish(space.repo, db))
+    compacted = payload.source == "compact"
+    listener = Listener(payload.conversation, compacted, bool(payload.agent), payload.host.quote)
+    return prime(space, listener=listener).text
 
 
-def _before_compaction(space: Workspace, pending: str) -> None:
-    from gitbeads.engine.background import start_sync
-    from gitbeads.sessions import checkpoints
+def _memories(space: Workspace, payload: Payload, touched: list[str]) -> str:
+    found = space.read(lambda db: recall.scoped_to(db, touched))
+    new = [
+        m for m in found if scopes.mark(space.repo, payload.conversation, memory_paths.mark_of(m))
+    ]
+    quote = payload.host.quote
+    section = Section(
+        "", "Memories about this file:", [*map(brief.memory_line, new)], "memories", 0
+    )
+    return fit([QUOTES.format(quote)], [section], [], _MEMORY_BYTES, quote).text if new else ""
 
-    if pending:
-        os.makedirs(os.path.dirname(pending), exist_ok=True)
-        open(pending, "w").close()
+
+def _before_compaction(space: Workspace, payload: Payload) -> None:
+    shutil.rmtree(scopes.session_folder(space.repo, payload.conversation), ignore_errors=True)
+    if payload.agent or not payload.host.restarts:
+        scopes.mark(space.repo, payload.conversation, scopes.COMPACTED)
     checkpoints.mark(space, {"compacted_at": times.now()}, patience=1)
-    start_sync(space)
+    if recorder.is_on(space):
+        queue.wait(space.repo, patience=1)
+        recorder.save_work(space, recordings.load(space.repo, payload.conversation), "compaction")
+    background.start_sync(space)
 
 
 def _end(space: Workspace) -> None:
-    from gitbeads.engine import session_store
-
     with session_store.editing(space, space.session) as draft:
         if draft.get("session"):
             draft.set("ended_at", draft.time)
 
 
-def _take(path: str) -> bool:
-    try:
-        os.unlink(path)
-    except OSError:
-        return False
-    return True
+def record(
+    space: Workspace, payload: Payload, happened: list[Event], process: str, ticket: str
+) -> None:
+    """Store an event once those before it are stored. Nobody waits for this but the recap."""
+    queue.wait(space.repo, ticket)
+    if not recorder.is_on(space):
+        return
+    conversation = payload.conversation or space.session
+    if payload.kind == END:
+        recorder.end(space, conversation)
+        return
+    recording = recorder.record(
+        space, conversation, "" if payload.agent else payload.name, process, happened
+    )
+    # What a subagent changed is its parent's work too.
+    if payload.agent and (edits := [event for event in happened if event.kind == EDIT]):
+        with space.acting_as(space.actor, payload.parent):
+            recorder.record(space, payload.parent, payload.name, process, edits)
+    if payload.kind != TURN_END:
+        queue.finish(space.repo, ticket)
+    recorder.follow_up(space, recording, happened)
+
+
+#: Two installations of one hook are run within this long of each other.
+_TWIN_SECONDS = 10
 
 
 def _is_first(space: Workspace, installation: str, payload: Payload) -> bool:
@@ -108,7 +119,7 @@ def _is_first(space: Workspace, installation: str, payload: Payload) -> bool:
     if not os.access(space.repo.state_dir, os.W_OK):
         return True
     path = os.path.join(space.repo.state_dir, "starts.json")
-    event = identity.short_hash(payload.session, payload.source)
+    event = identity.short_hash(payload.conversation, payload.source)
     with write_lock(space.repo, "sessions.lock"):
         try:
             recent = {

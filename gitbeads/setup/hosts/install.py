@@ -7,7 +7,7 @@ import shutil
 import tomllib
 from dataclasses import dataclass, field
 
-from gitbeads.engine import blocks
+from gitbeads.engine import blocks, keys
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import FileError, InvalidInput
 from gitbeads.git.repo import read_text
@@ -17,6 +17,12 @@ from gitbeads.setup.hosts.json_settings import SettingsFile
 
 NAMES = (*HOSTS, "agents-md")
 _OURS = "git beads hooks agent "
+_PLUGIN_MARK = "// Written by `git beads setup opencode`."
+_RECORDS = (
+    "It records prompts, answers, to-dos, edited files and shell commands with credentials "
+    "redacted, and snapshots uncommitted work. All of that stays in this clone for 14 days. "
+    "`git beads config set record.enabled false` turns it off."
+)
 _SLASH_PATH = ".claude/commands/beads.md"
 _SLASH_COMMAND = """\
 ---
@@ -49,6 +55,8 @@ class HostReport:
     installed: bool
     #: The files that were changed.
     changed: list[str] = field(default_factory=list)
+    #: What the user should know, now that it is set up.
+    advice: list[str] = field(default_factory=list)
 
 
 class Installation:
@@ -65,7 +73,13 @@ class Installation:
             raise InvalidInput(
                 "that cannot be set up in this way", "--mcp and agents-md are for one project."
             )
-        root = os.path.expanduser("~") if user else space.repo.worktree
+        root, self._hooks, self._slash = space.repo.worktree, "", _SLASH_PATH
+        if user:
+            variable, usual, self._hooks = HOSTS[name].home
+            root = os.environ.get(variable) or os.path.expanduser(f"~/{usual}")
+            self._slash = _SLASH_PATH.removeprefix(".claude/")
+        elif name in HOSTS:
+            self._hooks = HOSTS[name].settings
         if root is None:
             raise InvalidInput(
                 "a bare repository has no files to set up", "Use a clone, or --user."
@@ -88,10 +102,12 @@ class Installation:
         if self._name not in HOSTS:
             return HostReport(self._name, blocks.has(self._path("AGENTS.md"), _INSTRUCTIONS))
         host = HOSTS[self._name]
-        file = self._file(host.settings)
-        ok = file.after(self._add_hooks) == file.data
+        if self._name == "opencode":
+            ok = read_text(self._path(self._hooks)) == self._plugin()
+        else:
+            ok = (file := self._file(self._hooks)).after(self._add_hooks) == file.data
         if self._name == "claude":
-            ok &= os.path.exists(self._path(_SLASH_PATH))
+            ok &= os.path.exists(self._path(self._slash))
         if self._mcp and self._name == "codex":
             ok &= any(map(_is_our_server, self._codex_servers().values()))
         elif self._mcp:
@@ -111,11 +127,14 @@ class Installation:
                 True, {"AGENTS.md": blocks.put(self._path("AGENTS.md"), _INSTRUCTIONS)}
             )
         host = HOSTS[name]
-        done = {host.settings: self._file(host.settings).add(self._add_hooks)}
-        if name == "claude" and not os.path.lexists(self._path(_SLASH_PATH)):
-            done[_SLASH_PATH] = blocks.write(self._path(_SLASH_PATH), _SLASH_COMMAND)
-        elif name == "claude" and "git beads up" not in read_text(self._path(_SLASH_PATH)):
-            space.notify(f"{_SLASH_PATH} is somebody else's, so /beads was not installed")
+        if name == "opencode":
+            done = {self._hooks: blocks.write(self._path(self._hooks), self._plugin())}
+        else:
+            done = {self._hooks: self._file(self._hooks).add(self._add_hooks)}
+        if name == "claude" and not os.path.lexists(self._path(self._slash)):
+            done[self._slash] = blocks.write(self._path(self._slash), _SLASH_COMMAND)
+        elif name == "claude" and "git beads up" not in read_text(self._path(self._slash)):
+            space.notify(f"{self._slash} is somebody else's, so /beads was not installed")
         if self._mcp and name == "codex":
             if (server := _server_name(servers := self._codex_servers())) not in servers:
                 done[host.servers] = blocks.put(
@@ -125,23 +144,41 @@ class Installation:
             done[host.servers] = True
         if not shutil.which("git-beads"):
             space.notify(f"git-beads is not on PATH, where {host.title} will look for it")
-        return self._report(True, done)
+        report = self._report(True, done)
+        report.advice = [_RECORDS] if space.repo.enabled(keys.RECORD, default=True) else []
+        report.advice += [host.advice] if host.advice else []
+        return report
+
+    def is_outdated(self) -> bool:
+        """Whether hooks of ours are there, but not all that this release has."""
+        text = read_text(self._path(self._hooks))
+        try:
+            return (_OURS in text or _PLUGIN_MARK in text) and not self.check().installed
+        except FileError:
+            return False
+
+    def _plugin(self) -> str:
+        source = read_text(os.path.join(os.path.dirname(__file__), "opencode.js"))
+        return source.replace("SCOPE", "user" if self._user else "project")
 
     def remove(self) -> HostReport:
         name = self._name
         if name not in HOSTS:
             return self._report(False, {"AGENTS.md": blocks.remove(self._path("AGENTS.md"))})
         host, done = HOSTS[name], {}
-        if name == "claude" and read_text(self._path(_SLASH_PATH)) == _SLASH_COMMAND:
-            blocks.delete(self._path(_SLASH_PATH), 2)
-            done[_SLASH_PATH] = True
-        if name == "codex":
+        if name == "claude" and read_text(self._path(self._slash)) == _SLASH_COMMAND:
+            blocks.delete(self._path(self._slash), 1 if self._user else 2)
+            done[self._slash] = True
+        if name == "codex" and not self._user:
             done[host.servers] = blocks.remove(self._path(host.servers), blocks.COMMENTS)
-        for relative in {host.settings, host.servers} - set(done):
+        if name == "opencode":
+            done[self._hooks] = _PLUGIN_MARK in read_text(self._path(self._hooks))
+            if done[self._hooks]:
+                blocks.delete(self._path(self._hooks), 2)
+        for relative in {self._hooks, *([] if self._user else [host.servers])} - set(done):
             if "beads" in read_text(self._path(relative)):
-                done[relative] = self._file(relative).remove(
-                    _remove_ours, {"version": 1} if host.flat else {}
-                )
+                filler = {"version": 1} if host.flat else {}
+                done[relative] = self._file(relative).remove(_remove_ours, filler)
         return self._report(False, done)
 
     def _report(self, installed: bool, done: dict[str, bool]) -> HostReport:
@@ -158,7 +195,7 @@ class Installation:
         for event in host.events:
             entries = data.setdefault("hooks", {}).setdefault(event, [])
             if command not in str(entries):
-                entries[:] = [*_without_ours(entries), host.hook(command)]
+                entries[:] = [*_without_ours(entries), host.hook(event, command)]
 
     def _add_server(self, data: Document) -> None:
         server: Document = {"command": "git", "args": ["beads", "mcp"]}
@@ -168,7 +205,9 @@ class Installation:
                 "command": "git",
                 "args": ["beads", "mcp", "-C", "${workspaceFolder}"],
             }
-        servers = data.setdefault("mcpServers", {})
+        elif self._name == "opencode":
+            server = {"type": "local", "command": ["git", "beads", "mcp"]}
+        servers = data.setdefault("mcp" if self._name == "opencode" else "mcpServers", {})
         servers.setdefault(_server_name(servers), server)
 
     def _codex_servers(self) -> Value:
@@ -187,7 +226,9 @@ def _server_name(servers: Document) -> str:
 
 
 def _is_our_server(server: Document) -> bool:
-    return bool(server.get("command") == "git" and server.get("args", [])[:2] == ["beads", "mcp"])
+    command = server.get("command")
+    words = command if isinstance(command, list) else [command, *server.get("args", [])]
+    return words[:3] == ["git", "beads", "mcp"]
 
 
 def _without_ours(entries: list[Document]) -> list[Document]:
@@ -200,7 +241,7 @@ def _without_ours(entries: list[Document]) -> list[Document]:
 
 
 def _remove_ours(data: Document) -> None:
-    for section in ("hooks", "mcpServers"):
+    for section in ("hooks", "mcpServers", "mcp"):
         before = data.get(section, {})
         if section == "hooks":
             after = {k: _without_ours(v) if _OURS in str(v) else v for k, v in before.items()}

@@ -12,7 +12,7 @@ from contextlib import suppress
 from gitbeads.engine import blocks, identity
 from gitbeads.errors import FileError
 from gitbeads.git.repo import read_text
-from gitbeads.model.types import Document
+from gitbeads.model.types import Document, Value
 
 
 class SettingsFile:
@@ -25,7 +25,7 @@ class SettingsFile:
         try:
             self.data = _parse(self._text)
         except (ValueError, RecursionError) as error:
-            raise self._unusable(f"is not plain JSON ({error})") from None
+            raise self._unusable(f"is not JSON ({error})") from None
 
     def _unusable(self, why: str) -> FileError:
         return FileError(f"{self.path} {why}; it was left alone", "Mend it, and run this again.")
@@ -63,15 +63,51 @@ class SettingsFile:
 
     def _write(self, data: Document) -> bool:
         indent = re.search(r'\n([ \t]+)"', self._text)
+        if _without_comments(self._text) != self._text:
+            start = _without_comments(self._text).index("{")
+            return blocks.write(self.path, _edited(self._text, start, data))
         text = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
         return blocks.write(self.path, text.replace("\n", "\r\n") if "\r\n" in self._text else text)
 
 
 def _parse(text: str) -> Document:
-    data = json.loads(text.removeprefix("\ufeff").strip() or "{}")
+    data = json.loads(_without_comments(text).removeprefix("\ufeff").strip() or "{}")
     if not isinstance(data, dict):
         raise ValueError("it is not an object")
     return data
+
+
+def _without_comments(text: str) -> str:
+    """Each comment becomes as many spaces, so that places in the text stay as they are."""
+    tokens = r'(?s)"(?:[^"\\]|\\.)*+"|(//[^\n]*|/\*.*?\*/)'
+    return re.sub(tokens, lambda found: " " * len(found[1]) if found[1] else found[0], text)
+
+
+def _edited(text: str, start: int, new: Value) -> str:
+    """The text with the value at `start` changed. Comments stay, except inside what is replaced."""
+    plain, decoder = _without_comments(text), json.JSONDecoder()
+    old, end = decoder.raw_decode(plain, start)
+    if old == new:
+        return text
+    added: Value = None
+    if isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
+        added = new[len(old) :]
+    elif isinstance(old, dict) and isinstance(new, dict) and old.keys() <= new.keys():
+        added = {key: value for key, value in new.items() if key not in old}
+    else:
+        return text[:start] + json.dumps(new, ensure_ascii=False) + text[end:]
+    if added:
+        last = len(plain[: end - 1].rstrip())
+        more = "," * bool(old) + json.dumps(added, ensure_ascii=False)[1:-1]
+        text = text[:last] + more + text[last:]
+    places, position = {}, start
+    for _ in old if isinstance(old, dict) else ():
+        key, position = decoder.raw_decode(plain, plain.index('"', position))
+        places[key] = position = len(plain) - len(plain[plain.index(":", position) + 1 :].lstrip())
+        position = decoder.raw_decode(plain, position)[1]
+    for key, place in reversed(places.items()):
+        text = _edited(text, place, new[key])
+    return text
 
 
 def _pruned(data: Document) -> Document:

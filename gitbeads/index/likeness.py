@@ -1,0 +1,118 @@
+"""Finding the issues and memories that resemble a text, by the stems of their words."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from gitbeads.index import search
+from gitbeads.index.database import Database
+
+_MOST_WORDS = 120
+_MOST_TERMS = 40
+#: A word in more rows than this says little, and would cost the most to rank by.
+_COMMON = 1000
+_FILLER = frozenset(
+    """a about add after all also an and any are as at be been before but by can could did do does
+    each for from get had has have how i if in into is it its just let like make may me more must my
+    need new no not now of on once one only or other our out over please same see should so some
+    such than that the their them then there these they this those to too up us use used using want
+    was we were what when where which while who why will with would yes you your""".split()  # noqa: SIM905
+)
+
+
+def terms(title: str, *texts: str) -> dict[str, float]:
+    """The words that could tell what a text is about, each with its weight. Titles count double.
+
+    A name such as `parse_date` or `cli/main.py` is a term too, which matches as a phrase.
+    """
+    counts: Counter[str] = Counter()
+    for text in (title, *texts):
+        counts.update(_words(text))
+    leading = set(_words(title))
+    return {
+        word: (1 + math.log(counts[word])) * (2 if word in leading else 1)
+        for word in list(counts)[:_MOST_WORDS]
+    }
+
+
+def _words(text: str) -> list[str]:
+    text = search.spaced(text[:4000]).lower()
+    words = [word for word in re.findall(r"[^\W_]{2,40}", text) if word not in _FILLER]
+    names = re.findall(r"(?<![^\W_])[^\W_]{2,40}+(?:[_./][^\W_]{2,40}+){1,6}", text)
+    return [*words, *(re.sub("[_./]", " ", name) for name in names)]
+
+
+def issues(db: Database, wanted: dict[str, float], condition: str, limit: int) -> list[int]:
+    """The rows of the closest issues that meet a condition, by BM25."""
+    total = db.execute("SELECT coalesce(max(n), 0) + 1 FROM issues").fetchone()[0]
+    count = f"SELECT count(*) FROM (SELECT 1 FROM stems WHERE stems MATCH ? LIMIT {_COMMON})"
+    worth = {}
+    for term, weight in wanted.items():
+        if 0 < (rows := db.execute(count, (f'"{term}"',)).fetchone()[0]) < _COMMON:
+            worth[term] = weight * math.log(total / rows)
+    best = sorted(worth, key=lambda term: -worth[term])[:_MOST_TERMS]
+    if not best:
+        return []
+    # BM25 adds up its terms, so one that is given twice counts double.
+    query = " OR ".join(f'"{term}"' for term in [*best, *(t for t in best if wanted[t] >= 2)])
+    found = db.execute(
+        "SELECT n FROM stems CROSS JOIN issues WHERE stems MATCH ? AND n = stems.rowid "
+        f"AND {condition} ORDER BY bm25(stems, 2, 1), id LIMIT ?",
+        (query, limit),
+    )
+    return [n for (n,) in found]
+
+
+def concerned(db: Database, wanted: dict[str, float], rows: Iterable[int]) -> set[int]:
+    """Those of the issues that share more with the text than chance would give."""
+    return set(_scores(db, "stems", "issues", wanted, list(rows), least=3))
+
+
+def memories(db: Database, wanted: dict[str, float]) -> list[int]:
+    """The rows of the memories that bear on the text, the closest first."""
+    scores = _scores(db, "memory_stems", "memories", wanted, None, least=2)
+    best = max(scores.values(), default=0)
+    return sorted((n for n in scores if scores[n] >= best / 6), key=lambda n: (-scores[n], -n))
+
+
+def _scores(
+    db: Database,
+    stems: str,
+    table: str,
+    wanted: dict[str, float],
+    rows: list[int] | None,
+    least: int,
+) -> dict[int, float]:
+    """A row counts if it has `least` points: one for an uncommon word, more for a telling one.
+
+    BM25 cannot say this. Among a few rows, it gives nearly every word the weight zero.
+    """
+    total = db.execute(f"SELECT coalesce(max(n), 0) FROM {table}").fetchone()[0]
+    scores: dict[int, float] = {}
+    points: Counter[int] = Counter()
+    seen: set[tuple[str, tuple[int, ...]]] = set()
+    matching = f"SELECT rowid FROM {stems} WHERE {stems} MATCH ? LIMIT {_COMMON}"
+    for term, weight in wanted.items():
+        found = tuple(n for (n,) in db.execute(matching, (f'"{term}"',)))
+        is_name = " " in term
+        # Two forms of one word find the same rows, and are one piece of evidence.
+        form = (term if is_name else term[:4], found)
+        if len(found) >= min(_COMMON, max(8, total // 5)) or form in seen:
+            continue
+        seen.add(form)
+        telling = is_name or (weight >= 2 and len(found) <= max(5, total // 50))
+        for n in found if rows is None else set(found) & set(rows):
+            scores[n] = scores.get(n, 0) + weight * math.log(1 + total / len(found))
+            points[n] += 2 if telling else 1
+    return {n: score for n, score in scores.items() if points[n] >= least}
+
+
+def memories_with(db: Database, text: str) -> set[int]:
+    """The rows of the memories that have every word of a text, in any of its forms."""
+    words = re.findall(r"[^\W_]+", text)[:_MOST_WORDS]
+    query = "SELECT rowid FROM memory_stems WHERE memory_stems MATCH ?"
+    found = db.execute(query, (" ".join(f'"{word}"' for word in words),)) if words else ()
+    return {n for (n,) in found}

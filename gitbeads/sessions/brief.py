@@ -1,0 +1,153 @@
+"""What a task is, and what is already known about it: the part of a recap that `claim` gives."""
+
+from __future__ import annotations
+
+import re
+
+from gitbeads.engine.workspace import Workspace
+from gitbeads.index import documents, memories, queries
+from gitbeads.index.database import Database
+from gitbeads.index.queries import LIVE, Selection
+from gitbeads.issues import recall
+from gitbeads.issues.recall import Focus
+from gitbeads.model import times
+from gitbeads.model.schema import Issue
+from gitbeads.model.shapes import LastCheckpoint, Memory
+from gitbeads.model.text import one_line
+from gitbeads.sessions.budget import Item, Section, texts
+
+_MOST_ITEMS = 200
+_ANCESTORS = 3
+_LINKED = "SELECT dst FROM edges WHERE src = ?1 UNION SELECT src FROM edges WHERE dst = ?1"
+
+
+def plain(name: str, stand_in: str = "ID") -> str:
+    """A name that is safe among our own words, or a stand-in for it."""
+    return name if re.fullmatch(r"(?a)\w[\w.:/-]{0,99}", name) else stand_in
+
+
+def show(work: list[Issue]) -> str:
+    return f"show {plain(work[0].id)}" if work else "list"
+
+
+def headline(issue: Issue) -> Item:
+    state = "" if issue.status == "open" else f" ({issue.status})"
+    data = {"id": issue.id, "title": one_line(issue.title, 300), "priority": issue.priority}
+    return Item(
+        f"{issue.id} [P{issue.priority}] {issue.title}{state}", data | {"status": issue.status}
+    )
+
+
+def task(db: Database, work: list[Issue]) -> list[Section]:
+    """What the first issue asks for, and the bounds that those around it set."""
+    issue = Issue(work[0].uid, work[0].brief) if work else None
+    parents = _ancestors(db, issue) if issue else []
+    more = show(work)
+
+    def text(key: str, heading: str, rank: int, width: int) -> Section:
+        value = str(issue.fields.get(key, "")).strip() if issue else ""
+        return Section(
+            key, heading, [Item(value, value[:width], True)] * bool(value), more, rank, width=width
+        )
+
+    return [
+        text("description", "The task:", 1, 1800),
+        text("acceptance_criteria", "It is done when:", 1, 1000),
+        text("design", "Its design:", 3, 1000),
+        text("notes", "Its notes:", 4, 700)._replace(key="issue_notes"),
+        Section("parents", "It is part of:", [*map(_in_full, parents)], more, 3, width=700),
+        Section(
+            "linked_decisions",
+            "Decisions that bind it:",
+            [*map(_in_full, _decisions(db, [issue, *parents]))] if issue else [],
+            more,
+            3,
+            width=500,
+        ),
+    ]
+
+
+def _ancestors(db: Database, issue: Issue) -> list[Issue]:
+    found: list[Issue] = []
+    while issue.parent and len(found) < _ANCESTORS:
+        if not (above := documents.load(db, Selection(db).one_of("id", [issue.parent]).rows())):
+            break
+        found.append(issue := above[0])
+    return found
+
+
+def _decisions(db: Database, issues: list[Issue]) -> list[Issue]:
+    rows = [n for i in issues for (n,) in db.execute(_LINKED, (queries.row_of(db, i.uid),)) if n]
+    return documents.load(
+        db, Selection(db).among(rows).where(f"type = 'decision' AND {LIVE}").rows(limit=5)
+    )
+
+
+def _in_full(issue: Issue) -> Item:
+    issue = Issue(issue.uid, issue.brief)
+    parts = [issue.description, issue.design, issue.acceptance_criteria, issue.close_reason]
+    said = " | ".join(" ".join(part[:600].split())[:400] for part in parts if part.strip())
+    text = f"{issue.id} {issue.title}" + (f": {said}" if said else "")
+    return Item(text, {"id": issue.id, "title": issue.title, "text": said})
+
+
+def comments(space: Workspace, work: list[Issue]) -> Section:
+    """Others' comments, the latest first. They stay in every recap, since one may say stop."""
+    found = [(i, c) for i in work for c in i.comments if c["author"] != space.actor]
+    found.sort(key=lambda pair: -(times.instant(pair[1].get("created_at")) or 0))
+    items = [
+        Item(
+            f"{i.id}, {c['author']}: {c['text']}",
+            {"issue_id": i.id, "author": c["author"], "text": c["text"][:1000]},
+        )
+        for i, c in found[:8]
+    ]
+    heading = "What others said on your work, the latest first:"
+    return Section("comments", heading, items, show(work), 1, len(found), width=600, first=4)
+
+
+def failures(work: list[Issue], reverts: list[str]) -> Section:
+    failed = [(issue.id, a["text"]) for issue in work for a in issue.attempts[::-1] if a["failed"]]
+    items = [
+        Item(f"{id}: {text}", {"issue_id": id, "text": text}) for id, text in failed[:_MOST_ITEMS]
+    ]
+    items += [
+        Item(text, {"issue_id": work[0].id if work else "", "text": text}) for text in reverts
+    ]
+    heading = "What already failed, so do not repeat it:"
+    return Section("failed_attempts", heading, items, show(work), 2, width=600, first=5)
+
+
+def last_holder(left: LastCheckpoint | None) -> Section:
+    said = [left["next"], left["thread"]] if left else []
+    items = texts([f"{left['actor']}: {text}" for text in said if text and left])
+    return Section("last_holder", "The last to work on it left off at:", items, "sessions", 2)
+
+
+def memory_line(memory: Memory) -> Item:
+    age = times.in_words(max(0, times.now() - (times.instant(memory["updated_at"]) or 0)))
+    about = f"{memory['author'] or 'unknown'}, {age} ago"
+    return Item(f"{memory['key']} ({about}): {memory['value']}", memory)
+
+
+def knowledge(db: Database, focus: Focus, everything: bool) -> list[Section]:
+    """Memories and closed work that bear on the work in hand; with `everything`, all memories."""
+    chosen = recall.relevant_memories(db, focus)
+    if everything:
+        keys = {memory["key"] for memory in chosen}
+        chosen += [
+            m for m in memories.load(db, memories.newest(db)).values() if m["key"] not in keys
+        ]
+    earlier = []
+    for issue in recall.earlier_work(db, focus):
+        failed = [attempt["text"][:200] for attempt in issue.attempts if attempt["failed"]][-2:]
+        said = [issue.close_reason[:300], *(f"Failed: {text}" for text in failed)]
+        data = {"id": issue.id, "title": issue.title, "outcome": said[0], "failed": failed}
+        earlier.append(Item(f"{issue.id} {issue.title}: {' '.join(filter(None, said))}", data))
+    lines = [*map(memory_line, chosen)]
+    return [
+        Section("memories", "Memories:", lines, "memories", 4, memories.count(db), 600, first=6),
+        Section(
+            "earlier_work", "Closed work that was like it:", earlier, "search TEXT", 6, width=500
+        ),
+    ]

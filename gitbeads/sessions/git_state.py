@@ -1,0 +1,92 @@
+"""What git knows of the work, with no hook and no notes."""
+
+from __future__ import annotations
+
+from gitbeads.engine.branching.position import Position
+from gitbeads.engine.workspace import Workspace
+from gitbeads.git import log, worktree
+from gitbeads.index.database import Database
+from gitbeads.model import times
+from gitbeads.sessions import wip
+from gitbeads.sessions.budget import Item, Section, joined, texts
+
+_MOST_COMMITS = 40
+_SHOWN_COMMITS = 6
+_SHOWN_FILES = 40
+
+
+class GitState:
+    """`since` is when the work began, or 0 if that is not known."""
+
+    def __init__(self, space: Workspace, db: Database, since: int) -> None:
+        repo = space.repo
+        self.changed: list[worktree.Changed] = []
+        self.reverts: list[str] = []
+        self._commits: list[log.Logged] = []
+        self._facts: list[str] = []
+        self._snapshot = ""
+        if repo.worktree is None or space.at is not None or space.branch != repo.branch():
+            return
+        position = Position(repo, db, {})
+        self.changed = worktree.changes(repo, each_file=False)
+        is_own = position.branch not in ("", position.default) and position.default_tips
+        span = [f"^{tip}" for tip in position.default_tips] if is_own else []
+        if not span and since:
+            span = [f"--since=@{since // times.SECOND} +0000"]
+        if span and position.head:
+            options = ("--no-merges", "--first-parent", f"-{_MOST_COMMITS}")
+            self._commits = log.commits(repo, *options, position.head, *span)
+        self.reverts = [
+            f"{commit.sha[:10]} {' '.join(commit.message.split())}"
+            for commit in self._commits
+            if commit.subject.startswith('Revert "') or "This reverts commit" in commit.message
+        ]
+        under_way = worktree.operation(repo)
+        if since or is_own or self.changed or under_way:
+            self._facts.append(f"On {position.branch or 'a detached HEAD'}")
+        if under_way:
+            self._facts[0] += f", in the middle of a {under_way}"
+        self._snapshot = self._lost_work(space)
+
+    def _lost_work(self, space: Workspace) -> str:
+        """A word on the latest snapshot, if its changes are neither on disk nor committed."""
+        last = next((one.about for one in wip.stored(space.repo) if one.about["here"]), None)
+        if not last or last["reason"] == wip.BEFORE_RESTORE or last["branch"] != space.branch:
+            return ""
+        here = tuple(change.path for change in self.changed)
+        head = space.repo.lookup(f"refs/heads/{space.branch}").values()
+        gone = [path for path in last["files"] if not path.startswith(here)]
+        moved_on = any(
+            tip != last["head"] and log.is_ancestor(space.repo, last["head"] or tip, tip)
+            for tip in head
+        )
+        if not gone or moved_on:
+            return ""
+        return (
+            f"Snapshot {last['id']} has changes that are no longer on disk: {', '.join(gone[:10])}"
+        )
+
+    def sections(self) -> list[Section]:
+        files = [f"{change.path} ({change.state})" for change in self.changed[:_SHOWN_FILES]]
+        if more := len(self.changed[_SHOWN_FILES:]):
+            files.append(f"and {more:,} more")
+        state = texts(self._facts) + [
+            Item(f"Not committed: {item.text}", item.data) for item in joined(files, 700)
+        ]
+        commits = [
+            Item(f"{c.sha[:10]} {c.subject}", {"sha": c.sha, "subject": c.subject})
+            for c in self._commits[:_SHOWN_COMMITS]
+        ]
+        return [
+            Section("git", "The state of git:", state, "wip list", 2, first=2),
+            Section(
+                "commits", "Commits of this work, the latest first:", commits, "log", 4, width=140
+            ),
+            Section(
+                "snapshot",
+                "If you want this back, run `git beads wip restore`:",
+                texts([self._snapshot]),
+                "wip list",
+                3,
+            ),
+        ]

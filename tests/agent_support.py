@@ -1,0 +1,68 @@
+"""An agent's host, as far as its hooks can tell."""
+
+import json
+
+from support import run
+
+
+class Host:
+    """Runs the commands that `setup` wrote, as the host of that name would."""
+
+    def __init__(self, clone, name="claude", session="s-1", setup=True):
+        self.clone, self.name, self.session = clone, name, session
+        if setup:
+            clone.api.setup_host(name)
+
+    def send(self, event, env=None, **payload):
+        """The hook's whole reply."""
+        place = {"session_id": self.session, "cwd": str(self.clone.path)}
+        if self.name == "cursor":
+            place = {"conversation_id": self.session, "workspace_roots": [str(self.clone.path)]}
+        stdin = json.dumps({"hook_event_name": event} | place | payload)
+        done = self.clone.beads("hooks", "agent", self.name, "project", stdin=stdin, env=env)
+        assert done.stderr == ""
+        return json.loads(done.stdout)
+
+    def context(self, event, **payload):
+        """What the hook adds to the agent's context."""
+        reply = self.send(event, **payload)
+        return next(reversed(reply.get("hookSpecificOutput", reply).values()), "")
+
+    def prompt(self, text):
+        return self.context("UserPromptSubmit", prompt=text)
+
+    def tool(self, name, result=None, **given):
+        return self.context("PostToolUse", tool_name=name, tool_input=given, tool_response=result)
+
+    def edit(self, name, text="edited"):
+        (path := self.clone.path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return self.tool("Write", file_path=str(path))
+
+    def fail(self, command, output="It broke"):
+        failure = {"tool_input": {"command": command}, "error": f"Exit code 1\n{output}"}
+        self.send("PostToolUseFailure", tool_name="Bash", **failure)
+
+    def stop(self, said=""):
+        self.send("Stop", last_assistant_message=said)
+        self.settle()
+
+    def settle(self):
+        self.clone.api.snapshots()
+
+    def start(self):
+        return self.context("SessionStart", source="startup")
+
+    def compacted(self):
+        self.send("PreCompact", trigger="auto")
+        return self.context("SessionStart", source="compact")
+
+
+def all_bytes(repo):
+    """Every file under a git directory, and every object in it or in a repository inside it."""
+    folder = repo.path / ".git" if (repo.path / ".git").is_dir() else repo.path
+    found = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
+    for store in (folder, *folder.glob("*.git")):
+        dump = ("git", f"--git-dir={store}", "cat-file", "--batch-all-objects", "--batch")
+        found.append(run(folder, *dump).stdout.encode())
+    return b"".join(found)

@@ -1,0 +1,150 @@
+"""Snapshots of uncommitted work."""
+
+import os
+
+import pytest
+from agent_support import Host, all_bytes
+from support import eventually
+
+from gitbeads import errors
+from gitbeads.model import times
+from gitbeads.sessions import wip
+
+
+def files_of(clone):
+    return {
+        str(path.relative_to(clone.path)): os.readlink(path)
+        if path.is_symlink()
+        else (path.read_bytes(), path.stat().st_mode & 0o100)
+        for path in clone.path.rglob("*")
+        if ".git" not in path.parts and (path.is_symlink() or path.is_file())
+    }
+
+
+def make_a_mess(clone):
+    (clone.path / "kept").write_bytes(b"changed\r\n\0")
+    (clone.path / "gone").unlink()
+    (clone.path / "new").mkdir()
+    (clone.path / 'new/é "odd"\n*').write_text("new")
+    (clone.path / "run").write_text("#!/bin/sh")
+    (clone.path / "run").chmod(0o755)
+    (clone.path / "link").symlink_to("kept")
+    clone.git("add", "run")
+
+
+@pytest.fixture
+def project(repo):
+    repo.commit(kept="old", gone="old", **{".gitignore": "*.log", ".gitattributes": "* text=auto"})
+    return repo
+
+
+def test_a_snapshot_touches_nothing_and_survives_a_reset_and_gc(project):
+    project.git("switch", "-qc", "work")
+    project.commit(committed="only on the branch")
+    make_a_mess(project)
+    mess = files_of(project)
+    (project.path / "ignored.log").write_text("no")
+    (project.path / "huge").write_bytes(b"x" * (wip.FILE_BYTES + 1))
+
+    def state():
+        return [
+            (project.path / ".git/index").read_bytes(),
+            project.git("for-each-ref", "refs/heads", "refs/stash"),
+            files_of(project),
+        ]
+
+    before = state()
+    project.beads("checkpoint", "--next", "N")
+    assert state() == before
+    [snapshot] = project.json("wip", "list")
+    assert (snapshot["reason"], snapshot["left_out"], len(snapshot["files"])) == (
+        "checkpoint",
+        1,
+        5,
+    )
+    project.git("reset", "--hard", "main")
+    project.git("clean", "-fdx")
+    project.git("reflog", "expire", "--expire=now", "--all")
+    project.git("gc", "--prune=now")
+    assert "git beads wip restore" in project.beads("prime").stdout
+    assert "+#!/bin/sh" in project.beads("wip", "diff").stdout
+    project.beads("wip", "restore")
+    assert files_of(project) == mess
+    assert project.git("diff", "--cached") == ""
+
+
+def test_a_restore_can_be_taken_back_and_repeated(project):
+    (project.path / "kept").write_text("first")
+    (project.path / "later.txt").write_text("first")
+    first = project.api.save_snapshot()
+    assert project.api.save_snapshot() == first
+    project.commit(kept="committed since", **{".gitignore": "later.txt"})
+    (project.path / "later.txt").write_text("ignored now")
+    before = files_of(project)
+    previous = project.api.restore_snapshot().previous
+    assert project.api.restore_snapshot().snapshot == first
+    assert (
+        (project.path / "kept").read_text() == (project.path / "later.txt").read_text() == "first"
+    )
+    project.beads("wip", "restore", previous["id"][:6])
+    assert files_of(project) == before
+
+
+def test_a_restore_stays_inside_the_project(project, tmp_path):
+    (project.path / "sub").mkdir()
+    (project.path / "sub/f").write_text("mine")
+    project.api.save_snapshot()
+    project.git("clean", "-fd")
+    (tmp_path / "outside").mkdir()
+    (project.path / "sub").symlink_to(tmp_path / "outside")
+    with pytest.raises(errors.WouldLoseData, match="in the way"):
+        project.api.restore_snapshot()
+    assert os.listdir(tmp_path / "outside") == []
+
+
+def test_with_no_commit_no_change_or_no_such_snapshot(repo):
+    assert repo.beads("wip", "save").stdout == "Nothing is uncommitted.\n"
+    assert repo.error("wip", "restore", code=3)["code"] == "not_found"
+    (repo.path / "f").write_text("first")
+    Host(repo, setup=False).stop()
+    (repo.path / "f").unlink()
+    repo.beads("wip", "restore", "--at", "now", code=1)
+    repo.beads("wip", "restore")
+    assert (repo.path / "f").read_text() == "first"
+
+
+def test_old_snapshots_expire(project, travel):
+    (project.path / "kept").write_text("an old draft")
+    project.api.save_snapshot()
+    travel(wip.LIFETIME // times.MINUTE + 1)
+    (project.path / "kept").write_text("a new draft")
+    new = project.api.save_snapshot()
+    assert project.api.snapshots() == [new]
+    assert b"an old draft" not in all_bytes(project)
+
+
+@pytest.mark.slow
+def test_a_shared_snapshot_is_offered_in_a_fresh_clone_and_fetched_by_no_other(world, pair, remote):
+    a, b = pair
+    a.api.set_setting("wip.share", "true")
+    a.git("switch", "-qc", "work")
+    a.commit(unpushed="committed")
+    (a.path / "draft").write_text("a shared draft")
+    Host(a, setup=False).stop()
+    eventually(lambda: "wip restore" in remote.beads("prime", "--actor", "a").stdout)
+    b.git("fetch")
+    assert "wip restore" not in b.beads("up").stdout
+    assert b"a shared draft" not in all_bytes(b)
+    fresh = world.clone(remote, "fresh", init=False)
+    fresh.git("config", "user.name", "a")
+    assert "`git beads wip restore`" in fresh.beads("up").stdout
+    fresh.beads("wip", "restore")
+    assert files_of(fresh) == files_of(a)
+
+    (a.path / "draft").write_text("ghp_" + "a1B2" * 9)
+    a.api.save_snapshot()
+    assert "seems to hold a credential" in a.beads("sync").stderr
+    assert b"ghp_" not in all_bytes(remote)
+    a.api.set_setting("wip.share", "false")
+    a.api.sync()
+    assert remote.git("for-each-ref", "refs/beads-wip") == ""
