@@ -68,7 +68,10 @@ def _trailers(data):
     message = data.decode(errors="replace")
     found = trailers.trailers(message)
     assert all(word in ("bead", "closes") and name in message for word, name in found)
-    assert trailers.trailers("".join(f"{word}: {name}\n" for word, name in found)) == found
+    assert (
+        trailers.trailers("Subject\n\n" + "".join(f"{word}: {name}\n" for word, name in found))
+        == found
+    )
     with indexed((UID, {"id": (0, "", "x-1")})) as db:
         assert set(trailers.mentioned(db, message)) == {UID} or ("closes", "x-1") not in found
 

@@ -8,6 +8,7 @@ from gitbeads.api.wiring import Wiring
 from gitbeads.engine import leases
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
+from gitbeads.git import sharing
 from gitbeads.migration import stamps
 
 TYPE_CHECKING = False
@@ -49,6 +50,7 @@ def operation(method: Method) -> Method:
             return result
         finally:
             self._operating = False
+            sharing.open_to_group(space.repo)
 
     return run  # type: ignore[return-value]
 

@@ -12,11 +12,18 @@ from gitbeads.model.schema import Issues
 
 class LookingBack(Base):
     @operation
-    def log(self, id: str | None = None, limit: int | None = None) -> list[types.Entry]:
+    def log(
+        self,
+        id: str | None = None,
+        limit: int | None = None,
+        *,
+        since: str | None = None,
+        author: str | None = None,
+    ) -> list[types.Entry]:
         """Who changed which field, when, and from what: of one issue or of all. Newest first."""
         from gitbeads.history.log import log
 
-        return log(self._space, id, limit)
+        return log(self._space, id, limit, since, author)
 
     @operation
     def diff(self, old: str, new: str | None = None) -> list[types.Change]:

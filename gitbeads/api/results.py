@@ -52,7 +52,7 @@ from gitbeads.setup.init import InitReport
 from gitbeads.setup.purge import PurgeReport
 from gitbeads.setup.uninstall import UninstallReport
 from gitbeads.setup.up import UpReport
-from gitbeads.store.history import Conflict
+from gitbeads.store.contests import Conflict
 from gitbeads.sync.branches import Branch
 from gitbeads.sync.exchange import SyncReport
 

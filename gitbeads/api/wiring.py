@@ -24,6 +24,7 @@ class Wiring:
         space.after_commit = self._after_commit
         space.after_write = self._after_write
         space.after_activity = self._write_memory_files
+        space.after_purge = self._after_purge
         space.held_from_outside = self._held_from_outside
 
     def _after_commit(self, db: Database) -> None:
@@ -64,6 +65,11 @@ class Wiring:
 
             duplicates.warn(space, transaction.created[0])
 
+    def _after_purge(self) -> None:
+        from gitbeads.setup.purge import clean_up
+
+        clean_up(self._space)
+
     def _write_memory_files(self) -> None:
         if self._space.repo.setting(keys.MEMORY):
             from gitbeads.sessions.markdown import write_files
@@ -75,9 +81,12 @@ class Wiring:
         space = self._space
         if not os.path.isdir(space.repo.wip_dir):
             return
+        from gitbeads.engine import remotes
         from gitbeads.sessions import wip_sharing
 
         space.prepare()
+        if remotes.has_moved(space):
+            return
         try:
             wip_sharing.push(space)
         except BeadsError as error:

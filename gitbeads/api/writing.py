@@ -72,11 +72,14 @@ class Writing(Base):
         append_notes: str | None = None,
         metadata: Mapping[str, Value] | None = None,
         if_status: str | None = None,
+        based_on: Mapping[str, str] | None = None,
         **fields: types.Unpack[types.IssueFields],
     ) -> Issue:
         """Change the fields that are given. With `if_status`, only if the issue has that status.
 
         `parent=""` leaves it with no parent. A None in `metadata` removes that key.
+        `based_on` has the texts that the new ones were made from. What others have changed since is
+        merged in, and LostRace is raised where both changed the same lines.
         """
         from gitbeads.issues import write
 
@@ -84,7 +87,9 @@ class Writing(Base):
             id,
             lambda edit: write.update(
                 edit,
-                {**({} if title is None else {"title": title}), **fields},
+                write.rebased(
+                    edit, {**({} if title is None else {"title": title}), **fields}, based_on or {}
+                ),
                 write.Relations(parent, blocked_by, deps, add_labels, metadata),
                 new_id=new_id,
                 remove_labels=remove_labels,

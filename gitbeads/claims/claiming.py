@@ -25,8 +25,8 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import documents, queries
 from gitbeads.issues.edit import Edit
 from gitbeads.issues.read import explain, select
-from gitbeads.model import ids, times
-from gitbeads.model.claims import Claim, claims, holder
+from gitbeads.model import ids, limits, times
+from gitbeads.model.claims import FARTHEST, Claim, claims, holder
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
 from gitbeads.planning import ranking
@@ -185,7 +185,7 @@ def _take(edit: Edit, request: Request, confirmed: bool) -> None:
     elif held and mine:
         draft.set(held.key, None)
     new = Claim(
-        draft.time,
+        min(max([draft.time, *(c.since + 1 for c in claims(draft.record))]), limits.MAX_TIME),
         f"claim/{request.key}",
         now + length,
         length,
@@ -202,7 +202,9 @@ def _held_by_another(edit: Edit, held: Claim) -> LostRace:
     return LostRace(
         f"{edit.name} is claimed by {held.actor} (session {held.session}) "
         f"until {times.format_local(held.until)}",
-        "Take other work with `git beads claim --next`. If that session is gone, add --force.",
+        "Take other work with `git beads claim --next`. If that session is gone, add --force."
+        + " Its clock may be wrong: see `git beads doctor`."
+        * (held.until > times.now() + FARTHEST),
     )
 
 

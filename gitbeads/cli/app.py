@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 #: Text lists stop here unless told otherwise, to spare an agent's context. JSON has no limit.
 TEXT_LIMIT = 50
 _QUIET_SECONDS = 0.3
+#: The parameters, of any command, that hold a text which may be long.
+_TEXTS = (
+    *("description", "design", "acceptance_criteria", "notes", "append_notes", "reason", "note"),
+    *("words", "text", "message", "thread", "next", "summary", "topic", "questions", "decisions"),
+    *("directives", "dispatches", "missions"),
+)
 
 
 class App:
@@ -83,6 +89,14 @@ class App:
         """Change several issues in one commit, or none of them."""
         return self.tracker.atomically(lambda: [change(id) for id in dict.fromkeys(ids)])
 
+    def with_stdin(self, values: Document) -> Document:
+        """A command's values, with standard input in place of a lone `-` for a text."""
+        dashes = [name for name in _TEXTS if values.get(name) in ("-", ["-"])]
+        for name in dashes:
+            text = self.read_text("-").rstrip("\r\n")
+            values = values | {name: text if values[name] == "-" else [text]}
+        return values
+
     def read_bytes(self, path: str, most: int = -1) -> bytes:
         """A file's content; for `-`, that of standard input, which must not be a terminal."""
         from gitbeads import files
@@ -90,7 +104,9 @@ class App:
         if path != "-":
             return files.read(path, most)
         if sys.stdin is None or sys.stdin.isatty():
-            raise InvalidInput("nothing is piped in", "Pipe the input in, or name a file.")
+            raise InvalidInput(
+                "nothing is piped in", "`-` stands for standard input. Pipe the text in."
+            )
         if self._stdin_was_read:
             raise InvalidInput("standard input is already in use", "Name a file.")
         self._stdin_was_read = True

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import difflib
 import inspect
+import re
 from typing import Any
 
 import click
 
 from gitbeads import __version__
-from gitbeads.cli import registry
+from gitbeads.cli import hints, registry
 from gitbeads.cli.spec import GLOBAL_OPTIONS, Argument, Call, Command, Group, Option
 from gitbeads.errors import UsageError
 from gitbeads.model.types import Value
@@ -27,6 +28,8 @@ def parse(words: list[str]) -> Call | str:
     if [word for word in words if word != "--json"][:1] == ["help"]:
         words = [*words, "-h"]
         words.remove("help")
+    if "diff" in words and (ago := [w for w in words if re.fullmatch(r"-(\d+[a-z]+)+", w)]):
+        words = [f" {word}" if word in ago else word for word in words]  # a date, and no option
     try:
         with root.make_context(PROGRAM, list(words), max_content_width=100) as context:
             call: Call = root.invoke(context)
@@ -166,6 +169,8 @@ class _Branch(_Documented, click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if self.find(args[0]) is None and not ctx.resilient_parsing:
+            if not self.spec.commands and (instead := hints.COMMANDS.get(args[0])):
+                ctx.fail(f"there is no command called {args[0]!r}; use `{PROGRAM} {instead}`")
             close = difflib.get_close_matches(args[0], self.list_commands(ctx), n=2)
             guess = f"; did you mean {' or '.join(close)}?" if close else ""
             ctx.fail(f"there is no command called {args[0]!r}{guess}")

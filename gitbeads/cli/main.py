@@ -57,7 +57,7 @@ def run(words: list[str]) -> int:
             return 0
         as_json = call.globals["json"] or bool(call.globals["fields"])
         app = App(call.globals)
-        result = call.command.run(app, **call.values)
+        result = call.command.run(app, **app.with_stdin(call.values))
     except BrokenPipeError:
         raise
     except errors.EXPECTED as error:

@@ -111,6 +111,10 @@ def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
         yield from style.block(str(data["delete_reason"])) if "delete_reason" in data else ()
     if reasons := data.get("blocked_reasons"):
         yield f"{style('Not ready:', 'red', 'bold')} {style('; '.join(reasons))}"
+    for lost in data.get("displaced", ()):
+        said = f"{lost['displaced_by']}'s {lost['field']} lost to an edit by {lost['kept_by']}"
+        hint = f"see `git beads conflicts {issue.id}`"
+        yield f"{style('Displaced:', 'yellow', 'bold')} {style(f'{said}; {hint}')}"
     sections = {"description": "Summary (show --full has the whole text)"} if summary else _SECTIONS
     for name, heading in sections.items():
         if name in data:

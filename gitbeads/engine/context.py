@@ -54,6 +54,8 @@ class Context:
         self.after_commit: Callable[[Database], None] = lambda _db: None
         #: Called when the session's own record has changed. The API sets it.
         self.after_activity: Callable[[], None] = lambda: None
+        #: Called after a sync that has brought a purge. The API sets it.
+        self.after_purge: Callable[[], None] = lambda: None
         #: Finds the rows that other projects hold up. The API sets it.
         self.held_from_outside: Callable[[Database], outside.Held] = lambda _db: {}
         #: The actor, where the caller named one in place of git's user.
@@ -143,7 +145,8 @@ class Context:
         return self.at is None and not self.copy_of and not self.read_only
 
     def with_outside(self, db: Database) -> Database:
-        """The index, told what other projects hold up."""
+        """The index, told who is asking and what other projects hold up."""
+        db.actor = lambda: self.actor
         if outside.any_blockers(db):
             db.outside = self.held_from_outside(db)
         return db

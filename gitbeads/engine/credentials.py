@@ -13,12 +13,16 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 
+from gitbeads.engine.context import Context
 from gitbeads.git.repo import Repo, read_text
 from gitbeads.model import quickjson
+from gitbeads.model.types import Value
 
 REDACTED = "[redacted]"
 #: Longer than any credential. Text is searched in pieces, as some rules are quadratic.
 _PIECE = 2000
+#: How much of one written text is searched.
+_CHECKED_CHARS = 100_000
 _NOT_SECRET = ("IPPublicDetector", "PrivateKeyDetector", "ArtifactoryDetector")
 #: Forms that those rules lack, or match only in part. The group `secret` is what to hide.
 _MORE = (
@@ -44,6 +48,27 @@ def redact(repo: Repo, text: str) -> str:
 
 def is_in(repo: Repo, text: str) -> bool:
     return next(_spans(repo, text), None) is not None
+
+
+def hold_back_for(context: Context, name: str, written: Value) -> str:
+    """If what is being written seems to hold one: stop background pushes, and return a warning."""
+    if not any(is_in(context.repo, text[:_CHECKED_CHARS]) for text in _texts(written)):
+        return ""
+    from gitbeads.engine import background
+
+    background.hold_back(context, True)
+    return (
+        f"{name} now holds what looks like a credential. If it is one, pipe it to `git beads purge "
+        "--yes` before you sync. Until then, nothing is pushed in the background"
+    )
+
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
 
 
 def _spans(repo: Repo, text: str) -> Iterator[tuple[int, int]]:

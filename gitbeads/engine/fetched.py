@@ -6,20 +6,22 @@ import os
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from gitbeads.engine import remotes
+from gitbeads.engine import remotes, session_store
 from gitbeads.engine.context import Context
 from gitbeads.errors import (
     BeadsError,
     DamagedData,
     LimitExceeded,
     NewerFormat,
+    NoRemote,
 )
 from gitbeads.git.objects import Objects
 from gitbeads.index import database
+from gitbeads.model.secrets import Secret
 from gitbeads.model.text import one_line, to_json
 from gitbeads.model.types import Oid
-from gitbeads.store import history, layout
-from gitbeads.store.history import Conflict
+from gitbeads.store import history, layout, purges
+from gitbeads.store.contests import Conflict
 
 _SHOWN = 10
 
@@ -34,6 +36,8 @@ class Merged:
     #: Why a tracking ref could not be joined.
     faults: dict[str, BeadsError] = field(default_factory=dict)
     purged: bool = False
+    #: The secrets that main and some remote had not both been purged of.
+    secrets: list[Secret] = field(default_factory=list)
 
     @property
     def tip(self) -> Oid | None:
@@ -50,18 +54,23 @@ def join_fetched(context: Context, objects: Objects, tips: dict[str, Oid]) -> Me
         context.notify("this partial clone lacks records that a fetch named; run `git beads sync`")
         tips = {ref: oid for ref, oid in tips.items() if ref not in unfetched}
     merged = Merged(dict(tips), tips)
-    for tracking, theirs in sorted(tips.items()):
+    # Each main goes first, as it says what the overlays must be purged of.
+    for tracking, theirs in sorted(tips.items(), key=lambda tip: ("/branches/" in tip[0], tip)):
         remote, ref = layout.split_tracking(tracking) or ("", "")
         if not ref or (ours := merged.tips.get(ref)) == theirs:
             continue
         try:
-            joined = history.join_commits(objects, ours, theirs, remote, context.actor)
-        except (DamagedData, LimitExceeded, NewerFormat) as error:
+            if is_stranger(context, objects, remote, tips):
+                raise remotes.other_address(context)
+            main = None if ref == layout.MAIN else merged.tip
+            joined = history.join_commits(objects, ours, theirs, remote, context.actor, main=main)
+        except (DamagedData, LimitExceeded, NewerFormat, NoRemote) as error:
             merged.faults[tracking] = error
             continue
         merged.tips[ref] = joined.tip
         merged.conflicts += joined.conflicts
         merged.purged |= joined.purged
+        merged.secrets += joined.secrets if ref == layout.MAIN else []
         report_set_aside(context, joined.set_aside)
         for remark in joined.remarks[:_SHOWN]:
             context.notify(remark)
@@ -74,10 +83,57 @@ def absorb(context: Context, objects: Objects) -> Merged:
         if (tips := context.tips()) and layout.MAIN not in tips and restore_main(context, objects):
             context.notify(f"{layout.MAIN} had been deleted, and was put back")
             continue
+        if _restore_overwritten(context, objects, tips):
+            continue
         merged = join_fetched(context, objects, tips)
         old = merged.old_tips
+        if merged.purged:
+            note_purge(context)
+        if merged.secrets:
+            session_store.scrub(context, objects, merged.secrets)
         if all(objects.publish(ref, merged.tips[ref], old.get(ref)) for ref in merged.moved):
             return merged
+
+
+def is_stranger(context: Context, objects: Objects, key: str, tips: dict[str, Oid]) -> bool:
+    """Whether the chosen remote has another address now, at which these issues are not known."""
+    if not remotes.has_moved(context) or key != layout.remote_key(remotes.recorded(context)):
+        return False
+    ours, theirs = tips.get(layout.MAIN), tips.get(layout.tracking_folder(key) + "main")
+    if ours is None or theirs is None:
+        return ours is not None
+    return not (
+        objects.repo.merge_base(ours, theirs)
+        or purges.replaced_base(objects, ours, objects.root(theirs))
+        or purges.replaced_base(objects, theirs, objects.root(ours))
+    )
+
+
+def _restore_overwritten(context: Context, objects: Objects, tips: dict[str, Oid]) -> bool:
+    """Join back what a fetch took from main, where some refspec lets a fetch write there."""
+    tip = tips.get(layout.MAIN)
+    if not tip or not remotes.overwriting(context.repo) or not (last := last_whole_tip(context)):
+        return False
+    joined = history.join_commits(objects, tip, last, "this clone", context.actor)
+    if joined.tip == tip or not objects.publish(layout.MAIN, joined.tip, tip):
+        return False
+    context.notify(f"a fetch had overwritten {layout.MAIN}; this clone's changes were put back")
+    return True
+
+
+def _purge_file(context: Context) -> str:
+    return os.path.join(context.repo.state_dir, "purge-pending")
+
+
+def note_purge(context: Context, *, done: bool = False) -> None:
+    """Keep in mind, through a crash, that this clone's own files have yet to be cleaned."""
+    open(_purge_file(context), "w").close()
+    if done:
+        os.unlink(_purge_file(context))
+
+
+def is_purge_pending(context: Context) -> bool:
+    return os.path.exists(_purge_file(context))
 
 
 def last_whole_tip(context: Context) -> Oid | None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 REMOTE = "beads.remote"
+#: Where that remote was when it was chosen, or last found to hold these issues.
+ADDRESS = "beads.address"
 TIMEOUT = "beads.timeout"
 EXPORT = "beads.export"
 MEMORY = "beads.memory"

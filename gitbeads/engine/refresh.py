@@ -7,6 +7,7 @@ import os
 from contextlib import closing, suppress
 from functools import partial
 
+from gitbeads.engine import rescue
 from gitbeads.engine.at_time import tree_at
 from gitbeads.engine.context import Context
 from gitbeads.engine.fetched import Merged, join_fetched, report_set_aside
@@ -35,9 +36,16 @@ def update_index(
         with closing(shared), suppress(*database.FAULTS):
             db = database.create(path, shared)
     if db is None or not _try_to_follow(context, objects, db, layers, merged):
+        held = (
+            rescue.read(context, objects)
+            if db and path == context.index_path and not merged.purged
+            else None
+        )
         db = database.create(path)
         try:
             _follow(context, objects, db, layers, merged)
+            if held:
+                rescue.save_missing(context, held, db)
         except BaseException:
             db.close()  # or its write lock would hold up whoever tries next
             raise
@@ -126,6 +134,11 @@ def tangles(index: Projection) -> list[str]:
         f"these issues wait for each other: {graph.describe(db, cycle)}; "
         "break the cycle with `git beads dep remove`"
         for cycle in graph.cycles(db, index.rewired)
+    ]
+    found += [
+        f"the issue with uid {uid[:12]} has a value of the wrong type for {', '.join(fields)}; "
+        "`git beads doctor --fix` repairs it"
+        for uid, fields in index.mistyped[:10]
     ]
     return found + [
         f"two issues are called {name}; `git beads show {name}` says how to rename one"

@@ -8,8 +8,9 @@ from contextlib import suppress
 
 from gitbeads.engine import keys
 from gitbeads.engine.context import Context
-from gitbeads.engine.remotes import BRANCH_FOLDER, default_name, recorded, time_limit
-from gitbeads.errors import NoRemote, RemoteRefused, RemoteUnreachable
+from gitbeads.engine.remotes import BRANCH_FOLDER, addresses, default_name, recorded, time_limit
+from gitbeads.errors import NoRemote, ReadOnly, RemoteRefused, RemoteUnreachable
+from gitbeads.git.lock import write_lock
 from gitbeads.git.transport import Transport, Update, redact
 from gitbeads.model.ids import derive_uid
 from gitbeads.model.types import Oid
@@ -62,21 +63,35 @@ class Remote:
         if self.name == recorded(self._context):
             self.record()
 
-    def record(self) -> None:
-        """Make this the remote that `sync` uses, and have a plain `git fetch` bring its data."""
-        self._repo.configure(keys.REMOTE, self.name)
+    def record(self, *, asked: bool = False) -> None:
+        """Make this the remote that `sync` uses, and have a plain `git fetch` bring its data.
+
+        Only if the user `asked` for it does this approve of a new address.
+        """
+        repo = self._repo
+        old = repo.setting(keys.REMOTE)
+        if old != self.name == recorded(self._context):  # it was renamed
+            key = layout.remote_key(old)
+            with suppress(OSError):
+                os.replace(os.path.join(os.path.dirname(self._marker), key), self._marker)
+            repo.delete_refs(list(repo.refs(layout.tracking_folder(key))))
+        if asked or not repo.setting(keys.ADDRESS):
+            repo.configure(keys.ADDRESS, addresses(repo, self.name) or None)
+        repo.configure(keys.REMOTE, self.name)
         if self.is_named:
             wanted = layout.fetch_refspec(self.key, self.folder)
             key = f"remote.{self.name}.fetch"
-            for refspec in list(self._repo.config.get(key, ())):
+            for refspec in list(repo.config.get(key, ())):
                 if f":{layout.TRACKING}" in refspec and refspec != wanted:
-                    self._repo.remove_config(key, refspec)
-                elif refspec.endswith((":refs/*", f":{layout.SHARED}*")):
-                    self._context.notify(
-                        f"{key} has {refspec}, so a plain `git fetch` overwrites issue changes "
-                        "that were not pushed; sync before you fetch, or remove that refspec"
-                    )
-            self._repo.add_config(key, wanted)
+                    repo.remove_config(key, refspec)
+            repo.add_config(key, wanted)
+
+    def keep_up(self) -> None:
+        """For the chosen remote, once it is known to be no stranger: note a new name or address."""
+        known = (self._repo.setting(keys.REMOTE), self._repo.setting(keys.ADDRESS))
+        if known != (self.name, addresses(self._repo, self.name)):
+            with suppress(ReadOnly), write_lock(self._repo):
+                self.record(asked=True)
 
     def tracking_ref(self, ref: str) -> str:
         return layout.tracking_folder(self.key) + ref.removeprefix(layout.SHARED)
@@ -113,6 +128,16 @@ class Remote:
         except RemoteRefused as error:
             if error.hint:
                 raise
+            # Hosts word a lost race in many ways, so see whether the refs have moved.
+            before = [self.seen(ref) for ref in updates]
+            with suppress(RemoteUnreachable):
+                self.fetch(as_pushed=True)
+            now = {ref: self.seen(ref) for ref in updates}
+            if any(
+                now[ref] not in (old, updates[ref].new)
+                for ref, old in zip(now, before, strict=True)
+            ):
+                return {ref for ref in updates if now[ref] != updates[ref].new}
             error.hint = "Your work is safe here. Check that you may push to it."
             if not self.folder.startswith("refs/heads/"):
                 error.hint += (

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
 from gitbeads.engine import keys
 from gitbeads.engine.context import Context
-from gitbeads.errors import InvalidInput, RemoteUnreachable
+from gitbeads.errors import InvalidInput, NoRemote, RemoteUnreachable
 from gitbeads.git.repo import Repo
-from gitbeads.git.transport import Transport
+from gitbeads.git.transport import Transport, redact
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
 
@@ -33,8 +34,51 @@ def time_limit(repo: Repo) -> float:
 
 
 def recorded(context: Context) -> str:
-    """The remote that the user chose; "" if none, or in stealth mode."""
-    return "" if context.repo.is_stealthy else context.repo.setting(keys.REMOTE)
+    """The remote that the user chose, by its present name; "" if none, or in stealth mode."""
+    repo = context.repo
+    name = "" if repo.is_stealthy else repo.setting(keys.REMOTE)
+    # `git remote rename` takes our refspec along, and leaves the old name in it.
+    ending = f":{layout.tracking_folder(layout.remote_key(name))}*"
+    owners = [
+        remote
+        for remote in repo.remotes()
+        if any(spec.endswith(ending) for spec in repo.config.get(f"remote.{remote}.fetch", ()))
+    ]
+    return owners[0] if name and owners and name not in owners else name
+
+
+def addresses(repo: Repo, name: str) -> str:
+    """Where a remote's fetches and pushes go, as its config spells that, less any credentials."""
+    urls = (
+        url for key in ("url", "pushurl") for url in repo.config.get(f"remote.{name}.{key}", ())
+    )
+    return redact(" ".join(urls))
+
+
+def has_moved(context: Context) -> bool:
+    """Whether the chosen remote has another address than when it was last synced with."""
+    known = context.repo.setting(keys.ADDRESS)
+    return bool(known) and addresses(context.repo, recorded(context)) not in (known, "")
+
+
+def other_address(context: Context) -> NoRemote:
+    name = recorded(context)
+    return NoRemote(
+        f"{name} now leads to {addresses(context.repo, name)}, which does not have these issues; "
+        f"they were synced with {context.repo.setting(keys.ADDRESS)}",
+        f"Nothing was exchanged. To send them there, and merge them with any that it has, run "
+        f"`git beads init --remote {name}`.",
+    )
+
+
+def overwriting(repo: Repo) -> list[tuple[str, str]]:
+    """(config key, refspec) of each refspec with which a fetch writes over our own refs."""
+    return [
+        (key, refspec)
+        for key in (f"remote.{name}.fetch" for name in repo.remotes())
+        for refspec in repo.config.get(key, ())
+        if fnmatchcase(layout.MAIN, refspec.partition(":")[2])
+    ]
 
 
 def forget_all(context: Context) -> None:
@@ -43,6 +87,7 @@ def forget_all(context: Context) -> None:
 
     repo = context.repo
     repo.configure(keys.REMOTE, None)
+    repo.configure(keys.ADDRESS, None)
     shutil.rmtree(os.path.join(repo.state_dir, "seen"), ignore_errors=True)
     for key in [f"remote.{name}.fetch" for name in repo.remotes()]:
         for refspec in list(repo.config.get(key, ())):
@@ -51,10 +96,10 @@ def forget_all(context: Context) -> None:
 
 
 def default_name(context: Context) -> str:
-    """The recorded remote; failing that `origin`, if there is one and stealth is off."""
-    if context.repo.is_stealthy:
-        return ""
-    return recorded(context) or ("origin" if "origin" in context.repo.remotes() else "")
+    """The recorded remote; failing that `origin`, or the only one. None in stealth mode."""
+    names = context.repo.remotes()
+    usual = "origin" if "origin" in names else names[0] if len(names) == 1 else ""
+    return "" if context.repo.is_stealthy else recorded(context) or usual
 
 
 def incomplete(context: Context, tips: dict[str, Oid]) -> dict[str, tuple[str, list[str]]]:

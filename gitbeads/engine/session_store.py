@@ -7,7 +7,7 @@ A checkpoint or a sync copies it into the ref, whose commits have no parents.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from gitbeads.engine import leases
@@ -22,6 +22,10 @@ from gitbeads.model.text import to_json
 from gitbeads.model.types import Oid, Record, Uid
 from gitbeads.store import layout, trees
 from gitbeads.store.layout import SESSIONS, SESSIONS_REF
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.secrets import Secret
 
 #: A session that was silent for this long is forgotten.
 LIFETIME = 30 * times.DAY
@@ -193,3 +197,17 @@ def tell(context: Context, session: str, message: str) -> None:
     if session != context.session or leases.is_background():
         with suppress(BeadsError, OSError), editing(context, session) as draft:
             draft.set("unheard", [*(draft.get("unheard") or ()), message])
+
+
+def scrub(context: Context, objects: Objects, secrets: Sequence[Secret]) -> None:
+    """Take secrets out of every session. The caller holds the write lock, and publishes."""
+    from gitbeads.store import purges
+
+    with write_lock(context.repo, "sessions.lock"):
+        for uid, record in everything(context, objects).items():
+            clean = purges.scrubbed(record, secrets, last=True)
+            draft = Draft(clean, next_time(clean, 0), "")
+            # These quote only the start of a text, which may be part of the secret.
+            draft.set("steps", None)
+            draft.set("unheard", None)
+            save_copy(context, uid, draft.record)

@@ -140,7 +140,12 @@ SETTINGS = {
         keys.TIMEOUT,
         str(remotes.TIMEOUT_SECONDS),
     ),
-}
+}  #: Settings of bd, and what does their job here.
+_INSTEAD = dict.fromkeys(
+    ("sync.branch", "sync-branch"),
+    "No sync branch is needed: run `git beads sync`. If the host accepts only branches, run "
+    f"`git beads config set sync.refs {remotes.BRANCH_FOLDER}`.",
+) | dict.fromkeys(("issue-prefix", "issue_prefix"), "Use `git beads config set prefix NAME`.")
 
 
 def lookup(key: str) -> Setting:
@@ -151,6 +156,8 @@ def lookup(key: str) -> Setting:
         return Setting(
             "", lambda url: os.path.abspath(url) if os.path.exists(url) else url, f"beads.{key}.url"
         )
+    if key in _INSTEAD:
+        raise InvalidInput(f"there is no setting called {key!r}", _INSTEAD[key])
     if key not in SETTINGS:
         raise InvalidInput(
             f"there is no setting called {key!r}",

@@ -11,7 +11,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import database
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
-from gitbeads.model import times
+from gitbeads.model import displaced, times
 from gitbeads.model.records import Draft, merge, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
@@ -20,6 +20,8 @@ from gitbeads.store import layout, trees
 from gitbeads.store.layout import MAIN
 
 _MESSAGE_LINES = 50
+#: How many records of one commit are searched for credentials.
+_CHECKED_RECORDS = 200
 #: The kinds of record that an isolated branch keeps to itself.
 _BRANCHING = (layout.ISSUES, layout.MEMORIES)
 
@@ -53,6 +55,8 @@ class Transaction:
         self.external: list[str] = []
         #: The issues that were made, as their maker was given them.
         self.created: list[Issue] = []
+        #: The first records that were saved, each with a name for messages.
+        self.written: list[tuple[str, Draft]] = []
         #: Whether it was committed with changes; and whether those renewed a confirmed claim.
         self.changed = self.renewed = False
         #: Whether it saved an attempt or a memory, which should outlive this machine.
@@ -105,6 +109,9 @@ class Transaction:
         """Keep a draft if it changed anything. `summary` goes into the commit message."""
         if not draft.changed:
             return False
+        displaced.settle(draft)
+        if len(self.written) < _CHECKED_RECORDS:
+            self.written.append((str(draft.get("id") or f"a record of {kind}"), draft))
         path = layout.record_path(kind, uid)
         records = {MAIN: draft.record}
         if len(self._trees) > 1:
@@ -139,7 +146,13 @@ class Transaction:
         outer = self._undo
         self._undo = undo = [] if outer is None else outer
         start = len(undo)
-        lists: tuple[list[Value], ...] = (self.steps, self.notices, self.external, self.created)
+        lists: tuple[list[Value], ...] = (
+            self.steps,
+            self.notices,
+            self.external,
+            self.created,
+            self.written,
+        )
         lengths = [len(entries) for entries in lists]
         trailers, automatic = dict(self.trailers), self.automatic
         try:

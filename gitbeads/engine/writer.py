@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TypeVar
 
-from gitbeads.engine import leases, remotes
+from gitbeads.engine import credentials, leases, remotes
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.engine.transaction import RefMoved, Transaction
@@ -195,6 +195,7 @@ class Writer:
             yield transaction
             steps = list(transaction.steps)
             if not transaction.automatic:
+                _look_for_credentials(transaction)
                 guarded(_renew_leases, transaction)
             guarded(transaction.commit)
         transaction.steps = steps
@@ -262,3 +263,12 @@ def _renew_leases(transaction: Transaction) -> None:
                 transaction.trailers["Automatic"] = "yes"
         upcoming.append((claim.until - claim.lease // 2, claim.until))
     leases.schedule(context, min(upcoming, default=None))
+
+
+def _look_for_credentials(transaction: Transaction) -> None:
+    """Before the commit, so that no background sync can come between it and the warning."""
+    for name, draft in transaction.written:
+        said = [draft.get(key) for key in draft.changed if not key.startswith(("claim/", "dep/"))]
+        if warning := credentials.hold_back_for(transaction.context, name, said):
+            transaction.notices.append(warning)
+            return

@@ -19,6 +19,8 @@ _DURABLE = (
     "-c",
     "core.fsync=objects,reference,pack-metadata",
     "-c",
+    "core.fsyncMethod=fsync",  # on macOS, git's default leaves the data in the disk's cache
+    "-c",
     f"core.hooksPath={os.devnull}",
 )
 
@@ -74,7 +76,15 @@ class Plumbing(Backend):
             raise process.failure("write objects", errors.decode(errors="replace"))
 
     def move_ref(self, name: str, new: Oid, expected: Oid | None) -> bool:
-        done = self._repo.try_git(*_DURABLE, "update-ref", "--no-deref", name, new, expected or "")
+        # Hooks that are defined in config run whatever `core.hooksPath` says.
+        silenced = [
+            word
+            for key, events in self._repo.config.items()
+            if key.startswith("hook.") and "reference-transaction" in events
+            for word in ("-c", f"{key.removesuffix('.event')}.enabled=false")
+        ]
+        command = ("update-ref", "--no-deref", name, new, expected or "")
+        done = self._repo.try_git(*_DURABLE, *silenced, *command)
         if done.returncode and self._repo.ref(name) == expected:
             raise process.failure(f"update {name}", done.stderr)
         return done.returncode == 0

@@ -71,7 +71,7 @@ class Repo:
                 git_dir = os.path.realpath(os.path.join(folder, link))
             if os.path.isfile(os.path.join(git_dir, "HEAD")):
                 # Whether to trust somebody else's repository is git's decision.
-                if os.stat(git_dir).st_uid == os.geteuid():
+                if os.stat(git_dir).st_uid == os.stat(folder).st_uid == os.geteuid():
                     return cls(git_dir, folder)
                 break
             if os.path.isfile(os.path.join(folder, "HEAD")) or folder == os.path.dirname(folder):
@@ -86,6 +86,11 @@ class Repo:
         # Without a worktree, git prints the first answer and then fails on the second.
         done = process.run(["rev-parse", "--absolute-git-dir", "--show-toplevel"], folder, env=env)
         found = done.stdout.splitlines()
+        if "safe.directory" in done.stderr:
+            raise NotARepository(
+                "git does not trust this repository, because of its ownership",
+                "If you do, run `git config --global --add safe.directory DIR`.",
+            )
         if not found:
             raise NotARepository(
                 done.stderr.strip().removeprefix("fatal: "),
@@ -126,7 +131,7 @@ class Repo:
 
     def refs(self, *folders: str) -> dict[str, Oid]:
         """Every ref under the given folders, such as `refs/beads/`."""
-        if self._is_reftable():
+        if self._asks_git():
             listed = self.git("for-each-ref", "--format=%(objectname) %(refname)", *folders)
             return {name: Oid(oid) for oid, name in map(str.split, listed.splitlines())}
         # Loose refs first: `git pack-refs` writes the packed file before it removes them.
@@ -155,15 +160,17 @@ class Repo:
                 if _is_oid(oid):
                     found[folder + entry.name] = Oid(oid)
 
-    def _is_reftable(self) -> bool:
-        return os.path.isdir(os.path.join(self.common_dir, "reftable"))
+    def _asks_git(self) -> bool:
+        """Whether the refs are anywhere but in plain files here, so that git must be asked."""
+        # Git then makes `refs/heads` a file, for the sake of programs that would not know.
+        return os.path.isfile(os.path.join(self.common_dir, "refs", "heads"))
 
     def ref(self, name: str) -> Oid | None:
         return self.lookup(name).get(name)
 
     def lookup(self, *names: str) -> dict[str, Oid]:
         """Those of the named refs that exist."""
-        if self._is_reftable():
+        if self._asks_git():
             return {name: oid for name, oid in self.refs(*names).items() if name in names}
         found = {name: read_text(os.path.join(self.common_dir, name)).strip() for name in names}
         packed = (
@@ -174,18 +181,25 @@ class Repo:
                 found[name] = packed[packed.rfind("\n", 0, space) + 1 : space]
         return {name: Oid(oid) for name, oid in found.items() if _is_oid(oid)}
 
+    def delete_refs(self, names: Sequence[str]) -> None:
+        if names:
+            lines = "".join(f"delete {name}\n" for name in names)
+            self.git("update-ref", "--stdin", stdin=os.fsencode(lines))
+
     def symbolic(self, name: str) -> str:
         """The ref that a symbolic ref points to, or ""."""
-        if self._is_reftable():
+        if self._asks_git():
             return self.try_git("symbolic-ref", "-q", name).stdout.strip()
         text = read_text(os.path.join(self.git_dir if name == "HEAD" else self.common_dir, name))
         return text[len("ref: ") :].strip() if text.startswith("ref: ") else ""
 
     def branch(self) -> str:
-        """The branch that is checked out, or being rebased; "" for a detached HEAD."""
+        """The branch that is checked out, or being rebased or bisected; "" for a detached HEAD."""
         ref = self.symbolic("HEAD")
         for folder in () if ref else ("rebase-merge", "rebase-apply"):
             ref = ref or read_text(os.path.join(self.git_dir, folder, "head-name")).strip()
+        if not ref and (start := read_text(os.path.join(self.git_dir, "BISECT_START")).strip()):
+            return "" if _is_oid(start) else start
         return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
 
     def resolve(self, revision: str) -> Oid | None:

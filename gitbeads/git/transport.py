@@ -102,6 +102,13 @@ class Transport:
         if done.returncode:
             raise self._unreachable(done.stderr)
 
+    def has(self, *refs: str) -> bool:
+        """Whether the remote has any of these refs."""
+        done = self._run("ls-remote", "--", self.remote, *refs)
+        if done.returncode:
+            raise self._unreachable(done.stderr)
+        return bool(done.stdout.strip())
+
     def fetch(self, refspec: str, have: Sequence[Oid] = (), *more: str) -> None:
         """Make the refs on the right of a glob refspec mirror those on its left."""
         options = ["--prune", "--no-prune-tags", "--no-filter", "--refmap=", *more]

@@ -42,7 +42,11 @@ def repository(space: Workspace, url: str, given: str | None) -> str:
 def token(url: str) -> str:
     """From the environment, or else from `gh`. Empty if there is none."""
     names = ["GH_TOKEN", "GITHUB_TOKEN"]
-    if url != PUBLIC_API:
+    if _is_enterprise_server(url):
+        # In a workflow on that server, GITHUB_TOKEN is its own.
+        own = ["GITHUB_TOKEN"] if url == os.environ.get("GITHUB_API_URL", "").rstrip("/") else []
+        names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *own]
+    elif url != PUBLIC_API:
         names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *names]
     source = next((name for name in names if os.environ.get(name, "").strip()), "")
     found = (os.environ[source] if source else _ask_gh(web_host(url))).strip()
@@ -52,6 +56,14 @@ def token(url: str) -> str:
             "Set it again.",
         )
     return found
+
+
+def _is_enterprise_server(url: str) -> bool:
+    """Whether it is a host that must not get a token for github.com. This machine may."""
+    host = web_host(url)
+    return host not in ("github.com", "localhost", "127.0.0.1", "::1") and not host.endswith(
+        ".ghe.com"
+    )
 
 
 def _ask_gh(host: str) -> str:

@@ -170,6 +170,12 @@ class Client:
 
     def _limited_for(self, answer: _Answer, failures: int) -> int | None:
         """The seconds to wait, if this answer is a rate limit."""
+        errors = answer.data.get("errors") if isinstance(answer.data, dict) else None
+        codes = (
+            [e.get("code") for e in errors if isinstance(e, dict)] if type(errors) is list else []
+        )
+        if answer.status == 422 and "abuse" in codes:
+            return _number(answer.headers.get("Retry-After"), 60 << failures)
         if answer.status not in (403, 429):
             return None
         if "Retry-After" in answer.headers:

@@ -17,6 +17,7 @@ from gitbeads.github.payloads import Comment, Ticket
 from gitbeads.github.report import GitHubChange
 from gitbeads.model.types import Document, Uid
 
+_TITLE_CHARS = 256
 _NOT_PLANNED = re.compile(r"(?i)\s*(not.planned|won.?t.?(fix|do)|cancell?ed|duplicate)")
 
 
@@ -146,6 +147,9 @@ class Pusher:
             return {}
 
         patch: Document = {"title": changes["title"]} if changes.get("title") else {}
+        if len(patch.get("title", "")) > _TITLE_CHARS:  # so that its refusal stops nothing else
+            send(["title"], "PATCH", "", patch)
+            patch, changes = {}, {key: changes[key] for key in changes.keys() - {"title"}}
         if "description" in changes:
             mark = gh.mark(ticket.key, ticket.name) if ticket.key else ""
             patch["body"] = _marked(changes["description"], mark)

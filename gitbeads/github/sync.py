@@ -155,13 +155,19 @@ class _Run:
                 "comments": f"{self._base}/comments?{urlencode(query)}",
             }
         for kind in ("issues", "comments"):
-            for page, following in self._client.pages(state.listing[kind]):
-                if kind == "issues":
-                    intake.take_tickets(payloads.tickets(page))
-                else:
-                    intake.take_comments([payloads.comment(raw) for raw in page])
-                state.listing[kind] = following
-                intake.keep_progress()
+            try:
+                for page, following in self._client.pages(state.listing[kind]):
+                    if kind == "issues":
+                        intake.take_tickets(payloads.tickets(page))
+                    else:
+                        intake.take_comments([payloads.comment(raw) for raw in page])
+                    state.listing[kind] = following
+                    intake.keep_progress()
+            except Refusal as error:
+                if (kind, error.status) != ("comments", 422):
+                    raise
+                # GitHub lists only so many of a repository's comments. Each issue has its own list.
+                state.unread = sorted({*state.unread, *intake.uids})
         state.since, state.listing = state.listing["began"], {}
 
         for number, uid in list(state.waiting.items()):

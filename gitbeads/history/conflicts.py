@@ -7,10 +7,11 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.git import log as git_log
 from gitbeads.git.objects import Objects
 from gitbeads.history.log import SEARCHED_COMMITS, tips_in_view
+from gitbeads.index import losses
 from gitbeads.issues.edit import Edit
 from gitbeads.model.types import Uid
 from gitbeads.store import history, trees
-from gitbeads.store.history import Conflict
+from gitbeads.store.contests import Conflict
 from gitbeads.store.join import Join, view_of
 from gitbeads.store.layout import ISSUES
 
@@ -37,6 +38,10 @@ def conflicts(space: Workspace, typed: str | None) -> list[Conflict]:
                         found.setdefault(
                             (conflict.uid, conflict.field, repr(conflict.displaced)), conflict
                         )
+    # A record keeps its losers through a purge, a text merge, and any number of later merges.
+    for lost in space.read(lambda db: losses.find(db, uid=wanted or None)):
+        key = (lost["uid"], lost["field"], repr(lost["displaced"]))
+        found.setdefault(key, Conflict(**lost, displaced_in=tips[-1]))
     return list(found.values())
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gitbeads.engine import at_time
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import InvalidInput, NotFound
+from gitbeads.errors import InvalidInput, LostRace, NotFound
 from gitbeads.git import log as git_log
 from gitbeads.git.log import Logged
 from gitbeads.git.objects import Objects
@@ -16,13 +16,15 @@ from gitbeads.issues.edit import Edit
 from gitbeads.model import times
 from gitbeads.model.claims import holder
 from gitbeads.model.records import merge, same, value_of
+from gitbeads.model.schema import ME
+from gitbeads.model.text import some
 from gitbeads.model.types import Oid, Record, Uid, Value
-from gitbeads.store import history, layout, trees
+from gitbeads.store import history, layout, purges, trees
 from gitbeads.store.join import view_of
 from gitbeads.store.layout import ISSUES, MAIN
 
 #: Keys that change with others, and say nothing by themselves.
-_NOISE = ("updated_at", "imported", "closes/", "purged/")
+_NOISE = ("updated_at", "imported", "closes/", "purged/", "displaced/")
 SEARCHED_COMMITS = 500
 
 
@@ -61,7 +63,7 @@ def _pairs(
     """(kind, uid, before, after) of each record that differs between two trees."""
     under = history.underlay(objects, new)
     for found in [path] if path else (change.path for change in trees.diff(objects, old, new)):
-        if place := layout.identify(found):
+        if (place := layout.identify(found)) and place[0] not in (purges.PURGES, purges.EPOCHS):
             base = trees.read(objects, under, found)
             before, after = (merge(base, trees.read(objects, tree, found)) for tree in (old, new))
             yield *place, before, after
@@ -96,7 +98,13 @@ def _entry(objects: Objects, commit: Logged, path: str | None = None) -> Entry:
     )
 
 
-def log(space: Workspace, typed: str | None, limit: int | None) -> list[Entry]:
+def log(
+    space: Workspace,
+    typed: str | None,
+    limit: int | None,
+    since: str | None = None,
+    author: str | None = None,
+) -> list[Entry]:
     """The changes to one issue, or to everything, newest first."""
     path = None
     if typed is not None:
@@ -105,6 +113,9 @@ def log(space: Workspace, typed: str | None, limit: int | None) -> list[Entry]:
     options = ["--no-merges", "--full-history", "--date-order", *tips_in_view(space)]
     if space.at is not None:
         options.append(f"--min-age={at_time.moment(space.repo, space.at)}")
+    if since is not None:
+        options.append(f"--max-age={at_time.moment(space.repo, since)}")
+    author = space.actor if author == ME else author
     entries: list[Entry] = []
     batch = 2 * limit if limit else -1
     with Objects(space.repo) as objects:
@@ -114,7 +125,10 @@ def log(space: Workspace, typed: str | None, limit: int | None) -> list[Entry]:
                 objects.repo, *options, f"--skip={skip}", f"--max-count={batch}", paths=paths
             )
             for commit in commits:
-                if (entry := _entry(objects, commit, path)).changes:
+                if (
+                    author in (None, commit.author)
+                    and (entry := _entry(objects, commit, path)).changes
+                ):
                     entries.append(entry)
                 if len(entries) == limit:
                     return entries
@@ -190,6 +204,11 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
     edit = Edit(transaction, uid) if kind == ISSUES else None
     draft = edit.draft if edit else transaction.draft(kind, uid)
     if edit and "id" not in before and "id" in after:
+        if others := _builders(transaction, uid, draft.record, after):
+            raise LostRace(
+                f"{some(others)} built on {edit.name} since it was made; nothing was undone",
+                f"To remove it all the same, run `git beads delete {edit.name}`.",
+            )
         edit.set_state(
             "deleted", {"at": edit.now, "by": draft.actor, "reason": "Its creation was undone"}
         )
@@ -198,10 +217,20 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
             was, became = value_of(before, key), value_of(after, key)
             if key.startswith(_NOISE) or same(was, became):
                 continue
+            if key == "closed" and was and _is_anothers(transaction, draft.record):
+                raise LostRace(
+                    f"somebody else has claimed {draft.get('id')} since; nothing was undone",
+                    f"To close it all the same, run `git beads close {draft.get('id')}`.",
+                )
             if key.startswith("claim/") and was and holder(draft.record):
                 continue  # somebody else holds the issue by now
             if same(draft.get(key), became):
-                draft.set(key, was)
+                if key not in ("status", "assignee") or not _is_anothers(transaction, draft.record):
+                    draft.set(key, was)
+                else:
+                    transaction.notices.append(
+                        f"{key} of {draft.get('id')} stays, as somebody else has claimed it"
+                    )
             elif not same(draft.get(key), was):
                 transaction.notices.append(
                     f"{key} of {draft.get('id') or kind} has changed since, and was left as it is"
@@ -210,3 +239,26 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
         edit.save_restored("Undo")
     else:
         transaction.save(kind, uid, draft, "Undo")
+
+
+def _is_anothers(transaction: Transaction, record: Record) -> bool:
+    held = holder(record)
+    return held is not None and held.actor != transaction.context.actor
+
+
+def _builders(transaction: Transaction, uid: Uid, now: Record, made: Record) -> list[str]:
+    """The other actors who have since written in an issue, or made an edge to it."""
+    actors = {
+        actor
+        for key, (_, actor, value) in now.items()
+        if value is not None and now[key] != made.get(key) and not key.startswith(_NOISE)
+    }
+    query = "SELECT json_extract(detail, '$.created_by') FROM edges WHERE uid = ?"
+    actors |= {str(actor) for (actor,) in transaction.db.execute(query, (uid,)) if actor}
+    makers = {actor for _, actor, _ in made.values()}
+    # An import gives its edges the authors that the file names.
+    return (
+        []
+        if "import" in makers and now == made
+        else sorted(actors - makers - {transaction.context.actor})
+    )

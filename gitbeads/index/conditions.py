@@ -91,7 +91,7 @@ def _compared(
     db: Database, field: str, node: Comparison, known_status: Callable[[str], str]
 ) -> Condition:
     """For `!=`, the condition of `=`. It is never NULL, so that NOT means what it says."""
-    value = node.value.text
+    value = db.actor() if field in _NAMES and node.value.text == schema.ME else node.value.text
     operator = "=" if node.operator.text == "!=" else node.operator.text
     if field == "status":
         return "status = ?", [known_status(value)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 
+from gitbeads.errors import BeadsError
 from gitbeads.model import quickjson
 
 TYPE_CHECKING = False
@@ -34,10 +35,12 @@ def guarded(work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
 class Database(sqlite3.Connection):
     #: The rows that issues of other projects hold up, each with (blocker, reason) pairs.
     outside: Mapping[int, list[tuple[str, str]]] = {}
+    #: Who is asking. It is a call, as finding that out runs git.
+    actor: Callable[[], str] = str
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 3
+VERSION = 4
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -102,6 +105,10 @@ CREATE VIRTUAL TABLE memory_stems USING fts5 (
 -- Issues with a claim that no remote has accepted yet, whether or not it is the one that counts.
 CREATE TABLE provisional (uid TEXT PRIMARY KEY) WITHOUT ROWID;
 
+-- What needs somebody's eye: a `displaced` value of `actor`, or a `mistyped` field.
+CREATE TABLE marks (uid TEXT, kind TEXT, what TEXT, field TEXT, actor TEXT, detail TEXT);
+CREATE INDEX marked ON marks (uid);
+
 -- Code commits that name an issue in a trailer. `change` stays the same through a rebase.
 CREATE TABLE commits (
     id TEXT, change TEXT, sha TEXT, time INT, author TEXT, subject TEXT,
@@ -155,6 +162,19 @@ def existing(path: str) -> Database | None:
         return None
 
 
+def _make_tables(db: sqlite3.Connection) -> None:
+    try:
+        db.execute("SELECT iif(1, json('1'), 0)")  # `iif` came with 3.32
+        db.executescript(_TABLES)
+    except sqlite3.OperationalError as error:
+        if not str(error).startswith(("no such function", "no such module")):
+            raise
+        raise BeadsError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, which falls short ({error})",
+            "gitbeads needs SQLite 3.32 or later, with FTS5 and JSON1. Use another Python.",
+        ) from None
+
+
 def create(path: str, source: Database | None = None) -> Database:
     """A new index, empty or a copy, in place of the old. The caller holds the write lock."""
     discard(path)
@@ -162,7 +182,7 @@ def create(path: str, source: Database | None = None) -> Database:
     try:
         db.execute("PRAGMA synchronous = NORMAL")
         if source is None:
-            db.executescript(_TABLES)
+            _make_tables(db)
         else:
             source.backup(db)
         db.execute("PRAGMA journal_mode = WAL")
@@ -175,7 +195,7 @@ def in_memory(source: Database | None) -> Database:
     """A private index that starts as a copy of `source`, or empty."""
     db = sqlite3.connect(":memory:", isolation_level=None, factory=Database)
     if source is None:
-        db.executescript(_TABLES)
+        _make_tables(db)
     else:
         source.backup(db)
     return db

@@ -9,14 +9,17 @@ from gitbeads.model.text import one_line
 
 _SHOWN = 10
 _LAST_CHAR = "\U0010ffff"
+_STARTS = (
+    "(folded BETWEEN :low AND :low || :end OR short BETWEEN :low AND :low || :end"
+    " OR folded BETWEEN :prefixed AND :prefixed || :end) AND (status = 'tombstone') = :deleted"
+)
 #: Tried in order; the first that matches anything decides. So an exact match always wins.
 _RULES = (
     "id = :typed",
     "uid = :typed OR folded = :low",
     "folded = :prefixed",
     "short = :low",
-    "(folded BETWEEN :low AND :low || :end OR short BETWEEN :low AND :low || :end"
-    " OR folded BETWEEN :prefixed AND :prefixed || :end) AND (status = 'tombstone') = :deleted",
+    _STARTS,
     "length(:low) >= 8 AND uid BETWEEN :low AND :low || :end",
 )
 
@@ -29,9 +32,12 @@ def resolve(db: Database, typed: str, *, deleted: bool = False) -> int:
         if ":prefixed" in rule and "prefixed" not in names:
             names["prefixed"] = f"{documents.settings(db).get('prefix', '')}-{typed}".lower()
         found = db.execute(
-            f"SELECT n, status = 'tombstone' FROM issues WHERE {rule} LIMIT 1000", names
+            f"SELECT n, status = 'tombstone', folded FROM issues WHERE {rule} LIMIT 1000", names
         ).fetchall()
-        rows = [n for n, gone in found if gone == deleted] or [n for n, _ in found]
+        if rule == _STARTS and found:
+            whole = _looks_whole(db, typed.lower())
+            found = [row for row in found if not whole and _is_short_for(typed.lower(), row[2])]
+        rows = [n for n, gone, _ in found if gone == deleted] or [row[0] for row in found]
         if len(rows) == 1:
             return int(rows[0])
         if rows:
@@ -40,6 +46,19 @@ def resolve(db: Database, typed: str, *, deleted: bool = False) -> int:
         f"no issue matches {typed!r}",
         "Look for it with `git beads search TEXT`, or sync if it was made elsewhere.",
     )
+
+
+def _looks_whole(db: Database, typed: str) -> bool:
+    """Whether other ids have this prefix and just this length, so that it is no abbreviation."""
+    start = typed[: typed.rfind("-") + 1]
+    query = "SELECT 1 FROM issues WHERE folded BETWEEN ? AND ? AND length(folded) = ? LIMIT 1"
+    return bool(start and db.execute(query, (start, start + _LAST_CHAR, len(typed))).fetchone())
+
+
+def _is_short_for(typed: str, name: str) -> bool:
+    """12 is not short for 123, nor is x.1 for x.1.1 or x.10."""
+    last = name.rpartition("-")[2]
+    return not typed[-1].isalnum() or not (last.isdigit() or "." in last)
 
 
 def resolve_live(db: Database, typed: str) -> int:

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from gitbeads.git.objects import Objects
 from gitbeads.index import readiness, search
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.model import quickjson, times
+from gitbeads.model import displaced, quickjson, times
 from gitbeads.model.claims import claims
 from gitbeads.model.records import latest, values
 from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Oid, Record, Uid
-from gitbeads.model.view import Edge, issue_view
+from gitbeads.model.view import Edge, issue_view, mistyped
 from gitbeads.store import layout, trees
 
 _COLUMNS = (
@@ -43,6 +43,8 @@ class Projection:
         self.rewired: set[int] = set()
         #: (path, reason) of each blob that was left out.
         self.set_aside: list[tuple[str, str]] = []
+        #: (uid, fields) of each issue with values of the wrong type.
+        self.mistyped: list[tuple[Uid, list[str]]] = []
         self._unlinked: set[int] = set()
         self._names: set[str] = set()
         self._unsettled: set[int] = set()
@@ -62,11 +64,24 @@ class Projection:
 
     def put(self, kind: str, uid: Uid, record: Record) -> None:
         """Index a record. An empty one is removed."""
+        self._put_marks(kind, uid, record)
         if kind == layout.ISSUES:
             # Without an id, it is only main's claim on an issue that an isolated branch made.
             self._put_issue(uid, record if "id" in record else {})
         else:
             self._put_record(kind, uid, record)
+
+    def _put_marks(self, kind: str, uid: Uid, record: Record) -> None:
+        self.db.execute("DELETE FROM marks WHERE uid = ? AND kind = ?", (uid, kind))
+        rows = [
+            ("displaced", lost.field, lost.actor, to_json([lost.value, *record[lost.field][1:]]))
+            for lost in displaced.unsettled(record)
+        ]
+        if kind == layout.ISSUES and "id" in record and (fields := mistyped(record)):
+            rows += [("mistyped", name, record[name][1], "") for name in fields]
+            self.mistyped.append((uid, fields))
+        for row in rows:
+            self.db.execute("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", (uid, kind, *row))
 
     def _put_record(self, kind: str, uid: Uid, record: Record) -> None:
         execute, doc = self.db.execute, values(record)
@@ -192,7 +207,7 @@ def _columns(doc: Document) -> tuple[object, ...]:
     deferred = times.instant(doc.get("defer_until")) or 0
     claim = doc.get("claim", {})
     workable = (
-        (status == "open" or bool(claim))
+        (status == "open" or bool(claim) or (status == "deferred" and deferred > 0))
         and doc["issue_type"] not in SYSTEM_TYPES
         and not any(doc.get(flag) for flag in ("pinned", "ephemeral", "is_template"))
     )
@@ -200,7 +215,7 @@ def _columns(doc: Document) -> tuple[object, ...]:
         doc["id"],
         status,
         status not in INACTIVE,
-        times.NEVER if status == "deferred" else deferred,
+        deferred or (times.NEVER if status == "deferred" else 0),
         folded,
         folded.rpartition("-")[2],
         doc["priority"],

@@ -12,7 +12,7 @@ from gitbeads.issues import vocabulary
 from gitbeads.model import ids, limits, schema, times
 from gitbeads.model.claims import UNTIL_MERGED, holder
 from gitbeads.model.records import value_of
-from gitbeads.model.schema import COMPOUNDS, FIELDS, ORDERING_EDGES, PARENT, Issue
+from gitbeads.model.schema import COMPOUNDS, FIELDS, ME, ORDERING_EDGES, PARENT, Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id, joined_notes
@@ -33,7 +33,7 @@ class Edit:
         self.db = transaction.db
         self.uid = uid
         self.draft = transaction.draft(ISSUES, uid)
-        self.now = times.format_utc(self.draft.time)
+        self.now = times.format_utc(times.as_seen(self.draft.time))
         self._new_edges: list[int] = []
         self._arrived = False
         self._held = holder(self.draft.record)
@@ -46,7 +46,7 @@ class Edit:
         transaction.index.link()
         db = transaction.db
         n = names.resolve(db, typed, deleted=True) if deleted else names.resolve_live(db, typed)
-        return cls(transaction, queries.identity(db, n)[0])
+        return cls(transaction, _identify(transaction, typed, n)[0])
 
     @classmethod
     def new(cls, transaction: Transaction, name: str | None) -> Edit:
@@ -93,10 +93,12 @@ class Edit:
         self._arrived = True
 
     def set_fields(self, fields: Mapping[str, Value]) -> None:
-        for name, raw in fields.items():
+        for name, raw in sorted(fields.items(), key=lambda item: item[0] != "status"):
             if name not in FIELDS or name in _AUTOMATIC:
                 raise TypeError(f"unexpected field {name!r}")
             field = FIELDS[name]
+            if name == "assignee" and raw == ME:
+                raw = self.draft.actor
             value = field.parse(raw)
             if value is None and (name == "title" or field.default is not None):
                 raise InvalidInput(f"the {name} cannot be empty", "Give it a value.")
@@ -156,6 +158,13 @@ class Edit:
             return
         if self.status == "closed":
             self.reopen(None)
+        if status == "open":
+            self._drop_last_holder()
+        elif (
+            status == "deferred"
+            and (times.instant(self.draft.get("defer_until")) or times.NEVER) <= times.now()
+        ):
+            self.draft.set("defer_until", None)  # or it would wake at once
         self.draft.set("status", status)
         if status != "in_progress":
             self.draft.clear("claim/")
@@ -197,7 +206,17 @@ class Edit:
             )
         self.set_state("closed", None)
         self.draft.clear("claim/")
+        self._drop_last_holder()
         self.draft.set("status", "open")
+
+    def _drop_last_holder(self) -> None:
+        """Work that is put back is anybody's, unless it was assigned after it had been claimed."""
+        record = self.draft.record
+        was_claimed = any(key.startswith("claim/") for key in record)
+        begun = record["status"][0] if self.draft.get("status") == "in_progress" else None
+        since = self._held.since if self._held else begun
+        if was_claimed and since and record.get("assignee", (0,))[0] <= since:
+            self.draft.set("assignee", None)
 
     def set_state(self, register: str, members: Document | None) -> None:
         """Write `closed` or `deleted`, in place of any stray part of it that an import carried."""
@@ -217,7 +236,7 @@ class Edit:
             if typed == self.name:
                 raise DependencyCycle(f"{typed} cannot depend on itself", "Name another issue.")
             n = names.resolve(self.db, typed)
-            uid, name, status = queries.identity(self.db, n)
+            uid, name, status = _identify(self.transaction, typed, n)
         except NotFound:
             if not may_be_missing and not typed.startswith("external:"):
                 raise
@@ -317,3 +336,11 @@ class Edit:
         """The names of what changed, for a commit message."""
         groups = (key.partition("/")[0] for key in self.draft.changed)
         return ", ".join(dict.fromkeys(name for name in groups if name not in _AUTOMATIC[1:]))
+
+
+def _identify(transaction: Transaction, typed: str, n: int) -> tuple[Uid, str, str]:
+    """As `queries.identity`. If only the start of the id was typed, a notice says so."""
+    uid, name, status = queries.identity(transaction.db, n)
+    if not name.lower().endswith(low := typed.strip().lower()) and not uid.startswith(low):
+        transaction.notices.append(f"took {typed.strip()} to mean {name}")
+    return uid, name, status

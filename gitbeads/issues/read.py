@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from gitbeads.engine.branching.position import commits_of
-from gitbeads.index import documents, names
+from gitbeads.index import documents, losses, names
 from gitbeads.index.database import Database
 from gitbeads.index.queries import LIVE, UNFINISHED, Selection
 from gitbeads.issues import vocabulary
 from gitbeads.model import schema, times
 from gitbeads.model.fields import listed
 from gitbeads.model.filters import FILTERS
-from gitbeads.model.schema import FIELDS, Issue, Issues
+from gitbeads.model.schema import FIELDS, ME, Issue, Issues
 from gitbeads.model.types import Document
 
 TYPE_CHECKING = False
@@ -28,7 +28,7 @@ def select(db: Database, filters: Filters, *, deep: bool = False) -> Selection:
         .one_of("status", statuses)
         .one_of("type", [vocabulary.issue_type(db, t) for t in listed(filters.get("issue_type"))])
         .one_of("priority", [FIELDS["priority"].parse(p) for p in listed(filters.get("priority"))])
-        .one_of("assignee", listed(filters.get("assignee")))
+        .one_of("assignee", [db.actor() if a == ME else a for a in listed(filters.get("assignee"))])
         .one_of("id", listed(filters.get("ids")))
     )
     if statuses and not {"closed", "tombstone"} & set(statuses):
@@ -76,6 +76,8 @@ def get(db: Database, id: str) -> Issue:
     explain(db, n, issue, times.now())
     if commits := commits_of(db, issue.id):
         issue.data["commits"] = commits
+    if lost := losses.find(db, uid=issue.uid):
+        issue.data["displaced"] = lost
     return issue
 
 

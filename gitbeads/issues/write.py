@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import LostRace
-from gitbeads.index import documents
+from gitbeads.index import documents, queries
 from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.issues.edit import Edit
+from gitbeads.issues.read import explain
 from gitbeads.model import schema, times
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count
 from gitbeads.model.types import Document, Value
+from gitbeads.model.view import joined_notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,8 +79,27 @@ def update(
     return edit.saved(f"Update {edit.name}: {edit.changes()}")
 
 
+def rebased(edit: Edit, fields: Document, based_on: Mapping[str, str]) -> Document:
+    """New texts, with the changes that others made to the old ones in the meantime."""
+    merged = {}
+    for name in sorted(fields.keys() & based_on.keys()):
+        from gitbeads.git import text_merge
+
+        now = joined_notes(edit.draft.record) if name == "notes" else edit.draft.get(name)
+        merged[name] = text_merge.merged(based_on[name], fields[name] or "", str(now or ""))
+        if merged[name] is None:
+            raise LostRace(
+                f"somebody changed the same lines of the {name} of {edit.name} in the meantime; "
+                "nothing was changed",
+                f"See theirs with `git beads show {edit.name}`.",
+            )
+    return fields | merged
+
+
 def close(edit: Edit, reason: str | None) -> Issue:
     edit.transaction.index.settle()
+    if waits := _waiting_for(edit):
+        edit.warn(f"{edit.name} was not ready when it was closed: {'; '.join(waits)}")
     edit.close(reason)
     n = edit.save(f"Close {edit.name}: {reason or edit.draft.get('title')}")
     everything = Selection(edit.db)
@@ -89,6 +110,12 @@ def close(edit: Edit, reason: str | None) -> Issue:
     issue, *unblocked = documents.load(edit.db, [n, *ready])
     issue.data["unblocked"] = [other.id for other in unblocked]
     return issue
+
+
+def _waiting_for(edit: Edit) -> list[str]:
+    shell = Issue(edit.uid, {"status": "open"})
+    explain(edit.db, queries.row_of(edit.db, edit.uid) or 0, shell, times.now())
+    return shell.data.get("blocked_reasons", [])
 
 
 def reopen(edit: Edit, reason: str | None) -> Issue:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gitbeads.errors import LimitExceeded
 from gitbeads.model import limits
 from gitbeads.model.codec import encode
 from gitbeads.model.types import Document, Record, Register, Value
+
+#: About the year 4250.
+_ABSURD = 2**56
 
 
 def merge(ours: Record, theirs: Record) -> Record:
@@ -49,14 +51,11 @@ def latest(record: Record) -> int:
 
 
 def next_time(record: Record, now: int) -> int:
-    """The hybrid clock: an edit beats everything that its author saw, whatever the wall says."""
-    time = max(now, latest(record) + 1)
-    if time > limits.MAX_TIME:
-        raise LimitExceeded(
-            "this record carries the largest possible stamp, so no edit can follow it",
-            "Copy what you need into a new issue.",
-        )
-    return time
+    """The hybrid clock: an edit beats everything that its author saw, whatever the wall says.
+
+    An absurd stamp is left out of this, so that it stays with the one key that has it.
+    """
+    return max([now, *(time + 1 for time, _, _ in record.values() if time < _ABSURD)])
 
 
 class Draft:
@@ -80,7 +79,12 @@ class Draft:
         """Write a value even if it is the one that is there."""
         limits.check_value(key, key)
         limits.check_value(key, value)
-        self.record[key] = (self.time, self.actor, value)
+        time, actor = self.time, self.actor
+        if (held := self.record.get(key)) and held[0] >= _ABSURD:
+            time = min(held[0] + 1, limits.MAX_TIME)
+            if time == held[0]:  # no stamp is later, and of two equal ones the larger actor wins
+                actor = f"{held[1]}, {actor}"
+        self.record[key] = (time, actor, value)
         self.changed.append(key)
 
     def members(self, prefix: str) -> Iterator[tuple[str, Value]]:

@@ -17,6 +17,8 @@ SYSTEM_TYPES = ("merge-request", "gate", "molecule", "message", "agent", "role",
 #: The fields that hold prose of any length.
 LONG_TEXTS = summaries.TEXTS
 
+#: In place of an assignee: whoever is acting.
+ME = "@me"
 PARENT = "parent-child"
 BLOCKERS = ("blocks", "conditional-blocks")
 WAITS_FOR = "waits-for"
@@ -40,7 +42,7 @@ class Issue:
 
     id = Line()
     title = Line("--title", help="A new title.")
-    description = Text("-d", "--description", help="What is wanted, and why.")
+    description = Text("-d", "--description", "--body", help="What is wanted, and why.")
     design = Text("--design", help="How it will be done.")
     acceptance_criteria = Text("--acceptance", help="How to tell that it is done.")
     notes = Text("--notes", help="Working notes; replaces any that exist.")
@@ -155,7 +157,7 @@ COMPOUNDS = {
 DERIVED = (
     *("parent", "dependency_count", "dependent_count", "comment_count", "dependents"),
     *("blocked_by", "blocked_by_count", "blocked_reasons", "unblocked"),
-    *("claim", "confirmed", "commits", "project", "compaction", "may_duplicate"),
+    *("claim", "confirmed", "commits", "project", "compaction", "may_duplicate", "displaced"),
 )
 
 

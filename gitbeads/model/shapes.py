@@ -47,6 +47,19 @@ class Claim(TypedDict):
     confirmed: bool
 
 
+class Displaced(TypedDict):
+    """A value that lost to a concurrent edit. The keys mean what they do in a `Conflict`."""
+
+    id: str
+    uid: str
+    kind: str
+    field: str
+    kept: Any
+    kept_by: str
+    displaced: Any
+    displaced_by: str
+
+
 class Commit(TypedDict):
     """A commit of the code."""
 
@@ -118,6 +131,7 @@ class IssueData(TypedDict, total=False):
     # From `get` and `blocked`.
     dependents: list[Dependency]
     commits: list[Commit]
+    displaced: list[Displaced]
     blocked_by: list[str]
     blocked_by_count: int
     blocked_reasons: list[str]

@@ -110,3 +110,9 @@ def in_words(length: float) -> str:
         if length >= 1.99 * unit:
             return count(round(length / unit), name)
     return count(round(length / MINUTE), "minute")
+
+
+def as_seen(stamp: int) -> int:
+    """The time to show for an edit: its stamp, unless a wrong clock has pushed that far ahead."""
+    clock = now()
+    return stamp if stamp - clock < HOUR else clock

@@ -95,6 +95,15 @@ def joined_notes(record: Record) -> str:
     return "\n".join(filter(None, parts))
 
 
+def mistyped(record: Record) -> list[str]:
+    """The fields of an issue that read as absent, because their value is of the wrong type."""
+    return [
+        name
+        for name, field in FIELDS.items()
+        if name in record and record[name][2] not in (None, "") and not field.holds(record[name][2])
+    ]
+
+
 def entry_id(entry: Document, repeat: int = 0) -> str:
     """The key of a comment or an attempt. It follows from the content, since exports renumber."""
     instant = times.instant(entry.get("created_at")) or 0

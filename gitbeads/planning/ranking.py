@@ -16,6 +16,7 @@ from gitbeads.index.readiness import HOLDS_UP
 from gitbeads.index.schedule import USUAL_WORK, Schedule
 from gitbeads.issues.read import select
 from gitbeads.model import limits, times
+from gitbeads.model.fields import listed
 from gitbeads.model.schema import BLOCKERS, PARENT, Issues
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Uid
@@ -105,6 +106,11 @@ def next_issues(
 def offered(context: Context, db: Database, filters: Filters) -> Selection:
     """The ready leaves, less those assigned to somebody else, unless the filters ask for them."""
     found = select(db, filters, deep=True).ready(times.now()).leaves()
+    # Decisions, and questions for a person, go only to whoever asks for them.
+    if not filters.get("issue_type"):
+        found = found.where("type != 'decision'")
+    if "human" not in (*listed(filters.get("labels")), *listed(filters.get("any_labels"))):
+        found = found.where("n NOT IN (SELECT n FROM labels WHERE label = 'human')")
     # A lease that ran out leaves its holder's name behind.
     assigned = "assignee != '' AND session IS NULL"
     # Finding out who is acting runs git, so it is done only where it matters.

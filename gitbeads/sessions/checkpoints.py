@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import cast
 
-from gitbeads.engine import identity, session_store
+from gitbeads.engine import credentials, identity, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import AmbiguousId, Busy, InvalidInput, NotFound
 from gitbeads.git.lock import write_lock
@@ -245,6 +245,9 @@ def checkpoint(
         return compute
 
     changes |= {key: updated(key) for key in LISTS}
+    space.require_writable()
+    if warning := credentials.hold_back_for(space, "the checkpoint", dict(fields)):
+        space.notify(warning)
     mark(space, changes | _steps(space, changes, clear) | {"checkpoint_at": times.now()})
     return heartbeat(space)
 

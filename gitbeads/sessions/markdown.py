@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+from collections.abc import Callable
 
 from gitbeads.engine import blocks, keys
 from gitbeads.engine.workspace import Workspace
@@ -21,11 +22,12 @@ def _folder(space: Workspace) -> str:
     return os.path.join(space.repo.worktree, folder)
 
 
-def replace_text(space: Workspace, old: str, new: str) -> None:
-    """Change a text in our part of every file, those of earlier days too."""
+def rewrite(space: Workspace, change: Callable[[str], str]) -> None:
+    """Change the text of our part of every file, those of earlier days too."""
     for path in glob.glob(f"{glob.escape(folder)}/*.md") if (folder := _folder(space)) else ():
-        if (found := blocks.find(text := read_text(path), blocks.MARKDOWN)) and old in found[0]:
-            blocks.write(path, text.replace(found[0], found[0].replace(old, new)))
+        found = blocks.find(text := read_text(path), blocks.MARKDOWN)
+        if found and (new := change(found[0])) != found[0]:
+            blocks.write(path, text.replace(found[0], new))
     write_files(space)
 
 

@@ -10,7 +10,7 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, InvalidInput
 from gitbeads.git import log
 from gitbeads.git.objects import Objects
-from gitbeads.index import documents, names
+from gitbeads.index import documents, losses, names
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import UNFINISHED, Selection, row_of
 from gitbeads.issues import memory
@@ -364,7 +364,13 @@ class _Telling:
             for issue in (*self._work, *documents.load(self._db, rows))
             if (claim := issue.claim) and claim["session"] not in ours
         }
-        return [*self._own.entries("unheard"), *sorted(taken if self._source != "minimal" else ())]
+        lost = [
+            f"Your {one['field']} of {one['id']} was displaced by an edit of {one['kept_by']}; "
+            "`git beads conflicts` has both"
+            for one in losses.find(self._db, actor=self._space.actor)[:_LISTED]
+        ]
+        taken = taken if self._source != "minimal" else set()
+        return [*self._own.entries("unheard"), *sorted(taken), *lost]
 
     def _changes(self) -> list[Item]:
         since = self._own.text("seen_tip") or self._session.text("seen_tip")

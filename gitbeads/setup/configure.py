@@ -47,7 +47,7 @@ def _assign_local(space: Workspace, key: str, setting: Setting, value: str | Non
                 )
             remote.set_folder(value or layout.SHARED)
         elif key == "sync.remote" and value:
-            Remote(space, value).record()
+            Remote(space, value).record(asked=True)
         elif key == "sync.remote":
             remotes.forget_all(space)
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from gitbeads.engine import fetched, keys, remotes
 from gitbeads.engine.remote import Remote
@@ -11,6 +12,7 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, explained
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
+from gitbeads.history import damage
 from gitbeads.index import database, graph, queries
 from gitbeads.model.text import count, some
 from gitbeads.setup import git_hooks, readable
@@ -86,6 +88,7 @@ def _wiring(space: Workspace, program: str | None) -> Iterator[_Fault]:
                     Finding("refspec", f"a plain `git fetch {name}` would not bring issues"),
                     remote.record,
                 )
+    yield from ((finding, None) for finding in overwriting_refspecs(space))
     if not readable.is_installed(repo):
         yield (
             Finding("textconv", f"`git log -p {MAIN}` would not be readable"),
@@ -105,6 +108,16 @@ def _wiring(space: Workspace, program: str | None) -> Iterator[_Fault]:
                 "`git beads hooks uninstall` ends this notice."
             )
             yield Finding("hooks", message, advice), None
+
+
+def overwriting_refspecs(space: Workspace) -> list[Finding]:
+    advice = "Sync before you fetch, or remove that refspec."
+    return [
+        Finding(
+            "refspec", f"{key} has the refspec {spec}, so `git fetch` overwrites {MAIN}", advice
+        )
+        for key, spec in ([] if space.repo.is_stealthy else remotes.overwriting(space.repo))
+    ]
 
 
 def _hosts(space: Workspace) -> Iterator[_Fault]:
@@ -142,6 +155,8 @@ def _contents(space: Workspace) -> Iterator[_Fault]:
             ),
             None,
         )
+    for uid, name, fault in space.read(damage.find):
+        yield Finding("record", f"{name} {fault}"), partial(damage.repair, space, uid)
     twins = space.read(lambda db: queries.shared_names(db, set(queries.Selection(db).rows("id"))))
     if twins:
         message = f"{count(len(twins), 'id')} name two issues: {some(twins)}"

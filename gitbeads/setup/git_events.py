@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-from gitbeads.engine import keys, leases
+from gitbeads import files
+from gitbeads.engine import keys, leases, remotes
+from gitbeads.engine.background import start_sync
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import Busy
 from gitbeads.git.lock import write_lock
-from gitbeads.git.repo import read_text
+from gitbeads.git.repo import Repo, read_text
+from gitbeads.index import documents
+from gitbeads.index.queries import Selection
 from gitbeads.migration import bridge
+from gitbeads.model import times
 from gitbeads.model.text import one_line
 
 #: How long a push of code waits for the issues to get there. They go on in the background.
@@ -21,7 +28,9 @@ def handle(space: Workspace, name: str, arguments: Sequence[str]) -> None:
     if not space.tips() or "BEADS_IN_SYNC" in os.environ:
         return
     if name == "pre-push":
-        _send_along(space, arguments)
+        _before_push(space, arguments)
+    elif name == "reference-transaction":
+        _after_push(space)
     elif _is_busy(space):
         return
     elif name == "commit-msg":
@@ -52,24 +61,60 @@ def _refresh_files(space: Workspace) -> None:
         space.write(lambda transaction: space.after_commit(transaction.db))
 
 
-def _send_along(space: Workspace, arguments: Sequence[str]) -> None:
-    from gitbeads.engine.background import start_sync
+def _push_file(space: Workspace) -> str:
+    return os.path.join(space.repo.state_dir, "pushing")
 
-    if space.repo.setting(keys.REMOTE) in arguments:
+
+def _before_push(space: Workspace, arguments: Sequence[str]) -> None:
+    if remotes.recorded(space) not in arguments:
+        return
+    if (git := os.environ.get("BEADS_IN_HOOK", "")).startswith("git-"):
+        files.replace(_push_file(space), [git.encode()])
+    else:  # from a hook script that has no second half
+        start_sync(space, "--push", wait=_PUSH_PATIENCE_SECONDS)
+
+
+def _after_push(space: Workspace) -> None:
+    """A note from any other git process is of a dry run, or of a push that was refused."""
+    pushing = read_text(_push_file(space))
+    with suppress(FileNotFoundError):
+        os.unlink(_push_file(space))
+    if pushing == os.environ.get("BEADS_IN_HOOK"):
         start_sync(space, "--push", wait=_PUSH_PATIENCE_SECONDS)
 
 
 def _add_trailers(space: Workspace, path: str) -> None:
-    from gitbeads.index import documents
-
+    repo = space.repo
     wanted = space.read(documents.settings).get("commits.trailer") == "true"
-    if not wanted or space.repo.is_stealthy:
+    if not wanted or repo.is_stealthy or _is_replaying(repo) or _is_called_off(repo, path):
         return
-    # An empty message is how a user calls a commit off.
-    text = read_text(path).partition(" >8 ")[0].encode(errors="surrogateescape")
-    if not space.repo.git("stripspace", "--strip-comments", stdin=text):
-        return
-    query = "SELECT id FROM issues WHERE session = ? ORDER BY id"
-    for (name,) in space.read(lambda db: db.execute(query, (space.session,)).fetchall()):
-        options = ("--in-place", "--if-exists=addIfDifferent", f"--trailer=Bead: {one_line(name)}")
-        space.repo.git("interpret-trailers", *options, "--", os.path.abspath(path))
+    # Git tells its hooks when the commit was first made. An amended one keeps that date.
+    authored = re.match(r"@?(\d+) ", os.environ.get("GIT_AUTHOR_DATE", ""))
+    for issue in space.read(
+        lambda db: documents.load(db, Selection(db).where("session = ?", space.session).rows("id"))
+    ):
+        since = (times.instant(issue.started_at) or 0) // times.SECOND
+        if not authored or int(authored[1]) >= since:
+            options = (
+                "--in-place",
+                "--if-exists=addIfDifferent",
+                f"--trailer=Bead: {one_line(issue.id)}",
+            )
+            repo.git("interpret-trailers", *options, "--", os.path.abspath(path))
+
+
+def _is_replaying(repo: Repo) -> bool:
+    signs = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD")
+    return any(os.path.exists(os.path.join(repo.git_dir, name)) for name in signs)
+
+
+def _is_called_off(repo: Repo, path: str) -> bool:
+    """Git aborts a commit whose message has nothing but sign-offs, after any untouched template."""
+
+    def lines(file: str) -> list[str]:
+        text = read_text(file).partition(" >8 ")[0].encode(errors="surrogateescape")
+        said = repo.git("stripspace", "--strip-comments", stdin=text).split("\n")
+        return [line for line in said if line and not line.startswith("Signed-off-by: ")]
+
+    template = repo.try_git("config", "--path", "commit.template").stdout.strip()
+    return lines(path) in ([], lines(os.path.join(repo.cwd, template)))

@@ -17,7 +17,15 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
 from gitbeads.git.repo import read_text
 
-HOOKS = ("pre-commit", "commit-msg", "post-commit", "post-merge", "post-checkout", "pre-push")
+HOOKS = (
+    "pre-commit",
+    "commit-msg",
+    "post-commit",
+    "post-merge",
+    "post-checkout",
+    "pre-push",
+    "reference-transaction",
+)
 _CHAINED = ".chained"
 _OWN_FILE = "#!/bin/sh\n# Made by `git beads hooks install`.\n"
 #: Hook managers often have one program for all hooks, which goes by the name that it is run as.
@@ -29,11 +37,11 @@ _CALL = """\
 if [ -z "${{BEADS_IN_HOOK-}}" ]{condition}; then
   beads_program=$(command -v git-beads || git config beads.program || true)
   if [ -x "$beads_program" ]; then
-    BEADS_IN_HOOK=1 "$beads_program" hooks run {name} -- "$@" </dev/null >&2 || true
+    BEADS_IN_HOOK={git} "$beads_program" hooks run {name} -- "$@" </dev/null >&2 || true
   fi
 fi
 """
-#: Reads the list of refs and puts it back. A push that has our refs in it is left to itself.
+#: Reads the list of refs and puts it back.
 _PEEK = """\
 beads_refs=$(cat)
 if [ -n "$beads_refs" ]; then
@@ -41,7 +49,14 @@ if [ -n "$beads_refs" ]; then
 $beads_refs
 BEADS_REFS
 fi
-"""
+"""  #: Issues follow a push only once it has happened, which git shows by moving a remote's ref. So
+#: pre-push notes which git process is pushing, unless that push has our refs in it anyway.
+_CONDITIONS = {
+    "pre-push": ' && [ "${beads_refs#*beads/}" = "$beads_refs" ]',
+    "reference-transaction": ' && [ "$1" = committed ] &&\n'
+    '  [ "${beads_refs#* refs/remotes/}" != "$beads_refs" ] &&\n'
+    '  [ -f "$(git rev-parse --git-common-dir)/beads/pushing" ]',
+}
 
 
 @dataclass
@@ -52,11 +67,9 @@ class HooksReport:
 
 
 def _body(name: str) -> str:
-    if name != "pre-push":
-        return _CALL.format(name=name, condition="")
-    return _PEEK + _CALL.format(
-        name=name, condition=' && [ "${beads_refs#*beads/}" = "$beads_refs" ]'
-    )
+    if name not in _CONDITIONS:
+        return _CALL.format(name=name, condition="", git="1")
+    return _PEEK + _CALL.format(name=name, condition=_CONDITIONS[name], git="git-$PPID")
 
 
 def folder(space: Workspace) -> str:

@@ -15,10 +15,10 @@ from gitbeads.index.queries import LIVE, Selection
 from gitbeads.migration import stamps
 from gitbeads.migration.migrate import migrate
 from gitbeads.migration.reconciliation import Reconciliation
-from gitbeads.setup import bd_script, readable
+from gitbeads.setup import bd_script, doctor, readable
 from gitbeads.setup.stealth import enter, leave
 from gitbeads.store import layout
-from gitbeads.sync.adoption import adopt
+from gitbeads.sync.adoption import adopt, source_of_fork
 from gitbeads.sync.exchange import Exchange
 
 
@@ -42,7 +42,7 @@ def init(
     if prefix is not None:
         prefix = settings.check_prefix(prefix)
     new = space.repo.data.ref(layout.MAIN) is None
-    remote = configure(space, remote_name, stealth)
+    remote = configure(space, remote_name or source_of_fork(space, stealth), stealth)
     reached = False
     if remote:
         try:
@@ -77,7 +77,9 @@ def configure(space: Workspace, remote_name: str | None, stealth: bool | None) -
         try:
             readable.install(space.repo)
             if remote:
-                remote.record()
+                remote.record(asked=bool(remote_name))
+                for finding in doctor.overwriting_refspecs(space):
+                    space.notify(f"{finding.message}. {finding.advice}")
         except ReadOnly as error:
             # `origin` is used without being recorded. Any other choice would be forgotten.
             if remote_name:

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-import re
+import glob
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 
-from gitbeads.engine import fetched, refresh, session_store
+from gitbeads import files
+from gitbeads.engine import background, fetched, refresh, session_store
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import InvalidInput
+from gitbeads.errors import DamagedData, InvalidInput, NewerFormat
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.model import ids, times
-from gitbeads.model.records import Draft, next_time, value_of
-from gitbeads.model.types import Oid, Record, Value
+from gitbeads.git.repo import read_text
+from gitbeads.model import quickjson, times
+from gitbeads.model.records import next_time
+from gitbeads.model.secrets import SHORTEST, Secret
+from gitbeads.model.text import to_json
+from gitbeads.model.types import Oid
 from gitbeads.sessions import markdown, queue, recordings, wip
-from gitbeads.setup import stealth
-from gitbeads.store import history, layout, trees
+from gitbeads.store import layout, purges
+from gitbeads.store.contests import name_of
 from gitbeads.store.layout import MAIN
-from gitbeads.sync.epochs import meta_of, restart
-
-REPLACEMENT = "[purged]"
-_SHORTEST = 4
+from gitbeads.sync import daemon
+from gitbeads.sync.epochs import meta_of, restart, restart_old_overlays
 
 
 @dataclass
@@ -32,97 +36,76 @@ class PurgeReport:
     dry_run: bool = False
 
 
-def purge(space: Workspace, secret: str, *, dry_run: bool) -> PurgeReport:
-    if len(secret.strip()) < _SHORTEST:
+def purge(space: Workspace, text: str, *, dry_run: bool) -> PurgeReport:
+    if len(text.strip()) < SHORTEST:
         raise InvalidInput(
-            f"a secret of under {_SHORTEST} characters would match too much", "Give all of it."
+            f"a secret of under {SHORTEST} characters would match too much", "Give all of it."
         )
     space.prepare()
+    secret = Secret.of(text)
     with write_lock(space.repo), Objects(space.repo) as objects:
         merged = fetched.absorb(space, objects)
         if merged.tip is None:
             raise space.not_initialized()
+        restart_old_overlays(space, objects, merged.tips)
         tips = {ref: oid for ref, oid in merged.tips.items() if layout.is_history(ref)}
         report = PurgeReport(
             [], 1 + max(meta_of(objects, tip).epoch for tip in tips.values()), dry_run
         )
-        roots = {ref: _scrubbed(space, objects, tip, secret, report) for ref, tip in tips.items()}
+        roots = {ref: _scrubbed(objects, tip, secret, report) for ref, tip in tips.items()}
         if dry_run:
             return report
+        main = purges.with_secret(
+            objects, roots[MAIN], secret, times.now(), secret.removed_from(space.actor)
+        )
+        roots[MAIN] = purges.replacing(objects, main, tips.values())
+        fetched.note_purge(space)
         for ref in sorted(tips, key=lambda ref: ref != MAIN):
             restart(space, objects, ref, tips[ref], roots[ref], report.epoch)
-        _scrub_sessions(space, objects, secret)
-        # They would keep the old history alive. The next sync fetches what it needs.
-        stealth.delete_refs(objects.repo, list(objects.repo.refs(layout.TRACKING)))
+        session_store.scrub(space, objects, [secret])
         refresh.discard_indexes(space)
-    space.write(lambda transaction: space.after_commit(transaction.db))
-    queue.wait(space.repo)
-    recordings.rewrite_all(space.repo, lambda value: _without(value, secret))
-    wip.remove_holding(space.repo, lambda text: secret in text)
-    markdown.replace_text(space, secret, REPLACEMENT)
+    clean_up(space)
+    background.hold_back(space, False)
     return report
 
 
-def _scrubbed(
-    space: Workspace, objects: Objects, tip: Oid, secret: str, report: PurgeReport
-) -> Oid:
+def _scrubbed(objects: Objects, tip: Oid, secret: Secret, report: PurgeReport) -> Oid:
     tree = objects.root(tip)
-    blobs: dict[str, Oid | None] = {}
-    for change in trees.diff(objects, None, tree):
-        record, fault = trees.load(objects, change.new)
-        if fault:  # a malformed record may hold it too, and is of use to nobody
-            blobs[change.path] = None
-        elif (draft := _scrub(record, secret, space.actor)).changed:
-            if "updated_at" in record:
-                draft.set("updated_at", times.format_utc(draft.time))
-            if change.path.startswith(layout.MEMORIES) and _hints_at(record, secret):
-                blobs |= _rekeyed(objects, draft)
-            blobs[change.path] = trees.add_record(objects, draft.record, change.path)
-            name = str(draft.get("id") or draft.get("key") or change.path)
-            report.records += [] if name in report.records else [name]
-    return trees.replace(objects, tree, blobs)
+    files = purges.scrubbed_files(objects, tree, [secret], None, last=True)
+    for path, record in files.items():
+        if record and "updated_at" in record:  # so that a file which repeats it is out of date
+            time = next_time(record, times.now())
+            record["updated_at"] = (time, record["updated_at"][1], times.format_utc(time))
+        if record and (name := name_of(path, record)) not in report.records:
+            report.records.append(name)
+    return purges.applied(objects, tree, files)
 
 
-def _hints_at(memory: Record, secret: str) -> bool:
-    """A memory's key is made from its first words, in lower case and perhaps cut short."""
-    key = str(value_of(memory, "key")).lower()
-    return secret in key or any(word[:6] in key for word in re.findall(r"\w{4,}", secret.lower()))
-
-
-def _rekeyed(objects: Objects, draft: Draft) -> dict[str, Oid | None]:
-    """Empty a memory, and give its value to one with a key that says nothing."""
-    moved = Draft({}, draft.time, draft.actor)
-    moved.set("key", key := "purged-" + ids.suffix(ids.random_uid()))
-    moved.set("value", draft.get("value"))
-    draft.set("key", key)
-    draft.set("value", None)
-    path = layout.record_path(layout.MEMORIES, ids.uid_for_memory(key))
-    return {path: trees.add_record(objects, moved.record, key)}
-
-
-def _scrub(record: Record, secret: str, actor: str) -> Draft:
-    draft = Draft(record, next_time(record, times.now()), actor)
-    for key, (_, author, value) in record.items():
-        if secret in key:
-            del draft.record[key]
-            draft.set(history.purge_mark(key), True)
-        elif (clean := _without(value, secret)) != value or secret in author:
-            draft.stamp(key, clean)
-    return draft
-
-
-def _without(value: Value, secret: str) -> Value:
-    if isinstance(value, dict):
-        return {_without(key, secret): _without(item, secret) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without(item, secret) for item in value]
-    return value.replace(secret, REPLACEMENT) if isinstance(value, str) else value
-
-
-def _scrub_sessions(space: Workspace, objects: Objects, secret: str) -> None:
-    for uid, record in session_store.everything(space, objects).items():
-        draft = _scrub(record, secret, space.actor)
-        # A step quotes only the start of a text, which may be part of the secret.
-        draft.set("steps", None)
-        session_store.save_copy(space, uid, draft.record)
-    session_store.publish(space, objects)
+def clean_up(space: Workspace) -> None:
+    """Take the purged secrets out of this clone's other files, and let the old history go."""
+    repo = space.repo
+    with write_lock(repo), Objects(repo) as objects:
+        tips = space.tips()
+        secrets = purges.secrets(objects, objects.root(tips[MAIN]))
+        epoch = meta_of(objects, tips[MAIN]).epoch
+        session_store.publish(space, objects)
+        # The next sync with such a remote fetches what it needs.
+        for ref, tip in tips.items():
+            remote, local = layout.split_tracking(ref) or ("", "")
+            with suppress(DamagedData, NewerFormat):
+                if local == MAIN and meta_of(objects, tip).epoch < epoch:
+                    objects.repo.delete_refs(
+                        list(objects.repo.refs(layout.tracking_folder(remote)))
+                    )
+    space.write(lambda transaction: space.after_commit(transaction.db))
+    queue.wait(repo)
+    for secret in secrets:
+        recordings.rewrite_all(repo, secret.removed_from)
+        markdown.rewrite(space, secret.removed_from)
+    wip.remove_holding(repo, lambda text: any(secret.is_in(text) for secret in secrets))
+    for path in glob.glob(f"{glob.escape(repo.common_dir)}/beads-saved-*.jsonl"):
+        lines = map(quickjson.loads, read_text(path).split("\n")[:-1])
+        kept = reduce(lambda records, secret: secret.removed_from(records), secrets, list(lines))
+        files.replace(path, [(to_json(record) + "\n").encode() for record in kept])
+    daemon.discard_log(repo)
+    fetched.note_purge(space, done=True)

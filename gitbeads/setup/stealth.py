@@ -36,13 +36,6 @@ def our_refs(repo: Repo) -> list[str]:
     ]
 
 
-def delete_refs(repo: Repo, refs: list[str]) -> None:
-    if refs:
-        repo.git(
-            "update-ref", "--stdin", stdin=os.fsencode("".join(f"delete {ref}\n" for ref in refs))
-        )
-
-
 def enter(space: Workspace) -> None:
     """The caller holds the write lock. Each step can be repeated after a crash."""
     repo = space.repo
@@ -54,7 +47,7 @@ def enter(space: Workspace) -> None:
         if refs := [ref for ref in our_refs(repo) if ref.startswith(layout.SHARED)]:
             draft.git(*_FETCH, repo.common_dir, *(f"+{ref}:{ref}" for ref in refs))
         os.rename(draft.git_dir, repo.stealth_dir)
-        delete_refs(repo, our_refs(repo))
+        repo.delete_refs(our_refs(repo))
     remotes.forget_all(space)
 
 
@@ -68,5 +61,5 @@ def leave(space: Workspace) -> None:
             faults = fetched.absorb(space, objects).faults
             session_store.publish(space, objects)
         if not faults:
-            delete_refs(repo, list(repo.refs(layout.tracking_folder("stealth"))))
+            repo.delete_refs(list(repo.refs(layout.tracking_folder("stealth"))))
         shutil.rmtree(old)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitbeads.claims.resume import take_over
-from gitbeads.engine import remotes
+from gitbeads.engine import background, remotes
 from gitbeads.engine.remote import Remote, choose_remote
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
@@ -24,7 +24,7 @@ from gitbeads.setup import doctor, man_viewer
 from gitbeads.setup.doctor import Finding
 from gitbeads.setup.init import configure
 from gitbeads.sync import projects
-from gitbeads.sync.adoption import adopt, refetch
+from gitbeads.sync.adoption import adopt, refetch, source_of_fork
 from gitbeads.sync.exchange import Exchange
 
 #: Work in progress that nobody touched for this long is worth a word.
@@ -91,7 +91,7 @@ def _bring_up(space: Workspace, report: UpReport, program: str | None) -> None:
         report.findings.append(Finding("remote", "the issues go to no remote", advice))
     elif is_new or offered:
         stealth = True if is_new and stamps.was_private(space.repo) else None
-        remote = configure(space, None, stealth)
+        remote = configure(space, source_of_fork(space, stealth), stealth)
         chosen = remote.name if remote else ""
         if is_new:
             try:
@@ -106,6 +106,10 @@ def _bring_up(space: Workspace, report: UpReport, program: str | None) -> None:
     findings = doctor.examine(space, fix=True, thorough=False, program=program)
     report.findings += [finding for finding in findings if not (is_new and finding.fixed)]
 
+    if chosen and background.is_held_back(space):
+        message = "nothing was pushed, as a recent change holds what looks like a credential"
+        advice = "Pipe it to `git beads purge --yes`; if it is none, run `git beads sync`."
+        report.findings.append(Finding("credential", message, advice))
     projects.fetch_configured(space)
     _sync(space, report, chosen, fetched)
     moved = report.migration = migrate(space)
@@ -127,7 +131,7 @@ def _sync(space: Workspace, report: UpReport, chosen: str, fetched: bool) -> Non
     try:
         exchange = Exchange(space, choose_remote(space, None))
         try:
-            exchange.run(has_fetched=fetched)
+            exchange.run(has_fetched=fetched, push=not background.is_held_back(space))
         finally:
             report.created += exchange.report.created
             report.updated += exchange.report.updated

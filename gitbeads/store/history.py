@@ -2,37 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from gitbeads.errors import DamagedData
+from gitbeads.errors import DamagedData, LimitExceeded
 from gitbeads.git.objects import Objects
-from gitbeads.model import codec
-from gitbeads.model.ids import derive_uid, is_oid
-from gitbeads.model.records import merge, same, value_of, values
-from gitbeads.model.types import Oid, Record, Value
-from gitbeads.store import layout, trees
+from gitbeads.model.ids import is_oid
+from gitbeads.model.records import merge, value_of
+from gitbeads.model.secrets import Secret
+from gitbeads.model.types import Oid
+from gitbeads.store import layout, purges, trees
+from gitbeads.store.contests import Conflict, Versions
 from gitbeads.store.join import Join
 
-#: Every edit writes these, so two edits always disagree on them, and nothing is lost by it.
-BOOKKEEPING = ("updated_at", "started_at", "imported", "claim/", "closes/")
-
-
-@dataclass(frozen=True)
-class Conflict:
-    """Both sides changed one field. The later edit was kept."""
-
-    id: str
-    uid: str
-    field: str
-    kept: Value
-    kept_by: str
-    displaced: Value
-    displaced_by: str
-    #: A commit in which the displaced value can still be read.
-    displaced_in: str
-    #: The kind of record: `issues`, `memories` or `settings`.
-    kind: str
+RECONCILED = "Merge texts, and keep what was displaced\n\nAutomatic: yes"
 
 
 @dataclass
@@ -40,8 +24,10 @@ class Joined:
     tip: Oid
     conflicts: list[Conflict] = field(default_factory=list)
     set_aside: list[tuple[str, str]] = field(default_factory=list)
-    #: Their history was purged, and replaces ours.
+    #: Their history was purged, and ours is cut off.
     purged: bool = False
+    #: The secrets that only one side had been purged of.
+    secrets: list[Secret] = field(default_factory=list)
     #: What came of two edits that neither author would expect, although nothing was displaced.
     remarks: list[str] = field(default_factory=list)
 
@@ -54,10 +40,12 @@ def join_commits(
     actor: str,
     *,
     landing: bool = False,
+    main: Oid | None = None,
 ) -> Joined:
     """A staged commit that holds both sides; one of the two, where that will do.
 
-    With `landing`, theirs is the overlay of another branch, whose own state stays behind.
+    With `landing`, theirs is the overlay of another branch, whose own state stays behind. Where
+    either is an overlay, `main` is main's commit, which knows of the purges.
     """
     their_tree = objects.root(theirs)
     their_meta = trees.read_meta(objects, their_tree, source)
@@ -71,57 +59,110 @@ def join_commits(
     our_meta = trees.read_meta(objects, our_tree, "this clone")
     our_meta.require_writable("this clone")
 
+    # Each side first loses the secrets that it has not been purged of.
+    guide = main and objects.root(main)
+    epochs = (our_meta.epoch, their_meta.epoch)
+    if guide:
+        current = trees.read_meta(objects, guide, "this clone").epoch
+        new_to = [purges.secrets(objects, guide) if epoch < current else [] for epoch in epochs]
+    else:
+        new_to = [
+            purges.secrets(objects, their_tree, our_tree),
+            purges.secrets(objects, our_tree, their_tree),
+        ]
+    clean_ours = purges.without(objects, our_tree, new_to[0], guide or their_tree)
+    clean_theirs = purges.without(objects, their_tree, new_to[1], guide or our_tree)
+
     # Even a fast-forward is joined: a later commit may have dropped or damaged a record.
     join = Join(objects)
     drops = (0, 0) if landing else (_drops(objects, our_tree), _drops(objects, their_tree))
     if landing:
-        tree = join.roots(our_tree, trees.without_branch_state(objects, their_tree))
+        tree = join.roots(clean_ours, trees.without_branch_state(objects, clean_theirs))
     elif drops[0] != drops[1]:
-        tree = our_tree if drops[0] > drops[1] else their_tree
+        tree = clean_ours if drops[0] > drops[1] else clean_theirs
     else:
-        tree = join.roots(our_tree, their_tree)
+        tree = join.roots(clean_ours, clean_theirs)
 
     # A purge starts a new epoch, whose history must not lead back into an older one.
-    if our_meta.epoch != their_meta.epoch:
-        tree = _without_purged_keys(objects, tree, join.blended)
-    if our_meta.epoch > their_meta.epoch:
+    across_purge = epochs[0] != epochs[1] or any(new_to)
+    if across_purge:
+        tree = purges.without_marked_keys(objects, tree, join.blended)
+    if epochs[0] > epochs[1]:
         parents = [ours]
-    elif not landing and (our_meta.epoch < their_meta.epoch or base == ours):
+    elif not landing and (epochs[0] < epochs[1] or base == ours):
         parents = [theirs]
     else:
         parents = [ours, theirs]
-    purged = our_meta.epoch < their_meta.epoch
-    if len(parents) == 1 and tree == objects.root(parents[0]):
-        return Joined(parents[0], [], join.set_aside, purged)
-    tip = objects.add_commit(tree, parents, actor, f"Merge the changes from {source}")
-    joined = Joined(tip, [], join.set_aside, purged)
-    for path, before, mine, other in _versions(
-        objects, base, ours, theirs, join.blended if len(parents) == 2 else []
-    ):
-        joined.conflicts += _displaced(path, before, mine, other, ours, theirs)
-        joined.remarks += _remarks(before, mine, other)
+    restart = not guide and any(
+        secrets and side in parents for side, secrets in zip((ours, theirs), new_to, strict=True)
+    )
+    joined = Joined(parents[0], [], join.set_aside, restart or epochs[0] < epochs[1])
+    joined.secrets = [*new_to[0], *new_to[1]]
+
+    reconciled = tree
+    if join.blended and (base != ours or landing):
+        for old, other in () if landing else ((ours, their_tree), (theirs, our_tree)):
+            base = base or purges.replaced_base(objects, old, guide or other)
+        sides = (base and objects.root(base), clean_ours, clean_theirs)
+        versions = _versions(objects, sides, join.blended, joined.secrets)
+        reconciled = _reconcile(objects, tree, versions, (ours, theirs), across_purge, joined)
+    if restart:
+        reconciled = purges.replacing(objects, reconciled, (ours, theirs))
+        joined.tip = purges.new_history(objects, reconciled, max(epochs) + 1, actor)
+        return joined
+    if len(parents) > 1 or tree != objects.root(parents[0]):
+        joined.tip = objects.add_commit(tree, parents, actor, f"Merge the changes from {source}")
+    if reconciled != tree:
+        joined.tip = objects.add_commit(reconciled, [joined.tip], actor, RECONCILED)
     return joined
+
+
+def _reconcile(
+    objects: Objects,
+    tree: Oid,
+    versions: Iterator[Versions],
+    commits: tuple[Oid, Oid],
+    across_purge: bool,
+    joined: Joined,
+) -> Oid:
+    """The joined tree with texts merged and losers kept. What there is to tell goes to `joined`."""
+    blobs = {}
+    for one in versions:
+        written, conflicts = one.reconciled(*commits, across_purge=across_purge)
+        joined.conflicts += conflicts
+        joined.remarks += one.remarks()
+        if written:
+            record = merge(trees.read(objects, tree, one.path), written)
+            with suppress(LimitExceeded):  # the history still has the loser
+                blobs[one.path] = trees.add_record(objects, record, one.path)
+    return trees.replace(objects, tree, blobs) if blobs else tree
+
+
+def conflicts(
+    objects: Objects, base: Oid | None, ours: Oid, theirs: Oid, paths: list[str]
+) -> Iterator[Conflict]:
+    """The values at these paths that the join of two commits passes over."""
+    sides = [commit and objects.root(commit) for commit in (base, ours, theirs)]
+    for one in _versions(objects, sides, paths, ()):
+        yield from (one.conflict(*contest, ours, theirs) for contest in one.contests())
+
+
+def _versions(
+    objects: Objects, roots: Sequence[Oid | None], paths: list[str], secrets: Sequence[Secret]
+) -> Iterator[Versions]:
+    # An overlay shares no commit with main; it was written over main as that then was.
+    under = underlay(objects, roots[2])
+    for path in paths:
+        if path != layout.BRANCH_STATE:
+            before, mine, other = (trees.read(objects, root, path) for root in roots)
+            before = merge(trees.read(objects, under, path), before)
+            yield Versions(path, purges.scrubbed(before, secrets), mine, other)
 
 
 def _drops(objects: Objects, tree: Oid) -> int:
     """How often an overlay was emptied on request. What it held before that stays out."""
     count = value_of(trees.read(objects, tree, layout.BRANCH_STATE), "drops")
     return count if type(count) is int else 0
-
-
-def purge_mark(key: str) -> str:
-    """The key that says that another key, itself a secret, was purged."""
-    return "purged/" + derive_uid("purged", key)
-
-
-def _without_purged_keys(objects: Objects, tree: Oid, paths: list[str]) -> Oid:
-    cleaned = {}
-    for path in paths:
-        record = trees.read(objects, tree, path)
-        kept = {key: register for key, register in record.items() if purge_mark(key) not in record}
-        if len(kept) != len(record):
-            cleaned[path] = objects.add_blob(codec.encode(kept))
-    return trees.replace(objects, tree, cleaned) if cleaned else tree
 
 
 def underlay(objects: Objects, tree: Oid | None) -> Oid | None:
@@ -131,68 +172,6 @@ def underlay(objects: Objects, tree: Oid | None) -> Oid | None:
         return objects.root(start) if is_oid(start) else None
     except DamagedData:
         return None
-
-
-def conflicts(
-    objects: Objects, base: Oid | None, ours: Oid, theirs: Oid, paths: list[str]
-) -> Iterator[Conflict]:
-    """The values at these paths that a merge of two commits displaces."""
-    for path, before, mine, other in _versions(objects, base, ours, theirs, paths):
-        yield from _displaced(path, before, mine, other, ours, theirs)
-
-
-def _versions(
-    objects: Objects, base: Oid | None, ours: Oid, theirs: Oid, paths: list[str]
-) -> Iterator[tuple[str, Record, Record, Record]]:
-    """Each path, with its record in the base and on both sides."""
-    roots = [objects.root(commit) if commit else None for commit in (base, ours, theirs)]
-    # An overlay shares no commit with main; it was written over main as that then was.
-    under = underlay(objects, roots[2])
-    for path in paths:
-        if path != layout.BRANCH_STATE:
-            before, mine, other = (trees.read(objects, root, path) for root in roots)
-            yield path, merge(trees.read(objects, under, path), before), mine, other
-
-
-def _displaced(
-    path: str, before: Record, mine: Record, other: Record, ours: Oid, theirs: Oid
-) -> Iterator[Conflict]:
-    merged = merge(mine, other)
-    kind, uid = layout.identify(path) or (path, "")
-    name = str(value_of(merged, "id") or value_of(merged, "key") or kind)
-    for key in sorted(mine.keys() & other.keys()):
-        if not key.startswith(BOOKKEEPING) and _contested(key, before, mine, other):
-            won = merged[key]
-            lost, commit = (other[key], theirs) if won is mine[key] else (mine[key], ours)
-            yield Conflict(name, uid, key, won[2], won[1], lost[2], lost[1], commit, kind)
-
-
-def _remarks(before: Record, mine: Record, other: Record) -> Iterator[str]:
-    name = value_of(mine, "id")
-    one, two = (
-        {key for key in values(side) if side[key] != before.get(key)} for side in (mine, other)
-    )
-    if one and two and ("deleted" in one) != ("deleted" in two):
-        yield f"{name} was deleted on one side and edited on the other; see `git beads restore`"
-    parents = [
-        {key for key in keys if key.startswith("dep/parent-child/")}
-        for keys in (one - two, two - one)
-    ]
-    if all(parents):
-        yield f"{name} got a new parent on each side; choose one with `git beads update --parent`"
-
-
-def _contested(key: str, before: Record, mine: Record, other: Record) -> bool:
-    if before.get(key) in (mine[key], other[key]):
-        return False
-    one, two = mine[key][2], other[key][2]
-    if isinstance(one, dict) and isinstance(two, dict):
-        # Two people who add one edge, or close for one reason, agree.
-        incidental = ("at", "by", "session", "created_at", "created_by")
-        one, two = ({k: v for k, v in side.items() if k not in incidental} for side in (one, two))
-    elif key == "prefix" and "" in (mine[key][1], other[key][1]):
-        return False  # a default, which nobody chose
-    return not same(one, two)
 
 
 def as_of(objects: Objects, tip: Oid, seconds: int) -> Oid:

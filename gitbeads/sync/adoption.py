@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from gitbeads.engine.remote import Remote, choose_remote
-from gitbeads.engine.remotes import BRANCH_FOLDER
+from gitbeads.engine.remotes import BRANCH_FOLDER, recorded
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import DamagedData, MissingObject
+from gitbeads.errors import DamagedData, MissingObject, RemoteUnreachable
 from gitbeads.git import loose
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
@@ -26,6 +28,22 @@ def adopt(space: Workspace, remote: Remote) -> None:
         elif space.repo.refs(layout.tracking_folder(remote.key)):
             remote.fetch()  # prunes those branches, which are somebody's code
     start(space)
+
+
+def source_of_fork(space: Workspace, stealth: bool | None = None) -> str | None:
+    """`upstream`, for a clone with no issues yet, if that has them and `origin` does not."""
+    repo = space.repo
+    is_fork = {"origin", "upstream"} <= set(repo.remotes())
+    if not is_fork or stealth or repo.is_stealthy or space.tips() or recorded(space):
+        return None
+    with suppress(RemoteUnreachable):
+        for remote in (Remote(space, "origin"), Remote(space, "upstream")):
+            if remote.transport.has(layout.MAIN, BRANCH_FOLDER + "main"):
+                if remote.name == "origin":
+                    break
+                space.notify("origin has no issues and upstream does, so they sync with upstream")
+                return remote.name
+    return None
 
 
 def _holds_our_data(space: Workspace, remote: Remote) -> bool:

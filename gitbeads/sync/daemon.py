@@ -281,3 +281,8 @@ def _stop_when_removed(path: str, held: os.stat_result) -> None:
     while _is_at(path, held):
         time.sleep(_POLL_SECONDS)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+
+def discard_log(repo: Repo) -> None:
+    with suppress(OSError):
+        os.truncate(_path(repo, "log"), 0)

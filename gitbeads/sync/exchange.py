@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from gitbeads.engine import fetched, leases, refresh, remotes, session_store
+from gitbeads.engine import background, fetched, leases, refresh, remotes, session_store
 from gitbeads.engine.remote import Remote, choose_remote
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -26,10 +26,10 @@ from gitbeads.git.transport import Update, redact
 from gitbeads.index.queries import Selection
 from gitbeads.model.types import Oid
 from gitbeads.store import layout, trees
-from gitbeads.store.history import Conflict
+from gitbeads.store.contests import Conflict
 from gitbeads.store.layout import MAIN, SESSIONS_REF
 from gitbeads.sync import projects
-from gitbeads.sync.adoption import adopt, refetch
+from gitbeads.sync.adoption import adopt, refetch, source_of_fork
 from gitbeads.sync.epochs import restart_old_overlays
 from gitbeads.sync.provisional import confirm_provisional, withdraw_lost
 
@@ -61,8 +61,12 @@ class SyncReport:
 
 def sync(space: Workspace, name: str | None, *, pull: bool, push: bool) -> SyncReport:
     space.prepare()
+    if leases.is_background() and background.is_held_back(space):
+        push = False
+    elif push and not leases.is_background():
+        background.hold_back(space, False)
     projects.fetch_configured(space)
-    remote = choose_remote(space, name)
+    remote = choose_remote(space, name or source_of_fork(space))
     if leases.is_due(space):  # so that this sync carries the renewal
         space.renew_leases()
     has_fetched = _adopt_if_new(space, remote)
@@ -125,23 +129,42 @@ class Exchange:
         proposal: Callable[[Transaction], object] | None = None,
     ) -> SyncReport:
         """With a `proposal`, its changes are made on the remote first, and only then here."""
+        self._go_round(pull, push and not self.remote.is_bundle, has_fetched, proposal)
+        if fetched.is_purge_pending(self._space):
+            self._space.after_purge()
+        return self.report
+
+    def _go_round(
+        self,
+        pull: bool,
+        push: bool,
+        has_fetched: bool,
+        proposal: Callable[[Transaction], object] | None,
+    ) -> None:
         space, remote = self._space, self.remote
-        push = push and not remote.is_bundle
+        is_chosen = remote.name == remotes.recorded(space)
+        pull = pull or (is_chosen and remotes.has_moved(space))
         with Objects(space.repo) as objects:
             for number in range(_ROUNDS):
                 began = time.monotonic()
                 if number or (pull and not has_fetched):
                     remote.fetch(as_pushed=number > 0)
+                if fetched.is_stranger(space, objects, remote.key, space.tips()):
+                    foreign = space.repo.refs(layout.tracking_folder(remote.key))
+                    space.repo.delete_refs(list(foreign))
+                    raise remotes.other_address(space)
+                if is_chosen and not number:
+                    remote.keep_up()
                 tips = self._take_in(objects, sessions=proposal is None)
                 if not push:
-                    return self.report
+                    return
                 sent = (
                     self._with_claims(proposal) if proposal or self._has_provisional_claims else {}
                 )
                 if self._send(objects, tips | sent, unseen=not (pull or number)):
                     # Takes in what the remote accepted, which spares the next read that work.
                     space.catch_up()
-                    return self.report
+                    return
                 self.report.retries += 1
                 # Wait some multiple of a round, so that the rivals thin out at any speed of link.
                 spread = (time.monotonic() - began) * min(number, 4)

@@ -48,7 +48,7 @@ def batch(app: App, file: str | None) -> Result:
         results = []
         for number, name, call in steps:
             with blaming(number):
-                result = call.command.run(app, **_with_names(call, made))
+                result = call.command.run(app, **app.with_stdin(_with_names(call, made)))
             if call.command is create:
                 created += 1
                 made[str(created)] = made[name] = result.data.id

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gitbeads.cli import hints
 from gitbeads.cli.app import App
-from gitbeads.cli.spec import Option, Result, command
+from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.cli.style import Style
+from gitbeads.errors import UsageError
 from gitbeads.model.fields import listed
 from gitbeads.model.types import Value
 
@@ -27,24 +29,30 @@ _LISTS = {
 
 
 @command(
+    Argument("text", required=False),
     *(Option(name, help=help) for name, help in _TEXTS.items()),
     *(Option(name, flag, kind=tuple, help=help) for name, (flag, help) in _LISTS.items()),
     Option("resolve", kind=tuple, help="Drop the questions, decisions and so on that hold TEXT."),
     Option("clear", kind=bool, help="Start from an empty checkpoint."),
 )
-def checkpoint(app: App, **fields: Value) -> Result:
+def checkpoint(app: App, text: str | None, **fields: Value) -> Result:
     """Save where you are; with no option, show it.
 
-    The first five options replace what was there. The next five add to a list.
-
+    The first five options replace what was there. The next five add to a list. TEXT by itself
+    is the thread.
     Examples:
       git beads checkpoint --working-on app-k3x9q2 --next "Test the retry path"
       git beads checkpoint --question "Is the cookie shared?"
       git beads checkpoint --resolve cookie
     """
+    if text is not None:
+        hints.refuse_verb([text], listing="checkpoint", adding="checkpoint --next TEXT")
+        if fields["thread"] is not None:
+            raise UsageError("TEXT and --thread both give the thread", "Use one.")
+        fields["thread"] = text
     saved = app.tracker.checkpoint(**fields)
 
-    def text(style: Style) -> Iterator[str]:
+    def lines(style: Style) -> Iterator[str]:
         if any(value not in (None, [], False) for value in fields.values()):
             yield "Checkpoint saved."
             return
@@ -61,7 +69,7 @@ def checkpoint(app: App, **fields: Value) -> Result:
         if not shown:
             yield "No checkpoint yet. Save one with `git beads checkpoint --next TEXT`."
 
-    return Result(saved, text)
+    return Result(saved, lines)
 
 
 COMMAND = checkpoint

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from gitbeads.cli import render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import IDS, REASON
-from gitbeads.cli.spec import Result, command
+from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
 
 _SHOWN = 10
 
 
-@command(IDS, REASON, batch=True)
+@command(IDS, Option("reason", *REASON.flags, "-m", "--comment", help="Why."), batch=True)
 def close(app: App, ids: list[str], reason: str | None) -> Result:
     """Close issues, and say what that unblocked.
 

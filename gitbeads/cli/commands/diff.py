@@ -17,9 +17,10 @@ def diff(app: App, old: str, new: str | None, limit: int | None) -> Result:
 
     Examples:
       git beads diff yesterday
+      git beads diff -2d
       git beads diff refs/beads/main~2 refs/beads/main
     """
-    found = app.tracker.diff(old, new)
+    found = app.tracker.diff(old.strip(), new and new.strip())
     most = app.page(limit)["limit"] or None
     return Result(
         found[:most], lambda style: changes.lines(style, found, most) if found else ["No changes."]

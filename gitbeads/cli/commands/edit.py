@@ -44,7 +44,8 @@ def edit(app: App, id: str, **chosen: bool) -> Result:
         after = dict(zip(before, (part.strip("\r\n") for part in parts), strict=True))
         # Only what was edited is written, so that changes made meanwhile to the rest stay.
         changes: Document = {name: new for name, new in after.items() if new != before[name]}
-        issue = app.tracker.update(issue.uid, **changes)
+        old = {name: issue.fields.get(name, "") for name in changes}
+        issue = app.tracker.update(issue.uid, based_on=old, **changes)
 
     app.tracker.edit_text("\n\n".join(before.values()) + "\n", save)
     return Result([issue], render.changed("Updated", [issue]))

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from gitbeads.cli import render
+from collections.abc import Iterator
+
+from gitbeads.cli import hints, render
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Argument, Option, Result, command
+from gitbeads.cli.style import Style
 
 
 @command(
@@ -24,11 +27,18 @@ def journal(
       git beads journal "The flaky test is a race in the fixture"
       git beads journal --search fixture
     """
+    hints.refuse_verb(words, listing="journal", adding="journal TEXT")
     if words:
         return Result(app.tracker.journal(" ".join(words)), lambda _: ["Noted."])
     days = 2 if days is None and not search else days
     notes = app.tracker.notes(search, days=days)[-(limit or 0) :]
-    return Result(notes, lambda style: render.entries(style, notes) if notes else ["No notes."])
+    shown = notes[-(app.page(limit)["limit"] or 0) :]
+
+    def text(style: Style) -> Iterator[str]:
+        yield from render.entries(style, shown) if notes else ["No notes."]
+        yield from render.rest(style, len(notes) - len(shown))
+
+    return Result(notes, text)
 
 
 COMMAND = journal

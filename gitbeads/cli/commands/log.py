@@ -14,9 +14,13 @@ _SHOWN = 20
 
 @command(
     Argument("id", required=False),
+    Option("since", metavar="DATE", help="Only the changes from then on, such as yesterday."),
+    Option("author", "--author", "--actor", metavar="NAME", help="Only the changes by NAME."),
     Option("limit", "-n", "--limit", kind=int, help="At most N; 0 for all. Text stops at 20."),
 )
-def log(app: App, id: str | None, limit: int | None) -> Result:
+def log(
+    app: App, id: str | None, since: str | None, author: str | None, limit: int | None
+) -> Result:
     """Show who changed which field, when, from what.
 
     Examples:
@@ -24,7 +28,7 @@ def log(app: App, id: str | None, limit: int | None) -> Result:
       git beads log app-k3x9q2 --json
     """
     most = _SHOWN if limit is None and not app.json else limit
-    entries = app.tracker.log(id, most + 1 if most else None)
+    entries = app.tracker.log(id, most + 1 if most else None, since=since, author=author)
     shown = entries[: most or None]
 
     def text(style: Style) -> Iterator[str]:

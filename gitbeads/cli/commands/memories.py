@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gitbeads.cli import render
+from gitbeads.cli import hints, render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import LIMIT
 from gitbeads.cli.spec import Argument, Result, command
@@ -22,6 +22,7 @@ def memories(app: App, words: list[str], limit: int | None) -> Result:
       git beads memories
       git beads memories database
     """
+    hints.refuse_verb(words, listing="memories", adding="remember TEXT", removing="forget KEY")
     found = app.tracker.memories(" ".join(words))
     shown = found[: app.page(limit)["limit"] or None]
 

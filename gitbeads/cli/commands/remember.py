@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitbeads.cli import hints
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Argument, Option, Result, command
 
@@ -39,6 +40,7 @@ def remember(
       git beads remember "Integration tests need the database up" --key test-db
       git beads remember "Dates here are naive on purpose" --path 'src/calendar/*'
     """
+    hints.refuse_verb(words, listing="memories", adding="remember TEXT", removing="forget KEY")
     memory = app.tracker.remember(
         " ".join(words),
         key,

@@ -110,6 +110,7 @@ class Overlay:
                 source,
                 self.context.actor,
                 landing=True,
+                main=self.tips[MAIN],
             )
             self._move(target, joined.tip)
             for conflict in joined.conflicts:

@@ -15,18 +15,50 @@ from gitbeads.model.records import Draft, next_time, value_of
 from gitbeads.model.types import Uid
 from gitbeads.store.layout import ISSUES
 
-#: Anywhere in the message, since a squash indents the messages that it gathers.
-_TRAILER = r"(?im)^[ \t*]*(bead|closes):[ \t]*(.+)$"
-_GREP = ("--extended-regexp", "--regexp-ignore-case", "--grep=^[[:space:]*]*(bead|closes):")
+_TRAILER = r"([A-Za-z0-9-]+)[ \\t]*:[ \\t]*(.*)"
+_GITS_OWN = ("Signed-off-by: ", "(cherry picked from commit ")
+_GREP = (
+    "--extended-regexp",
+    "--regexp-ignore-case",
+    "--grep=^[[:space:]]*(bead|closes)[[:space:]]*:",
+)
 
 
 def trailers(message: str) -> list[tuple[str, str]]:
-    """("bead" or "closes", id) for each id in a message's trailers."""
+    """("bead" or "closes", id) for each id in the trailers of a message, squashed or not."""
+    found = (re.fullmatch(_TRAILER, line) for one in _gathered(message) for line in _block(one))
     return [
-        (word.lower(), name.strip(".;()[]`"))
-        for word, names in re.findall(_TRAILER, message)
-        for name in names.replace(",", " ").split()
+        (trailer[1].lower(), name.strip(".;()[]`"))
+        for trailer in found
+        if trailer and trailer[1].lower() in ("bead", "closes")
+        for name in trailer[2].replace(",", " ").split()
     ]
+
+
+def _block(message: str) -> list[str]:
+    """The lines that git takes for trailers: see git-interpret-trailers(1).
+
+    They are the last paragraph, if that is not the subject, and if all its lines are trailers, or
+    a quarter are and git made one of them.
+    """
+    paragraphs = re.split(r"\n(?:[ \t]*\n)+", message.strip())
+    lines = [line for line in paragraphs[-1].split("\n") if not line.startswith((" ", "\t", "#"))]
+    good = [line for line in lines if re.fullmatch(_TRAILER, line) or line.startswith(_GITS_OWN)]
+    share = 4 if any(line.startswith(_GITS_OWN) for line in lines) else 1
+    return good if len(paragraphs) > 1 and len(good) * share >= len(lines) else []
+
+
+def _gathered(message: str) -> list[str]:
+    """The message, or the messages that a squash has put together in it."""
+    message = message.replace("\r\n", "\n")
+    # `git merge --squash` indents each under a header.
+    if len(parts := re.split(r"(?m)^commit [0-9a-f]{40,64}\n(?:\w+: .*\n)+\n", message)) > 1:
+        return [parts[0], *(re.sub(r"(?m)^    ", "", part) for part in parts[1:])]
+    # A forge starts each with a star, and may end with a rule and the co-authors.
+    body = re.sub(r"(?ms)^```.*?(^```|\Z)", "(code)", message)
+    body = re.sub(r"\n+(-{3,}\n+)?(Co-authored-by: .*\n?)+\Z", "", body)
+    parts = re.split(r"\n\n(?=\* )", body)
+    return parts if len(parts) > 1 else [message]
 
 
 def mentioned(db: Database, message: str) -> list[Uid]:
@@ -92,7 +124,7 @@ def _close(
         transaction.context.notify(f"{draft.get('id')} is closed: {reason}")
         draft.set("closed", {"at": times.format_utc(max(time, created)), "reason": reason})
         draft.time = next_time(record, draft.time)
-        draft.set("updated_at", times.format_utc(draft.time))
+        draft.set("updated_at", times.format_utc(times.as_seen(draft.time)))
         draft.clear("claim/")
     transaction.automatic = True
     transaction.save(ISSUES, uid, draft, f"Close {draft.get('id')}: {reason}", to_main=True)

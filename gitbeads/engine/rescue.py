@@ -1,0 +1,53 @@
+"""Saving what only the index still holds, when git has lost our refs and their objects."""
+
+from __future__ import annotations
+
+import os
+from contextlib import closing, suppress
+
+from gitbeads import files
+from gitbeads.engine.context import Context
+from gitbeads.errors import MissingObject
+from gitbeads.git.objects import Objects
+from gitbeads.index import database, documents
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.model import times
+from gitbeads.model.text import count, to_json
+from gitbeads.model.types import Document, Oid
+from gitbeads.store import layout
+
+
+def read(context: Context, objects: Objects) -> list[Document]:
+    """What the index holds, if git no longer has the tree that it was made from."""
+    if db := database.existing(context.index_path):
+        with closing(db), suppress(*database.FAULTS):
+            try:
+                for tree in database.get_state(db, "trees").split():
+                    objects.tree(Oid(tree))
+            except MissingObject:
+                return _records(db)
+    return []
+
+
+def _records(db: Database) -> list[Document]:
+    """Issues and memories, as lines for `import`."""
+    issues = documents.stored(db, Selection(db).rows("id")).values()
+    found = [{k: v for k, v in i.fields.items() if k != "claim"} | {"_uid": i.uid} for i in issues]
+    return found + [
+        {"_type": "memory", "key": doc.get("key"), "value": doc["value"]}
+        for _, _, doc in documents.records(db, layout.MEMORIES)
+        if "value" in doc
+    ]
+
+
+def save_missing(context: Context, held: list[Document], rebuilt: Database) -> None:
+    present = set(map(to_json, _records(rebuilt)))
+    if lines := [line for line in map(to_json, held) if line not in present]:
+        name = f"beads-saved-{times.now() // times.SECOND}.jsonl"
+        path = os.path.join(context.repo.common_dir, name)
+        files.replace(path, [(line + "\n").encode() for line in lines])
+        context.notify(
+            f"git had lost {layout.MAIN} and its objects. {count(len(lines), 'record')} that only "
+            f"the index still held were saved; get them back with `git beads import {path}`"
+        )

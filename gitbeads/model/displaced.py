@@ -1,0 +1,51 @@
+"""Values that lost to a concurrent edit, kept in their record until somebody settles the field.
+
+The key is `displaced/<field>/<hash>`, and the register is the loser's own with its value in a
+list. So every clone that meets the conflict writes the same, and a settling edit beats them all.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from gitbeads.model.ids import derive_uid
+from gitbeads.model.records import Draft, same, value_of
+from gitbeads.model.types import Record, Register, Value
+
+PREFIX = "displaced/"
+
+
+class Displaced(NamedTuple):
+    key: str
+    field: str
+    actor: str
+    value: Value
+
+
+def entry(field: str, lost: Register) -> Record:
+    time, actor, value = lost
+    key = f"{PREFIX}{field}/{derive_uid('displaced', str(time), actor)[:16]}"
+    return {key: (time, actor, [value])}
+
+
+def unsettled(record: Record) -> list[Displaced]:
+    found = (
+        Displaced(key, key[len(PREFIX) :].rpartition("/")[0], actor, value[0])
+        for key, (_, actor, value) in record.items()
+        if key.startswith(PREFIX) and isinstance(value, list) and value
+    )
+    return sorted(
+        (
+            one
+            for one in found
+            if one.field in record and not same(one.value, value_of(record, one.field))
+        ),
+        key=lambda one: one.key,
+    )
+
+
+def settle(draft: Draft) -> None:
+    """Whoever writes a field decides what becomes of the values that were displaced from it."""
+    for key in [key for key in draft.record if key.startswith(PREFIX)]:
+        if key[len(PREFIX) :].rpartition("/")[0] in draft.changed:
+            draft.set(key, None)

@@ -1,0 +1,131 @@
+"""What comes of two edits to one record: texts that merge, and values that lose."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gitbeads.model import displaced, limits
+from gitbeads.model.records import merge, same, value_of, values
+from gitbeads.model.schema import LONG_TEXTS
+from gitbeads.model.types import Oid, Record, Register, Value
+from gitbeads.model.view import joined_notes
+from gitbeads.store import layout
+
+#: Every edit writes these, so two edits always disagree on them, and nothing is lost by it.
+BOOKKEEPING = ("updated_at", "started_at", "imported", "claim/", "closes/", displaced.PREFIX)
+_TEXTS = {layout.ISSUES: LONG_TEXTS, layout.MEMORIES: ("value",), layout.SETTINGS: ()}
+#: These stand for a file or a service, which cannot be told anything.
+_NOBODY = ("", "import", "github")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Both sides changed one field. The later edit was kept."""
+
+    id: str
+    uid: str
+    field: str
+    kept: Value
+    kept_by: str
+    displaced: Value
+    displaced_by: str
+    #: A commit in which the displaced value can still be read.
+    displaced_in: str
+    #: The kind of record: `issues`, `memories` or `settings`.
+    kind: str
+
+
+def name_of(kind: str, record: Record) -> str:
+    return str(value_of(record, "id") or value_of(record, "key") or kind)
+
+
+class Versions(NamedTuple):
+    """One record in the base and on both sides."""
+
+    path: str
+    before: Record
+    mine: Record
+    other: Record
+
+    def contests(self) -> Iterator[tuple[str, Register, Register]]:
+        """(key, winner, loser) wherever the join passes over a change."""
+        merged = merge(self.mine, self.other)
+        for key in sorted(self.mine.keys() & self.other.keys()):
+            won = merged[key]
+            lost = self.other[key] if won is self.mine[key] else self.mine[key]
+            is_change = lost != self.before.get(key) and not key.startswith(BOOKKEEPING)
+            if is_change and not _agree(key, won, lost):
+                yield key, won, lost
+
+    def conflict(self, key: str, won: Register, lost: Register, ours: Oid, theirs: Oid) -> Conflict:
+        kind, uid = layout.identify(self.path) or (self.path, "")
+        name = name_of(kind, merge(self.mine, self.other))
+        commit = ours if lost is self.mine[key] else theirs
+        return Conflict(name, uid, key, won[2], won[1], lost[2], lost[1], commit, kind)
+
+    def reconciled(
+        self, ours: Oid, theirs: Oid, *, across_purge: bool
+    ) -> tuple[Record, list[Conflict]]:
+        """The registers to write on top of the join, and the conflicts that remain.
+
+        They follow from the three versions alone, so clones that do this at once agree.
+        """
+        kind = (layout.identify(self.path) or ("",))[0]
+        written: Record = {}
+        conflicts = []
+        for key, won, lost in self.contests():
+            base = joined_notes(self.before) if key == "notes" else value_of(self.before, key)
+            after = min(won[0] + 1, limits.MAX_TIME)
+            # A purge gives new stamps to values that nobody changed.
+            if across_purge and key in self.before and same(lost[2], value_of(self.before, key)):
+                continue
+            if across_purge and key in self.before and same(won[2], value_of(self.before, key)):
+                written[key] = (after, lost[1], lost[2])
+            elif key in _TEXTS.get(kind, ()) and (text := _merged(base, won, lost)) is not None:
+                written[key] = (after, won[1], text)
+            else:
+                conflicts.append(self.conflict(key, won, lost, ours, theirs))
+                if kind in _TEXTS and (across_purge or lost[1] not in _NOBODY):
+                    written |= displaced.entry(key, lost)
+        return written, conflicts
+
+    def remarks(self) -> Iterator[str]:
+        """What neither author would expect, although nothing was displaced."""
+        name = value_of(self.mine, "id")
+        one, two = (
+            {key for key in values(side) if side[key] != self.before.get(key)}
+            for side in (self.mine, self.other)
+        )
+        if one and two and ("deleted" in one) != ("deleted" in two):
+            yield f"{name} was deleted on one side and edited on the other; see `git beads restore`"
+        parents = [
+            {key for key in keys if key.startswith("dep/parent-child/")}
+            for keys in (one - two, two - one)
+        ]
+        if all(parents):
+            yield (
+                f"{name} got a new parent on each side; choose one with `git beads update --parent`"
+            )
+
+
+def _merged(base: Value, won: Register, lost: Register) -> str | None:
+    from gitbeads.git import text_merge
+
+    if not all(text and isinstance(text, str) for text in (base, won[2], lost[2])):
+        return None
+    text = text_merge.merged(base, won[2], lost[2])
+    fits = text is not None and len(text.encode()) <= limits.VALUE_BYTES
+    return text if fits and won[0] < limits.MAX_TIME else None
+
+
+def _agree(key: str, won: Register, lost: Register) -> bool:
+    one, two = won[2], lost[2]
+    if isinstance(one, dict) and isinstance(two, dict):
+        # Two people who add one edge, or close for one reason, agree.
+        incidental = ("at", "by", "session", "created_at", "created_by")
+        one, two = ({k: v for k, v in side.items() if k not in incidental} for side in (one, two))
+    elif key == "prefix" and "" in (won[1], lost[1]):
+        return True  # a default, which nobody chose
+    return same(one, two)
