@@ -37,30 +37,43 @@ class Converting(Base):
 
     @operation
     def export(
-        self, path: str | os.PathLike[str], format: str | None = None, *, force: bool = False
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        force: bool = False,
+        where: str | None = None,
     ) -> types.ExportReport:
         """Write `jsonl`, `markdown`, `csv` or `bd`; by default, what the file's name suggests."""
         from gitbeads.formats.exporting import write
 
         if format == "bd":
-            return self.export_for_bd(path, force=force)
-        return self._space.read(lambda db: write(db, os.fspath(path), format, force=force))
+            return self.export_for_bd(path, self._fitting(where), force=force)
+        return self._space.read(
+            lambda db: write(db, os.fspath(path), format, force=force, where=where)
+        )
 
     @operation
-    def export_text(self, format: str = "jsonl") -> str:
+    def export_text(self, format: str = "jsonl", *, where: str | None = None) -> str:
         """What `export` would write."""
         from gitbeads.formats.exporting import render
 
         if format == "bd":
-            return "".join(self.bd_lines())
-        return self._space.read(lambda db: "".join(render(db, format)))
+            return "".join(self.bd_lines(self._fitting(where)))
+        return self._space.read(lambda db: "".join(render(db, format, where)))
 
     @operation
-    def export_records(self) -> list[Document]:
+    def export_records(self, *, where: str | None = None) -> list[Document]:
         """The objects that a JSONL export has on its lines."""
         from gitbeads.formats.exporting import records
 
-        return self._space.read(lambda db: list(records(db)))
+        return self._space.read(lambda db: list(records(db, where)))
+
+    def _fitting(self, where: str | None) -> Callable[[Document], bool] | None:
+        if where is None:
+            return None
+        names = {record["id"] for record in self.export_records(where=where)}
+        return lambda record: record.get("id") in names
 
     @operation
     def bd_lines(self, wanted: Callable[[Document], bool] | None = None) -> list[str]:

@@ -12,6 +12,7 @@ from gitbeads.migration.reconciliation import Reconciliation
 from gitbeads.model.arguments import CheckpointFields, Filters, IssueFields
 from gitbeads.model.schema import Issue, Issues
 from gitbeads.model.shapes import (
+    AgentDigest,
     Attempt,
     BlamedCommit,
     Checkpoint,
@@ -22,14 +23,17 @@ from gitbeads.model.shapes import (
     DaemonStatus,
     Day,
     Dependency,
+    Displaced,
     EpicProgress,
     Event,
     Forecast,
+    InboxItem,
     IssueData,
     LastCheckpoint,
     Memory,
     Neglected,
     Note,
+    Request,
     SessionEntry,
     SessionInfo,
     Snapshot,
@@ -52,11 +56,13 @@ from gitbeads.setup.init import InitReport
 from gitbeads.setup.purge import PurgeReport
 from gitbeads.setup.uninstall import UninstallReport
 from gitbeads.setup.up import UpReport
+from gitbeads.steering.plans import Plan
 from gitbeads.store.contests import Conflict
 from gitbeads.sync.branches import Branch
 from gitbeads.sync.exchange import SyncReport
 
 __all__ = [
+    "AgentDigest",
     "Attempt",
     "BdScript",
     "BlamedCommit",
@@ -74,6 +80,7 @@ __all__ = [
     "DaemonStatus",
     "Day",
     "Dependency",
+    "Displaced",
     "Entry",
     "Epic",
     "EpicProgress",
@@ -88,6 +95,7 @@ __all__ = [
     "HooksReport",
     "HostReport",
     "ImportReport",
+    "InboxItem",
     "InitReport",
     "Issue",
     "IssueData",
@@ -100,10 +108,12 @@ __all__ = [
     "Neglected",
     "Note",
     "Page",
+    "Plan",
     "Problem",
     "PurgeReport",
     "Recap",
     "Reconciliation",
+    "Request",
     "RestoreReport",
     "SessionEntry",
     "SessionInfo",

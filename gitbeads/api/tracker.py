@@ -10,6 +10,7 @@ from gitbeads.api.looking_back import LookingBack
 from gitbeads.api.planning import Planning
 from gitbeads.api.reading import Reading
 from gitbeads.api.setting_up import SettingUp
+from gitbeads.api.steering import Steering
 from gitbeads.api.syncing import Syncing
 from gitbeads.api.wiring import Wiring
 from gitbeads.api.working import Working
@@ -19,7 +20,9 @@ from gitbeads.errors import NotARepository
 from gitbeads.git.repo import Repo
 
 
-class Tracker(Reading, Writing, Working, Planning, LookingBack, Syncing, Converting, SettingUp):
+class Tracker(
+    Reading, Writing, Working, Steering, Planning, LookingBack, Syncing, Converting, SettingUp
+):
     """The issues of one git repository. It holds nothing open; use one for each thread.
 
     `path` is any folder in the repository; by default, the one that git would use here.

@@ -62,11 +62,13 @@ class Working(Base):
         return claim_next(self._space, filters, lease, local=local)
 
     @operation
-    def release(self, id: str, *, local: bool = False, force: bool = False) -> Issue:
-        """Give up a claim, so that the issue is open and unassigned."""
+    def release(
+        self, id: str, *, local: bool = False, force: bool = False, reason: str | None = None
+    ) -> Issue:
+        """Give up a claim, so that the issue is open and unassigned. A `reason` is a comment."""
         from gitbeads.claims.claiming import release
 
-        return release(self._space, id, local=local, force=force)
+        return release(self._space, id, local=local, force=force, reason=reason)
 
     @operation
     def prime(self, budget: int = limits.RECAP_CHARS) -> types.Recap:

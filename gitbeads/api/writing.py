@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
+from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Value
 
@@ -39,6 +40,7 @@ class Writing(Base):
         title: str,
         *,
         id: str | None = None,
+        key: str | None = None,
         parent: str | None = None,
         blocked_by: str | Sequence[str] = (),
         deps: Sequence[tuple[str, str]] = (),
@@ -49,12 +51,13 @@ class Writing(Base):
         """Make an issue. `deps` are (edge type, id) pairs; their targets need not exist yet.
 
         If others have nearly the same title, a notice and its data's `may_duplicate` name them.
+        Of all calls with one `key`, on any clones, only the first makes an issue.
         """
         from gitbeads.issues import write
 
         given = {"title": title} | {k: v for k, v in fields.items() if v is not None}
         relations = write.Relations(parent, blocked_by, deps, labels, metadata)
-        return self._space.write(lambda t: write.create(t, id, given, relations))
+        return self._space.write(lambda t: write.create(t, id, given, relations, key))
 
     @operation
     def update(
@@ -72,12 +75,15 @@ class Writing(Base):
         append_notes: str | None = None,
         metadata: Mapping[str, Value] | None = None,
         if_status: str | None = None,
+        tick: str | Sequence[str] = (),
+        untick: str | Sequence[str] = (),
         based_on: Mapping[str, str] | None = None,
         **fields: types.Unpack[types.IssueFields],
     ) -> Issue:
         """Change the fields that are given. With `if_status`, only if the issue has that status.
 
         `parent=""` leaves it with no parent. A None in `metadata` removes that key.
+        `tick` and `untick` name `- [ ]` lines of the acceptance criteria, by number or by text.
         `based_on` has the texts that the new ones were made from. What others have changed since is
         merged in, and LostRace is raised where both changed the same lines.
         """
@@ -95,15 +101,55 @@ class Writing(Base):
                 remove_labels=remove_labels,
                 append_notes=append_notes,
                 if_status=if_status,
+                ticks=dict.fromkeys(listed(tick), True) | dict.fromkeys(listed(untick), False),
             ),
         )
 
     @operation
-    def close(self, id: str, reason: str | None = None) -> Issue:
-        """Close an issue. The result's `unblocked` names the issues that this made ready."""
-        from gitbeads.issues import write
+    def close(
+        self,
+        id: str,
+        reason: str | None = None,
+        *,
+        check: str | None = None,
+        when_merged: bool = False,
+    ) -> Issue:
+        """Close an issue. The result's `unblocked` names the issues that this made ready.
 
-        return self._edit(id, lambda edit: write.close(edit, reason))
+        The shell command `check` must pass first; if it does not, that is a failed attempt. With
+        `when_merged`, it closes once the code that is checked out has reached the default branch.
+        """
+        return self.close_all([id], reason, check=check, when_merged=when_merged)[0]
+
+    @operation
+    def close_all(
+        self,
+        ids: Sequence[str] = (),
+        reason: str | None = None,
+        *,
+        where: str | None = None,
+        check: str | None = None,
+        when_merged: bool = False,
+    ) -> list[Issue]:
+        """`close` in one commit, for these issues and the unfinished ones that fit a query."""
+        from gitbeads.steering import closing
+
+        return closing.close(self._space, self._chosen(ids, where), reason, check, when_merged)
+
+    @operation
+    def update_all(
+        self, ids: Sequence[str] = (), *, where: str | None = None, **changes: Value
+    ) -> list[Issue]:
+        """`update` in one commit, for these issues and those that `issues(where=...)` lists."""
+        return self.atomically(
+            lambda: [self.update(id, **changes) for id in self._chosen(ids, where)]
+        )
+
+    def _chosen(self, ids: Sequence[str], where: str | None) -> list[str]:
+        from gitbeads.issues import read
+
+        found = [] if where is None else self._space.read(lambda db: read.uids(db, where))
+        return list(dict.fromkeys([*ids, *found]))
 
     @operation
     def reopen(self, id: str, reason: str | None = None) -> Issue:

@@ -22,7 +22,7 @@ from gitbeads.errors import (
 )
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.index import documents, queries
+from gitbeads.index import documents, queries, requests
 from gitbeads.issues.edit import Edit
 from gitbeads.issues.read import explain, select
 from gitbeads.model import ids, limits, times
@@ -169,6 +169,12 @@ def _take(edit: Edit, request: Request, confirmed: bool) -> None:
     if edit.status == "closed":
         raise LostRace(f"{edit.name} is closed", "Take other work with `git beads claim --next`.")
     if not request.force:
+        for asked in requests.about(edit.db, queries.row_of(edit.db, edit.uid) or 0):
+            if asked["open"] and (asked["kind"] == "review" or asked["details"].get("closes")):
+                raise LostRace(
+                    f"{edit.name} is done, and waits for {asked['id']}: {asked['text'][:200]}",
+                    "Take other work, or take it back with --force.",
+                )
         if held and not mine and held.until > now:
             raise _held_by_another(edit, held)
         owner = draft.get("assignee")
@@ -208,7 +214,9 @@ def _held_by_another(edit: Edit, held: Claim) -> LostRace:
     )
 
 
-def release(space: Workspace, typed: str, *, local: bool, force: bool) -> Issue:
+def release(
+    space: Workspace, typed: str, *, local: bool, force: bool, reason: str | None = None
+) -> Issue:
     def work(transaction: Transaction) -> tuple[Issue, bool]:
         edit = Edit.of(transaction, typed)
         edit.to_main = True
@@ -220,6 +228,8 @@ def release(space: Workspace, typed: str, *, local: bool, force: bool) -> Issue:
         else:
             edit.set_status("open")
             edit.draft.set("assignee", None)
+        if reason is not None:
+            edit.add_entry("comment", f"Released: {reason}")
         return edit.saved(f"Release {edit.name}"), bool(held and held.confirmed)
 
     issue, was_confirmed = space.write(work)

@@ -9,8 +9,12 @@ from gitbeads.cli.app import App
 from gitbeads.cli.spec import Argument, Option
 from gitbeads.errors import InvalidInput, UsageError
 from gitbeads.model import filters, quickjson
-from gitbeads.model.schema import FIELDS
+from gitbeads.model.schema import FIELDS, Issue
 from gitbeads.model.types import Document
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 ID = Argument("id", names_issue=True)
 IDS = Argument("ids", "ID", many=True, names_issue=True)
@@ -25,6 +29,15 @@ FILTERS = tuple(
     for name, one in filters.FILTERS.items()
     if one.flags
 )
+WHERE = next(option for option in FILTERS if option.name == "where")
+#: What `update` and `close` take, to change the issues that are named or that fit a query.
+BULK = (
+    Argument("ids", "ID", many=True, required=False, names_issue=True),
+    WHERE,
+    Option("dry_run", kind=bool, help="Say what would change, and change nothing."),
+)
+TO = Option("to", metavar="ACTOR", help="Whose inbox it goes to; by default, everybody's.")
+CHECK = Option("check", metavar="COMMAND", help="Run this first, and go on only if it passes.")
 LISTING = (*FILTERS, Option("sort", metavar="KEY", help=", ".join(filters.SORTS) + "."), LIMIT)
 NOTHING_READY = "Nothing is ready. `git beads blocked` says what is waiting, and why."
 
@@ -100,3 +113,15 @@ def program() -> str | None:
     started_as = os.path.abspath(sys.argv[0])
     found = (p for p in (path, started_as) if p.endswith("beads") and os.access(p, os.X_OK))
     return next(found, None)
+
+
+def in_bulk(
+    app: App, ids: list[str], where: str | None, dry_run: bool, change: Callable[[], list[Issue]]
+) -> list[Issue]:
+    """Make a change that takes the options of BULK."""
+    if not ids and where is None:
+        raise UsageError("missing argument 'ID...'", "Name the issues, or give --where QUERY.")
+    if not dry_run:
+        return change()
+    with app.tracker.rehearsal():
+        return change()

@@ -28,6 +28,7 @@ SECTIONS = {
         *("create", "update", "edit", "close", "reopen", "delete", "restore"),
         *("comment", "comments", "label", "dep", "batch"),
     ),
+    "Steer": ("inbox", "digest", "ask", "answer", "review", "handoff", "plan", "gate", "wait"),
     "Look back": ("log", "diff", "undo", "conflicts", "why"),
     "See and plan": ("graph", "web", "stats", "stale", "compact", "watch", "check"),
     "Move data": (

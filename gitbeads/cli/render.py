@@ -11,8 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from gitbeads import Comment, Dependency, Note
+    from gitbeads import Comment, Dependency, Note, Request
 
+_CHANGES = 50
 _PRIORITY_LOOKS = ("red", "yellow", "", "dim", "dim")
 _STATUS_LOOKS = {"in_progress": "green", "blocked": "red"}
 _SECTIONS = {
@@ -78,7 +79,30 @@ def rest(style: Style, more: int) -> list[str]:
 
 
 def changed(verb: str, issues: Sequence[Issue]) -> Callable[[Style], list[str]]:
-    return lambda style: [f"{verb} {line(style, issue)}" for issue in issues]
+    def text(style: Style) -> list[str]:
+        more = len(issues) - _CHANGES
+        shown = [f"{verb} {line(style, issue)}" for issue in issues[:_CHANGES]]
+        return shown + [f"... and {more:,} more; --json lists all"] * (more > 0)
+
+    return text
+
+
+def request(style: Style, asked: Request) -> Iterator[str]:
+    """A question, a review or a gate, and how it stands."""
+    who = f"from {asked['by']}" + (f" to {asked['to']}" if asked["to"] else "")
+    state = style("waiting", "yellow") if asked["open"] else style("done", "dim")
+    yield f"{style(asked['id'], 'cyan')} {style(asked['kind'])} {style(who, 'dim')} ({state})"
+    yield from style.block(asked["text"])
+    code = asked["details"]
+    commits = code.get("commits")
+    if asked["kind"] == "review" and asked["open"] and isinstance(commits, list) and commits:
+        yield "  " + style(f"On {code.get('branch') or 'no branch'}:")
+        yield from ("    " + style(str(commit)) for commit in commits[:10])
+        span = "..".join(str(code.get(end))[:12] for end in ("base", "tip"))
+        if span.replace("..", "").isalnum():
+            yield "  " + style(f"See the changes with `git diff {span}`, after a `git fetch`.")
+    if asked["outcome"]:
+        yield from style.block(f"-> {asked['outcome']}")
 
 
 def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
@@ -122,6 +146,9 @@ def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
     if data.get("metadata"):
         yield from ("", style("Metadata", "bold"), "  " + style(to_json(data["metadata"])))
     yield from _edges(style, issue)
+    if asked := data.get("requests"):
+        yield from ("", style("Questions, reviews and gates", "bold"))
+        yield from ("  " + text for one in asked for text in request(style, one))
     for heading, found in (("Attempts", issue.attempts), ("Comments", issue.comments)):
         if found:
             yield from ("", style(heading, "bold"), *entries(style, found, "  "))
@@ -129,8 +156,11 @@ def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
 
 def _edges(style: Style, issue: Issue) -> Iterator[str]:
     groups: dict[str, list[Dependency]] = {}
+    asked = {one["id"] for one in issue.data.get("requests", ())}
     for side, edges in enumerate((issue.dependencies, issue.dependents)):
         for edge in edges:
+            if edge.get("id") in asked:
+                continue
             kind = edge["type"]
             headings = _EDGE_HEADINGS.get(
                 kind, (kind.capitalize(), f"{kind.capitalize()} (incoming)")

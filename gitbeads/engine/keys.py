@@ -16,6 +16,7 @@ PROGRAM = "beads.program"
 BD_SYNC = "beads.bdsync"
 #: The `bd` that `setup bd` installed.
 BD_PROGRAM = "beads.bdprogram"
+CHECK_COMMAND = "beads.checkcommand"
 COMPACT_COMMAND = "beads.compactcommand"
 GITHUB_REPO = "beads.githubrepo"
 GITHUB_URL = "beads.githuburl"

@@ -16,7 +16,7 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
 from gitbeads.git.transport import redact
 from gitbeads.index import documents
-from gitbeads.model import ids, limits
+from gitbeads.model import ids, limits, times
 from gitbeads.store import layout
 
 #: Keys that start with this are the project's own, and mean nothing to us.
@@ -39,6 +39,12 @@ def check_prefix(text: str) -> str:
 def _check_words(text: str) -> str:
     words = [word for word in re.split(r"[,\s]+", text.lower()) if word]
     return ",".join(dict.fromkeys(ids.check_name(word, "the name") for word in words))
+
+
+def _check_proofs(text: str) -> str:
+    if not set((words := _check_words(text)).split(",")) <= {"check", "review"}:
+        raise InvalidInput(f"{text!r} is not a kind of proof", "Use check, review or check,review.")
+    return words
 
 
 def _check_folder(text: str) -> str:
@@ -95,7 +101,7 @@ SETTINGS = {
         "false",
     ),
     "trail.push": Setting(
-        "While a claim is held, push attempts, checkpoints and memories in the background.",
+        "Push questions and reviews, and a claim holder's trail, in the background.",
         _check_flag,
         keys.TRAIL_PUSH,
         "true",
@@ -105,6 +111,10 @@ SETTINGS = {
         _check_flag,
         keys.BD_SYNC,
         "false",
+    ),
+    "close.require": Setting("What closed work must have: check, review, or both.", _check_proofs),
+    "check.command": Setting(
+        "The check that `close` runs where the project requires one.", git_key=keys.CHECK_COMMAND
     ),
     "compact.command": Setting(
         "A command that reads an issue as JSON and prints its summary.",
@@ -186,6 +196,8 @@ def assign_shared(space: Workspace, key: str, value: str | None) -> None:
 
     def work(transaction: Transaction) -> None:
         draft = transaction.draft(layout.SETTINGS, layout.SETTINGS_UID)
+        if key == "close.require" and not draft.get(key):
+            draft.set(f"{key}.since", times.format_utc(times.now()))
         draft.set(key, value)
         transaction.save(layout.SETTINGS, layout.SETTINGS_UID, draft, f"Set {key}")
 

@@ -24,9 +24,8 @@ def start(context: Context, prefix: str | None = None) -> None:
             return
         prefix = prefix or default_prefix(context)
         # A default must lose to any chosen prefix, and to an earlier default that the team is
-        # using. So its stamp is tiny, and falls as time goes on.
-        stamp = max(0, 2**33 - times.now() // times.SECOND)
-        record: Record = {"prefix": (stamp, "", prefix)}
+        # using.
+        record: Record = {"prefix": (times.first_wins(), "", prefix)}
         with Objects(repo) as objects:
             blob = trees.add_record(objects, record, "the settings")
             tree = trees.replace(objects, trees.empty(objects), {layout.SETTINGS_PATH: blob})

@@ -106,7 +106,7 @@ class Writer:
         try:
             if context.copy_of or Position(context.repo, db, tips).is_known():
                 return db, tips
-            from gitbeads.engine.branching import follower, trailers
+            from gitbeads.engine.branching import follower, gates, trailers
 
             with suppress(NewerFormat):
                 position = Position(context.repo, db, tips)
@@ -115,6 +115,7 @@ class Writer:
                     db, tips = self._current_index(objects, False)
                 transaction = Transaction(context, objects, db, tips)
                 db.execute("BEGIN IMMEDIATE")
+                gates.follow(transaction, position)
                 trailers.follow(transaction)
                 transaction.commit()
                 tips = transaction.tips

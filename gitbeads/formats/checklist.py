@@ -29,13 +29,13 @@ _COVERS = frozenset(("closed", "description", "dep/parent-child/"))
 
 
 @dataclass
-class _Item:
+class Item:
     line: int
     indent: int
     title: str
     #: None for an item without a box, which is an issue only if one with a box is under it.
     status: str | None
-    parent: _Item | None
+    parent: Item | None
     headings: tuple[str, ...]
     is_issue: bool = False
     text: list[str] = field(default_factory=list)
@@ -47,8 +47,8 @@ def has_box(line: str) -> bool:
 
 
 def read(data: bytes, report: ImportReport, *, prefix: str = "bead") -> list[Incoming]:
-    lines = [_expand_indent(line) for line in decoding.text_lines(data)]
-    items, owners = _outline(lines, report)
+    lines = [expand_indent(line) for line in decoding.text_lines(data)]
+    items, owners = outline(lines, report)
     if not any(item.is_issue for item in items):
         raise NotAnExport(
             "the file has no checklist items",
@@ -78,17 +78,17 @@ def read(data: bytes, report: ImportReport, *, prefix: str = "bead") -> list[Inc
     return dialects.read_parts(objects, report, lambda _: _COVERS)
 
 
-def _expand_indent(line: str) -> str:
+def expand_indent(line: str) -> str:
     text = line.lstrip()
     return (" " * len(line[: len(line) - len(text)].expandtabs(4)) + text).rstrip()
 
 
-def _outline(lines: list[str], report: ImportReport) -> tuple[list[_Item], list[_Item | None]]:
+def outline(lines: list[str], report: ImportReport) -> tuple[list[Item], list[Item | None]]:
     """The items, and for each line the item that it lies in."""
-    items: list[_Item] = []
-    owners: list[_Item | None] = []
+    items: list[Item] = []
+    owners: list[Item | None] = []
     headings: dict[int, str] = {}
-    current: _Item | None = None
+    current: Item | None = None
     closer, opened = "", 0
     for number, line in enumerate(lines, 1):
         text = line.lstrip()
@@ -111,15 +111,15 @@ def _outline(lines: list[str], report: ImportReport) -> tuple[list[_Item], list[
             elif box := _BOX.match(text):
                 status = _STATUSES.get((box[2] or box[1]).strip(), "closed")
                 items.append(
-                    current := _Item(number, indent, box[3].strip(), status, current, above)
+                    current := Item(number, indent, box[3].strip(), status, current, above)
                 )
-                outer: _Item | None = current
+                outer: Item | None = current
                 while outer and not outer.is_issue:
                     outer.is_issue, outer = True, outer.parent
             elif plain := _PLAIN.match(text):
                 if re.match(r"\[.\]\s", plain[1]):
                     report.error(number, f"{plain[1][:3]} is not a box; write [ ] or [x]")
-                items.append(current := _Item(number, indent, plain[1], None, current, above))
+                items.append(current := Item(number, indent, plain[1], None, current, above))
         owners.append(current)
     if closer and any(map(has_box, lines[opened:])):
         report.error(opened, f"no {closer} ends what starts here, so no later item was read")

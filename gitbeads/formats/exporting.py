@@ -24,9 +24,10 @@ from gitbeads.git.repo import read_text
 from gitbeads.index import documents
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
+from gitbeads.issues.read import scope
 from gitbeads.model import ids, times
 from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT
-from gitbeads.model.text import count, lines, one_line, some, to_json
+from gitbeads.model.text import as_markdown, count, lines, some, to_json
 from gitbeads.model.types import Document
 from gitbeads.store.layout import MEMORIES
 
@@ -42,9 +43,13 @@ class ExportReport:
     issues: int
 
 
-def records(db: Database) -> Iterator[Document]:
-    """Every issue by id, deleted ones too, then every memory by key."""
-    rows = Selection(db).rows("id")
+def _chosen(db: Database, where: str | None) -> Selection:
+    return Selection(db) if where is None else scope(db, {"where": where}, all=True)
+
+
+def records(db: Database, where: str | None = None) -> Iterator[Document]:
+    """Every issue by id, deleted ones too, then every memory by key; or the issues of a query."""
+    rows = _chosen(db, where).rows("id")
     for start in range(0, len(rows), _CHUNK):
         issues = documents.stored(db, rows[start : start + _CHUNK])
         for issue in map(issues.__getitem__, rows[start : start + _CHUNK]):
@@ -55,7 +60,7 @@ def records(db: Database) -> Iterator[Document]:
     memories = [
         (str(m.get("key")), m.get("value"), time) for _, time, m in documents.records(db, MEMORIES)
     ]
-    for key, value, time in sorted(memories, key=lambda memory: memory[0]):
+    for key, value, time in sorted(memories if where is None else (), key=lambda memory: memory[0]):
         if isinstance(value, str):
             dated = {"updated_at": times.format_utc(time)} if time else {}
             yield {"_type": "memory", "key": key, "value": value} | dated
@@ -70,25 +75,22 @@ def _jsonl(found: Iterable[Document]) -> Iterator[str]:
 
 
 def _markdown(found: Iterable[Document]) -> Iterator[str]:
-    def inline(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>#|&~])", r"\\\1", one_line(text))
-
     def quoted(text: str) -> str:
         return "".join(f"> {line}".rstrip().replace("<", "&lt;") + "\n" for line in lines(text))
 
     yield "# Issues\n"
     for issue in _live(found):
-        yield f"\n## {inline(issue['id'])} {inline(issue['title'])}\n\n"
+        yield f"\n## {as_markdown(issue['id'])} {as_markdown(issue['title'])}\n\n"
         facts = [f"P{issue['priority']}", issue["issue_type"], issue["status"]]
         facts += [f"{name}: {issue[name]}" for name in ("assignee", "due_at") if name in issue]
         facts += [f"label: {label}" for label in issue.get("labels", ())]
         facts += [f"{e['type']}: {e['depends_on_id']}" for e in issue.get("dependencies", ())]
-        yield inline(" · ".join(facts)) + "\n"
+        yield as_markdown(" · ".join(facts)) + "\n"
         for name in _LONG_TEXT:
             if isinstance(issue.get(name), str):
                 yield f"\n**{name.replace('_', ' ').capitalize()}**\n\n{quoted(issue[name])}"
         for comment in issue.get("comments", ()):
-            yield f"\n**Comment** by {inline(comment['author'])}\n\n{quoted(comment['text'])}"
+            yield f"\n**Comment** by {as_markdown(comment['author'])}\n\n{quoted(comment['text'])}"
 
 
 def _csv(found: Iterable[Document]) -> Iterator[str]:
@@ -120,16 +122,22 @@ FORMATS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
 }
 
 
-def render(db: Database, format: str) -> Iterator[str]:
+def render(db: Database, format: str, where: str | None = None) -> Iterator[str]:
     if format not in FORMATS:
         raise InvalidInput(
             f"there is no format called {format!r}", f"Use one of: {', '.join(FORMATS)}, bd."
         )
-    return FORMATS[format](records(db))
+    return FORMATS[format](records(db, where))
 
 
 def write(
-    db: Database, path: str, format: str | None, *, force: bool, given: Iterable[str] | None = None
+    db: Database,
+    path: str,
+    format: str | None,
+    *,
+    force: bool,
+    given: Iterable[str] | None = None,
+    where: str | None = None,
 ) -> ExportReport:
     """Replace a file with an export, atomically, unless that would lose what is in it.
 
@@ -138,11 +146,11 @@ def write(
     format = format or {".md": "markdown", ".csv": "csv"}.get(
         os.path.splitext(path)[1].lower(), "jsonl"
     )
-    pieces = render(db, format) if given is None else given
+    everything = _chosen(db, where)
+    pieces = render(db, format, where) if given is None else given
     if not force and os.path.isfile(path):
         check_nothing_is_lost(db, path, format)
     files.replace(path, (piece.encode() for piece in pieces))
-    everything = Selection(db)
     return ExportReport(
         path,
         (everything if format == "jsonl" else everything.where("status != 'tombstone'")).count(),

@@ -12,6 +12,7 @@ from gitbeads.git.repo import Repo
 from gitbeads.index import documents, graph, queries
 from gitbeads.index.database import Database
 from gitbeads.index.queries import UNFINISHED
+from gitbeads.issues import requirements
 from gitbeads.issues.read import explain, select
 from gitbeads.model import times
 from gitbeads.model.arguments import Filters
@@ -19,7 +20,7 @@ from gitbeads.model.arguments import Filters
 
 @dataclass
 class Failure:
-    #: `cycle`, `open` or `blocked`.
+    #: `cycle`, `open`, `blocked` or `unproven`.
     check: str
     id: str
     message: str
@@ -45,6 +46,15 @@ def check(
                 failures.append(
                     Failure("open", issue.id, f"{issue.id} is {issue.status}: {issue.title}")
                 )
+        if requirements.required(db):
+            since = times.instant(documents.settings(db).get(requirements.SINCE)) or 0
+            for issue in documents.load(
+                db, queries.Selection(db).where("closed >= ?", since).rows()
+            ):
+                failures += [
+                    Failure("unproven", issue.id, f"{issue.id} was closed without a {word}")
+                    for word in requirements.lacking(db, issue)
+                ]
         closing = {name for c in messages for word, name in trailers(c.message) if word == "closes"}
         named = {uid: commit for commit in messages for uid in mentioned(db, commit.message)}
         for uid, commit in named.items():

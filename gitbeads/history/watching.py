@@ -27,7 +27,7 @@ _RECHECK_SECONDS = 1.0
 
 def wait_for(space: Workspace, ask: Callable[[], Issues], timeout: float | None = None) -> Issues:
     """The first answer of `ask` that is not empty; the empty one after `timeout` seconds."""
-    _require_present(space)
+    require_present(space)
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     while True:
         seen = _position(space)
@@ -46,7 +46,7 @@ def events(
     With `since`, a commit or a date, what changed after it comes first. Changes to one issue
     that come close together may be one event.
     """
-    _require_present(space)
+    require_present(space)
     seen = _position(space)
     layers = space.read(_layers)
     if since is not None and (tip := space.tips().get(layout.MAIN)):
@@ -68,7 +68,7 @@ def events(
         time.sleep(_POLL_SECONDS)
 
 
-def _require_present(space: Workspace) -> None:
+def require_present(space: Workspace) -> None:
     if space.at is not None or space.transaction is not None:
         raise InvalidInput(
             "nothing can change while waiting with --at, or in a transaction", "Wait outside it."

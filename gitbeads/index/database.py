@@ -72,6 +72,9 @@ CREATE INDEX ready ON issues (priority, created DESC, id, held, leased)
 CREATE INDEX assigned ON issues (assignee)
     WHERE assignee != '' AND status NOT IN ('closed', 'tombstone');
 CREATE INDEX claimed ON issues (session) WHERE session IS NOT NULL;
+CREATE INDEX asking ON issues (type, due)
+    WHERE active AND type IN ('message', 'merge-request', 'gate');
+CREATE INDEX answered ON issues (closed) WHERE type = 'message';
 CREATE TABLE docs (n INTEGER PRIMARY KEY, doc TEXT);
 CREATE TABLE labels (n INT, label TEXT, PRIMARY KEY (n, label)) WITHOUT ROWID;
 CREATE INDEX by_label ON labels (label);
@@ -105,7 +108,8 @@ CREATE VIRTUAL TABLE memory_stems USING fts5 (
 -- Issues with a claim that no remote has accepted yet, whether or not it is the one that counts.
 CREATE TABLE provisional (uid TEXT PRIMARY KEY) WITHOUT ROWID;
 
--- What needs somebody's eye: a `displaced` value of `actor`, or a `mistyped` field.
+-- What needs somebody's eye: a `displaced` value of `actor`, a `handoff` to `actor`, a `mistyped`
+-- field, or work that keeps `failing`.
 CREATE TABLE marks (uid TEXT, kind TEXT, what TEXT, field TEXT, actor TEXT, detail TEXT);
 CREATE INDEX marked ON marks (uid);
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from gitbeads.git.objects import Objects
 from gitbeads.index import readiness, search
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.model import displaced, quickjson, times
+from gitbeads.model import attention, displaced, quickjson, times
 from gitbeads.model.claims import claims
 from gitbeads.model.records import latest, values
 from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR
@@ -80,6 +80,8 @@ class Projection:
         if kind == layout.ISSUES and "id" in record and (fields := mistyped(record)):
             rows += [("mistyped", name, record[name][1], "") for name in fields]
             self.mistyped.append((uid, fields))
+        if kind == layout.ISSUES:
+            rows += attention.marks(record)
         for row in rows:
             self.db.execute("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", (uid, kind, *row))
 

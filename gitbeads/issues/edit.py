@@ -15,7 +15,7 @@ from gitbeads.model.records import value_of
 from gitbeads.model.schema import COMPOUNDS, FIELDS, ME, ORDERING_EDGES, PARENT, Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid, Value
-from gitbeads.model.view import entry_id, joined_notes
+from gitbeads.model.view import entry_id, text_of
 from gitbeads.store.layout import ISSUES
 
 TYPE_CHECKING = False
@@ -49,16 +49,21 @@ class Edit:
         return cls(transaction, _identify(transaction, typed, n)[0])
 
     @classmethod
-    def new(cls, transaction: Transaction, name: str | None) -> Edit:
+    def new(cls, transaction: Transaction, name: str | None, keyed: Uid | None = None) -> Edit:
+        """`keyed` is the uid of an issue that other clones may be making too."""
         db = transaction.db
-        uid = ids.random_uid()
+        uid = keyed or ids.random_uid()
         if name is None:
             prefix = vocabulary.prefix(db)
             # Deleted issues keep their names, so a name is never used twice.
-            while queries.named(db, name := f"{prefix}-{ids.suffix(uid, queries.size(db))}"):
-                uid = ids.random_uid()
+            digits = uid
+            while queries.named(db, name := f"{prefix}-{ids.suffix(digits, queries.size(db))}"):
+                digits = ids.random_uid()
+            uid = keyed or digits
         assert name is not None
         edit = cls(transaction, uid)
+        if keyed:  # a retry elsewhere must lose to the first call, and to every edit since
+            edit.draft.time = times.first_wins()
         edit.rename(name)
         edit.draft.set("created_at", edit.now)
         edit.draft.set("created_by", edit.draft.actor)
@@ -114,13 +119,15 @@ class Edit:
                 self.draft.clear("claim/")
 
     def _set_text(self, name: str, text: str | None) -> None:
-        old = joined_notes(self.draft.record) if name == "notes" else self.draft.get(name)
+        old = text_of(self.draft.record, name)
         if (old or None) == text:
             return
         self.draft.set(name, text)
         if name == "notes":
             self.draft.clear("note/")
-        lost = isinstance(old, str) and old and old not in (text or "")
+        elif name == "acceptance_criteria":
+            self.draft.clear("tick/")
+        lost = old and old not in (text or "")
         if lost and (name == "notes" or not (text or "").strip()):
             self.warn(
                 f"{'replaced' if text else 'cleared'} the {name} of {self.name} "
@@ -132,6 +139,27 @@ class Edit:
     def append_note(self, text: str) -> None:
         limits.check_text("the note to append", text)
         self.draft.set(f"note/{ids.entry_key(self.draft.time)}", text)
+
+    def tick(self, which: str, ticked: bool) -> None:
+        """Tick a line of the acceptance criteria: the one of that number, or with that text."""
+        from gitbeads.model import boxes
+
+        found = boxes.find(text_of(self.draft.record, "acceptance_criteria"))
+        numbered = {str(number): box for number, box in enumerate(found, 1)}
+        fits = [box for box in found if which.casefold() in box.text.casefold()]
+        fits = [box for box in fits if box.text == which] or fits
+        if which.isdigit():
+            fits = [numbered[which]] if which in numbered else []
+        if len(fits) != 1:
+            listed = "; ".join(f"{n}: {one_line(b.text, 40)}" for n, b in [*numbered.items()][:20])
+            raise InvalidInput(
+                f"{which!r} names {len(fits) or 'none'} of the boxes of {self.name}",
+                f"Give a number. {listed}"
+                if found
+                else "Write them in --acceptance as `- [ ] TEXT`.",
+            )
+        if fits[0].is_ticked != ticked:
+            self.draft.set(f"tick/{fits[0].key}", ticked)
 
     def set_metadata(self, members: Mapping[str, Value]) -> None:
         for key, value in members.items():

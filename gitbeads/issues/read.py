@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.engine.branching.position import commits_of
-from gitbeads.index import documents, losses, names
+from gitbeads.index import documents, losses, names, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import LIVE, UNFINISHED, Selection
 from gitbeads.issues import vocabulary
@@ -11,7 +11,7 @@ from gitbeads.model import schema, times
 from gitbeads.model.fields import listed
 from gitbeads.model.filters import FILTERS
 from gitbeads.model.schema import FIELDS, ME, Issue, Issues
-from gitbeads.model.types import Document
+from gitbeads.model.types import Document, Uid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,6 +69,11 @@ def scope(db: Database, filters: Filters, *, all: bool, deep: bool = False) -> S
     return found if "tombstone" in named else found.where(LIVE if all or named else UNFINISHED)
 
 
+def uids(db: Database, where: str) -> list[Uid]:
+    """The issues that `list --where` would show."""
+    return [queries.identity(db, n)[0] for n in scope(db, {"where": where}, all=False).rows("id")]
+
+
 def get(db: Database, id: str) -> Issue:
     n = names.resolve(db, id)
     [issue] = documents.load(db, [n])
@@ -76,6 +81,8 @@ def get(db: Database, id: str) -> Issue:
     explain(db, n, issue, times.now())
     if commits := commits_of(db, issue.id):
         issue.data["commits"] = commits
+    if asked := requests.about(db, n):
+        issue.data["requests"] = asked
     if lost := losses.find(db, uid=issue.uid):
         issue.data["displaced"] = lost
     return issue

@@ -11,12 +11,12 @@ from gitbeads.index import documents, queries
 from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.issues.edit import Edit
 from gitbeads.issues.read import explain
-from gitbeads.model import schema, times
+from gitbeads.model import ids, limits, schema, times
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
-from gitbeads.model.text import count
-from gitbeads.model.types import Document, Value
-from gitbeads.model.view import joined_notes
+from gitbeads.model.text import count, some
+from gitbeads.model.types import Document, Uid, Value
+from gitbeads.model.view import text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,13 +44,27 @@ class Relations(NamedTuple):
 
 
 def create(
-    transaction: Transaction, id: str | None, fields: Document, relations: Relations
+    transaction: Transaction,
+    id: str | None,
+    fields: Document,
+    relations: Relations,
+    key: str | None = None,
 ) -> Issue:
-    edit = Edit.new(transaction, id)
+    keyed = None if key is None else uid_for_key(key)
+    if keyed and (n := queries.row_of(transaction.db, keyed)):
+        [issue] = documents.load(transaction.db, [n])
+        transaction.notices.append(f"{issue.id} was made with that key before; nothing was added")
+        return issue
+    edit = Edit.new(transaction, id, keyed)
     edit.set_fields(fields)
     relations.add_to(edit)
     transaction.created.append(issue := edit.saved(f"Create {edit.name}: {fields['title']}"))
     return issue
+
+
+def uid_for_key(key: str) -> Uid:
+    limits.check_text("the key", key)
+    return ids.derive_uid("key", key)
 
 
 def update(
@@ -62,6 +76,7 @@ def update(
     remove_labels: str | Sequence[str],
     append_notes: str | None,
     if_status: str | None,
+    ticks: Mapping[str, bool],
 ) -> Issue:
     if if_status is not None and edit.status != schema.status_name(if_status):
         raise LostRace(
@@ -73,6 +88,8 @@ def update(
     edit.set_fields(fields)
     if append_notes is not None:
         edit.append_note(append_notes)
+    for which, ticked in ticks.items():
+        edit.tick(which, ticked)
     for label in listed(remove_labels):
         edit.set_label(label, False)
     relations.add_to(edit)
@@ -85,8 +102,8 @@ def rebased(edit: Edit, fields: Document, based_on: Mapping[str, str]) -> Docume
     for name in sorted(fields.keys() & based_on.keys()):
         from gitbeads.git import text_merge
 
-        now = joined_notes(edit.draft.record) if name == "notes" else edit.draft.get(name)
-        merged[name] = text_merge.merged(based_on[name], fields[name] or "", str(now or ""))
+        now = text_of(edit.draft.record, name)
+        merged[name] = text_merge.merged(based_on[name], fields[name] or "", now)
         if merged[name] is None:
             raise LostRace(
                 f"somebody changed the same lines of the {name} of {edit.name} in the meantime; "
@@ -100,6 +117,13 @@ def close(edit: Edit, reason: str | None) -> Issue:
     edit.transaction.index.settle()
     if waits := _waiting_for(edit):
         edit.warn(f"{edit.name} was not ready when it was closed: {'; '.join(waits)}")
+    if "]" in (criteria := text_of(edit.draft.record, "acceptance_criteria")):
+        from gitbeads.model import boxes
+
+        if left := [box.text for box in boxes.find(criteria) if not box.is_ticked]:
+            edit.warn(
+                f"{edit.name} has {count(len(left), 'box', 'boxes')} not ticked: {some(left)}"
+            )
     edit.close(reason)
     n = edit.save(f"Close {edit.name}: {reason or edit.draft.get('title')}")
     everything = Selection(edit.db)

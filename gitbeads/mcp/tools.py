@@ -107,6 +107,7 @@ def create(tracker: Tracker, title: str, **fields: Value) -> Document:
     | _FIELDS
     | {"status": _TEXT | {"description": "open (also reopens), in_progress, blocked or deferred"}}
     | {"add_labels": _TEXTS, "remove_labels": _TEXTS, "append_notes": _TEXT, "comment": _TEXT}
+    | {"tick": _TEXTS | {"description": "acceptance lines that are done"}}
 )
 def update(tracker: Tracker, id: str, comment: str = "", **fields: Value) -> Document:
     """Change the given fields of an issue, or comment on it. An empty string clears a field."""
@@ -121,10 +122,33 @@ def update(tracker: Tracker, id: str, comment: str = "", **fields: Value) -> Doc
     return views.line(tracker.atomically(work))
 
 
-@_tool({"id": _TEXT, "reason": _TEXT})
-def close(tracker: Tracker, id: str, reason: str | None = None) -> Document:
-    """Finish an issue, with what was done as the reason. Returns the ids that this unblocked."""
-    return views.line(tracker.close(id, reason), "unblocked")
+@_tool({"id": _TEXT, "reason": _TEXT, "when_merged": _FLAG})
+def close(
+    tracker: Tracker, id: str, reason: str | None = None, when_merged: bool = False
+) -> Document:
+    """Finish an issue, with what was done as the reason. Returns the ids that this unblocked. On
+    a branch, set when_merged."""
+    return views.line(tracker.close(id, reason, when_merged=when_merged), "unblocked")
+
+
+@_tool({"id": _TEXT, "text": _TEXT, "to": _TEXT, "blocking": _FLAG})
+def ask(tracker: Tracker, id: str, text: str, **how: Value) -> Document:
+    """Ask a person about an issue. blocking holds it until they answer."""
+    return {"question": tracker.ask(id, text, **how)["id"]}
+
+
+@_tool({"id": _TEXT, "note": _TEXT})
+def review(tracker: Tracker, id: str, note: str | None = None) -> Document:
+    """Put your committed work on an issue up for review, in place of closing it."""
+    return {"review": tracker.request_review(id, note)["id"]}
+
+
+@_tool({}, read_only=True)
+def inbox(tracker: Tracker) -> Document:
+    """List the questions, reviews and handovers that wait for you."""
+    items = tracker.inbox()
+    shown = [item | {"text": item["text"][:1000]} for item in items[:_LIMIT]]
+    return {"items": shown} | ({"more": len(items) - _LIMIT} if len(items) > _LIMIT else {})
 
 
 @_tool(

@@ -45,6 +45,12 @@ def details(issue: Issue, full: bool) -> Document:
         found[key] = [
             _some(e, ("author", "created_at", "text", "failed")) for e in data.get(key, ())
         ]
+    found["requests"] = [
+        _some(one, ("id", "kind", "by", "text", "outcome")) for one in data.get("requests", ())
+    ]
+    found["displaced"] = [
+        _some(one, ("field", "displaced_by")) for one in data.get("displaced", ())
+    ]
     found = {key: value for key, value in found.items() if value != []}
     if full:
         return found

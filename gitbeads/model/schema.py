@@ -14,6 +14,9 @@ WORK_TYPES = ("bug", "feature", "task", "epic", "chore", "decision", "spike", "s
 #: Issues that tools keep for their own bookkeeping; never offered as work.
 SYSTEM_TYPES = ("merge-request", "gate", "molecule", "message", "agent", "role", "rig")
 
+#: The type of the issue that stands for each kind of request. No release offers these as work.
+REQUEST_TYPES = {"question": "message", "review": "merge-request", "gate": "gate"}
+
 #: The fields that hold prose of any length.
 LONG_TEXTS = summaries.TEXTS
 
@@ -157,7 +160,16 @@ COMPOUNDS = {
 DERIVED = (
     *("parent", "dependency_count", "dependent_count", "comment_count", "dependents"),
     *("blocked_by", "blocked_by_count", "blocked_reasons", "unblocked"),
-    *("claim", "confirmed", "commits", "project", "compaction", "may_duplicate", "displaced"),
+    *(
+        "claim",
+        "confirmed",
+        "commits",
+        "project",
+        "compaction",
+        "may_duplicate",
+        "displaced",
+        "requests",
+    ),
 )
 
 

@@ -60,6 +60,49 @@ class Displaced(TypedDict):
     displaced_by: str
 
 
+class Request(TypedDict):
+    """Something that is asked of a person, or waited for. It is an issue of its own."""
+
+    id: str
+    #: `question`, `review` or `gate`.
+    kind: str
+    #: The id of the issue that it is about; "" if there is none.
+    issue_id: str
+    text: str
+    by: str
+    #: Who is asked; "" for anybody.
+    to: str
+    created_at: str
+    open: bool
+    #: Once it is not open: the answer, the verdict, or what opened the gate.
+    outcome: str
+    #: The rest, by kind. A review has `branch`, `base`, `tip` and `commits`; a gate has `awaits`.
+    details: dict[str, Any]
+
+
+class InboxItem(TypedDict):
+    #: `question`, `review`, `gate`, `handoff`, `displaced`, `lapsed` or `failing`.
+    kind: str
+    #: What to name in the command that deals with it.
+    id: str
+    issue_id: str
+    by: str
+    text: str
+    #: That command, without `git beads`.
+    command: str
+
+
+class AgentDigest(TypedDict):
+    """What one actor did. Each entry is a line of text that starts with an id."""
+
+    actor: str
+    closed: list[str]
+    failed: list[str]
+    asked: list[str]
+    committed: list[str]
+    stuck: list[str]
+
+
 class Commit(TypedDict):
     """A commit of the code."""
 
@@ -132,6 +175,7 @@ class IssueData(TypedDict, total=False):
     dependents: list[Dependency]
     commits: list[Commit]
     displaced: list[Displaced]
+    requests: list[Request]
     blocked_by: list[str]
     blocked_by_count: int
     blocked_reasons: list[str]

@@ -42,3 +42,8 @@ def to_json(value: Value, *, ascii_only: bool = False) -> str:
         if char in text:
             text = text.replace(char, f"\\u{ord(char):04x}")
     return text
+
+
+def as_markdown(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    return "".join("\\" + c if c in "\\`*_[]<>#|&~" else c for c in one_line(text))

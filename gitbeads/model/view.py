@@ -29,7 +29,7 @@ _RESERVED = frozenset(
         "_type",
     )
 )
-_SETS = ("label", "dep", "comment", "note", "attempt", "metadata", "extra", "claim")
+_SETS = ("label", "dep", "comment", "note", "attempt", "metadata", "extra", "claim", "tick")
 
 
 class Edge(NamedTuple):
@@ -50,6 +50,8 @@ def issue_view(uid: Uid, record: Record) -> tuple[Document, list[Edge]]:
             sets[group][member] = live[key]
 
     live["notes"] = joined_notes(record) if sets["note"] else live.get("notes")
+    if sets["tick"]:
+        live["acceptance_criteria"] = text_of(record, "acceptance_criteria")
     doc: Document = {"id": uid, "title": ""}
     for name, field in FIELDS.items():
         value = live.get(name)
@@ -93,6 +95,21 @@ def joined_notes(record: Record) -> str:
         if isinstance(text, str) and not (time <= written and text in parts[0]):
             parts.append(text)
     return "\n".join(filter(None, parts))
+
+
+def text_of(record: Record, name: str) -> str:
+    """A long text as it reads: the notes with what was appended, the acceptance with its ticks."""
+    if name == "notes":
+        return joined_notes(record)
+    live = values(record)
+    ticks = {key.removeprefix("tick/"): live[key] for key in live if key.startswith("tick/")}
+    if not isinstance(text := live.get(name), str):
+        return ""
+    if name == "acceptance_criteria" and ticks:
+        from gitbeads.model import boxes
+
+        return boxes.ticked(text, ticks)
+    return text
 
 
 def mistyped(record: Record) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from gitbeads.engine.workspace import Workspace
-from gitbeads.index import documents, memories, queries
+from gitbeads.index import documents, memories, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import LIVE, Selection
 from gitbeads.issues import recall
@@ -18,6 +18,7 @@ from gitbeads.sessions.budget import Item, Section, texts
 
 _MOST_ITEMS = 200
 _ANCESTORS = 3
+_ANSWER_DAYS = 7
 _LINKED = "SELECT dst FROM edges WHERE src = ?1 UNION SELECT src FROM edges WHERE dst = ?1"
 
 
@@ -104,6 +105,30 @@ def comments(space: Workspace, work: list[Issue]) -> Section:
     ]
     heading = "What others said on your work, the latest first:"
     return Section("comments", heading, items, show(work), 1, len(found), width=600, first=4)
+
+
+def answers(db: Database, work: list[Issue], asker: str | None = None) -> Section:
+    """The questions about this work; and those of `asker` that were answered lately."""
+    found = [one for i in work for one in requests.about(db, queries.row_of(db, i.uid) or 0)]
+    if asker is not None:
+        lately = requests.answered_since(db, times.now() - _ANSWER_DAYS * times.DAY)
+        found += [one for one in lately if one["by"] == asker and one not in found]
+    found = sorted((q for q in found if q["kind"] == "question"), key=lambda q: q["created_at"])
+    items = [
+        Item(
+            f"{q['issue_id'] or q['id']}: {one_line(q['text'], 200)} "
+            + ("(no answer yet)" if q["open"] else f"Answer: {q['outcome']}"),
+            {
+                "issue_id": q["issue_id"],
+                "question": q["text"][:1000],
+                "answer": q["outcome"][:2000],
+            },
+        )
+        for q in found[:-9:-1]
+    ]
+    return Section(
+        "answers", "Questions, and their answers:", items, show(work), 1, len(found), 800
+    )
 
 
 def failures(work: list[Issue], reverts: list[str]) -> Section:

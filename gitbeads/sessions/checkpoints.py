@@ -15,6 +15,7 @@ from gitbeads.index import names, queries
 from gitbeads.index.database import Database
 from gitbeads.model import limits, times
 from gitbeads.model.fields import listed
+from gitbeads.model.ids import derive_uid
 from gitbeads.model.records import latest, merge, values
 from gitbeads.model.shapes import Checkpoint, LastCheckpoint, SessionEntry
 from gitbeads.model.types import Document, Record, Uid, Value
@@ -323,3 +324,8 @@ def resume(space: Workspace, session: str) -> None:
 def exists(space: Workspace, session: str) -> bool:
     with Objects(space.repo) as objects:
         return bool(load(space, objects, session).text("session"))
+
+
+def question_uid(actor: str, text: str) -> Uid:
+    """The issue that a checkpoint's question becomes, once it is answered."""
+    return derive_uid("question", actor, text)

@@ -102,13 +102,21 @@ def briefing(space: Workspace, id: str, left: LastCheckpoint | None = None) -> R
         issues = documents.load(db, [names.resolve(db, id)])
         sections = [
             *brief.task(db, issues),
+            brief.answers(db, issues),
             brief.comments(space, issues),
             brief.failures(issues, []),
             brief.last_holder(left),
             *(s._replace(total=0) for s in brief.knowledge(db, Focus(issues), False)),
         ]
         fitted = fit([QUOTES.format(">")], sections, [], _BRIEF_BYTES)
-        around = ("parents", "linked_decisions", "last_holder", "memories", "earlier_work")
+        around = (
+            "answers",
+            "parents",
+            "linked_decisions",
+            "last_holder",
+            "memories",
+            "earlier_work",
+        )
         found = {key: items for key in around if (items := fitted.kept[key])}
         return Recap(fitted.text if any(fitted.kept.values()) else "", found)
 
@@ -243,6 +251,9 @@ class _Telling:
         found = session.entries(key) if key in checkpoints.LISTS else [session.text(key)]
         if key in ("next", "thread"):
             found = [session.text_during(key, uids)]
+        elif key == "questions":
+            asker = session.text("actor")
+            found = [q for q in found if not row_of(self._db, checkpoints.question_uid(asker, q))]
         elif key == "working_on" and (about := session.text("issue")):
             is_only_an_id = about in uids[:1] and " " not in found[0]
             found = [] if is_only_an_id or about not in uids else found
@@ -270,6 +281,7 @@ class _Telling:
             told("working_on", "Your aim, in your own words:", 1),
             told("thread", "The thread of the work:", 3),
             next_step,
+            brief.answers(db, work, space.actor),
             brief.comments(space, work),
             *recorded.asked(recording),
             *brief.task(db, work),

@@ -54,8 +54,7 @@ def uninstall(space: Workspace, *, data: bool, force: bool) -> UninstallReport:
             unjoined = fetched.absorb(space, objects).faults
             session_store.publish(space, objects)
         refs = stealth.our_refs(repo)
-        stealth.delete_refs(
-            repo,
+        repo.delete_refs(
             refs if data else [r for r in refs if layout.split_tracking(r) and r not in unjoined],
         )
         remotes.forget_all(space)

@@ -12,7 +12,7 @@ from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, MissingObject, ReadOnly, RemoteUnreachable
 from gitbeads.git.transport import redact
-from gitbeads.index import documents
+from gitbeads.index import documents, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.migration import stamps
@@ -23,6 +23,7 @@ from gitbeads.sessions.recap import Recap, prime
 from gitbeads.setup import doctor, man_viewer
 from gitbeads.setup.doctor import Finding
 from gitbeads.setup.init import configure
+from gitbeads.steering.inbox import inbox
 from gitbeads.sync import projects
 from gitbeads.sync.adoption import adopt, refetch, source_of_fork
 from gitbeads.sync.exchange import Exchange
@@ -46,6 +47,8 @@ class UpReport:
     findings: list[Finding] = field(default_factory=list)
     #: What is wrong with work in progress.
     warnings: list[str] = field(default_factory=list)
+    #: How many things `inbox` has for this actor.
+    inbox: int = field(default=0, kw_only=True)
     migration: Reconciliation | None = None
     recap: Recap = field(default_factory=lambda: Recap("", {}))
 
@@ -74,6 +77,7 @@ def up(space: Workspace, *, budget: int, resume: str | None, program: str | None
             report.case = "repaired"
     total, report.warnings = space.read(lambda db: (Selection(db).count(), _check_work(db)))
     report.unchanged = max(0, total - report.created - report.updated)
+    report.inbox = len(space.read(lambda db: inbox(space, db)))
     report.recap = prime(space, budget)
     return report
 
@@ -145,6 +149,11 @@ def _sync(space: Workspace, report: UpReport, chosen: str, fetched: bool) -> Non
 def _check_work(db: Database) -> list[str]:
     now = times.now()
     begun = Selection(db).where(UNFINISHED).where("status = 'in_progress'")
+    # What waits for an answer, a review or a merge is the inbox's business.
+    begun = begun.where(
+        f"n NOT IN (SELECT dst FROM edges WHERE type = '{requests.ABOUT}' AND dst IS NOT NULL "
+        f"AND src IN (SELECT n FROM {requests.PENDING}))"
+    )
     troubles = {
         "its lease ran out, so it is ready again": begun.where(
             "session IS NOT NULL AND leased <= ?", now

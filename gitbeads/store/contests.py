@@ -14,7 +14,16 @@ from gitbeads.model.view import joined_notes
 from gitbeads.store import layout
 
 #: Every edit writes these, so two edits always disagree on them, and nothing is lost by it.
-BOOKKEEPING = ("updated_at", "started_at", "imported", "claim/", "closes/", displaced.PREFIX)
+BOOKKEEPING = (
+    "created_at",
+    "created_by",
+    "updated_at",
+    "started_at",
+    "imported",
+    "claim/",
+    "closes/",
+    displaced.PREFIX,
+)
 _TEXTS = {layout.ISSUES: LONG_TEXTS, layout.MEMORIES: ("value",), layout.SETTINGS: ()}
 #: These stand for a file or a service, which cannot be told anything.
 _NOBODY = ("", "import", "github")
@@ -56,6 +65,8 @@ class Versions(NamedTuple):
             won = merged[key]
             lost = self.other[key] if won is self.mine[key] else self.mine[key]
             is_change = lost != self.before.get(key) and not key.startswith(BOOKKEEPING)
+            # A keyed issue's first values give way in silence.
+            is_change = is_change and (lost[0] > 2**33 or key == "prefix" or lost[1] in _NOBODY)
             if is_change and not _agree(key, won, lost):
                 yield key, won, lost
 

@@ -6,31 +6,46 @@ from collections.abc import Iterator
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.options import IDS, REASON
+from gitbeads.cli.options import BULK, CHECK, REASON, in_bulk
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
+from gitbeads.model.types import Value
 
 _SHOWN = 10
 
 
-@command(IDS, Option("reason", *REASON.flags, "-m", "--comment", help="Why."), batch=True)
-def close(app: App, ids: list[str], reason: str | None) -> Result:
+@command(
+    *BULK,
+    Option("reason", *REASON.flags, "-m", "--comment", help="Why."),
+    CHECK,
+    Option("when_merged", kind=bool, help="Only once this code is on the default branch."),
+    batch=True,
+)
+def close(app: App, ids: list[str], where: str | None, dry_run: bool, **how: Value) -> Result:
     """Close issues, and say what that unblocked.
+
+    A check runs at the top of the working tree. Its outcome stays with the issue.
 
     Examples:
       git beads close app-k3x9q2 --reason "Fixed by setting the cookie once"
+      git beads close --where 'label=spike AND updated<30d' --dry-run
     """
-    issues = app.for_each(ids, lambda id: app.tracker.close(id, reason))
+    issues = in_bulk(
+        app, ids, where, dry_run, lambda: app.tracker.close_all(ids, where=where, **how)
+    )
     closed = {issue.id for issue in issues}
     for issue in issues:
         issue.data["unblocked"] = [id for id in issue.unblocked if id not in closed]
     freed = [id for issue in issues for id in issue.unblocked]
-    shown = [] if app.json else [app.tracker.get(id) for id in freed[:_SHOWN]]
+    shown = [] if app.json or dry_run else [app.tracker.get(id) for id in freed[:_SHOWN]]
 
     def text(style: Style) -> Iterator[str]:
-        yield from render.changed("Closed", issues)(style)
+        verb = "Would close" if dry_run else "Closed"
+        if any(issue.status != "closed" for issue in issues):
+            verb = "Will close when merged:"
+        yield from render.changed(verb, issues)(style) or ["No issues match."]
         yield from render.changed("Unblocked", shown)(style)
-        if len(freed) > _SHOWN:
+        if shown and len(freed) > _SHOWN:
             yield f"Unblocked {len(freed) - _SHOWN:,} more; see `git beads ready`"
 
     return Result(issues, text)

@@ -16,6 +16,7 @@ from gitbeads.model.types import Value
     *ISSUE_FIELDS,
     Option("labels", "-l", "--label", "--labels", kind=list, metavar="LABEL", help="Its labels."),
     Option("id", metavar="ID", help="Use this id, not a random one."),
+    Option("key", metavar="KEY", help="Make it only once, however often this is run."),
     Option("silent", kind=bool, help="Print only the new id."),
     batch=True,
 )

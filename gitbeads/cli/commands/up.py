@@ -44,6 +44,7 @@ def up(app: App, budget: int | None, resume: str | None) -> Result:
             f"Repaired: {f.message}" if f.fixed else f"Note: {f.message}. {f.advice}"
             for f in report.findings
         ]
+        said += [f"Inbox: {report.inbox:,} waiting; see `git beads inbox`"] * bool(report.inbox)
         said += report.migration.lines() if report.migration else []
         yield from map(style, [*said, *(f"Check {warning}" for warning in report.warnings)])
         yield from ("", *report.recap.text.splitlines())

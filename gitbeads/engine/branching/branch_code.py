@@ -11,7 +11,8 @@ import re
 from gitbeads.engine.branching.overlays import Overlay
 from gitbeads.git import log
 from gitbeads.git.repo import Repo
-from gitbeads.model.types import Oid
+from gitbeads.model.ids import is_oid
+from gitbeads.model.types import Document, Oid
 
 
 def was_made(move: log.Move) -> bool:
@@ -30,6 +31,24 @@ def while_on(repo: Repo, name: str) -> list[log.Move]:
         if branch == name:
             moves.append(move)
     return moves
+
+
+def has_landed(repo: Repo, commit: str, target: Oid, noted: Document) -> bool:
+    """Whether a commit's work is in `target`: merged, rebased or squashed.
+
+    A clone that never had the commit goes by the `base`, `patch` and `patches` that were `noted`.
+    """
+    base = repo.try_git("merge-base", commit, target).stdout.strip()
+    if base == commit:
+        return True
+    if base:
+        theirs = log.patch_ids(repo, base, target)
+        ours = log.patch_ids(repo, base, commit) if theirs else set()
+        return bool(ours) and (ours <= theirs or log.patch_id(repo, base, commit) in theirs)
+    since, each = noted.get("base"), noted.get("patches")
+    theirs = log.patch_ids(repo, str(since), target) if is_oid(since) else set()
+    rebased = isinstance(each, list) and bool(each) and set(map(str, each)) <= theirs
+    return rebased or str(noted.get("patch")) in theirs
 
 
 class BranchCode:
@@ -68,19 +87,8 @@ class BranchCode:
         )
 
     def _has(self, commit: str, target: Oid) -> bool:
-        repo, overlay = self._repo, self._overlay
-        base = repo.try_git("merge-base", commit, target).stdout.strip()
-        if base == commit:
-            return True
-        if base:
-            theirs = log.patch_ids(repo, base, target)
-            ours = log.patch_ids(repo, base, commit) if theirs else set()
-            return bool(ours) and (ours <= theirs or log.patch_id(repo, base, commit) in theirs)
-        # This clone never had the commit, so it goes by what the overlay says of it.
-        since, each = overlay.commit_named("base"), overlay.state.get("patches")
-        theirs = log.patch_ids(repo, since, target) if since and commit == self._noted else set()
-        rebased = isinstance(each, list) and bool(each) and set(map(str, each)) <= theirs
-        return rebased or overlay.commit_named("patch") in theirs
+        noted = self._overlay.state if commit == self._noted else {}
+        return has_landed(self._repo, commit, target, noted)
 
     def _was_merged_by_name(self, target_branch: str) -> bool:
         moves = log.reflog(self._repo, f"refs/heads/{target_branch}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitbeads.git.repo import Repo, read_text
-from gitbeads.index import database, documents
+from gitbeads.index import database, documents, requests
 from gitbeads.index.database import Database
 from gitbeads.model import times
 from gitbeads.model.types import Oid
@@ -52,7 +52,13 @@ class Position:
         if overlays:  # so is a branch's coming or going
             overlays += [*sorted(repo.refs("refs/heads/")), str(_size(repo.git_dir + "/logs/HEAD"))]
         self._state = "\n".join(
-            (" ".join(self.default_tips), self.head or "", ascii(self.branch), ascii(overlays))
+            (
+                " ".join(self.default_tips),
+                self.head or "",
+                ascii(self.branch),
+                ascii(overlays),
+                requests.gates(db, times.now()),
+            )
         )
 
     def is_known(self) -> bool:

@@ -40,6 +40,9 @@ This project tracks work with gitbeads. Run `git beads up` when you start, and a
 have lost your context: it says what you were doing, what comes next, and what already failed.
 
 - Take work with `git beads claim --next`; finish it with `git beads close ID --reason TEXT`.
+- Prove it where you can: add `--check 'TEST COMMAND'`. If the code is on a branch, do not close
+  yet: run `git beads review request ID`, or `git beads close ID --when-merged`.
+- If only a person can decide, run `git beads ask ID TEXT --blocking`, and take other work.
 - File what you find with `git beads create TITLE -d TEXT`, not in a to-do list.
 - Leave a trail: `git beads checkpoint --next TEXT`, and `git beads attempt ID TEXT --failed`.
 - Keep facts that last with `git beads remember TEXT`.

@@ -1,0 +1,139 @@
+"""Steering a fleet: questions, review, handovers, gates, plans, and what needs a person."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+
+from gitbeads.api import types
+from gitbeads.api.base import Base, operation
+from gitbeads.model.schema import Issue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.engine.transaction import Transaction
+
+
+class Steering(Base):
+    @operation
+    def ask(
+        self, id: str, text: str, *, to: str | None = None, blocking: bool = False
+    ) -> types.Request:
+        """Ask about an issue. A `blocking` question keeps it out of `ready` until it is answered."""
+        from gitbeads.steering.questions import ask
+
+        return self._tell(lambda transaction: ask(transaction, id, text, to, blocking))
+
+    @operation
+    def answer(self, id: str, text: str) -> types.Request:
+        """Answer a question, named by its own id or by that of the issue that it is about."""
+        from gitbeads.steering.questions import answer
+
+        return self._sent(answer(self._space, id, text))
+
+    @operation
+    def inbox(self) -> list[types.InboxItem]:
+        """All that waits for this actor, or for anybody."""
+        from gitbeads.steering.inbox import inbox
+
+        return self._space.read(lambda db: inbox(self._space, db))
+
+    @operation
+    def request_review(
+        self, id: str, note: str | None = None, *, to: str | None = None, check: str | None = None
+    ) -> types.Request:
+        """Put the code that is checked out up for review. `check` is as for `close`."""
+        from gitbeads.steering.review import request
+
+        return self._sent(request(self._space, id, note, to, check))
+
+    @operation
+    def approve(self, id: str, note: str | None = None) -> Issue:
+        """Pass a review. The issue closes now, or when its code reaches the default branch."""
+        from gitbeads.steering.review import approve
+
+        return self._tell(lambda transaction: approve(transaction, id, note))
+
+    @operation
+    def reject(self, id: str, reason: str) -> Issue:
+        """Fail a review, and hand the issue back to its author."""
+        from gitbeads.steering.review import reject
+
+        return self._tell(lambda transaction: reject(transaction, id, reason))
+
+    @operation
+    def handoff(self, id: str, to: str, note: str | None = None) -> Issue:
+        """End any claim, and give the issue to another actor."""
+        from gitbeads.steering.review import hand_off
+
+        return self._tell(lambda transaction: hand_off(transaction, id, to, note))
+
+    @operation
+    def add_gate(
+        self,
+        id: str,
+        *,
+        until: str | None = None,
+        merged: str | None = None,
+        person: str | None = None,
+        ci: str | None = None,
+    ) -> types.Request:
+        """Hold an issue up for one thing: a time, a merge, a person ("" for any) or a CI job."""
+        from gitbeads.steering import asking, gates
+
+        return self._tell(
+            lambda t: gates.add(
+                asking.shared(t, id), until=until, merged=merged, person=person, ci=ci
+            )
+        )
+
+    @operation
+    def open_gate(self, id: str, reason: str | None = None) -> list[types.Request]:
+        """Open a gate, an issue's only gate, or all that wait for the CI job of that name."""
+        from gitbeads.steering.gates import open_by_hand
+
+        return self._tell(lambda transaction: open_by_hand(transaction, id, reason))
+
+    @operation
+    def gates(self) -> list[types.Request]:
+        """The gates that are shut."""
+        from gitbeads.index.requests import pending
+
+        return [request for request in self._space.read(pending) if request["kind"] == "gate"]
+
+    def wait(self, id: str, timeout: float | None = None) -> tuple[str, Issue]:
+        """Wait, fetching now and then. Gives `closed`, `answered`, `unblocked` or `timeout`."""
+        from gitbeads.steering.waiting import wait
+
+        return wait(self._space, id, timeout)
+
+    @operation
+    def digest(self, since: str = "yesterday") -> list[types.AgentDigest]:
+        """What each actor closed, failed at, asked and committed, and where it is stuck."""
+        from gitbeads.steering.digest import digest
+
+        self._space.require_present_clone()
+        return digest(self._space, since)
+
+    @operation
+    def plan(
+        self,
+        path: str | os.PathLike[str],
+        variables: Mapping[str, str] | None = None,
+        *,
+        key: str | None = None,
+        dry_run: bool = False,
+    ) -> types.Plan:
+        """Make an epic from a Markdown list or a formula of bd. `key` is as for `create`."""
+        from gitbeads.steering.plans import plan
+
+        return plan(self._space, os.fspath(path), variables or {}, key, dry_run)
+
+    def _tell(self, work: Callable[[Transaction], types.T]) -> types.T:
+        return self._sent(self._space.write(work))
+
+    def _sent(self, result: types.T) -> types.T:
+        from gitbeads.steering.asking import send_soon
+
+        send_soon(self._space)
+        return result

@@ -1,0 +1,41 @@
+"""`inbox`: what waits for me."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gitbeads.cli import render
+from gitbeads.cli.app import App
+from gitbeads.cli.options import LIMIT
+from gitbeads.cli.spec import Result, command
+from gitbeads.cli.style import Style
+from gitbeads.model.text import one_line
+
+
+@command(LIMIT)
+def inbox(app: App, limit: int | None) -> Result:
+    """List all that waits for you.
+
+    That is questions, reviews, gates, handovers, your displaced values, and work whose agent died
+    or keeps failing.
+
+    Examples:
+      git beads inbox
+    """
+    items = app.tracker.inbox()
+    shown = items[: app.page(limit)["limit"] or None]
+
+    def text(style: Style) -> Iterator[str]:
+        for item in shown:
+            head = f"{style(item['kind'], 'bold')} {style(item['issue_id'] or item['id'], 'cyan')}"
+            by = style(f"({item['by']})", "dim")
+            yield f"{head} {by} {style(one_line(item['text'], 300))}"
+            yield "  " + style(f"git beads {item['command']}", "dim")
+        yield from (
+            render.rest(style, len(items) - len(shown)) if items else ["Nothing waits for you."]
+        )
+
+    return Result(shown, text)
+
+
+COMMAND = inbox

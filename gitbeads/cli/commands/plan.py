@@ -1,0 +1,48 @@
+"""`plan`: an epic from a file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gitbeads.cli import render
+from gitbeads.cli.app import App
+from gitbeads.cli.spec import Argument, Option, Result, command
+from gitbeads.cli.style import Style
+from gitbeads.errors import UsageError
+from gitbeads.model.text import count
+
+
+@command(
+    Argument("file"),
+    Option("variables", "--var", kind=tuple, metavar="K=V", help="A value for `{{K}}`."),
+    Option("key", metavar="KEY", help="Make it only once, however often this is run."),
+    Option("dry_run", kind=bool, help="Show the waves, and make nothing."),
+)
+def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bool) -> Result:
+    """Make an epic from a Markdown list or a bd formula.
+
+    Numbered steps follow one another, other items run side by side, and an indented item is a
+    child. FILE may also be the name of a formula in .beads/formulas.
+
+    Examples:
+      printf '# Release {{v}}\\n1. Build\\n2. Tag {{v}}\\n' > release.md
+      git beads plan release.md --var v=1.2 --dry-run
+    """
+    if wrong := [text for text in variables if "=" not in text]:
+        raise UsageError(f"{wrong[0]!r} gives no value", "Write it like `--var version=1.2`.")
+    values = dict(text.split("=", 1) for text in variables)
+    made = app.tracker.plan(file, values, key=key, dry_run=dry_run)
+    by_id = {issue.id: issue for issue in made.issues}
+
+    def text(style: Style) -> Iterator[str]:
+        verb = "Would make" if dry_run else "Made"
+        yield f"{verb} {render.line(style, made.epic)}, with {count(len(by_id), 'step')}"
+        for number, wave in enumerate(made.waves, 1):
+            yield style(f"Wave {number}", "bold")
+            yield from ("  " + render.line(style, by_id[id]) for id in wave)
+
+    data = {"epic": made.epic.data, "issues": [issue.data for issue in made.issues]}
+    return Result(data | {"waves": made.waves, "dry_run": dry_run}, text)
+
+
+COMMAND = plan

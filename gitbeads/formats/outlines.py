@@ -1,0 +1,219 @@
+"""A plan as it is written: a Markdown list, or one of bd's formulas."""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from gitbeads.errors import InvalidInput, LimitExceeded
+from gitbeads.formats import checklist, decoding
+from gitbeads.formats.report import ImportReport
+from gitbeads.model.types import Document, Value
+
+_MOST_BYTES = 2**20
+_MOST_STEPS = 2000
+_DEEPEST = 8
+_VARIABLE = r"\{\{\s*([A-Za-z_][\w-]*)\s*\}\}"
+_CONDITION = rf"(!?){_VARIABLE}(?:\s*([=!])=\s*(.*))?"
+_UNSUPPORTED = ("extends", "compose", "advice", "template", "expand", "loop", "on_complete")
+_FIELDS = {"title": "title", "description": "description", "notes": "notes", "type": "issue_type",
+           "priority": "priority", "assignee": "assignee"}  # fmt: skip
+
+
+@dataclass
+class Step:
+    #: Its name within the plan. The plan's own epic is "".
+    key: str
+    fields: Document
+    parent: str = ""
+    needs: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    gate: Document | None = None
+
+
+def read(data: bytes, name: str, given: Mapping[str, str]) -> list[Step]:
+    """The epic, and then each step after its parent."""
+    if len(data) > _MOST_BYTES:
+        raise LimitExceeded(f"{name} is larger than a plan may be (1 MiB)", "Split it.")
+    lines = [*decoding.text_lines(data)]
+    is_formula = name.lower().endswith((".toml", ".json"))
+    steps = _formula("\n".join(lines), name, given) if is_formula else _markdown(lines, name, given)
+    if len(steps) > _MOST_STEPS:
+        raise LimitExceeded(f"{name} has more than {_MOST_STEPS:,} steps", "Split it.")
+    if len(steps) < 2:
+        raise InvalidInput(f"{name} has no steps", "Write each like `1. Title` or `- [ ] Title`.")
+    return steps
+
+
+def _filled(value: Value, variables: Mapping[str, str]) -> Value:
+    """A variable that is not known is left as it is, as it may be another tool's."""
+    if isinstance(value, list):
+        return [_filled(item, variables) for item in value]
+    if isinstance(value, str):
+        return re.sub(_VARIABLE, lambda found: variables.get(found[1], found[0]), value)
+    return value
+
+
+def _require_known(given: Mapping[str, str], known: set[str], name: str) -> None:
+    if unknown := sorted(given.keys() - known):
+        listed = ", ".join(sorted(known)) or "none"
+        raise InvalidInput(f"{name} has no variable called {unknown[0]}", f"It has: {listed}.")
+
+
+def _unset(variable: str) -> InvalidInput:
+    return InvalidInput(f"the plan needs a value for {variable}", f"Add `--var {variable}=VALUE`.")
+
+
+def _markdown(lines: list[str], name: str, given: Mapping[str, str]) -> list[Step]:
+    lines = [*map(checklist.expand_indent, lines)]
+    _require_known(given, set(re.findall(_VARIABLE, "\n".join(lines))), name)
+    items, owners = checklist.outline(lines, report := ImportReport())
+    if not report.ok:
+        first = report.first_error
+        raise InvalidInput(f"line {first.line} of {name}: {first.message}", "Mend it.")
+    numbers = {i.line: re.match(r"\s*(\d+)[.)]", lines[i.line - 1]) for i in items}
+    chosen = {i.line for i in items if i.is_issue or numbers[i.line] or not i.parent}
+
+    def step_of(item: checklist.Item | None) -> str:
+        while item and item.line not in chosen:
+            item = item.parent
+        return str(item.line) if item else ""
+
+    texts: dict[str, list[str]] = {}
+    for number, (line, owner) in enumerate(zip(lines, owners, strict=True), 1):
+        if number not in chosen:
+            texts.setdefault(step_of(owner), []).append(line)
+    headings = (line for line in texts.get("", ()) if re.match(r"#+\s", line))
+    if heading := next(headings, ""):
+        texts[""].remove(heading)
+
+    def fields(key: str, title: str) -> Document:
+        if missing := [v for v in re.findall(_VARIABLE, title) if v not in given]:
+            raise _unset(missing[0])
+        text = textwrap.dedent("\n".join(texts.get(key, ()))).strip()
+        return {"title": _filled(title, given), "description": _filled(text, given)}
+
+    steps = [Step("", fields("", heading.strip("# ") or name.rpartition("/")[2].partition(".")[0]))]
+    last: dict[str, checklist.Item] = {}
+    for item in (item for item in items if item.line in chosen):
+        steps.append(
+            step := Step(str(item.line), fields(str(item.line), item.title), step_of(item.parent))
+        )
+        if item.status in ("closed", "cancelled"):
+            step.fields["status"] = "closed"
+        if numbered := numbers[item.line]:
+            # A list that starts again under another heading is a chain of its own.
+            before = last.get(step.parent)
+            if before and (before.headings == item.headings or int(numbered[1]) > 1):
+                step.needs = [str(before.line)]
+            last[step.parent] = item
+    return steps
+
+
+def _formula(text: str, name: str, given: Mapping[str, str]) -> list[Step]:
+    try:
+        formula = json.loads(text) if name.lower().endswith(".json") else tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{name} cannot be read: {error}", "Mend it.") from None
+    _require_supported(_typed(formula, dict, name), name)
+    declared = _typed(formula.get("vars", {}), dict, "vars")
+    _require_known(given, {*declared, *re.findall(_VARIABLE, text)}, name)
+    variables = dict(given) | {key: _value(key, declared[key], given) for key in declared}
+    about = {"title": formula.get("formula") or name, "description": formula.get("description")}
+    steps = [Step("", {key: _filled(value, variables) for key, value in about.items()})]
+    skipped: dict[str, list[str]] = {}
+    steps += _steps(formula.get("steps", []), [], variables, skipped, True)
+    known = [step.key for step in steps]
+    if len({*known, *skipped}) < len(known) + len(skipped):
+        raise InvalidInput(f"two steps of {name} have one id", "Give each its own.")
+    keys = set(known)
+    for step in steps:
+        # What waited for a step that is left out waits for what that did.
+        pending, seen, step.needs = step.needs, set(), []
+        while pending:
+            if (need := pending.pop(0)) not in keys and need not in skipped:
+                raise InvalidInput(f"step {step.key} needs {need}, which is no step", "Mend it.")
+            if need not in seen:
+                seen.add(need)
+                pending += skipped.get(need, [])
+                step.needs += [need] * (need in keys)
+    return steps
+
+
+def _typed(value: Value, kind: type, what: str) -> Value:
+    if not isinstance(value, kind):
+        wanted = {dict: "a table", list: "a list", str: "text"}[kind]
+        raise InvalidInput(f"{what} must be {wanted}", "Mend the formula.")
+    return value
+
+
+def _require_supported(table: Document, what: str) -> None:
+    if used := [key for key in _UNSUPPORTED if table.get(key)]:
+        raise InvalidInput(
+            f"{what} uses `{used[0]}`, which plans do not have", "Write out its steps."
+        )
+
+
+def _value(key: str, declared: Value, given: Mapping[str, str]) -> str:
+    rules = declared if isinstance(declared, dict) else {"default": declared}
+    if key not in given and rules.get("required") and "default" not in rules:
+        raise _unset(key)
+    value = str(given.get(key, rules.get("default", "")))
+    choices = [*map(str, _typed(rules.get("enum", []), list, f"the enum of {key}"))]
+    if key in given and choices and value not in choices:
+        raise InvalidInput(f"{key} cannot be {value!r}", f"Use one of: {', '.join(choices)}.")
+    try:
+        if key in given and not re.search(str(rules.get("pattern", "")), value):
+            raise InvalidInput(f"{key} cannot be {value!r}", f"It must match {rules['pattern']}.")
+    except re.error as error:
+        raise InvalidInput(f"the pattern of {key} is wrong: {error}", "Mend it.") from None
+    return value
+
+
+def _holds(condition: str, variables: Mapping[str, str]) -> bool:
+    if not (found := re.fullmatch(_CONDITION, condition.strip())):
+        raise InvalidInput(
+            f"{condition!r} is not a condition", "Write {{x}}, !{{x}}, {{x}} == a or {{x}} != a."
+        )
+    value = variables.get(found[2], "")
+    if found[3]:
+        return (value == found[4].strip("\"'")) == (found[3] == "=")
+    return (value.lower() not in ("", "false", "0", "no", "off")) != bool(found[1])
+
+
+def _steps(
+    tables: Value,
+    parents: list[str],
+    variables: Mapping[str, str],
+    skipped: dict[str, list[str]],
+    wanted: bool,
+) -> Iterator[Step]:
+    if len(parents) > _DEEPEST:
+        raise LimitExceeded(f"steps are nested more than {_DEEPEST} deep", "Flatten them.")
+    for table in _typed(tables, list, "steps"):
+        key = _typed(_typed(table, dict, "a step").get("id") or None, str, "the id of each step")
+        _require_supported(table, f"step {key}")
+        lists = {
+            name: [*map(str, _typed(table.get(name, []), list, f"`{name}` of step {key}"))]
+            for name in ("needs", "depends_on", "labels")
+        }
+        needs = [*lists["needs"], *lists["depends_on"]]
+        condition = _typed(table.get("condition", ""), str, f"the condition of step {key}")
+        if is_in := wanted and (not condition or _holds(condition, variables)):
+            fields = {"title": key} | {
+                ours: _filled(table[theirs], variables)
+                for theirs, ours in _FIELDS.items()
+                if theirs in table
+            }
+            gate = _typed(table.get("gate", {}), dict, f"the gate of step {key}")
+            gate = {name: str(_filled(value, variables)) for name, value in gate.items()}
+            yield Step(
+                key, fields, "".join(parents[-1:]), needs, _filled(lists["labels"], variables), gate
+            )
+        else:
+            skipped[key] = needs
+        yield from _steps(table.get("children", []), [*parents, key], variables, skipped, is_in)

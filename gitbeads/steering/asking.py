@@ -1,0 +1,78 @@
+"""Making and ending requests. They go to main from any branch, since they are for others."""
+
+from __future__ import annotations
+
+from gitbeads.engine import background, keys
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.index import queries, requests
+from gitbeads.issues.edit import Edit
+from gitbeads.model import limits
+from gitbeads.model.schema import REQUEST_TYPES
+from gitbeads.model.shapes import Request
+from gitbeads.model.text import one_line
+from gitbeads.model.types import Document, Uid
+
+
+def shared(transaction: Transaction, typed: str) -> Edit:
+    edit = Edit.of(transaction, typed)
+    edit.to_main = True
+    return edit
+
+
+def make(
+    transaction: Transaction,
+    kind: str,
+    about: Edit | None,
+    text: str,
+    details: Document,
+    *,
+    to: str | None = None,
+    blocking: bool = True,
+    fields: Document | None = None,
+    keyed: Uid | None = None,
+) -> Edit:
+    """A saved request. The caller saves `about`."""
+    limits.check_text(f"the {kind}", text)
+    edit = Edit.new(transaction, None, keyed)
+    # A plan's gates stay with the plan, on its branch.
+    edit.to_main = about.to_main if about else True
+    title = one_line(text.strip(), 200)
+    edit.set_fields(
+        {"title": title, "issue_type": REQUEST_TYPES[kind], "assignee": to} | (fields or {})
+    )
+    edit.set_fields({"description": text} if title != text else {})
+    edit.set_metadata({"request": details})
+    if about:
+        edit.add_edge(requests.ABOUT, about.uid)
+    edit.save(f"New {kind} {edit.name}: {title}")
+    if about and blocking:
+        about.add_edge("blocks", edit.uid)
+    return edit
+
+
+def finish(transaction: Transaction, request: Request, outcome: str, **details: object) -> None:
+    edit = shared(transaction, request["id"])
+    edit.set_metadata({"request": request["details"] | details | {"ended_by": edit.draft.actor}})
+    edit.close(outcome)
+    edit.save(f"Close {request['kind']} {edit.name}: {outcome}")
+
+
+def current(edit: Edit) -> Request:
+    """The request that an edit has saved."""
+    found = requests.of(Edit(edit.transaction, edit.uid).saved(""))
+    assert found
+    return found
+
+
+def pending(edit: Edit, kind: str) -> list[Request]:
+    """The open requests of a kind that an issue is, or that are about it."""
+    n = queries.row_of(edit.db, edit.uid) or 0
+    found = [requests.of(Edit(edit.transaction, edit.uid).saved("")), *requests.about(edit.db, n)]
+    return [one for one in found if one and one["open"] and one["kind"] == kind]
+
+
+def send_soon(space: Workspace) -> None:
+    """Somebody is waiting for it, so it does not wait for the next sync."""
+    if not space.transaction and space.repo.enabled(keys.TRAIL_PUSH, default=True):
+        background.sync_soon(space)

@@ -1,0 +1,105 @@
+"""What each actor did since some moment, and where it is stuck now."""
+
+from __future__ import annotations
+
+from gitbeads.engine import at_time
+from gitbeads.engine.branching.trailers import mentioned
+from gitbeads.engine.workspace import Workspace
+from gitbeads.git import log as git_log
+from gitbeads.history.log import log
+from gitbeads.index import documents, queries, requests
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.model import times
+from gitbeads.model.schema import SYSTEM_TYPES, Issue
+from gitbeads.model.shapes import AgentDigest, Request
+from gitbeads.model.text import one_line
+from gitbeads.steering.inbox import troubles
+from gitbeads.steering.questions import in_checkpoints
+
+_WIDTH = 140
+
+
+def digest(space: Workspace, since: str) -> list[AgentDigest]:
+    start = at_time.moment(space.repo, since)
+    changes = [change for entry in log(space, None, None, since)[::-1] for change in entry.changes]
+    branches = ("--branches", "--exclude=*/beads/*", "--remotes")
+    code = git_log.commits(space.repo, *branches, "--no-merges", f"--max-age={start}")
+    found: dict[str, AgentDigest] = {}
+
+    def of(actor: str) -> AgentDigest:
+        empty: AgentDigest = {
+            "actor": actor,
+            "closed": [],
+            "failed": [],
+            "asked": [],
+            "committed": [],
+            "stuck": [],
+        }
+        return found.setdefault(actor, empty)
+
+    def work(db: Database) -> list[AgentDigest]:
+        found.clear()
+        for change in changes:
+            issue = (
+                _named(db, change.id)
+                if change.field.startswith(("id", "closed", "attempt/"))
+                else None
+            )
+            if issue is None or not change.new:
+                continue
+            if (
+                change.field == "closed"
+                and issue.status == "closed"
+                and issue.issue_type not in SYSTEM_TYPES
+            ):
+                # Work that closed on approval, or when it landed, is still its author's.
+                was_passed_on = requests.about(db, queries.row_of(db, issue.uid) or 0)
+                doer = issue.assignee if was_passed_on and issue.assignee else change.actor
+                if (line := _line(issue.id, issue.title)) not in of(doer)["closed"]:
+                    of(doer)["closed"].append(line)
+            elif (
+                change.field == "id"
+                and (asked := requests.of(issue))
+                and asked["kind"] == "question"
+            ):
+                of(asked["by"])["asked"].append(_line(asked["issue_id"] or issue.id, asked["text"]))
+            elif isinstance(change.new, dict) and change.new.get("failed"):
+                of(change.actor)["failed"].append(_line(issue.id, str(change.new.get("text"))))
+        for noted in in_checkpoints(space, db):
+            if (times.instant(noted["created_at"]) or 0) >= start * times.SECOND:
+                of(noted["by"])["asked"].append(_line(noted["id"], noted["text"]))
+        reviews = _reviews(db, start)
+        for commit in code[::-1]:
+            # Agents often share git's author, so an issue or a review that names it comes first.
+            rows = [queries.row_of(db, uid) or 0 for uid in mentioned(db, commit.message)]
+            makers = [
+                r["by"] for r in reviews if commit.sha[:12] in str(r["details"].get("commits"))
+            ]
+            makers += [issue.assignee for issue in documents.load(db, rows) if issue.assignee]
+            of([*makers, commit.author][0])["committed"].append(
+                _line(commit.sha[:10], commit.subject)
+            )
+        for one in requests.pending(db):
+            if one["kind"] == "review" or one["details"].get("blocking"):
+                wanted = "a review" if one["kind"] == "review" else f"an answer: {one['text']}"
+                of(one["by"])["stuck"].append(_line(one["issue_id"], f"waits for {wanted}"))
+        for item in troubles(db):
+            of(item["by"])["stuck"].append(_line(item["id"], item["text"]))
+        return [found[actor] for actor in sorted(found)]
+
+    return space.read(work)
+
+
+def _reviews(db: Database, start: int) -> list[Request]:
+    recent = Selection(db).where("type = 'merge-request' AND updated >= ?", start * times.SECOND)
+    return [one for one in map(requests.of, documents.load(db, recent.rows())) if one]
+
+
+def _named(db: Database, name: str) -> Issue | None:
+    rows = [queries.row_of(db, uid) or 0 for uid in queries.named(db, name)[:1]]
+    return next(iter(documents.load(db, rows)), None)
+
+
+def _line(name: str, text: str) -> str:
+    return one_line(f"{name} {text}", _WIDTH)

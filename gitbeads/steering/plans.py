@@ -1,0 +1,126 @@
+"""Making an epic, with its children, edges and gates, from a plan."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from gitbeads import files
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import DependencyCycle, InvalidInput
+from gitbeads.formats import outlines
+from gitbeads.formats.outlines import Step
+from gitbeads.index import documents, queries
+from gitbeads.issues import write
+from gitbeads.issues.edit import Edit
+from gitbeads.model import schema
+from gitbeads.model.schema import Issue
+from gitbeads.model.types import Document
+from gitbeads.steering import gates
+
+
+@dataclass
+class Plan:
+    epic: Issue
+    #: Every step, each after its parent.
+    issues: list[Issue]
+    #: The ids of the steps that can run side by side, each wave after those before it.
+    waves: list[list[str]]
+    dry_run: bool = False
+
+
+def plan(
+    space: Workspace, path: str, variables: Mapping[str, str], key: str | None, dry_run: bool
+) -> Plan:
+    named = (f"{space.repo.cwd}/.beads/formulas/{path}.formula.{end}" for end in ("toml", "json"))
+    path = next(filter(os.path.isfile, (path, *named)), path)
+    steps = outlines.read(files.read(path, 2**20 + 1), path, variables)
+    waves = _waves(steps)
+
+    def work(transaction: Transaction) -> Plan:
+        made = _make(transaction, steps, key)
+        epic, *issues = made.values()
+        return Plan(epic, issues, [[made[step].id for step in wave] for wave in waves], dry_run)
+
+    if dry_run:
+        with space.writer.rehearse() as transaction:
+            return work(transaction)
+    return space.write(work)
+
+
+def _make(transaction: Transaction, steps: list[Step], key: str | None) -> dict[str, Issue]:
+    db, parents = transaction.db, {step.parent for step in steps}
+    is_retry = key is not None and queries.row_of(db, write.uid_for_key(f"{key}/"))
+    made: dict[str, Issue] = {}
+    for step in steps:
+        fields = {name: value for name, value in step.fields.items() if value not in (None, "")}
+        labels, kind = step.labels, schema.type_name(str(fields.pop("issue_type", "")))
+        if kind and kind not in schema.WORK_TYPES:  # such as `human`
+            labels, kind = [*labels, kind], ""
+        fields = {
+            "title": "",
+            "issue_type": kind or ("epic" if step.key in parents else "task"),
+        } | fields
+        relations = write.Relations(
+            made[step.parent].uid if step.key else None, (), (), labels, None
+        )
+        made[step.key] = write.create(
+            transaction, None, fields, relations, key and f"{key}/{step.key}"
+        )
+    for step in steps if not is_retry else ():
+        edit = Edit(transaction, made[step.key].uid)
+        for need in step.needs:
+            edit.add_edge("blocks", made[need].uid)
+        edit.save("")
+        if step.gate:
+            gates.add(Edit(transaction, edit.uid), **_awaited(step))
+    del transaction.notices[1 if is_retry else len(transaction.notices) :]
+    rows = [queries.row_of(db, issue.uid) or 0 for issue in made.values()]
+    return dict(zip(made, documents.load(db, rows), strict=True))
+
+
+def _awaited(step: Step) -> Document:
+    gate = step.gate or {}
+    kind = gate.get("type", "human")
+    if kind == "timer" and not gate.get("timeout"):
+        raise InvalidInput(f"the timer of step {step.key} has no timeout", 'Add `timeout = "1h"`.')
+    if kind == "timer":
+        return {"until": f"+{gate['timeout']}"}
+    if kind in ("human", "mail"):
+        return {"person": ""}
+    return {"ci": gate.get("await_id") or gate.get("id") or step.key}
+
+
+def _waves(steps: list[Step]) -> list[list[str]]:
+    """A step starts once its parent may start, and a parent ends once its children have."""
+    order: TopologicalSorter[tuple[str, str]] = TopologicalSorter()
+    for step in steps[1:]:
+        order.add((step.key, "start"), (step.parent, "start"), *((n, "end") for n in step.needs))
+        order.add((step.key, "end"), (step.key, "start"))
+        order.add((step.parent, "end"), (step.key, "end"))
+    try:
+        events = list(order.static_order())
+    except CycleError as error:
+        names = " -> ".join(dict.fromkeys(key for key, _ in error.args[1]))
+        raise DependencyCycle(
+            f"these steps wait for each other: {names}", "Remove one need."
+        ) from None
+    by_key, parents = {step.key: step for step in steps}, {step.parent for step in steps}
+    time: dict[tuple[str, str], int] = {}
+    waves: dict[int, list[str]] = {}
+    for key, event in events:
+        step = by_key[key]
+        if event == "start":
+            after = [time.get((step.parent, "start"), 0), *(time[n, "end"] for n in step.needs)]
+            time[key, "start"] = max(after)
+            continue
+        is_work = key not in parents and step.fields.get("status") != "closed"
+        end = time[key, "end"] = max(time.get((key, "end"), 0), time[key, "start"] + is_work)
+        time[step.parent, "end"] = max(time.get((step.parent, "end"), 0), end)
+        if is_work:
+            waves.setdefault(end, []).append(key)
+    place = {key: number for number, key in enumerate(by_key)}
+    return [sorted(waves[end], key=place.__getitem__) for end in sorted(waves)]

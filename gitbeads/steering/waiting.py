@@ -1,0 +1,49 @@
+"""Waiting until an issue is closed, answered or unblocked."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+
+from gitbeads.engine import leases, remotes
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import RemoteUnreachable
+from gitbeads.history.watching import require_present
+from gitbeads.issues import read
+from gitbeads.model.schema import Issue
+from gitbeads.sync.exchange import sync
+
+_POLL_SECONDS = 0.25
+_FETCH_SECONDS = 10.0
+
+
+def wait(space: Workspace, typed: str, timeout: float | None) -> tuple[str, Issue]:
+    require_present(space)
+    first = space.read(lambda db: read.get(db, typed))
+    began = next_fetch = time.monotonic()
+    while True:
+        if time.monotonic() >= next_fetch and space.is_writable and remotes.recorded(space):
+            with suppress(RemoteUnreachable):
+                sync(space, None, pull=True, push=False)
+            next_fetch = time.monotonic() + _FETCH_SECONDS
+        if space.is_writable and leases.is_due(space):
+            space.renew_leases()
+        issue = space.read(lambda db: read.get(db, first.uid))
+        if event := _event(first, issue):
+            return event, issue
+        if timeout is not None and time.monotonic() - began >= timeout:
+            return "timeout", issue
+        time.sleep(_POLL_SECONDS)
+
+
+def _event(first: Issue, now: Issue) -> str:
+    if now.status in ("closed", "tombstone"):
+        return "closed"
+    asked, left = (
+        {r["id"] for r in issue.data.get("requests", ()) if r["open"] and r["kind"] == "question"}
+        for issue in (first, now)
+    )
+    if asked - left:
+        return "answered"
+    was_blocked, is_blocked = ("blocked_reasons" in issue.data for issue in (first, now))
+    return "unblocked" if was_blocked and not is_blocked else ""
