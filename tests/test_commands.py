@@ -311,5 +311,6 @@ def test_the_demo_plays_and_cleans_up(world):
     trees = [step["output"] for step in steps if "rev-parse" in step["command"]]
     assert len(trees) == 2
     assert trees[0] == trees[1]
-    assert "> shop-pay: The hosted form breaks our CSP" in steps[-1]["output"]
+    assert any("> shop-pay: The hosted form breaks our CSP" in step["output"] for step in steps)
+    assert "was cut off" in steps[-1]["output"]
     assert list(world.path.iterdir()) == []

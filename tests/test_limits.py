@@ -9,6 +9,7 @@ from support import BEADS, MAIN, edge, jsonl, record, run, sync
 
 from gitbeads.model import limits
 from gitbeads.model.limits import MIB
+from gitbeads.model.records import merge
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces `ulimit -v`")
 
@@ -238,8 +239,12 @@ def test_the_largest_stamp(repo):
     repo.write_blobs({path_for(d): {"id": [time, "a", f"x-{d}"]} for d, time in stamps.items()})
     assert [issue["id"] for issue in accepted(repo, "list")] == ["x-a"]
     accepted(repo, "update", "x-a", "--title", "The last edit")
-    assert repo.read_blob(path_for("a"))["title"][0] == limits.MAX_TIME
-    refused(repo, "largest possible stamp", "update", "x-a", "--title", "One more")
+    assert repo.read_blob(path_for("a"))["title"][0] < 2**56
+    for name in ("x-b", "x-c"):
+        before = {key: tuple(value) for key, value in repo.read_blob(path_for("a")).items()}
+        accepted(repo, "update", "a" * 32, "--id", name)
+        after = {key: tuple(value) for key, value in repo.read_blob(path_for("a")).items()}
+        assert merge(before, after)["id"][::2] == (limits.MAX_TIME, name)
 
 
 def test_the_first_and_the_last_date(repo):

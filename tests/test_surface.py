@@ -106,6 +106,8 @@ EVERYDAY = """create T --id x-2 --blocked-by x-1 -l l -a me --due +1d; comment x
     graph; forget k; branch isolate b; branch merge b; sync; mirror origin; export -o e.jsonl
     import e.jsonl; init; config list; config get prefix; doctor; setup claude; delete x-2
     restore x-2; show absent; update x-2 -p 1 -d Text; stale --days 0; migrate
+    ask x-2 Why; inbox; answer x-2 So; review request x-2; review reject x-2 No; digest
+    handoff x-2 --to b; gate add x-2 --ci job; gate list; gate open job; wait x-2 --timeout 0
     compact --candidates; compact; compact --restore --all
     github publish x-2 --repo acme/app; purge --yes -f readme; daemon status; uninstall"""
 

@@ -39,6 +39,10 @@ def commands(projects, rounds):
             ("search, two common words", "read floor"): lambda: run(
                 "search", "login retry", "-n", "20"
             ),
+            ("inbox", "read floor"): lambda: run("inbox"),
+            ("list --where, three fields", "read floor"): lambda: run(
+                "list", "--where", "priority<2 AND type=bug AND updated<7d", "-n", "20"
+            ),
             ("create", "write floor"): lambda: run(
                 "create", "A new task", "-d", "Some words " * 40
             ),

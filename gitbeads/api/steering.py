@@ -19,7 +19,7 @@ class Steering(Base):
     def ask(
         self, id: str, text: str, *, to: str | None = None, blocking: bool = False
     ) -> types.Request:
-        """Ask about an issue. A `blocking` question keeps it out of `ready` until it is answered."""
+        """Ask about an issue. A `blocking` question keeps it out of `ready` till answered."""
         from gitbeads.steering.questions import ask
 
         return self._tell(lambda transaction: ask(transaction, id, text, to, blocking))

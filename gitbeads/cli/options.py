@@ -9,7 +9,7 @@ from gitbeads.cli.app import App
 from gitbeads.cli.spec import Argument, Option
 from gitbeads.errors import InvalidInput, UsageError
 from gitbeads.model import filters, quickjson
-from gitbeads.model.schema import FIELDS, Issue
+from gitbeads.model.schema import FIELDS, ME, Issue
 from gitbeads.model.types import Document
 
 TYPE_CHECKING = False
@@ -73,6 +73,8 @@ def issue_arguments(app: App, values: Document) -> Document:
         if "description" in given:
             raise UsageError("--description and --body-file both give the description", "Use one.")
         given["description"] = app.read_text(given.pop("body_file"))
+    if given.get("assignee") == ME:
+        given["assignee"] = app.tracker.actor
     if "deps" in given:
         given["deps"] = [_edge(text) for text in given["deps"]]
     if "metadata" in given:

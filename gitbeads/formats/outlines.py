@@ -146,7 +146,7 @@ def _formula(text: str, name: str, given: Mapping[str, str]) -> list[Step]:
 
 def _typed(value: Value, kind: type, what: str) -> Value:
     if not isinstance(value, kind):
-        wanted = {dict: "a table", list: "a list", str: "text"}[kind]
+        wanted = {"dict": "a table", "list": "a list", "str": "text"}[kind.__name__]
         raise InvalidInput(f"{what} must be {wanted}", "Mend the formula.")
     return value
 

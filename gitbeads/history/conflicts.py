@@ -9,6 +9,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.history.log import SEARCHED_COMMITS, tips_in_view
 from gitbeads.index import losses
 from gitbeads.issues.edit import Edit
+from gitbeads.model import displaced
 from gitbeads.model.types import Uid
 from gitbeads.store import history, trees
 from gitbeads.store.contests import Conflict
@@ -59,6 +60,7 @@ def restore(space: Workspace, conflict: Conflict, *, keep: bool = False) -> None
         edit = Edit(transaction, uid) if conflict.kind == ISSUES else None
         draft = edit.draft if edit else transaction.draft(conflict.kind, uid)
         draft.stamp(conflict.field, draft.get(conflict.field) if keep else value)
+        displaced.settle(draft, decided=True)
         if edit:
             edit.save_restored(summary)
         else:

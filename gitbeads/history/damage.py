@@ -8,7 +8,7 @@ from gitbeads.git import log as git_log
 from gitbeads.index.database import Database
 from gitbeads.issues.edit import Edit
 from gitbeads.model import times
-from gitbeads.model.claims import FARTHEST, claims
+from gitbeads.model.claims import FARTHEST, holder
 from gitbeads.model.records import value_of
 from gitbeads.model.schema import FIELDS
 from gitbeads.model.types import Uid, Value
@@ -37,7 +37,7 @@ def find(db: Database) -> list[tuple[Uid, str, str]]:
 
 
 def repair(space: Workspace, uid: Uid) -> None:
-    """Put back the last sound values, date what lies ahead today, and end a far lease now."""
+    """Put back the last sound values, date what lies ahead today, and release a far lease."""
 
     def work(transaction: Transaction) -> None:
         edit, now = Edit(transaction, uid), times.now()
@@ -51,9 +51,8 @@ def repair(space: Workspace, uid: Uid) -> None:
         closed = draft.get("closed")
         if isinstance(closed, dict) and (times.instant(closed.get("at")) or 0) > now + times.DAY:
             draft.set("closed", closed | {"at": edit.now})
-        for claim in claims(draft.record):
-            if claim.until > now + FARTHEST:
-                draft.set(claim.key, claim._replace(since=min(claim.since, now), until=now).value())
+        if (held := holder(draft.record)) and held.until > now + FARTHEST:
+            edit.set_status("open")
         edit.save_restored(f"Repair {edit.name}")
 
     space.write(work)

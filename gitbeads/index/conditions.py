@@ -45,8 +45,10 @@ _KNOWN = (
 
 def translate(db: Database, text: str, known_status: Callable[[str], str]) -> Condition:
     """`known_status` refuses a slip of the finger, which would otherwise match nothing."""
-    db.create_function("fold", 1, lambda value: str(value or "").casefold(), deterministic=True)
-    db.create_function("instant", 1, times.instant, deterministic=True)
+    if not db.has_functions:  # SQLite refuses to replace one while any statement is under way
+        db.create_function("fold", 1, lambda value: str(value or "").casefold(), deterministic=True)
+        db.create_function("instant", 1, times.instant, deterministic=True)
+        db.has_functions = True
 
     def condition(node: Comparison | Group) -> Condition:
         if isinstance(node, Group):

@@ -35,6 +35,8 @@ def guarded(work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
 class Database(sqlite3.Connection):
     #: The rows that issues of other projects hold up, each with (blocker, reason) pairs.
     outside: Mapping[int, list[tuple[str, str]]] = {}
+    #: Whether the SQL functions that `--where` uses have been added.
+    has_functions = False
     #: Who is asking. It is a call, as finding that out runs git.
     actor: Callable[[], str] = str
 

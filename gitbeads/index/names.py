@@ -58,7 +58,8 @@ def _looks_whole(db: Database, typed: str) -> bool:
 def _is_short_for(typed: str, name: str) -> bool:
     """12 is not short for 123, nor is x.1 for x.1.1 or x.10."""
     last = name.rpartition("-")[2]
-    return not typed[-1].isalnum() or not (last.isdigit() or "." in last)
+    is_numbered = last.isdigit() or "." in last
+    return not (is_numbered and typed[-1].isalnum() and ("-" in typed or typed.isdigit()))
 
 
 def resolve_live(db: Database, typed: str) -> int:

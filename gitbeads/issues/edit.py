@@ -12,7 +12,7 @@ from gitbeads.issues import vocabulary
 from gitbeads.model import ids, limits, schema, times
 from gitbeads.model.claims import UNTIL_MERGED, holder
 from gitbeads.model.records import value_of
-from gitbeads.model.schema import COMPOUNDS, FIELDS, ME, ORDERING_EDGES, PARENT, Issue
+from gitbeads.model.schema import COMPOUNDS, FIELDS, ORDERING_EDGES, PARENT, Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id, text_of
@@ -102,8 +102,6 @@ class Edit:
             if name not in FIELDS or name in _AUTOMATIC:
                 raise TypeError(f"unexpected field {name!r}")
             field = FIELDS[name]
-            if name == "assignee" and raw == ME:
-                raw = self.draft.actor
             value = field.parse(raw)
             if value is None and (name == "title" or field.default is not None):
                 raise InvalidInput(f"the {name} cannot be empty", "Give it a value.")

@@ -16,9 +16,9 @@ def marks(record: Record) -> list[tuple[str, str, str, str]]:
     found = []
     time, actor, handoff = record.get("handoff", (0, "", None))
     # It is news until the issue is claimed, or its status changes.
-    if isinstance(handoff, dict) and record.get("status", (0,))[0] <= time:
-        if handoff.get("to") == value_of(record, "assignee"):
-            found.append(("handoff", actor, str(handoff.get("to")), str(handoff.get("note", ""))))
+    is_news = isinstance(handoff, dict) and record.get("status", (0,))[0] <= time
+    if is_news and handoff.get("to") == value_of(record, "assignee"):
+        found.append(("handoff", actor, str(handoff.get("to")), str(handoff.get("note", ""))))
     failed = sorted(
         (time, actor, str(value.get("text")))
         for key, (time, actor, value) in record.items()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gitbeads.model.ids import derive_uid
 from gitbeads.model.records import Draft, same, value_of
+from gitbeads.model.schema import LONG_TEXTS
 from gitbeads.model.types import Record, Register, Value
 
 PREFIX = "displaced/"
@@ -44,8 +45,15 @@ def unsettled(record: Record) -> list[Displaced]:
     )
 
 
-def settle(draft: Draft) -> None:
-    """Whoever writes a field decides what becomes of the values that were displaced from it."""
-    for key in [key for key in draft.record if key.startswith(PREFIX)]:
-        if key[len(PREFIX) :].rpartition("/")[0] in draft.changed:
+def settle(draft: Draft, *, decided: bool = False) -> None:
+    """Writing a field drops the values that were displaced from it.
+
+    Somebody else's long text stays until its author writes the field, or somebody has `decided`.
+    """
+    for key, (_, author, _) in [
+        item for item in draft.record.items() if item[0].startswith(PREFIX)
+    ]:
+        field = key[len(PREFIX) :].rpartition("/")[0]
+        is_text = field in (*LONG_TEXTS, "value")
+        if field in draft.changed and (decided or author == draft.actor or not is_text):
             draft.set(key, None)

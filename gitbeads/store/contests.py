@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gitbeads.model import displaced, limits
 from gitbeads.model.records import merge, same, value_of, values
 from gitbeads.model.schema import LONG_TEXTS
+from gitbeads.model.secrets import REPLACEMENT
 from gitbeads.model.types import Oid, Record, Register, Value
 from gitbeads.model.view import joined_notes
 from gitbeads.store import layout
@@ -92,7 +93,11 @@ class Versions(NamedTuple):
             # A purge gives new stamps to values that nobody changed.
             if across_purge and key in self.before and same(lost[2], value_of(self.before, key)):
                 continue
-            if across_purge and key in self.before and same(won[2], value_of(self.before, key)):
+            if (
+                across_purge
+                and REPLACEMENT in str(won[2])
+                and same(won[2], value_of(self.before, key))
+            ):
                 written[key] = (after, lost[1], lost[2])
             elif key in _TEXTS.get(kind, ()) and (text := _merged(base, won, lost)) is not None:
                 written[key] = (after, won[1], text)

@@ -15,7 +15,7 @@ from gitbeads import Tracker
 from gitbeads.errors import RemoteUnreachable
 from gitbeads.model import times
 
-OPERATIONS = int(os.environ.get("SIMULATION_OPERATIONS", 700))
+OPERATIONS = int(os.environ.get("SIMULATION_OPERATIONS", 1200))
 SEED = int(os.environ.get("SIMULATION_SEED", 1))
 SKEWS = (0, 0, times.SECOND, -times.MINUTE, times.HOUR, -times.DAY, 400 * times.DAY, -(10**15))
 REMOTES = ("east", "west")
@@ -38,6 +38,9 @@ STEPS = {
     "rewind": 2,
     "lose_index": 1,
     "collect": 2,
+    "write_text": 60,
+    "leak": 3,
+    "purge": 2,
 }
 EDITS = {
     "create": 3,
@@ -52,7 +55,9 @@ EDITS = {
 }
 #: Most edits go to this many of the newest issues, so that clones keep colliding.
 HOT = 25
-
+#: Issues whose descriptions have a paragraph for each clone, and one for all. The model has no
+#: texts: every word that was written must be found again, and no secret that was purged.
+TEXTS = ("t-1", "t-2", "t-3")
 pytestmark = pytest.mark.slow
 
 
@@ -82,6 +87,7 @@ class Fleet:
         self.done = Counter()
         self.seen = Counter()
         self.backups = {}
+        self.words, self.secrets, self.purged = [], [], set()
         self.remotes = {name: Site(world.bare(name)) for name in REMOTES}
         self.job = Site(world.bare("job"), REMOTES[0])
         self.clones = [
@@ -97,6 +103,12 @@ class Fleet:
             for name in REMOTES:
                 site.repo.git("remote", "add", name, site.link(name))
             self.api(site).init(remote=site.home)
+        paragraphs = "\n\n".join(f"{name}:" for name in (*(c.name for c in self.clones), "all"))
+        for id in TEXTS:
+            self.api(self.job).create(id, id=id, description=paragraphs, status="deferred")
+        self.api(self.job).mirror(*REMOTES)
+        for site in self.clones:
+            self.api(site).sync()
 
     def now(self):
         return self.time + self.skew
@@ -193,8 +205,55 @@ class Fleet:
         status = "in_progress" if status == "open" else "open"
         return api.update(id, status=status), {"status": status}
 
-    # The network
+    # Texts and secrets
 
+    def add_to_text(self, site, words):
+        """As a careful author does, it first takes in its own text that was displaced."""
+        self.skew, id = site.skew, self.random.choice(TEXTS)
+        api = Tracker(site.repo.path, actor=site.name, session=site.name, branch="main")
+        issue = api.get(id)
+        lost = [d for d in issue.data.get("displaced", ()) if d["displaced_by"] == site.name]
+        missing = {w for d in lost for w in d["displaced"].split()} - {*issue.description.split()}
+        head = f"{site.name if self.random.random() < 0.9 else 'all'}:"
+        api.update(
+            id,
+            description=issue.description.replace(head, " ".join([head, words, *sorted(missing)])),
+        )
+        self.seen["displaced texts taken back"] += bool(lost)
+        return api, id
+
+    def write_text(self, site):
+        self.done["write_text"] += 1
+        self.words.append(word := f"w{self.done.total()}")
+        self.add_to_text(site, word)
+
+    def leak(self, site):
+        self.done["leak"] += 1
+        self.secrets.append(secret := f"leaked-{self.done.total()}-z")
+        api, id = self.add_to_text(site, secret)
+        api.comment(id, f"It is {secret}")
+        api.journal(f"Used {secret}")
+        api.checkpoint(next=f"Rotate {secret}")
+
+    def purge(self, site):
+        """By any clone, whether or not the secret has reached it."""
+        if left := [secret for secret in self.secrets if secret not in self.purged]:
+            self.done["purge"] += 1
+            self.purged.add(secret := self.random.choice(left))
+            self.api(site).purge(secret)
+
+    def check_texts(self):
+        issues = [self.api(self.job).get(id) for id in TEXTS]
+        texts = [issue.description for issue in issues]
+        texts += [lost["displaced"] for i in issues for lost in i.data.get("displaced", ())]
+        assert set(self.words) <= set(" ".join(texts).split())
+        for site in self.sites:
+            site.repo.git("gc", "--quiet", "--prune=now")
+            held = site.repo.git("cat-file", "--batch-all-objects", "--batch").encode()
+            held += b"".join(p.read_bytes() for p in site.repo.path.rglob("*") if p.is_file())
+            assert {secret for secret in self.purged if secret.encode() in held} == set(), site.name
+
+    # The network
     def exchange(self, site, name, talk, *, push):
         remote, before = self.remotes[name], site.expected.view(site.branch).store
         if site.link(name).exists():
@@ -331,6 +390,7 @@ class Fleet:
         """Compare every issue, and what is ready."""
         api, view = self.api(site), site.expected.view(site.branch)
         issues = [*api.issues(all=True), *api.issues(status="tombstone")]
+        issues = [issue for issue in issues if issue.id not in TEXTS]
         assert sorted(issue.id for issue in issues) == sorted(view.store)
         for issue in issues:
             assert described(issue) == view.issue(issue.id), issue.id
@@ -341,7 +401,7 @@ class Fleet:
         """With the network whole again, every repository must come to hold the same."""
         for site in (*self.clones, self.job):
             self.heal(site)
-        for _ in range(2):
+        for _ in range(3):
             for site in self.clones:
                 self.sync(site, site.home)
             self.mirror(None)
@@ -352,6 +412,7 @@ class Fleet:
         assert len({site.repo.tree for site in self.sites}) == 1
         for site in self.sites:
             site.repo.git("fsck", "--strict", "--no-dangling")
+        self.check_texts()
 
 
 def described(issue):
@@ -379,5 +440,5 @@ def test_a_fleet_agrees_with_the_reference_model(world, monkeypatch):
     fleet.settle()
     print(f"\nseed {SEED}: {fleet.done.total():,} operations: {dict(fleet.done)}")
     print(dict(fleet.seen))
-    assert len(+fleet.seen) == 4, "the run was too short to try everything"
+    assert len(+fleet.seen) >= 4, "the run was too short to try everything"
     assert set(fleet.done) == {*STEPS, *EDITS} - {"edit", "audit"}

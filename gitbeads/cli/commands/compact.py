@@ -34,7 +34,12 @@ _CAUSES = {
     Option("dry_run", kind=bool, help="Say what would be saved, and change nothing."),
     Option("candidates", "--candidates", "--analyze", kind=bool, help="List what it would take."),
     Option("apply", kind=bool, help="Keep summaries of your own, from stdin or --summary."),
-    Option("summary", metavar="FILE", help="JSON with id and summary; with an ID, plain text."),
+    Option(
+        "file",
+        "--summary",
+        metavar="FILE",
+        help="JSON with id and summary; with an ID, plain text.",
+    ),
     Option("restore", kind=bool, help="Show the whole text again."),
     Option("all", kind=bool, help="With --restore: of every issue."),
     Option("force", kind=bool, help="Redo summaries; take a named issue that work points to."),
@@ -49,7 +54,7 @@ def compact(
     dry_run: bool,
     candidates: bool,
     apply: bool,
-    summary: str | None,
+    file: str | None,
     restore: bool,
     all: bool,
     force: bool,
@@ -70,7 +75,7 @@ def compact(
     ids = ids + named
     if candidates + apply + restore > 1:
         raise UsageError("--candidates, --apply and --restore are separate steps", "Give one.")
-    if summary is not None and not apply:
+    if file is not None and not apply:
         raise UsageError("--summary goes with --apply", "Add --apply.")
     if restore:
         if bool(ids) == all:
@@ -81,7 +86,7 @@ def compact(
     if apply:
         if len(ids) > 1:
             raise UsageError("plain text can summarise only one issue", "Give JSON, and no ids.")
-        text = app.read_text(summary or "-")
+        text = app.read_text(file or "-")
         given = [{"id": ids[0], "summary": text}] if ids else text
         report = app.tracker.apply_summaries(given, force=force, dry_run=dry_run)
         return Result(report, lambda style: _report(style, report, "Nothing to compact."))

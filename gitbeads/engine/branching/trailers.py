@@ -38,14 +38,14 @@ def trailers(message: str) -> list[tuple[str, str]]:
 def _block(message: str) -> list[str]:
     """The lines that git takes for trailers: see git-interpret-trailers(1).
 
-    They are the last paragraph, if that is not the subject, and if all its lines are trailers, or
-    a quarter are and git made one of them.
+    They are the last paragraph, if all its lines are trailers, or a quarter are and git made one
+    of them. Unlike git, this also takes a message that is nothing but trailers.
     """
     paragraphs = re.split(r"\n(?:[ \t]*\n)+", message.strip())
     lines = [line for line in paragraphs[-1].split("\n") if not line.startswith((" ", "\t", "#"))]
     good = [line for line in lines if re.fullmatch(_TRAILER, line) or line.startswith(_GITS_OWN)]
     share = 4 if any(line.startswith(_GITS_OWN) for line in lines) else 1
-    return good if len(paragraphs) > 1 and len(good) * share >= len(lines) else []
+    return good if len(good) * (share if len(paragraphs) > 1 else 1) >= len(lines) else []
 
 
 def _gathered(message: str) -> list[str]:

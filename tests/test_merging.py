@@ -1,0 +1,152 @@
+"""Texts that merge, values that lose, purges that hold, and records that are wrong."""
+
+import json
+import subprocess
+
+import pytest
+from support import MAIN, record, script, sync
+
+from gitbeads.errors import LostRace
+from gitbeads.model import times
+
+TEXT = "One.\n\nTwo.\n\nThree."
+SECRET, OTHER = "made-up-password-one", "made-up-password-two"
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def holds(clone, secret):
+    clone.git("gc", "--quiet", "--prune=now")
+    objects = clone.git("cat-file", "--batch-all-objects", "--batch")
+    files = (path for path in clone.path.rglob("*") if path.is_file())
+    return secret in objects or any(secret.encode() in path.read_bytes() for path in files)
+
+
+@pytest.mark.parametrize("field", ["description", "design", "acceptance_criteria", "notes"])
+def test_changes_to_different_paragraphs_both_survive(pair, field):
+    a, b = pair
+    a.api.update("x-1", **{field: TEXT})
+    a.api.remember(TEXT, "k")
+    sync(a, b)
+    for clone, word in ((a, "One"), (b, "Three")):
+        clone.api.update("x-1", **{field: TEXT.replace(word, clone.actor)})
+        clone.api.remember(TEXT.replace(word, clone.actor), "k")
+    sync(a, b)
+    merged = f"{a.actor}.\n\nTwo.\n\n{b.actor}."
+    assert (a.api.get("x-1").fields[field], a.api.memories()[0]["value"]) == (merged, merged)
+    assert a.api.conflicts() == []
+
+
+def test_the_loser_is_told_until_it_is_settled(pair):
+    a, b = pair
+    a.api.update("x-1", description="Ours")
+    b.api.update("x-1", description="Theirs")
+    a.api.sync()
+    b.git("fetch", "-q")  # the merge is done by whatever reads next
+    b.api.update("x-1", description="Theirs, and more")
+    sync(b, a)
+    for _ in range(2):
+        assert "Your description of x-1 was displaced" in a.api.prime().text
+    assert "Displaced:" in a.beads("show", "x-1").stdout
+    assert [item["kind"] for item in a.api.inbox()] == ["displaced"]
+    assert "displaced" not in b.api.prime().text + a.api.export_text()
+    a.beads("conflicts", "restore", "x-1")
+    sync(a, b)
+    assert (b.api.get("x-1").description, b.api.conflicts(), a.api.inbox()) == ("Ours", [], [])
+
+
+def test_text_that_arrives_while_the_editor_is_open(repo, world):
+    repo.add("x-1", description=TEXT)
+
+    def edit(theirs, ours, code):
+        body = f"git beads update x-1 -d '{theirs}'; sed -i.old {ours} \"$1\""
+        env = {"GIT_EDITOR": str(script(world.path / "editor", body)), "TMPDIR": str(world.path)}
+        return repo.beads("edit", "x-1", env=env, code=code).stderr
+
+    edit(TEXT.replace("One", "1"), "s/Three/3/", 0)
+    assert repo.api.get("x-1").description == "1.\n\nTwo.\n\n3."
+    assert "Your text is in" in edit("Other", "s/Two/2/", 4)
+    assert repo.api.get("x-1").description == "Other"
+
+
+def test_undo_leaves_what_others_built_on(pair):
+    a, b = pair
+    a.api.create("Mine", id="x-2")
+    sync(a, b)
+    b.api.add_dependency("x-1", "x-2")
+    sync(b, a)
+    with pytest.raises(LostRace, match=f"{b.actor} built on x-2"):
+        a.api.undo()
+    assert a.api.get("x-2").status == "open"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", [0, 1])
+def test_two_purges_and_a_stale_clone(pair, world, remote, first):
+    a, b = pair
+    a.api.update("x-1", description=f"{SECRET}\n\nTwo.\n\n{OTHER}", add_labels=SECRET)
+    a.api.remember(f"{SECRET} opens it")
+    sync(a, b)
+    stale = world.clone(remote, "stale")
+    stale.api.update("x-1", description=f"{SECRET}\n\nRewritten.\n\n{OTHER}")
+    stale.api.comment("x-1", f"Quoting {OTHER} here")
+    stale.api.checkpoint(next=f"Rotate {SECRET}")
+    stale.git("checkout", "-qb", "topic")
+    stale.api.isolate()
+    stale.api.create(f"Branch work with {SECRET}", id="x-2")
+    a.api.purge(SECRET)
+    b.api.purge(OTHER)
+    sync(pair[first], pair[1 - first], stale)
+    assert a.api.get("x-1").description == "[purged]\n\nRewritten.\n\n[purged]"
+    assert a.api.get("x-1").comments[0]["text"] == "Quoting [purged] here"
+    assert [memory["value"] for memory in a.api.memories()] == ["[purged] opens it"]
+    assert stale.api.get("x-2").title == "Branch work with [purged]"
+    assert a.api.conflicts() == []
+    assert not [
+        (c.path.name, s) for c in (a, b, stale, remote) for s in (SECRET, OTHER) if holds(c, s)
+    ]
+
+
+def test_a_credential_is_warned_of_and_held_back(pair, remote):
+    a, _ = pair
+    before = remote.tip
+    assert "purge" in a.beads("comment", "x-1", f"Use {TOKEN}").stderr
+    assert "nothing was pushed" in a.beads("up").stdout
+    a.beads("sync", env={"BEADS_BACKGROUND": "1"})
+    assert remote.tip == before
+    assert a.beads("comment", "x-1", "The token is refreshed by the key service").stderr == ""
+    a.beads("sync")
+    assert remote.tip == a.tip
+
+
+def test_doctor_names_and_repairs_wrong_records(repo):
+    ahead = times.format_utc(times.now() + 365 * times.DAY)
+    repo.load(record("x-1", updated_at=ahead), record("x-2", priority=0), record("x-3"))
+    repo.api.claim("x-3", lease="400d")
+    path = repo.path_of("x-2")
+    wrong = {"id": [2**63 - 1, "tool", 7], "priority": [times.now(), "tool", "high"]}
+    repo.write_blobs({path: repo.read_blob(path) | wrong})
+    found = json.loads(repo.beads("doctor", "--json", code=None).stdout)
+    said = json.dumps(found)
+    assert all(
+        words in said for words in ("x-1 is dated in", "wrong type for id", "x-3 has a lease")
+    )
+    repo.beads("doctor", "--fix")
+    assert '"record"' not in repo.beads("doctor", "--json").stdout
+    assert repo.ids("ready", "--sort", "id") == ["x-1", "x-2", "x-3"]
+    assert repo.api.get("x-2").priority == 0
+    assert repo.api.comment("x-1", "Today")["created_at"] < times.format_utc(
+        times.now() + times.HOUR
+    )
+
+
+def test_what_only_the_index_holds_is_saved(pair):
+    a, _ = pair
+    a.api.create("Unpushed", id="x-2", blocked_by="x-1")
+    a.api.remember("A fact", "k")
+    for ref in a.git("for-each-ref", "--format=%(refname)", "refs/beads*/**").split():
+        a.git("update-ref", "-d", ref)
+    a.git("gc", "--quiet", "--prune=now")
+    assert subprocess.run(["git", "rev-parse", MAIN], cwd=a.path, capture_output=True).returncode
+    assert "2 records that only the index still held" in a.beads("up").stderr
+    a.beads("import", *a.path.glob(".git/beads-saved-*.jsonl"))
+    assert (a.ids("blocked"), a.api.memories()[0]["value"]) == (["x-2"], "A fact")
