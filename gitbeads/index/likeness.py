@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
-import re
-from collections import Counter
-from collections.abc import Iterable
-
 from gitbeads.index import search
 from gitbeads.index.database import Database
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 _MOST_WORDS = 120
 _MOST_TERMS = 40
@@ -28,6 +27,9 @@ def terms(title: str, *texts: str) -> dict[str, float]:
 
     A name such as `parse_date` or `cli/main.py` is a term too, which matches as a phrase.
     """
+    import math
+    from collections import Counter
+
     counts: Counter[str] = Counter()
     for text in (title, *texts):
         counts.update(_words(text))
@@ -39,6 +41,8 @@ def terms(title: str, *texts: str) -> dict[str, float]:
 
 
 def _words(text: str) -> list[str]:
+    import re
+
     text = search.spaced(text[:4000]).lower()
     words = [word for word in re.findall(r"[^\W_]{2,40}", text) if word not in _FILLER]
     names = re.findall(r"(?<![^\W_])[^\W_]{2,40}+(?:[_./][^\W_]{2,40}+){1,6}", text)
@@ -47,6 +51,8 @@ def _words(text: str) -> list[str]:
 
 def issues(db: Database, wanted: dict[str, float], condition: str, limit: int) -> list[int]:
     """The rows of the closest issues that meet a condition, by BM25."""
+    import math
+
     total = db.execute("SELECT coalesce(max(n), 0) + 1 FROM issues").fetchone()[0]
     count = f"SELECT count(*) FROM (SELECT 1 FROM stems WHERE stems MATCH ? LIMIT {_COMMON})"
     worth = {}
@@ -112,7 +118,7 @@ def _scores(
 
 def memories_with(db: Database, text: str) -> set[int]:
     """The rows of the memories that have every word of a text, in any of its forms."""
-    words = re.findall(r"[^\W_]+", text)[:_MOST_WORDS]
+    words = "".join(c if c.isalnum() else " " for c in text).split()[:_MOST_WORDS]
     query = "SELECT rowid FROM memory_stems WHERE memory_stems MATCH ?"
     found = db.execute(query, (" ".join(f'"{word}"' for word in words),)) if words else ()
     return {n for (n,) in found}
