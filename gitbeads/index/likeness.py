@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
+
 from gitbeads.index import search
 from gitbeads.index.database import Database
 
@@ -27,9 +30,6 @@ def terms(title: str, *texts: str) -> dict[str, float]:
 
     A name such as `parse_date` or `cli/main.py` is a term too, which matches as a phrase.
     """
-    import math
-    from collections import Counter
-
     counts: Counter[str] = Counter()
     for text in (title, *texts):
         counts.update(_words(text))
@@ -51,8 +51,6 @@ def _words(text: str) -> list[str]:
 
 def issues(db: Database, wanted: dict[str, float], condition: str, limit: int) -> list[int]:
     """The rows of the closest issues that meet a condition, by BM25."""
-    import math
-
     total = db.execute("SELECT coalesce(max(n), 0) + 1 FROM issues").fetchone()[0]
     count = f"SELECT count(*) FROM (SELECT 1 FROM stems WHERE stems MATCH ? LIMIT {_COMMON})"
     worth = {}
