@@ -72,6 +72,8 @@ def test_the_overview_and_the_reference_have_every_command():
     assert modules - listed == {"task", "textconv"}
     generated = run(ROOT, sys.executable, "-m", "gitbeads.cli.manual").stdout
     assert (ROOT / "docs/commands.md").read_text() == generated, "run `contrib/dev docs`"
+    generated = run(ROOT, sys.executable, "-m", "gitbeads.api.reference").stdout
+    assert (ROOT / "docs/api.md").read_text() == generated, "run `contrib/dev docs`"
 
 
 def test_the_vectors_of_the_spec():

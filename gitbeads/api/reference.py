@@ -1,0 +1,67 @@
+"""The reference of the Python API, as Markdown. It is made from the signatures and docstrings."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+
+from gitbeads import errors
+from gitbeads.api import results
+from gitbeads.api.portfolio import Portfolio
+from gitbeads.api.tracker import Tracker
+
+_OPENING = """\
+# The Python API
+
+Every command is built on this API. It consists of the names that `gitbeads` exports; the modules
+under it are internal. [The quick start](start.md#python) has an example.
+
+This page is written by `contrib/dev docs`."""
+
+
+def _prose(thing: object) -> str:
+    return inspect.cleandoc(thing.__doc__ or "")
+
+
+def _signature(name: str, member: object) -> str:
+    if not callable(member):
+        return name
+    spelled = re.sub(r"['\"]|types\.|\bself(, (/, )?)?", "", str(inspect.signature(member)))
+    return name + spelled
+
+
+def _members(owner: type) -> Iterator[str]:
+    for name in vars(owner):
+        if not name.startswith("_") and (text := _prose(member := getattr(owner, name))):
+            yield f"**`{_signature(name, member)}`**\n\n{text}"
+
+
+def _keys(kind: type) -> str:
+    owners = reversed(kind.__mro__)
+    names = dict.fromkeys(name for owner in owners for name in inspect.get_annotations(owner))
+    return ", ".join(f"`{name}`" for name in names if not name.startswith("_"))
+
+
+def markdown() -> str:
+    parts = [_OPENING, "## Tracker", f"**`{_signature('Tracker', Tracker)}`**", _prose(Tracker)]
+    parts += _members(Tracker)
+    for subject in Tracker.__bases__:
+        parts += [f"## {re.sub('(?<=.)(?=[A-Z])', ' ', subject.__name__).capitalize()}"]
+        parts += [_prose(sys.modules[subject.__module__]), *_members(subject)]
+    parts += ["## Portfolio", _prose(Portfolio), "## Issue", _prose(results.Issue)]
+    parts += ["## Types of arguments and results", "| Type | Its keys or attributes |\n|---|---|"]
+    for name in sorted(results.__all__):
+        if keys := _keys(getattr(results, name)):
+            parts[-1] += f"\n| `{name}` | {keys} |"
+    parts += ["## Errors", "They are in `gitbeads.errors`, and each has a `message` and a `hint`."]
+    parts += ["| Error | Its `code` in JSON | Exit code |\n|---|---|---|"]
+    for name, kind in vars(errors).items():
+        if isinstance(kind, type) and issubclass(kind, errors.BeadsError):
+            parts[-1] += f"\n| `{name}` | `{kind.code}` | {kind.exit_code} |"
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(markdown().encode())
