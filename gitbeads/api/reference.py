@@ -56,10 +56,10 @@ def markdown() -> str:
         if keys := _keys(getattr(results, name)):
             parts[-1] += f"\n| `{name}` | {keys} |"
     parts += ["## Errors", "They are in `gitbeads.errors`, and each has a `message` and a `hint`."]
-    parts += ["| Error | Its `code` in JSON | Exit code |\n|---|---|---|"]
+    parts += ["| Error | Its `code` in JSON |\n|---|---|"]
     for name, kind in vars(errors).items():
         if isinstance(kind, type) and issubclass(kind, errors.BeadsError):
-            parts[-1] += f"\n| `{name}` | `{kind.code}` | {kind.exit_code} |"
+            parts[-1] += f"\n| `{name}` | `{kind.code}` |"
     return "\n\n".join(parts) + "\n"
 
 
