@@ -56,8 +56,12 @@ def progress(recording: Recording) -> list[Section]:
         for command, output in [*recording.failing.values()][:-4:-1]
     ]
     commands = [
-        Item(f"({outcome}) {command}", {"command": command, "outcome": outcome})
-        for command, outcome in recording.commands[:-4:-1]
+        Item(
+            f"({outcome}) {command[:120]}" + (f"  ended with: {end}" if end else ""),
+            {"command": command, "outcome": outcome},
+        )
+        for command, kept in recording.commands[:-4:-1]
+        for outcome, _, end in [kept.partition(": ")]
         if outcome != "failed"
     ]
     said = (
@@ -85,7 +89,7 @@ def progress(recording: Recording) -> list[Section]:
             first=1,
         ),
         Section(
-            "commands", "Your last other commands, the latest first:", commands, _ALL, 5, width=130
+            "commands", "Your last other commands, the latest first:", commands, _ALL, 5, width=300
         ),
         Section(
             "said", said, [_compact(recording.said)] if recording.said else [], _ALL, 3, width=600

@@ -58,7 +58,7 @@ class Recording:
     todos: dict[str, list[str]] = field(default_factory=dict)
     #: Commands that failed and have not passed since, as [command, the end of its output].
     failing: dict[str, list[str]] = field(default_factory=dict)
-    #: The last commands, as [command, outcome].
+    #: The last commands, as [command, outcome]. An unknown outcome has the output's last line.
     commands: list[list[str]] = field(default_factory=list)
     #: What the session before it in this worktree left, in case this one carries that on.
     earlier: list[str] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Recording:
         elif event.kind == events.EDIT:
             self.files = _latest(self.files, kept(event.text, 400), _MOST_FILES)
         elif event.kind == events.COMMAND:
-            output = kept(event.detail, 3000) if event.ok is False else ""
+            output = kept(event.detail, 3000) if not event.ok else ""
             self._command(identity.short_hash(event.text), kept(event.text, 400), event.ok, output)
         else:
             self._todos(event.kind, [(i[:80], kept(t, 300), s[:20]) for i, t, s in event.items])
@@ -102,6 +102,8 @@ class Recording:
 
     def _command(self, key: str, command: str, ok: bool | None, output: str) -> None:
         outcome = {True: "passed", False: "failed", None: "ran"}[ok]
+        if ok is None and output.strip():  # Codex gives no exit code, so the output has to tell
+            outcome += f": {output.strip().splitlines()[-1][-160:]}"
         self.commands = [*(c for c in self.commands if c[0] != command), [command, outcome]][-5:]
         if ok is not None:
             self.failing.pop(key, None)
