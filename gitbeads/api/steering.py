@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
 from gitbeads.model.schema import Issue
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitbeads.engine.transaction import Transaction
 
 
 class Steering(Base):
@@ -22,14 +18,14 @@ class Steering(Base):
         """Ask about an issue. A `blocking` question keeps it out of `ready` till answered."""
         from gitbeads.steering.questions import ask
 
-        return self._tell(lambda transaction: ask(transaction, id, text, to, blocking))
+        return self._space.write(lambda transaction: ask(transaction, id, text, to, blocking))
 
     @operation
     def answer(self, id: str, text: str) -> types.Request:
         """Answer a question, named by its own id or by that of the issue that it is about."""
         from gitbeads.steering.questions import answer
 
-        return self._sent(answer(self._space, id, text))
+        return answer(self._space, id, text)
 
     @operation
     def inbox(self) -> list[types.InboxItem]:
@@ -45,28 +41,28 @@ class Steering(Base):
         """Put the code that is checked out up for review. `check` is as for `close`."""
         from gitbeads.steering.review import request
 
-        return self._sent(request(self._space, id, note, to, check))
+        return request(self._space, id, note, to, check)
 
     @operation
     def approve(self, id: str, note: str | None = None) -> Issue:
         """Pass a review. The issue closes now, or when its code reaches the default branch."""
         from gitbeads.steering.review import approve
 
-        return self._tell(lambda transaction: approve(transaction, id, note))
+        return self._space.write(lambda transaction: approve(transaction, id, note))
 
     @operation
     def reject(self, id: str, reason: str) -> Issue:
         """Fail a review, and hand the issue back to its author."""
         from gitbeads.steering.review import reject
 
-        return self._tell(lambda transaction: reject(transaction, id, reason))
+        return self._space.write(lambda transaction: reject(transaction, id, reason))
 
     @operation
     def handoff(self, id: str, to: str, note: str | None = None) -> Issue:
         """End any claim, and give the issue to another actor."""
         from gitbeads.steering.review import hand_off
 
-        return self._tell(lambda transaction: hand_off(transaction, id, to, note))
+        return self._space.write(lambda transaction: hand_off(transaction, id, to, note))
 
     @operation
     def add_gate(
@@ -81,7 +77,7 @@ class Steering(Base):
         """Hold an issue up for one thing: a time, a merge, a person ("" for any) or a CI job."""
         from gitbeads.steering import asking, gates
 
-        return self._tell(
+        return self._space.write(
             lambda t: gates.add(
                 asking.shared(t, id), until=until, merged=merged, person=person, ci=ci
             )
@@ -92,7 +88,7 @@ class Steering(Base):
         """Open a gate, an issue's only gate, or all that wait for the CI job of that name."""
         from gitbeads.steering.gates import open_by_hand
 
-        return self._tell(lambda transaction: open_by_hand(transaction, id, reason))
+        return self._space.write(lambda transaction: open_by_hand(transaction, id, reason))
 
     @operation
     def gates(self) -> list[types.Request]:
@@ -128,12 +124,3 @@ class Steering(Base):
         from gitbeads.steering.plans import plan
 
         return plan(self._space, os.fspath(path), variables or {}, key, dry_run)
-
-    def _tell(self, work: Callable[[Transaction], types.T]) -> types.T:
-        return self._sent(self._space.write(work))
-
-    def _sent(self, result: types.T) -> types.T:
-        from gitbeads.steering.asking import send_soon
-
-        send_soon(self._space)
-        return result

@@ -53,7 +53,11 @@ class Wiring:
             from gitbeads.sessions import activity
 
             activity.record(space, transaction.steps, transaction.tips[MAIN], transaction.renewed)
-            if transaction.is_trail:
+            if transaction.is_awaited and space.repo.enabled(keys.TRAIL_PUSH, default=True):
+                from gitbeads.engine import background
+
+                background.sync_soon(space)
+            elif transaction.is_trail:
                 activity.push_trail(space)
         for target in dict.fromkeys(transaction.external):
             from gitbeads.sync.projects import external_edge_warning

@@ -61,6 +61,8 @@ class Transaction:
         self.changed = self.renewed = False
         #: Whether it saved an attempt or a memory, which should outlive this machine.
         self.is_trail = False
+        #: Whether somebody waits for it, as for a question or its answer.
+        self.is_awaited = False
         #: Added to the commit message, by name.
         self.trailers: dict[str, str] = {}
         #: Whether nobody asked for this change, so that it is no activity and nothing to undo.

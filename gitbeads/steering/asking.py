@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from gitbeads.engine import background, keys
 from gitbeads.engine.transaction import Transaction
-from gitbeads.engine.workspace import Workspace
 from gitbeads.index import queries, requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import limits
@@ -16,7 +14,7 @@ from gitbeads.model.types import Document, Uid
 
 def shared(transaction: Transaction, typed: str) -> Edit:
     edit = Edit.of(transaction, typed)
-    edit.to_main = True
+    edit.to_main = transaction.is_awaited = True
     return edit
 
 
@@ -70,9 +68,3 @@ def pending(edit: Edit, kind: str) -> list[Request]:
     n = queries.row_of(edit.db, edit.uid) or 0
     found = [requests.of(Edit(edit.transaction, edit.uid).saved("")), *requests.about(edit.db, n)]
     return [one for one in found if one and one["open"] and one["kind"] == kind]
-
-
-def send_soon(space: Workspace) -> None:
-    """Somebody is waiting for it, so it does not wait for the next sync."""
-    if not space.transaction and space.repo.enabled(keys.TRAIL_PUSH, default=True):
-        background.sync_soon(space)

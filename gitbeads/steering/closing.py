@@ -88,7 +88,7 @@ def once_merged(edit: Edit, reason: str | None, code: Document, has_landed: bool
 
     if has_landed or edit.status == "closed":
         return now(edit, reason)
-    edit.to_main = True
+    edit.to_main = edit.transaction.is_awaited = True
     for gate in asking.pending(edit, "gate"):
         if gate["details"].get("closes"):
             asking.finish(edit.transaction, gate, "Replaced by a later one")

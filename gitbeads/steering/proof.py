@@ -67,7 +67,7 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     if code:
         space.write(lambda transaction: keep(transaction, ids, outcome))
         raise BeadsError(
-            f"the check did not pass, so nothing was closed: {outcome['text']}",
+            f"the check did not pass: {outcome['text']}",
             "It is recorded as a failed attempt. Mend the work, and try again.",
         )
     return outcome

@@ -9,6 +9,7 @@ from gitbeads.cli.app import App
 from gitbeads.cli.options import BULK, CHECK, REASON, in_bulk
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
+from gitbeads.errors import UsageError
 from gitbeads.model.types import Value
 
 _SHOWN = 10
@@ -30,6 +31,8 @@ def close(app: App, ids: list[str], where: str | None, dry_run: bool, **how: Val
       git beads close app-k3x9q2 --reason "Fixed by setting the cookie once"
       git beads close --where 'label=spike AND updated<30d' --dry-run
     """
+    if dry_run and how["check"] is not None:
+        raise UsageError("a dry run does not run a check", "Leave out --check or --dry-run.")
     issues = in_bulk(
         app, ids, where, dry_run, lambda: app.tracker.close_all(ids, where=where, **how)
     )

@@ -20,6 +20,8 @@ _READERS = ("read", "read_file", "view")
 _TODO_LISTS = ("todowrite", "write_todos", "update_plan", "update_todo")
 _QUESTIONS = ("askuserquestion", "ask_user", "request_user_input", "question")
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path")
+#: What Gemini CLI puts around the output of a command.
+_GEMINI_FRAME = ("<untrusted_context>", "</untrusted_context>", "Process Group PGID:")
 _OUTPUT_KEYS = (
     "llmContent",
     "text_result_for_llm",
@@ -126,7 +128,11 @@ class Payload:
         command = self._given.get("command") or self._given.get("cmd")
         command = " ".join(map(str, command)) if isinstance(command, list) else _text(command)
         failure = _text(self._raw.get("error") or self._raw.get("error_message"))
-        found = Event(events.COMMAND, command, failure or self._output(), ok=self._passed())
+        said = failure or self._output()
+        if self.name == "gemini":
+            lines = said.replace("Output: ", "", 1).split("\n")
+            said = "\n".join(line for line in lines if not line.startswith(_GEMINI_FRAME))
+        found = Event(events.COMMAND, command, said, ok=self._passed())
         return [found] if command else []
 
     def _passed(self) -> bool | None:
