@@ -2,11 +2,13 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck, settings
 from servers import HttpRemote
 from support import World, run, script
+from web_support import chromium
 
 from gitbeads.model import times
 
@@ -136,3 +138,28 @@ def hanging(world, pair):
         script(world.path / "hang", f"echo $$ >{pid}; exec sleep 90"),
     )
     return a, pid
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must not throw, break its security policy, or reach beyond this machine."""
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    faults = []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    page.on(
+        "request",
+        lambda sent: urlsplit(sent.url).hostname in ("127.0.0.1", None) or faults.append(sent.url),
+    )
+    yield page
+    page.close()
+    assert faults == []

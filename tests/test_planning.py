@@ -112,7 +112,7 @@ def test_a_chain_ten_thousand_deep(repo, kind):
 
 def test_instants_are_compared_and_a_bare_date_is_local(repo):
     issue = repo.json("create", "T", "--due", "2030-06-01", env={"TZ": "JST-9"})
-    assert issue["due_at"] == "2030-05-31T15:00:00Z"
+    assert issue["due_at"] == "2030-06-01T23:59:59+09:00"
     assert "due 2030-06-01)" in repo.beads("list", env={"TZ": "JST-9"}).stdout
     repo.add("x-first", due_at="2030-06-01T01:00:00+14:00")
     assert repo.ids("list", "--sort", "due") == ["x-first", issue["id"]]

@@ -1,37 +1,11 @@
 """The pages in real Chromium."""
 
-from urllib.parse import urlsplit
-
 import pytest
 from playwright.sync_api import expect
 from support import edge, record
-from web_support import chromium, serving
-
-expect.set_options(timeout=30_000)
+from web_support import card, ids, serving
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """A page that must not throw, break its security policy, or reach beyond this machine."""
-    page = browser.new_page(viewport={"width": 1280, "height": 720})
-    faults = []
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    page.on(
-        "request",
-        lambda sent: urlsplit(sent.url).hostname in ("127.0.0.1", None) or faults.append(sent.url),
-    )
-    yield page
-    page.close()
-    assert faults == []
 
 
 @pytest.fixture
@@ -43,14 +17,6 @@ def site(browser, repo):
     )
     with serving(repo) as site:
         yield site
-
-
-def ids(page, pane):
-    return page.locator(f"[data-pane={pane}] .card .id")
-
-
-def card(page, id):
-    return page.locator(".card", has=page.get_by_text(id, exact=True))
 
 
 def test_dragging_a_card_changes_the_issue(repo, site, page):

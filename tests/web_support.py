@@ -68,3 +68,11 @@ def chromium():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[*_OFFLINE, "--disable-quic"])
+
+
+def ids(page, pane):
+    return page.locator(f"[data-pane={pane}] .card .id")
+
+
+def card(page, id):
+    return page.locator(".card", has=page.get_by_text(id, exact=True))

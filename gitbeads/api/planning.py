@@ -140,9 +140,7 @@ class Planning(Base):
         """One page of the issues in a stage, such as `ready`, `blocked` or `unfinished`."""
         from gitbeads.issues import board
 
-        return self._space.read(
-            lambda db: board.page(board.matching(db, filters, text, stage), sort, number)
-        )
+        return self._space.read(lambda db: board.page(db, filters, text, stage, sort, number))
 
     @operation
     def order(self, sort: str = "priority", **filters: types.Unpack[types.Filters]) -> list[str]:

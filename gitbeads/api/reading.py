@@ -9,7 +9,7 @@ from gitbeads.api.base import Base, operation
 from gitbeads.index import documents, queries
 from gitbeads.index.database import Database
 from gitbeads.issues import read
-from gitbeads.model import limits, times
+from gitbeads.model import limits
 from gitbeads.model.schema import Issue, Issues
 
 
@@ -58,7 +58,7 @@ class Reading(Base):
         """
 
         def work(db: Database) -> Issues:
-            found = read.select(db, filters, deep=True).ready(times.now(), deferred=deferred)
+            found = read.select(db, filters, deep=True).ready(db.now(), deferred=deferred)
             return read.page(found, found.rows(sort, limit, reverse), limit, count)
 
         return self._space.read(work)
@@ -75,7 +75,7 @@ class Reading(Base):
         """Issues that are held up, each with `blocked_by` and `blocked_reasons`."""
 
         def work(db: Database) -> Issues:
-            found = read.select(db, filters, deep=True).blocked(times.now())
+            found = read.select(db, filters, deep=True).blocked(db.now())
             return read.page(found, found.rows(sort, limit), limit, count, explained=True)
 
         return self._space.read(work)

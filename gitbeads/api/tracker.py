@@ -18,6 +18,7 @@ from gitbeads.api.writing import Writing
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import NotARepository
 from gitbeads.git.repo import Repo
+from gitbeads.model import times
 
 
 class Tracker(
@@ -89,12 +90,32 @@ class Tracker(
             self._path,
             actor=space.actor,
             session=session or space.named_session,
-            at=space.at,
+            at=self._fixed_at(),
             branch=space.named_branch,
             read_only=space.read_only,
         )
         other._space.copy_of = space.copy_of
         return other
+
+    def _fixed_at(self) -> str | None:
+        """`at`, spelled so that a date such as `-1m` does not slide as time goes on."""
+        space = self._space
+        if space.at is None or space.repo.data.resolve(space.at) or space.repo.resolve(space.at):
+            return space.at
+        return times.format_utc(self.now // times.SECOND * times.SECOND)
+
+    @property
+    def now(self) -> int:
+        """The time by which this view judges, in microseconds: the clock's, or that of `at`."""
+        space = self._space
+        if space.at is not None and space.moment is None:
+            space.catch_up()
+        return space.moment or times.now()
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether it is a remote's latest state, which comes with no history."""
+        return bool(self._space.copy_of)
 
     @property
     def actor(self) -> str:

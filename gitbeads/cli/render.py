@@ -27,6 +27,8 @@ _EDGE_HEADINGS = {"blocks": ("Depends on", "Blocks"), PARENT: ("Parent", "Childr
 
 
 def when(text: object) -> str:
+    if day := times.whole_day(text):
+        return day
     instant = times.instant(text)
     return "" if instant is None else times.format_local(instant).removesuffix(" 00:00")
 

@@ -35,6 +35,8 @@ class Context:
     ) -> None:
         self.repo = repo
         self.at = at
+        #: The time that `at` stands for, once a read has looked it up.
+        self.moment: int | None = None
         self.interactive = interactive
         self.read_only = read_only
         self.notify = notify
@@ -146,7 +148,7 @@ class Context:
 
     def with_outside(self, db: Database) -> Database:
         """The index, told who is asking and what other projects hold up."""
-        db.actor = lambda: self.actor
+        db.actor, db.moment = lambda: self.actor, self.moment
         if outside.any_blockers(db):
             db.outside = self.held_from_outside(db)
         return db

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from gitbeads.engine import rescue
-from gitbeads.engine.at_time import tree_at
+from gitbeads.engine.at_time import moment, tree_at
 from gitbeads.engine.context import Context
 from gitbeads.engine.fetched import Merged, join_fetched, report_set_aside
 from gitbeads.errors import (
@@ -18,6 +18,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import database, graph, queries
 from gitbeads.index.database import Database
 from gitbeads.index.projection import Projection
+from gitbeads.model import times
 from gitbeads.model.types import Oid
 from gitbeads.store import layout, meta, trees
 from gitbeads.store.join import view_of
@@ -69,6 +70,7 @@ def private_view(
         tips = merged.tips | merged.old_tips
         overlay = merged.old_tips.get(context.overlay(tips) or "")
         layers = [tree_at(objects, context.at, tips[layout.MAIN], overlay)]
+        context.moment = (moment(context.repo, context.at) + 1) * times.SECOND - 1
     if not rebuild and (shared := database.existing(context.index_path)):
         with closing(shared), suppress(*database.FAULTS):
             db = database.in_memory(shared)

@@ -110,6 +110,9 @@ def log(
     if typed is not None:
         uid = space.uid_of(typed)
         path = layout.record_path(ISSUES, uid)
+    if space.copy_of:
+        space.notify("--from fetches no history; use a clone to see it")
+        return []
     options = ["--no-merges", "--full-history", "--date-order", *tips_in_view(space)]
     if space.at is not None:
         options.append(f"--min-age={at_time.moment(space.repo, space.at)}")

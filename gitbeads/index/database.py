@@ -6,7 +6,7 @@ import os
 import sqlite3
 
 from gitbeads.errors import BeadsError
-from gitbeads.model import quickjson
+from gitbeads.model import quickjson, times
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,8 +37,13 @@ class Database(sqlite3.Connection):
     outside: Mapping[int, list[tuple[str, str]]] = {}
     #: Whether the SQL functions that `--where` uses have been added.
     has_functions = False
+    #: For a view of the past: the moment by which leases, deferrals and due dates are judged.
+    moment: int | None = None
     #: Who is asking. It is a call, as finding that out runs git.
     actor: Callable[[], str] = str
+
+    def now(self) -> int:
+        return times.now() if self.moment is None else self.moment
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.

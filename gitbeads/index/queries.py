@@ -105,7 +105,7 @@ class Selection:
             return self.rows(sort)[::-1][: limit or None]
         if sort not in ORDERS:
             raise InvalidInput(f"cannot sort by {sort!r}", f"Use one of: {', '.join(ORDERS)}.")
-        return self._rows(ORDERS[sort].format(recent=times.now() - 2 * times.DAY), limit)
+        return self._rows(ORDERS[sort].format(recent=self.db.now() - 2 * times.DAY), limit)
 
     def count(self) -> int:
         return int(self.db.execute(f"SELECT count(*) {self._from()}", self._values).fetchone()[0])
@@ -121,7 +121,15 @@ class Selection:
         return found.where(f"NOT EXISTS ({lacks_one})", among(scans)) if scans else found
 
     def best_matches(self, text: str, limit: int | None) -> list[int]:
-        """Matches in the id or title first; within that, unfinished work first, by priority."""
+        """The issue with that very id, then matches in an id or title, then the others.
+
+        Within each of those, unfinished work comes first, by priority.
+        """
+        exact = self._driven_by("SELECT n FROM issues WHERE folded = ?", text.strip().lower())
+        rows = dict.fromkeys([*exact._rows("id", None), *self._by_words(text, limit)])
+        return list(rows)[: limit or None]
+
+    def _by_words(self, text: str, limit: int | None) -> list[int]:
         query, scans = search.parse(text)
         order = f"status = 'closed', {_BY_PRIORITY}"
         anywhere = self.containing(text)

@@ -11,7 +11,7 @@ from __future__ import annotations
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import times
 from gitbeads.model.schema import ORDERING_EDGES, PARENT, WAITS_FOR
-from gitbeads.model.walks import components, dependency_order
+from gitbeads.model.walks import components, dependency_order, reach
 
 #: What an issue without an estimate is taken to need.
 USUAL_WORK = times.HOUR
@@ -71,21 +71,40 @@ class Schedule:
         """From an issue's start, and from its finish. None if it has no edge and no deadline."""
         return (self._outlooks[-n], self._outlooks[n]) if n in self._facts else None
 
-    def critical_path(self) -> tuple[list[int], list[tuple[int, int]]]:
+    def critical_path(self, through: int | None = None) -> tuple[list[int], list[tuple[int, int]]]:
         """The issues on the longest chain, first to last, and the steps that it takes.
 
-        One long issue is not a chain: the path starts with work that other work waits for.
+        An issue by itself is not a chain: the path starts with work that another issue, or a
+        parent, waits for. With `through`, it is the longest that has that issue on it.
         """
-        event = -max(self.waiters, key=lambda n: self._outlooks[-n].chain, default=0)
+        starts = {*self.waiters, *(n for children in self._children.values() for n in children)}
+        if through in self._facts and through:
+            before = self._leading_to(through)
+            starts = {n for n in (*starts, through) if n in before}
+            for event in before - {through}:
+                self._after[event] = [later for later in self._after[event] if later in before]
+            self._look_ahead()
+        event = -max(sorted(starts), key=lambda n: self._outlooks[-n].chain, default=0)
         path: list[int] = []
         steps = []
         while event:
-            onward = self._outlooks[event].onward
+            outlook = self._outlooks[event]
             path += [event] if event > 0 else []
+            # A parent adds no work, so it lengthens no chain; one in focus is on the path anyway.
+            unreached = through in self._facts and through not in path
+            onward = outlook.onward or (next(iter(self._after[event]), 0) if unreached else 0)
+            onward = 0 if onward in path else onward
             if path and onward and abs(onward) != abs(event):
                 steps.append((abs(event), abs(onward)))
-            event = onward
+            event = onward if len(steps) <= len(self._after) else 0
         return path, steps
+
+    def _leading_to(self, finish: int) -> set[int]:
+        earlier: dict[int, list[int]] = {event: [] for event in self._after}
+        for event, following in self._after.items():
+            for later in following:
+                earlier[later].append(event)
+        return set(reach([finish], earlier))
 
     def _link(self, families: list[tuple[int, int]], rows: list[int]) -> None:
         """Work out what follows each event. `families` are the (parent, child) that count."""

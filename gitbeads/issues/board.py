@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from gitbeads.engine.branching.position import commits_of
 from gitbeads.errors import InvalidInput
-from gitbeads.index import documents, names, queries, search
+from gitbeads.index import documents, losses, names, queries, requests, search
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import LIVE, UNFINISHED, Selection
 from gitbeads.index.stages import STAGE, stage_values
 from gitbeads.issues import read, vocabulary
-from gitbeads.model import limits, schema, times
+from gitbeads.model import limits, schema
 from gitbeads.model.arguments import Filters
 from gitbeads.model.schema import Issue
 from gitbeads.model.shapes import Commit
@@ -27,6 +27,11 @@ class Card:
     #: What names it and nothing else: its id, or its uid where two issues share the id.
     key: str
     stage: str
+
+    @property
+    def is_request(self) -> bool:
+        """Whether it is a question, a review or a gate, which the columns of a board leave out."""
+        return requests.of(self.issue) is not None
 
     @property
     def text(self) -> str:
@@ -69,12 +74,18 @@ class IssuePage:
 
 def issue_page(db: Database, id: str) -> IssuePage:
     [card] = cards(db, [n := names.resolve(db, id)])
+    if asked := requests.about(db, n):
+        card.issue.data["requests"] = asked
+    if lost := losses.find(db, uid=card.issue.uid):
+        card.issue.data["displaced"] = lost
     return IssuePage(card, links(db, n), commits_of(db, card.issue.id))
 
 
 def matching(db: Database, filters: Filters, text: str, stage: str | None = None) -> Selection:
     found = read.select(db, filters, deep=True).where(LIVE)
     found = found.containing(text) if text.strip('"\0 \t\n') else found
+    if stage and not filters.get("issue_type"):  # those are in the inbox, and with their issues
+        found = found.where(f"NOT ({requests.IS_ONE})")
     return in_stage(found, stage) if stage else found
 
 
@@ -98,16 +109,22 @@ def ordered(found: Selection, sort: str, limit: int | None = None) -> list[int]:
     return rows + in_stage(found, "closed").rows(sort, limit and limit - len(rows))
 
 
-def page(found: Selection, sort: str, number: int) -> Page:
-    """That page; past the end, the last one."""
+def page(
+    db: Database, filters: Filters, text: str, stage: str | None, sort: str, number: int
+) -> Page:
+    """That page; past the end, the last one. In the usual order, the best matches lead."""
+    scope = matching(db, filters, "", stage)
+    found = matching(db, filters, text, stage)
     total = found.count()
     number = max(1, min(number, -(-total // limits.PAGE)))
-    rows = ordered(found, sort, number * limits.PAGE)[(number - 1) * limits.PAGE :]
-    return Page(cards(found.db, rows), total, number)
+    most = number * limits.PAGE
+    is_search = text.strip('"\0 \t\n') and (sort == "priority" or stage == "closed")
+    rows = scope.best_matches(text, most) if is_search else ordered(found, sort, most)
+    return Page(cards(db, rows[most - limits.PAGE :]), total, number)
 
 
 def cards(db: Database, rows: Sequence[int]) -> list[Card]:
-    now = times.now()
+    now = db.now()
     shared = set(queries.shared_names(db, set(rows)))
     stage = dict(
         db.execute(
@@ -145,7 +162,8 @@ def stages(db: Database) -> list[str]:
     """The built-in stages, with the project's own statuses before `closed`."""
     *early, closed = STAGES
     own = [word for word in choices(db, "status") if word not in schema.STATUSES]
-    return [*dict.fromkeys([*early, *own]), closed]
+    review = ["review"] * bool(in_stage(Selection(db), "review").where(requests.IN_REVIEW).count())
+    return [*dict.fromkeys([*early, *review, *own]), closed]
 
 
 def choices(db: Database, column: str) -> list[str]:

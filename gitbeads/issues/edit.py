@@ -106,6 +106,7 @@ class Edit:
             if value is None and (name == "title" or field.default is not None):
                 raise InvalidInput(f"the {name} cannot be empty", "Give it a value.")
             if name == "status":
+                self._end_lapsed_claim()
                 self.set_status(value)
             elif name == "issue_type":
                 self.draft.set(name, vocabulary.issue_type(self.db, value))
@@ -115,6 +116,12 @@ class Edit:
                 self.draft.set(name, value)
             if name == "assignee" and (held := holder(self.draft.record)) and held.actor != value:
                 self.draft.clear("claim/")
+
+    def _end_lapsed_claim(self) -> None:
+        """Or work that is put in progress would go on reading as ready."""
+        held = self._held
+        if held and held.until <= times.now() and held.session != self.transaction.context.session:
+            self.draft.clear("claim/")
 
     def _set_text(self, name: str, text: str | None) -> None:
         old = text_of(self.draft.record, name)

@@ -7,7 +7,7 @@ from gitbeads.index import documents, losses, names, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import LIVE, UNFINISHED, Selection
 from gitbeads.issues import vocabulary
-from gitbeads.model import schema, times
+from gitbeads.model import schema
 from gitbeads.model.fields import listed
 from gitbeads.model.filters import FILTERS
 from gitbeads.model.schema import FIELDS, ME, Issue, Issues
@@ -78,7 +78,7 @@ def get(db: Database, id: str) -> Issue:
     n = names.resolve(db, id)
     [issue] = documents.load(db, [n])
     documents.add_neighbours(db, n, issue)
-    explain(db, n, issue, times.now())
+    explain(db, n, issue, db.now())
     if commits := commits_of(db, issue.id):
         issue.data["commits"] = commits
     if asked := requests.about(db, n):
@@ -96,7 +96,7 @@ def page(
     if count:
         issues.total = found.count() if limit and len(rows) == limit else len(rows)
     for n, issue in zip(rows, issues, strict=True) if explained else ():
-        explain(found.db, n, issue, times.now())
+        explain(found.db, n, issue, found.db.now())
     return issues
 
 

@@ -80,6 +80,11 @@ class Time(Text):
         return times.instant(value) is not None
 
 
+class Deadline(Time):
+    def convert(self, raw: Value) -> Value:
+        return times.parse_deadline(raw.isoformat() if hasattr(raw, "isoformat") else str(raw))
+
+
 class Priority(Field):
     stored = int
     metavar = "0-4"

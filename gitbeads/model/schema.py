@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitbeads.errors import InvalidInput
 from gitbeads.model import limits, summaries, types
-from gitbeads.model.fields import Field, Flag, Line, Minutes, Priority, Text, Time, Word
+from gitbeads.model.fields import Deadline, Field, Flag, Line, Minutes, Priority, Text, Time, Word
 from gitbeads.model.types import Document, Uid
 
 STATUSES = ("open", "in_progress", "blocked", "deferred", "closed", "pinned", "hooked")
@@ -60,7 +60,7 @@ class Issue:
     created_by = Line()
     updated_at = Time()
     started_at = Time()
-    due_at = Time("--due", help="A local date or time, `tomorrow`, or `+3d`.")
+    due_at = Deadline("--due", help="A local date or time, `tomorrow`, or `+3d`.")
     defer_until = Time("--defer", help="Keep it out of `ready` until then.")
     external_ref = Line("--external-ref", help="Its name in another tracker.")
     pinned = Flag()

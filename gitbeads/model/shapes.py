@@ -236,6 +236,10 @@ class SessionInfo(TypedDict):
 class SessionEntry(SessionInfo):
     #: Whether it is the session that asked.
     current: bool
+    #: `alive`; `quiet` for a while; `ended` by its host; or `died`, as its process is gone.
+    state: str
+    next: str
+    questions: list[str]
 
 
 class Checkpoint(SessionInfo):

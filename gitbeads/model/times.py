@@ -121,3 +121,23 @@ def as_seen(stamp: int) -> int:
 def first_wins() -> int:
     """A stamp that loses to any edit. It falls as time goes on, so of two the earlier wins."""
     return max(0, 2**33 - now() // SECOND)
+
+
+def parse_deadline(text: str) -> str:
+    """As `parse`, but a day with no time means its end, spelled in the local zone."""
+    when, word = parse(text), text.strip().lower()
+    if word not in _DAYS and not all(c.isdigit() or c in "-/." for c in word):
+        return when
+    try:
+        day = datetime.fromisoformat(format_local(instant(when) or 0, "%4Y-%m-%d"))
+        end = day.replace(hour=23, minute=59, second=59).astimezone().isoformat()
+    except (ValueError, OverflowError, OSError):
+        return when
+    return end if len(end) == len("2027-03-01T23:59:59+01:00") else when
+
+
+def whole_day(text: object) -> str:
+    """The day that `parse_deadline` was given, which is the same in every zone; or else ""."""
+    return (
+        text[:10] if isinstance(text, str) and text[10:20] in ("T23:59:59+", "T23:59:59-") else ""
+    )

@@ -86,19 +86,27 @@ def _around(focus: int, edges: list[Edge], depth: int | None) -> set[int]:
     }
 
 
-def _critical_path(db: Database, edges: list[Edge]) -> tuple[list[int], list[tuple[int, int]]]:
+def _critical_path(
+    db: Database, edges: list[Edge], focus: int | None
+) -> tuple[list[int], list[tuple[int, int]]]:
     query = f"SELECT n FROM issues WHERE n IN {EACH} AND active"
     ends = among({n for edge in edges for n in edge[:2]})
     active = {n for (n,) in db.execute(query, (ends,))}
     waits = [(head, kind, tail) for tail, head, kind in edges if {tail, head} <= active]
-    return Schedule(db, waits).critical_path()
+    return Schedule(db, waits).critical_path(focus)
 
 
 def _assemble(db: Database, rows: list[int], focus: int | None, limit: int | None) -> Graph:
     edges = _edges(db, rows)
+    path, steps = _critical_path(db, edges, focus)
+    # A blocker in another project has no row, and is given a negative one.
+    abroad: dict[str, int] = {}
+    for n in rows:
+        for name, _ in db.outside.get(n, ()):
+            if name.startswith("external:"):
+                edges.append(Edge(abroad.setdefault(name, -1 - len(abroad)), n, "blocks"))
+    rows = [*rows, *abroad.values()]
     near = neighbours(edges)
-    path, steps = _critical_path(db, edges)
-
     first = list(reach(path if focus is None else [focus], near))
     taken = set(first)
     others = connected((n for n in rows if n not in taken), near)
@@ -113,7 +121,7 @@ def _assemble(db: Database, rows: list[int], focus: int | None, limit: int | Non
     )
     place = {n: position for position, n in enumerate(order)}
     return Graph(
-        nodes=_nodes(db, order),
+        nodes=_nodes(db, order, abroad),
         edges=[Edge(place[tail], place[head], kind) for tail, head, kind in edges],
         path=[place[n] for n in path if n in kept],
         steps={frozenset((place[a], place[b])) for a, b in steps if a in kept and b in kept},
@@ -122,7 +130,7 @@ def _assemble(db: Database, rows: list[int], focus: int | None, limit: int | Non
     )
 
 
-def _nodes(db: Database, rows: list[int]) -> list[Node]:
+def _nodes(db: Database, rows: list[int], abroad: dict[str, int]) -> list[Node]:
     shared = set(queries.shared_names(db, set(rows)))
     nodes = {
         n: Node(id, uid if id in shared else id, *rest)
@@ -132,4 +140,6 @@ def _nodes(db: Database, rows: list[int]) -> list[Node]:
             (*stage_values(db), among(rows)),
         )
     }
+    for name, n in abroad.items():
+        nodes[n] = Node(name, name, "In another project", "open", "external", 2, "task")
     return [nodes[n] for n in rows]

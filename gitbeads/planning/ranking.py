@@ -105,7 +105,7 @@ def next_issues(
 
 def offered(context: Context, db: Database, filters: Filters) -> Selection:
     """The ready leaves, less those assigned to somebody else, unless the filters ask for them."""
-    found = select(db, filters, deep=True).ready(times.now()).leaves()
+    found = select(db, filters, deep=True).ready(db.now()).leaves()
     # Decisions, and questions for a person, go only to whoever asks for them.
     if not filters.get("issue_type"):
         found = found.where("type != 'decision'")
@@ -131,7 +131,7 @@ def rank(
     """The best `limit` of a selection of ready leaves; all of them for 0 or None."""
     if not selection.rows(limit=1):
         return []
-    judge = _Judge(db, recent, times.now() if now is None else now)
+    judge = _Judge(db, recent, db.now() if now is None else now)
     special = judge.entries(selection.among(sorted(judge.special)).rows())
     ordered = heapq.merge(special, _ordinary(selection, judge))
     return [

@@ -65,11 +65,12 @@ def stats(
         raise InvalidInput(f"cannot report on {days} days", f"Give 1 to {_MOST_DAYS:,}.")
 
     def work(db: Database) -> Stats:
-        now = times.now()
+        now = db.now()
         found = select(db, filters, deep=True).where(LIVE)
         filtered = any(filters.values()) or filters.get("priority") == 0
         scope = _Scope(db, among(found.rows()) if filtered else None)
-        dates = [date.today() - timedelta(days=back) for back in range(days - 1, -1, -1)]
+        today = date.fromtimestamp(now // times.SECOND)
+        dates = [today - timedelta(days=back) for back in range(days - 1, -1, -1)]
         since = _midnight(dates[0])
         by_status = scope.tally("status", LIVE)
         counted = LIVE if all or statuses_named(filters) else UNFINISHED
@@ -126,7 +127,7 @@ def stale(
     limits.check_count("limit", limit)
 
     def work(db: Database) -> Issues:
-        now = times.now()
+        now = db.now()
         before = max(0, now - days * times.DAY)
         found = select(db, filters, deep=True).where(UNFINISHED)
         if statuses_named(filters):
@@ -188,13 +189,14 @@ def _throughput(scope: _Scope, dates: list[date], now: int) -> Throughput:
 
 
 def _spread(scope: _Scope, start: str, since: int, now: int) -> Spread:
-    """How long from `start` to closing, for what was closed in the period. By nearest rank."""
+    """How long from `start` to closing, for what was closed in the period."""
     condition = f"closed BETWEEN ? AND ? AND {start} <= closed"
     lengths = sorted(scope.column(f"closed - {start}", condition, since, now))
-    median, most = (
-        _hours(lengths[math.ceil(len(lengths) * share / 100) - 1]) if lengths else None
-        for share in (50, 85)
-    )
+    median = most = None
+    if lengths:
+        middle = len(lengths) // 2
+        median = _hours((lengths[middle] + lengths[~middle]) / 2)
+        most = _hours(lengths[math.ceil(len(lengths) * 85 / 100) - 1])
     return {"count": len(lengths), "median_hours": median, "p85_hours": most}
 
 

@@ -11,12 +11,13 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import AmbiguousId, Busy, InvalidInput, NotFound
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.index import names, queries
+from gitbeads.index import documents, names, queries
 from gitbeads.index.database import Database
 from gitbeads.model import limits, times
 from gitbeads.model.fields import listed
 from gitbeads.model.ids import derive_uid
 from gitbeads.model.records import latest, merge, values
+from gitbeads.model.schema import Issue
 from gitbeads.model.shapes import Checkpoint, LastCheckpoint, SessionEntry
 from gitbeads.model.types import Document, Record, Uid, Value
 from gitbeads.sessions import activity
@@ -74,6 +75,14 @@ class Session:
     def alive(self) -> bool:
         recent = self.time("seen_at") > times.now() - ALIVE
         return recent and not self.time("ended_at") and not identity.has_ended(self.text("process"))
+
+    @property
+    def state(self) -> str:
+        if self.time("ended_at"):
+            return "ended"
+        if identity.has_ended(self.text("process")):
+            return "died"
+        return "alive" if self.alive else "quiet"
 
     def work(self, db: Database) -> list[int]:
         """The rows of the unfinished issues that it is working on, the likeliest first."""
@@ -167,11 +176,41 @@ def everyone(space: Workspace, objects: Objects) -> list[Session]:
 
 
 def registry(space: Workspace) -> list[SessionEntry]:
+    if space.at is not None:
+        space.notify("sessions keep no history, so none is known for that time")
+        return []
     with Objects(space.repo) as objects:
         found = everyone(space, objects)
-    views: list[Document] = space.read(lambda db: [{**session.view(db)} for session in found])
-    entries = (view | {"current": view["session"] == space.session} for view in views)
-    return [cast("SessionEntry", {k: e[k] for k in SessionEntry.__annotations__}) for e in entries]
+
+    def entry(db: Database, session: Session) -> SessionEntry:
+        view: Document = {**session.view(db)}
+        work = documents.load(db, session.work(db))
+        held = [issue.id for issue in work if _holds(session, issue)]
+        if view["working_on"] in {*view["issues"]} - {*held}:
+            view["working_on"] = next(iter(held), "")
+        view |= {
+            "issues": held,
+            "current": view["session"] == space.session,
+            "state": session.state,
+        }
+        view["next"] = session.text_during("next", [issue.uid for issue in work])
+        view["questions"] = [
+            text
+            for text in view["questions"]
+            if not queries.row_of(db, question_uid(view["actor"], text))
+        ]
+        return cast("SessionEntry", {key: view[key] for key in SessionEntry.__annotations__})
+
+    return space.read(lambda db: [entry(db, session) for session in found])
+
+
+def _holds(session: Session, issue: Issue) -> bool:
+    """False for work that it has released, or lost to another."""
+    if issue.claim:
+        return issue.claim["session"] == session.text("session")
+    if issue.status == "in_progress":
+        return issue.assignee in ("", session.text("actor"))
+    return not issue.started_at
 
 
 def recent_work(space: Workspace) -> list[Uid]:

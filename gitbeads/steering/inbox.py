@@ -78,7 +78,7 @@ def troubles(db: Database, receiver: str | None = None) -> list[InboxItem]:
     lapsed = db.execute(
         "SELECT id, assignee, leased FROM issues INDEXED BY claimed "
         "WHERE session IS NOT NULL AND leased <= ? AND NOT blocked ORDER BY leased",
-        (times.now(),),
+        (db.now(),),
     )
     return items + [
         _item(

@@ -15,6 +15,7 @@ from gitbeads.api.tracker import Tracker
 from gitbeads.model import limits
 from gitbeads.web.actions import ACTIONS, Request
 from gitbeads.web.addresses import Addresses
+from gitbeads.web.forms import Clash
 from gitbeads.web.pages import POLICY, Pages
 
 #: Any port, since a tunnel may change it. Any other name could be one that a site points here.
@@ -25,6 +26,9 @@ _PAGES = {
     "graph": Pages.graph,
     "charts": Pages.charts,
     "sessions": Pages.sessions,
+    "inbox": Pages.inbox,
+    "digest": Pages.digest,
+    "picks": Pages.picks,
     "issue": Pages.issue,
     "history": Pages.history,
     "form": Pages.form,
@@ -88,14 +92,15 @@ def make_app(open_tracker: Callable[[], Tracker], token: str) -> Flask:
     def act(name: str) -> Response:
         tracker, asked = open_tracker(), Request(request.get_json())
         issue, message = tracker.atomically(lambda: ACTIONS[name](tracker, asked))
-        address = Addresses().issue(issue.id)
-        return jsonify(id=issue.id, address=address, message=message, notices=tracker.notices)
+        id, address = (issue.id, Addresses().issue(issue.id)) if issue else ("", "")
+        return jsonify(id=id, address=address, message=message, notices=tracker.notices)
 
     def explain(cause: Exception) -> ResponseReturnValue:
         error = errors.explained(cause)
         status = next((number for kind, number in _STATUSES if isinstance(error, kind)), 400)
         if request.path.startswith(f"/{token}/api/"):
-            return jsonify(error=error.data()), status
+            theirs = {"theirs": error.theirs} if isinstance(error, Clash) else {}
+            return jsonify(error=error.data() | theirs), status
         try:
             return pages().error(error), status
         except (errors.BeadsError, OSError):  # the repository itself is gone

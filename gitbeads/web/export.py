@@ -17,6 +17,8 @@ from gitbeads.web.pages import SORTS, Pages
 #: Marks a folder as ours to write in again.
 _MARKER = ".gitbeads-site"
 _BATCH = 500
+#: What tells a page of ours from one that somebody added.
+_SIGN = b'<body class="page-issue" data-version='
 
 
 @dataclass
@@ -76,7 +78,9 @@ def _issues(tracker: Tracker, folder: Path) -> int:
                 {
                     "html": top.render("card", card=card),
                     "text": card.text,
-                    "stage": card.stage,
+                    "id": issue.id,
+                    "title": f"{issue.id} {issue.title}",
+                    "stage": "" if card.is_request else card.stage,
                     "type": [issue.issue_type],
                     "priority": [str(issue.priority)],
                     "assignee": [issue.assignee],
@@ -84,7 +88,8 @@ def _issues(tracker: Tracker, folder: Path) -> int:
                 }
             )
     for file in stale:
-        file.unlink()
+        if _SIGN in file.read_bytes():
+            file.unlink()
     place = {uid: position for position, uid in enumerate(uids)}
     orders = {sort: [place[uid] for uid in tracker.order(sort)] for sort in SORTS}
     catalogue = json.dumps({"size": limits.PAGE, "issues": entries, "orders": orders})

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.model import times
 from gitbeads.model.fields import Time
-from gitbeads.model.schema import FIELDS, Issue
+from gitbeads.model.schema import FIELDS, LONG_TEXTS, Issue
 from gitbeads.model.types import Document
 
 #: The fields that the command line can set too, less the names that other tools give an issue.
@@ -18,6 +19,27 @@ _DATES = [name for name in _SHOWN if isinstance(FIELDS[name], Time)]
 _PLAIN = [*(name for name in _SHOWN if name not in _DATES), "parent"]
 #: Lists, which are saved as additions and removals and so never clash with another edit.
 _SETS = ("labels", "blocked_by")
+_LOOKED_BACK = 20
+
+
+class Clash(LostRace):
+    """It carries the other versions, so that saving again replaces those and no later ones."""
+
+    def __init__(self, tracker: Tracker, issue: Issue, texts: dict[str, str]) -> None:
+        changes = [
+            change for entry in tracker.log(issue.uid, _LOOKED_BACK) for change in entry.changes
+        ]
+        authors = {change.field: change.actor for change in reversed(changes)}
+        self.theirs = {
+            name: {"text": text, "mark": mark(name, text), "by": authors.get(name, "somebody")}
+            for name, text in texts.items()
+        }
+        who = " and ".join(dict.fromkeys(one["by"] for one in self.theirs.values()))
+        what = " and ".join(name.replace("_", " ") for name in texts)
+        super().__init__(
+            f"{who} changed the {what} of {issue.id} while you were editing",
+            "Nothing was saved. Save again to replace their version, which stays in the history.",
+        )
 
 
 def values(issue: Issue | None) -> dict[str, str]:
@@ -26,7 +48,8 @@ def values(issue: Issue | None) -> dict[str, str]:
     shown = {name: "" if data.get(name) is None else str(data[name]) for name in _PLAIN}
     for name in _DATES:
         instant = times.instant(data.get(name))
-        shown[name] = "" if instant is None else times.format_local(instant, "%Y-%m-%d")
+        day = "" if instant is None else times.format_local(instant, "%Y-%m-%d")
+        shown[name] = times.whole_day(data.get(name)) or day
     edges = data.get("dependencies", ())
     blockers = (edge["depends_on_id"] for edge in edges if edge["type"] == "blocks")
     return shown | {"labels": ", ".join(data.get("labels", ())), "blocked_by": ", ".join(blockers)}
@@ -37,30 +60,40 @@ def mark(name: str, text: str) -> str:
     return text if name in _SETS else hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def create(tracker: Tracker, fields: Mapping[str, str]) -> Issue:
+def create(tracker: Tracker, fields: Mapping[str, str], key: str | None) -> Issue:
     given: Document = {name: text for name, text in _checked(fields).items() if text.strip()}
     for name in _SETS:
         given[name] = _members(given.get(name, ""))
-    return tracker.create(given.pop("title", ""), **given)
+    return tracker.create(given.pop("title", ""), key=key, **given)
 
 
 def update(
-    tracker: Tracker, key: str, fields: Mapping[str, str], seen: Mapping[str, str], force: bool
+    tracker: Tracker,
+    key: str,
+    fields: Mapping[str, str],
+    seen: Mapping[str, str],
+    force: bool,
+    bases: Mapping[str, str],
 ) -> Issue:
-    """Save the fields that the user changed, unless somebody else changed one of them too."""
+    """Save the fields that the user changed, unless somebody else changed one of them too.
+
+    `bases` has the long texts as the form first showed them, so that changes to those can merge.
+    """
     issue = tracker.get(key)
     now = values(issue)
     changes: Document = {name: text for name, text in _checked(fields).items() if name not in _SETS}
     clashes = [
-        name.replace("_", " ")
+        name
         for name, text in changes.items()
-        if text != now[name] and seen.get(name) != mark(name, now[name])
+        if not force and text != now[name] and seen.get(name) != mark(name, now[name])
     ]
-    if clashes and not force:
-        raise LostRace(
-            f"somebody changed the {' and '.join(clashes)} of {issue.id} while you were editing",
-            "Nothing was saved. Save again to replace their version, which stays in the history.",
-        )
+    for name in [name for name in clashes if name in LONG_TEXTS and name in bases]:
+        with suppress(LostRace):
+            tracker.update(issue.uid, based_on={name: bases[name]}, **{name: changes[name]})
+            clashes.remove(name)
+            del changes[name]
+    if clashes:
+        raise Clash(tracker, issue, {name: now[name] for name in clashes})
 
     def difference(name: str) -> tuple[list[str], list[str]]:
         before = _members(seen.get(name, "")) if name in fields else []

@@ -28,7 +28,7 @@ def sessions(app: App, alive: bool, limit: int | None) -> Result:
 
     def text(style: Style) -> Iterator[str]:
         for s in shown:
-            state = style("alive", "green") if s["alive"] else style("quiet", "dim")
+            state = style(s["state"], "green" if s["alive"] else "dim")
             facts = [
                 s["actor"],
                 s["branch"] and f"on {s['branch']}",

@@ -43,36 +43,80 @@ on("click", "[data-form]", async (button) => {
   if (!response?.ok) return toast(response ? "The form could not be opened." : LOST, "error");
   $("#editor").innerHTML = await response.text();
   for (const field of $$("#editor [name]")) original.set(field, field.value);
+  // With it, a Create that is sent again makes no second issue.
+  $("#editor form").dataset.once = crypto.randomUUID();
   $("#editor").showModal();
 });
 
-$("#editor").addEventListener("cancel", (event) => {
-  if (edited($("#editor")).length && !confirm("Discard what you typed?")) event.preventDefault();
+function askBeforeClosing(event) {
+  if (!edited($("#editor")).length || confirm("Discard what you typed?")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+$("#editor").addEventListener("cancel", askBeforeClosing);
+$("#editor").addEventListener("click", (event) => {
+  if (event.target.matches("[data-dismiss]")) askBeforeClosing(event);
 });
+addEventListener("beforeunload", (event) => {
+  const isEditing = $("#editor").open && edited($("#editor")).length;
+  if (isEditing || $$("main textarea").some((field) => field.value)) event.preventDefault();
+});
+
+on("input", "[list=picks]", async (field) => {
+  const typed = field.value;
+  const before = field.name === "parent" ? "" : typed.match(/^.*,\s*/)?.[0] ?? "";
+  const words = typed.slice(before.length);
+  const response = await fetch(`picks?${new URLSearchParams({ q: words })}`).catch(() => null);
+  const options = response?.ok ? await response.text() : "";
+  if (field.value !== typed) return;
+  $("#picks").innerHTML = options;
+  // A browser offers only the options that hold all that was typed.
+  for (const option of $$("#picks option")) {
+    option.label = `${option.textContent} (${typed})`;
+    option.value = before + option.value;
+  }
+});
+
+/** Show the versions that a save clashed with. Saving again replaces those, and no later ones. */
+function showTheirs(form, theirs) {
+  const notes = Object.entries(theirs).map(([name, { text, mark, by }]) => {
+    form.elements[name].dataset.seen = mark;
+    form.elements[name].dataset.shown = text;
+    const note = document.createElement("div");
+    note.className = "entry verbatim";
+    note.textContent = `The ${name.replace("_", " ")} by ${by}:\n${text}`;
+    return note;
+  });
+  $(".theirs", form).replaceChildren(...notes);
+  // The second half of a double click is no decision.
+  $(".primary", form).disabled = true;
+  setTimeout(() => ($(".primary", form).disabled = false), 1000);
+}
 
 function contents(form) {
   const values = Object.fromEntries(new FormData(form));
-  if (form.dataset.action === "create") return { fields: values };
+  if (form.dataset.action === "create") return { fields: values, key: form.dataset.once };
   if (form.dataset.action !== "update") return values;
   // Only what was edited is sent, so that changes by others to the other fields stand.
   const each = (read) => Object.fromEntries(edited(form).map((field) => [field.name, read(field)]));
   return {
     fields: each((field) => field.value),
     seen: each((field) => field.dataset.seen),
-    force: "warned" in form.dataset,
+    bases: each((field) => field.dataset.shown ?? original.get(field)),
   };
 }
 
 on("submit", "form[data-action]", async (form, event) => {
   event.preventDefault();
-  if (form.ariaBusy) return;
+  if (form.ariaBusy || $(".primary:disabled", form)) return;
   form.ariaBusy = "true";
-  const error = await act(form.dataset.action, { id: form.dataset.id, ...contents(form) });
+  const body = { id: form.dataset.id, choice: event.submitter?.value, ...contents(form) };
+  const error = await act(form.dataset.action, body);
   form.ariaBusy = null;
   const problem = $(".problem", form);
   if (problem) problem.textContent = error ? explain(error) : "";
   else if (error) toast(explain(error), "error");
-  if (error?.code === "lost_race") form.dataset.warned = "";
+  if (error?.theirs) showTheirs(form, error.theirs);
   if (error) return;
   form.reset();
   form.closest("dialog")?.close();
@@ -132,5 +176,9 @@ on("keydown", ".column .card", (card, event) => {
   const side = { ArrowLeft: "previous", ArrowRight: "next", H: "previous", L: "next" }[event.key];
   if (!side || !event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  move(card, card.closest(".column")[`${side}ElementSibling`]);
+  const next = (column) => column?.[`${side}ElementSibling`];
+  let column = next(card.closest(".column"));
+  // Work that waits for another issue cannot be ready.
+  if (column?.dataset.pane === "ready" && $(".waits", card)) column = next(column);
+  move(card, column);
 });

@@ -39,7 +39,7 @@ function fit() {
 /** All of it if that can be read; otherwise the place that matters most. */
 function start() {
   fit();
-  if (view.scale >= READABLE) return;
+  if (view.scale >= READABLE || !$(".node")) return;
   zoom(0.8 / view.scale);
   centre($(".node.focus") ?? $(".node.critical") ?? $(".node"));
   pan(Math.min(0, -view.x), Math.min(0, -view.y));
@@ -84,7 +84,11 @@ viewport.addEventListener(
   },
   { passive: false },
 );
-on("click", "[data-zoom]", ({ dataset }) => (dataset.zoom === "fit" ? fit() : zoom(+dataset.zoom)));
+on("click", "[data-zoom]", ({ dataset }) => {
+  if (dataset.zoom !== "fit") zoom(+dataset.zoom);
+  else if (viewport.clientWidth < 700) start();
+  else fit();
+});
 
 function highlight(link) {
   const number = link && $(".node", link).dataset.node;
@@ -102,4 +106,6 @@ on("focusin", "#picture a", (link) => {
 });
 
 document.addEventListener("navigated", start);
-start();
+if (place.view) Object.assign(view, place.view), pan(0, 0);
+else start();
+place.view = view;

@@ -29,7 +29,7 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey) {
     if (event.key === "Enter" && field) {
       event.preventDefault();
-      field.form.requestSubmit();
+      field.form.requestSubmit($(".primary", field.form));
     }
     return;
   }

@@ -22,7 +22,12 @@ function swap(fresh) {
   const focused = old.contains(document.activeElement) && document.activeElement.id;
   const scrolled = [old, ...$$("[data-scroll]", old)].map((e) => [e.id, e.scrollLeft, e.scrollTop]);
   const opened = $$("details[open]", old).map((details) => details.id);
+  const typed = $$("textarea[id]", old).map((field) => [field.id, field.value, field.selectionEnd]);
   old.replaceWith(fresh);
+  for (const [id, value, caret] of typed) {
+    const field = document.getElementById(id);
+    if (field) Object.assign(field, { value, selectionStart: caret, selectionEnd: caret });
+  }
   for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
   for (const [id, left, top] of scrolled) document.getElementById(id)?.scrollTo(left, top);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
@@ -44,7 +49,7 @@ async function refresh() {
   const turn = ++latest;
   let page;
   try {
-    const response = await fetch(location.href);
+    const response = await fetch(document.body.dataset.address || location.href);
     page = new DOMParser().parseFromString(await response.text(), "text/html");
   } catch {
     return trouble(LOST);

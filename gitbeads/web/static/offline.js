@@ -2,6 +2,9 @@
 "use strict";
 
 let loading;
+const LETTER = "[\\p{L}\\p{N}]";
+/** Scripts that are written without spaces. */
+const UNSPACED = /[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff66-\uffdc]/;
 
 /** Lower case and without accents, as the index has it. */
 const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
@@ -12,7 +15,9 @@ function loadCatalogue() {
     const script = document.createElement("script");
     script.src = "catalogue.js";
     script.onload = () => {
-      for (const issue of window.catalogue.issues) issue.text = fold(issue.text);
+      for (const issue of window.catalogue.issues) {
+        for (const name of ["text", "title", "id"]) issue[name] = fold(issue[name]);
+      }
       resolve(window.catalogue);
     };
     script.onerror = reject;
@@ -20,15 +25,35 @@ function loadCatalogue() {
   }));
 }
 
-function matcher(query, stage) {
-  const terms = fold(query.get("q") ?? "")
+/** Whether a text has every term, as the index judges: a bare word may be the start of a word. */
+function finder(query) {
+  const tests = fold(query.get("q") ?? "")
     .split('"')
-    .flatMap((part, position) => (position % 2 ? [part] : part.split(/\s+/)));
+    .flatMap((part, position) => (position % 2 ? [[part, true]] : part.split(/\s+/).map((t) => [t])))
+    .map(([term, isPhrase]) => {
+      const words = term.match(/[\p{L}\p{N}]+/gu);
+      if (!words || UNSPACED.test(term)) return (text) => text.includes(term);
+      const end = isPhrase ? `(?!${LETTER})` : "";
+      const pattern = new RegExp(`(?<!${LETTER})${words.join("[^\\p{L}\\p{N}]+")}${end}`, "u");
+      return (text) => pattern.test(text);
+    });
+  return (text) => tests.every((test) => test(text));
+}
+
+/** The issue with that very id, then matches in a title, then the others. */
+function bestFirst(found, query) {
+  const [typed, has] = [fold(query.get("q")).trim(), finder(query)];
+  const rank = (issue) => (issue.id === typed ? 0 : has(issue.title) ? 1 : 2);
+  return [0, 1, 2].flatMap((wanted) => found.filter((issue) => rank(issue) === wanted));
+}
+
+function matcher(query, stage) {
+  const has = finder(query);
   const chosen = ["type", "priority", "assignee", "label"].filter((name) => query.get(name));
   return (issue) =>
-    (!stage || stage === issue.stage || (stage === "unfinished" && issue.stage !== "closed")) &&
+    (!stage || stage === issue.stage || (stage === "unfinished" && !["closed", ""].includes(issue.stage))) &&
     chosen.every((name) => issue[name].includes(query.get(name))) &&
-    terms.every((term) => issue.text.includes(term));
+    has(issue.text);
 }
 
 function fill(pane, found, wanted, size) {
@@ -56,9 +81,11 @@ async function refresh() {
   for (const pane of $$("[data-pane]")) {
     const name = pane.dataset.pane;
     const stage = name === "list" ? query.get("stage") : name;
-    const order = orders[name === "closed" ? "updated" : query.get("sort")] ?? orders.priority;
+    const isSearch = query.get("q") && !query.get("sort");
+    const sort = name === "closed" && !isSearch ? "updated" : query.get("sort");
+    const order = orders[sort] ?? orders.priority;
     const found = order.map((position) => issues[position]).filter(matcher(query, stage));
-    fill(pane, found, parseInt(query.get(`page_${name}`)) || 1, size);
+    fill(pane, isSearch ? bestFirst(found, query) : found, parseInt(query.get(`page_${name}`)) || 1, size);
   }
   showTimes();
 }
@@ -70,5 +97,5 @@ if (location.search && $("[data-pane]")) {
     field.value = value;
     if (field.value !== value) field.add(new Option(value, value, true, true));
   }
-  refresh();
+  refresh().then(returnToPlace);
 }

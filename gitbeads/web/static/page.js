@@ -15,10 +15,19 @@ function on(type, selector, handle) {
 
 const UNITS = { year: 31536e3, month: 2592e3, day: 86400, hour: 3600, minute: 60 };
 const relative = new Intl.RelativeTimeFormat("en");
+const byDay = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 
 function showTimes() {
   for (const time of $$("time")) {
-    const seconds = (Date.parse(time.dateTime) - Date.now()) / 1000;
+    const now = new Date(document.body.dataset.now ?? Date.now());
+    if (time.dateTime.length === 10) {
+      // A day with no time is that day in every zone.
+      const today = Date.UTC(now.getFullYear(), now.getMonth(), now.getDate());
+      time.title = time.dateTime;
+      time.textContent = byDay.format((Date.parse(time.dateTime) - today) / 864e5, "day");
+      continue;
+    }
+    const seconds = (Date.parse(time.dateTime) - now) / 1000;
     if (Number.isNaN(seconds)) continue;
     const unit = Object.keys(UNITS).find((name) => Math.abs(seconds) >= UNITS[name]);
     const words = unit ? relative.format(Math.round(seconds / UNITS[unit]), unit) : "just now";
@@ -30,6 +39,7 @@ function showTimes() {
 async function go(query) {
   history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
   await refresh();
+  showMatches();
   document.dispatchEvent(new Event("navigated"));
 }
 
@@ -58,7 +68,28 @@ on("click", "[data-turn][aria-disabled=false]", async (button) => {
 on("click", "[data-dialog]", (button) => document.getElementById(button.dataset.dialog).showModal());
 on("click", "[data-dismiss]", (button) => button.closest("dialog").close());
 
-// Where the columns do not all fit, start at the one that matters most.
-if ($("#board")?.clientWidth < 700) $("[data-pane=ready]").scrollIntoView({ inline: "center" });
+/** Where the columns do not all fit, show one that has cards: Ready, if it has any. */
+function showMatches() {
+  if (!($("#board")?.clientWidth < 700)) return;
+  const card = $("[data-pane=ready] .card") ?? $(".column .card");
+  (card?.closest(".column") ?? $("[data-pane=ready]")).scrollIntoView({ inline: "center" });
+}
+
+/** What this page saved for a return by Back or by a reload. Other scripts add to it. */
+const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+const place = JSON.parse((isReturn && sessionStorage.getItem(location.href)) || "{}");
+
+function keepPlace() {
+  place.scrolled = $$("[data-scroll]").map((part) => [part.id, part.scrollLeft, part.scrollTop]);
+  sessionStorage.setItem(location.href, JSON.stringify(place));
+}
+
+function returnToPlace() {
+  for (const [id, left, top] of place.scrolled ?? []) document.getElementById(id)?.scrollTo(left, top);
+}
+
+addEventListener("pagehide", keepPlace);
+showMatches();
+returnToPlace();
 document.addEventListener("DOMContentLoaded", showTimes);
 setInterval(showTimes, 20_000);
