@@ -1,6 +1,7 @@
 """Issues go where they were meant to, git behaves as without us, and commands do what was typed."""
 
 import os
+import shlex
 import stat
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from support import MAIN, record, run, script
 
 from gitbeads.cli import hints, registry
+from gitbeads.cli.commands import batch
 from gitbeads.engine.branching.trailers import trailers
 from gitbeads.errors import NoRemote
 from gitbeads.github import access
@@ -223,3 +225,27 @@ def test_a_token_for_github_com_goes_to_no_enterprise_server(monkeypatch):
     monkeypatch.setenv("PATH", os.devnull)
     assert access.token("https://git.example.com/api/v3") == ""
     assert access.token(access.PUBLIC_API) == "public"
+
+
+@given(st.text(" \t\n'\"\\a#", max_size=12))
+def test_a_batch_line_is_split_as_shlex_splits_it(line):
+    def outcome(split):
+        try:
+            return split(line)
+        except ValueError:
+            return None
+
+    assert outcome(batch._words) == outcome(shlex.split)
+
+
+def test_a_rebase_starts_no_program_of_ours(repo, world):
+    repo.beads("up")
+    repo.commit()
+    repo.git("checkout", "-qb", "work")
+    for name in "abc":
+        repo.commit(**{name: name})
+    script(world.path / "bin/git-beads", f'echo "$3" >>{world.path}/calls')
+    repo.git(
+        "rebase", "--force-rebase", "main", env={"PATH": f"{world.path}/bin:{os.environ['PATH']}"}
+    )
+    assert not (world.path / "calls").exists()

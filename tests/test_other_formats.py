@@ -394,3 +394,50 @@ def test_a_damaged_file_gives_issues_or_one_of_our_errors(text, cuts):
         data = data[:place] + filling + data[place + length :]
     with suppress(BeadsError):
         assert all(name and values["title"].strip() for name, values, _ in parsed(data)[0])
+
+
+def test_unknown_columns_are_named_and_can_be_mapped(repo):
+    text = "Résumé;Clé;État;Priorité\nFour;K-1;Terminé;Haute\nPot;K-2;À faire;Haute\n"
+    said = repo.beads("import", "-", "--map", "Résumé=title", "--dry-run", stdin=text).stderr
+    assert "not understood, and are only kept: clé, état, priorité" in said
+    pairs = "Résumé=title Clé=id État=status Priorité=priority Terminé=closed à-faire=open Haute=1"
+    assert (
+        repo.beads("import", "-", *(f"--map={p}" for p in pairs.split()), stdin=text).stderr == ""
+    )
+    assert [(issue.id, issue.priority) for issue in repo.api.ready()] == [("K-2", 1)]
+    assert (
+        "not a field"
+        in repo.beads("import", "-", "--map=Résumé=title", "--map=Clé=x", stdin=text, code=2).stderr
+    )
+
+
+def test_task_master_and_gitlab(repo):
+    def task(id, status="pending", needs=(), **more):
+        return {"id": id, "title": f"T{id}", "status": status, "dependencies": needs} | more
+
+    first = task(
+        1, details="How", subtasks=[task(1, "done"), task(2, needs=[1]), task(3, needs=[2])]
+    )
+    tagged = {"master": {"tasks": [first, task(2, needs=[1])]}, "Side work": {"tasks": [task(1)]}}
+    lab = {
+        "id": 9,
+        "iid": 1,
+        "title": "A",
+        "state": "opened",
+        "issue_type": "issue",
+        "labels": ["a, b"],
+    }
+    for content in (tagged, [lab, lab | {"iid": 2, "state": "closed"}]):
+        data = json.dumps(content, indent=1).encode()
+        assert repo.api.import_issues(data).problems == []
+        assert repo.api.import_issues(data).updated == 0
+    assert sorted(repo.ids("next", "-n", "0")) == ["gl-1", "side-work-1", "tm-1.2"]
+    assert (repo.api.get("tm-1").design, repo.api.get("gl-1").labels) == ("How", ["a, b"])
+    assert repo.api.get("gl-1").priority == 2
+
+
+def test_numbered_items_are_offered_in_order_and_archived_rows_never(repo):
+    repo.api.import_issues(b"1. [ ] One\n2. [ ] Two\n\n- [P] marks parallel work\n")
+    repo.api.import_issues(b"Title,Created At (UTC),Archived\nOld,2024-01-02 10:00:00,2024-02-01\n")
+    assert [issue.title for issue in repo.api.ready()] == ["One"]
+    assert repo.api.search("Old")[0].created_at == "2024-01-02T10:00:00Z"

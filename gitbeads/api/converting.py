@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
@@ -21,8 +21,12 @@ class Converting(Base):
         format: str | None = None,
         date_order: str | None = None,
         encoding: str | None = None,
+        mapping: Mapping[str, str] | None = None,
     ) -> types.ImportReport:
-        """Merge an export, given as a path or as its content, into the store in one commit."""
+        """Merge an export, given as a path or as its content, into the store in one commit.
+
+        `mapping` gives a table's columns their fields, and its words their statuses.
+        """
         from gitbeads.formats.importing import import_source
 
         return import_source(
@@ -33,6 +37,7 @@ class Converting(Base):
             format=format,
             date_order=date_order,
             encoding=encoding,
+            mapping=mapping,
         )
 
     @operation

@@ -61,6 +61,7 @@ def read(data: bytes, report: ImportReport, *, prefix: str = "bead") -> list[Inc
             owner.text.append(line)
 
     objects = []
+    last: dict[tuple[str, ...], str] = {}
     seen: Counter[tuple[str, ...]] = Counter()
     for item in (item for item in items if item.is_issue):
         place = (item.parent.identity["_uid"],) if item.parent else item.headings
@@ -74,6 +75,11 @@ def read(data: bytes, report: ImportReport, *, prefix: str = "bead") -> list[Inc
             "parent": item.parent and item.parent.identity["id"],
             "section": item.headings[-1] if item.headings else None,
         }
+        # Numbered steps follow one another.
+        if numbered := re.match(r"\s*(\d+)[.)]", lines[item.line - 1]):
+            if (before := last.get(place)) and int(numbered[1]) > 1:
+                raw["depends_on"] = before
+            last[place] = item.identity["id"]
         objects.append((item.line, raw | item.identity))
     return dialects.read_parts(objects, report, lambda _: _COVERS)
 
@@ -117,7 +123,7 @@ def outline(lines: list[str], report: ImportReport) -> tuple[list[Item], list[It
                 while outer and not outer.is_issue:
                     outer.is_issue, outer = True, outer.parent
             elif plain := _PLAIN.match(text):
-                if re.match(r"\[.\]\s", plain[1]):
+                if re.match(r"\[[^P]\]\s", plain[1]):  # [P] is spec-kit's mark of parallel work
                     report.error(number, f"{plain[1][:3]} is not a box; write [ ] or [x]")
                 items.append(current := Item(number, indent, plain[1], None, current, above))
         owners.append(current)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from gitbeads.model.schema import FIELDS
 
@@ -33,6 +34,7 @@ _SINGLE = {name: name for name in FIELDS} | {
     "number": "issue_id work_item_id",
     "category": "status_category",
     "done": "done completed complete closed",
+    "archived": "archived archived_at",
     "seconds": "original_estimate",
     "hours": "estimated_hours estimate_hours estimate_h",
     "estimate": "estimate",
@@ -50,6 +52,7 @@ _MANY = {
 _HEADINGS = {
     meaning: names.replace("_", "").split() for meaning, names in (_SINGLE | _MANY).items()
 }
+MEANINGS = [*FIELDS, "closed_at", "close_reason", *_MANY]
 _ALL_HEADINGS = {name for names in _HEADINGS.values() for name in names}
 
 
@@ -58,7 +61,8 @@ def _meanings(**words: str) -> dict[str, str]:
 
 
 STATUSES = _meanings(
-    open="open to_do todo new backlog not_started reopened selected_for_development ready triage",
+    open="open opened to_do todo new backlog not_started reopened ready triage "
+    "selected_for_development",
     in_progress="in_progress inprogress doing started active wip in_review in_development",
     deferred="on_hold postponed",
     closed="closed done complete completed resolved fixed finished",
@@ -89,7 +93,24 @@ def word(text: str) -> str:
 
 
 def heading(cell: str) -> str:
-    return word(cell[:200]).removeprefix("custom_field_")
+    return word(cell[:200]).removeprefix("custom_field_").removesuffix("_utc")
+
+
+def renamed(cells: list[str], mapping: Mapping[str, str]) -> list[str]:
+    """A header under the user's own names for its columns. Those beat the usual headings."""
+    wanted = {word(given): meaning for given, meaning in mapping.items()}
+    taken = {
+        name for cell in cells if word(cell) in wanted for name in assign([wanted[word(cell)]])
+    }
+    return (
+        [
+            wanted.get(word(cell))
+            or (f"other {cell}" if assign([cell]).keys() & taken - _MANY.keys() else cell)
+            for cell in cells
+        ]
+        if wanted
+        else cells
+    )
 
 
 def assign(cells: list[str]) -> dict[str, list[int]]:

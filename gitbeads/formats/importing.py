@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 
 from gitbeads import files
@@ -45,6 +46,7 @@ def import_source(
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
+    mapping: Mapping[str, str] | None = None,
 ) -> ImportReport:
     report = ImportReport(dry_run=dry_run)
     name = "the input" if isinstance(source, bytes) else os.fspath(source)
@@ -56,6 +58,7 @@ def import_source(
         prefix=space.read(vocabulary.prefix) if space.tips() else default_prefix(space),
         date_order=date_order,
         encoding=encoding,
+        mapping=mapping,
     )
     if not found and not report.ok:
         first = report.first_error

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 
 from gitbeads.errors import InvalidInput, NotAnExport
@@ -29,19 +30,55 @@ _ESTIMATES = {"estimated_minutes": 1, "seconds": 1 / 60, "hours": 60, "estimate"
 
 
 def read(
-    data: bytes, report: ImportReport, *, prefix: str = "bead", date_order: str | None = None
+    data: bytes,
+    report: ImportReport,
+    *,
+    prefix: str = "bead",
+    date_order: str | None = None,
+    mapping: Mapping[str, str] | None = None,
 ) -> list[Incoming]:
     lines = decoding.text_lines(data)
-    header = tables.find_header(lines, columns.score)
+    header = tables.find_header(
+        lines, lambda cells, above: columns.score(columns.renamed(cells, mapping or {}), above)
+    )
     if header is None:
         first = one_line(next((line for line in lines if line.strip()), ""), 80)
         raise NotAnExport(
             f"no row near the top names a column of titles (the first is {first!r})",
-            "Give the table a header, with `title` or `summary` in it. Nothing was changed.",
+            "Give the table a header, with `title` or `summary` in it, or name that column "
+            "with `--map 'COLUMN=title'`. Nothing was changed.",
         )
-    return _Sheet(header.cells, list(tables.rows(lines, header, report)), report).read(
-        prefix, date_order
-    )
+    rows = list(tables.rows(lines, header, report))
+    return read_rows(header.cells, rows, report, prefix, date_order, mapping or {})
+
+
+def read_rows(
+    header: list[str],
+    rows: list[tables.Row],
+    report: ImportReport,
+    prefix: str,
+    date_order: str | None,
+    mapping: Mapping[str, str],
+) -> list[Incoming]:
+    """`mapping` renames columns, and words in the columns of status, priority and type."""
+    headings = {columns.word(cell) for cell in header}
+    words = {columns.word(k): v for k, v in mapping.items() if columns.word(k) not in headings}
+    header = columns.renamed(header, mapping)
+    for given, meaning in mapping.items():
+        if columns.word(given) in headings and not columns.assign([meaning]):
+            raise InvalidInput(
+                f"{meaning!r} is not a field", f"Use one of: {', '.join(columns.MEANINGS)}."
+            )
+    known, unused = columns.assign(header), set(words)
+    for place in (p for name in ("status", "priority", "issue_type") for p in known.get(name, ())):
+        for _, cells in rows if words else ():
+            unused.discard(word := columns.word(cells[place]))
+            cells[place] = words.get(word, cells[place])
+    for word in sorted(unused):
+        report.notice(
+            None, f"--map names {word!r}, which is no column, status, priority or type here"
+        )
+    return _Sheet(header, rows, report).read(prefix, date_order)
 
 
 def _items(cell: str) -> list[str]:
@@ -101,6 +138,18 @@ class _Sheet:
     def read(self, prefix: str, date_order: str | None) -> list[Incoming]:
         if self._rows and self._is_total(self._rows[-1][1]):
             self._report.notice(self._rows.pop()[0], "this row of totals was left out")
+        unknown = [
+            n
+            for n, places in self._others.items()
+            if any(cells[p] for _, cells in self._rows for p in places)
+        ]
+        if unknown and not self._is_our_export:
+            self._report.notice(
+                None,
+                f"these columns were not understood, and are only kept: "
+                f"{one_line(', '.join(unknown), 400)}; "
+                "give one a meaning with --map 'COLUMN=field'",
+            )
         self._order = date_order or dates.find_order(
             (line, text)
             for line, cells in self._rows
@@ -232,7 +281,16 @@ class _Sheet:
             elif given and status not in self._odd_statuses and not self._is_our_export:
                 self._odd_statuses.add(status)
                 message = f"the status {given[:60]!r} is kept as it is: neither ready nor closed"
+                message += "; --map 'WORD=closed' or 'WORD=open' says which"
                 self._report.notice(line, message)
+        archived = self._one(cells, "archived")
+        if (
+            archived
+            and columns.TRUTHS.get(archived.lower()) != "false"
+            and schema.status_name(status) != "closed"
+        ):
+            status = "closed"
+            raw.setdefault("close_reason", "archived")
         if status:
             raw["status"] = status
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from gitbeads.errors import InvalidInput, NotAnExport
 from gitbeads.formats import (
@@ -17,6 +17,7 @@ from gitbeads.formats import (
     jsonl,
     sheets,
     tables,
+    trackers,
 )
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.report import ImportReport
@@ -28,6 +29,7 @@ _JSON = re.compile(rb"\s*(\[\s*)*(\{|\Z)|\s*\[\s*\]\s*\Z")
 _JSON_LINE = re.compile(rb'(?m)^\{\s*"')
 #: How much of a file is looked at to tell its format.
 _SAMPLE_BYTES = 256 * 1024
+_FRONT_MATTER = re.compile(rb"---\r?\nid: .*\n(?:(?!---).*\n){0,50}?title: ")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -40,6 +42,7 @@ def read(
     prefix: str = "bead",
     date_order: str | None = None,
     encoding: str | None = None,
+    mapping: Mapping[str, str] | None = None,
 ) -> list[Incoming | Memory]:
     """The records of a file. `prefix` starts the ids of those that come without one."""
     if format and (format := _ENDINGS.get(format.lower(), format.lower())) not in FORMATS:
@@ -58,19 +61,34 @@ def read(
     data = decoding.unfenced(decoding.as_utf8(data, report, encoding))
     format = format or _detect(data[:_SAMPLE_BYTES], name)
     if format == "csv":
-        return [*sheets.read(data, report, prefix=prefix, date_order=date_order)]
+        return [*sheets.read(data, report, prefix=prefix, date_order=date_order, mapping=mapping)]
+    if _FRONT_MATTER.match(data):
+        raise NotAnExport(
+            f"{name or 'the input'} describes one task, as the files of Backlog.md do",
+            "That format is not read; its boxes are criteria, and no issues. Nothing was changed.",
+        )
     if format == "markdown":
         return [*checklist.read(data, report, prefix=prefix)]
     from_github: list[tuple[int, Document]] = []
+    foreign: list[tuple[int, Document]] = []
 
     def others() -> Iterator[tuple[int, Document]]:
         for line, raw in jsonl.objects_in(data, report):
             if gh.is_issue(raw):
                 from_github.append((line, raw))
+            elif trackers.is_foreign(raw):
+                foreign.append((line, raw))
             else:
                 yield line, raw
 
-    return [*dialects.read_all(others(), report), *gh.read(from_github, report)]
+    found = [*dialects.read_all(others(), report), *gh.read(from_github, report)]
+    if foreign:
+        found += sheets.read_rows(
+            *trackers.table(foreign), report, prefix, date_order, mapping or {}
+        )
+    elif mapping:
+        report.notice(None, "--map is for tables, and was not used")
+    return found
 
 
 def _detect(sample: bytes, name: str) -> str:

@@ -359,7 +359,9 @@ class Edit:
 
     def save_restored(self, summary: str) -> None:
         """Save values taken from history. They may close a cycle, which is then reported."""
-        self._arrived = True
+        self._arrived |= any(
+            key.startswith(("dep/", "deleted", "id")) for key in self.draft.changed
+        )
         self.save(summary)
 
     def saved(self, summary: str) -> Issue:

@@ -49,7 +49,9 @@ if [ -n "$beads_refs" ]; then
 $beads_refs
 BEADS_REFS
 fi
-"""  #: Issues follow a push only once it has happened, which git shows by moving a remote's ref. So
+"""  #: A rebase runs the hooks for each of its steps. What they skip, the next command does.
+_NOT_REBASING = ' && [ ! -d "$(git rev-parse --git-path rebase-merge)" ]'
+#: Issues follow a push only once it has happened, which git shows by moving a remote's ref. So
 #: pre-push notes which git process is pushing, unless that push has our refs in it anyway.
 _CONDITIONS = {
     "pre-push": ' && [ "${beads_refs#*beads/}" = "$beads_refs" ]',
@@ -68,7 +70,9 @@ class HooksReport:
 
 def _body(name: str) -> str:
     if name not in _CONDITIONS:
-        return _CALL.format(name=name, condition="", git="1")
+        return _CALL.format(
+            name=name, condition=_NOT_REBASING if name != "post-merge" else "", git="1"
+        )
     return _PEEK + _CALL.format(name=name, condition=_CONDITIONS[name], git="git-$PPID")
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,6 +17,10 @@ from gitbeads.model.types import Document, Value
 
 #: A comment; or anything up to a line break that is outside quotes.
 _LINE = r"""(?s)[ \t]*#[^\n]*\n?|(?:[^\n'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|[^\n])*+\n?"""
+_PIECE = (
+    r"""(?s)(?P<gap>[ \t\r\n]++)|(?P<bare>[^ \t\r\n'"\\]++)|\\(?P<escaped>.)"""
+    r"""|'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]++|\\.)*+)"|."""
+)
 
 
 @command(
@@ -73,11 +76,25 @@ def logical_lines(text: str) -> Iterator[tuple[int, str]]:
         number += found[0].count("\n")
 
 
+def _words(line: str) -> list[str]:
+    """As `shlex.split`, which takes time in the square of a word's length."""
+    words: list[list[str]] = [[]]
+    for found in re.finditer(_PIECE, line):
+        kind, text = found.lastgroup, found[found.lastgroup or 0]
+        if kind is None:
+            raise ValueError("No closing quotation" if text in "'\"" else "No escaped character")
+        if kind == "gap":
+            words.append([])
+        else:
+            words[-1].append(re.sub(r'\\(["\\])', r"\1", text) if kind == "double" else text)
+    return ["".join(pieces) for pieces in words if pieces]
+
+
 def _parse(line: str) -> tuple[str, Call]:
     named = re.match(r"\$?([A-Za-z_]\w*)\s*=\s*", line)
     line = line[named.end() :] if named else line
     try:
-        words = json.loads(line) if line.startswith("[") else shlex.split(line)
+        words = json.loads(line) if line.startswith("[") else _words(line)
     except (ValueError, RecursionError) as error:
         raise UsageError(str(error).lower(), "Check its quotes.") from None
     if not all(isinstance(word, str) for word in words):

@@ -22,6 +22,9 @@ _USUAL = ".beads/issues.jsonl"
     Option("format", metavar="WORD", help="jsonl, csv or markdown; by default, from the content."),
     Option("date_order", metavar="ORDER", help="dmy, mdy or ymd, for dates such as 03/04/25."),
     Option("encoding", metavar="NAME", help="For a file that is neither UTF-8 nor UTF-16."),
+    Option(
+        "pairs", "--map", kind=tuple, metavar="THEIRS=OURS", help="What a column or a word means."
+    ),
 )
 def import_issues(
     app: App,
@@ -29,11 +32,13 @@ def import_issues(
     input: str | None,
     dry_run: bool,
     overwrite: bool,
+    pairs: list[str],
     **reading: str | None,
 ) -> Result:
     """Merge issues from JSONL, CSV, gh's JSON or a checklist.
 
-    JSONL is bd's export, or ours. CSV may be a spreadsheet's or Jira's.
+    JSONL is bd's export, or ours. CSV may be a spreadsheet's or a tracker's. The JSON of GitLab
+    and of Task Master is read too.
 
     An old file rolls nothing back, and issues that it lacks stay. A bad line is named, the rest
     is imported, and the exit code is 1. Without FILE it reads what is piped in, or else
@@ -45,9 +50,14 @@ def import_issues(
       git beads import TODO.md
       gh issue list --json number,title,body,state,labels,url,updatedAt | git beads import -
     """
+    if wrong := [pair for pair in pairs if not all(pair.rpartition("="))]:
+        raise UsageError(f"{wrong[0]!r} is not a pair", "Write it like --map 'État=status'.")
+    mapping = {theirs.strip(): ours.strip() for theirs, ours in (p.rsplit("=", 1) for p in pairs)}
     path = file or input
     source = path if path and path != "-" else _unnamed_source(app, path)
-    report = app.tracker.import_issues(source, dry_run=dry_run, overwrite=overwrite, **reading)
+    report = app.tracker.import_issues(
+        source, dry_run=dry_run, overwrite=overwrite, mapping=mapping, **reading
+    )
     for severity in ("notice", "error"):
         problems = [problem for problem in report.problems if problem.severity == severity]
         for problem in problems[:_SHOWN]:
