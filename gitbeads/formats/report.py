@@ -24,6 +24,8 @@ class ImportReport:
     memories: int = 0
     problems: list[Problem] = field(default_factory=list)
     dry_run: bool = False
+    #: The columns of a table that have no meaning here. Their values are kept under those names.
+    unknown: list[str] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:

@@ -143,13 +143,7 @@ class _Sheet:
             for n, places in self._others.items()
             if any(cells[p] for _, cells in self._rows for p in places)
         ]
-        if unknown and not self._is_our_export:
-            self._report.notice(
-                None,
-                f"these columns were not understood, and are only kept: "
-                f"{one_line(', '.join(unknown), 400)}; "
-                "give one a meaning with --map 'COLUMN=field'",
-            )
+        self._report.unknown += [] if self._is_our_export else unknown
         self._order = date_order or dates.find_order(
             (line, text)
             for line, cells in self._rows

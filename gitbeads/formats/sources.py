@@ -59,6 +59,7 @@ def read(
             "Save the sheet as CSV, and import that. Nothing was changed.",
         )
     data = decoding.unfenced(decoding.as_utf8(data, report, encoding))
+    format = format or ("csv" if mapping and not _JSON.match(data) else None)
     format = format or _detect(data[:_SAMPLE_BYTES], name)
     if format == "csv":
         return [*sheets.read(data, report, prefix=prefix, date_order=date_order, mapping=mapping)]

@@ -7,7 +7,7 @@ import os
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.errors import UsageError
-from gitbeads.model.text import count
+from gitbeads.model.text import count, one_line
 
 #: Problems of each severity that are shown as text.
 _SHOWN = 20
@@ -68,6 +68,11 @@ def import_issues(
         if len(problems) > _SHOWN:
             app.warn(f"{count(len(problems) - _SHOWN, 'more ' + severity)}; --json lists them all")
 
+    if report.unknown:
+        app.warn(
+            "these columns were not understood, and are only kept: "
+            f"{one_line(', '.join(report.unknown), 400)}; see --map"
+        )
     said = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
     if report.memories:
         said += f"; {count(report.memories, 'memory', 'memories')}"
