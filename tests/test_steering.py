@@ -288,3 +288,9 @@ def test_a_plan_from_a_formula(repo):
     path.write_text(FORMULA.replace('title = "Build', 'needs = ["tag"]\ntitle = "Build'))
     with pytest.raises(DependencyCycle):
         repo.api.plan(path, {"v": "1"})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_plan_is_read_as_an_editor_saved_it(repo, encoding):
+    (path := repo.path / "p.md").write_bytes("# Café\r\n1. Réserver\r\n".encode(encoding))
+    assert waves(repo.api.plan(path, dry_run=True)) == [["Réserver"]]

@@ -39,7 +39,7 @@ def read(data: bytes, name: str, given: Mapping[str, str]) -> list[Step]:
     """The epic, and then each step after its parent."""
     if len(data) > _MOST_BYTES:
         raise LimitExceeded(f"{name} is larger than a plan may be (1 MiB)", "Split it.")
-    lines = [*decoding.text_lines(data)]
+    lines = decoding.text_lines(decoding.unfenced(decoding.as_utf8(data, ImportReport())))
     is_formula = name.lower().endswith((".toml", ".json"))
     steps = _formula("\n".join(lines), name, given) if is_formula else _markdown(lines, name, given)
     if len(steps) > _MOST_STEPS:

@@ -63,10 +63,11 @@ def _tasks(tasks: Value, prefix: str, parent: str) -> Iterator[Document]:
     if not isinstance(tasks, list) or parent.count(".") > _DEEPEST:
         return
     tasks = [task for task in tasks if isinstance(task, dict)]
-    siblings = {str(task.get("id")) for task in tasks}
+    siblings = {_cell(task.get("id")) for task in tasks}
 
     def name(number: Value) -> str:
-        is_sibling = parent and str(number) in siblings and "." not in str(number)
+        number = _cell(number)
+        is_sibling = parent and number in siblings and "." not in number
         return f"{parent}.{number}" if is_sibling else f"{prefix}{number}"
 
     for task in tasks:
@@ -78,7 +79,8 @@ def _tasks(tasks: Value, prefix: str, parent: str) -> Iterator[Document]:
         }
         record |= {"id": name(task.get("id")), "parent": parent}
         record |= {"dependencies": [*map(name, needs)] if isinstance(needs, list) else None}
-        yield record | ({"status": "open"} if task.get("status") == "pending" else {})
+        is_pending = columns.word(_cell(task.get("status"))) == "pending"
+        yield record | ({"status": "open"} if is_pending else {})
         yield from _tasks(task.get("subtasks"), prefix, record["id"])
 
 
@@ -90,4 +92,6 @@ def _cell(value: Value) -> str:
         )
     if isinstance(value, dict):
         return str(value.get("username") or value.get("name") or to_json(value))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return "" if value is None else str(value).strip()
