@@ -504,3 +504,18 @@ def test_stealth_mode_only_reads(repo, hub):
     assert "--pull" in repo.error("github", "sync")["hint"]
     assert hub.log == []
     assert repo.json("github", "sync", "--pull")["created"] == 1
+
+
+def test_the_three_meanings_of_a_422(repo, hub):
+    hub.open("There")
+    hub.say(1, "Old")
+    hub.trap("GET .*/issues/comments$", Refused(422, "Pagination is limited"), times=99)
+    run(repo)
+    assert texts(repo, "gh-1") == ["Old"]
+
+    repo.api.comment("gh-1", "Throttled")
+    repo.api.update("gh-1", title="t" * 257, status="closed")
+    hub.trap("POST", Refused(422, "Failed", {"Retry-After": 0}, errors=[{"code": "abuse"}]))
+    run(repo)
+    assert hub.said(1) == ["Old", "Throttled"]
+    assert (hub.issues[1]["title"], hub.issues[1]["state"]) == ("There", "closed")

@@ -7,7 +7,7 @@ import stat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import MAIN, record, run, script
+from support import MAIN, Clone, record, run, script
 
 from gitbeads.cli import hints, registry
 from gitbeads.cli.commands import batch
@@ -249,3 +249,25 @@ def test_a_rebase_starts_no_program_of_ours(repo, world):
         "rebase", "--force-rebase", "main", env={"PATH": f"{world.path}/bin:{os.environ['PATH']}"}
     )
     assert not (world.path / "calls").exists()
+
+
+def test_a_hook_in_the_config_cannot_abort_a_write(new_git, repo):
+    repo.git("config", "hook.veto.event", "reference-transaction")
+    repo.git("config", "hook.veto.command", "false")
+    if not run(repo.path, "git", "commit", "--allow-empty", "-mx", code=None).returncode:
+        pytest.skip("this git has no hooks in its config")
+    repo.beads("create", "T", "--id", "x-1")
+    assert repo.ids("list") == ["x-1"]
+
+
+@pytest.mark.parametrize("kind", ["files", "reftable"])
+def test_refs_that_are_kept_in_another_folder(new_git, world, kind):
+    (elsewhere := world.path / "refs").mkdir()
+    env = {"GIT_REFERENCE_BACKEND": f"{kind}://{elsewhere}"}
+    run(world.path, "git", "init", "-q", "app", env=env)
+    repo = Clone(world.path / "app")
+    if "://" not in repo.git("config", "extensions.refStorage", code=None):
+        pytest.skip("this git keeps refs only in its own folder")
+    repo.beads("init")
+    repo.beads("create", "T", "--id", "x-1")
+    assert repo.ids("list") == ["x-1"]

@@ -114,3 +114,22 @@ def test_one_clone_can_be_upgraded_and_go_back(mixed):
     assert upgraded.json("prime")["next"] == "Step of old"
     upgraded.beads("close", "x-old1")
     assert old.ids("ready", "-t", "task") == ["x-old2"]
+
+
+def test_the_last_release_hands_out_no_waiting_work_and_follows_a_purge(mixed):
+    old, new = mixed
+    new.add("x-1", "x-2", "x-3", "x-4", description="With made-up-password")
+    new.api.ask("x-1", "Which?", blocking=True)
+    new.api.request_review("x-2")
+    new.api.add_gate("x-3", ci="nightly")
+    exchange(old, new)
+    assert old.ids("ready") == ["x-4"]
+    old.beads("comment", "x-4", "Not pushed yet")
+    new.api.purge("made-up-password")
+    new.api.sync()
+    exchange(old, new)
+    issue = old.show("x-4")
+    assert (issue["description"], issue["comments"][0]["text"]) == (
+        "With [purged]",
+        "Not pushed yet",
+    )
