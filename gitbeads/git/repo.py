@@ -212,6 +212,10 @@ class Repo:
     def merge_base(self, one: Oid, other: Oid) -> Oid | None:
         return Oid(self.try_git("merge-base", one, other).stdout.strip()) or None
 
+    def merge_bases(self, one: Oid, other: Oid) -> list[Oid]:
+        """There are several where two clones have each merged the other's changes."""
+        return [*map(Oid, self.try_git("merge-base", "--all", one, other).stdout.split())]
+
     def missing_objects(self, revisions: Sequence[str]) -> list[str]:
         """What a partial clone's filter left out of a range of commits."""
         listed = self.git("rev-list", "--objects", "--missing=print", *revisions).splitlines()

@@ -29,10 +29,10 @@ def conflicts(space: Workspace, typed: str | None) -> list[Conflict]:
             join = Join(objects)
             merged = join.roots(objects.root(ours), objects.root(theirs))
             paths = [path for path in join.blended if not wanted or wanted in path]
-            base = objects.repo.merge_base(ours, theirs) if paths else None
+            bases = objects.repo.merge_bases(ours, theirs) if paths else []
             for path in paths:
                 then, current = (trees.read(objects, tree, path) for tree in (merged, now))
-                for conflict in history.conflicts(objects, base, ours, theirs, [path]):
+                for conflict in history.conflicts(objects, bases, ours, theirs, [path]):
                     if current.get(conflict.field) == then[conflict.field] or _lost_again(
                         found, conflict
                     ):

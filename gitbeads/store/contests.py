@@ -100,7 +100,7 @@ class Versions(NamedTuple):
             ):
                 written[key] = (after, lost[1], lost[2])
             elif key in _TEXTS.get(kind, ()) and (text := _merged(base, won, lost)) is not None:
-                written[key] = (after, won[1], text)
+                written |= {key: (after, won[1], text)} if text != won[2] else {}
             else:
                 conflicts.append(self.conflict(key, won, lost, ours, theirs))
                 if kind in _TEXTS and (across_purge or lost[1] not in _NOBODY):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 
 from gitbeads.errors import DamagedData, LimitExceeded
 from gitbeads.git.objects import Objects
@@ -52,7 +53,8 @@ def join_commits(
     their_meta.require_writable(source)
     if ours is None or ours == theirs:
         return Joined(theirs)
-    base = objects.repo.merge_base(ours, theirs)
+    bases = objects.repo.merge_bases(ours, theirs)
+    base = next(iter(bases), None)
     if base == theirs:
         return Joined(ours)
     our_tree = objects.root(ours)
@@ -103,7 +105,7 @@ def join_commits(
     if join.blended and (base != ours or landing):
         for old, other in () if landing else ((ours, their_tree), (theirs, our_tree)):
             base = base or purges.replaced_base(objects, old, guide or other)
-        sides = (base and objects.root(base), clean_ours, clean_theirs)
+        sides = (_common(objects, [base, *bases[1:]]), clean_ours, clean_theirs)
         versions = _versions(objects, sides, join.blended, joined.secrets)
         reconciled = _reconcile(objects, tree, versions, (ours, theirs), across_purge, joined)
     if restart:
@@ -115,6 +117,12 @@ def join_commits(
     if reconciled != tree:
         joined.tip = objects.add_commit(reconciled, [joined.tip], actor, RECONCILED)
     return joined
+
+
+def _common(objects: Objects, bases: Sequence[Oid | None]) -> Oid | None:
+    """The tree of all that both sides had seen."""
+    roots = [objects.root(base) for base in bases if base]
+    return reduce(Join(objects).roots, roots) if roots else None
 
 
 def _reconcile(
@@ -139,10 +147,10 @@ def _reconcile(
 
 
 def conflicts(
-    objects: Objects, base: Oid | None, ours: Oid, theirs: Oid, paths: list[str]
+    objects: Objects, bases: Sequence[Oid], ours: Oid, theirs: Oid, paths: list[str]
 ) -> Iterator[Conflict]:
     """The values at these paths that the join of two commits passes over."""
-    sides = [commit and objects.root(commit) for commit in (base, ours, theirs)]
+    sides = (_common(objects, bases), objects.root(ours), objects.root(theirs))
     for one in _versions(objects, sides, paths, ()):
         yield from (one.conflict(*contest, ours, theirs) for contest in one.contests())
 

@@ -19,6 +19,7 @@ OPERATIONS = int(os.environ.get("SIMULATION_OPERATIONS", 1200))
 SEED = int(os.environ.get("SIMULATION_SEED", 1))
 SKEWS = (0, 0, times.SECOND, -times.MINUTE, times.HOUR, -times.DAY, 400 * times.DAY, -(10**15))
 REMOTES = ("east", "west")
+HISTORIES = ("refs/beads/main", "refs/beads/branches/")
 #: How often each step is taken.
 STEPS = {
     "edit": 700,
@@ -401,10 +402,21 @@ class Fleet:
         """With the network whole again, every repository must come to hold the same."""
         for site in (*self.clones, self.job):
             self.heal(site)
-        for _ in range(3):
+        # A merge may write merged text, which takes a round of its own to get everywhere.
+        for _ in range(6):
             for site in self.clones:
                 self.sync(site, site.home)
             self.mirror(None)
+            if (
+                len(
+                    {
+                        site.repo.git("for-each-ref", "--format=%(tree)", *HISTORIES)
+                        for site in self.sites
+                    }
+                )
+                == 1
+            ):
+                break
         for site in self.clones:
             for branch in ("main", *site.expected.isolated()):
                 site.branch = branch
