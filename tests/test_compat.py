@@ -208,6 +208,9 @@ def test_memories_have_the_keys_of_bd_and_reach_prime(bd):
     assert bd.json("remember", text)["key"] == key
     assert bd.json("memories", "RACE") == {key: text, "schema_version": 1}
     assert text in bd("prime").stdout
+    for words in (["prime", "--hook-json"], ["codex-hook", "SessionStart"]):
+        assert text in json.loads(bd(*words).stdout)["hookSpecificOutput"]["additionalContext"]
+    assert bd("codex-hook", "PreCompact").stdout == "{}\n"
     bd("forget", key)
     assert not bd.json("recall", key, code=1)["found"]
 
@@ -248,7 +251,7 @@ def test_batch_has_the_grammar_of_bd_and_is_all_or_nothing(bd, repo):
 def test_failures_are_named_on_stderr_and_in_json(bd, repo, tmp_path):
     failed = bd("mol", "pour", "x", "--json", code=1)
     assert "`bd mol` is not supported" in failed.stderr
-    assert "git beads batch" in json.loads(failed.stdout)["hint"]
+    assert "git beads plan" in json.loads(failed.stdout)["hint"]
     assert "`bd list --status`" in bd("list", "--statsu", "open", code=1).stderr
     assert "`bd dolt remote`" in bd("dolt", "remote", "add", code=1).stderr
     assert "read-only" in bd("--readonly", "create", "No", code=1).stderr

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from gitbeads.bd.context import Context, change, ignored, option, said
+from gitbeads.bd.context import Context, change, ignored, option, said, switch
 from gitbeads.cli.spec import Argument, Command, Group, Result, command
 from gitbeads.errors import NotARepository, NotInitialized, UsageError
+from gitbeads.model.text import to_json
 
 _KEY = Argument("key")
 
@@ -52,15 +53,29 @@ def forget(context: Context, key: str) -> Result:
     return said([f"Forgot [{key}]"], {"key": key, "deleted": "true"})
 
 
-@command(ignored("--full --mcp --stealth --export"))
-def prime(context: Context) -> Result:
+@command(switch("--hook-json"), ignored("--full --mcp --stealth --export"))
+def prime(context: Context, hook_json: bool) -> Result:
     """Runs `git beads prime`. Outside a project it says nothing, since hooks run it everywhere."""
+    if hook_json:
+        return codex_hook.run(context, "SessionStart")
+    return context.ours("prime") if _is_project(context) else said([], {})
+
+
+@command(Argument("event"))
+def codex_hook(context: Context, event: str) -> Result:
+    """Gives a host the recap at `SessionStart`, and nothing at other events."""
+    reply = {}
+    if event == "SessionStart" and _is_project(context):
+        text = context.tracker.prime().text
+        reply = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+    return Result(reply, lambda _: to_json(reply) + "\n")
+
+
+def _is_project(context: Context) -> bool:
     try:
-        if context.tracker.is_initialized:
-            return context.ours("prime")
+        return context.tracker.is_initialized
     except (NotARepository, NotInitialized):
-        pass
-    return said([], {})
+        return False
 
 
 COMMANDS: dict[str, Command | Group] = {
@@ -69,4 +84,5 @@ COMMANDS: dict[str, Command | Group] = {
     "recall": recall,
     "forget": forget,
     "prime": prime,
+    "codex-hook": codex_hook,
 }

@@ -19,7 +19,7 @@ MODULES = {
     "closing": ("close", "done", "reopen", "delete", "duplicate", "supersede"),
     "links": ("dep", "link", "label", "tag"),
     "batch": ("batch",),
-    "memory": ("remember", "memories", "recall", "forget", "prime"),
+    "memory": ("remember", "memories", "recall", "forget", "prime", "codex-hook"),
     "moving": ("sync", "dolt", "import", "export", "migrate"),
     "project": (
         *("init", "bootstrap", "config", "hooks", "setup", "info", "where", "version"),
@@ -29,8 +29,9 @@ MODULES = {
 }
 
 _NEAREST = {
-    "git beads batch": "mol formula cook pour wisp swarm promote",
-    "git beads dep add": "gate ship",
+    "git beads plan": "mol formula cook pour wisp swarm promote",
+    "git beads gate": "gate",
+    "git beads dep add": "ship",
     "git beads claim": "merge-slot",
     "git beads sessions": "agent",
     "git beads comment": "mail audit",
