@@ -47,3 +47,9 @@ def to_json(value: Value, *, ascii_only: bool = False) -> str:
 def as_markdown(text: str) -> str:
     """One line that Markdown shows as it is."""
     return "".join("\\" + c if c in "\\`*_[]<>#|&~" else c for c in one_line(text))
+
+
+def plain(name: str, stand_in: str = "ID") -> str:
+    """A name that is safe among our own words, or a stand-in for it."""
+    is_word = name.isascii() and all(c.isalnum() or c in "_.:/-" for c in name)
+    return name if is_word and 0 < len(name) <= 100 and name[0] not in ".:/-" else stand_in

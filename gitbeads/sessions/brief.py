@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from gitbeads.engine.workspace import Workspace
 from gitbeads.index import documents, memories, queries, requests
 from gitbeads.index.database import Database
@@ -13,18 +11,13 @@ from gitbeads.issues.recall import Focus
 from gitbeads.model import times
 from gitbeads.model.schema import Issue
 from gitbeads.model.shapes import LastCheckpoint, Memory
-from gitbeads.model.text import one_line
+from gitbeads.model.text import one_line, plain
 from gitbeads.sessions.budget import Item, Section, texts
 
 _MOST_ITEMS = 200
 _ANCESTORS = 3
 _ANSWER_DAYS = 7
 _LINKED = "SELECT dst FROM edges WHERE src = ?1 UNION SELECT src FROM edges WHERE dst = ?1"
-
-
-def plain(name: str, stand_in: str = "ID") -> str:
-    """A name that is safe among our own words, or a stand-in for it."""
-    return name if re.fullmatch(r"(?a)\w[\w.:/-]{0,99}", name) else stand_in
 
 
 def show(work: list[Issue]) -> str:

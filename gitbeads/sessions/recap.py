@@ -18,9 +18,10 @@ from gitbeads.issues.recall import Focus
 from gitbeads.model import ids, times
 from gitbeads.model.limits import RECAP_CHARS
 from gitbeads.model.shapes import LastCheckpoint
+from gitbeads.model.text import plain
 from gitbeads.model.types import Document, Oid, Uid
 from gitbeads.sessions import brief, checkpoints, recorded, succession
-from gitbeads.sessions.brief import headline, plain
+from gitbeads.sessions.brief import headline
 from gitbeads.sessions.budget import Item, Section, fit, texts
 from gitbeads.sessions.checkpoints import Session
 from gitbeads.sessions.git_state import GitState

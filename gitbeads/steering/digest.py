@@ -15,7 +15,7 @@ from gitbeads.model.schema import SYSTEM_TYPES, Issue
 from gitbeads.model.shapes import AgentDigest, Request
 from gitbeads.model.text import one_line
 from gitbeads.steering.inbox import troubles
-from gitbeads.steering.questions import in_checkpoints
+from gitbeads.steering.noted import in_checkpoints
 
 _WIDTH = 140
 

@@ -7,9 +7,12 @@ from gitbeads.index import documents, losses, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.model import times
-from gitbeads.model.shapes import InboxItem, Request
-from gitbeads.sessions.brief import plain
-from gitbeads.steering.questions import in_checkpoints
+from gitbeads.model.text import plain
+from gitbeads.steering.noted import in_checkpoints
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import InboxItem, Request
 
 _COMMANDS = {
     "question": "answer {} TEXT",
