@@ -118,7 +118,9 @@ def test_json_keys(pair, monkeypatch):
     for clone in pair:
         clone.api.update("x-1", title=clone.actor)
     sync(a, b)
-    a.commit("Work\n\nBead: x-1")
+    # Dated long ago, so that it is never among the commits since a claim.
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2025-01-01T00:00Z")
+    a.git("commit", "--allow-empty", "-m", "Work\n\nBead: x-1", env=dates)
     long_ago = {"status": "closed", "closed_at": "2025-03-01T00:00:00Z"}
     surface = []
     hub = GitHub()

@@ -29,7 +29,7 @@ def _signature(name: str, member: object) -> str:
     if not callable(member):
         return name
     spelled = re.sub(r"['\"]|types\.|\bself(, (/, )?)?", "", str(inspect.signature(member)))
-    return name + spelled
+    return name + re.sub(r"<function \S+ at \w+>", "...", spelled)
 
 
 def _members(owner: type) -> Iterator[str]:

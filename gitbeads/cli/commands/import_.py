@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitbeads.cli import output
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.errors import UsageError
@@ -80,7 +81,8 @@ def import_issues(
         said += f"; {count(skipped_lines, 'line')} skipped"
     if dry_run:
         said += " (dry run: nothing was changed)"
-    return Result(report, lambda _: [said], 0 if report.ok else 1)
+    data = {key: value for key, value in output.plain(report).items() if value or key != "unknown"}
+    return Result(data, lambda _: [said], 0 if report.ok else 1)
 
 
 def _unnamed_source(app: App, path: str | None) -> str | bytes:
