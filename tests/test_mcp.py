@@ -11,7 +11,8 @@ from support import run, sync
 mcp = pytest.importorskip("mcp", reason="the `mcp` extra is not installed")
 from anyio.from_thread import start_blocking_portal  # noqa: E402
 
-NAMES = "ready show search create update close ask review inbox dep claim attempt checkpoint remember sync"
+NAMES = """ready show search create update close ask review inbox dep claim attempt checkpoint
+    remember sync"""
 
 
 class Agent:
