@@ -208,3 +208,14 @@ def bound_by_permissions():
     if not shutil.which("setpriv"):
         pytest.skip("root ignores file modes, and setpriv is not installed")
     return ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner", "--inh-caps=-all"]
+
+
+def partial_clone_after_a_fetch(world, a, remote):
+    """A clone without blobs, whose plain fetch has just named the issue x-2 that `a` made."""
+    remote.git("config", "uploadpack.allowFilter", "true")
+    remote.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    c = world.clone(remote, "c", "--filter=blob:none")
+    a.add("x-2")
+    a.api.sync()
+    c.git("fetch")
+    return c

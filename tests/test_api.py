@@ -9,7 +9,7 @@ import typing
 
 import pytest
 from bd_support import Bd, leave
-from support import BEADS, Clone, edge, record, run, script
+from support import BEADS, Clone, edge, partial_clone_after_a_fetch, record, run, script
 
 import gitbeads
 from gitbeads import errors
@@ -245,13 +245,7 @@ def test_why_takes_a_path_from_the_trackers_folder(repo, monkeypatch):
 
 
 def test_prime_does_not_fetch_even_in_a_partial_clone(world, pair, remote):
-    a, _ = pair
-    remote.git("config", "uploadpack.allowFilter", "true")
-    remote.git("config", "uploadpack.allowAnySHA1InWant", "true")
-    c = world.clone(remote, "c", "--filter=blob:none")
-    a.add("x-2")
-    a.api.sync()
-    c.git("fetch")
+    c = partial_clone_after_a_fetch(world, pair[0], remote)
     done = c.beads("prime", env={"GIT_TRACE": str(trace := world.path / "trace")})
     assert "git beads sync" in done.stderr
     assert "upload-pack" not in trace.read_text()

@@ -2,7 +2,16 @@ import json
 import subprocess
 
 import pytest
-from support import BEADS, MAIN, eventually, is_running, run, script, sync
+from support import (
+    BEADS,
+    MAIN,
+    eventually,
+    is_running,
+    partial_clone_after_a_fetch,
+    run,
+    script,
+    sync,
+)
 
 from gitbeads.model import times
 
@@ -91,13 +100,7 @@ def test_a_shallow_clone_adds_to_the_whole_history(world, pair, remote, shallow_
 
 
 def test_a_partial_clone_gets_whole_records_even_from_a_plain_fetch(world, pair, remote):
-    a, _ = pair
-    remote.git("config", "uploadpack.allowFilter", "true")
-    remote.git("config", "uploadpack.allowAnySHA1InWant", "true")
-    c = world.clone(remote, "c", "--filter=blob:none")
-    a.add("x-2")
-    a.api.sync()
-    c.git("fetch")
+    c = partial_clone_after_a_fetch(world, pair[0], remote)
     assert sorted(c.ids("list")) == ["x-1", "x-2"]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.engine.transaction import Transaction
-from gitbeads.index import queries, requests
+from gitbeads.index import documents, queries, requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import limits
 from gitbeads.model.schema import REQUEST_TYPES
@@ -58,7 +58,7 @@ def finish(transaction: Transaction, request: Request, outcome: str, **details: 
 
 def current(edit: Edit) -> Request:
     """The request that an edit has saved."""
-    found = requests.of(Edit(edit.transaction, edit.uid).saved(""))
+    found = requests.of(documents.load(edit.db, [queries.row_of(edit.db, edit.uid) or 0])[0])
     assert found
     return found
 
@@ -66,5 +66,5 @@ def current(edit: Edit) -> Request:
 def pending(edit: Edit, kind: str) -> list[Request]:
     """The open requests of a kind that an issue is, or that are about it."""
     n = queries.row_of(edit.db, edit.uid) or 0
-    found = [requests.of(Edit(edit.transaction, edit.uid).saved("")), *requests.about(edit.db, n)]
+    found = [requests.of(documents.load(edit.db, [n])[0]), *requests.about(edit.db, n)]
     return [one for one in found if one and one["open"] and one["kind"] == kind]

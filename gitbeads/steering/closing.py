@@ -44,16 +44,16 @@ def close(
             from gitbeads.steering import proof
 
             proof.keep(transaction, ids, outcome)
+        landing = None
+        if when_merged:
+            from gitbeads.steering import gates
+
+            landing = gates.code_of(transaction, None)
         closed = []
         for id in ids:
             edit = Edit.of(transaction, id)
             require(edit, ("check", "review"))
-            if when_merged:
-                from gitbeads.steering import gates
-
-                closed.append(once_merged(edit, reason, *gates.code_of(transaction, None)))
-            else:
-                closed.append(now(edit, reason))
+            closed.append(once_merged(edit, reason, *landing) if landing else now(edit, reason))
         return closed
 
     return space.write(work)
