@@ -249,13 +249,15 @@ def test_batch_has_the_grammar_of_bd_and_is_all_or_nothing(bd, repo):
 
 
 def test_failures_are_named_on_stderr_and_in_json(bd, repo, tmp_path):
-    failed = bd("mol", "pour", "x", "--json", code=1)
-    assert "`bd mol` is not supported" in failed.stderr
+    failed = bd("mol", "bond", "x", "--json", code=1)
+    assert "`bd mol bond` is not supported" in failed.stderr
     assert "git beads plan" in json.loads(failed.stdout)["hint"]
     assert "`bd list --status`" in bd("list", "--statsu", "open", code=1).stderr
-    assert "`bd dolt remote`" in bd("dolt", "remote", "add", code=1).stderr
+    missing = bd("show", "x-9", "--json", code=1)
+    assert "no issue found" in missing.stderr
+    assert "not found" in json.loads(missing.stdout)["error"]
+    assert "invalid priority" in bd("create", "No", "-p", "9", code=1).stderr
     assert "read-only" in bd("--readonly", "create", "No", code=1).stderr
-    assert "notion.token" in bd("config", "set", "notion.token", "x", code=1).stderr
     # bd's way to keep a trial out of the project's own tracker
     bd("create", "Trial", env={"BEADS_DB": str(tmp_path / "test.db")}, code=1)
     assert repo.api.is_empty()

@@ -110,6 +110,16 @@ class Reading(Base):
         return self._space.read(lambda db: recall.related(db, id, min(limit or 2**31, 2**31)))
 
     @operation
+    def duplicates(self, *, alike: bool = False) -> list[list[Issue]]:
+        """Groups of unfinished issues with one parent and the same texts, the oldest first.
+
+        With `alike`, they are the pairs whose titles nearly agree, as `create` warns of.
+        """
+        from gitbeads.issues.duplicates import groups
+
+        return groups(self._space, alike)
+
+    @operation
     def dependency_tree(
         self, id: str, *, reverse: bool = False, max_depth: int | None = None
     ) -> list[Issue]:

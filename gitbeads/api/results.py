@@ -49,6 +49,7 @@ from gitbeads.planning.epics import Epic
 from gitbeads.sessions.recap import Recap
 from gitbeads.sessions.wip_restore import RestoreReport
 from gitbeads.setup.bd_script import BdScript
+from gitbeads.setup.checkouts import Worktree
 from gitbeads.setup.doctor import Finding
 from gitbeads.setup.git_hooks import HooksReport
 from gitbeads.setup.hosts.install import HostReport
@@ -128,4 +129,5 @@ __all__ = [
     "Throughput",
     "UninstallReport",
     "UpReport",
+    "Worktree",
 ]

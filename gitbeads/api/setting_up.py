@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
-from gitbeads.index import documents
 from gitbeads.model import limits
 
 
@@ -101,18 +101,48 @@ class SettingUp(Base):
         return dict(SETTINGS)
 
     @operation
-    def bd_settings(self) -> dict[str, str]:
-        """The shared settings that are set, under bd's names."""
-        from gitbeads.migration import config
+    def bd_settings(self, *, secrets: bool = False) -> dict[str, str]:
+        """The settings that are set, under bd's names. Credentials are hidden, unless `secrets`."""
+        from gitbeads.setup import bd_settings
 
-        return config.as_bd_has_them(self._space.read(documents.settings))
+        return bd_settings.current(self._space, secrets=secrets)
 
     @operation
     def set_bd_setting(self, key: str, value: str | None) -> str:
-        """`set_setting`, with bd's name for the key and its spelling of the value."""
-        from gitbeads.migration import config
+        """`set_setting` for any of bd's keys. A credential stays in this clone."""
+        from gitbeads.setup import bd_settings
 
-        return self.set_setting(config.supported_key(key), value and config.our_value(key, value))
+        return bd_settings.assign(self._space, key, value)
+
+    @staticmethod
+    def start_repository(folder: str = ".") -> None:
+        """Make a folder a git repository, unless it is in one."""
+        from gitbeads.setup import checkouts
+
+        checkouts.start_repository(folder)
+
+    def worktrees(self) -> list[types.Worktree]:
+        """Git's worktrees, the main one first. All of them see the same issues."""
+        from gitbeads.setup import checkouts
+
+        return checkouts.worktrees(self._space.repo)
+
+    def add_worktree(self, path: str, branch: str | None = None) -> types.Worktree:
+        """Check a branch out in a new worktree. By default it is named as the folder is."""
+        from gitbeads.setup import checkouts
+
+        self._space.prepare()
+        return checkouts.add_worktree(self._space.repo, self._located(path), branch)
+
+    def remove_worktree(self, name: str, *, force: bool = False) -> types.Worktree:
+        """Remove a worktree, by name or path, and keep its branch. Changed files need `force`."""
+        from gitbeads.setup import checkouts
+
+        self._space.prepare()
+        return checkouts.remove_worktree(self._space.repo, name, self._located(name), force)
+
+    def _located(self, path: str) -> str:
+        return os.path.realpath(os.path.join(self._folder, path))
 
     @operation
     def install_hooks(self, program: str | None = None) -> types.HooksReport:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
 from gitbeads.model.schema import Issue
+from gitbeads.model.types import Document
 
 
 class Steering(Base):
@@ -124,3 +125,16 @@ class Steering(Base):
         from gitbeads.steering.plans import plan
 
         return plan(self._space, os.fspath(path), variables or {}, key, dry_run)
+
+    @operation
+    def plan_of(self, id: str) -> types.Plan:
+        """All that is under an issue, with its waves. Raises DependencyCycle if it has none."""
+        from gitbeads.steering.plans import stored_plan
+
+        return self._space.read(lambda db: stored_plan(db, id))
+
+    def formulas(self) -> dict[str, Document]:
+        """The formulas in `.beads/formulas`, here and at home, each with its `source`."""
+        from gitbeads.steering.plans import formulas
+
+        return formulas(self._space)

@@ -37,6 +37,18 @@ class Syncing(Base):
         """The names of git's remotes."""
         return self._space.repo.remotes()
 
+    def remote_addresses(self) -> dict[str, str]:
+        """The address of each of git's remotes, without any credentials."""
+        from gitbeads.setup import checkouts
+
+        return checkouts.addresses(self._space.repo)
+
+    def add_remote(self, name: str, url: str) -> None:
+        """Have `sync` use a remote, and add it to git's if it is new. One is never changed."""
+        from gitbeads.setup import bd_settings
+
+        bd_settings.add_remote(self._space, name, url)
+
     def default_remote(self) -> str | None:
         """The remote that `sync` would use."""
         from gitbeads.engine import remotes

@@ -60,6 +60,18 @@ class Writing(Base):
         return self._space.write(lambda t: write.create(t, id, given, relations, key))
 
     @operation
+    def next_child_id(self, parent: str) -> str:
+        """`PARENT.N`, to give `create` in the same transaction.
+
+        If another clone uses the same number, the one that syncs later takes the next.
+        """
+        from gitbeads.index import names, queries
+
+        return self._space.read(
+            lambda db: names.next_child(db, queries.identity(db, names.resolve(db, parent))[1])
+        )
+
+    @operation
     def update(
         self,
         id: str,

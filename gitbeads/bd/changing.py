@@ -43,20 +43,16 @@ def claim_first(context: Context, offered: Iterable[Issue]) -> list[Issue]:
     return []
 
 
-def _updated(issues: list[Issue], verb: str = "Updated issue:", *, one: bool = False) -> Result:
-    data = [values.plain(issue) for issue in issues]
-    return said([f"✓ {verb} {values.named(issue)}" for issue in issues], data[0] if one else data)
-
-
 @change(
     IDS,
     *fields.FIELDS,
-    option("--add-label", list, "add_labels"),
+    option("--add-label --label", list, "add_labels"),
     option("--remove-label", list, "remove_labels"),
     option("--set-labels", tuple),
     option("--set-metadata", tuple),
     option("--unset-metadata", tuple),
     switch("--persistent"),
+    option("--if-status"),
     switch("--claim", "claiming"),
     ignored("--allow-empty-description"),
     ignored("--session", str),
@@ -91,7 +87,7 @@ def update(context: Context, ids: list[str], claiming: bool, **flags: Value) -> 
                 apply(id)
 
         context.tracker.claim_all(ids, local=context.sandbox, check=check)
-    return _updated(context.for_each(ids, apply))
+    return values.changed(context.for_each(ids, apply))
 
 
 def _member(pair: str) -> tuple[str, Value]:
@@ -105,6 +101,35 @@ def _member(pair: str) -> tuple[str, Value]:
     return key, value if isinstance(value, int | float) else text
 
 
+@change(IDS, option("--reason -r"), switch("--force -f"))
+def unclaim(context: Context, ids: list[str], reason: str | None, force: bool) -> Result:
+    """Give claims up, so that the issues are open and unassigned."""
+    for issue in [live(context, id) for id in ids] if not force else ():
+        _require_free(context, issue)
+    # To bd a claim is its actor's, whichever session made it.
+    given: Document = {"local": context.sandbox, "force": True, "reason": reason}
+    return values.changed([context.tracker.release(id, **given) for id in ids], "Unclaimed")
+
+
+@change(Argument("ids", "ID", many=True, required=False))
+def heartbeat(context: Context, ids: list[str]) -> Result:
+    """Renew this session's leases. It fails if an issue that is named is not yours."""
+    tracker = context.tracker
+    issues = [live(context, id) for id in ids]
+    for issue in issues:
+        _require_free(context, issue)
+        if issue.status != "in_progress":
+            raise LostRace(f"{issue.id} is not claimed", f"Run `bd update {issue.id} --claim`.")
+    issues = [
+        tracker.claim(issue.uid, local=context.sandbox, force=True)
+        if issue.claim and issue.claim["session"] != tracker.session
+        else issue
+        for issue in issues
+    ]
+    tracker.heartbeat()
+    return values.changed(issues, "Heartbeat for") if issues else said("✓ Heartbeat", [])
+
+
 @change(ID, ignored("--title --description --design --notes --acceptance"))
 def edit(context: Context, id: str) -> Result:
     """Runs `git beads edit`."""
@@ -114,26 +139,26 @@ def edit(context: Context, id: str) -> Result:
 @change(ID, Argument("name"))
 def assign(context: Context, id: str, name: str) -> Result:
     """Set the assignee."""
-    return _updated([context.tracker.update(id, assignee=name)], one=True)
+    return values.changed([context.tracker.update(id, assignee=name)], one=True)
 
 
 @change(ID, Argument("level", "N"))
 def priority(context: Context, id: str, level: str) -> Result:
     """Set the priority."""
-    return _updated([context.tracker.update(id, priority=level)], one=True)
+    return values.changed([context.tracker.update(id, priority=level)], one=True)
 
 
 @change(ID, Argument("new", "NEW-ID"))
 def rename(context: Context, id: str, new: str) -> Result:
     """Give an issue another id. Edges follow."""
-    return _updated([context.tracker.update(id, new_id=new)], "Renamed to", one=True)
+    return values.changed([context.tracker.update(id, new_id=new)], "Renamed to", one=True)
 
 
 @change(ID, *_TEXT)
 def note(context: Context, id: str, words: list[str], file: str | None, stdin: bool) -> Result:
     """Add to the notes."""
     issue = context.tracker.update(id, append_notes=text_from(context, words, file, stdin))
-    return _updated([issue], "Note added to", one=True)
+    return values.changed([issue], "Note added to", one=True)
 
 
 @change(IDS, option("--until"))
@@ -142,7 +167,7 @@ def defer(context: Context, ids: list[str], until: str | None) -> Result:
     given: Document = {"status": "deferred"} | (
         {"defer_until": bd_dates.when(until)} if until else {}
     )
-    return _updated(
+    return values.changed(
         context.for_each(ids, lambda id: context.tracker.update(id, **given)), "Deferred"
     )
 
@@ -157,7 +182,7 @@ def undefer(context: Context, ids: list[str]) -> Result:
         given: Document = {} if status != "open" else {"status": status}
         return context.tracker.update(id, defer_until=None, **given)
 
-    return _updated(context.for_each(ids, thaw), "Undeferred")
+    return values.changed(context.for_each(ids, thaw), "Undeferred")
 
 
 @change(ID, *_TEXT, option("--author -a"))
@@ -177,44 +202,6 @@ def comments(context: Context, id: str) -> Result:
     return Result(found, lambda style: render.entries(style, found) if found else ["No comments."])
 
 
-@change(IDS)
-def flag_for_human(context: Context, ids: list[str]) -> Result:
-    """Ask for a person's decision: adds the label `human`."""
-    return _updated(
-        context.for_each(ids, lambda id: context.tracker.update(id, add_labels="human"))
-    )
-
-
-@command(option("--status -s", list))
-def human_list(context: Context, status: list[str]) -> Result:
-    """List the issues that wait for a person."""
-    issues = context.tracker.issues(labels="human", status=status)
-    return Result(
-        [values.listed(issue) for issue in issues],
-        lambda style: render.listing(style, issues, lambda: "No issues wait for a person."),
-    )
-
-
-@change(ID, option("--response -r"))
-def respond(context: Context, id: str, response: str | None) -> Result:
-    """Answer in a comment, and close."""
-    if not response:
-        raise UsageError("the response is missing", "Give it with --response.")
-
-    def answer(id: str) -> Issue:
-        context.tracker.comment(id, f"Response: {response}")
-        return context.tracker.close(id, "Responded")
-
-    return _updated(context.for_each([id], answer), "Closed", one=True)
-
-
-@change(ID, option("--reason"))
-def dismiss(context: Context, id: str, reason: str | None) -> Result:
-    """Close without an answer."""
-    issue = context.tracker.close(id, f"Dismissed: {reason}" if reason else "Dismissed")
-    return _updated([issue], "Closed", one=True)
-
-
 COMMANDS: dict[str, Command | Group] = {
     "update": update,
     "edit": edit,
@@ -226,7 +213,6 @@ COMMANDS: dict[str, Command | Group] = {
     "undefer": undefer,
     "comment": comment,
     "comments": Group("", {"-": comments, "list": comments, "add": comment}, "-"),
-    "human": Group(
-        "", {"-": flag_for_human, "list": human_list, "respond": respond, "dismiss": dismiss}, "-"
-    ),
+    "unclaim": unclaim,
+    "heartbeat": heartbeat,
 }

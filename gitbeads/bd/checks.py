@@ -1,10 +1,11 @@
-"""`doctor`, `lint` and `orphans`: what looks wrong in the issues themselves."""
+"""`doctor`, `lint`, `duplicates` and the like: what looks wrong in the issues themselves."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
 
+from gitbeads.bd import values
 from gitbeads.bd.context import Context, ignored, option, said, switch
 from gitbeads.cli.spec import Argument, Command, Group, Result, command
 from gitbeads.errors import UsageError
@@ -89,12 +90,10 @@ def repair_deps(context: Context, fix: bool) -> Result:
 
 def _validate(context: Context, fix: bool) -> dict[str, list[str]]:
     edges = repair_deps.run(context, fix).data["orphans"]
-    titles: dict[str, list[str]] = {}
-    for issue in context.tracker.issues(sort="id"):
-        titles.setdefault(f"{issue.title}\n{issue.description}", []).append(issue.id)
+    twins = (sorted(issue.id for issue in group) for group in context.tracker.duplicates())
     return {
         "Orphaned Dependencies": [] if fix else [" -> ".join(edge.values()) for edge in edges],
-        "Duplicate Issues": [" = ".join(ids) for ids in titles.values() if len(ids) > 1],
+        "Duplicate Issues": [" = ".join(ids) for ids in twins],
         "Dependency Cycles": [" -> ".join(i.id for i in c) for c in context.tracker.cycles()],
     }
 
@@ -144,8 +143,68 @@ def doctor(context: Context, check: str | None, fix: bool) -> Result:
     return said(["{name}: {message}".format(**row) for row in checks], data)
 
 
+@command(ignored("--check"))
+def preflight(context: Context) -> Result:
+    """Run doctor's checks validate and conventions. It runs none of the project's own tests."""
+    found = [doctor.run(context, name, False).data for name in ("validate", "conventions")]
+    checks = [check for data in found for check in data["checks"]]
+    lines = ["{name}: {message}".format(**check) for check in checks]
+    return said(lines, {"checks": checks, "passed": all(data["overall_ok"] for data in found)})
+
+
+@command(switch("--auto-merge"), switch("--dry-run"))
+def duplicates(context: Context, auto_merge: bool, dry_run: bool) -> Result:
+    """List issues with the same texts. With --auto-merge, keep one of each group."""
+    tracker = context.tracker
+    # The one that most work waits for is kept; of equals, the oldest.
+    found = [
+        sorted(group, key=lambda issue: -issue.data.get("dependent_count", 0))
+        for group in tracker.duplicates()
+    ]
+
+    def merge(kept: Issue, other: Issue) -> Issue:
+        for edge in tracker.get(other.uid).dependents:
+            if edge["id"] != kept.id:  # what waited for it waits on, and its children move
+                tracker.remove_dependency(edge["id"], other.id, edge["type"])
+                tracker.add_dependency(edge["id"], kept.uid, edge["type"])
+        tracker.add_dependency(other.uid, kept.uid, "duplicates")
+        return tracker.close(other.uid, f"Duplicate of {kept.id}")
+
+    if merging := auto_merge and not dry_run:
+        context.require_writable()
+        tracker.atomically(lambda: [merge(kept, other) for kept, *rest in found for other in rest])
+    groups: list[Document] = [
+        {"title": kept.title, "issues": [*map(values.plain, (kept, *rest))]}
+        | {"suggested_target": kept.id, "suggested_sources": [other.id for other in rest]}
+        for kept, *rest in found
+    ]
+    verb = "were merged into" if merging else "repeat"
+    lines = [
+        f"{', '.join(g['suggested_sources'])} {verb} {g['suggested_target']}: {g['title']}"
+        for g in groups
+    ]
+    return said(
+        lines or ["No duplicates found!"], {"duplicate_groups": len(groups), "groups": groups}
+    )
+
+
+@command(option("--limit -n", int))
+def find_duplicates(context: Context, limit: int | None) -> Result:
+    """List pairs of issues whose titles nearly agree."""
+    pairs = [
+        {"issue_a_id": a.id, "issue_a_title": a.title, "issue_b_id": b.id, "issue_b_title": b.title}
+        for a, b in context.tracker.duplicates(alike=True)[: limit or None]
+    ]
+    line = "{issue_a_id} {issue_a_title} ~ {issue_b_id} {issue_b_title}"
+    lines = [line.format(**pair) for pair in pairs] or ["No similar issues found."]
+    return said(lines, {"pairs": pairs, "count": len(pairs), "method": "mechanical"})
+
+
 COMMANDS: dict[str, Command | Group] = {
     "doctor": doctor,
+    "preflight": preflight,
+    "duplicates": duplicates,
+    "find-duplicates": find_duplicates,
     "lint": lint,
     "orphans": orphans,
     "repair-deps": repair_deps,

@@ -142,7 +142,8 @@ def delete(
         doomed |= {i.id: i for i in context.tracker.dependency_tree(id, reverse=True)}
     if dry_run or not force:
         lines = [f"Would delete {values.named(issue)}" for issue in doomed.values()]
-        return said([*lines, "To proceed, add --force."], {"would_delete": list(doomed)})
+        lines = ["DELETE PREVIEW", *lines, "To proceed, add --force."]
+        return said(lines, {"would_delete": list(doomed)})
     context.for_each(list(doomed), lambda id: context.tracker.delete(id, reason))
     deleted = list(doomed) if len(doomed) > 1 else next(iter(doomed))
     data = {"deleted": deleted, "deleted_count": len(doomed)}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from gitbeads.bd import fields, values
 from gitbeads.bd.context import Context, change, ignored, option, said, switch
 from gitbeads.cli.spec import Argument, Command, Group, Result
@@ -45,6 +47,9 @@ def create(
         given["notes"] = "\n".join(filter(None, (given.get("notes"), appended)))
     edges, blocked = _edges([*deps, *([f"{WAITS_FOR}:{waits_for}"] if waits_for else [])])
     tracker = context.tracker
+    settings = tracker.bd_settings()
+    if settings.get("create.require-description") == "true" and not given.get("description"):
+        raise UsageError("description is required by create.require-description", "Add -d TEXT.")
 
     def work() -> Issue:
         inherits = given.get("parent") and not no_inherit_labels
@@ -53,11 +58,14 @@ def create(
             *(tracker.get(given["parent"]).labels if inherits else ()),
         ]
         arguments: Document = given | {"labels": labels}
+        if (parent := given.get("parent")) and "id" not in given:
+            name = tracker.next_child_id(parent)
+            levels = len(re.findall(r"\.\d+", name.rpartition("-")[2]))
+            arguments |= {"id": name} if levels <= _most_levels(settings) else {}
         issue = tracker.create(title, deps=edges, **arguments)
         for other in blocked:
             tracker.add_dependency(other, issue.id)
-        if validate:
-            _validate(issue)
+        _validate(context, issue, "error" if validate else settings.get("validation.on-create"))
         return issue
 
     if dry_run:
@@ -84,14 +92,22 @@ def _edges(specs: list[str]) -> tuple[list[tuple[str, str]], list[str]]:
     return edges, blocked
 
 
-def _validate(issue: Issue) -> None:
+def _most_levels(settings: dict[str, str]) -> int:
+    """Below these, a child gets an id like any other."""
+    text = settings.get("hierarchy.max-depth", "")
+    return int(text) if text.isdecimal() and len(text) < 4 else 3
+
+
+def _validate(context: Context, issue: Issue, strictness: str | None) -> None:
+    if strictness not in ("warn", "error"):
+        return
     from gitbeads.bd.checks import missing_sections
 
     if missing := missing_sections(issue):
-        raise InvalidInput(
-            f"the description of a {issue.issue_type} lacks: {', '.join(missing)}",
-            "Add them, or leave out --validate. Nothing was created.",
-        )
+        message = f"the description of a {issue.issue_type} lacks: {', '.join(missing)}"
+        if strictness == "error":
+            raise InvalidInput(message, "Add them. Nothing was created.")
+        context.warn(message)
 
 
 @change(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitbeads.bd import values
 from gitbeads.bd.context import Context, option, switch
 from gitbeads.cli.options import metadata_object
-from gitbeads.errors import UsageError
+from gitbeads.errors import InvalidInput, UsageError
 from gitbeads.model import bd_dates, schema
 from gitbeads.model.types import Document
 
@@ -39,8 +39,9 @@ def arguments(context: Context, flags: Document) -> Document:
     for flag, name in (("body_file", "description"), ("design_file", "design")):
         if flag in given:
             given[name] = context.read_text(given.pop(flag))
-    for name in given.keys() & {"due_at", "defer_until"}:
-        given[name] = bd_dates.when(given[name])
+    for name, flag in (("due_at", "--due"), ("defer_until", "--defer")):
+        if given.get(name):
+            given[name] = _date(flag, given[name])
     if "issue_type" in given:
         given["issue_type"] = values.issue_type(given["issue_type"])
     if "metadata" in given:
@@ -48,3 +49,10 @@ def arguments(context: Context, flags: Document) -> Document:
         text = context.read_text(text[1:]) if text[:1] == "@" else text
         given["metadata"] = metadata_object(text)
     return given
+
+
+def _date(flag: str, text: str) -> str:
+    try:
+        return bd_dates.when(text)
+    except InvalidInput as error:
+        raise InvalidInput(f"invalid {flag} format: {error.message}", error.hint) from None

@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from gitbeads.bd import filters, values
 from gitbeads.bd.context import ID, Context, ignored, option, said, switch
-from gitbeads.cli import render
 from gitbeads.cli.spec import Argument, Command, Group, Result, command
 from gitbeads.errors import InvalidInput, UsageError
 from gitbeads.model import limits
@@ -25,18 +24,12 @@ def _order(context: Context, given: Document) -> Document:
     return order | context.page(given.get("limit"))
 
 
-def _result(issues: Issues, none: str) -> Result:
-    return Result(
-        [values.listed(issue) for issue in issues],
-        lambda style: render.listing(style, issues, lambda: none),
-    )
-
-
 @command(
     *filters.ALL,
     *_ORDER,
     switch("--all"),
     switch("--ready"),
+    ignored("--skip-labels"),
     *(switch(f"--include-{what}") for what in ("templates", "gates", "infra")),
     _LOOKS,
 )
@@ -46,7 +39,7 @@ def list_issues(context: Context, **given: Value) -> Result:
         given["limit"] = 0
     order = _order(context, given)
     if given["ready"]:
-        return _result(
+        return values.listing(
             context.tracker.ready(**order, **filters.arguments(given)), "No issues found."
         )
     terms = []
@@ -59,14 +52,14 @@ def list_issues(context: Context, **given: Value) -> Result:
     hidden += [] if given["include_infra"] else values.INFRASTRUCTURE
     terms += [] if given["issue_type"] else filters.not_of_type(hidden)
     issues = context.tracker.issues(all=True, **order, **filters.arguments(given, *terms))
-    return _result(issues, "No issues found.")
+    return values.listing(issues, "No issues found.")
 
 
 @command(ID, _LOOKS)
 def children(context: Context, id: str) -> Result:
     """List an issue's children, closed ones too."""
     issues = context.tracker.issues(all=True, parent=id)
-    return _result(issues, "No issues found.")
+    return values.listing(issues, "No issues found.")
 
 
 @command(
@@ -75,6 +68,7 @@ def children(context: Context, id: str) -> Result:
     _LIMIT,
     switch("--include-deferred"),
     switch("--explain"),
+    option("--mol"),
     switch("--claim"),
     _LOOKS,
 )
@@ -83,15 +77,24 @@ def ready(context: Context, **given: Value) -> Result:
 
     wanted: Document = _order(context, given) | filters.arguments(given)
     wanted["deferred"] = given["include_deferred"]
-
+    if given["mol"] and not given["claim"]:  # a wisp's steps are ready only within it
+        plan = context.tracker.plan_of(given["mol"])
+        work = {id for wave in plan.waves for id in wave}
+        steps = [i for i in plan.issues if i.id in work and values.step_status(i) == "ready"]
+        return values.listing(Issues(steps), "No ready work.")
+    wanted |= {"parent": given["mol"]} if given["mol"] else {}
     if given["claim"]:
         from gitbeads.bd.changing import claim_first
 
         context.require_writable()
         offered = context.tracker.ready(**(wanted | _CANDIDATES))
-        return _result(Issues(claim_first(context, offered)), "No ready work to claim.")
+        return values.listing(Issues(claim_first(context, offered)), "No ready work to claim.")
     issues = context.tracker.ready(**wanted)
-    return _explained(context, issues) if given["explain"] else _result(issues, "No ready work.")
+    return (
+        _explained(context, issues)
+        if given["explain"]
+        else values.listing(issues, "No ready work.")
+    )
 
 
 def _explained(context: Context, issues: Issues) -> Result:
@@ -124,7 +127,7 @@ def blocked(context: Context, parent: str | None) -> Result:
     for issue in issues:
         issue.data.setdefault("blocked_by", [])
         issue.data.setdefault("blocked_by_count", 0)
-    return _result(issues, "No blocked issues.")
+    return values.listing(issues, "No blocked issues.")
 
 
 @command(
@@ -142,7 +145,14 @@ def search(context: Context, words: list[str], query: str | None, **given: Value
 
     wanted = filters.arguments(given, *([] if given["status"] else [filters.UNFINISHED]))
     issues = context.tracker.search(text, **_order(context, given), **wanted)
-    return _result(issues, "No issues found.")
+    return values.listing(issues, "No issues found.")
+
+
+@command(Argument("words", "QUERY", many=True), switch("--all -a"), *_ORDER, _LOOKS)
+def query(context: Context, words: list[str], all: bool, **given: Value) -> Result:
+    """List the issues that fit a query, as `git beads list --where` does."""
+    issues = context.tracker.issues(all=all, where=" ".join(words), **_order(context, given))
+    return values.listing(issues, "No issues found.")
 
 
 _GROUPS: dict[str, Callable[[Issue], list[str]]] = {
@@ -178,7 +188,7 @@ def stale(context: Context, days: int | None, status: list[str], limit: int | No
     """List unfinished issues that nobody has touched."""
     days = limits.QUIET_DAYS if days is None else days
     issues = context.tracker.stale(days=days, status=status, **context.page(limit))
-    return _result(issues, "No stale issues found.")
+    return values.listing(issues, "No stale issues found.")
 
 
 COMMANDS: dict[str, Command | Group] = {
@@ -186,6 +196,7 @@ COMMANDS: dict[str, Command | Group] = {
     "ready": ready,
     "blocked": blocked,
     "search": search,
+    "query": query,
     "count": count,
     "stale": stale,
     "children": children,

@@ -55,10 +55,13 @@ def run(words: list[str]) -> int:
     except EXPECTED as error:
         failure = explained(error)
     # bd's clients show what is on stderr, and its scripts read the JSON.
-    output.write(sys.stderr, "Error: " + "\n".join(lines(failure.message)) + "\n")
+    from gitbeads.bd import wording
+
+    message = wording.message(failure)
+    output.write(sys.stderr, "Error: " + "\n".join(lines(message)) + "\n")
     output.write(sys.stderr, f"Hint: {one_line(failure.hint)}\n" if failure.hint else "")
     if as_json:
-        said = {"error": failure.message, "code": failure.code, "hint": failure.hint}
+        said = {"error": message, "code": failure.code, "hint": failure.hint}
         output.write_json(_versioned(said))
     return 1
 

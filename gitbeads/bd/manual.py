@@ -24,6 +24,7 @@ def commands(path: str = "", found: Command | Group | None = None) -> Iterator[t
 
 def help_for(path: str, found: Command | Group | None) -> str:
     lines = ["This bd is provided by gitbeads, and uses its store. See also `git beads -h`.", ""]
+    lines += ["Usage:", "  bd COMMAND [ARGUMENTS] [FLAGS]", "", "Available Commands:"]
     for name, command in commands(path, found):
         lines.append(f"  bd {table.usage(name, command):<34} {command.help.splitlines()[0]}")
         if found and command.options:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from gitbeads.bd import guide
 from gitbeads.bd.context import Context, change, ignored, option, said, switch
 from gitbeads.cli.spec import Argument, Command, Group, Result, command
 from gitbeads.errors import NotARepository, NotInitialized, UsageError
+from gitbeads.model import limits
 from gitbeads.model.text import to_json
 
 _KEY = Argument("key")
@@ -53,22 +55,33 @@ def forget(context: Context, key: str) -> Result:
     return said([f"Forgot [{key}]"], {"key": key, "deleted": "true"})
 
 
-@command(switch("--hook-json"), ignored("--full --mcp --stealth --export"))
-def prime(context: Context, hook_json: bool) -> Result:
-    """Runs `git beads prime`. Outside a project it says nothing, since hooks run it everywhere."""
+@command(
+    switch("--hook-json"),
+    switch("--memories-only"),
+    switch("--mcp"),
+    ignored("--full --stealth --export"),
+)
+def prime(context: Context, hook_json: bool, memories_only: bool, mcp: bool) -> Result:
+    """Print the recap and a guide. Outside a project it is silent, as hooks run it anywhere."""
+    if not _is_project(context):
+        return Result({}, lambda _: "{}\n" if hook_json else "")
+    if memories_only:
+        found = memories.run(context, None)
+        data, text = found.data, "\n".join(f"{key}: {one}" for key, one in found.data.items())
+    else:
+        commands = "" if mcp else f"\n\n{guide.COMMANDS}"
+        data = context.tracker.prime(limits.RECAP_CHARS - len(commands))
+        text = data.text.rstrip("\n") + commands
     if hook_json:
-        return codex_hook.run(context, "SessionStart")
-    return context.ours("prime") if _is_project(context) else said([], {})
+        reply = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
+        return Result(reply, lambda _: to_json(reply) + "\n")
+    return said(text, data)
 
 
 @command(Argument("event"))
 def codex_hook(context: Context, event: str) -> Result:
     """Gives a host the recap at `SessionStart`, and nothing at other events."""
-    reply = {}
-    if event == "SessionStart" and _is_project(context):
-        text = context.tracker.prime().text
-        reply = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-    return Result(reply, lambda _: to_json(reply) + "\n")
+    return prime.run(context, True, False, False) if event == "SessionStart" else said("{}", {})
 
 
 def _is_project(context: Context) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitbeads.bd import values
 from gitbeads.bd.context import Context, change, ignored, option, said, switch
 from gitbeads.cli.spec import Argument, Command, Group, Result, command
-from gitbeads.errors import UsageError
+from gitbeads.errors import NotFound, UsageError
 from gitbeads.model.types import Document
 
 
@@ -45,6 +45,36 @@ def push(context: Context, remote: str | None) -> Result:
 def pull(context: Context, remote: str | None) -> Result:
     """Runs `git beads sync --pull`."""
     return _exchange(context, "--pull", remote=remote)
+
+
+@change(Argument("name"), Argument("url"))
+def add_remote(context: Context, name: str, url: str) -> Result:
+    """Sync with a git repository, which becomes a remote of git's if it is none."""
+    context.tracker.add_remote(name, url)
+    url = context.tracker.remote_addresses()[name]
+    return said([f"Added remote {name} → {url}"], {"name": name, "url": url})
+
+
+@command()
+def list_remotes(context: Context) -> Result:
+    """List git's remotes, the one that `sync` uses first."""
+    chosen, found = context.tracker.default_remote(), context.tracker.remote_addresses()
+    remotes = [{"name": n, "url": found[n]} for n in sorted(found, key=lambda n: n != chosen)]
+    lines = ["{name} {url}".format(**remote) for remote in remotes]
+    return said(lines or ["No remotes configured."], remotes)
+
+
+@change(Argument("name"), ignored("--force"))
+def remove_remote(context: Context, name: str) -> Result:
+    """Stop choosing a remote for the issues. Git keeps it, as the code may use it."""
+    tracker = context.tracker
+    if name not in tracker.remotes():
+        raise NotFound(f"remote {name!r} not found", "See `bd dolt remote list`.")
+    if tracker.default_remote() == name:
+        tracker.set_setting("sync.remote", None)
+    if tracker.default_remote() == name:
+        context.warn(f"`bd sync` falls back on {name} until `git remote remove {name}`")
+    return said([f"Removed remote {name}"], {"name": name, "removed": True})
 
 
 @command(ignored("--message -m", str))
@@ -113,6 +143,7 @@ COMMANDS: dict[str, Command | Group] = {
         {
             "push": push,
             "pull": pull,
+            "remote": Group("", {"add": add_remote, "list": list_remotes, "remove": remove_remote}),
             **dict.fromkeys(("commit", "start", "stop", "status"), nothing_to_do),
         },
     ),

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 
 from gitbeads import __version__
+from gitbeads.api.tracker import Tracker
+from gitbeads.bd import guide
 from gitbeads.bd.context import Context, change, ignored, option, said, switch
 from gitbeads.cli.spec import Argument, Command, Group, Result, command
 from gitbeads.errors import BeadsError
@@ -13,21 +15,6 @@ from gitbeads.model.types import Document
 #: The release of bd whose command line this follows. Clients check it.
 VERSION = "1.0.3"
 _KEY = Argument("key")
-_QUICKSTART = """\
-This bd keeps its issues in git, through gitbeads.
-
-  bd ready                                  What can be started now
-  bd show ID                                One issue, with its edges and comments
-  bd update ID --claim                      Take it
-  bd create "Title" -d "Why" -t bug -p 1    A new issue; priority is 0 (urgent) to 4
-  bd dep add ID BLOCKER                     ID waits for BLOCKER
-  bd comment ID "What happened"
-  bd close ID --reason "How it ended"
-  bd remember "A fact that lasts"
-  bd sync                                   Exchange changes with the remote
-  bd prime                                  Where the work stands
-
-Add --json to any of them. `bd --help` lists the rest, and `git beads -h` what bd never had."""
 
 
 @change(
@@ -35,9 +22,11 @@ Add --json to any of them. `bd --help` lists the rest, and `git beads -h` what b
     option("--prefix -p"),
     switch("--stealth"),
     ignored("--skip-hooks --skip-agents --skip-merge-driver --from-jsonl --non-interactive --yes"),
+    ignored("--force --init-if-missing"),
 )
 def init(context: Context, name: str | None, prefix: str | None, stealth: bool) -> Result:
-    """Start a tracker or adopt the remote's, and take in what bd left here."""
+    """Start a tracker or adopt the remote's, and take in what bd left. It may run `git init`."""
+    Tracker.start_repository()
     moved = context.tracker.init_for_bd(prefix=prefix or name, stealth=stealth)
     prefix = context.tracker.get_setting("prefix")
     lines = ["✓ bd initialized successfully!", f"  Issue prefix: {prefix}"]
@@ -47,14 +36,16 @@ def init(context: Context, name: str | None, prefix: str | None, stealth: bool) 
 @command(_KEY)
 def get(context: Context, key: str) -> Result:
     """Print a setting."""
-    value = context.tracker.bd_settings().get(key.replace("issue-prefix", "issue_prefix"), "")
+    name = key.replace("issue-prefix", "issue_prefix").replace("custom.kv.", "kv.", 1)
+    value = context.tracker.bd_settings(secrets=True).get(name, "")
     return said([value or f"{key} (not set)"], {"key": key, "value": value})
 
 
 @change(_KEY, Argument("value"))
 def set_value(context: Context, key: str, value: str) -> Result:
-    """Change issue_prefix, status.custom, types.custom or a custom.* setting."""
+    """Change a setting. A credential stays in this clone."""
     now = context.tracker.set_bd_setting(key, value)
+    now = context.tracker.bd_settings().get(key, now)  # with any credential hidden
     return said([f"Set {key} = {now}"], {"key": key, "value": now})
 
 
@@ -136,7 +127,7 @@ def version(context: Context) -> Result:
 @command()
 def quickstart(context: Context) -> Result:
     """Print a short guide."""
-    return said(_QUICKSTART, {"text": _QUICKSTART})
+    return said(guide.QUICKSTART, {"text": guide.QUICKSTART})
 
 
 COMMANDS: dict[str, Command | Group] = {

@@ -13,6 +13,19 @@ from gitbeads.errors import NotFound, UsageError
 from gitbeads.model.schema import PARENT, Issue
 from gitbeads.model.types import Document, Value
 
+_STATS = {
+    "total_issues": "Total Issues",
+    "open_issues": "Open",
+    "in_progress_issues": "In Progress",
+    "blocked_issues": "Blocked",
+    "deferred_issues": "Deferred",
+    "closed_issues": "Closed",
+    "ready_issues": "Ready to Work",
+    "pinned_issues": "Pinned",
+    "epics_eligible_for_closure": "Epics Ready to Close",
+    "average_lead_time_hours": "Avg Lead Time (hours)",
+}
+
 
 def live(context: Context, id: str) -> Issue:
     """To bd, a deleted issue is gone."""
@@ -54,7 +67,7 @@ def _details(context: Context, issue: Issue) -> Document:
     Argument("ids", "ID", many=True, required=False),
     option("--id", tuple, "more"),
     switch("--short"),
-    ignored("--long --local-time"),
+    ignored("--long --local-time --include-comments --include-dependents"),
 )
 def show(context: Context, ids: list[str], more: list[str], short: bool) -> Result:
     """Show issues with their edges and comments."""
@@ -75,8 +88,9 @@ def stats(context: Context, assigned: bool) -> Result:
     """Count the issues in each state."""
     filters: Value = {"assignee": context.tracker.actor} if assigned else {}
     summary = context.tracker.stats(days=1, **filters)["summary"]
-    lines = [f"{key.replace('_', ' ').capitalize()}: {value}" for key, value in summary.items()]
-    return said(lines, {"summary": summary})
+    counts: Document = dict(summary)
+    lines = [f"  {label + ':':<24}{counts[key]}" for key, label in _STATS.items()]
+    return said(["Summary:", *lines], {"summary": summary})
 
 
 def _epics(context: Context) -> list[Document]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from gitbeads.bd.context import said
+from gitbeads.cli import render
+from gitbeads.cli.spec import Result
 from gitbeads.model import times
-from gitbeads.model.schema import Issue
+from gitbeads.model.schema import Issue, Issues
 from gitbeads.model.types import Document
 
 TYPE_CHECKING = False
@@ -44,3 +47,18 @@ def listed(issue: Issue) -> Document:
 
 def named(issue: Issue) -> str:
     return f"{issue.id} — {issue.title}"
+
+
+def changed(issues: list[Issue], verb: str = "Updated issue:", *, one: bool = False) -> Result:
+    data = [plain(issue) for issue in issues]
+    return said([f"✓ {verb} {named(issue)}" for issue in issues], data[0] if one else data)
+
+
+def listing(issues: Issues, none: str) -> Result:
+    return Result([*map(listed, issues)], lambda style: render.listing(style, issues, lambda: none))
+
+
+def step_status(issue: Issue) -> str:
+    if issue.status != "open":
+        return {"closed": "done", "in_progress": "current"}.get(issue.status, "blocked")
+    return "pending" if "blocked_reasons" in issue.data else "ready"

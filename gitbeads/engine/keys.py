@@ -16,6 +16,8 @@ PROGRAM = "beads.program"
 BD_SYNC = "beads.bdsync"
 #: The `bd` that `setup bd` installed.
 BD_PROGRAM = "beads.bdprogram"
+#: Followed by `KEY.value`: those of bd's settings that are not shared.
+BD_PRIVATE = "beads.bd."
 CHECK_COMMAND = "beads.checkcommand"
 COMPACT_COMMAND = "beads.compactcommand"
 GITHUB_REPO = "beads.githubrepo"

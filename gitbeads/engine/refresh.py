@@ -7,7 +7,7 @@ import os
 from contextlib import closing, suppress
 from functools import partial
 
-from gitbeads.engine import rescue
+from gitbeads.engine import namesakes, rescue
 from gitbeads.engine.at_time import moment, tree_at
 from gitbeads.engine.context import Context
 from gitbeads.engine.fetched import Merged, join_fetched, report_set_aside
@@ -122,14 +122,16 @@ def _follow(
     report_set_aside(context, index.set_aside)
     if merged:
         if merged.moved:
-            for warning in tangles(index):
+            shared = queries.shared_names(db, index.created | index.updated)
+            namesakes.note(db, shared)
+            for warning in tangles(index, [n for n in shared if not namesakes.is_numbered(n)]):
                 context.notify(warning)
         database.set_state(db, "tips", context.fingerprint(merged.tips))
     database.set_state(db, "trees", " ".join(layers))
     db.execute("COMMIT")
 
 
-def tangles(index: Projection) -> list[str]:
+def tangles(index: Projection, shared: list[str]) -> list[str]:
     """What no local edit can cause, but a merge or an import can."""
     db = index.db
     found = [
@@ -144,5 +146,5 @@ def tangles(index: Projection) -> list[str]:
     ]
     return found + [
         f"two issues are called {name}; `git beads show {name}` says how to rename one"
-        for name in queries.shared_names(db, index.created | index.updated)
+        for name in shared
     ]

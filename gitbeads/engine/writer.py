@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TypeVar
 
-from gitbeads.engine import credentials, leases, remotes
+from gitbeads.engine import credentials, leases, namesakes, remotes
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.engine.transaction import RefMoved, Transaction
@@ -104,7 +104,9 @@ class Writer:
         context = self._context
         db, tips = self._current_index(objects, rebuild)
         try:
-            if context.copy_of or Position(context.repo, db, tips).is_known():
+            if context.copy_of or (
+                Position(context.repo, db, tips).is_known() and not namesakes.pending(db)
+            ):
                 return db, tips
             from gitbeads.engine.branching import follower, gates, trailers
 
@@ -115,6 +117,7 @@ class Writer:
                     db, tips = self._current_index(objects, False)
                 transaction = Transaction(context, objects, db, tips)
                 db.execute("BEGIN IMMEDIATE")
+                namesakes.renumber(transaction)
                 gates.follow(transaction, position)
                 trailers.follow(transaction)
                 transaction.commit()

@@ -17,6 +17,7 @@ from gitbeads.formats import dialects, sources
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.matching import Matcher
 from gitbeads.formats.report import ImportReport
+from gitbeads.index import queries
 from gitbeads.issues import vocabulary
 from gitbeads.model import ids, schema, times
 from gitbeads.model.claims import holder
@@ -134,8 +135,10 @@ class _Import:
         for done, uid in enumerate(sorted(self._matcher.versions), 1):
             self._issue(uid, self._matcher.versions[uid])
             transaction.context.progress("Importing", done, len(self._matcher.versions))
-        transaction.index.link()
-        for warning in refresh.tangles(transaction.index):
+        index = transaction.index
+        index.link()
+        shared = queries.shared_names(transaction.db, index.created | index.updated)
+        for warning in refresh.tangles(index, shared):
             report.notice(None, warning)
         report.problems.sort(key=lambda problem: (problem.line is None, problem.line or 0))
         transaction.say(

@@ -14,7 +14,7 @@ from gitbeads.formats import checklist, decoding
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.types import Document, Value
 
-_MOST_BYTES = 2**20
+MOST_BYTES = 2**20
 _MOST_STEPS = 2000
 _DEEPEST = 8
 _VARIABLE = r"\{\{\s*([A-Za-z_][\w-]*)\s*\}\}"
@@ -37,16 +37,21 @@ class Step:
 
 def read(data: bytes, name: str, given: Mapping[str, str]) -> list[Step]:
     """The epic, and then each step after its parent."""
-    if len(data) > _MOST_BYTES:
-        raise LimitExceeded(f"{name} is larger than a plan may be (1 MiB)", "Split it.")
-    lines = decoding.text_lines(decoding.unfenced(decoding.as_utf8(data, ImportReport())))
-    is_formula = name.lower().endswith((".toml", ".json"))
-    steps = _formula("\n".join(lines), name, given) if is_formula else _markdown(lines, name, given)
+    if name.lower().endswith((".toml", ".json")):
+        steps = _formula(formula(data, name), name, given)
+    else:
+        steps = _markdown(_lines(data, name), name, given)
     if len(steps) > _MOST_STEPS:
         raise LimitExceeded(f"{name} has more than {_MOST_STEPS:,} steps", "Split it.")
     if len(steps) < 2:
         raise InvalidInput(f"{name} has no steps", "Write each like `1. Title` or `- [ ] Title`.")
     return steps
+
+
+def _lines(data: bytes, name: str) -> list[str]:
+    if len(data) > MOST_BYTES:
+        raise LimitExceeded(f"{name} is larger than a plan may be (1 MiB)", "Split it.")
+    return decoding.text_lines(decoding.unfenced(decoding.as_utf8(data, ImportReport())))
 
 
 def _filled(value: Value, variables: Mapping[str, str]) -> Value:
@@ -114,16 +119,24 @@ def _markdown(lines: list[str], name: str, given: Mapping[str, str]) -> list[Ste
     return steps
 
 
-def _formula(text: str, name: str, given: Mapping[str, str]) -> list[Step]:
+def formula(data: bytes, name: str) -> Document:
+    """A formula as it is written, with nothing filled in."""
+    text = "\n".join(_lines(data, name))
     try:
-        formula = json.loads(text) if name.lower().endswith(".json") else tomllib.loads(text)
+        table = json.loads(text) if name.lower().endswith(".json") else tomllib.loads(text)
+        return dict(_typed(json.loads(json.dumps(table, default=str)), dict, name))  # TOML's dates
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{name} cannot be read: {error}", "Mend it.") from None
-    _require_supported(_typed(formula, dict, name), name)
+
+
+def _formula(formula: Document, name: str, given: Mapping[str, str]) -> list[Step]:
+    _require_supported(formula, name)
     declared = _typed(formula.get("vars", {}), dict, "vars")
-    _require_known(given, {*declared, *re.findall(_VARIABLE, text)}, name)
+    _require_known(given, {*declared, *re.findall(_VARIABLE, str(formula))}, name)
     variables = dict(given) | {key: _value(key, declared[key], given) for key in declared}
     about = {"title": formula.get("formula") or name, "description": formula.get("description")}
+    for variable, key in (("title", "title"), ("desc", "description")):  # as bd does
+        about[key] = variables.get(variable) or about[key]
     steps = [Step("", {key: _filled(value, variables) for key, value in about.items()})]
     skipped: dict[str, list[str]] = {}
     steps += _steps(formula.get("steps", []), [], variables, skipped, True)

@@ -84,3 +84,23 @@ def _ambiguous(db: Database, typed: str, rows: list[int]) -> AmbiguousId:
         if twins
         else "Type more of the id.",
     )
+
+
+def next_child(db: Database, parent: str) -> str:
+    """`PARENT.N`, with a number after all that were ever used."""
+    start = f"{parent}."
+    found = db.execute("SELECT id FROM issues WHERE id BETWEEN ? AND ?", (f"{start}0", f"{start}:"))
+    ends = (name.removeprefix(start) for (name,) in found)
+    used = [int(end) for end in ends if end.isdecimal() and len(end) < 10]
+    return f"{start}{max(used, default=0) + 1}"
+
+
+def formerly(db: Database, name: str) -> list[str]:
+    """The ids of the unfinished issues that had to give this one up to a namesake."""
+    start = name[: name.rfind(".") + 1]
+    query = (
+        "SELECT id FROM issues JOIN docs USING (n) WHERE id BETWEEN ? AND ? AND active "
+        "AND json_extract(doc, '$.former_id') = ?"
+    )
+    found = db.execute(query, (f"{start}0", f"{start}:", name)) if start else ()
+    return [other for (other,) in found]

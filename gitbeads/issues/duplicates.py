@@ -8,8 +8,9 @@ import unicodedata
 from gitbeads.engine.workspace import Workspace
 from gitbeads.index import documents
 from gitbeads.index.database import Database
+from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.model import times
-from gitbeads.model.schema import Issue
+from gitbeads.model.schema import SYSTEM_TYPES, Issue
 from gitbeads.model.text import one_line
 
 #: The share of two titles' words that must be in both.
@@ -54,6 +55,23 @@ def likely_duplicates(space: Workspace, issue: Issue) -> list[Issue]:
         ][:_SHOWN]
 
     return space.read(work)
+
+
+def groups(space: Workspace, alike: bool) -> list[list[Issue]]:
+    """Unfinished issues with the same texts, or each pair whose titles are `alike`."""
+
+    def work(db: Database) -> list[list[Issue]]:
+        unfinished = Selection(db).where(UNFINISHED).where(f"type NOT IN {SYSTEM_TYPES}")
+        found: dict[object, list[Issue]] = {}
+        for issue in documents.load(db, unfinished.rows("oldest")):
+            if not alike:
+                texts = (issue.title, issue.description, issue.design, issue.acceptance_criteria)
+                found.setdefault((*texts, issue.parent), []).append(issue)
+            for other in likely_duplicates(space, issue) if alike else ():
+                found.setdefault(frozenset((issue.uid, other.uid)), [issue, other])
+        return [group for group in found.values() if len(group) > 1]
+
+    return space.hold(lambda: space.read(work))
 
 
 def _stems(title: str) -> dict[str, str]:

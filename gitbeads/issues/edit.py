@@ -378,4 +378,6 @@ def _identify(transaction: Transaction, typed: str, n: int) -> tuple[Uid, str, s
     uid, name, status = queries.identity(transaction.db, n)
     if not name.lower().endswith(low := typed.strip().lower()) and not uid.startswith(low):
         transaction.notices.append(f"took {typed.strip()} to mean {name}")
+    for other in names.formerly(transaction.db, name) if typed != uid else ():
+        transaction.notices.append(f"{other} was once called {name} too; this is the other issue")
     return uid, name, status

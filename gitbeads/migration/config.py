@@ -6,7 +6,7 @@ import re
 
 from gitbeads.engine import settings
 from gitbeads.engine.transaction import Transaction
-from gitbeads.errors import BeadsError, UsageError
+from gitbeads.errors import BeadsError
 from gitbeads.formats.importing import ACTOR
 from gitbeads.model.records import Draft
 from gitbeads.model.types import Document
@@ -15,7 +15,7 @@ from gitbeads.store.layout import SETTINGS, SETTINGS_UID
 _MEMORY = "kv.memory."
 _RENAMED = {"issue_prefix": "prefix", "issue-prefix": "prefix", "id.prefix": "prefix"}
 _LISTS = ("status.custom", "types.custom")
-_SECRET = r"(?i)api[_-]?key|secret|token|passw|credential"
+_SECRET = r"(?i)api[_-]?key|secret|token(?![a-z])|passw|credential|(^|[._-])pat$"
 #: What every bd database is born with, or what only says where bd keeps its data.
 _UNREMARKABLE = r"(auto_)?compact(ion)?_.*|sync[.-]branch|schema_version|export\.path|.*_version"
 #: Later than the stamp of any default, and earlier than anything that a person chose.
@@ -28,6 +28,10 @@ def our_key(key: str) -> str | None:
     if key.startswith("kv.") and not key.startswith(_MEMORY):
         key = settings.CUSTOM + key
     return key if key in ("prefix", *_LISTS) or key.startswith(settings.CUSTOM) else None
+
+
+def names_a_secret(key: str) -> bool:
+    return re.search(_SECRET, key) is not None
 
 
 def our_value(key: str, value: str) -> str:
@@ -55,7 +59,7 @@ def adopt(
         if not text or name.startswith(_MEMORY) or re.fullmatch(_UNREMARKABLE, name):
             continue
         key = our_key(name)
-        if key is None or re.search(_SECRET, name):
+        if key is None or names_a_secret(name):
             left.append(name)
             continue
         if key in _LISTS:
@@ -86,17 +90,3 @@ def adopt(
     if left:
         differences.append(f"settings not carried over: {', '.join(left)}")
     return {key: value for key, value in wanted.items() if draft.get(key) == value}, differences
-
-
-def supported_key(key: str) -> str:
-    if ours := our_key(key):
-        return ours
-    raise UsageError(
-        f"the setting {key} is not supported by gitbeads, which provides this bd",
-        "It has issue_prefix, status.custom, types.custom and custom.*. "
-        "The nearest is `git beads config list`.",
-    )
-
-
-def as_bd_has_them(shared: dict[str, str]) -> dict[str, str]:
-    return {"issue_prefix" if key == "prefix" else key: shared[key] for key in sorted(shared)}

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
 from gitbeads import files
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import DependencyCycle, InvalidInput
+from gitbeads.errors import BeadsError, DependencyCycle
 from gitbeads.formats import outlines
 from gitbeads.formats.outlines import Step
-from gitbeads.index import documents, queries
-from gitbeads.issues import write
+from gitbeads.index import documents, names, queries
+from gitbeads.index.database import Database
+from gitbeads.issues import read, write
 from gitbeads.issues.edit import Edit
-from gitbeads.model import schema
+from gitbeads.model import bd_gates, schema
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
 from gitbeads.steering import gates
@@ -30,25 +32,68 @@ class Plan:
     #: The ids of the steps that can run side by side, each wave after those before it.
     waves: list[list[str]]
     dry_run: bool = False
+    #: The id of each step, by its name in the formula or its line in the list.
+    steps: dict[str, str] = field(default_factory=dict)
 
 
 def plan(
     space: Workspace, path: str, variables: Mapping[str, str], key: str | None, dry_run: bool
 ) -> Plan:
-    named = (f"{space.repo.cwd}/.beads/formulas/{path}.formula.{end}" for end in ("toml", "json"))
-    path = next(filter(os.path.isfile, (path, *named)), path)
-    steps = outlines.read(files.read(path, 2**20 + 1), path, variables)
+    path = path if os.path.isfile(path) else _formula_files(space).get(path, path)
+    steps = outlines.read(files.read(path, outlines.MOST_BYTES + 1), path, variables)
     waves = _waves(steps)
 
     def work(transaction: Transaction) -> Plan:
         made = _make(transaction, steps, key)
         epic, *issues = made.values()
-        return Plan(epic, issues, [[made[step].id for step in wave] for wave in waves], dry_run)
+        ids = {key: issue.id for key, issue in made.items() if key}
+        return Plan(epic, issues, [[ids[step] for step in wave] for wave in waves], dry_run, ids)
 
     if dry_run:
         with space.writer.rehearse() as transaction:
             return work(transaction)
     return space.write(work)
+
+
+def _formula_files(space: Workspace) -> dict[str, str]:
+    """The file of each formula, by name: the project's, and then the user's."""
+    found: dict[str, str] = {}
+    for home in (space.repo.cwd, os.path.expanduser("~")):
+        for ending in (".formula.toml", ".formula.json"):
+            for path in sorted(glob.glob(f"{glob.escape(home)}/.beads/formulas/*{ending}")):
+                found.setdefault(os.path.basename(path).removesuffix(ending), path)
+    return found
+
+
+def formulas(space: Workspace) -> dict[str, Document]:
+    found = {}
+    for name, path in sorted(_formula_files(space).items()):
+        try:
+            table = outlines.formula(files.read(path, outlines.MOST_BYTES + 1), path)
+            found[name] = table | {"source": path}
+        except BeadsError as error:
+            space.notify(error.message)
+    return found
+
+
+def stored_plan(db: Database, typed: str) -> Plan:
+    """What lies under an issue, in the order in which it can be done."""
+    top = names.resolve_live(db, typed)
+    below = queries.Selection(db).under(top, deep=True).where(queries.LIVE).where("n != ?", top)
+    epic, *issues = read.page(below, [top, *below.rows("oldest")], None, False, explained=True)
+    inside = {issue.id for issue in issues}
+
+    def targets(issue: Issue, *kinds: str) -> list[str]:
+        ends = (edge["depends_on_id"] for edge in issue.dependencies if edge["type"] in kinds)
+        return [end for end in ends if end in inside]
+
+    steps = [Step("", {})] + [
+        Step(i.id, {}, "".join(targets(i, schema.PARENT)[:1]), targets(i, *schema.BLOCKERS))
+        for i in issues
+    ]
+    waves = _waves(steps)
+    place = {id: number for number, wave in enumerate(waves) for id in wave}
+    return Plan(epic, sorted(issues, key=lambda issue: place.get(issue.id, -1)), waves)
 
 
 def _make(transaction: Transaction, steps: list[Step], key: str | None) -> dict[str, Issue]:
@@ -75,23 +120,13 @@ def _make(transaction: Transaction, steps: list[Step], key: str | None) -> dict[
         for need in step.needs:
             edit.add_edge("blocks", made[need].uid)
         edit.save("")
-        if step.gate:
-            gates.add(Edit(transaction, edit.uid), **_awaited(step))
+        if gate := step.gate:
+            name = gate.get("await_id") or gate.get("id") or step.key
+            awaited = bd_gates.arguments(gate.get("type", "human"), name, gate.get("timeout"))
+            gates.add(Edit(transaction, edit.uid), **awaited)
     del transaction.notices[1 if is_retry else len(transaction.notices) :]
     rows = [queries.row_of(db, issue.uid) or 0 for issue in made.values()]
     return dict(zip(made, documents.load(db, rows), strict=True))
-
-
-def _awaited(step: Step) -> Document:
-    gate = step.gate or {}
-    kind = gate.get("type", "human")
-    if kind == "timer" and not gate.get("timeout"):
-        raise InvalidInput(f"the timer of step {step.key} has no timeout", 'Add `timeout = "1h"`.')
-    if kind == "timer":
-        return {"until": f"+{gate['timeout']}"}
-    if kind in ("human", "mail"):
-        return {"person": ""}
-    return {"ci": gate.get("await_id") or gate.get("id") or step.key}
 
 
 def _waves(steps: list[Step]) -> list[list[str]]:
