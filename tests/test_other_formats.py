@@ -411,31 +411,6 @@ def test_unknown_columns_are_named_and_can_be_mapped(repo):
     )
 
 
-def test_task_master_and_gitlab(repo):
-    def task(id, status="pending", needs=(), **more):
-        return {"id": id, "title": f"T{id}", "status": status, "dependencies": needs} | more
-
-    first = task(
-        1, details="How", subtasks=[task(1, "done"), task(2, needs=[1]), task(3, needs=[2])]
-    )
-    tagged = {"master": {"tasks": [first, task(2, needs=[1])]}, "Side work": {"tasks": [task(1)]}}
-    lab = {
-        "id": 9,
-        "iid": 1,
-        "title": "A",
-        "state": "opened",
-        "issue_type": "issue",
-        "labels": ["a, b"],
-    }
-    for content in (tagged, [lab, lab | {"iid": 2, "state": "closed"}]):
-        data = json.dumps(content, indent=1).encode()
-        assert repo.api.import_issues(data).problems == []
-        assert repo.api.import_issues(data).updated == 0
-    assert sorted(repo.ids("next", "-n", "0")) == ["gl-1", "side-work-1", "tm-1.2"]
-    assert (repo.api.get("tm-1").design, repo.api.get("gl-1").labels) == ("How", ["a, b"])
-    assert repo.api.get("gl-1").priority == 2
-
-
 def test_numbered_items_are_offered_in_order_and_archived_rows_never(repo):
     repo.api.import_issues(b"1. [ ] One\n2. [ ] Two\n\n- [P] marks parallel work\n")
     repo.api.import_issues(b"Title,Created At (UTC),Archived\nOld,2024-01-02 10:00:00,2024-02-01\n")

@@ -22,10 +22,12 @@ class Converting(Base):
         date_order: str | None = None,
         encoding: str | None = None,
         mapping: Mapping[str, str] | None = None,
+        sheet: str | None = None,
     ) -> types.ImportReport:
         """Merge an export, given as a path or as its content, into the store in one commit.
 
-        `mapping` gives a table's columns their fields, and its words their statuses.
+        `mapping` gives a table's columns their fields, and its words their statuses. `sheet`
+        names one of a workbook. The path of a folder is that of a Backlog.md project.
         """
         from gitbeads.formats.importing import import_source
 
@@ -38,6 +40,7 @@ class Converting(Base):
             date_order=date_order,
             encoding=encoding,
             mapping=mapping,
+            sheet=sheet,
         )
 
     @operation

@@ -3,7 +3,7 @@
 from gitbeads.drawing.graph import Graph
 from gitbeads.engine.settings import Setting
 from gitbeads.formats.exporting import ExportReport
-from gitbeads.formats.report import ImportReport, Problem
+from gitbeads.formats.report import ImportChange, ImportReport, Problem
 from gitbeads.github.report import GitHubReport
 from gitbeads.history.check import Failure
 from gitbeads.history.log import Change, Entry
@@ -95,6 +95,7 @@ __all__ = [
     "Graph",
     "HooksReport",
     "HostReport",
+    "ImportChange",
     "ImportReport",
     "InboxItem",
     "InitReport",

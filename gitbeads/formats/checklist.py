@@ -12,7 +12,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from gitbeads.errors import NotAnExport
-from gitbeads.formats import decoding, dialects
+from gitbeads.formats import dialects
 from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.types import Document
@@ -22,7 +22,7 @@ _BOX = re.compile(
     rf"(?:{_BULLET}\s*)?(?:\[(\s*|\s*[xX\u2713\u2714]\s*|[-/~])\](?![(:\[])|([\u2610-\u2612]))(.*)"
 )
 _PLAIN = re.compile(rf"{_BULLET}\s+(\S.*)")
-_HEADING = re.compile(r"(#{1,6})\s+(.*)")
+HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
 _STATUSES = {"": "", "\u2610": "", "/": "in_progress", "-": "cancelled", "~": "cancelled"}
 _COVERS = frozenset(("closed", "description", "dep/parent-child/"))
@@ -46,9 +46,14 @@ def has_box(line: str) -> bool:
     return _BOX.match(line.strip()) is not None
 
 
-def read(data: bytes, report: ImportReport, *, prefix: str = "bead") -> list[Incoming]:
-    lines = [expand_indent(line) for line in decoding.text_lines(data)]
-    items, owners = outline(lines, report)
+def read(
+    lines: list[str],
+    items: list[Item],
+    owners: list[Item | None],
+    report: ImportReport,
+    prefix: str,
+) -> list[Incoming]:
+    """The issues of an `outline`."""
     if not any(item.is_issue for item in items):
         raise NotAnExport(
             "the file has no checklist items",
@@ -110,7 +115,7 @@ def outline(lines: list[str], report: ImportReport) -> tuple[list[Item], list[It
                 closer, opened = fence[0], number
             elif text.startswith("<!--") and "-->" not in text:
                 closer, opened = "-->", number
-            elif not current and (heading := _HEADING.match(text)):
+            elif not current and (heading := HEADING.match(text)):
                 level = len(heading[1])
                 headings = {k: v for k, v in headings.items() if k < level}
                 headings[level] = heading[2].rstrip("# ")

@@ -10,30 +10,37 @@ from gitbeads.model.schema import FIELDS
 
 #: Meaning -> its headings. Where a table has several of them, the earliest listed is taken.
 _SINGLE = {name: name for name in FIELDS} | {
-    "id": "issue_key work_item_key key id issue_id task_id ticket_id ticket number #",
-    "title": "title summary subject task_name issue_title task name issue item work_item todo",
-    "description": "description body details",
+    "id": "issue_key work_item_key key id issue_id task_id ticket_id card_id ticket number #",
+    "title": "title summary subject task_name card_name issue_title task name issue "
+    "item work_item todo",
+    "description": "description card_description body details",
     "acceptance_criteria": "acceptance_criteria acceptance",
     "notes": "notes note",
     "status": "status state",
     "priority": "priority prio",
     "issue_type": "issue_type work_type type kind",
-    "assignee": "assignee assigned_to assigned assignees",
+    "assignee": "assignee assigned_to assigned assignees members",
     "estimated_minutes": "estimated_minutes estimate_minutes estimate_min minutes",
     "created_at": "created_at created created_on created_date date_created creation_date",
     "created_by": "created_by reporter creator author",
-    "updated_at": "updated_at updated updated_on updated_date last_updated last_modified modified",
+    "updated_at": "updated_at updated updated_on updated_date last_updated last_modified modified "
+    "modified_at last_activity_date",
     "started_at": "started_at started",
     "due_at": "due_at due_date due due_on deadline",
     "defer_until": "defer_until defer",
-    "external_ref": "external_ref url link",
-    "closed_at": "closed_at resolved closed_on closed_date completed_at completed_on",
+    "external_ref": "external_ref url card_url link",
+    "closed_at": "closed_at resolved closed_on closed_date completed_at completed_on "
+    "completed_date",
     "close_reason": "close_reason resolution",
     "_uid": "uid",
     # These are no fields, but settle one.
     "number": "issue_id work_item_id",
     "category": "status_category",
-    "done": "done completed complete closed",
+    "done": "done completed complete closed due_complete",
+    "cancelled": "canceled cancelled canceled_at",
+    "column": "section_column list_name",
+    "order": "order ordinal",
+    "thread": "comments_json",
     "archived": "archived archived_at",
     "seconds": "original_estimate",
     "hours": "estimated_hours estimate_hours estimate_h",
@@ -44,15 +51,21 @@ _MANY = {
     "labels": "labels label tags tag",
     "comments": "comment comments",
     "parent": "parent parent_id parent_key parent_task parent_issue epic_link",
-    "depends_on": "depends_on blocked_by dependencies inward_issue_link_blocks",
-    "blocks": "blocks outward_issue_link_blocks",
-    "related": "related outward_issue_link_relates",
-    "duplicates": "duplicates outward_issue_link_duplicate",
+    "depends_on": "depends_on blocked_by blocked_by_dependencies dependencies "
+    "inward_issue_link_blocks",
+    "blocks": "blocks blocking blocking_dependencies outward_issue_link_blocks",
+    "related": "related related_to outward_issue_link_relates",
+    "duplicates": "duplicates duplicate_of outward_issue_link_duplicate",
 }
 _HEADINGS = {
     meaning: names.replace("_", "").split() for meaning, names in (_SINGLE | _MANY).items()
 }
 MEANINGS = [*FIELDS, "closed_at", "close_reason", *_MANY]
+#: The headings by which a tracker's export is known, and those that mean something else in it.
+_EXPORTS = {
+    ("task_id", "parent_task", "assignee_email"): {"notes": "description"},  # Asana
+    ("author_username", "time_estimate"): {"time_estimate": "original_estimate"},  # GitLab
+}
 _ALL_HEADINGS = {name for names in _HEADINGS.values() for name in names}
 
 
@@ -63,8 +76,8 @@ def _meanings(**words: str) -> dict[str, str]:
 STATUSES = _meanings(
     open="open opened to_do todo new backlog not_started reopened ready triage "
     "selected_for_development",
-    in_progress="in_progress inprogress doing started active wip in_review in_development",
-    deferred="on_hold postponed",
+    in_progress="in_progress inprogress doing started active wip in_review in_development review",
+    deferred="on_hold postponed draft",
     closed="closed done complete completed resolved fixed finished",
     wontfix="wontfix won_t_fix won_t_do wont_do",
 )
@@ -72,7 +85,7 @@ PRIORITIES = _meanings(
     P0="highest blocker urgent", P2="major normal", P3="minor", P4="lowest trivial"
 )
 TYPES = _meanings(
-    task="sub_task subtask",
+    task="sub_task subtask issue",
     feature="new_feature improvement enhancement",
     bug="defect",
     story="user_story",
@@ -82,7 +95,19 @@ _ALSO_VALUES = frozenset((*STATUSES, "task", "issue"))
 TRUTHS = _meanings(true="true yes y 1 x ✓ ✔ ☑ done wahr vrai", false="false no n 0 ☐ falsch faux")
 #: What people and programs put in a cell that has no value.
 NOTHING = frozenset(
-    ("-", "\u2013", "\u2014", "n/a", "#n/a", "na", "null", "none", "nan", "unassigned")
+    (
+        "-",
+        "\u2013",
+        "\u2014",
+        "n/a",
+        "#n/a",
+        "na",
+        "null",
+        "none",
+        "nan",
+        "unassigned",
+        "no priority",
+    )
 )
 
 
@@ -97,8 +122,11 @@ def heading(cell: str) -> str:
 
 
 def renamed(cells: list[str], mapping: Mapping[str, str]) -> list[str]:
-    """A header under the user's own names for its columns. Those beat the usual headings."""
+    """A header under its tracker's and the user's names. Those beat the usual headings."""
     wanted = {word(given): meaning for given, meaning in mapping.items()}
+    present = {*map(heading, cells)}
+    for own in (own for signs, own in _EXPORTS.items() if present.issuperset(signs)):
+        wanted = {k: v for k, v in own.items() if v not in wanted.values()} | wanted
     taken = {
         name for cell in cells if word(cell) in wanted for name in assign([wanted[word(cell)]])
     }

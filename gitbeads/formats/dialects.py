@@ -44,6 +44,8 @@ class Incoming:
     #: For a source that has only some fields: the keys, and the starts of keys, that it speaks
     #: for even where it leaves them out. None for a whole record.
     covers: frozenset[str] | None = None
+    #: The issue that it is, if its file was once imported as a plain checklist.
+    former: Uid | None = None
 
 
 @dataclass(slots=True)
@@ -59,6 +61,10 @@ Coverage = Callable[[Document], frozenset[str]]
 
 def is_known(key: str) -> bool:
     return key in _KNOWN
+
+
+def unknown_keys(raw: Document) -> list[str]:
+    return [key for key in raw if raw[key] is not None and not is_known(_known_spelling(key, raw))]
 
 
 def plain(text: str) -> str:

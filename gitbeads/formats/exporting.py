@@ -164,7 +164,7 @@ def check_nothing_is_lost(db: Database, path: str, format: str) -> None:
     if format != "jsonl" and not found:
         # Rows that somebody added to a sheet, or the items of a checklist.
         with suppress(NotAnExport):
-            found = sources.read(data, report := ImportReport(), name=path, date_order="dmy")
+            found = [*sources.read(data, report := ImportReport(), name=path, date_order="dmy")]
     hint = f"Take them in with `git beads import {path}`, or use `export -o FILE --force`."
     if not report.ok and (found or format == "jsonl"):
         first = report.first_error

@@ -16,7 +16,7 @@ from gitbeads.errors import LimitExceeded, NotAnExport
 from gitbeads.formats import dialects, sources
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.matching import Matcher
-from gitbeads.formats.report import ImportReport
+from gitbeads.formats.report import ImportChange, ImportReport
 from gitbeads.index import queries
 from gitbeads.issues import vocabulary
 from gitbeads.model import ids, schema, times
@@ -26,7 +26,7 @@ from gitbeads.model.records import Draft, latest, next_time, same, value_of, val
 from gitbeads.model.schema import FIELDS
 from gitbeads.model.text import count, lines
 from gitbeads.model.types import Document, Record, Uid, Value
-from gitbeads.model.view import joined_notes
+from gitbeads.model.view import issue_view, joined_notes
 from gitbeads.store.layout import ISSUES, MEMORIES
 
 #: The same for everybody, so that two imports of one file give the same bytes.
@@ -48,11 +48,12 @@ def import_source(
     date_order: str | None = None,
     encoding: str | None = None,
     mapping: Mapping[str, str] | None = None,
+    sheet: str | None = None,
 ) -> ImportReport:
     report = ImportReport(dry_run=dry_run)
     name = "the input" if isinstance(source, bytes) else os.fspath(source)
     found = sources.read(
-        source if isinstance(source, bytes) else files.read(name),
+        source if isinstance(source, bytes) else None if os.path.isdir(name) else files.read(name),
         report,
         name=name,
         format=format,
@@ -60,6 +61,7 @@ def import_source(
         date_order=date_order,
         encoding=encoding,
         mapping=mapping,
+        sheet=sheet,
     )
     if not found and not report.ok:
         first = report.first_error
@@ -68,7 +70,7 @@ def import_source(
             "Give JSONL with an id and a title on each line, the JSON of `gh issue list`, CSV with "
             "a `title` column, or a Markdown checklist. Nothing was changed.",
         )
-    return import_records(space, found, report, overwrite=overwrite)
+    return import_records(space, [*found], report, overwrite=overwrite)
 
 
 def usual_prefix(found: list[Incoming | Memory]) -> str:
@@ -105,7 +107,7 @@ def merge_records(
     overwrite: bool = False,
 ) -> ImportReport:
     """The report is copied, since a transaction may be run again."""
-    fresh = replace(report, problems=list(report.problems))
+    fresh = replace(report, problems=list(report.problems), changes=[])
     return _Import(transaction, fresh, overwrite).run(found)
 
 
@@ -115,6 +117,10 @@ class _Import:
         self._report = report
         self._overwrite = overwrite
         self._matcher = Matcher(transaction, report)
+        self._now = times.now()
+        #: The place in the file of each id that comes with no date.
+        self._places: dict[str, int] = {}
+        self._changes: list[tuple[int, ImportChange]] = []
 
     def run(self, found: list[Incoming | Memory]) -> ImportReport:
         transaction, report = self._transaction, self._report
@@ -124,6 +130,8 @@ class _Import:
                 memories[item.key] = item
             else:
                 self._matcher.place(item)
+                if not item.time:
+                    self._places.setdefault(item.name, len(self._places))
         for item in found:
             if isinstance(item, Incoming) and item.covers is not None:
                 for name in (name for _, name, _ in item.edges if not self._matcher.holders(name)):
@@ -140,6 +148,7 @@ class _Import:
         shared = queries.shared_names(transaction.db, index.created | index.updated)
         for warning in refresh.tangles(index, shared):
             report.notice(None, warning)
+        report.changes = [change for _, change in sorted(self._changes, key=lambda pair: pair[0])]
         report.problems.sort(key=lambda problem: (problem.line is None, problem.line or 0))
         transaction.say(
             f"Import {count(report.created, 'new issue')}, and update {report.updated:,}"
@@ -164,6 +173,8 @@ class _Import:
         except LimitExceeded as error:
             report.error(newest.line, error.message, newest.name)
             return
+        if changed and report.dry_run:
+            self._changes.append((newest.line, _change(uid, stored, draft.record)))
         if not stored:
             report.created += 1
         elif changed:
@@ -255,7 +266,9 @@ class _Import:
         if not record:
             if issue.covers is not None:
                 wanted = dialects.DEFAULTS | wanted
-            wanted.setdefault("updated_at", times.format_utc(times.now()))
+            # As if typed in the file's order, which `next` then follows.
+            moment = self._now - len(self._places) + self._places.get(issue.name, 0)
+            wanted.setdefault("updated_at", times.format_utc(moment))
             wanted.setdefault("created_at", wanted["updated_at"])
         # An edge made before its target existed is stored under the uid of the name.
         for kind, name, detail in issue.edges:
@@ -280,6 +293,20 @@ class _Import:
         draft.set("value", memory.value)
         self._transaction.save(MEMORIES, uid, draft)
         self._report.memories += 1
+
+
+def _change(uid: Uid, before: Record, after: Record) -> ImportChange:
+    def shown(record: Record) -> Document:
+        doc, edges = issue_view(uid, record) if record else ({}, [])
+        for edge in edges:
+            name = {"blocks": "blocked_by", schema.PARENT: "parent"}.get(edge.kind, edge.kind)
+            doc[name] = [*(held if isinstance(held := doc.get(name), list) else ()), edge.name]
+        return doc | ({"comments": len(doc["comments"])} if "comments" in doc else {})
+
+    old, new = shown(before), shown(after)
+    fields = {key: (old.get(key), new.get(key)) for key in (*new, *old) if key != "updated_at"}
+    differing = {key: pair for key, pair in fields.items() if pair[0] != pair[1]}
+    return ImportChange(new["id"], new["title"], "update" if before else "create", differing)
 
 
 def _dated(record: Record, wanted: Document) -> Document:

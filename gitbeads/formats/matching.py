@@ -50,7 +50,9 @@ class Matcher:
         """Decide which issue a record is a version of."""
         holders = self.holders(issue.name)
         uid = issue.uid
-        if uid is None:
+        if issue.former and not holders and queries.row_of(self._transaction.db, issue.former):
+            uid = issue.former
+        elif uid is None:
             uid = next((held for held in holders if not self._is_another(issue, held)), None)
         elif issue.covers is not None:
             uid = self._same_part(issue, uid, holders)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from gitbeads.model.types import Value
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -15,6 +17,18 @@ class Problem:
     id: str | None = None
 
 
+@dataclass(frozen=True)
+class ImportChange:
+    """What an import would do to one issue."""
+
+    id: str
+    title: str
+    #: `create` or `update`.
+    action: str
+    #: Each field that differs, with its value before and after. None is for no value.
+    fields: dict[str, tuple[Value, Value]]
+
+
 @dataclass
 class ImportReport:
     created: int = 0
@@ -24,8 +38,10 @@ class ImportReport:
     memories: int = 0
     problems: list[Problem] = field(default_factory=list)
     dry_run: bool = False
-    #: The columns of a table that have no meaning here. Their values are kept under those names.
+    #: The columns or keys that have no meaning here. Their values are kept under those names.
     unknown: list[str] = field(default_factory=list)
+    #: Of a dry run: what would change, in the order of the file.
+    changes: list[ImportChange] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:

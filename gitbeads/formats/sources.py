@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from gitbeads.errors import InvalidInput, NotAnExport
+from gitbeads.errors import InvalidInput
 from gitbeads.formats import (
     checklist,
-    columns,
     dates,
     decoding,
     dialects,
     gh,
     jsonl,
     sheets,
+    speckit,
     tables,
     trackers,
 )
@@ -29,12 +29,11 @@ _JSON = re.compile(rb"\s*(\[\s*)*(\{|\Z)|\s*\[\s*\]\s*\Z")
 _JSON_LINE = re.compile(rb'(?m)^\{\s*"')
 #: How much of a file is looked at to tell its format.
 _SAMPLE_BYTES = 256 * 1024
-_FRONT_MATTER = re.compile(rb"---\r?\nid: .*\n(?:(?!---).*\n){0,50}?title: ")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read(
-    data: bytes,
+    data: bytes | None,
     report: ImportReport,
     *,
     name: str = "",
@@ -43,8 +42,9 @@ def read(
     date_order: str | None = None,
     encoding: str | None = None,
     mapping: Mapping[str, str] | None = None,
-) -> list[Incoming | Memory]:
-    """The records of a file. `prefix` starts the ids of those that come without one."""
+    sheet: str | None = None,
+) -> Sequence[Incoming | Memory]:
+    """The records of a file, or with None of the folder `name`. The rest is as in `Reading`."""
     if format and (format := _ENDINGS.get(format.lower(), format.lower())) not in FORMATS:
         raise InvalidInput(
             f"there is no format called {format!r}", f"Use one of: {', '.join(FORMATS)}."
@@ -53,46 +53,76 @@ def read(
         raise InvalidInput(
             f"{date_order!r} is not an order of dates", f"Use one of: {', '.join(dates.ORDERS)}."
         )
+    how = sheets.Reading(prefix, date_order, mapping or {})
+    if data is None:
+        from gitbeads.formats import backlog
+
+        tasks = backlog.in_folder(name, report, encoding)
+        return sheets.read_records([(0, task) for task in tasks], report, how)
     if data.startswith(_WORKBOOKS):
-        raise NotAnExport(
-            f"{name or 'the input'} is a workbook or an archive",
-            "Save the sheet as CSV, and import that. Nothing was changed.",
-        )
+        from gitbeads.formats import workbooks
+
+        return sheets.read_rows(*workbooks.table(data, report, how, sheet), report, how)
+    if sheet is not None:
+        raise InvalidInput(f"{name or 'the input'} is no workbook", "Leave out --sheet.")
     data = decoding.unfenced(decoding.as_utf8(data, report, encoding))
-    format = format or ("csv" if mapping and not _JSON.match(data) else None)
-    format = format or _detect(data[:_SAMPLE_BYTES], name)
-    if format == "csv":
-        return [*sheets.read(data, report, prefix=prefix, date_order=date_order, mapping=mapping)]
-    if _FRONT_MATTER.match(data):
-        raise NotAnExport(
-            f"{name or 'the input'} describes one task, as the files of Backlog.md do",
-            "That format is not read; its boxes are criteria, and no issues. Nothing was changed.",
-        )
-    if format == "markdown":
-        return [*checklist.read(data, report, prefix=prefix)]
-    from_github: list[tuple[int, Document]] = []
-    foreign: list[tuple[int, Document]] = []
+    if format in (None, "markdown") and _is_one_task(data):
+        from gitbeads.formats import backlog
 
-    def others() -> Iterator[tuple[int, Document]]:
-        for line, raw in jsonl.objects_in(data, report):
-            if gh.is_issue(raw):
-                from_github.append((line, raw))
-            elif trackers.is_foreign(raw):
-                foreign.append((line, raw))
-            else:
-                yield line, raw
+        [task] = backlog.linked([backlog.task(data)])
+        return sheets.read_records([(1, task)], report, how)
+    format = format or _detect(data[:_SAMPLE_BYTES], name, how)
+    return {"csv": sheets.read, "markdown": _markdown, "jsonl": _json}[format](data, report, how)
 
-    found = [*dialects.read_all(others(), report), *gh.read(from_github, report)]
-    if foreign:
-        found += sheets.read_rows(
-            *trackers.table(foreign), report, prefix, date_order, mapping or {}
-        )
-    elif mapping:
-        report.notice(None, "--map is for tables, and was not used")
+
+def _is_one_task(data: bytes) -> bool:
+    """Whether it starts as a file of Backlog.md does. Its boxes are then no issues."""
+    top = re.match(rb"(?s)\s*---\s*\n(.{0,20000}?)\n---", data)
+    return top is not None and len({*re.findall(rb"(?im)^(id|title) *:", top[1])}) > 1
+
+
+def _markdown(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[Incoming]:
+    lines = [*map(checklist.expand_indent, decoding.text_lines(data))]
+    items, owners = checklist.outline(lines, report)
+    if not speckit.is_one(items):
+        return checklist.read(lines, items, owners, report, how.prefix)
+    found = sheets.read_records(speckit.records(lines, items, owners, report), report, how)
+    plain = {
+        i.line: i.uid for i in checklist.read(lines, items, owners, ImportReport(), how.prefix)
+    }
+    for issue in found:
+        issue.former = plain.get(issue.line) if "issue_type" not in issue.values else None
     return found
 
 
-def _detect(sample: bytes, name: str) -> str:
+def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[Incoming | Memory]:
+    from_github: list[tuple[int, Document]] = []
+    foreign: list[tuple[int, Document]] = []
+    unknown: dict[str, None] = {}
+
+    def from_bd() -> Iterator[tuple[int, Document]]:
+        for line, raw in jsonl.objects_in(data, report):
+            if gh.is_issue(raw):
+                from_github.append((line, raw))
+            elif trackers.is_foreign(raw) or (
+                how.mapping and "_type" not in raw and "issue_type" not in raw
+            ):
+                foreign.extend((line, record) for record in trackers.records(raw, report))
+            else:
+                if "issue_type" not in raw and "_type" not in raw:  # bd's own fields are many
+                    unknown.update(dict.fromkeys(dialects.unknown_keys(raw)))
+                yield line, raw
+
+    found = [*dialects.read_all(from_bd(), report), *gh.read(from_github, report)]
+    report.unknown += unknown
+    if foreign:
+        found += sheets.read_records(foreign, report, how)
+    elif how.mapping:
+        report.notice(None, "--map is not for the JSON of bd or GitHub, and was not used")
+    return found
+
+
+def _detect(sample: bytes, name: str, how: sheets.Reading) -> str:
     """By the content where it is plain, and else by the name."""
     ending = os.path.splitext(name)[1].lower().removeprefix(".")
     named = _ENDINGS.get(ending, ending)
@@ -102,7 +132,7 @@ def _detect(sample: bytes, name: str) -> str:
     boxes = any(map(checklist.has_box, lines))
     if boxes and named == "markdown":
         return named
-    header = tables.find_header(lines, columns.score)
+    header = tables.find_header(lines, how.score)
     # A cell may hold a checklist or JSON, but only below the header.
     if header and header.score > 1 and not any(map(checklist.has_box, lines[: header.line])):
         return "csv"
@@ -110,4 +140,4 @@ def _detect(sample: bytes, name: str) -> str:
         return named
     if boxes and not _JSON_LINE.search(sample):
         return "markdown"
-    return "csv" if header and not _JSON_LINE.search(sample) else "jsonl"
+    return "csv" if (header or how.mapping) and not _JSON_LINE.search(sample) else "jsonl"

@@ -6,14 +6,17 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import islice
 
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import limits
+from gitbeads.model.text import to_json
+from gitbeads.model.types import Value
 
 #: A tab leads, so that a table of one column is not split at its commas.
 _SEPARATORS = "\t,;|"
-_ROWS_ABOVE_HEADER = 30
+ROWS_ABOVE_HEADER = 30
 _LONG_CELL_LINES = 1000
 _FORMULA = re.compile(r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|'*[\t\n]")
 
@@ -46,7 +49,7 @@ def find_header(
     found = []
     for separator in _SEPARATORS:
         above: list[list[str]] = []
-        for line, cells in islice(_split(lines, 0, separator, ImportReport()), _ROWS_ABOVE_HEADER):
+        for line, cells in islice(_split(lines, 0, separator, ImportReport()), ROWS_ABOVE_HEADER):
             found.append(Header(line, cells, separator, score(cells, above)))
             above.append(cells)
     best = max(found, key=lambda header: (header.score, -header.line), default=None)
@@ -99,3 +102,20 @@ def _as_typed(line: str, separator: str) -> list[str]:
     """A row whose quotes are part of its text, as in `"Save" does nothing`; else nothing."""
     cells = line.split(separator)
     return cells if all(cell.count('"') % 2 == 0 for cell in cells) else []
+
+
+def as_cell(value: Value) -> str:
+    """A value of JSON or of a workbook, as a cell of CSV would spell it."""
+    if isinstance(value, list):
+        items = filter(None, (to_json(v) if isinstance(v, list) else as_cell(v) for v in value))
+        return ", ".join(
+            '"' + v.replace('"', '""') + '"' if re.search('[,;"]', v) else v for v in items
+        )
+    if isinstance(value, dict):
+        names = (value.get(key) for key in ("username", "displayName", "name", "title"))
+        return str(next(filter(None, names), to_json(value) if value else ""))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, timedelta):
+        return f"{round(value.total_seconds() / 60)}m"
+    return "" if value is None else str(value).strip()

@@ -1,97 +1,197 @@
-"""The JSON of Task Master and of GitLab, as a table. `sheets` then reads it like any other."""
+"""The JSON of other trackers as flat records, whose keys `sheets` reads as headings."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from gitbeads.formats import columns
-from gitbeads.formats.tables import Row
+from gitbeads.formats.report import ImportReport
+from gitbeads.formats.tables import as_cell
+from gitbeads.model import times
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Value
 
 _DEEPEST = 8
-#: Their keys, and the headings that mean the same here.
-_TASK_MASTER = {"details": "design", "testStrategy": "acceptance", "updatedAt": "updated_at"}
-_GITLAB = {"web_url": "url", "author": "created_by", "assignees": "assignee"}
-_GITLAB_KEPT = (
-    "title",
-    "description",
-    "state",
-    "labels",
-    "created_at",
-    "updated_at",
-    "closed_at",
-    "due_date",
+#: Trello's export holds only this many of a board's latest actions.
+_TRELLO_ACTIONS = 1000
+#: Their keys, and the headings that mean the same here. "" is for what only their pages need.
+_TASK_MASTER = {"details": "design", "test_strategy": "acceptance"} | dict.fromkeys(
+    ("subtasks", "parent_id", "parent_task_id"), ""
 )
+_GITLAB = {"web_url": "url", "author": "created_by"} | dict.fromkeys(
+    """id iid project_id assignee assignees links references time_stats type issue_type has_tasks
+    task_status task_completion_status user_notes_count merge_requests_count""".split(),  # noqa: SIM905
+    "",
+)
+_ASANA = {"gid": "id", "notes": "description", "permalink_url": "url", "due_at": "due_at"} | (
+    dict.fromkeys(
+        """resource_type resource_subtype memberships subtasks parent dependencies dependents
+        hearted hearts liked likes num_hearts num_likes followers workspace assignee_status
+        due_on html_notes""".split(),  # noqa: SIM905
+        "",
+    )
+)
+_TRELLO = {"desc": "description", "short_url": "url", "date_last_activity": "updated_at"} | {
+    **{key: key for key in ("name", "due", "due_complete", "start")},
+    "pos": "order",
+}
 
 
 def is_foreign(raw: Document) -> bool:
     """Whether an object has a sign of another tracker, and none of bd."""
-    if "id" not in raw:
-        return "tasks" in raw or any(
-            isinstance(tag, dict) and "tasks" in tag for tag in raw.values()
-        )
-    signs = ("iid", "subtasks", "testStrategy", *(() if "status" in raw else ("state",)))
-    return "iid" in raw or ("issue_type" not in raw and any(sign in raw for sign in signs))
+    keys = {*map(columns.word, raw)} if "issue_type" not in raw or "iid" in raw else set()
+    if not keys or "_type" in raw:
+        return False
+    if "id" not in keys and (_listed(raw) or _tags(raw)):
+        return True
+    signs = {"iid", "gid", "subtasks", "test_strategy", "cards", "fields"}
+    signs |= set() if "status" in keys else {"state", "done", "completed"}
+    meanings = set() if "title" in keys else columns.assign([*raw]).keys()
+    is_named_otherwise = "title" in meanings and bool(meanings & {"id", "status"})
+    return bool(keys & signs) or is_named_otherwise or type(raw.get("id")) is int
 
 
-def table(objects: list[tuple[int, Document]]) -> tuple[list[str], list[Row]]:
-    """The header and the rows."""
-    found = [(line, record) for line, raw in objects for record in _records(raw)]
-    header = list(dict.fromkeys(key for _, record in found for key in record))
-    return header, [(line, [_cell(record.get(key)) for key in header]) for line, record in found]
-
-
-def _records(raw: Document) -> Iterator[Document]:
-    if "iid" in raw:
-        kept = {key: raw.get(key) for key in _GITLAB_KEPT} | {"id": f"gl-{raw['iid']}"}
-        people = raw.get("assignees")
-        raw = raw | {"assignees": people[:1] if isinstance(people, list) else people}
-        yield kept | {ours: raw.get(theirs) for theirs, ours in _GITLAB.items()}
-    elif "id" in raw:
-        yield from _tasks([raw], "tm-", "") if "state" not in raw else [raw]
+def records(raw: Document, report: ImportReport) -> Iterator[Document]:
+    keys = {columns.word(key): value for key, value in raw.items()}
+    if "iid" in keys:
+        yield _gitlab(keys)
+    elif "gid" in keys:
+        yield from _asana(keys, "", 0)
+    elif "cards" in keys and "lists" in keys:
+        yield from _trello(raw, report)
+    elif "id" not in keys and (tags := _tags(raw)):
+        for tag, tasks in tags.items():
+            prefix = "tm" if columns.word(tag) == "master" else columns.word(tag).replace("_", "-")
+            yield from _tasks(tasks, f"{prefix}-", "")
+    elif "id" not in keys and (items := _listed(raw)):
+        for item in items:
+            yield from [item] if "gid" not in item else records(item, report)
+    elif keys.keys() & {"subtasks", "test_strategy"}:
+        yield from _tasks([raw], "tm-", "")
+    elif isinstance(fields := raw.get("fields"), dict):  # Jira's
+        parent = fields.get("parent")
+        yield fields | {"key": raw.get("key"), "parent": parent and _field(parent, "key")}
     else:
-        for tag, content in ({"master": raw} if "tasks" in raw else raw).items():
-            prefix = "tm" if tag == "master" else columns.word(tag).replace("_", "-")
-            yield from _tasks(
-                content.get("tasks") if isinstance(content, dict) else [], f"{prefix}-", ""
+        yield raw
+
+
+def _objects(value: Value) -> list[Document]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _field(value: Value, key: str) -> Value:
+    return value.get(key) if isinstance(value, dict) else None
+
+
+def _listed(raw: Document) -> list[Document]:
+    """The records of an object that only wraps them, as `{"data": [...]}` does."""
+    lists = [found for value in raw.values() if (found := _objects(value))]
+    return lists[0] if len(lists) == 1 and "title" not in columns.assign([*raw]) else []
+
+
+def _translated(given: Document, table: dict[str, str]) -> Document:
+    named = ((table.get(columns.word(key), key), value) for key, value in given.items())
+    return {key: value for key, value in named if key}
+
+
+def people(names: Value) -> Document:
+    """An issue here has one assignee. Where there are more, all are kept beside it."""
+    found = [as_cell(name).lstrip("@") for name in (names if isinstance(names, list) else [names])]
+    return {"assignee": found[:1]} | ({"assignees": found} if len(found) > 1 else {})
+
+
+def _gitlab(given: Document) -> Document:
+    record = _translated(
+        {key: value for key, value in given.items() if value is not False}, _GITLAB
+    )
+    record |= {"id": f"gl-{given['iid']}"} | people(given.get("assignees") or given.get("assignee"))
+    record["type"] = "bug" if given.get("issue_type") == "incident" else None
+    return record | {"original_estimate": _field(given.get("time_stats"), "time_estimate")}
+
+
+def _asana(given: Document, parent: str, depth: int) -> Iterator[Document]:
+    record = _translated(given, _ASANA)
+    record["due_at"] = given.get("due_at") or given.get("due_on")
+    record["parent"] = parent or _field(given.get("parent"), "gid")
+    record["section_column"] = [m.get("section") for m in _objects(given.get("memberships"))][:1]
+    record["depends_on"] = [other.get("gid") for other in _objects(given.get("dependencies"))]
+    yield record
+    for subtask in _objects(given.get("subtasks")) if depth < _DEEPEST else ():
+        yield from _asana(subtask, as_cell(given.get("gid")), depth + 1)
+
+
+def _trello(board: Document, report: ImportReport) -> Iterator[Document]:
+    lists, members = (
+        {as_cell(one.get("id")): one for one in _objects(board.get(key))}
+        for key in ("lists", "members")
+    )
+    boxes: dict[str, list[str]] = {}
+    for checklist in sorted(_objects(board.get("checklists")), key=_position):
+        boxes.setdefault(as_cell(checklist.get("idCard")), []).extend(
+            f"- [{'x' if item.get('state') == 'complete' else ' '}] {item.get('name')}"
+            for item in sorted(_objects(checklist.get("checkItems")), key=_position)
+        )
+    comments: dict[str, list[Document]] = {}
+    for action in (actions := _objects(board.get("actions"))):
+        if action.get("type") == "commentCard":
+            data, author = action.get("data"), as_cell(action.get("memberCreator"))
+            comments.setdefault(as_cell(_field(_field(data, "card"), "id")), []).append(
+                {"author": author, "text": _field(data, "text"), "created_at": action.get("date")}
             )
+    if len(actions) == _TRELLO_ACTIONS:
+        report.notice(
+            None, "Trello exports only the last 1,000 actions, so comments may be missing"
+        )
+    for card in _objects(board.get("cards")):
+        id, column = as_cell(card.get("id")), lists.get(as_cell(card.get("idList")), {})
+        keys = {columns.word(key): value for key, value in card.items()}
+        record = {ours: keys.get(theirs) for theirs, ours in _TRELLO.items()}
+        record |= {"id": f"trello-{card.get('shortLink') or id}", "list_name": column.get("name")}
+        record["archived"] = bool(card.get("closed") or column.get("closed"))
+        if re.fullmatch("[0-9a-f]{24}", id):  # it starts with the second of its making
+            record["created_at"] = times.format_utc(int(id[:8], 16) * times.SECOND)
+        assigned = card.get("idMembers") if isinstance(card.get("idMembers"), list) else []
+        record |= people([members.get(as_cell(member), member) for member in assigned or ()])
+        record["labels"] = [t.get("name") or t.get("color") for t in _objects(card.get("labels"))]
+        record["attachments"] = [one.get("url") for one in _objects(card.get("attachments"))]
+        record["custom_field_items"] = card.get("customFieldItems")
+        record["acceptance"] = "\n".join(boxes.get(id, ()))
+        yield record | {"comments_json": to_json(comments.get(id, []))}
+
+
+def _position(item: Document) -> float:
+    return pos if isinstance(pos := item.get("pos"), int | float) else 0
+
+
+def _tags(raw: Document) -> dict[str, Value]:
+    """Task Master's lists of tasks, by tag."""
+    tagged = {"master": raw} if "tasks" in map(columns.word, raw) else raw
+    return {
+        tag: tasks
+        for tag, content in tagged.items()
+        if isinstance(content, dict)
+        for key, tasks in content.items()
+        if columns.word(key) == "tasks"
+    }
 
 
 def _tasks(tasks: Value, prefix: str, parent: str) -> Iterator[Document]:
     """A subtask names a sibling by its number alone, and any other subtask as `TASK.NUMBER`."""
-    if not isinstance(tasks, list) or parent.count(".") > _DEEPEST:
+    if parent.count(".") > _DEEPEST:
         return
-    tasks = [task for task in tasks if isinstance(task, dict)]
-    siblings = {_cell(task.get("id")) for task in tasks}
+    found = [{columns.word(key): value for key, value in one.items()} for one in _objects(tasks)]
+    siblings = {as_cell(task.get("id")) for task in found}
 
     def name(number: Value) -> str:
-        number = _cell(number)
+        number = as_cell(number)
         is_sibling = parent and number in siblings and "." not in number
         return f"{parent}.{number}" if is_sibling else f"{prefix}{number}"
 
-    for task in tasks:
-        needs = task.get("dependencies")
-        record = {
-            _TASK_MASTER.get(key, key): task[key]
-            for key in task
-            if key not in ("subtasks", "parentId", "parentTaskId")
-        }
-        record |= {"id": name(task.get("id")), "parent": parent}
-        record |= {"dependencies": [*map(name, needs)] if isinstance(needs, list) else None}
-        is_pending = columns.word(_cell(task.get("status"))) == "pending"
+    for task in found:
+        needs, record = task.get("dependencies"), _translated(task, _TASK_MASTER)
+        record |= {"id": name(task["id"]) if "id" in task else None, "parent": parent}
+        record |= {"dependencies": [*map(name, needs)] if isinstance(needs, list) else needs}
+        is_pending = columns.word(as_cell(task.get("status"))) == "pending"
         yield record | ({"status": "open"} if is_pending else {})
-        yield from _tasks(task.get("subtasks"), prefix, record["id"])
-
-
-def _cell(value: Value) -> str:
-    if isinstance(value, list):
-        items = map(_cell, value)
-        return ", ".join(
-            '"' + item.replace('"', '""') + '"' if "," in item else item for item in items
-        )
-    if isinstance(value, dict):
-        return str(value.get("username") or value.get("name") or to_json(value))
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value).strip()
+        yield from _tasks(task.get("subtasks"), prefix, record["id"] or "")

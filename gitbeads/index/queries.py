@@ -30,6 +30,9 @@ ORDERS = {
     "due": f"due IS NULL, due, {_BY_PRIORITY}",
     "id": "id",
     "title": "(SELECT lower(json_extract(doc, '$.title')) FROM docs WHERE docs.n = issues.n), id",
+    # The `order` that an import brought from a board.
+    "order": "coalesce((SELECT CAST(json_extract(doc, '$.order') AS REAL) FROM docs "
+    f"WHERE docs.n = issues.n), 1e300), {_BY_PRIORITY}",
     "status": f"status, {_BY_PRIORITY}",
     "type": f"type, {_BY_PRIORITY}",
     "assignee": f"assignee = '', assignee, {_BY_PRIORITY}",

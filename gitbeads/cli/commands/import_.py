@@ -5,13 +5,19 @@ from __future__ import annotations
 import os
 
 from gitbeads.cli import output
-from gitbeads.cli.app import App
+from gitbeads.cli.app import TEXT_LIMIT, App
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.errors import UsageError
 from gitbeads.model.text import count, one_line
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads import ImportChange
+
 #: Problems of each severity that are shown as text.
 _SHOWN = 20
+#: What a dry run shows of a new issue.
+_SUMMARY = ("status", "priority", "assignee", "parent", "blocked_by")
 _USUAL = ".beads/issues.jsonl"
 
 
@@ -23,6 +29,7 @@ _USUAL = ".beads/issues.jsonl"
     Option("format", metavar="WORD", help="jsonl, csv or markdown; by default, from the content."),
     Option("date_order", metavar="ORDER", help="dmy, mdy or ymd, for dates such as 03/04/25."),
     Option("encoding", metavar="NAME", help="For a file that is neither UTF-8 nor UTF-16."),
+    Option("sheet", metavar="NAME", help="Of a workbook; by default, the one most like issues."),
     Option(
         "pairs", "--map", kind=tuple, metavar="THEIRS=OURS", help="What a column or a word means."
     ),
@@ -36,11 +43,10 @@ def import_issues(
     pairs: list[str],
     **reading: str | None,
 ) -> Result:
-    """Merge issues from JSONL, CSV, gh's JSON or a checklist.
+    """Merge issues from another tracker, a sheet or a checklist.
 
-    JSONL is bd's export, or ours. CSV may be a spreadsheet's or a tracker's. The JSON of GitLab
-    and of Task Master is read too.
-
+    It reads bd's JSONL and ours; CSV, .xlsx and .ods; the exports of GitHub, GitLab, Jira, Linear,
+    Asana and Trello; Task Master's tasks.json; spec-kit's tasks.md; and a Backlog.md folder.
     An old file rolls nothing back, and issues that it lacks stay. A bad line is named, the rest
     is imported, and the exit code is 1. Without FILE it reads what is piped in, or else
     .beads/issues.jsonl.
@@ -65,13 +71,13 @@ def import_issues(
             place = f"line {problem.line}" if problem.line else ""
             place += f" ({problem.id})" if problem.id else ""
             skipped = " skipped" if severity == "error" else ""
-            app.warn(f"{place}{skipped}: {problem.message}" if place else problem.message)
+            app.warn(f"{place.strip()}{skipped}: {problem.message}" if place else problem.message)
         if len(problems) > _SHOWN:
             app.warn(f"{count(len(problems) - _SHOWN, 'more ' + severity)}; --json lists them all")
 
     if report.unknown:
         app.warn(
-            "these columns were not understood, and are only kept: "
+            "these columns or keys were not understood, and are only kept: "
             f"{one_line(', '.join(report.unknown), 400)}; see --map"
         )
     said = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
@@ -81,8 +87,25 @@ def import_issues(
         said += f"; {count(skipped_lines, 'line')} skipped"
     if dry_run:
         said += " (dry run: nothing was changed)"
-    data = {key: value for key, value in output.plain(report).items() if value or key != "unknown"}
-    return Result(data, lambda _: [said], 0 if report.ok else 1)
+    lines = [*map(_described, report.changes[:TEXT_LIMIT])]
+    if (more := len(report.changes) - TEXT_LIMIT) > 0:
+        lines.append(f"and {count(more, 'more issue')}; --json lists them all")
+    rare = ("unknown", "changes")
+    data = {key: value for key, value in output.plain(report).items() if value or key not in rare}
+    return Result(data, lambda style: map(style, [*lines, said]), 0 if report.ok else 1)
+
+
+def _described(change: ImportChange) -> str:
+    def shown(value: object) -> str:
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        return "none" if value is None else one_line(text, 40)
+
+    fields = change.fields
+    if change.action == "create":
+        facts = [f"{name} {shown(fields[name][1])}" for name in _SUMMARY if name in fields]
+    else:
+        facts = [f"{name} {shown(old)} -> {shown(new)}" for name, (old, new) in fields.items()]
+    return f"{change.action} {change.id} {one_line(change.title, 60)} ({'; '.join(facts)})"
 
 
 def _unnamed_source(app: App, path: str | None) -> str | bytes:
