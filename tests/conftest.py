@@ -163,3 +163,14 @@ def page(browser):
     yield page
     page.close()
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    if not (program := os.environ.get("GITBEADS_TEST_GITEA")):
+        pytest.skip("the forge is tested by `contrib/dev forge`")
+    from servers import Gitea
+
+    forge = Gitea(program)
+    yield forge
+    forge.close()

@@ -61,6 +61,7 @@ class GitHub:
         number = max(self.issues, default=0) + 1
         self.issues[number] = {"number": number, "user": user, "created_at": self.now()}
         blank = {"state": "open", "state_reason": None, "closed_at": None, "labels": []}
+        blank |= {"parent": None, "blockers": []}
         self.edit(number, **blank | {"title": title, "body": body, "assignees": []} | fields)
         return number
 
@@ -122,6 +123,8 @@ class GitHub:
         number, home = issue["number"], f"{self.url}/repos/{self.name}"
         url = f"{home}/issues/{number}"
         people = [self._user(login) for login in issue["assignees"]]
+        counts = dict.fromkeys(("blocked_by", "total_blocked_by"), len(issue["blockers"]))
+        counts |= {"blocking": 0, "total_blocking": 0}
         pull = dict.fromkeys(("url", "html_url", "diff_url", "patch_url"), url)
         return (
             self._post(issue, url, f"{issue.get('moved_to', self.name)}/issues/{number}")
@@ -130,6 +133,9 @@ class GitHub:
             | {"id": number + 500, "repository_url": home, "milestone": None, "locked": False}
             | {"labels": self._labels(issue), "comments": len(self.said(number))}
             | {"assignees": people, "assignee": people[0] if people else None}
+            | {"sub_issues_summary": {"total": 0, "completed": 0, "percent_completed": 0}}
+            | {"parent_issue_url": issue["parent"] and f"{home}/issues/{issue['parent']}"}
+            | {"issue_dependencies_summary": counts}
             | ({"pull_request": pull} if issue.get("pull") else {})
         )
 
@@ -226,6 +232,21 @@ class GitHub:
             case "DELETE", ["labels", name] if name in labels:
                 self.edit(number, labels=[label for label in labels if label != name])
                 return 200, self._labels(issue), {}
+            case "GET", ["dependencies", "blocked_by"]:
+                found = [self.issues[other] for other in issue["blockers"]]
+                return self._page(found, self._issue, rest, query, False)
+            case "POST", ["dependencies", "blocked_by"]:
+                if number in self.issues[body["issue_id"] - 500]["blockers"]:
+                    raise invalid("Issue", "issue_id")
+                self.edit(number, blockers=[*issue["blockers"], body["issue_id"] - 500])
+                return 201, self._issue(issue), {}
+            case "DELETE", ["dependencies", "blocked_by", id]:
+                self.edit(number, blockers=[n for n in issue["blockers"] if n != int(id) - 500])
+            case "POST", ["sub_issues"]:
+                self.edit(body["sub_issue_id"] - 500, parent=number)
+                return 201, self._issue(issue), {}
+            case "DELETE", ["sub_issue"]:
+                self.edit(body["sub_issue_id"] - 500, parent=None)
             case "POST" | "DELETE", ["assignees"]:
                 named = [p for p in PEOPLE if p.lower() in map(str.lower, body["assignees"])]
                 others = [person for person in assignees if person not in named]

@@ -148,6 +148,7 @@ class Gitea(_Daemon):
             file.write(_GITEA_SETTINGS.format(home=home, port=port, user=user))
         options = {"cwd": home, "env": {"HOME": home, "PATH": os.environ["PATH"], "USER": user}}
         if os.geteuid() == 0:
+            program = shutil.copy(program, home)  # nobody may not reach into root's folders
             run(home, "chown", "-R", "nobody", ".")
             options["user"] = "nobody"
         gitea = [program, "--work-path", home, "--config", f"{home}/app.ini"]
@@ -159,14 +160,16 @@ class Gitea(_Daemon):
             subprocess.run([*gitea, *words], check=True, capture_output=True, **options)
         self.start(port, *gitea, "web", **options)
 
-    def call(self, path, **body):
+    @property
+    def api(self):
+        return f"http://{self._address}/api/v1"
+
+    def call(self, path, method="POST", **body):
         login = base64.b64encode(b"agent:open-sesame").decode()
         headers = {"Authorization": f"Basic {login}", "Content-Type": "application/json"}
-        request = Request(
-            f"http://{self._address}/api/v1/{path}", json.dumps(body).encode(), headers
-        )
-        with urlopen(request) as response:
-            return response.read()
+        content = None if method == "GET" else json.dumps(body).encode()
+        with urlopen(Request(f"{self.api}/{path}", content, headers, method=method)) as response:
+            return json.loads(response.read() or "null")
 
     def succeeds(self, path, **body):
         """False while the forge is still working the last push out."""
@@ -203,6 +206,8 @@ PATH = {home}/forge.db
 INSTALL_LOCK = true
 [cron.update_checker]
 ENABLED = false
+[api]
+MAX_RESPONSE_ITEMS = 3
 [actions]
 ENABLED = false
 """

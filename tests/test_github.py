@@ -65,6 +65,7 @@ def check_against_description(method, path, query, body, status, answer):
     rest = re.sub(
         r"labels/.*", "labels/{name}", re.sub(r"comments/\d+", "comments/{comment_id}", rest)
     )
+    rest = re.sub(r"blocked_by/\d+", "blocked_by/{issue_id}", rest)
     operation = spec["paths"]["/repos/{owner}/{repo}" + re.sub(r"\d+", "{issue_number}", rest)]
     operation = operation[method.lower()]
     known = {p["name"]: p["schema"] for p in map(resolved, operation["parameters"])}
@@ -519,3 +520,25 @@ def test_the_three_meanings_of_a_422(repo, hub):
     run(repo)
     assert hub.said(1) == ["Old", "Throttled"]
     assert (hub.issues[1]["title"], hub.issues[1]["state"]) == ("There", "closed")
+
+
+def test_blockers_and_parents_go_both_ways_between_synced_issues(repo, hub):
+    hub.page_size = 1
+    hub.open("Waits for a later one", blockers=[2], parent=3)
+    hub.open("Blocks")
+    hub.open("Whole")
+    repo.api.github_sync()
+    assert (repo.api.get("gh-1").blocked_by, repo.api.get("gh-1").parent) == (["gh-2"], "gh-3")
+    repo.add("x-private", "x-public")
+    repo.api.remove_dependency("gh-1", "gh-2")
+    repo.api.update("gh-2", parent="gh-3", blocked_by=["x-private", "x-public"])
+    hub.edit(1, parent=None)
+    [sent] = [c for c in repo.api.github_sync(publish=["x-public"]).changes if c.id == "gh-2"]
+    assert sorted(sent.fields) == ["blockers", "parent"]
+    assert [(hub.issues[n]["blockers"], hub.issues[n]["parent"]) for n in (1, 2)] == [
+        ([], None),
+        ([4], 3),
+    ]
+    assert (repo.api.get("gh-1").dependencies, len(repo.api.get("gh-2").blocked_by)) == ([], 2)
+    tip, writes = repo.tip, hub.writes()
+    assert (repo.api.github_sync().changes, repo.tip, hub.writes()) == ([], tip, writes)

@@ -1,21 +1,10 @@
 """The same cases over HTTP behind a password, over SSH, and against a real forge."""
 
-import os
-
 import pytest
-from servers import Gitea, SshRemote
+from servers import SshRemote
 from support import MAIN, Clone, at_once, eventually, sync
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def gitea():
-    if not (program := os.environ.get("GITBEADS_TEST_GITEA")):
-        pytest.skip("the forge is tested by `contrib/dev forge`")
-    forge = Gitea(program)
-    yield forge
-    forge.close()
 
 
 @pytest.fixture(params=["http", "ssh", "forge"])

@@ -126,10 +126,12 @@ SETTINGS = {
         keys.GITHUB_REPO,
     ),
     "github.url": Setting(
-        "The address of its API, for GitHub Enterprise.", github_settings.check_url, keys.GITHUB_URL
+        "Its API: https://HOST/api/v1 for Gitea and Forgejo, or /api/v3 for Enterprise.",
+        github_settings.check_url,
+        keys.GITHUB_URL,
     ),
     "github.pause": Setting(
-        "Seconds between two writes to GitHub.",
+        "Seconds between two writes to GitHub. Gitea gets no pause unless this is set.",
         github_settings.check_pause,
         keys.GITHUB_PAUSE,
         default="1",

@@ -20,6 +20,21 @@ def api_url(space: Workspace) -> str:
     return check_url(chosen or PUBLIC_API)
 
 
+def is_gitea(url: str) -> bool:
+    """Forgejo has Gitea's API, at the same path."""
+    return url.endswith("/api/v1")
+
+
+def forge_name(url: str) -> str:
+    return web_host(url) if is_gitea(url) else "GitHub"
+
+
+def token_hint(url: str) -> str:
+    if is_gitea(url):
+        return "Set GITEA_TOKEN or FORGEJO_TOKEN to a token with read:repository and write:issue."
+    return "Set GH_TOKEN, or run `gh auth login`. To write, a token needs the Issues permission."
+
+
 def web_host(url: str) -> str:
     return (urlsplit(url).hostname or "").removeprefix("api.")
 
@@ -35,21 +50,26 @@ def repository(space: Workspace, url: str, given: str | None) -> str:
         return check_repo(parts[2])
     raise NoRemote(
         f"no repository on {web_host(url)} was chosen, and the remote is not one",
-        "Name it once: `git beads github sync --repo OWNER/NAME`.",
+        "Name it once: `git beads github sync --repo OWNER/NAME`. For Gitea or Forgejo, first run "
+        "`git beads config set github.url https://HOST/api/v1`.",
     )
 
 
-def token(url: str) -> str:
-    """From the environment, or else from `gh`. Empty if there is none."""
+def token(url: str, kept: str = "") -> str:
+    """From the environment; else for GitHub the one that bd `kept`, or `gh`'s. Or it is empty."""
     names = ["GH_TOKEN", "GITHUB_TOKEN"]
-    if _is_enterprise_server(url):
+    if is_gitea(url):
+        names = ["GITEA_TOKEN", "FORGEJO_TOKEN"]
+    elif _is_enterprise_server(url):
         # In a workflow on that server, GITHUB_TOKEN is its own.
         own = ["GITHUB_TOKEN"] if url == os.environ.get("GITHUB_API_URL", "").rstrip("/") else []
         names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *own]
     elif url != PUBLIC_API:
         names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *names]
     source = next((name for name in names if os.environ.get(name, "").strip()), "")
-    found = (os.environ[source] if source else _ask_gh(web_host(url))).strip()
+    found = os.environ.get(source, "").strip()
+    if not found and not is_gitea(url):
+        found = (kept or _ask_gh(web_host(url))).strip()
     if re.search(r"[^!-~]", found):
         raise InvalidInput(
             f"the token from {source or 'gh'} holds a space or another character that none has",

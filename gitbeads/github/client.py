@@ -1,4 +1,4 @@
-"""GitHub's REST API: paging, redirects, rate limits, retries and errors, as its docs ask."""
+"""A forge's REST API: paging, redirects, rate limits, retries and errors, as GitHub's docs ask."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from urllib.parse import urljoin
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from gitbeads.errors import RemoteRefused, RemoteUnreachable
+from gitbeads.github import access
 from gitbeads.model import limits, times
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Document, Value
@@ -24,20 +25,19 @@ _REDIRECTS = 5
 #: A longer wait for a rate limit ends the run instead.
 _PATIENCE_SECONDS = 130
 RESUME = "Nothing is lost. Run it again, and it goes on from where it stopped."
-_TOKEN = "Set GH_TOKEN, or run `gh auth login`. To write, a token needs the Issues permission."
 
 
 class Refusal(RemoteRefused):
-    """GitHub said no to this one request. Others may yet work."""
+    """The forge said no to this one request. Others may yet work."""
 
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message, _TOKEN if status in (403, 404) else "")
+    def __init__(self, message: str, status: int, hint: str = "") -> None:
+        super().__init__(message, hint)
         self.status = status
 
 
 def not_github(what: str) -> RemoteRefused:
     return RemoteRefused(
-        f"the answer is not what GitHub's API sends ({what})",
+        f"the answer is not what the API of GitHub or Gitea sends ({what})",
         "Check `git beads config get github.url`, and any proxy.",
     )
 
@@ -61,7 +61,10 @@ class Client:
         self, url: str, token: str, *, timeout: float, pause: float, notify: Callable[[str], None]
     ) -> None:
         self._url = url
+        self.name = access.forge_name(url)
+        self._hint = access.token_hint(url)
         self._token = token
+        self.has_token = bool(token)
         self._timeout = timeout
         self._pause = pause
         self._notify = notify
@@ -70,8 +73,11 @@ class Client:
         #: GitHub's clock at its last answer. Ours may be wrong.
         self.now = times.now()
 
-    def call(self, method: str, path: str, body: Document | None = None) -> Value:
-        return self._request(method, self._url + path, body).data
+    def call(
+        self, method: str, path: str, body: Document | None = None, *, refusals: int = 499
+    ) -> Value:
+        """A status up to `refusals` is an answer, and one above it a failure of the server."""
+        return self._request(method, self._url + path, body, refusals).data
 
     def pages(self, start: str) -> Iterator[tuple[list[Value], str]]:
         """Each page of a list, with the address of the next. `start` is that, or a path."""
@@ -88,9 +94,13 @@ class Client:
 
     def require_token(self) -> None:
         if not self._token:
-            raise RemoteRefused("there is no token, so nothing can be sent to GitHub", _TOKEN)
+            raise RemoteRefused(
+                f"there is no token, so nothing can be sent to {self.name}", self._hint
+            )
 
-    def _request(self, method: str, url: str, body: Document | None) -> _Answer:
+    def _request(
+        self, method: str, url: str, body: Document | None, refusals: int = 499
+    ) -> _Answer:
         failures = redirects = 0
         while True:
             try:
@@ -109,9 +119,10 @@ class Client:
                     continue
                 cause = self._explain(answer)
                 if answer.status == 401:
-                    raise RemoteRefused(f"GitHub refused the token ({cause})", _TOKEN)
-                if answer.status < 500:
-                    raise Refusal(f"GitHub refused it ({cause})", answer.status)
+                    raise RemoteRefused(f"{self.name} refused the token ({cause})", self._hint)
+                if answer.status <= refusals:
+                    hint = self._hint if answer.status in (403, 404) else ""
+                    raise Refusal(f"{self.name} refused it ({cause})", answer.status, hint)
             # A POST may have worked, and a second would make a copy. The next run finds out.
             if (failures := failures + 1) >= _TRIES or method == "POST":
                 raise RemoteUnreachable(f"{self._url} failed: {self._safe(cause)}", RESUME)
@@ -120,7 +131,7 @@ class Client:
     def _send(self, method: str, url: str, body: Document | None) -> _Answer:
         if not url.startswith(self._url + "/") or re.search(r"[^!-~]", url):
             raise RemoteRefused(
-                f"GitHub pointed to {self._safe(url)}, which is outside {self._url}",
+                f"{self.name} pointed to {self._safe(url)}, which is outside {self._url}",
                 "The token was not sent there. If the API has moved, set github.url.",
             )
         if wait := max(0, self._next_request - time.monotonic()):
@@ -190,10 +201,10 @@ class Client:
         if last or seconds > _PATIENCE_SECONDS:
             until = times.format_local(times.now() + int(seconds + 59) * times.SECOND)
             raise RemoteUnreachable(
-                f"GitHub's rate limit is used up until {until}",
-                RESUME + ("" if self._token else " With a token in GH_TOKEN, the limit is higher."),
+                f"{self.name}'s rate limit is used up until {until}",
+                RESUME + ("" if self._token else f" {self._hint}"),
             )
-        self._notify(f"GitHub's rate limit is reached; waiting {seconds:.0f} s")
+        self._notify(f"{self.name}'s rate limit is reached; waiting {seconds:.0f} s")
         time.sleep(seconds)
 
     def _explain(self, answer: _Answer) -> str:

@@ -11,7 +11,8 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.formats import gh
 from gitbeads.formats.matching import issues_by_reference
-from gitbeads.github import progress
+from gitbeads.github import edges, progress
+from gitbeads.github.forge import Forge
 from gitbeads.github.pairs import Pair, essence, field_names
 from gitbeads.github.payloads import Comment, Ticket
 from gitbeads.github.report import GitHubChange, GitHubReport, Problem
@@ -25,11 +26,14 @@ from gitbeads.model.types import Document, Uid
 class Intake:
     """The store's side of one run. `repo` is the host and the id, which outlasts a rename."""
 
-    def __init__(self, space: Workspace, repo: str, report: GitHubReport) -> None:
+    def __init__(self, space: Workspace, forge: Forge, repo: str, report: GitHubReport) -> None:
+        self._forge = forge
+        self._there = forge.client.name
         self.space = space
         self.repo = repo
         self.report = report
         self.progress = progress.load(space, repo)
+        self._unlinked = set(self.progress.unlinked)
         #: Uid -> number, and the reverse, of each linked issue.
         self.numbers = space.read(self._links)
         self.uids = {number: uid for uid, number in self.numbers.items()}
@@ -80,11 +84,27 @@ class Intake:
         if any(comment.number in self.uids for comment in comments):
             self._commit(work)
 
+    def take_edges(self, found: dict[int, dict[str, set[int]]]) -> None:
+        """Merge what `Forge.edges` gave for each of these issues."""
+
+        def work(transaction: Transaction) -> list[tuple[int, Pair]]:
+            pairs = [(n, Pair(transaction, self.uids[n])) for n in found if n in self.uids]
+            for number, pair in pairs:
+                edges.merge(pair, found[number], self.uids, self.numbers)
+                pair.save()
+            return pairs
+
+        self._commit(work)
+        self._unlinked -= found.keys()
+        self.progress.unlinked = [n for n in self.progress.unlinked if n not in found]
+
     def _commit(self, work: Callable[[Transaction], list[tuple[int, Pair]]]) -> None:
         def described(transaction: Transaction) -> list[tuple[int, Pair]]:
             pairs = work(transaction)
             changed = sum(bool(pair.issue.changed or pair.link.changed) for _, pair in pairs)
-            transaction.say(f"Sync {count(changed, 'issue')} with GitHub's {self.report.repo}")
+            transaction.say(
+                f"Sync {count(changed, 'issue')} with {self._there}'s {self.report.repo}"
+            )
             return pairs
 
         pairs = self.space.write(described)
@@ -114,12 +134,16 @@ class Intake:
             return None
         if is_fresh and state.since and ticket.comments and number not in state.unread:
             state.unread.append(number)
+        may_have_edges = ticket.has_edges or not self._forge.tells_of_edges or edges.seen(pair)
+        if may_have_edges and self._forge.edge_types and number not in self._unlinked:
+            self._unlinked.add(number)
+            state.unlinked.append(number)
         for key in pair.merge(ticket, unknown_past=unknown_past, sent=sent):
             state.dropped.setdefault(pair.uid, {})[key] = essence(key, sent[key])
             what = f"the change of {key.replace('/', ' ')}"
             why = f"{sent[key]!r} cannot be assigned there, or " if key == "assignee" else ""
             transaction.notices.append(
-                f"{pair.name}: GitHub ignored {what} ({why}the token lacks push access); "
+                f"{pair.name}: {self._there} ignored {what} ({why}the token lacks push access); "
                 "it is kept here, and not sent again"
             )
         pair.save()

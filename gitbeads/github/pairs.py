@@ -36,13 +36,14 @@ def essence(key: str, value: Value) -> Value:
 
 def field_names(keys: list[str]) -> list[str]:
     names = {"label": "labels", "comment": "comments", "closed": "status"}
+    names |= {"blocks": "blockers", schema.PARENT: "parent"}
     groups = (key.partition("/")[0] for key in keys)
     return list(dict.fromkeys(names.get(group, group) for group in groups))
 
 
 class Pair:
     def __init__(self, transaction: Transaction, uid: Uid) -> None:
-        self._transaction = transaction
+        self.transaction = transaction
         self.uid = uid
         self.issue = Draft(transaction.record(ISSUES, uid), 0, ACTOR)
         self.link = Draft(transaction.record(LINKS, uid), 0, ACTOR)
@@ -94,16 +95,16 @@ class Pair:
         """Link the issue to this one on GitHub. A new issue is given `name`."""
         former = self.link.get("url")
         for key in list(self.link.record):
-            _write(self.link, key, None, ticket.time)
-        _write(self.link, "issue", {"repo": repo, "number": ticket.number}, ticket.time)
-        _write(self.link, "url", ticket.url, ticket.time)
+            write(self.link, key, None, ticket.time)
+        write(self.link, "issue", {"repo": repo, "number": ticket.number}, ticket.time)
+        write(self.link, "url", ticket.url, ticket.time)
         if self.issue.get("external_ref") in (None, former):
-            _write(self.issue, "external_ref", ticket.url, 0)
+            write(self.issue, "external_ref", ticket.url, 0)
         if self.is_new:
             # With the least stamp: the clone that published the issue knows these better.
             first = {"id": name, "created_at": ticket.created_at, "created_by": ticket.author}
             for key, value in (dialects.DEFAULTS | first).items():
-                _write(self.issue, key, value, 0)
+                write(self.issue, key, value, 0)
 
     def _theirs(self, ticket: Ticket) -> Document:
         # An issue here has one assignee. It stays the same one for as long as it can.
@@ -139,12 +140,12 @@ class Pair:
                 self._take(key, theirs.get(key), ours.get(key), ticket)  # 2. Only they did.
             else:
                 self._settle(key, theirs.get(key), ours.get(key), ticket)  # 3. Both did.
-            _write(self.link, f"seen/{key}", there, ticket.time)
+            write(self.link, f"seen/{key}", there, ticket.time)
         everyone = ticket.assignees if len(ticket.assignees) > 1 else None
-        if _write(self.issue, "extra/assignees", everyone, ticket.time):
+        if write(self.issue, "extra/assignees", everyone, ticket.time):
             self.taken.append("assignee")
         if self.link.changed:
-            _write(self.link, "time", ticket.time, ticket.time)
+            write(self.link, "time", ticket.time, ticket.time)
         self._touch(ticket.time)
         return dropped
 
@@ -163,14 +164,14 @@ class Pair:
     def _take(self, key: str, theirs: Value, ours: Value, ticket: Ticket) -> None:
         self.taken.append(key)
         if not key.startswith(LABEL):
-            _write(self.issue, key, theirs, ticket.time)
+            write(self.issue, key, theirs, ticket.time)
         elif theirs:
-            _write(self.issue, LABEL + theirs, True, ticket.time)
+            write(self.issue, LABEL + theirs, True, ticket.time)
         else:
             for spelling in [held for held in self.issue.record if held.lower() == key]:
-                _write(self.issue, spelling, None, ticket.time)
+                write(self.issue, spelling, None, ticket.time)
         if key == "closed" and not theirs:
-            _write(self.issue, "status", "open", ticket.time)
+            write(self.issue, "status", "open", ticket.time)
 
     def merge_comment(self, comment: Comment) -> None:
         entry: Document = {
@@ -181,7 +182,7 @@ class Pair:
         key, time = f"comment/{gh.comment_key(comment.id)}", comment.time
         if f"comment/{entry_id(entry)}" in self.issue.record:  # it came in a file
             key = f"comment/{entry_id(entry)}"
-            _write(self.link, key, comment.id, time)
+            write(self.link, key, comment.id, time)
         if len(comment.key) == 16:
             marked = f"comment/{comment.key}"
             posted, held = self.link.get(marked), self.issue.get(marked)
@@ -190,29 +191,29 @@ class Pair:
             unclaimed = posted is None and (comment.by_insider or marked not in self.issue.record)
             if _says(held, comment.text) or posted == comment.id or unclaimed:
                 key, time = marked, time if held else 0
-                _write(self.link, key, comment.id, comment.time)
+                write(self.link, key, comment.id, comment.time)
         held = self.issue.get(key)
         if _says(held, comment.text) or (key in self.issue.record and not isinstance(held, dict)):
             return
         entry = (held or entry) | {"text": comment.text, "github_id": comment.id}
-        _write(self.issue, key, entry, time)
+        write(self.issue, key, entry, time)
         self.taken.append(key)
         self._touch(comment.time)
 
     def _touch(self, time: int) -> None:
         if self.taken and time > (times.instant(self.issue.get("updated_at")) or -1):
-            _write(self.issue, "updated_at", times.format_utc(time), time)
+            write(self.issue, "updated_at", times.format_utc(time), time)
 
     def save(self) -> None:
-        self._transaction.save(ISSUES, self.uid, self.issue)
-        self._transaction.save(LINKS, self.uid, self.link)
+        self.transaction.save(ISSUES, self.uid, self.issue)
+        self.transaction.save(LINKS, self.uid, self.link)
 
 
 def _says(entry: Value, text: str) -> bool:
     return isinstance(entry, dict) and gh.unmark(entry.get("text"))[0].strip() == text.strip()
 
 
-def _write(draft: Draft, key: str, value: Value, time: int) -> bool:
+def write(draft: Draft, key: str, value: Value, time: int) -> bool:
     """Set a register at GitHub's time, or just after the value that it replaces."""
     if same(draft.get(key), value):
         return False

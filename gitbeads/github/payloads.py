@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gitbeads.formats import gh
 from gitbeads.github.client import not_github
 from gitbeads.model import times
-from gitbeads.model.types import Value
+from gitbeads.model.types import Document, Value
 
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
@@ -45,6 +45,10 @@ class Ticket(Post):
     labels: list[str]
     assignees: list[str]
     comments: int
+    #: What GitHub's requests about edges name it by.
+    id: int
+    #: Whether it says that it has a parent or a blocker.
+    has_edges: bool
 
 
 def _text(value: Value) -> str:
@@ -85,7 +89,14 @@ def ticket(raw: Value) -> Ticket:
         labels=[name for label in labels if (name := _text(label).strip())],
         assignees=[name for user in _list(raw.get("assignees")) if (name := _text(gh.login(user)))],
         comments=raw["comments"] if type(raw.get("comments")) is int else 0,
+        id=raw["id"] if type(raw.get("id")) is int else 0,
+        has_edges=bool(raw.get("parent_issue_url")) or has_blockers(raw),
     )
+
+
+def has_blockers(raw: Document) -> bool:
+    summary = raw.get("issue_dependencies_summary")
+    return isinstance(summary, dict) and bool(summary.get("total_blocked_by"))
 
 
 def tickets(page: list[Value]) -> list[Ticket]:

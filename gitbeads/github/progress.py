@@ -28,6 +28,8 @@ class Progress:
     waiting: dict[str, Uid] = field(default_factory=dict)
     #: Numbers of issues whose older comments the listing does not bring.
     unread: list[int] = field(default_factory=list)
+    #: Numbers of issues whose edges have yet to be read.
+    unlinked: list[int] = field(default_factory=list)
     #: Numbers of issues that we made while another clone made the same.
     surplus: list[int] = field(default_factory=list)
     #: Numbers of issues that were deleted or transferred.

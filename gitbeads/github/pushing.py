@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from urllib.parse import quote
 
 from gitbeads.engine.transaction import Transaction
 from gitbeads.formats import gh
-from gitbeads.github import payloads
-from gitbeads.github.client import Client, Refusal
+from gitbeads.github import edges
+from gitbeads.github.client import Refusal
+from gitbeads.github.edges import Edge
+from gitbeads.github.forge import Forge
 from gitbeads.github.intake import Intake
 from gitbeads.github.pairs import LABEL, Pair, essence, field_names
-from gitbeads.github.payloads import Comment, Ticket
+from gitbeads.github.payloads import Ticket
 from gitbeads.github.report import GitHubChange
 from gitbeads.model.types import Document, Uid
+from gitbeads.model.walks import dependency_order
 
-_TITLE_CHARS = 256
 _NOT_PLANNED = re.compile(r"(?i)\s*(not.planned|won.?t.?(fix|do)|cancell?ed|duplicate)")
 
 
@@ -26,14 +27,10 @@ def _marked(text: str | None, mark: str) -> str:
 
 
 class Pusher:
-    """`base` is the path of the repository's issues, and `home` the address of its pages."""
-
-    def __init__(self, client: Client, intake: Intake, base: str, home: str) -> None:
-        self._client = client
+    def __init__(self, forge: Forge, intake: Intake) -> None:
+        self._forge = forge
         self._intake = intake
         self._report = intake.report
-        self._base = base
-        self._home = home
 
     @contextmanager
     def _step(self, name: str) -> Iterator[None]:
@@ -54,15 +51,14 @@ class Pusher:
         sent = {key: ours[key] for key in ("title", "description") if ours.get(key)}
         body = _marked(sent.get("description"), gh.mark(uid, pair.name))
         with self._step(pair.name):
-            made = self._client.call("POST", self._base, {"title": sent.get("title"), "body": body})
-            ticket = payloads.ticket(made)
+            ticket = self._forge.issue("POST", None, {"title": sent.get("title"), "body": body})
             self._intake.take_tickets([ticket], sent)
             self._report.add([GitHubChange(pair.name, ticket.number, "published", list(sent))])
 
     def close_surplus(self, number: int) -> None:
         with self._step(f"#{number}"):
             body = {"state": "closed", "state_reason": "duplicate"}
-            self._client.call("PATCH", f"{self._base}/{number}", body)
+            self._forge.issue("PATCH", number, body)
 
     def _unsent(self, pair: Pair) -> Document:
         dropped = self._intake.progress.dropped.get(pair.uid, {})
@@ -76,34 +72,48 @@ class Pusher:
         dropped = self._intake.progress.dropped.get(pair.uid, {})
         return [item for item in pair.unsent_comments() if f"comment/{item[0]}" not in dropped]
 
+    def _unsent_edges(self, pair: Pair) -> dict[Edge, bool]:
+        """Only inside a transaction."""
+        dropped = self._intake.progress.dropped.get(pair.uid, {})
+        found = edges.unsent(pair, self._forge.edge_types, self._intake.numbers)
+        return {edge: now for edge, now in found.items() if dropped.get("/".join(edge)) != now}
+
     def push_all(self) -> None:
         intake = self._intake
 
-        def changed(transaction: Transaction) -> list[tuple[int, Pair]]:
-            pairs = ((n, Pair(transaction, uid)) for n, uid in sorted(intake.uids.items()))
-            return [
-                (number, pair)
-                for number, pair in pairs
-                if not (pair.is_new or pair.issue.get("deleted") or number in intake.progress.gone)
-                if self._unsent(pair) or self._unsent_comments(pair)
-            ]
+        def changed(transaction: Transaction) -> list[tuple[int, Pair, list[str]]]:
+            found = {}
+            for number, uid in sorted(intake.uids.items()):
+                pair = Pair(transaction, uid)
+                if pair.is_new or pair.issue.get("deleted") or number in intake.progress.gone:
+                    continue
+                keys = [*self._unsent(pair), *(kind for kind, _ in self._unsent_edges(pair))]
+                if keys := keys + ["comment"] * bool(self._unsent_comments(pair)):
+                    found[number] = (number, pair, keys)
+            # Gitea closes an issue only after its blockers.
+            blockers = {
+                number: [
+                    n for _, to in edges.seen(pair) if (n := intake.numbers.get(to, 0)) in found
+                ]
+                for number, pair, _ in found.values()
+            }
+            return [found[number] for number in dependency_order(found, blockers)]
 
         found = intake.space.write(changed)
-        for done, (number, pair) in enumerate(found, 1):
+        for done, (number, pair, keys) in enumerate(found, 1):
             if self._report.dry_run:
-                keys = [*self._unsent(pair), *(["comment"] if self._unsent_comments(pair) else [])]
                 self._report.add([GitHubChange(pair.name, number, "pushed", field_names(keys))])
                 continue
-            self._client.require_token()
+            self._forge.client.require_token()
             with self._step(pair.name):
-                self._push(number, pair)
+                self._push(number, pair, any(key in self._forge.edge_types for key in keys))
             intake.space.progress("Sending", done, len(found))
 
     def fetch(self, number: int) -> Ticket | None:
         """One issue as it is now; None if it was deleted or transferred."""
         try:
-            ticket = payloads.ticket(self._client.call("GET", f"{self._base}/{number}"))
-            if ticket.url.startswith(self._home + "/"):
+            ticket = self._forge.issue("GET", number)
+            if ticket.url.startswith(self._forge.home + "/"):
                 return ticket
         except Refusal as error:
             if error.status not in (404, 410):
@@ -112,43 +122,63 @@ class Pusher:
         self._intake.space.notify(f"#{number} was deleted or transferred, and is no longer synced")
         return None
 
-    def comments(self, number: int) -> list[Comment]:
-        pages = self._client.pages(f"{self._base}/{number}/comments?per_page=100")
-        return [payloads.comment(raw) for page, _ in pages for raw in page]
-
-    def _push(self, number: int, pair: Pair) -> None:
+    def _push(self, number: int, pair: Pair, with_edges: bool) -> None:
         intake = self._intake
-        # GitHub has no conditional write, so look again at the last moment.
+        # There is no conditional write, so look again at the last moment.
         if not (ticket := self.fetch(number)):
             return
         intake.take_tickets([ticket])
         if ticket.comments and self._unsent_comments(pair):
-            intake.take_comments(self.comments(number))
+            intake.take_comments(self._forge.comments(number))
+        # On Gitea, an edge to an open issue would stop this one from closing.
+        linked = self._send_edges(number, pair, False) if with_edges else []
         pair = intake.pair(pair.uid)
         sent = self._send_fields(ticket, pair, self._unsent(pair))
+        linked += self._send_edges(number, pair, True) if with_edges else []
         posted = self._send_comments(number, pair)
         if sent and (after := self.fetch(number)):
             intake.take_tickets([after], sent)
         still = intake.pair(pair.uid).unsent()
-        keys = [key for key in sent if key not in still] + ["comment"] * bool(posted)
+        keys = [key for key in sent if key not in still] + linked + ["comment"] * bool(posted)
         if keys:
             self._report.add([GitHubChange(pair.name, number, "pushed", field_names(keys))])
 
+    def _send_edges(self, number: int, pair: Pair, present: bool) -> list[str]:
+        """Send the edges that were added, or those that were removed. Returns their types."""
+        intake = self._intake
+
+        def wanted() -> list[Edge]:
+            found = intake.space.write(lambda t: self._unsent_edges(Pair(t, pair.uid)))
+            return [edge for edge in found if found[edge] == present]
+
+        if not wanted():
+            return []
+        intake.take_edges({number: (there := self._forge.edges(number))})
+        sent = []
+        for kind, target in wanted():
+            with self._step(pair.name):
+                if kind in there:
+                    self._forge.set_edge(number, kind, intake.numbers[target], present)
+                    sent.append(kind)
+                    continue
+            intake.progress.dropped.setdefault(pair.uid, {})[f"{kind}/{target}"] = present
+        if sent:
+            intake.take_edges({number: self._forge.edges(number)})
+        return sent
+
     def _send_fields(self, ticket: Ticket, pair: Pair, changes: Document) -> Document:
         """Labels and assignees go one by one, so that those which others add meanwhile stay."""
-        path = f"{self._base}/{ticket.number}"
+        forge, number = self._forge, ticket.number
         sent: Document = {}
 
-        def send(keys: list[str], method: str, end: str, body: Document | None) -> Document:
+        def send(keys: Sequence[str], request: Callable[..., object], *arguments: object) -> None:
             with self._step(pair.name):
-                answer: Document = self._client.call(method, path + end, body)
+                request(*arguments)
                 sent.update({key: changes[key] for key in keys})
-                return answer
-            return {}
 
         patch: Document = {"title": changes["title"]} if changes.get("title") else {}
-        if len(patch.get("title", "")) > _TITLE_CHARS:  # so that its refusal stops nothing else
-            send(["title"], "PATCH", "", patch)
+        if len(patch.get("title", "")) > forge.title_chars:  # so that its refusal stops no other
+            send(["title"], forge.issue, "PATCH", number, patch)
             patch, changes = {}, {key: changes[key] for key in changes.keys() - {"title"}}
         if "description" in changes:
             mark = gh.mark(ticket.key, ticket.name) if ticket.key else ""
@@ -159,32 +189,23 @@ class Pusher:
         elif "closed" in changes:
             patch["state"] = "open"
         if patch:
-            send(
-                [k for k in ("title", "description", "closed") if k in changes], "PATCH", "", patch
-            )
-
+            keys = [key for key in ("title", "description", "closed") if key in changes]
+            send(keys, forge.issue, "PATCH", number, patch)
         if added := [key for key in changes if key.startswith(LABEL) and changes[key]]:
-            send(added, "POST", "/labels", {"labels": [changes[key] for key in added]})
+            send(added, forge.add_labels, number, [changes[key] for key in added])
         for label in ticket.labels:
             if changes.get(key := LABEL + label.lower(), True) is None:
-                send([key], "DELETE", f"/labels/{quote(label, safe='')}", None)
-
+                send([key], forge.remove_label, number, label)
         if "assignee" in changes:
-            new, old = changes["assignee"], pair.seen("assignee")
-            if new and (answer := send(["assignee"], "POST", "/assignees", {"assignees": [new]})):
-                new = new.lower() not in map(str.lower, payloads.ticket(answer).assignees)
-            # The old one goes only once GitHub has accepted the new.
-            if old and not new:
-                send(["assignee"], "DELETE", "/assignees", {"assignees": [old]})
+            send(["assignee"], forge.reassign, ticket, pair.seen("assignee"), changes["assignee"])
         return sent
 
     def _send_comments(self, number: int, pair: Pair) -> int:
         posted = []
         for key, text in self._unsent_comments(pair):
-            body = {"body": _marked(text, gh.mark(key))}
             try:
-                made = self._client.call("POST", f"{self._base}/{number}/comments", body)
-                posted.append(payloads.comment(made))
+                made = self._forge.post_comment(number, _marked(text, gh.mark(key)))
+                posted.append(made)
             except Refusal as error:
                 self._intake.refused(pair.name, error)
                 if error.status == 422:  # a comment cannot be edited, so it would fail for ever
@@ -192,13 +213,13 @@ class Pusher:
         if not posted:
             return 0
         # Another clone may have posted the same at the same moment. The later copy goes.
-        everything = {comment.id: comment for comment in (*self.comments(number), *posted)}
+        everything = {comment.id: comment for comment in (*self._forge.comments(number), *posted)}
         for ours in list(posted):
             if any(
                 (c.key, c.text) == (ours.key, ours.text) and c.id < ours.id
                 for c in everything.values()
             ):
-                self._client.call("DELETE", f"{self._base}/comments/{ours.id}")
+                self._forge.delete_comment(ours.id)
                 del everything[ours.id]
                 posted.remove(ours)
         self._intake.take_comments(list(everything.values()))

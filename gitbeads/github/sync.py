@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from urllib.parse import urlencode
 
 from gitbeads.engine import keys, remotes
-from gitbeads.engine.github_settings import check_pause, check_repo
+from gitbeads.engine.github_settings import check_pause
 from gitbeads.engine.remote import stealth_error
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -14,6 +13,8 @@ from gitbeads.errors import AlreadyExists, InvalidInput, ReadOnly, RemoteRefused
 from gitbeads.git.lock import write_lock
 from gitbeads.github import access, payloads, progress
 from gitbeads.github.client import Client, Refusal, not_github
+from gitbeads.github.forge import Forge
+from gitbeads.github.gitea import Gitea
 from gitbeads.github.intake import Intake
 from gitbeads.github.pushing import Pusher
 from gitbeads.github.report import GitHubReport
@@ -23,6 +24,8 @@ from gitbeads.model.types import Uid
 
 #: A change can show in GitHub's lists a little after its date.
 _OVERLAP = 5 * times.MINUTE
+#: For how many issues the edges are read before they are committed.
+_EDGES_AT_ONCE = 100
 
 
 def sync(
@@ -43,16 +46,18 @@ def sync(
         raise InvalidInput("issues cannot be published without pushing", "Leave out --pull.")
     if push and space.repo.is_stealthy:
         error = stealth_error()
-        error.hint += " To only read from GitHub, add --pull."
+        error.hint += " To only read from the forge, add --pull."
         raise error
     chosen = space.write(lambda transaction: _choose(transaction, publish))
     url = access.api_url(space)
     name = access.repository(space, url, repo)
     client = Client(
         url,
-        access.token(url),
+        access.token(url, space.repo.setting(f"{keys.BD_PRIVATE}github.token.value")),
         timeout=remotes.time_limit(space.repo),
-        pause=float(check_pause(space.repo.setting(keys.GITHUB_PAUSE, "1"))),
+        pause=float(
+            check_pause(space.repo.setting(keys.GITHUB_PAUSE, "0" if access.is_gitea(url) else "1"))
+        ),
         notify=space.notify,
     )
     if chosen and not dry_run:
@@ -75,7 +80,7 @@ def _choose(transaction: Transaction, typed: Sequence[str]) -> list[Uid]:
     # Links are shared by all branches. Main would take what an overlay hides for an edit.
     if transaction.is_isolated:
         raise ReadOnly(
-            "this branch is isolated, and GitHub has only one state for each issue",
+            "this branch is isolated, and the forge has only one state for each issue",
             "Run it on a branch that is not isolated.",
         )
     return [Edit.of(transaction, id).uid for id in typed]
@@ -97,12 +102,10 @@ class _Run:
             raise RemoteRefused(
                 f"{name} has issues turned off", "Turn them on, or name another with --repo."
             )
-        name = check_repo(str(about["full_name"]))
-        self._client = client
-        self._base = f"/repos/{name}/issues"
-        self._report = GitHubReport(name, dry_run)
-        self._intake = Intake(space, f"{access.web_host(url)}/{about['id']}", self._report)
-        self._pusher = Pusher(client, self._intake, self._base, str(about["html_url"]))
+        self._forge = forge = (Gitea if access.is_gitea(url) else Forge)(client, about)
+        self._report = GitHubReport(forge.repo, dry_run)
+        self._intake = Intake(space, forge, f"{access.web_host(url)}/{about['id']}", self._report)
+        self._pusher = Pusher(forge, self._intake)
 
     def run(self, chosen: list[Uid], push: bool, full: bool) -> GitHubReport:
         intake, state = self._intake, self._intake.progress
@@ -144,19 +147,11 @@ class _Run:
     def _pull(self) -> None:
         intake, state = self._intake, self._intake.progress
         if not state.listing:
-            # By creation, so that an edit during the listing moves nothing to an earlier page.
-            query = {"sort": "created", "direction": "asc", "per_page": "100"}
-            query |= {"since": state.since} if state.since else {}
-            state.listing = {
-                "began": times.format_utc(
-                    self._client.now // times.SECOND * times.SECOND - _OVERLAP
-                ),
-                "issues": f"{self._base}?{urlencode({'state': 'all'} | query)}",
-                "comments": f"{self._base}/comments?{urlencode(query)}",
-            }
+            began = self._forge.client.now // times.SECOND * times.SECOND - _OVERLAP
+            state.listing = {"began": times.format_utc(began)} | self._forge.listings(state.since)
         for kind in ("issues", "comments"):
             try:
-                for page, following in self._client.pages(state.listing[kind]):
+                for page, following in self._forge.pages(state.listing[kind]):
                     if kind == "issues":
                         intake.take_tickets(payloads.tickets(page))
                     else:
@@ -178,8 +173,22 @@ class _Run:
                     del state.waiting[number]
         while state.unread:
             try:
-                intake.take_comments(self._pusher.comments(state.unread[-1]))
+                intake.take_comments(self._forge.comments(state.unread[-1]))
             except Refusal as error:
                 intake.refused(f"#{state.unread[-1]}", error)
             state.unread.pop()
+        self._read_edges()
         intake.keep_progress()
+
+    def _read_edges(self) -> None:
+        """Last of all, when the issues at both ends are here."""
+        intake = self._intake
+        while numbers := intake.progress.unlinked[:_EDGES_AT_ONCE]:
+            found: dict[int, dict[str, set[int]]] = {number: {} for number in numbers}
+            for number in numbers:
+                try:
+                    found[number] = self._forge.edges(number)
+                except Refusal as error:
+                    if error.status not in (404, 410):
+                        intake.refused(f"#{number}", error)
+            intake.take_edges(found)

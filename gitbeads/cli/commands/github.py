@@ -20,11 +20,11 @@ _DRY_RUN = Option("dry_run", kind=bool, help="Say what would change, and change 
     Option("full", kind=bool, help="Read every issue again, and resend what GitHub ignored."),
 )
 def sync(app: App, repo: str | None, dry_run: bool, pull: bool, full: bool) -> Result:
-    """Exchange changes with GitHub Issues.
+    """Exchange changes with GitHub, Gitea or Forgejo.
 
     Every issue there comes here. Of the issues made here, only those that you chose with
     `github publish` go there. The token is GH_TOKEN, GITHUB_TOKEN or that of `gh`.
-
+    For Gitea or Forgejo, set `github.url` to https://HOST/api/v1, and GITEA_TOKEN.
     Examples:
       git beads github sync --repo acme/app --dry-run
       git beads github sync
@@ -36,8 +36,8 @@ def sync(app: App, repo: str | None, dry_run: bool, pull: bool, full: bool) -> R
 def publish(app: App, ids: list[str], repo: str | None, dry_run: bool) -> Result:
     """Put these issues on GitHub, and sync.
 
-    Title, description, state, labels, assignee and comments go, now and at each later sync.
-    Notes, design, attempts and dependencies never do.
+    Title, description, state, labels, assignee and comments go, now and at each later sync, as do
+    blockers and parents that are there too. Notes, design and attempts never do.
 
     Examples:
       git beads github publish app-k3x9q2 app-7hd02m --dry-run
@@ -48,7 +48,7 @@ def publish(app: App, ids: list[str], repo: str | None, dry_run: bool) -> Result
 def _run(app: App, repo: str | None, ids: list[str], **options: bool) -> Result:
     report = app.tracker.github_sync(repo, publish=ids, **options)
     for conflict in report.conflicts:
-        side = "here" if conflict.kept_from == "here" else "on GitHub"
+        side = "here" if conflict.kept_from == "here" else "on the forge"
         app.warn(
             f"{conflict.id}: both sides changed the {conflict.field}; the later edit, made {side}, "
             f"displaced {one_line(repr(conflict.displaced), 200)}"
@@ -76,7 +76,7 @@ def _run(app: App, repo: str | None, ids: list[str], **options: bool) -> Result:
 
 
 COMMAND = Group(
-    """Keep issues in step with GitHub Issues.
+    """Keep issues in step with GitHub, Gitea or Forgejo.
 
     Examples:
       git beads github sync --repo acme/app
