@@ -15,7 +15,7 @@ from gitbeads.model.types import Document
 _ID = r"T(?:\d{2,4}[a-z]?|XXX)"
 _TASK = re.compile(rf"(?i)[*\[]*({_ID})\b[*\]:.]*\s*((?:\[(?:P|US\d+)\]\s*)*)(.*)")
 _NEEDS = re.compile(
-    rf"(?i)(?:depends? on|blocked by):?((?:(?:[\s,&+\u2013-]|and|to|through)*+{_ID}\b)+)"
+    rf"(?i)(?:depends?\son|blocked\sby):?((?:(?:[\s,&+\u2013-]|and|to|through)*+{_ID}\b)+)"
 )
 _PHASE = re.compile(r"(?i)\W*phase\s+([\w.]*\w)")
 
@@ -41,7 +41,7 @@ def records(
     tasks = {i.line: task for i in items if i.status is not None and (task := _TASK.match(i.title))}
     texts = _texts(lines, owners, set(tasks))
     heading = next((line[2:].strip() for line in lines if line.startswith("# ")), "Tasks")
-    title = re.sub(r"(?i)^(implementation )?tasks:\s*", "", heading)
+    title = re.sub(r"(?i)^(implementation\s)?tasks:\s*", "", heading)
     folder = re.search(r"(?i)specs/(\d+-[\w-]+)", texts.get("", ""))
     feature = (folder[1].lower() if folder else columns.word(title).replace("_", "-"))[:60]
     found: list[tuple[int, Document]] = []
@@ -58,9 +58,9 @@ def records(
     stories: list[str] = []
     for name, group in groupby((item for item in items if item.line in tasks), _phase):
         members = list(group)
-        rank = re.search(r"(?i)priority:? P([0-9])", name)
+        rank = re.search(r"(?i)priority:?\s*P([0-9])", name)
         common = {"priority": min(int(rank[1]), 4) if rank else None}
-        is_story = re.search(r"(?i)user stor|\bUS\d", name) or all(
+        is_story = re.search(r"(?i)user\sstor|\bUS\d", name) or all(
             "US" in tasks[item.line][2].upper() for item in members
         )
         phase = top

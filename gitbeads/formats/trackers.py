@@ -105,7 +105,9 @@ def _gitlab(given: Document) -> Document:
     record = _translated(
         {key: value for key, value in given.items() if value is not False}, _GITLAB
     )
-    record |= {"id": f"gl-{given['iid']}"} | people(given.get("assignees") or given.get("assignee"))
+    record |= {"id": given["iid"] and f"gl-{as_cell(given['iid'])}"} | people(
+        given.get("assignees") or given.get("assignee")
+    )
     record["type"] = "bug" if given.get("issue_type") == "incident" else None
     return record | {"original_estimate": _field(given.get("time_stats"), "time_estimate")}
 
