@@ -58,7 +58,7 @@ def test_what_is_offered(stocked, monkeypatch):
     assert offers("reopen ") == offers("show app-7") == ["app-7hd02m"]
     assert offers("close app-7hd02m k3") == ["k3x9q2"]
     assert offers("create x --blocked-by a,app") == ["a,app-k3x9q2"]
-    assert offers("list --sort o") == ["oldest"]
+    assert offers("list --sort o") == ["oldest", "order"]
     assert offers("export --format c") == ["csv"]
     assert offers("config set sync.ti") == ["sync.timeout"]
     assert offers("export -o ") == [FILES]

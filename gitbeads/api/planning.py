@@ -17,9 +17,9 @@ class Planning(Base):
     def next(self, *, limit: int | None = None, **filters: types.Unpack[types.Filters]) -> Issues:
         """Ready work, the best first. Each issue's data has its `score` and `reasons`."""
         from gitbeads.planning import ranking
-        from gitbeads.sessions import checkpoints
+        from gitbeads.sessions import activity
 
-        recent = checkpoints.recent_work(self._space)
+        recent = activity.recent_work(self._space)
         return ranking.next_issues(self._space, limit=limit, recent=recent, **filters)
 
     @operation

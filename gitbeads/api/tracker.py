@@ -72,7 +72,7 @@ class Tracker(
         on_notice: Callable[[str], None] | None = None,
     ) -> Tracker:
         """A remote's issues as they are now, to read. Only their tip is fetched, into a cache."""
-        from gitbeads.git.transport import redact
+        from gitbeads.git.addresses import redact
         from gitbeads.sync.projects import copy_of
 
         try:

@@ -189,7 +189,7 @@ class Writing(Base):
         """Add a comment, and return it."""
         from gitbeads.issues import write
 
-        return self._edit(id, lambda edit: write.comment(edit, text))
+        return self._space.write(lambda transaction: write.comment(transaction, id, text))
 
     @operation
     def attempt(self, id: str, text: str, *, failed: bool = False) -> types.Attempt:
@@ -205,7 +205,7 @@ class Writing(Base):
         """Make `id` depend on another issue. An edge that would close a cycle is refused."""
         from gitbeads.issues import write
 
-        return self._edit(id, lambda edit: write.link(edit, depends_on, type, allow_missing))
+        return self._space.write(lambda t: write.link(t, id, depends_on, type, allow_missing))
 
     @operation
     def remove_dependency(

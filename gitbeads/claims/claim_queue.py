@@ -10,27 +10,12 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
 
+from gitbeads.claims.request import Request
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.lock import try_lock
 from gitbeads.git.repo import read_text
-from gitbeads.model.types import Document, Uid
-
-
-@dataclass
-class Request:
-    #: Unique, and in the order of asking. It becomes the claim's key.
-    key: str
-    actor: str
-    session: str
-    branch: str
-    lease: int
-    force: bool
-    #: The issues as they were typed, all or none; with none, the best that fits the filters.
-    ids: list[str]
-    filters: Document
-    recent: list[Uid]
+from gitbeads.model.types import Document
 
 
 def _path(space: Workspace, key: str, ending: str) -> str:
@@ -44,7 +29,7 @@ def waiting(space: Workspace, request: Request) -> Iterator[None]:
     os.makedirs(os.path.dirname(draft), exist_ok=True)
     with open(draft, "w") as file:
         try_lock(file.fileno())
-        json.dump(asdict(request), file, default=list)
+        json.dump(request._asdict(), file, default=list)
         file.flush()
         os.rename(draft, _path(space, request.key, ".ask"))
         try:

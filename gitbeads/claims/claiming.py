@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from gitbeads import errors
-from gitbeads.claims import claim_queue
-from gitbeads.claims.claim_queue import Request
+from gitbeads.claims.request import Request
 from gitbeads.engine import leases, remotes
-from gitbeads.engine.remote import choose_remote
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import (
@@ -17,10 +15,7 @@ from gitbeads.errors import (
     InvalidInput,
     LostRace,
     NothingToClaim,
-    RemoteRefused,
-    RemoteUnreachable,
 )
-from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.index import documents, queries, requests
 from gitbeads.issues.edit import Edit
@@ -30,9 +25,8 @@ from gitbeads.model.claims import FARTHEST, Claim, claims, holder
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
 from gitbeads.planning import ranking
-from gitbeads.sessions import activity, checkpoints
+from gitbeads.sessions import activity
 from gitbeads.store.layout import ISSUES, MAIN
-from gitbeads.sync.exchange import Exchange, sync
 
 if TYPE_CHECKING:
     from gitbeads.model.arguments import Filters
@@ -60,14 +54,20 @@ def _request(
         raise InvalidInput("a lease of no time holds nothing", f"Write it like {DEFAULT_LEASE}.")
     space.require_writable()
     space.require_data()
-    key, recent = ids.entry_key(times.now()), checkpoints.recent_work(space)
+    key, recent = ids.entry_key(times.now()), activity.recent_work(space)
     return Request(
         key, space.actor, space.session, space.branch, length, force, typed, filters, recent
     )
 
 
 def _claim(space: Workspace, request: Request, local: bool) -> list[Issue]:
-    outcome = None if local or space.transaction else _on_remote(space, request)
+    outcome = None
+    if not (local or space.transaction):
+        space.prepare()
+        if remotes.recorded(space):
+            from gitbeads.claims.confirming import on_remote
+
+            outcome = on_remote(space, request, _grant)
     if outcome is None:
         outcome = space.write(lambda transaction: _grant(transaction, request, False))
     elif "error" in outcome:
@@ -84,49 +84,14 @@ def _claimed(space: Workspace, granted: Document) -> Issue:
     issue = Issue(granted["uid"], granted["data"])
     issue.data["confirmed"] = bool(issue.claim and issue.claim["confirmed"])
     if granted["was_begun"] and not space.transaction:
+        from gitbeads.sessions import checkpoints
+
         with Objects(space.repo) as objects:
             if left := checkpoints.last_on(space, objects, issue.uid, granted["earlier"]):
                 issue.data["last_checkpoint"] = left
     if reasons := issue.data.get("blocked_reasons"):
         space.notify(f"{issue.id} is not ready: {'; '.join(reasons)}")
     return issue
-
-
-def _on_remote(space: Workspace, request: Request) -> Document | None:
-    """Make a claim on the remote first. None if there is none, or it cannot be asked."""
-    space.prepare()
-    if not remotes.recorded(space):
-        return None
-    outcomes: dict[str, Document] = {}
-
-    def grant_all(transaction: Transaction) -> None:
-        outcomes.clear()
-        for asked in claim_queue.unanswered(space):
-            try:
-                with space.acting_as(asked.actor, asked.session), transaction.savepoint():
-                    outcomes[asked.key] = _grant(transaction, asked, True)
-            except BeadsError as error:
-                outcomes[asked.key] = {
-                    "error": type(error).__name__,
-                    "message": error.message,
-                    "hint": error.hint,
-                }
-        if len(outcomes) > 1:  # no one session's change, so not one for `undo`
-            transaction.automatic = True
-
-    with claim_queue.waiting(space, request), write_lock(space.repo, "claim.lock"):
-        if outcome := claim_queue.answer(space, request.key):
-            return outcome
-        try:
-            Exchange(space, choose_remote(space, None)).run(proposal=grant_all)
-        except (RemoteUnreachable, RemoteRefused) as error:
-            space.notify(
-                f"{error.message}. The claim is provisional; `git beads sync` will say if it held"
-            )
-            return None
-        for key, outcome in outcomes.items():
-            claim_queue.give(space, key, outcome)
-    return outcomes[request.key]
 
 
 def _grant(transaction: Transaction, request: Request, confirmed: bool) -> Document:
@@ -234,6 +199,8 @@ def release(
 
     issue, was_confirmed = space.write(work)
     if was_confirmed and not (local or space.transaction or space.repo.is_stealthy):
+        from gitbeads.sync.exchange import sync
+
         try:
             sync(space, None, pull=True, push=True)
         except BeadsError as error:

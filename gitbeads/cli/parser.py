@@ -37,6 +37,8 @@ def parse_plain(words: list[str]) -> Call | None:
             positional += rest
         elif word.startswith("-") and word != "-":
             flag, equals, attached = word.partition("=") if word[1] == "-" else (word, "", "")
+            if word[1] != "-" and word[2:].isdigit():  # as in -n5
+                flag, equals, attached = word[:2], "=", word[2:]
             if flag not in options:
                 return None
             name, option = options[flag]

@@ -11,7 +11,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
 
 from gitbeads.engine.context import Context
 from gitbeads.git.repo import Repo, read_text
@@ -92,6 +91,8 @@ def _secret_part(found: re.Match[str]) -> tuple[int, int]:
 
 @cache
 def _rules(state_dir: str) -> list[re.Pattern[str]]:
+    from importlib.util import find_spec
+
     package = find_spec("detect_secrets")
     origin = (package and package.origin) or ""
     version = f"{origin} {os.stat(origin).st_mtime_ns}"

@@ -7,7 +7,7 @@ import os
 from contextlib import closing, suppress
 from functools import partial
 
-from gitbeads.engine import namesakes, rescue
+from gitbeads.engine import hook_marks, namesakes, rescue
 from gitbeads.engine.at_time import moment, tree_at
 from gitbeads.engine.context import Context
 from gitbeads.engine.fetched import Merged, join_fetched, report_set_aside
@@ -50,6 +50,7 @@ def update_index(
         except BaseException:
             db.close()  # or its write lock would hold up whoever tries next
             raise
+    hook_marks.update(context.repo, db, merged.tips)
     return db
 
 

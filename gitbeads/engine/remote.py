@@ -10,8 +10,9 @@ from gitbeads.engine import keys
 from gitbeads.engine.context import Context
 from gitbeads.engine.remotes import BRANCH_FOLDER, addresses, default_name, recorded, time_limit
 from gitbeads.errors import NoRemote, ReadOnly, RemoteRefused, RemoteUnreachable
+from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
-from gitbeads.git.transport import Transport, Update, redact
+from gitbeads.git.transport import Transport, Update
 from gitbeads.model.ids import derive_uid
 from gitbeads.model.types import Oid
 from gitbeads.store import layout

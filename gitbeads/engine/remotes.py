@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 from gitbeads.engine import keys
 from gitbeads.engine.context import Context
 from gitbeads.errors import InvalidInput, NoRemote, RemoteUnreachable
+from gitbeads.git.addresses import redact
 from gitbeads.git.repo import Repo
-from gitbeads.git.transport import Transport, redact
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
 
@@ -121,6 +121,8 @@ def complete_fetched(context: Context) -> None:
     """Fetch those records. It is done before taking the lock, never under it."""
     for remote, span in () if context.offline else incomplete(context, context.tips()).values():
         with suppress(RemoteUnreachable):
+            from gitbeads.git.transport import Transport
+
             Transport(context.repo, remote, time_limit(context.repo)).fetch_missing(span)
 
 

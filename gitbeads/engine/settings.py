@@ -14,7 +14,7 @@ from gitbeads.engine import github_settings, keys, remotes
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
-from gitbeads.git.transport import redact
+from gitbeads.git.addresses import redact
 from gitbeads.index import documents
 from gitbeads.model import ids, limits, times
 from gitbeads.store import layout

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from gitbeads.engine import hook_marks
 from gitbeads.engine.context import Context
 from gitbeads.errors import LostRace
 from gitbeads.git.objects import Objects
 from gitbeads.index import database
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
-from gitbeads.model import displaced, times
+from gitbeads.model import displaced, limits, times
 from gitbeads.model.records import Draft, merge, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
@@ -79,6 +80,11 @@ class Transaction:
         for ref, root in self._trees.items():
             trees.read_meta(objects, root, ref).require_writable(ref)
         self._blobs: dict[str, dict[str, Oid | None]] = {ref: {} for ref in self._trees}
+        #: By issue: the keys and values that `add` was given, and that its record has yet to get.
+        self._added: dict[Uid, list[tuple[str, Value]]] = {}
+        self._last_added = 0
+        #: Inside a savepoint: an issue's list in `_added`, and its length, before each change.
+        self._undo_added: list[tuple[Uid, list[tuple[str, Value]], int]] = []
         #: Inside a savepoint: (kind, uid, ref, the blob that was staged before) of each save.
         self._undo: list[tuple[str, Uid, str, Oid | None]] | None = None
 
@@ -92,6 +98,8 @@ class Transaction:
         return self._target != MAIN
 
     def record(self, kind: str, uid: Uid) -> Record:
+        if kind == layout.ISSUES and uid in self._added:
+            self._save_added(uid)
         path = layout.record_path(kind, uid)
         main, *overlay = (self._stored(ref, path) for ref in self._trees)
         return merge(main, overlay[0]) if overlay else main
@@ -142,12 +150,47 @@ class Transaction:
             self.say(summary, uid if kind == layout.ISSUES else "")
         return True
 
+    def add(self, uid: Uid, key: str, value: Value, summary: str) -> None:
+        """Set one key of an issue. Its record is saved only when it is next wanted.
+
+        So a thousand comments or edges on one issue cost one save, and not a thousand growing ones.
+        """
+        limits.check_value(key, value)
+        entries = self._added.setdefault(uid, [])
+        if self._undo is not None:
+            self._undo_added.append((uid, entries, len(entries)))
+        entries.append((key, value))
+        self.say(summary, uid)
+
+    def time_to_add(self, uid: Uid) -> int:
+        """A time to show for what is added now: after all that the issue is known to have."""
+        query = "SELECT updated FROM issues WHERE uid = ?"
+        known = self.db.execute(query, (uid,)).fetchone()[0] or 0
+        self._last_added = times.as_seen(max(times.now(), known + 1, self._last_added + 1))
+        return self._last_added
+
+    def save_added(self) -> None:
+        """Before the index is asked for whole issues."""
+        for uid in list(self._added):
+            self._save_added(uid)
+
+    def _save_added(self, uid: Uid) -> None:
+        entries = self._added.pop(uid)
+        if self._undo is not None:
+            self._undo_added.append((uid, entries, len(entries)))
+        draft = self.draft(layout.ISSUES, uid)
+        for key, value in entries:
+            draft.set(key, value)
+        if draft.changed:
+            draft.set("updated_at", times.format_utc(times.as_seen(draft.time)))
+        self.save(layout.ISSUES, uid, draft)
+
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """Take back what the block saved if it raises. The caller may yet commit the rest."""
         outer = self._undo
         self._undo = undo = [] if outer is None else outer
-        start = len(undo)
+        start, added = len(undo), len(self._undo_added)
         lists: tuple[list[Value], ...] = (
             self.steps,
             self.notices,
@@ -163,18 +206,29 @@ class Transaction:
             for entries, length in zip(lists, lengths, strict=True):
                 del entries[length:]
             self.trailers, self.automatic = trailers, automatic
-            guarded(self._take_back, undo[start:])
-            del undo[start:]
+            saves, additions = undo[start:], self._undo_added[added:]
+            del undo[start:], self._undo_added[added:]
+            guarded(self._take_back, saves, additions)
             raise
         finally:
             self._undo = outer
+            if outer is None:
+                self._undo_added.clear()
 
-    def _take_back(self, saves: list[tuple[str, Uid, str, Oid | None]]) -> None:
+    def _take_back(
+        self,
+        saves: list[tuple[str, Uid, str, Oid | None]],
+        additions: list[tuple[Uid, list[tuple[str, Value]], int]],
+    ) -> None:
+        for uid, entries, length in reversed(additions):
+            self._added[uid] = entries[:length]
         for kind, uid, ref, blob in reversed(saves):
             self._blobs[ref][path := layout.record_path(kind, uid)] = blob
             if blob is None:
                 del self._blobs[ref][path]
-        for kind, uid in dict.fromkeys(save[:2] for save in saves):
+        for kind, uid in dict.fromkeys(
+            [*(save[:2] for save in saves), *((layout.ISSUES, added[0]) for added in additions)]
+        ):
             self.index.put(kind, uid, self.record(kind, uid))
 
     def say(self, summary: str, uid: str = "") -> None:
@@ -182,6 +236,7 @@ class Transaction:
 
     def stage(self) -> dict[str, Oid]:
         """The commits that hold the changes, by ref: the overlay's first. No ref moves."""
+        self.save_added()
         commits = {}
         for ref, blobs in reversed(self._blobs.items()):
             if blobs:
@@ -216,6 +271,7 @@ class Transaction:
         # The change is safe in git. An index that missed it catches up on the next read.
         with suppress(*database.FAULTS):
             self.db.execute("COMMIT")
+            hook_marks.update(self.context.repo, self.db, self.tips)
             self.context.after_commit(self.db)
         return True
 

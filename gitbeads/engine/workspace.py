@@ -48,6 +48,7 @@ class Workspace(Context):
     def read(self, work: Callable[[Database], T]) -> T:
         """Run `work` on an index that is current. With one at hand, nothing heavy is imported."""
         if transaction := self.transaction:
+            guarded(transaction.save_added)
             guarded(transaction.index.settle)
             return guarded(work, transaction.db)
         if self._held:
@@ -66,8 +67,14 @@ class Workspace(Context):
         if self.at is None and (db := database.existing(self.index_file(tips))):
             try:
                 db.execute("BEGIN")
-                if database.get_state(db, "tips") == wanted and self._has_followed_code(db, tips):
-                    return answer(db)
+                if database.get_state(db, "tips") == wanted:
+                    moved = self._unfollowed_code(db, tips)
+                    if moved is None:
+                        return answer(db)
+                    if moved.moved_idly(self.repo):
+                        found = answer(db)
+                        moved.remember_if_free()
+                        return found
             except database.FAULTS:
                 damaged = True
             finally:
@@ -107,10 +114,12 @@ class Workspace(Context):
         """The issue that a user named."""
         return self.read(lambda db: queries.identity(db, names.resolve(db, typed))[0])
 
-    def _has_followed_code(self, db: Database, tips: dict[str, Oid]) -> bool:
+    def _unfollowed_code(self, db: Database, tips: dict[str, Oid]) -> Position | None:
+        """Where the code stands, if that is news which this clone can take in."""
         if self.copy_of or not os.access(self.repo.state_dir, os.W_OK):
-            return True
-        return Position(self.repo, db, tips).is_known()
+            return None
+        position = Position(self.repo, db, tips)
+        return None if position.is_known() else position
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` as one commit, or as part of the one in progress. It may be run again."""
@@ -125,6 +134,6 @@ class Workspace(Context):
         self.require_writable()
         if self.transaction:
             raise InvalidInput("this cannot be part of a batch or transaction", "Run it by itself.")
-        self.repo.forget_config()
+        self.repo.refresh_config()
         if not os.access(self.repo.state_dir, os.W_OK):
             self.writer.require_lock()

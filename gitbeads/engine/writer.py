@@ -104,14 +104,18 @@ class Writer:
         context = self._context
         db, tips = self._current_index(objects, rebuild)
         try:
-            if context.copy_of or (
-                Position(context.repo, db, tips).is_known() and not namesakes.pending(db)
-            ):
+            if context.copy_of:
                 return db, tips
+            position = Position(context.repo, db, tips)
+            if not namesakes.pending(db):
+                if position.is_known():
+                    return db, tips
+                if position.moved_idly(context.repo):
+                    position.remember()
+                    return db, tips
             from gitbeads.engine.branching import follower, gates, trailers
 
             with suppress(NewerFormat):
-                position = Position(context.repo, db, tips)
                 if follower.Follower(context, objects, position, tips).run():
                     db.close()
                     db, tips = self._current_index(objects, False)
@@ -197,6 +201,7 @@ class Writer:
     def _committing(self, rebuild: bool) -> Iterator[Transaction]:
         with self._opened(rebuild, isolate=True) as transaction:
             yield transaction
+            guarded(transaction.save_added)
             steps = list(transaction.steps)
             if not transaction.automatic:
                 _look_for_credentials(transaction)
@@ -213,7 +218,7 @@ class Writer:
         context = self._context
         context.require_writable()
         context.require_data()
-        context.repo.forget_config()
+        context.repo.refresh_config()
         remotes.complete_fetched(context)
         with write_lock(context.repo), Objects(context.repo) as objects:
             transaction = guarded(self._start, objects, rebuild, isolate)

@@ -132,17 +132,20 @@ class _Import:
                 self._matcher.place(item)
                 if not item.time:
                     self._places.setdefault(item.name, len(self._places))
-        for item in found:
-            if isinstance(item, Incoming) and item.covers is not None:
-                for name in (name for _, name, _ in item.edges if not self._matcher.holders(name)):
+        # Every name is looked up now, as the index cannot be asked while it is being filled.
+        for item in (item for item in found if isinstance(item, Incoming)):
+            for _, name, _ in item.edges:
+                if not self._matcher.holders(name) and item.covers is not None:
                     message = f"there is no issue called {name}; the edge counts once there is"
                     report.notice(item.line, message, item.name)
         for memory in memories.values():
             self._memory(memory)
         # In the order of the tree, so that each shard is read once.
-        for done, uid in enumerate(sorted(self._matcher.versions), 1):
-            self._issue(uid, self._matcher.versions[uid])
-            transaction.context.progress("Importing", done, len(self._matcher.versions))
+        versions = self._matcher.versions
+        with transaction.index.expecting(len(versions)):
+            for done, uid in enumerate(sorted(versions), 1):
+                self._issue(uid, versions[uid])
+                transaction.context.progress("Importing", done, len(versions))
         index = transaction.index
         index.link()
         shared = queries.shared_names(transaction.db, index.created | index.updated)

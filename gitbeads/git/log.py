@@ -92,10 +92,12 @@ def patch_id(repo: Repo, base: str, tip: str) -> str:
 
 def patch_ids(repo: Repo, base: str, tip: str) -> set[str]:
     """The id of each commit's change in `base..tip`. A rebase keeps them."""
+    return patch_ids_of(repo, [tip, f"^{base}"])
+
+
+def patch_ids_of(repo: Repo, revisions: Sequence[str]) -> set[str]:
     options = ("-p", "--no-merges", f"-{_MOST_PATCHES}", "--format=commit %H", *_PLAIN, *_PATCH)
-    return _patch_ids(
-        repo, repo.try_git("log", *options, tip, f"^{base}", "--", offline=True).stdout
-    )
+    return _patch_ids(repo, repo.try_git("log", *options, *revisions, "--", offline=True).stdout)
 
 
 def _patch_ids(repo: Repo, patches: str) -> set[str]:

@@ -7,6 +7,7 @@ the layout is the usual one. Anything else is asked of git.
 from __future__ import annotations
 
 import os
+import time
 
 from gitbeads.errors import InvalidInput, NotARepository, ReadOnly
 from gitbeads.model.types import Oid
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from subprocess import CompletedProcess
 
+#: How long a change to the user's or the system's config may go unseen by a running program.
+_CONFIG_SECONDS = 1.0
 _UNUSUAL = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_CEILING_DIRECTORIES")
 
 
@@ -47,6 +50,7 @@ class Repo:
         #: Snapshots of uncommitted work are in one too.
         self.wip_dir = os.path.join(self.common_dir, "beads-wip.git")
         self._config: dict[str, list[str]] | None = None
+        self._config_stamp: tuple[float, ...] = ()
 
     @property
     def is_stealthy(self) -> bool:
@@ -225,7 +229,7 @@ class Repo:
     def config(self) -> dict[str, list[str]]:
         """All of git's config, by key as git lists it: section and name in lower case."""
         if self._config is None:
-            self._config = {}
+            self._config, self._config_stamp = {}, self._stamp_of_config()
             for entry in self.git("config", "--list", "-z").split("\0")[:-1]:
                 key, has_value, value = entry.partition("\n")
                 self._config.setdefault(key, []).append(value if has_value else "true")
@@ -273,6 +277,20 @@ class Repo:
 
     def forget_config(self) -> None:
         self._config = None
+
+    def refresh_config(self) -> None:
+        """Have the config read again, unless that was done just now and its file is as it was."""
+        if self._config is not None:
+            (then, *old), (now, *new) = self._config_stamp, self._stamp_of_config()
+            if old != new or now - then > _CONFIG_SECONDS:
+                self.forget_config()
+
+    def _stamp_of_config(self) -> tuple[float, ...]:
+        try:
+            status = os.stat(os.path.join(self.common_dir, "config"))
+        except OSError:
+            return (time.monotonic(),)
+        return time.monotonic(), status.st_ino, status.st_size, status.st_mtime_ns
 
     def remotes(self) -> list[str]:
         keys = (key for key in self.config if key.startswith("remote.") and key.endswith(".url"))

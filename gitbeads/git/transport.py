@@ -16,6 +16,7 @@ from urllib.parse import unquote
 
 from gitbeads.errors import BeadsError, MissingObject, RemoteRefused, RemoteUnreachable
 from gitbeads.git import process
+from gitbeads.git.addresses import redact
 from gitbeads.git.backend import REFETCH
 from gitbeads.git.lock import clear_ref_lock
 from gitbeads.git.repo import Repo
@@ -62,11 +63,6 @@ class Update(NamedTuple):
 
     new: Oid
     lease: Oid | None = None
-
-
-def redact(text: str) -> str:
-    """The text without the credentials of any URL in it."""
-    return re.sub(r"(?<=://)[^/\s]+@", "", text)
 
 
 class Transport:

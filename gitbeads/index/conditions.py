@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from difflib import get_close_matches
 
 from gitbeads.errors import BeadsError, InvalidInput
-from gitbeads.index import names
+from gitbeads.index import names, packing
 from gitbeads.index.database import Database
 from gitbeads.model import bd_dates, query, schema, times
 from gitbeads.model.query import Comparison, Group
@@ -17,10 +17,15 @@ from gitbeads.model.schema import FIELDS, PARENT
 #: SQL, and the values of its parameters.
 Condition = tuple[str, list[object]]
 
-_DOC = "(SELECT json_extract(doc, '$.{}') FROM docs WHERE docs.n = issues.n)"
+
+def _stored(field: str) -> str:
+    doc = "doc" if field in packing.FACTS else "unpacked(packed)"
+    return f"(SELECT json_extract({doc}, '$.{field}') FROM docs WHERE docs.n = issues.n)"
+
+
 _LABELLED = "n IN (SELECT n FROM labels WHERE {})"
 _CHILD = f"n IN (SELECT src FROM edges WHERE edges.type = '{PARENT}' AND {{}})"
-_METADATA = f"EXISTS (SELECT 1 FROM json_each({_DOC.format('metadata')}) m WHERE m.key = ?{{}})"
+_METADATA = f"EXISTS (SELECT 1 FROM json_each({_stored('metadata')}) m WHERE m.key = ?{{}})"
 _SPELLED = "CASE WHEN m.type IN ('true', 'false') THEN m.type ELSE CAST(m.value AS TEXT) END"
 
 _ALIASES = {
@@ -28,14 +33,14 @@ _ALIASES = {
     "spec": "spec_id", "template": "is_template", "issue_type": "type", "defer_until": "defer",
 } | {f"{name}_at": name for name in ("created", "updated", "started", "closed", "due")}  # fmt: skip
 _TIMES = {name: name for name in ("created", "updated", "started", "closed", "due")} | {
-    "defer": f"iif(deferred = {times.NEVER}, instant({_DOC.format('defer_until')}), "
+    "defer": f"iif(deferred = {times.NEVER}, instant({_stored('defer_until')}), "
     "nullif(deferred, 0))"
 }
 _SEARCHED = ("title", *schema.LONG_TEXTS, "external_ref", "close_reason")
 _NAMES = {"assignee": "assignee"} | {
-    name: _DOC.format(name) for name in ("owner", "created_by", "mol_type")
+    name: _stored(name) for name in ("owner", "created_by", "mol_type")
 }
-_PATTERNS = {"id": "id", "spec_id": _DOC.format("spec_id")}
+_PATTERNS = {"id": "id", "spec_id": _stored("spec_id")}
 _FLAGS = ("pinned", "ephemeral", "is_template")
 _KNOWN = (
     *("status", "priority", "type", "label", "parent", "has_metadata_key"),
@@ -104,7 +109,7 @@ def _compared(
     if field in _TIMES:
         return _dated(_TIMES[field], operator, node)
     if field in _FLAGS:
-        return f"{_DOC.format(field)} IS {'NOT ' * bool(FIELDS[field].convert(value))}NULL", []
+        return f"{_stored(field)} IS {'NOT ' * bool(FIELDS[field].convert(value))}NULL", []
     if field == "has_metadata_key":
         return _METADATA.format(""), [value]
     if field == "metadata":
@@ -118,7 +123,7 @@ def _compared(
         return _LABELLED.format("label = ? OR label GLOB ?"), [value, value]
     if field == "parent":
         return _CHILD.format("dst = ?"), [names.resolve(db, value)]
-    column = _PATTERNS.get(field) or _NAMES.get(field) or _DOC.format(field)
+    column = _PATTERNS.get(field) or _NAMES.get(field) or _stored(field)
     if node.is_none:
         return f"coalesce({column}, '') = ''", []
     if field in _PATTERNS:

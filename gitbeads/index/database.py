@@ -6,6 +6,7 @@ import os
 import sqlite3
 
 from gitbeads.errors import BeadsError
+from gitbeads.index import packing
 from gitbeads.model import quickjson, times
 
 TYPE_CHECKING = False
@@ -47,7 +48,7 @@ class Database(sqlite3.Connection):
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 4
+VERSION = 5
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -61,7 +62,7 @@ CREATE TABLE issues (
     uid TEXT NOT NULL UNIQUE,
     id TEXT, folded TEXT, short TEXT,  -- the id; in lower case; and that without its prefix
     status TEXT, priority INT, type TEXT, assignee TEXT,
-    created INT, updated INT, started INT, closed INT, due INT,
+    created INT, updated INT, started INT, closed INT, due INT, minutes INT,
     session TEXT, leased INT,  -- who has claimed it, and until when
     deferred INT,  -- until when, by its own fields
     active INT,    -- can block, and be blocked
@@ -72,31 +73,42 @@ CREATE TABLE issues (
 CREATE INDEX by_id ON issues (id);
 CREATE INDEX by_folded ON issues (folded);
 CREATE INDEX by_short ON issues (short);
-CREATE INDEX unfinished ON issues (priority, created DESC, id)
+-- These hold every column that is asked of them, so that a count reads no other page.
+CREATE INDEX unfinished ON issues (
+    priority, created DESC, id, status, type, updated, leased, active, blocked, held
+) WHERE status NOT IN ('closed', 'tombstone');
+CREATE INDEX kinds ON issues (status, type, priority, assignee)
     WHERE status NOT IN ('closed', 'tombstone');
-CREATE INDEX ready ON issues (priority, created DESC, id, held, leased)
+CREATE INDEX ready ON issues (priority, created DESC, id, held, leased, workable, blocked)
     WHERE workable AND NOT blocked;
+CREATE INDEX finished ON issues (closed, created, started, status) WHERE status = 'closed';
+CREATE INDEX dated ON issues (due) WHERE due IS NOT NULL AND active;
 CREATE INDEX assigned ON issues (assignee)
     WHERE assignee != '' AND status NOT IN ('closed', 'tombstone');
 CREATE INDEX claimed ON issues (session) WHERE session IS NOT NULL;
 CREATE INDEX asking ON issues (type, due)
     WHERE active AND type IN ('message', 'merge-request', 'gate');
 CREATE INDEX answered ON issues (closed) WHERE type = 'message';
-CREATE TABLE docs (n INTEGER PRIMARY KEY, doc TEXT);
+-- See packing.py.
+CREATE TABLE docs (n INTEGER PRIMARY KEY, doc TEXT, packed BLOB);
 CREATE TABLE labels (n INT, label TEXT, PRIMARY KEY (n, label)) WITHOUT ROWID;
 CREATE INDEX by_label ON labels (label);
 
 -- `dst` is the issue with that uid, else the one with that name, else NULL.
 CREATE TABLE edges (
     src INT, type TEXT, uid TEXT, name TEXT, detail TEXT, any_child INT, dst INT,
+    loose INT DEFAULT 0,
+    live INT DEFAULT 0,  -- it orders work that is still to do
     PRIMARY KEY (src, type, uid)
 ) WITHOUT ROWID;
 CREATE INDEX by_dst ON edges (dst, type);
-CREATE INDEX by_target_uid ON edges (uid);
-CREATE INDEX by_target_name ON edges (name);
+CREATE INDEX live ON edges (type, dst, live) WHERE live;
+-- The edges that have not found their target by its uid, and so may yet lead elsewhere.
+CREATE INDEX by_target_uid ON edges (uid) WHERE loose;
+CREATE INDEX by_target_name ON edges (name) WHERE loose;
 
 CREATE VIRTUAL TABLE words USING fts5 (
-    title, body, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2'
+    title, body, content='', tokenize='unicode61 remove_diacritics 2'
 );
 
 -- The titles again. Search looks here first, and a common word's list is far shorter.
@@ -104,10 +116,7 @@ CREATE VIRTUAL TABLE titles USING fts5 (
     title, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2'
 );
 
--- Words without their endings, to find what resembles a text. A memory's row is that in `records`.
-CREATE VIRTUAL TABLE stems USING fts5 (
-    title, body, content='', tokenize='porter unicode61 remove_diacritics 2'
-);
+-- Words without their endings. A memory's row is that in `records`.
 CREATE VIRTUAL TABLE memory_stems USING fts5 (
     body, tokenize='porter unicode61 remove_diacritics 2'
 );
@@ -145,13 +154,19 @@ COMMIT;
 def _connect(path: str, options: str) -> Database:
     quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
     db = sqlite3.connect(
-        f"file:{quoted}?{options}", uri=True, isolation_level=None, timeout=60, factory=Database
+        f"file:{quoted}?{options}",
+        uri=True,
+        isolation_level=None,
+        timeout=60,
+        factory=Database,
+        check_same_thread=False,  # for loader.py
     )
+    db.create_function("unpacked", 1, packing.text, deterministic=True)
     try:
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             raise sqlite3.DatabaseError("the index has another version")
         db.execute("PRAGMA synchronous = NORMAL")
-        db.execute("PRAGMA cache_size = -131072")  # KiB; only bulk writes come near it
+        db.execute("PRAGMA cache_size = -32768")  # KiB; only bulk writes come near it
     except sqlite3.DatabaseError:
         db.close()
         raise
@@ -204,7 +219,10 @@ def create(path: str, source: Database | None = None) -> Database:
 
 def in_memory(source: Database | None) -> Database:
     """A private index that starts as a copy of `source`, or empty."""
-    db = sqlite3.connect(":memory:", isolation_level=None, factory=Database)
+    db = sqlite3.connect(
+        ":memory:", isolation_level=None, factory=Database, check_same_thread=False
+    )
+    db.create_function("unpacked", 1, packing.text, deterministic=True)
     if source is None:
         _make_tables(db)
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitbeads.index import packing
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.readiness import HOLDS_UP
 from gitbeads.model import quickjson, summaries, times
@@ -23,9 +24,9 @@ def stored(db: Database, rows: Sequence[int]) -> dict[int, Issue]:
     """The issues with what is stored of them, and nothing derived."""
     wanted = (among(rows),)
     issues = {
-        n: Issue(uid, quickjson.loads(doc))
-        for n, uid, doc in db.execute(
-            f"SELECT n, uid, doc FROM issues JOIN docs USING (n) WHERE n IN {EACH}", wanted
+        n: Issue(uid, packing.unpack(packed))
+        for n, uid, packed in db.execute(
+            f"SELECT n, uid, packed FROM issues JOIN docs USING (n) WHERE n IN {EACH}", wanted
         )
     }
     # An edge made before its target existed, and one made after, are the same edge.

@@ -1,21 +1,25 @@
-"""Finding the issues and memories that resemble a text, by the stems of their words."""
+"""Finding the issues and memories that resemble a text, by their words."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
+from itertools import accumulate
 
 from gitbeads.index import search
 from gitbeads.index.database import Database
+from gitbeads.index.forms import any_form
+from gitbeads.model import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    pass
 
 _MOST_WORDS = 120
 _MOST_TERMS = 40
 #: A word in more rows than this says little, and would cost the most to rank by.
-_COMMON = 1000
+_COMMON = 500
+_MOST_RANKED = 4000
 _FILLER = frozenset(
     """a about add after all also an and any are as at be been before but by can could did do does
     each for from get had has have how i if in into is it its just let like make may me more must my
@@ -49,58 +53,72 @@ def _words(text: str) -> list[str]:
     return [*words, *(re.sub("[_./]", " ", name) for name in names)]
 
 
-def issues(db: Database, wanted: dict[str, float], condition: str, limit: int) -> list[int]:
-    """The rows of the closest issues that meet a condition, by BM25."""
+def issues(
+    db: Database, wanted: dict[str, float], condition: str, limit: int, *, surely: bool = False
+) -> list[int]:
+    """The rows of the closest issues that meet a condition, by BM25.
+
+    With `surely`, only those of them that share more with the text than chance would give.
+    """
     total = db.execute("SELECT coalesce(max(n), 0) + 1 FROM issues").fetchone()[0]
-    count = f"SELECT count(*) FROM (SELECT 1 FROM stems WHERE stems MATCH ? LIMIT {_COMMON})"
-    worth = {}
-    for term, weight in wanted.items():
-        if 0 < (rows := db.execute(count, (f'"{term}"',)).fetchone()[0]) < _COMMON:
-            worth[term] = weight * math.log(total / rows)
+    # The words of a title count in any of their forms.
+    queries = {t: any_form(t) if wanted[t] >= 2 and " " not in t else f'"{t}"' for t in wanted}
+    having = {term: _having(db, "words", query) for term, query in queries.items()}
+    worth = {
+        term: wanted[term] * math.log(total / len(rows))
+        for term, rows in having.items()
+        if 0 < len(rows) < _COMMON
+    }
     best = sorted(worth, key=lambda term: -worth[term])[:_MOST_TERMS]
+    # Ranking costs by the rows that match, so the least telling terms go where those are many.
+    sizes = accumulate(len(having[term]) for term in best)
+    best = [term for term, size in zip(best, sizes, strict=True) if size <= _MOST_RANKED]
     if not best:
         return []
     # BM25 adds up its terms, so one that is given twice counts double.
-    query = " OR ".join(f'"{term}"' for term in [*best, *(t for t in best if wanted[t] >= 2)])
+    query = " OR ".join(queries[term] for term in [*best, *(t for t in best if wanted[t] >= 2)])
     found = db.execute(
-        "SELECT n FROM stems CROSS JOIN issues WHERE stems MATCH ? AND n = stems.rowid "
-        f"AND {condition} ORDER BY bm25(stems, 2, 1), id LIMIT ?",
+        "SELECT n FROM words CROSS JOIN issues WHERE words MATCH ? AND n = words.rowid "
+        f"AND {condition} ORDER BY bm25(words, 2, 1), id LIMIT ?",
         (query, limit),
     )
-    return [n for (n,) in found]
+    rows = [n for (n,) in found]
+    sure = _scores(total, wanted, having, set(rows), least=3) if surely else rows
+    return [n for n in rows if n in sure]
 
 
-def concerned(db: Database, wanted: dict[str, float], rows: Iterable[int]) -> set[int]:
-    """Those of the issues that share more with the text than chance would give."""
-    return set(_scores(db, "stems", "issues", wanted, list(rows), least=3))
+def _having(db: Database, table: str, query: str) -> tuple[int, ...]:
+    """The rows that match, up to so many that the term is common."""
+    rows = f"SELECT rowid FROM {table} WHERE {table} MATCH ? LIMIT {_COMMON}"
+    listed = db.execute(f"SELECT json_group_array(rowid) FROM ({rows})", (query,)).fetchone()[0]
+    return tuple(quickjson.loads(listed))
 
 
 def memories(db: Database, wanted: dict[str, float]) -> list[int]:
     """The rows of the memories that bear on the text, the closest first."""
-    scores = _scores(db, "memory_stems", "memories", wanted, None, least=2)
+    total = db.execute("SELECT coalesce(max(n), 0) FROM memories").fetchone()[0]
+    having = {term: _having(db, "memory_stems", f'"{term}"') for term in wanted if total}
+    scores = _scores(total, wanted, having, None, least=2)
     best = max(scores.values(), default=0)
     return sorted((n for n in scores if scores[n] >= best / 6), key=lambda n: (-scores[n], -n))
 
 
 def _scores(
-    db: Database,
-    stems: str,
-    table: str,
+    total: int,
     wanted: dict[str, float],
-    rows: list[int] | None,
+    having: dict[str, tuple[int, ...]],
+    rows: set[int] | None,
     least: int,
 ) -> dict[int, float]:
     """A row counts if it has `least` points: one for an uncommon word, more for a telling one.
 
     BM25 cannot say this. Among a few rows, it gives nearly every word the weight zero.
     """
-    total = db.execute(f"SELECT coalesce(max(n), 0) FROM {table}").fetchone()[0]
     scores: dict[int, float] = {}
     points: Counter[int] = Counter()
     seen: set[tuple[str, tuple[int, ...]]] = set()
-    matching = f"SELECT rowid FROM {stems} WHERE {stems} MATCH ? LIMIT {_COMMON}"
-    for term, weight in wanted.items():
-        found = tuple(n for (n,) in db.execute(matching, (f'"{term}"',)))
+    for term, found in having.items():
+        weight = wanted[term]
         is_name = " " in term
         # Two forms of one word find the same rows, and are one piece of evidence.
         form = (term if is_name else term[:4], found)
@@ -108,7 +126,7 @@ def _scores(
             continue
         seen.add(form)
         telling = is_name or (weight >= 2 and len(found) <= max(5, total // 50))
-        for n in found if rows is None else set(found) & set(rows):
+        for n in found if rows is None else rows.intersection(found):
             scores[n] = scores.get(n, 0) + weight * math.log(1 + total / len(found))
             points[n] += 2 if telling else 1
     return {n: score for n, score in scores.items() if points[n] >= least}

@@ -9,7 +9,7 @@ from gitbeads.model.schema import BLOCKERS
 Held = dict[int, list[tuple[str, str]]]
 
 _BLOCKERS = (
-    "FROM edges e CROSS JOIN issues WHERE name BETWEEN 'external:' AND 'external;' "
+    "FROM edges e CROSS JOIN issues WHERE loose AND name BETWEEN 'external:' AND 'external;' "
     f"AND dst IS NULL AND e.type IN {BLOCKERS} AND n = src AND active"
 )
 

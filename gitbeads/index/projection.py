@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from gitbeads.git.objects import Objects
-from gitbeads.index import readiness, search
+from gitbeads.index import packing, queries, readiness, search
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.model import attention, displaced, quickjson, times
+from gitbeads.model import attention, displaced, times
 from gitbeads.model.claims import claims
 from gitbeads.model.records import latest, values
 from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR
@@ -16,16 +17,28 @@ from gitbeads.model.types import Document, Oid, Record, Uid
 from gitbeads.model.view import Edge, issue_view, mistyped
 from gitbeads.store import layout, trees
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.index.loader import Loader
+
 _COLUMNS = (
     "id, status, active, deferred, folded, short, priority, type, assignee, created, updated, "
-    "started, closed, due, session, leased, workable"
+    "started, closed, due, minutes, session, leased, workable"
 )
 _PLACES = ", ".join("?" * len(_COLUMNS.split(",")))
+#: From this many records on, new issues go in by a `Loader`.
+_MANY = 1000
+_EDGES = "edges (src, type, uid, name, detail, any_child)"
 _RESOLVE = """
-    UPDATE edges SET dst = coalesce(
+    UPDATE edges SET loose = NOT EXISTS (SELECT 1 FROM issues WHERE uid = edges.uid),
+    dst = coalesce(
         (SELECT n FROM issues WHERE uid = edges.uid),
         (SELECT n FROM issues WHERE id = edges.name ORDER BY uid LIMIT 1))
 """
+
+
+#: Takes a table, with any list of columns, and a row.
+_Insert = Callable[[str, tuple[object, ...]], None]
 
 
 class Projection:
@@ -48,42 +61,85 @@ class Projection:
         self._unlinked: set[int] = set()
         self._names: set[str] = set()
         self._unsettled: set[int] = set()
+        self._loader: Loader | None = None
+        #: While there is a loader: the issues that have a row, and the last of those rows.
+        self._present: set[Uid] = set()
+        self._last_row = 0
 
     def follow(
         self, objects: Objects, old: Oid | None, new: Oid, progress: Callable[[int, int], None]
     ) -> None:
         """Change an index of the tree `old` into one of the tree `new`."""
         changes = list(trees.diff(objects, old, new))
-        for done, change in enumerate(changes, 1):
-            if place := layout.identify(change.path):
-                record, fault = trees.load(objects, change.new)
-                if fault:
-                    self.set_aside.append((change.path, fault))
-                self.put(*place, record)
-            progress(done, len(changes))
+        with self.expecting(len(changes)):
+            for done, change in enumerate(changes, 1):
+                if place := layout.identify(change.path):
+                    record, fault = trees.load(objects, change.new)
+                    if fault:
+                        self.set_aside.append((change.path, fault))
+                    self.put(*place, record)
+                progress(done, len(changes))
+
+    @contextmanager
+    def expecting(self, count: int) -> Iterator[None]:
+        """For a block that calls `put` this often, and uses the index in no other way."""
+        if count < _MANY:
+            yield
+            return
+        from gitbeads.index.loader import Loader
+
+        self._present = {uid for (uid,) in self.db.execute("SELECT uid FROM issues")}
+        self._present.update(uid for (uid,) in self.db.execute("SELECT uid FROM marks"))
+        self._loader, self._last_row = (loader := Loader(self.db)), queries.size(self.db)
+        try:
+            yield
+            loader.drain()
+        finally:
+            loader.close()
+            self._loader, self._present = None, set()
 
     def put(self, kind: str, uid: Uid, record: Record) -> None:
         """Index a record. An empty one is removed."""
-        self._put_marks(kind, uid, record)
+        # Without an id, it is only main's claim on an issue that an isolated branch made.
+        view = issue_view(uid, record) if kind == layout.ISSUES and "id" in record else None
+        if self._loader and view and uid not in self._present:
+            self._present.add(uid)
+            self._last_row += 1
+            self._add_issue(self._loader.add, self._last_row, uid, *view)
+            self._add_marks(self._loader.add, kind, uid, record, view[0])
+            self._loader.end_issue()
+            return
+        if self._loader:
+            self._loader.drain()
+            self._present.add(uid)
+        self.db.execute("DELETE FROM marks WHERE uid = ? AND kind = ?", (uid, kind))
         if kind == layout.ISSUES:
-            # Without an id, it is only main's claim on an issue that an isolated branch made.
-            self._put_issue(uid, record if "id" in record else {})
+            self.db.execute("DELETE FROM provisional WHERE uid = ?", (uid,))
+            self._put_issue(uid, view)
         else:
             self._put_record(kind, uid, record)
+        self._add_marks(self._insert, kind, uid, record, view[0] if view else None)
 
-    def _put_marks(self, kind: str, uid: Uid, record: Record) -> None:
-        self.db.execute("DELETE FROM marks WHERE uid = ? AND kind = ?", (uid, kind))
+    def _insert(self, into: str, row: tuple[object, ...]) -> None:
+        self.db.execute(f"INSERT INTO {into} VALUES ({', '.join('?' * len(row))})", row)
+
+    def _add_marks(
+        self, insert: _Insert, kind: str, uid: Uid, record: Record, doc: Document | None
+    ) -> None:
+        groups = {key.partition("/")[0] for key in record}
         rows = [
             ("displaced", lost.field, lost.actor, to_json([lost.value, *record[lost.field][1:]]))
-            for lost in displaced.unsettled(record)
+            for lost in (displaced.unsettled(record) if "displaced" in groups else ())
         ]
-        if kind == layout.ISSUES and "id" in record and (fields := mistyped(record)):
+        if doc and (fields := mistyped(record, doc)):
             rows += [("mistyped", name, record[name][1], "") for name in fields]
             self.mistyped.append((uid, fields))
-        if kind == layout.ISSUES:
+        if kind == layout.ISSUES and not groups.isdisjoint(("handoff", "attempt")):
             rows += attention.marks(record)
         for row in rows:
-            self.db.execute("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", (uid, kind, *row))
+            insert("marks", (uid, kind, *row))
+        if doc and "claim" in groups and not all(claim.confirmed for claim in claims(record)):
+            insert("provisional", (uid,))
 
     def _put_record(self, kind: str, uid: Uid, record: Record) -> None:
         execute, doc = self.db.execute, values(record)
@@ -101,91 +157,94 @@ class Projection:
             text = search.spaced(f"{doc.get('key', '')} {doc['value']}")
             execute("INSERT INTO memory_stems (rowid, body) VALUES (?, ?)", (n, text))
 
-    def _put_issue(self, uid: Uid, record: Record) -> None:
-        execute = self.db.execute
-        old = execute(
-            "SELECT n, doc, id, status, active, deferred FROM issues JOIN docs USING (n) "
+    def _add_issue(
+        self, insert: _Insert, n: int, uid: Uid, doc: Document, edges: list[Edge]
+    ) -> None:
+        insert(f"issues (n, uid, {_COLUMNS})", (n, uid, *_columns(doc)))
+        self._add_text(insert, n, doc, search.searchable(doc))
+        for edge in edges:
+            insert(_EDGES, _edge_row(n, edge))
+            self._unlinked.add(n)
+        self.created.add(n)
+        self._names.update((uid, doc["id"]))
+        self._unsettled.add(n)
+
+    def _add_text(
+        self, insert: _Insert, n: int, doc: Document, words: tuple[str, str] | None
+    ) -> None:
+        insert("docs", (n, *packing.pack(doc)))
+        for label in doc.get("labels", ()):
+            insert("labels", (n, label))
+        if words:
+            insert("words (rowid, title, body)", (n, *words))
+            insert("titles (rowid, title)", (n, words[0]))
+
+    def _drop_text(self, n: int, words: tuple[str, str] | None) -> None:
+        for table in ("docs", "labels"):
+            self.db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
+        if words:  # these tables keep no text, so they have to be told what to forget
+            self._insert("words (words, rowid, title, body)", ("delete", n, *words))
+            self._insert("titles (titles, rowid, title)", ("delete", n, words[0]))
+
+    def _put_issue(self, uid: Uid, view: tuple[Document, list[Edge]] | None) -> None:
+        old = self.db.execute(
+            "SELECT n, packed, id, status, active, deferred FROM issues JOIN docs USING (n) "
             "WHERE uid = ?",
             (uid,),
         ).fetchone()
-        if not record:
-            if old:
-                self._remove(old[0], uid, quickjson.loads(old[1]))
+        if old is None:
+            if view:
+                self._last_row = queries.size(self.db) + 1
+                self._add_issue(self._insert, self._last_row, uid, *view)
             return
-        doc, edges = issue_view(uid, record)
-        row = _columns(doc)
-        if old:
-            n = old[0]
-            execute(f"UPDATE issues SET ({_COLUMNS}) = ({_PLACES}) WHERE n = ?", (*row, n))
-            execute("DELETE FROM labels WHERE n = ?", (n,))
-            self.updated.add(n)
-        else:
-            insert = f"INSERT INTO issues (uid, {_COLUMNS}) VALUES (?, {_PLACES})"
-            n = execute(insert, (uid, *row)).lastrowid or 0
-            self.created.add(n)
-        execute("REPLACE INTO docs VALUES (?, ?)", (n, to_json(doc)))
-        for label in doc.get("labels", ()):
-            execute("INSERT INTO labels VALUES (?, ?)", (n, label))
-        self._put_words(n, quickjson.loads(old[1]) if old else None, doc)
-        self._put_edges(n, edges, bool(old))
-        if any(not claim.confirmed for claim in claims(record)):
-            execute("REPLACE INTO provisional VALUES (?)", (uid,))
-        elif old:
-            execute("DELETE FROM provisional WHERE uid = ?", (uid,))
-        if not old or old[2] != doc["id"]:
-            self._names.update((uid, doc["id"], old[2] if old else uid))
-        if not old or old[3:] != row[1:4]:
+        n, before = old[0], search.searchable(packing.unpack(old[1]))
+        if view is None:
+            self._remove(n, before)
+            self._names.update((uid, old[2]))
+            self.link()  # now, before another issue can be given the same row number
+            return
+        doc, edges = view
+        row, after = _columns(doc), search.searchable(doc)
+        self.db.execute(f"UPDATE issues SET ({_COLUMNS}) = ({_PLACES}) WHERE n = ?", (*row, n))
+        self.updated.add(n)
+        self._drop_text(n, None if before == after else before)
+        self._add_text(self._insert, n, doc, None if before == after else after)
+        self._put_edges(n, edges)
+        if old[2] != doc["id"]:
+            self._names.update((uid, doc["id"], old[2]))
+        if old[3:] != row[1:4]:
             self._unsettled.add(n)
 
-    def _remove(self, n: int, uid: Uid, doc: Document) -> None:
-        self._put_words(n, doc, None)
-        self._put_edges(n, [], True)
-        for table in ("issues", "docs", "labels"):
-            self.db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
-        self.db.execute("DELETE FROM provisional WHERE uid = ?", (uid,))
-        self._names.update((uid, doc["id"]))
-        # Now, before another issue can be given the same row number.
-        self.link()
+    def _remove(self, n: int, words: tuple[str, str]) -> None:
+        self._drop_text(n, words)
+        self._put_edges(n, [])
+        self.db.execute("DELETE FROM issues WHERE n = ?", (n,))
+        self.db.execute("UPDATE edges SET loose = TRUE WHERE dst = ?", (n,))
 
-    def _put_words(self, n: int, old: Document | None, new: Document | None) -> None:
-        before, after = (doc and search.gist(doc) for doc in (old, new))
-        if before and before != after:
-            forget = "INSERT INTO stems (stems, rowid, title, body) VALUES ('delete', ?, ?, ?)"
-            self.db.execute(forget, (n, *before))
-        if after and before != after:
-            self.db.execute("INSERT INTO stems (rowid, title, body) VALUES (?, ?, ?)", (n, *after))
-        before, after = (doc and search.searchable(doc) for doc in (old, new))
-        if before == after:
+    def _put_edges(self, n: int, edges: list[Edge]) -> None:
+        rows = [_edge_row(n, edge) for edge in edges]
+        old = self.db.execute("SELECT * FROM edges WHERE src = ?", (n,)).fetchall()
+        if {row[:6] for row in old} == set(rows):
             return
-        if before:
-            # The table keeps no text, so it has to be told what to forget.
-            forget = "INSERT INTO words (words, rowid, title, body) VALUES ('delete', ?, ?, ?)"
-            self.db.execute(forget, (n, *before))
-            forget = "INSERT INTO titles (titles, rowid, title) VALUES ('delete', ?, ?)"
-            self.db.execute(forget, (n, before[0]))
-        if after:
-            self.db.execute("INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", (n, *after))
-            self.db.execute("INSERT INTO titles (rowid, title) VALUES (?, ?)", (n, after[0]))
-
-    def _put_edges(self, n: int, edges: list[Edge], existed: bool) -> None:
-        rows = [(n, *edge[:3], to_json(edge.detail), _any_child(edge)) for edge in edges]
-        old = (
-            self.db.execute("SELECT * FROM edges WHERE src = ?", (n,)).fetchall() if existed else []
-        )
-        if {row[:-1] for row in old} == set(rows):
-            return
-        if old:
-            self._unsettled.update(row[-1] for row in old if row[1] == PARENT and row[-1])
-            self.db.execute("DELETE FROM edges WHERE src = ?", (n,))
-        self.db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, NULL)", rows)
+        self._unsettled.update(row[6] for row in old if row[1] == PARENT and row[6])
+        self.db.execute("DELETE FROM edges WHERE src = ?", (n,))
+        self.db.executemany(f"INSERT INTO {_EDGES} VALUES (?, ?, ?, ?, ?, ?)", rows)
         self._unlinked.add(n)
+
+    def add_edge(self, n: int, edge: Edge) -> None:
+        """Index one edge ahead of its record, at a cost that is the same however many there are."""
+        self._insert(_EDGES, _edge_row(n, edge))
+        self.db.execute(f"{_RESOLVE} WHERE src = ? AND type = ? AND uid = ?", (n, *edge[:2]))
+        self._unsettled.add(n)
+        self.rewired.add(n)
 
     def link(self) -> None:
         """Point new edges, and edges to new or renamed issues, at their targets."""
-        if self._names:
+        if self._names and self.db.execute("SELECT 1 FROM edges WHERE loose").fetchone():
             names = among(self._names)
             for src, kind, dst in self.db.execute(
-                f"SELECT src, type, dst FROM edges WHERE uid IN {EACH} OR name IN {EACH}",
+                f"SELECT src, type, dst FROM edges WHERE loose AND uid IN {EACH} "
+                f"UNION SELECT src, type, dst FROM edges WHERE loose AND name IN {EACH}",
                 (names, names),
             ):
                 self._unlinked.add(src)
@@ -228,12 +287,14 @@ def _columns(doc: Document) -> tuple[object, ...]:
         times.instant(doc.get("started_at")),
         times.instant(doc.get("closed_at")) if status == "closed" else None,
         times.instant(doc.get("due_at")),
+        min(max(doc.get("estimated_minutes") or 0, 0), 2**62),
         claim.get("session"),
         times.instant(claim.get("until")) or 0,
         workable,
     )
 
 
-def _any_child(edge: Edge) -> bool:
-    """Whether a `waits-for` edge is content with one finished child."""
-    return edge.kind == WAITS_FOR and "any-children" in str(edge.detail.get("metadata"))
+def _edge_row(n: int, edge: Edge) -> tuple[object, ...]:
+    # Whether a `waits-for` edge is content with one finished child.
+    any_child = edge.kind == WAITS_FOR and "any-children" in str(edge.detail.get("metadata"))
+    return n, *edge[:3], to_json(edge.detail), any_child

@@ -85,11 +85,9 @@ class Selection:
         return found.where(f"n NOT IN {EACH}", among(self.db.outside)) if self.db.outside else found
 
     def leaves(self) -> Selection:
-        """Without those that only hold unfinished children, which are the real work."""
-        return self.where(
-            f"NOT EXISTS (SELECT 1 FROM edges e CROSS JOIN issues child "
-            f"WHERE e.dst = issues.n AND e.type = '{PARENT}' AND child.n = e.src AND child.active)"
-        )
+        """Of active issues: without those that only hold unfinished children, the real work."""
+        parents = f"SELECT dst FROM edges INDEXED BY live WHERE live AND edges.type = '{PARENT}'"
+        return self.where(f"n NOT IN ({parents})")
 
     def blocked(self, now: int) -> Selection:
         """Blocked, or under a deferred parent."""
@@ -119,8 +117,10 @@ class Selection:
             raise InvalidInput("there is nothing to search for", "Give one or more words.")
         found = self._matching(query) if query else self
         lacks_one = (
-            "SELECT 1 FROM docs, json_each(?) WHERE docs.n = issues.n AND NOT instr(doc, value)"
+            "SELECT 1 FROM docs, json_each(?) WHERE docs.n = issues.n "
+            "AND NOT instr(unpacked(packed), value)"
         )
+
         return found.where(f"NOT EXISTS ({lacks_one})", among(scans)) if scans else found
 
     def best_matches(self, text: str, limit: int | None) -> list[int]:

@@ -8,7 +8,7 @@ of itself and its active ancestors. Time is left to the query, so nothing here g
 from __future__ import annotations
 
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.model.schema import BLOCKERS, PARENT, WAITS_FOR
+from gitbeads.model.schema import BLOCKERS, ORDERING_EDGES, PARENT, WAITS_FOR
 
 _CHILDREN = f"""
     SELECT 1 FROM edges kin JOIN issues child ON child.n = kin.src
@@ -39,8 +39,18 @@ _AFFECTED = f"""
 """
 
 
+_IS_LIVE = f"""coalesce(edges.type IN {ORDERING_EDGES} AND (SELECT active FROM issues WHERE n = src)
+    AND (SELECT active OR edges.type = '{WAITS_FOR}' FROM issues WHERE n = dst), 0)"""
+_MARK_LIVE = f"""
+    UPDATE edges SET live = NOT live
+    WHERE (src IN (SELECT value FROM json_each(?1)) OR dst IN (SELECT value FROM json_each(?1)))
+    AND live != {_IS_LIVE}
+"""
+
+
 def recompute(db: Database, changed: set[int]) -> list[int]:
     """Update all that a change to these issues can affect. Returns the active ones set free."""
+    db.execute(_MARK_LIVE, (among(changed),))
     before: dict[int, tuple[int, int]] = {}
     after: dict[int, tuple[int, int]] = {}
     active: set[int] = set()

@@ -70,3 +70,8 @@ def gates(db: Database, now: int) -> str:
     """A text that changes when a gate comes or goes, and when the time of one has come."""
     query = f"SELECT group_concat(n || iif(due <= ?, '!', '')) FROM {PENDING} AND type = 'gate'"
     return str(db.execute(query, (now,)).fetchone()[0] or "")
+
+
+def has_self_opening_gates(db: Database) -> bool:
+    found = (one for one in pending(db) if one["kind"] == "gate")
+    return any(gate["details"].get("awaits") in ("time", "merge") for gate in found)

@@ -8,26 +8,38 @@ reaches its children, but its priority does not: they have their own.
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import times
-from gitbeads.model.schema import ORDERING_EDGES, PARENT, WAITS_FOR
+from gitbeads.model.schema import PARENT, WAITS_FOR
 from gitbeads.model.walks import components, dependency_order, reach
 
 #: What an issue without an estimate is taken to need.
 USUAL_WORK = times.HOUR
 
-# Reading both tables from end to end is quicker than hopping about in them by an index.
 _EDGES = f"""
-    SELECT e.src, e.type, e.dst FROM issues i NOT INDEXED CROSS JOIN edges e CROSS JOIN issues t
-    WHERE i.active AND i.held < {times.NEVER} AND e.src = i.n AND +e.type IN {ORDERING_EDGES}
-    AND t.n = e.dst AND (t.active OR e.type = '{WAITS_FOR}')
+    SELECT src, e.type, dst FROM edges e INDEXED BY live CROSS JOIN issues
+    WHERE live AND n = src AND held < {times.NEVER} ORDER BY +src, +e.type
 """
-_DATED = "SELECT n FROM issues NOT INDEXED WHERE due IS NOT NULL AND active"
-_FACTS = f"""
-    SELECT n, priority, due, CASE WHEN instr(doc, '"estimated_minutes":')
-        THEN json_extract(doc, '$.estimated_minutes') END
-    FROM issues JOIN docs USING (n) WHERE n IN {EACH}
-"""
+_DATED = "SELECT n FROM issues INDEXED BY dated WHERE due IS NOT NULL AND active ORDER BY +n"
+_FACTS = f"SELECT n, priority, due, minutes FROM issues WHERE n IN {EACH}"
+
+
+_Edge = tuple[int, str, int]
+
+
+def _ordered(edges: list[_Edge], dated: list[int]) -> list[_Edge]:
+    kin: defaultdict[int, list[int]] = defaultdict(list)
+    involved = set(dated)
+    for src, kind, dst in edges:
+        if kind == PARENT:
+            kin[src].append(dst)
+            kin[dst].append(src)
+        else:
+            involved.update((src, dst))
+    involved.update(reach(involved & kin.keys(), kin))
+    return [edge for edge in edges if edge[0] in involved]
 
 
 class Outlook:
@@ -47,11 +59,18 @@ class Outlook:
 
 
 class Schedule:
-    """Of all unfinished work; or of these edges alone, each a (source, type, target)."""
+    """Of all unfinished work; or of these edges alone, each a (source, type, target).
 
-    def __init__(self, db: Database, edges: list[tuple[int, str, int]] | None = None) -> None:
+    With `ordered_only`, a family in which nothing waits, is waited for or is due is left out.
+    """
+
+    def __init__(
+        self, db: Database, edges: list[_Edge] | None = None, *, ordered_only: bool = False
+    ) -> None:
         dated = [n for (n,) in db.execute(_DATED)] if edges is None else []
         self._edges = db.execute(_EDGES).fetchall() if edges is None else edges
+        if ordered_only:
+            self._edges = _ordered(self._edges, dated)
         families = [(dst, src) for src, kind, dst in self._edges if kind == PARENT]
         self._link(families, dated)
         #: The issues that have an edge or a deadline.
@@ -70,6 +89,9 @@ class Schedule:
     def of(self, n: int) -> tuple[Outlook, Outlook] | None:
         """From an issue's start, and from its finish. None if it has no edge and no deadline."""
         return (self._outlooks[-n], self._outlooks[n]) if n in self._facts else None
+
+    def priority(self, n: int) -> int | None:
+        return self._facts[n][0] if n in self._facts else None
 
     def critical_path(self, through: int | None = None) -> tuple[list[int], list[tuple[int, int]]]:
         """The issues on the longest chain, first to last, and the steps that it takes.
@@ -146,7 +168,7 @@ class Schedule:
                     continue
                 chain, deadline = ahead.chain, ahead.deadline
                 if event < 0 < later and n not in self._children:  # the issue's own work
-                    work = max(minutes or 0, 0) * times.MINUTE or USUAL_WORK
+                    work = minutes * times.MINUTE or USUAL_WORK
                     chain = (chain[0] + work, chain[1] + 1)
                     if deadline[1]:
                         deadline = (deadline[0] - work, deadline[1])

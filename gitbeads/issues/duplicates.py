@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 from gitbeads.engine.workspace import Workspace
-from gitbeads.index import documents
+from gitbeads.index import documents, forms
 from gitbeads.index.database import Database
 from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.model import times
@@ -27,7 +27,6 @@ _MOST_WORDS = 40
 _FILLER = re.compile(
     "an?|and|are|as|at|be|by|for|from|in|into|is|its?|of|on|or|th(at|e|is)|to|with"
 )
-_ENDINGS = ("ing", "ed", "es", "s", "e")
 
 _CANDIDATES = f"""
     SELECT n, json_extract(doc, '$.title') FROM titles CROSS JOIN issues CROSS JOIN docs USING (n)
@@ -77,17 +76,9 @@ def groups(space: Workspace, alike: bool) -> list[list[Issue]]:
 def _stems(title: str) -> dict[str, str]:
     """Each word that carries meaning, without its ending, and the word as it was written."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title.lower()))
-    return {_stem(word): word for word in [w for w in words if not _FILLER.fullmatch(w)] or words}
-
-
-def _stem(word: str) -> str:
-    if not word.isascii():
-        parts = unicodedata.normalize("NFD", word)
-        word = "".join(char for char in parts if not unicodedata.combining(char))
-    for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
-            return word.removesuffix(ending)
-    return word
+    return {
+        forms.stem(word): word for word in [w for w in words if not _FILLER.fullmatch(w)] or words
+    }
 
 
 def _likeness(one: dict[str, str], other: dict[str, str]) -> float:
@@ -106,11 +97,8 @@ def _query(stems: dict[str, str]) -> str:
     Asking for whole groups lets SQLite skip through the long lists of common words.
     """
     groups = int(len(stems) * (1 - _ALIKE)) + 1
-    terms = [
-        " OR ".join(f'"{form}"' for form in sorted({word, stem, *(stem + end for end in _ENDINGS)}))
-        for stem, word in sorted(stems.items(), key=lambda pair: -len(pair[0]))
-    ]
-    whole = (" AND ".join(f"({term})" for term in terms[at::groups]) for at in range(groups))
+    terms = [forms.any_form(stems[stem]) for stem in sorted(stems, key=len, reverse=True)]
+    whole = (" AND ".join(terms[at::groups]) for at in range(groups))
     return f"title: ({' OR '.join(f'({group})' for group in whole)})"
 
 

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from typing import cast
 
 from gitbeads.engine.transaction import Transaction
-from gitbeads.errors import AlreadyExists, DependencyCycle, InvalidInput, NotFound
+from gitbeads.errors import AlreadyExists, InvalidInput, NotFound
 from gitbeads.index import documents, graph, names, queries
-from gitbeads.issues import vocabulary
+from gitbeads.issues import edges, vocabulary
+from gitbeads.issues.naming import identify
 from gitbeads.model import ids, limits, schema, times
 from gitbeads.model.claims import UNTIL_MERGED, holder
 from gitbeads.model.records import value_of
-from gitbeads.model.schema import COMPOUNDS, FIELDS, ORDERING_EDGES, PARENT, Issue
+from gitbeads.model.schema import COMPOUNDS, FIELDS, PARENT, Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id, text_of
@@ -34,7 +35,7 @@ class Edit:
         self.uid = uid
         self.draft = transaction.draft(ISSUES, uid)
         self.now = times.format_utc(times.as_seen(self.draft.time))
-        self._new_edges: list[int] = []
+        self._new_edges: list[edges.Target] = []
         self._arrived = False
         self._held = holder(self.draft.record)
         #: Whether the changes go to main even from an isolated branch.
@@ -46,7 +47,7 @@ class Edit:
         transaction.index.link()
         db = transaction.db
         n = names.resolve(db, typed, deleted=True) if deleted else names.resolve_live(db, typed)
-        return cls(transaction, _identify(transaction, typed, n)[0])
+        return cls(transaction, identify(transaction, typed, n)[0])
 
     @classmethod
     def new(cls, transaction: Transaction, name: str | None, keyed: Uid | None = None) -> Edit:
@@ -176,9 +177,7 @@ class Edit:
 
     def add_entry(self, group: str, text: str, **more: Value) -> Attempt:
         """Add a comment or an attempt."""
-        limits.check_text(f"the {group}", text)
-        entry = {"author": self.draft.actor, "text": text, "created_at": self.now, **more}
-        key = entry_id(entry)
+        key, entry = new_entry(group, text, self.draft.actor, self.now, more)
         self.draft.set(f"{group}/{key}", entry)
         return cast("Attempt", {"id": key, "issue_id": self.name} | entry)
 
@@ -264,41 +263,19 @@ class Edit:
         self._arrived = True
 
     def add_edge(self, word: str, typed: str, *, may_be_missing: bool = False) -> Dependency:
-        kind = vocabulary.edge_type(self.db, word)
-        try:
-            if typed == self.name:
-                raise DependencyCycle(f"{typed} cannot depend on itself", "Name another issue.")
-            n = names.resolve(self.db, typed)
-            uid, name, status = _identify(self.transaction, typed, n)
-        except NotFound:
-            if not may_be_missing and not typed.startswith("external:"):
-                raise
-            n, uid, name, status = 0, ids.uid_for_name(typed), ids.check_name(typed), ""
-            if typed.startswith("external:"):
-                self.transaction.external += [typed] if kind in schema.BLOCKERS else []
-            else:
-                effect = "blocks" if kind in ORDERING_EDGES else "counts"
-                self.warn(
-                    f"{typed} does not exist yet; the edge is kept, and {effect} once it does"
-                )
-        if uid == self.uid:
-            raise DependencyCycle(f"{name} cannot depend on itself", "Name another issue.")
-        if status == "tombstone":
-            self.warn(f"{name} is deleted; the edge counts only if it is restored")
-        if not any(edge[:2] == (kind, name) and self.draft.get(edge[2]) for edge in self._edges()):
-            detail = {"id": name, "created_at": self.now, "created_by": self.draft.actor}
-            self.draft.set(schema.edge_key(kind, uid), detail)
-            if n and kind in ORDERING_EDGES:
-                self._new_edges.append(n)
-        return {"issue_id": self.name, "depends_on_id": name, "type": kind}
+        target = edges.find(self.transaction, self.uid, self.name, word, typed, may_be_missing)
+        if not any(map(self.draft.get, edges.keys(self.db, self.uid, target))):
+            self.draft.set(target.key, target.detail(self.now, self.draft.actor))
+            self._new_edges.append(target)
+        return target.dependency(self.name)
 
     def remove_edges(self, typed: str, word: str | None) -> list[Dependency]:
-        edges = self._edges()
+        held = self._edges()
         name = typed
-        if all(edge[1] != typed for edge in edges):
+        if all(edge[1] != typed for edge in held):
             name = queries.identity(self.db, names.resolve(self.db, typed))[1]
         kind = word and schema.edge_type(word)
-        found = [edge for edge in edges if edge[1] == name and kind in (None, edge[0])]
+        found = [edge for edge in held if edge[1] == name and kind in (None, edge[0])]
         if not found:
             raise NotFound(
                 f"{self.name} has no {kind + ' ' if kind else ''}edge to {name}",
@@ -346,11 +323,7 @@ class Edit:
         n = queries.row_of(self.db, self.uid)
         assert n is not None
         for target in self._new_edges:
-            if cycle := graph.cycle_through(self.db, n, target):
-                raise DependencyCycle(
-                    f"that would make a cycle: {graph.describe(self.db, cycle)}",
-                    "Each waits for the next. Remove one edge with `git beads dep remove`.",
-                )
+            edges.refuse_cycle(self.db, n, target)
         # Edges that named this issue while it was absent count from now on.
         if self._arrived and graph.neighbours(self.db, n, incoming=True):
             for cycle in graph.cycles(self.db, [n]):
@@ -373,11 +346,8 @@ class Edit:
         return ", ".join(dict.fromkeys(name for name in groups if name not in _AUTOMATIC[1:]))
 
 
-def _identify(transaction: Transaction, typed: str, n: int) -> tuple[Uid, str, str]:
-    """As `queries.identity`. If only the start of the id was typed, a notice says so."""
-    uid, name, status = queries.identity(transaction.db, n)
-    if not name.lower().endswith(low := typed.strip().lower()) and not uid.startswith(low):
-        transaction.notices.append(f"took {typed.strip()} to mean {name}")
-    for other in names.formerly(transaction.db, name) if typed != uid else ():
-        transaction.notices.append(f"{other} was once called {name} too; this is the other issue")
-    return uid, name, status
+def new_entry(group: str, text: str, actor: str, now: str, more: Document) -> tuple[str, Document]:
+    """A comment or an attempt, with its id."""
+    limits.check_text(f"the {group}", text)
+    entry = {"author": actor, "text": text, "created_at": now, **more}
+    return entry_id(entry), entry

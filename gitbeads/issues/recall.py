@@ -65,9 +65,8 @@ def relevant_memories(db: Database, focus: Focus) -> list[Memory]:
 def earlier_work(db: Database, focus: Focus, limit: int = 3) -> list[Issue]:
     """Closed issues that were about the same, and that say how it ended or what failed."""
     terms = focus.terms()
-    close = likeness.issues(db, terms, "status = 'closed'", 4 * limit)
-    concerned = likeness.concerned(db, terms, close) if close else set()
-    found = documents.load(db, [n for n in close if n in concerned])
+    close = likeness.issues(db, terms, "status = 'closed'", 4 * limit, surely=True)
+    found = documents.load(db, close)
     return [
         issue
         for issue in found

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import LostRace
-from gitbeads.index import documents, queries
+from gitbeads.index import documents, names, queries
 from gitbeads.index.queries import UNFINISHED, Selection
-from gitbeads.issues.edit import Edit
+from gitbeads.issues import edges
+from gitbeads.issues.edit import Edit, new_entry
+from gitbeads.issues.naming import identify
 from gitbeads.issues.read import explain
 from gitbeads.model import ids, limits, schema, times
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, some
 from gitbeads.model.types import Document, Uid, Value
-from gitbeads.model.view import text_of
+from gitbeads.model.view import Edge, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,10 +162,32 @@ def restore(edit: Edit) -> Issue:
     return edit.saved(f"Restore {edit.name}: {edit.draft.get('title')}")
 
 
-def comment(edit: Edit, text: str) -> Comment:
-    added = edit.add_entry("comment", text)
-    edit.save(f"Comment on {edit.name}: {text[:120]}")
-    return added
+def comment(transaction: Transaction, typed: str, text: str) -> Comment:
+    _, uid, name, now = _adding_to(transaction, typed)
+    key, entry = new_entry("comment", text, transaction.context.actor, now, {})
+    transaction.add(uid, f"comment/{key}", entry, f"Comment on {name}: {text[:120]}")
+    return cast("Comment", {"id": key, "issue_id": name} | entry)
+
+
+def link(
+    transaction: Transaction, typed: str, other: str, kind: str, allow_missing: bool
+) -> Dependency:
+    n, uid, name, now = _adding_to(transaction, typed)
+    target = edges.find(transaction, uid, name, kind, other, allow_missing)
+    if not edges.keys(transaction.db, uid, target):
+        detail = target.detail(now, transaction.context.actor)
+        transaction.add(uid, target.key, detail, f"Link {name} to {target.name} ({target.kind})")
+        rest = {key: detail[key] for key in sorted(detail) if key != "id"}
+        transaction.index.add_edge(n, Edge(target.kind, target.uid, target.name, rest))
+        edges.refuse_cycle(transaction.db, n, target)
+    return target.dependency(name)
+
+
+def _adding_to(transaction: Transaction, typed: str) -> tuple[int, Uid, str, str]:
+    """An issue's row, uid and id, and the time to show. Its record is not read."""
+    transaction.index.link()
+    uid, name, _ = identify(transaction, typed, n := names.resolve_live(transaction.db, typed))
+    return n, uid, name, times.format_utc(transaction.time_to_add(uid))
 
 
 def attempt(edit: Edit, text: str, failed: bool) -> Attempt:
@@ -172,13 +196,7 @@ def attempt(edit: Edit, text: str, failed: bool) -> Attempt:
     return added
 
 
-def link(edit: Edit, target: str, kind: str, allow_missing: bool) -> Dependency:
-    edge = edit.add_edge(kind, target, may_be_missing=allow_missing)
-    edit.save(f"Link {edit.name} to {edge['depends_on_id']} ({edge['type']})")
-    return edge
-
-
 def unlink(edit: Edit, target: str, kind: str | None) -> list[Dependency]:
-    edges = edit.remove_edges(target, kind)
-    edit.save(f"Unlink {edit.name} from {edges[0]['depends_on_id']}")
-    return edges
+    removed = edit.remove_edges(target, kind)
+    edit.save(f"Unlink {edit.name} from {removed[0]['depends_on_id']}")
+    return removed

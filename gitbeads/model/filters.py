@@ -41,6 +41,7 @@ SORTS = (
     "created",
     "oldest",
     "hybrid",
+    "order",
     "updated",
     "closed",
     "due",

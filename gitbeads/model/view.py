@@ -112,12 +112,17 @@ def text_of(record: Record, name: str) -> str:
     return text
 
 
-def mistyped(record: Record) -> list[str]:
-    """The fields of an issue that read as absent, because their value is of the wrong type."""
+def mistyped(record: Record, doc: Document | None = None) -> list[str]:
+    """The fields of an issue that read as absent, because their value is of the wrong type.
+
+    Those that its view `doc` has are known to be right.
+    """
+    shown = doc or {}
     return [
         name
         for name, field in FIELDS.items()
-        if name in record and record[name][2] not in (None, "") and not field.holds(record[name][2])
+        if name in record and (value := record[name][2]) is not shown.get(name)
+        if value not in (None, "") and not field.holds(value)
     ]
 
 

@@ -228,7 +228,9 @@ def _protection(db: Database) -> Callable[[Issue], str]:
         )
     }
     mentioned: set[str] = set()
-    for (doc,) in db.execute(f"SELECT doc FROM issues JOIN docs USING (n) WHERE {UNFINISHED}"):
+    for (doc,) in db.execute(
+        f"SELECT unpacked(packed) FROM issues JOIN docs USING (n) WHERE {UNFINISHED}"
+    ):
         words = re.findall(r"[\w.-]+", "\n".join(searchable(json.loads(doc))))
         mentioned.update(word.strip(".-") for word in words if "-" in word)
 

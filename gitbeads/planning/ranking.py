@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -11,11 +10,11 @@ from gitbeads.engine.context import Context
 from gitbeads.engine.workspace import Workspace
 from gitbeads.index import documents, queries
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import Selection
+from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.index.readiness import HOLDS_UP
 from gitbeads.index.schedule import USUAL_WORK, Schedule
 from gitbeads.issues.read import select
-from gitbeads.model import limits, times
+from gitbeads.model import limits, quickjson, times
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import BLOCKERS, PARENT, Issues
 from gitbeads.model.text import count, one_line
@@ -114,7 +113,9 @@ def offered(context: Context, db: Database, filters: Filters) -> Selection:
     # A lease that ran out leaves its holder's name behind.
     assigned = "assignee != '' AND session IS NULL"
     # Finding out who is acting runs git, so it is done only where it matters.
-    anyone = f"SELECT 1 FROM issues NOT INDEXED WHERE workable AND {assigned}"
+    anyone = (
+        f"SELECT 1 FROM issues INDEXED BY assigned WHERE {UNFINISHED} AND workable AND {assigned}"
+    )
     if filters.get("assignee") or not db.execute(anyone).fetchone():
         return found
     return found.where(f"NOT ({assigned} AND assignee != ?)", context.actor)
@@ -132,12 +133,23 @@ def rank(
     if not selection.rows(limit=1):
         return []
     judge = _Judge(db, recent, db.now() if now is None else now)
-    special = judge.entries(selection.among(sorted(judge.special)).rows())
-    ordered = heapq.merge(special, _ordinary(selection, judge))
+    ordered = heapq.merge(_special(selection, judge), _ordinary(selection, judge))
     return [
         Ranked(entry[-1], -entry[0], list(judge.reasons(entry, failures)))
         for entry, failures in islice(_demote_failed(db, ordered), min(limit or 2**62, 2**62))
     ]
+
+
+def _special(selection: Selection, judge: _Judge) -> Iterator[_Entry]:
+    """Those for which more may count. Each is read only if it could be the best that is left."""
+    hopeful = sorted((-judge.at_most(n), n) for n in judge.special)
+    judged: list[_Entry] = []
+    done, wanted = 0, _FIRST_PAGE
+    while page := [n for _, n in hopeful[done : done + wanted]]:
+        judged = sorted([*judged, *judge.entries(selection.among(page).rows())], reverse=True)
+        done, wanted = done + wanted, wanted * 4
+        while judged and (done >= len(hopeful) or judged[-1][0] < hopeful[done][0]):
+            yield judged.pop()
 
 
 def _ordinary(selection: Selection, judge: _Judge) -> Iterator[_Entry]:
@@ -159,7 +171,7 @@ def _demote_failed(db: Database, ordered: Iterator[_Entry]) -> Iterator[tuple[_E
         while demoted and demoted[0][0] < entry:
             yield heapq.heappop(demoted)
         found = db.execute(_ATTEMPTS, entry[-1:]).fetchone()
-        attempts = json.loads(found[0] or "[]") if found else ()
+        attempts = quickjson.loads(found[0] or "[]") if found else ()
         if failures := [attempt["text"] for attempt in attempts if attempt["failed"]]:
             cost = entry[0] - _FAILURE * min(len(failures), _MOST_FAILURES)
             heapq.heappush(demoted, ((cost, *entry[1:]), failures))
@@ -172,24 +184,37 @@ class _Judge:
     def __init__(self, db: Database, recent: Sequence[Uid], now: int) -> None:
         self._db = db
         self._now = now
-        self._schedule = schedule = Schedule(db)
+        self._schedule = Schedule(db, ordered_only=True)
         self._freed: dict[int, list[int]] = {}
-        waiters = {n for group in schedule.waiters.values() for n in group}
-        for blocker, waiter in db.execute(_FREED, (among(waiters), now)):
-            self._freed.setdefault(blocker, []).append(waiter)
+        self._judged: set[int] = set()
         found = db.execute(_NEAR, (among(recent),)) if recent else ()
         self._near = {n: (other, nearness) for n, other, nearness in found}
         #: The issues for which more than priority and age may count.
-        self.special = {*schedule.rows, *self._near}
+        self.special = {*self._schedule.rows, *self._near}
 
     def entries(self, rows: list[int]) -> list[_Entry]:
+        waiters = {w for n in rows for w in self._schedule.waiters.get(n, ())} - self._judged
+        self._judged |= waiters
+        for blocker, waiter in self._db.execute(_FREED, (among(waiters), self._now)):
+            self._freed.setdefault(blocker, []).append(waiter)
         query = f"SELECT n, priority, created, id FROM issues WHERE n IN {EACH}"
         return sorted(
-            (-self._score(n, priority, created), priority, created, name, n)
+            (
+                -self._score(n, priority, created, len(self._freed.get(n, ()))),
+                priority,
+                created,
+                name,
+                n,
+            )
             for n, priority, created, name in self._db.execute(query, (among(rows),))
         )
 
-    def _score(self, n: int, priority: int, created: int) -> float:
+    def at_most(self, n: int) -> float:
+        """The score of a special issue, were it old and the last blocker of all that wait."""
+        priority = self._schedule.priority(n) or 0
+        return self._score(n, priority, self._now - _OLD, len(self._schedule.waiters.get(n, ())))
+
+    def _score(self, n: int, priority: int, created: int, freed: int) -> float:
         score = _PRIORITY[priority] + _AGE * min(1, max(0, self._now - created) / _OLD)
         if n in self._near:
             score += _RECENT
@@ -198,7 +223,7 @@ class _Judge:
         start, finish = outlooks
         if (urgency := start.priority[0]) < priority:
             score += _PRIORITY[urgency] - _PRIORITY[priority] + _INHERITED
-        score += _UNBLOCKS * min(len(self._freed.get(n, ())), _MOST_UNBLOCKED)
+        score += _UNBLOCKS * min(freed, _MOST_UNBLOCKED)
         if finish.chain[1]:
             score += _CHAIN * start.chain[0] / max(self._schedule.longest, _LONG_CHAIN)
         if (spare := max(0, start.deadline[0] - self._now)) < _HORIZON:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import heapq
 import math
 from bisect import bisect_left
+from collections import Counter
 from datetime import date, datetime, time, timedelta
 
 from gitbeads.engine.workspace import Workspace
@@ -38,6 +38,18 @@ _DECILE = 1.2816
 
 #: Work that was put off, or is held under a lease, is not forgotten.
 _STALE = "active AND updated <= ? AND held <= ? AND leased <= ?"
+_CLOSED = "status = 'closed'"
+_DATED = "due IS NOT NULL AND active"
+#: The same issues, by another index.
+_BY_KIND = f"({UNFINISHED})"
+_INDEXES = {
+    _BY_KIND: "INDEXED BY kinds WHERE",
+    UNFINISHED: "INDEXED BY unfinished WHERE",
+    _CLOSED: "INDEXED BY finished WHERE",
+    _DATED: "INDEXED BY dated WHERE",
+    LIVE: "NOT INDEXED WHERE",
+}
+_TALLIED = ("status", "type", "priority", "assignee")
 _TITLE = "(SELECT json_extract(doc, '$.title') FROM docs WHERE docs.n = issues.n)"
 _PROGRESS = f"""
     WITH RECURSIVE below (top, n) AS (
@@ -66,17 +78,17 @@ def stats(
 
     def work(db: Database) -> Stats:
         now = db.now()
-        found = select(db, filters, deep=True).where(LIVE)
+        found = select(db, filters, deep=True)
         filtered = any(filters.values()) or filters.get("priority") == 0
-        scope = _Scope(db, among(found.rows()) if filtered else None)
+        scope = _Scope(db, among(found.where(LIVE).rows()) if filtered else None)
         today = date.fromtimestamp(now // times.SECOND)
         dates = [today - timedelta(days=back) for back in range(days - 1, -1, -1)]
         since = _midnight(dates[0])
-        by_status = scope.tally("status", LIVE)
-        counted = LIVE if all or statuses_named(filters) else UNFINISHED
-        by_priority = scope.tally("priority", counted)
+        [(closed, lead)] = scope.query(_CLOSED, "count(*), avg(max(0, closed - created))", "1")
+        counted = scope.tallies(LIVE if all or statuses_named(filters) else _BY_KIND)
+        counted["status"]["closed"] = closed
+        by_status, by_priority = _ranked(counted["status"]), counted["priority"]
         epics = _epics(scope, since, now)
-        lead = scope.query("avg(max(0, closed - created))", "closed IS NOT NULL")[0][0]
         return {
             "summary": {
                 "total_issues": sum(by_status.values()),
@@ -92,15 +104,16 @@ def stats(
             },
             "by_status": by_status,
             "by_priority": {str(p): by_priority.get(str(p), 0) for p in range(5)},
-            "by_type": scope.tally("type", counted),
-            "by_assignee": scope.tally("assignee", counted),
+            "by_type": _ranked(counted["type"]),
+            "by_assignee": _ranked(counted["assignee"]),
             "days": days,
-            "throughput": _throughput(scope, dates, now),
+            "throughput": _throughput(scope, dates, now, sum(by_status.values()) - closed),
             "lead_time": _spread(scope, "created", since, now),
             "cycle_time": _spread(scope, "started", since, now),
             "epics": epics,
             "stale": _brief(
                 scope,
+                UNFINISHED,
                 "updated",
                 "updated_at",
                 _STALE,
@@ -108,7 +121,7 @@ def stats(
                 now,
                 now,
             ),
-            "overdue": _brief(scope, "due", "due_at", "due < ? AND active", now),
+            "overdue": _brief(scope, _DATED, "due", "due_at", "due < ?", now),
         }
 
     return space.read(work)
@@ -149,17 +162,27 @@ class _Scope:
         self.db = db
         self._chosen = () if chosen is None else (chosen,)
 
-    def query(self, columns: str, rest: str, *values: object) -> list[tuple[int, ...]]:
-        within = f"n IN {EACH} AND" if self._chosen else ""
-        query = f"SELECT {columns} FROM issues NOT INDEXED WHERE {within} {rest}"
+    def query(self, part: str, columns: str, rest: str, *values: object) -> list[tuple[int, ...]]:
+        """`part` is one of the conditions that have an index."""
+        source = f"NOT INDEXED WHERE n IN {EACH} AND" if self._chosen else _INDEXES[part]
+        query = f"SELECT {columns} FROM issues {source} {part} AND {rest}"
         return self.db.execute(query, (*self._chosen, *values)).fetchall()
 
-    def column(self, name: str, rest: str, *values: object) -> list[int]:
-        return [value for (value,) in self.query(name, rest, *values)]
+    def column(self, part: str, name: str, rest: str = "1", *values: object) -> list[int]:
+        return [value for (value,) in self.query(part, name, rest, *values)]
 
-    def tally(self, column: str, condition: str) -> dict[str, int]:
-        found = self.query(f"{column}, count(*)", f"{condition} GROUP BY 1 ORDER BY 2 DESC, 1")
-        return {str(value): number for value, number in found}
+    def tallies(self, part: str) -> dict[str, Counter[str]]:
+        """How many issues have each value of each of four columns."""
+        found: dict[str, Counter[str]] = {name: Counter() for name in _TALLIED}
+        names = ", ".join(_TALLIED)
+        for *values, number in self.query(part, f"{names}, count(*)", f"1 GROUP BY {names}"):
+            for name, value in zip(_TALLIED, values, strict=True):
+                found[name][str(value)] += number
+        return found
+
+
+def _ranked(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted((+counts).items(), key=lambda pair: (-pair[1], pair[0])))
 
 
 def _midnight(day: date) -> int:
@@ -170,14 +193,16 @@ def _hours(length: float) -> float:
     return round(length / times.HOUR, 2)
 
 
-def _throughput(scope: _Scope, dates: list[date], now: int) -> Throughput:
+def _throughput(scope: _Scope, dates: list[date], now: int, unfinished: int) -> Throughput:
     """For each local day: what was created, what was closed, and what was left at its end."""
     bounds = [*map(_midnight, dates), now + 1]
-    created, closed = (
-        sorted(scope.column(name, f"{name} >= ? AND {LIVE}", bounds[0]))
-        for name in ("created", "closed")
+    closed = sorted(scope.column(_CLOSED, "closed", "closed >= ?", bounds[0]))
+    created = sorted(
+        moment
+        for part in (UNFINISHED, _CLOSED)
+        for moment in scope.column(part, "created", "created >= ?", bounds[0])
     )
-    left = scope.column("count(*)", UNFINISHED)[0] - len(created) + len(closed)
+    left = unfinished - len(created) + len(closed)
     daily: list[Day] = []
     for day, start, end in zip(dates, bounds, bounds[1:], strict=False):
         came, went = (bisect_left(at, end) - bisect_left(at, start) for at in (created, closed))
@@ -191,7 +216,7 @@ def _throughput(scope: _Scope, dates: list[date], now: int) -> Throughput:
 def _spread(scope: _Scope, start: str, since: int, now: int) -> Spread:
     """How long from `start` to closing, for what was closed in the period."""
     condition = f"closed BETWEEN ? AND ? AND {start} <= closed"
-    lengths = sorted(scope.column(f"closed - {start}", condition, since, now))
+    lengths = sorted(scope.column(_CLOSED, f"closed - {start}", condition, since, now))
     median = most = None
     if lengths:
         middle = len(lengths) // 2
@@ -202,8 +227,9 @@ def _spread(scope: _Scope, start: str, since: int, now: int) -> Spread:
 
 def _epics(scope: _Scope, since: int, now: int) -> list[EpicProgress]:
     found = scope.query(
+        _BY_KIND,
         f"n, id, {_TITLE}, priority, due",
-        "active AND type IN ('epic', 'milestone') ORDER BY priority, id",
+        "active AND type IN ('epic', 'milestone') ORDER BY +priority, id",
     )
     wanted = (among(row[0] for row in found), since, now)
     progress = {row[0]: row[1:] for row in scope.db.execute(_PROGRESS, wanted)}
@@ -242,9 +268,12 @@ def _spell(instant: int) -> str:
     return times.format_utc(instant - instant % times.SECOND)
 
 
-def _brief(scope: _Scope, column: str, key: str, condition: str, *values: int) -> Neglected:
+def _brief(
+    scope: _Scope, part: str, column: str, key: str, condition: str, *values: int
+) -> Neglected:
     """How many issues meet a condition, and the few for which `column` is earliest."""
-    found: list[Value] = scope.query(f"{column}, id, priority, n", condition, *values)
+    first = f"{condition} ORDER BY +{column}, id, n LIMIT {_LISTED}"
+    found: list[Value] = scope.query(part, f"{column}, id, priority, n", first, *values)
     title = f"SELECT {_TITLE} FROM issues WHERE n = ?"
     issues: list[Value] = [
         {
@@ -253,6 +282,6 @@ def _brief(scope: _Scope, column: str, key: str, condition: str, *values: int) -
             "priority": priority,
             key: _spell(moment),
         }
-        for moment, name, priority, n in heapq.nsmallest(_LISTED, found)
+        for moment, name, priority, n in found
     ]
-    return {"count": len(found), "issues": issues}
+    return {"count": scope.column(part, "count(*)", condition, *values)[0], "issues": issues}

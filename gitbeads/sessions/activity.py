@@ -10,8 +10,8 @@ from gitbeads.errors import BeadsError
 from gitbeads.index import documents
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
-from gitbeads.model.records import Draft
-from gitbeads.model.types import Oid
+from gitbeads.model.records import Draft, value_of
+from gitbeads.model.types import Oid, Uid
 
 _STEPS = 10
 
@@ -64,3 +64,12 @@ def push_trail(space: Workspace) -> None:
 
     if space.read(holds_confirmed):
         background.sync_soon(space)
+
+
+def recent_work(space: Workspace) -> list[Uid]:
+    """The issues that this session changed lately, the latest first."""
+    steps = value_of(session_store.local_copy(space, session_store.uid_of(space.session)), "steps")
+    uids = (
+        (step.get("uid") for step in steps if isinstance(step, dict)) if type(steps) is list else ()
+    )
+    return [*dict.fromkeys(Uid(uid) for uid in reversed([*uids]) if uid and isinstance(uid, str))]

@@ -213,12 +213,6 @@ def _holds(session: Session, issue: Issue) -> bool:
     return not issue.started_at
 
 
-def recent_work(space: Workspace) -> list[Uid]:
-    """The issues that this session changed lately, the latest first."""
-    snapshot = Session(session_store.local_copy(space, session_store.uid_of(space.session)))
-    return list(dict.fromkeys(Uid(step["uid"]) for step in reversed(snapshot.steps) if step["uid"]))
-
-
 def current(space: Workspace) -> Checkpoint:
     with Objects(space.repo) as objects:
         snapshot = load(space, objects, space.session)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from gitbeads.engine import blocks
 from gitbeads.errors import AlreadyExists, GitFailed, NotARepository, NotFound
 from gitbeads.git import process
+from gitbeads.git.addresses import redact
 from gitbeads.git.repo import Repo, read_text
-from gitbeads.git.transport import redact
 
 
 @dataclass

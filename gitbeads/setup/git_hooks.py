@@ -11,7 +11,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from gitbeads.engine import blocks, keys
+from gitbeads.engine import blocks, hook_marks, keys
 from gitbeads.engine.blocks import COMMENTS
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
@@ -33,8 +33,15 @@ _LINKS = "chained"
 _RUN_LINK = f'exec "${{0%/*}}/{_LINKS}/${{0##*/}}" "$@"\n'
 _RUN_SHELL = f"""exec {{}} -c '. "$0{_CHAINED}"' "$0" "$@"\n"""
 _SHELL = r"#! ?((\S*/env +)?(\S*/)?(ba|da|k|z)?sh( -\w+)*) *"
+#: Starting Python takes many times as long as a commit, so the shell decides whether to.
 _CALL = """\
-if [ -z "${{BEADS_IN_HOOK-}}" ]{condition}; then
+beads_git=${{GIT_DIR:-.git}}
+[ -f "$beads_git/HEAD" ] || beads_git=$(git rev-parse --git-dir)
+beads_dir=.
+[ ! -f "$beads_git/commondir" ] || read -r beads_dir <"$beads_git/commondir" || true
+case $beads_dir in /*) ;; *) beads_dir=$beads_git/$beads_dir ;; esac
+beads_dir=$beads_dir/beads
+{prepare}if [ -z "${{BEADS_IN_HOOK-}}" ]{condition}; then
   beads_program=$(command -v git-beads || git config beads.program || true)
   if [ -x "$beads_program" ]; then
     BEADS_IN_HOOK={git} "$beads_program" hooks run {name} -- "$@" </dev/null >&2 || true
@@ -49,15 +56,44 @@ if [ -n "$beads_refs" ]; then
 $beads_refs
 BEADS_REFS
 fi
-"""  #: A rebase runs the hooks for each of its steps. What they skip, the next command does.
-_NOT_REBASING = ' && [ ! -d "$(git rev-parse --git-path rebase-merge)" ]'
-#: Issues follow a push only once it has happened, which git shows by moving a remote's ref. So
-#: pre-push notes which git process is pushing, unless that push has our refs in it anyway.
+"""
+#: Whether a lease is half spent. See `leases` for the names of its files.
+_LEASE = """\
+beads_due=
+for beads_mark in "$beads_dir"/leases/*-*-*; do
+  beads_end=${beads_mark##*-} beads_start=${beads_mark%-*}
+  [ -f "$beads_mark" ] && beads_now=${beads_now:-$(date +%s)000000} &&
+    [ "${beads_start##*-}" -lt "$beads_now" ] && [ "$beads_now" -lt "$beads_end" ] && beads_due=1 ||
+    true
+done
+"""
+_PREPARATIONS = {
+    "post-commit": _LEASE,
+    "post-checkout": _LEASE,
+    "pre-push": _PEEK,
+    "reference-transaction": "beads_refs=\n"
+    f'if [ "$1" = committed ] && [ -f "$beads_dir/pushing" ]; then\n{_PEEK}fi\n',
+}
+#: A rebase runs the hooks for each of its steps. What they skip, the next command does.
+_NOT_REBASING = '[ ! -d "$beads_git/rebase-merge" ]'
 _CONDITIONS = {
-    "pre-push": ' && [ "${beads_refs#*beads/}" = "$beads_refs" ]',
-    "reference-transaction": ' && [ "$1" = committed ] &&\n'
-    '  [ "${beads_refs#* refs/remotes/}" != "$beads_refs" ] &&\n'
-    '  [ -f "$(git rev-parse --git-common-dir)/beads/pushing" ]',
+    "pre-commit": [
+        _NOT_REBASING,
+        f"git config --get-regexp '^({keys.EXPORT}|{keys.BD_SYNC})$' >/dev/null",
+    ],
+    "commit-msg": [_NOT_REBASING, f'[ ! -f "$beads_dir/{hook_marks.NO_TRAILERS}" ]'],
+    "post-commit": [
+        _NOT_REBASING,
+        '{ [ -n "$beads_due" ] || grep -qsi "closes *:" "$beads_git/COMMIT_EDITMSG"; }',
+    ],
+    "post-checkout": [
+        _NOT_REBASING,
+        f'{{ [ -n "$beads_due" ] || [ ! -f "$beads_dir/{hook_marks.NO_OVERLAYS}" ]; }}',
+    ],
+    # Issues follow a push only once it has happened, which git shows by moving a remote's ref. So
+    # pre-push notes which git process is pushing, unless that push has our refs in it anyway.
+    "pre-push": ['[ "${beads_refs#*beads/}" = "$beads_refs" ]'],
+    "reference-transaction": ['[ "${beads_refs#* refs/remotes/}" != "$beads_refs" ]'],
 }
 
 
@@ -69,11 +105,12 @@ class HooksReport:
 
 
 def _body(name: str) -> str:
-    if name not in _CONDITIONS:
-        return _CALL.format(
-            name=name, condition=_NOT_REBASING if name != "post-merge" else "", git="1"
-        )
-    return _PEEK + _CALL.format(name=name, condition=_CONDITIONS[name], git="git-$PPID")
+    return _CALL.format(
+        name=name,
+        prepare=_PREPARATIONS.get(name, ""),
+        condition="".join(f" &&\n  {condition}" for condition in _CONDITIONS.get(name, ())),
+        git="git-$PPID" if name in ("pre-push", "reference-transaction") else "1",
+    )
 
 
 def folder(space: Workspace) -> str:

@@ -11,7 +11,7 @@ from gitbeads.engine.remote import Remote, choose_remote
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, MissingObject, ReadOnly, RemoteUnreachable
-from gitbeads.git.transport import redact
+from gitbeads.git.addresses import redact
 from gitbeads.index import documents, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import UNFINISHED, Selection

@@ -20,9 +20,10 @@ from gitbeads.errors import (
     RemoteRefused,
     RemoteUnreachable,
 )
+from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.git.transport import Update, redact
+from gitbeads.git.transport import Update
 from gitbeads.index.queries import Selection
 from gitbeads.model.types import Oid
 from gitbeads.store import layout, trees

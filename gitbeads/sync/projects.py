@@ -10,9 +10,10 @@ from gitbeads.engine import identity, remotes
 from gitbeads.engine.settings import other_projects
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, NotInitialized, RemoteUnreachable
+from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
-from gitbeads.git.transport import Transport, redact
+from gitbeads.git.transport import Transport
 from gitbeads.index import outside, queries
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection

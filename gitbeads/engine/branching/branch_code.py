@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 
 from gitbeads.engine.branching.overlays import Overlay
+from gitbeads.engine.branching.watch_list import WatchList
 from gitbeads.git import log
 from gitbeads.git.repo import Repo
 from gitbeads.model.ids import is_oid
@@ -85,6 +86,16 @@ class BranchCode:
             or self._was_merged_by_name(target_branch)
             or self._is_foreign_work(target)
         )
+
+    def signs(self, watch: WatchList, defaults: list[Oid]) -> set[str]:
+        """The commits and patches, one of which a branch must gain before this is in it."""
+        state, commits = self._overlay.state, {self.tip, *self._work} - {""}
+        noted = state["patches"] if isinstance(state.get("patches"), list) else []
+        found = {*commits, *map(str, noted), str(state.get("patch") or "")}
+        for commit in commits if defaults else ():
+            if base := self._repo.try_git("merge-base", commit, *defaults).stdout.strip():
+                found.add(log.patch_id(self._repo, base, commit))
+        return found | watch.signs(commits, defaults)
 
     def _has(self, commit: str, target: Oid) -> bool:
         noted = self._overlay.state if commit == self._noted else {}

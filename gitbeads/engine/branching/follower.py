@@ -6,8 +6,9 @@ import re
 
 from gitbeads.engine import identity
 from gitbeads.engine.branching.branch_code import BranchCode, was_made, while_on
-from gitbeads.engine.branching.overlays import Overlay, is_covered, overlays
+from gitbeads.engine.branching.overlays import Overlay, is_covered
 from gitbeads.engine.branching.position import Position
+from gitbeads.engine.branching.watch_list import WatchList
 from gitbeads.engine.context import Context
 from gitbeads.git import log
 from gitbeads.git.objects import Objects
@@ -41,13 +42,22 @@ class Follower:
             self._inherit(here)
         if position.head and here.state.get("isolated"):
             self._check_name(here, position.head, is_new=here.ref not in before)
-        for overlay in overlays(self._context, self._objects, self._tips):
-            if not overlay.state.get("isolated"):
-                continue
-            if overlay.ref == here.ref and position.head:
-                self._note_code(overlay, position.head)
-            if overlay.pending() and not self._land_on_default(overlay) and on_a_branch:
-                self._land_here(overlay, here)
+        if position.head and here.state.get("isolated"):
+            self._note_code(here, position.head)
+        watch = WatchList(self._repo, position.default_tips, self._tips)
+        for ref in watch.concerned(position.head if on_a_branch else None):
+            overlay, signs = self._overlay(layout.branch_of(ref)), set[str]()
+            if overlay.state.get("isolated") and overlay.pending():
+                code = BranchCode(overlay)
+                if not self._land_on_default(overlay, code):
+                    if on_a_branch:
+                        self._land_here(overlay, here, code)
+                    if overlay.ref == here.ref:  # it will have moved by the next time
+                        watch.forget(ref)
+                        continue
+                    signs = code.signs(watch, position.default_tips)
+            watch.note(ref, signs)
+        watch.save()
         return self._tips != before
 
     def _overlay(self, branch: str) -> Overlay:
@@ -146,8 +156,7 @@ class Follower:
     def _is_behind(self, head: Oid, noted: str) -> bool:
         return self._repo.resolve(noted) is None or log.is_ancestor(self._repo, head, noted)
 
-    def _land_on_default(self, overlay: Overlay) -> bool:
-        code = BranchCode(overlay)
+    def _land_on_default(self, overlay: Overlay, code: BranchCode) -> bool:
         tip = code.tip
         state = overlay.state
         mark = f"landed/{tip}/{self._clone}"
@@ -176,14 +185,13 @@ class Follower:
             )
         return False
 
-    def _land_here(self, overlay: Overlay, here: Overlay) -> None:
+    def _land_here(self, overlay: Overlay, here: Overlay, code: BranchCode) -> None:
         """One isolated branch was merged into another."""
         head = self._position.head
         if overlay.ref == here.ref or head is None:
             return
         if not (here.state.get("isolated") or is_covered(here.branch, self._position)):
             return
-        code = BranchCode(overlay)
         tip = code.tip
         mark = f"took/{tip}"
         # Code that this branch started from was not merged into it.

@@ -15,6 +15,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitbeads.model.shapes import Commit
 
+#: Options of `git log` that leave out the commits which cannot have a trailer of ours.
+WITH_TRAILERS = (
+    "--extended-regexp",
+    "--regexp-ignore-case",
+    "--grep=^[[:space:]]*(bead|closes)[[:space:]]*:",
+)
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _ORIGIN = "refs/remotes/origin/"
 
@@ -51,13 +57,15 @@ class Position:
         )
         if overlays:  # so is a branch's coming or going
             overlays += [*sorted(repo.refs("refs/heads/")), str(_size(repo.git_dir + "/logs/HEAD"))]
+        gates = requests.gates(db, times.now())
+        self._has_overlays = bool(overlays)
         self._state = "\n".join(
             (
                 " ".join(self.default_tips),
                 self.head or "",
                 ascii(self.branch),
                 ascii(overlays),
-                requests.gates(db, times.now()),
+                gates,
             )
         )
 
@@ -70,8 +78,35 @@ class Position:
         lines = database.get_state(self._db, self._key).split("\n")
         return (lines[0].split(), lines[1].split()) if len(lines) > 1 else None
 
+    def moved_idly(self, repo: Repo) -> bool:
+        """Whether the code has only got commits that mean nothing to the issues.
+
+        Most do not, and one question to git then spares a read the whole write path.
+        """
+        known = self.last_known()
+        if not known or self._has_overlays or to_close(self._db):
+            return False
+        if requests.has_self_opening_gates(self._db):
+            return False
+        defaults, heads = known
+        # A commit that this branch had may have reached the default one, and then counts anew.
+        tips = {*self.default_tips, *filter(None, [self.head])}
+        seen = defaults if self.default_tips != defaults else [*defaults, *heads]
+        revisions = (*tips, *(f"^{oid}" for oid in seen), "--")
+        done = repo.try_git("rev-list", "-1", "--ignore-missing", *WITH_TRAILERS, *revisions)
+        return bool(tips) and not done.returncode and not done.stdout
+
     def remember(self) -> None:
         database.set_state(self._db, self._key, self._state)
+
+    def remember_if_free(self) -> None:
+        """`remember`, at the end of a read. If anybody has written since it began, leave it."""
+        try:
+            self._db.execute("PRAGMA busy_timeout = 0")
+            self.remember()
+            self._db.execute("COMMIT")
+        except database.FAULTS:
+            pass
 
 
 def _size(path: str) -> int:

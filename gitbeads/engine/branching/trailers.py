@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from gitbeads.engine.branching.position import Position, to_close
+from gitbeads.engine.branching.position import WITH_TRAILERS, Position, to_close
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git import log
 from gitbeads.git.log import Logged
@@ -17,11 +17,6 @@ from gitbeads.store.layout import ISSUES
 
 _TRAILER = r"([A-Za-z0-9-]+)[ \\t]*:[ \\t]*(.*)"
 _GITS_OWN = ("Signed-off-by: ", "(cherry picked from commit ")
-_GREP = (
-    "--extended-regexp",
-    "--regexp-ignore-case",
-    "--grep=^[[:space:]]*(bead|closes)[[:space:]]*:",
-)
 
 
 def trailers(message: str) -> list[tuple[str, str]]:
@@ -78,7 +73,9 @@ def follow(transaction: Transaction) -> None:
     def scan(tips: list[str], seen: list[str], landed: bool) -> None:
         if set(tips) - set(seen):
             revisions = (*tips, *(f"^{oid}" for oid in seen))
-            for commit in reversed(log.commits(repo, "--ignore-missing", *_GREP, *revisions)):
+            for commit in reversed(
+                log.commits(repo, "--ignore-missing", *WITH_TRAILERS, *revisions)
+            ):
                 _index(db, commit, landed, position.settings.get("prefix", ""))
 
     if position.head or position.default_tips:
