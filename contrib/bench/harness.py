@@ -1,11 +1,13 @@
 """Timing whole processes, in throwaway repositories."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import cached_property
 from pathlib import Path
 
 import corpus
@@ -15,6 +17,12 @@ ENV = {name: value for name, value in os.environ.items() if not name.startswith(
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "BEADS_ACTOR": "bench",
+    "PATH": f"{Path(BEADS).parent}{os.pathsep}{os.environ['PATH']}",
+    **{
+        f"GIT_{role}_{part}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for part, value in (("NAME", "bench"), ("EMAIL", "bench@example.com"))
+    },
 }
 ENV.pop("PYTHONDONTWRITEBYTECODE", None)
 FLOORS = {
@@ -133,6 +141,14 @@ class Project:
     def clone(self, name):
         timed(self.home, "git", "clone", "-q", self.remote.as_uri(), name)
         return self.home / name
+
+    @cached_property
+    def alone(self):
+        """A copy of a clone that has no remote."""
+        clone = shutil.copytree(self.a, self.home / "alone")
+        timed(clone, "git", "remote", "remove", "origin")
+        timed(clone, "git", "config", "--remove-section", "beads")
+        return clone
 
     def rebuild(self, clone):
         for path in clone.glob(".git/beads/index*"):

@@ -1,14 +1,20 @@
-"""The benchmark's suite for `next` and `stats`."""
+"""The benchmark's suite for `next`, `stats` and `prime`."""
 
+from corpus import Corpus
 from harness import BEADS, floors, interleave, ratio, table, timed
 
-COMMANDS = ("next", "next --json --limit 20", "stats", "stats --json", "stats --days 3650")
+COMMANDS = ("next", "next --json --limit 20", "stats", "stats --json", "stats --days 3650", "prime")
 
 
 def planning(projects, rounds):
-    """Ranking and statistics against the read floor."""
+    """Against the read floor. A session holds an issue, and there is a memory for 20 issues."""
+    words = Corpus(seed=2)
+    for project in projects:
+        lines = (f"remember '{words.sentence(15)}'" for _ in range(project.size // 20))
+        timed(project.alone, BEADS, "batch", stdin="\n".join(lines))
+        timed(project.alone, BEADS, "claim", "--next")
     jobs = {
-        (project.size, line): lambda p=project, words=line: timed(p.a, BEADS, *words.split())
+        (project.size, line): lambda p=project, words=line: timed(p.alone, BEADS, *words.split())
         for project in projects
         for line in COMMANDS
     }

@@ -7,7 +7,10 @@ import subprocess
 import tempfile
 from functools import partial
 
+from bulk import bulk
 from fleet import fleet
+from git_work import git_work
+from growth import growth
 from harness import BEADS, Project, floors, interleave, ratio, table, timed
 from history import history
 from peers import peers
@@ -15,6 +18,13 @@ from planning import planning
 from recovery import recovery
 
 SERIAL = itertools.count()
+READY = "ready --json --limit 20"
+PAIRS = (
+    ("create", READY),
+    ("update", READY),
+    ("close", READY),
+    ("claim --next, no remote", "create"),
+)
 
 
 def commands(projects, rounds):
@@ -24,16 +34,13 @@ def commands(projects, rounds):
         def run(*words, **env):
             return timed(project.a, BEADS, *words, env=env)
 
+        def claim():
+            return timed(project.alone, BEADS, "claim", "--next", "--session", f"s{next(SERIAL)}")
+
         ids = project.open_ids
         return {
-            ("ready --json --limit 20", "read floor"): lambda: run(
-                "ready", "--json", "--limit", "20"
-            ),
+            (READY, "read floor"): lambda: run(*READY.split()),
             ("show", "read floor"): lambda: run("show", ids[0]),
-            ("ready --json --limit 20", "bare Python"): lambda: run(
-                "ready", "--json", "--limit", "20"
-            ),
-            ("show", "bare Python"): lambda: run("show", ids[0]),
             ("search, a rare word", "read floor"): lambda: run("search", "bana", "-n", "20"),
             ("search, a common word", "read floor"): lambda: run("search", "error", "-n", "20"),
             ("search, two common words", "read floor"): lambda: run(
@@ -48,6 +55,7 @@ def commands(projects, rounds):
             ),
             ("update", "write floor"): lambda: run("update", ids[1], "--title", f"T{next(SERIAL)}"),
             ("close", "write floor"): lambda: run("close", ids.pop(), "--reason", "Done"),
+            ("claim --next, no remote", "write floor"): claim,
             ("create, pygit2 only", "write floor"): lambda: run(
                 "create", "A", BEADS_BACKEND="pygit2"
             ),
@@ -70,6 +78,14 @@ def commands(projects, rounds):
         (
             [name, floor, *(cell(size, name, floor) for size in each)]
             for name, floor in each[projects[0].size]
+        ),
+    )
+    times = {key[:2]: took[key] for key in every}
+    table(
+        ["Command", "Against", *(f"{size:,}" for size in each)],
+        (
+            [name, other, *(f"{times[size, name] / times[size, other]:.2f}" for size in each)]
+            for name, other in PAIRS
         ),
     )
 
@@ -102,37 +118,14 @@ def syncs(projects, rounds):
     )
 
 
-def bulk(projects, _rounds):
-    """Import, rebuild and size. Each time is against that of the size before it."""
-
-    def row(name, results):
-        before = [None, *results]
-        return [name] + [
-            f"{seconds:.2f} s{f' (x{seconds / last[0]:.1f})' if last else ''}, {memory:.0f} MB"
-            for (seconds, memory), last in zip(results, before, strict=False)
-        ]
-
-    rebuilds = zip(*([p.rebuild(p.b) for p in projects] for _ in range(3)), strict=True)
-    table(
-        ["Bulk work", *(f"{p.size:,}" for p in projects)],
-        [
-            row("import", [p.imported for p in projects]),
-            row("rebuilding the index", [sorted(runs)[1] for runs in rebuilds]),
-            ["packed store against JSONL"]
-            + [
-                f"{p.packed / p.export.stat().st_size:.2f} ({p.packed / 2**20:.1f} MB)"
-                for p in projects
-            ],
-        ],
-    )
-
-
 SUITES = {
     "commands": commands,
+    "git": git_work,
     "sync": syncs,
     "planning": planning,
     "recovery": recovery,
     "bulk": bulk,
+    "growth": growth,
     "history": history,
     "peers": peers,
     "fleet": fleet,

@@ -18,7 +18,8 @@ create "Checkout page" --id shop-epic -t epic -p 1
 create "Cart API" --id shop-cart --parent shop-epic -p 1
 create "Payment form" --id shop-pay --parent shop-epic --blocked-by shop-cart
 create "Receipt email" --id shop-mail --parent shop-epic --blocked-by shop-pay
-"""  #: Sends what Claude Code's hooks would, and then waits to be killed.
+"""
+#: Sends what Claude Code's hooks would, and then waits to be killed.
 _AGENT = """
 import json, subprocess, sys
 

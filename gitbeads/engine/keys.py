@@ -1,4 +1,4 @@
-"""The keys of our settings in git's config, which belong to one clone."""
+"""The keys of settings that several modules read. Those of git's config belong to one clone."""
 
 from __future__ import annotations
 
@@ -30,3 +30,8 @@ WIP_SHARE = "beads.wipshare"
 TRAIL_PUSH = "beads.trailpush"
 #: Followed by `NAME.url`.
 PROJECT = "beads.project."
+
+#: Shared settings: the proof that closed work must have, and when that was first asked for. Work
+#: that was closed before then is not judged by it.
+REQUIRE = "close.require"
+REQUIRED_SINCE = "close.require.since"

@@ -31,7 +31,8 @@ class Remote:
             raise NoRemote(
                 f"there is no remote called {name!r}",
                 f"Remotes here: {', '.join(repo.remotes()) or 'none'}. "
-                "Choose one with `git beads init --remote NAME`.",
+                "Choose one with `git beads init --remote NAME`. If it is gone for good, run "
+                "`git config --unset beads.remote`.",
             )
         self.name = name
         #: The name without any credentials, for messages.

@@ -112,7 +112,7 @@ SETTINGS = {
         keys.BD_SYNC,
         "false",
     ),
-    "close.require": Setting("What closed work must have: check, review, or both.", _check_proofs),
+    keys.REQUIRE: Setting("What closed work must have: check, review, or both.", _check_proofs),
     "check.command": Setting(
         "The check that `close` runs where the project requires one.", git_key=keys.CHECK_COMMAND
     ),
@@ -152,7 +152,8 @@ SETTINGS = {
         keys.TIMEOUT,
         str(remotes.TIMEOUT_SECONDS),
     ),
-}  #: Settings of bd, and what does their job here.
+}
+#: Settings of bd, and what does their job here.
 _INSTEAD = dict.fromkeys(
     ("sync.branch", "sync-branch"),
     "No sync branch is needed: run `git beads sync`. If the host accepts only branches, run "
@@ -198,8 +199,8 @@ def assign_shared(space: Workspace, key: str, value: str | None) -> None:
 
     def work(transaction: Transaction) -> None:
         draft = transaction.draft(layout.SETTINGS, layout.SETTINGS_UID)
-        if key == "close.require" and not draft.get(key):
-            draft.set(f"{key}.since", times.format_utc(times.now()))
+        if key == keys.REQUIRE and not draft.get(key):
+            draft.set(keys.REQUIRED_SINCE, times.format_utc(times.now()))
         draft.set(key, value)
         transaction.save(layout.SETTINGS, layout.SETTINGS_UID, draft, f"Set {key}")
 

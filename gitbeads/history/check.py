@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from gitbeads.engine import keys
 from gitbeads.engine.branching.trailers import mentioned, trailers
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import GitFailed, InvalidInput
@@ -47,7 +48,7 @@ def check(
                     Failure("open", issue.id, f"{issue.id} is {issue.status}: {issue.title}")
                 )
         if requirements.required(db):
-            since = times.instant(documents.settings(db).get(requirements.SINCE)) or 0
+            since = times.instant(documents.settings(db).get(keys.REQUIRED_SINCE)) or 0
             for issue in documents.load(
                 db, queries.Selection(db).where("closed >= ?", since).rows()
             ):

@@ -11,10 +11,6 @@ from gitbeads.index.database import Database
 from gitbeads.index.forms import any_form
 from gitbeads.model import quickjson
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 _MOST_WORDS = 120
 _MOST_TERMS = 40
 #: A word in more rows than this says little, and would cost the most to rank by.

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 ABOUT = "tracks"
 _TYPES = f"type IN {tuple(REQUEST_TYPES.values())}"
 #: Spelled so that SQLite uses the index `asking`.
-PENDING = f"issues INDEXED BY asking WHERE active AND {_TYPES}"  #: Conditions on a row of `issues`.
+PENDING = f"issues INDEXED BY asking WHERE active AND {_TYPES}"
+#: Conditions on a row of `issues`.
 IS_ONE = f"""{_TYPES} AND EXISTS (SELECT 1 FROM docs WHERE docs.n = issues.n
     AND json_type(doc, '$.metadata.request') = 'object')"""
 IN_REVIEW = f"""n IN (SELECT dst FROM edges WHERE edges.type = '{ABOUT}' AND dst IS NOT NULL

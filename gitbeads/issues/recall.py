@@ -10,7 +10,10 @@ from gitbeads.index import documents, likeness, memories, names, search
 from gitbeads.index.database import Database
 from gitbeads.index.queries import LIVE
 from gitbeads.model.schema import Issue, Issues
-from gitbeads.model.shapes import Memory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import Memory
 
 #: So few memories cost less to show than one that is missed.
 _FEW = 5

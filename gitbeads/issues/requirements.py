@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+from gitbeads.engine import keys
 from gitbeads.index import documents, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.model.schema import SYSTEM_TYPES, Issue
 
-SETTING = "close.require"
-#: When the setting was first made. Work that was closed before then is not judged by it.
-SINCE = "close.require.since"
 EXEMPT_LABEL = "no-proof"
 
 
 def required(db: Database) -> list[str]:
-    return [word for word in documents.settings(db).get(SETTING, "").split(",") if word]
+    return [word for word in documents.settings(db).get(keys.REQUIRE, "").split(",") if word]
 
 
 def lacking(db: Database, issue: Issue) -> list[str]:

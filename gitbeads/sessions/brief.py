@@ -10,9 +10,12 @@ from gitbeads.issues import recall
 from gitbeads.issues.recall import Focus
 from gitbeads.model import times
 from gitbeads.model.schema import Issue
-from gitbeads.model.shapes import LastCheckpoint, Memory
 from gitbeads.model.text import one_line, plain
 from gitbeads.sessions.budget import Item, Section, texts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import LastCheckpoint, Memory
 
 _MOST_ITEMS = 200
 _ANCESTORS = 3

@@ -18,10 +18,13 @@ from gitbeads.model.fields import listed
 from gitbeads.model.ids import derive_uid
 from gitbeads.model.records import latest, merge, values
 from gitbeads.model.schema import Issue
-from gitbeads.model.shapes import Checkpoint, LastCheckpoint, SessionEntry
 from gitbeads.model.types import Document, Record, Uid, Value
 from gitbeads.sessions import activity
 from gitbeads.store.layout import MAIN, SESSIONS_REF
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import Checkpoint, LastCheckpoint, SessionEntry
 
 #: A session counts as alive for this long after it was last seen.
 ALIVE = 15 * times.MINUTE
@@ -183,6 +186,8 @@ def registry(space: Workspace) -> list[SessionEntry]:
         found = everyone(space, objects)
 
     def entry(db: Database, session: Session) -> SessionEntry:
+        from gitbeads.model import shapes
+
         view: Document = {**session.view(db)}
         work = documents.load(db, session.work(db))
         held = [issue.id for issue in work if _holds(session, issue)]
@@ -199,7 +204,7 @@ def registry(space: Workspace) -> list[SessionEntry]:
             for text in view["questions"]
             if not queries.row_of(db, question_uid(view["actor"], text))
         ]
-        return cast("SessionEntry", {key: view[key] for key in SessionEntry.__annotations__})
+        return cast("SessionEntry", {key: view[key] for key in shapes.SessionEntry.__annotations__})
 
     return space.read(lambda db: [entry(db, session) for session in found])
 

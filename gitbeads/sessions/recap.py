@@ -17,7 +17,6 @@ from gitbeads.issues import memory
 from gitbeads.issues.recall import Focus
 from gitbeads.model import ids, times
 from gitbeads.model.limits import RECAP_CHARS
-from gitbeads.model.shapes import LastCheckpoint
 from gitbeads.model.text import plain
 from gitbeads.model.types import Document, Oid, Uid
 from gitbeads.sessions import brief, checkpoints, recorded, succession
@@ -28,6 +27,10 @@ from gitbeads.sessions.git_state import GitState
 from gitbeads.sessions.recordings import Recording
 from gitbeads.sessions.succession import Past
 from gitbeads.store.layout import MAIN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import LastCheckpoint
 
 _LEAST_BUDGET = 500
 _BRIEF_BYTES = 7000

@@ -30,8 +30,11 @@ from gitbeads.git.lock import write_lock
 from gitbeads.git.plumbing import Plumbing
 from gitbeads.git.repo import Repo
 from gitbeads.model import limits, times
-from gitbeads.model.shapes import Snapshot
 from gitbeads.model.types import Oid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import Snapshot
 
 LIFETIME = 14 * times.DAY
 MOST = 100

@@ -1,0 +1,60 @@
+"""Jobs that could grow with the square of their input, at one size and at ten times that."""
+
+import itertools
+
+from harness import BEADS, interleave, ratio, table, timed
+
+SERIAL = itertools.count()
+SMALL, LARGE = 200, 2_000
+
+
+def _issues(n, options=""):
+    return [f"create 'Task {i}' --id app-t{i}x {options}" for i in range(n)]
+
+
+def _chain(n):
+    return [*_issues(n), *(f"dep add app-t{i}x app-t{i - 1}x" for i in range(1, n))]
+
+
+def _closes(n):
+    return [f"close app-t{i}x" for i in range(n)]
+
+
+ONE = "create One --id app-one"
+#: Each gives the batches that set it up, the command that is timed, and that command's input.
+JOBS = {
+    "comments on one issue": lambda n: (
+        [[ONE]],
+        "batch",
+        [f"comment app-one {i}" for i in range(n)],
+    ),
+    "blockers of one issue": lambda n: (
+        [[ONE, *_issues(n)]],
+        "batch",
+        [f"dep add app-one app-t{i}x" for i in range(n)],
+    ),
+    "children of one issue": lambda n: ([[ONE]], "batch", _issues(n, "--parent app-one")),
+    "making a chain": lambda n: ([], "batch", _chain(n)),
+    "closing a chain": lambda n: ([_chain(n)], "batch", _closes(n)),
+    "undoing those closes": lambda n: ([_chain(n), _closes(n)], "undo", []),
+    "memories": lambda n: ([], "batch", [f"remember 'Fact number {i}'" for i in range(n)]),
+    "a word of 100 letters a step": lambda n: ([], "batch", [f"create One -d {'x' * 100 * n}"]),
+}
+
+
+def growth(projects, _rounds):
+    def once(name, size):
+        clone = projects[0].home / f"growth-{next(SERIAL)}"
+        timed(clone.parent, "git", "init", "-q", clone)
+        timed(clone, BEADS, "init", "--prefix", "app")
+        batches, command, lines = JOBS[name](size)
+        for batch in batches:
+            timed(clone, BEADS, "batch", stdin="\n".join(batch))
+        return timed(clone, BEADS, command, stdin="\n".join(lines))
+
+    jobs = {(name, n): lambda a=name, b=n: once(a, b) for name in JOBS for n in (SMALL, LARGE)}
+    took = interleave(jobs, 1)
+    table(
+        ["In one command", f"{LARGE:,} against {SMALL:,}"],
+        ([name, ratio(took[name, LARGE], took[name, SMALL])] for name in JOBS),
+    )

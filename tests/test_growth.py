@@ -1,0 +1,201 @@
+"""Work is counted, never timed: processes, SQL statements, and the bytes that are coded."""
+
+import itertools
+import os
+import sqlite3
+from collections import Counter
+from contextlib import closing, suppress
+
+import cbor2
+import pytest
+from support import BEADS, edge, record, script
+
+import gitbeads
+from gitbeads.index import projection
+from gitbeads.index.database import Database
+
+UNHOOKED = ("-c", f"core.hooksPath={os.devnull}")
+SERIAL = itertools.count()
+
+
+def gits(clone, *words):
+    """The git commands that one of ours runs."""
+    trace = clone.path.parent / f"trace-{next(SERIAL)}"
+    trace.touch()
+    clone.beads(*words, env={"GIT_TRACE": str(trace)})
+    return [line.split("built-in: git ")[1] for line in trace.read_text().splitlines()
+            if "built-in: git " in line]  # fmt: skip
+
+
+def commit_unseen(clone, name):
+    (clone.path / name).write_text(name)
+    clone.git("add", name)
+    clone.git(*UNHOOKED, "commit", "-qm", name)
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """Counts what this process does, and lets it go on as usual."""
+    done = Counter()
+    dumps, execute = cbor2.dumps, Database.execute
+
+    def counted_dumps(*arguments, **options):
+        data = dumps(*arguments, **options)
+        done["bytes"] += len(data)
+        return data
+
+    def counted_execute(db, *arguments):
+        def step():
+            done["steps"] += 1
+
+        done["statements"] += 1
+        db.set_progress_handler(step, 100)
+        return execute(db, *arguments)
+
+    monkeypatch.setattr(cbor2, "dumps", counted_dumps)
+    monkeypatch.setattr(Database, "execute", counted_execute)
+    return done
+
+
+def comments(api, names):
+    return lambda: api.atomically(lambda: [api.comment("x-one", name) for name in names])
+
+
+def blockers(api, names):
+    return lambda: api.atomically(lambda: [api.add_dependency("x-one", name) for name in names])
+
+
+def children(api, names):
+    return lambda: api.atomically(lambda: [api.create(name, parent="x-one") for name in names])
+
+
+def chain(api, names):
+    pairs = list(itertools.pairwise(names))
+    return lambda: api.atomically(lambda: [api.add_dependency(b, a) for a, b in pairs])
+
+
+def closing_a_chain(api, names):
+    chain(api, names)()
+    return lambda: api.atomically(lambda: [api.close(name) for name in names])
+
+
+def undoing_closes(api, names):
+    closing_a_chain(api, names)()
+    return api.undo
+
+
+@pytest.mark.parametrize(
+    "job", [comments, blockers, children, chain, closing_a_chain, undoing_closes]
+)
+def test_ten_times_the_job_is_ten_times_the_work(world, work, job):
+    def cost(size):
+        repo = world.repo(f"of-{size}")
+        repo.api.init(prefix="x")
+        names = [f"x-t{n}x" for n in range(size)]
+        repo.add("x-one", *names)
+        run = job(repo.api, names)
+        work.clear()
+        run()
+        return dict(work)
+
+    small, large = cost(25), cost(250)
+    assert small.keys() == {"bytes", "statements", "steps"}
+    assert {name: (n, large[name]) for name, n in small.items() if large[name] > 14 * n} == {}
+
+
+def test_what_a_failed_step_added_is_taken_back_and_the_rest_is_kept(repo):
+    repo.add("x-1", "x-2", "x-3")
+    api = repo.api
+
+    def fails():
+        api.comment("x-1", "Taken back")
+        api.add_dependency("x-1", "x-3")
+        assert len(api.get("x-1").comments) == 2
+        api.comment("x-1", "Taken back too")
+        api.add_dependency("x-3", "x-1")
+
+    def steps():
+        api.comment("x-1", "First")
+        api.add_dependency("x-1", "x-2")
+        with suppress(gitbeads.BeadsError):
+            api.atomically(fails)
+        api.comment("x-1", "Last")
+
+    api.atomically(steps)
+    for _ in ("as written", "as rebuilt"):
+        issue = repo.show("x-1")
+        assert [comment["text"] for comment in issue["comments"]] == ["First", "Last"]
+        assert [link["id"] for link in issue["dependencies"]] == ["x-2"]
+        repo.drop_index()
+
+
+def test_an_index_loaded_in_bulk_is_that_loaded_row_by_row(world, monkeypatch):
+    records = [
+        record(
+            f"x-{n}",
+            description=f"Text number {n}",
+            labels=[f"l{n % 3}"],
+            status="closed" if n % 4 == 0 else "open",
+            dependencies=[edge(f"x-{n // 2}"), edge(f"x-{n // 7}", "related")] if n > 7 else [],
+        )
+        for n in range(700)
+    ]
+
+    def tables(name, many):
+        monkeypatch.setattr(projection, "_MANY", many)
+        repo = world.repo(name)
+        repo.load(*records)
+        queries = [f"SELECT * FROM {table}" for table in ("issues", "docs", "labels", "edges")]
+        queries += ["SELECT rowid FROM words WHERE words MATCH 'text'"]
+        with closing(sqlite3.connect(repo.path / ".git/beads/index.sqlite")) as db:
+            return [db.execute(query).fetchall() for query in queries]
+
+    in_bulk = tables("bulk", 1)
+    assert all(len(rows) >= len(records) for rows in in_bulk)
+    assert in_bulk == tables("rows", 10**9)
+
+
+def test_git_starts_us_only_when_there_is_something_to_do(world, repo, monkeypatch):
+    repo.commit(readme="hello")
+    repo.beads("hooks", "install")
+    repo.add("x-1")
+    calls = world.path / "calls"
+    (world.path / "bin").mkdir()
+    script(world.path / "bin/git-beads", f'echo "$3" >>{calls}; exec {BEADS} "$@"')
+    monkeypatch.setenv("PATH", f"{world.path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    repo.git("checkout", "-qb", "topic")
+    for n in range(3):
+        repo.commit(**{f"file{n}": "text"})
+    repo.git("checkout", "-q", "main")
+    repo.commit(other="text")
+    repo.git("rebase", "-q", "main", "topic")
+    repo.git("checkout", "-q", "main")
+    assert not calls.exists()
+    repo.commit("Mend it\n\nCloses: x-1", mended="text")
+    assert calls.read_text().split() == ["post-commit"]
+    assert repo.show("x-1")["status"] == "closed"
+
+
+def test_processes_of_everyday_commands(repo):
+    repo.commit(readme="hello")
+    repo.add("x-1", "x-2")
+    assert gits(repo, "ready") == []
+    commit_unseen(repo, "unseen")
+    assert len(gits(repo, "ready")) == 1
+    assert gits(repo, "ready") == []
+    expected = ["config", "cat-file", "unpack-objects", "update-ref"]
+    for words in (["create", "New"], ["close", "x-1"], ["claim", "--next"]):
+        assert [line.split()[0] for line in gits(repo, *words)] == expected
+
+
+def test_other_isolated_branches_cost_no_processes(repo):
+    repo.commit(readme="hello")
+    repo.beads("init", "--isolate-branches")
+    repo.add("x-1")
+    counts = []
+    for n in range(10):
+        repo.git(*UNHOOKED, "checkout", "-qb", f"b{n}", "main")
+        commit_unseen(repo, f"file{n}")
+        counts.append(len(gits(repo, "create", f"On branch {n}")))
+    assert len(repo.git("for-each-ref", "refs/beads/branches").splitlines()) == 10
+    assert counts[9] == counts[3]
