@@ -57,9 +57,14 @@ def issues(
     With `surely`, only those of them that share more with the text than chance would give.
     """
     total = db.execute("SELECT coalesce(max(n), 0) + 1 FROM issues").fetchone()[0]
-    # The words of a title count in any of their forms.
-    queries = {t: any_form(t) if wanted[t] >= 2 and " " not in t else f'"{t}"' for t in wanted}
+    queries = {term: f'"{term}"' for term in wanted}
     having = {term: _having(db, "words", query) for term, query in queries.items()}
+    # A word of the title that no other issue has may count in another form. To allow that for
+    # every word finds fewer linked issues, since BM25 takes a rare form for a rare word.
+    for term, weight in wanted.items():
+        if weight >= 2 and " " not in term and len(having[term]) <= 1:
+            queries[term] = any_form(term)
+            having[term] = _having(db, "words", queries[term])
     worth = {
         term: wanted[term] * math.log(total / len(rows))
         for term, rows in having.items()
