@@ -388,7 +388,8 @@ def _row(label, results, figure, spell):
         if not isinstance(ours, float) or not isinstance(value, float | OverCap):
             return spell(value) if isinstance(value, float) else str(value)
         if isinstance(value, OverCap):
-            return f"over {value.seconds / ours:.0f} ({value})"
+            known = value.seconds >= ours
+            return f"over {value.seconds / ours:.0f} ({value})" if known else str(value)
         text = f"{value / ours:.2f} ({spell(value)})"
         return f"**{text}**" if value < ours else text
 
