@@ -151,10 +151,9 @@ COMMIT;
 """
 
 
-def _connect(path: str, options: str) -> Database:
-    quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+def _open(address: str) -> Database:
     db = sqlite3.connect(
-        f"file:{quoted}?{options}",
+        address,
         uri=True,
         isolation_level=None,
         timeout=60,
@@ -162,6 +161,12 @@ def _connect(path: str, options: str) -> Database:
         check_same_thread=False,  # for loader.py
     )
     db.create_function("unpacked", 1, packing.text, deterministic=True)
+    return db
+
+
+def _connect(path: str, options: str) -> Database:
+    quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    db = _open(f"file:{quoted}?{options}")
     try:
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             raise sqlite3.DatabaseError("the index has another version")
@@ -219,10 +224,7 @@ def create(path: str, source: Database | None = None) -> Database:
 
 def in_memory(source: Database | None) -> Database:
     """A private index that starts as a copy of `source`, or empty."""
-    db = sqlite3.connect(
-        ":memory:", isolation_level=None, factory=Database, check_same_thread=False
-    )
-    db.create_function("unpacked", 1, packing.text, deterministic=True)
+    db = _open(":memory:")
     if source is None:
         _make_tables(db)
     else:

@@ -81,9 +81,13 @@ def issue_page(db: Database, id: str) -> IssuePage:
     return IssuePage(card, links(db, n), commits_of(db, card.issue.id))
 
 
+def _has_words(text: str) -> bool:
+    return bool(text.strip('"\0 \t\n'))
+
+
 def matching(db: Database, filters: Filters, text: str, stage: str | None = None) -> Selection:
     found = read.select(db, filters, deep=True).where(LIVE)
-    found = found.containing(text) if text.strip('"\0 \t\n') else found
+    found = found.containing(text) if _has_words(text) else found
     if stage and not filters.get("issue_type"):  # those are in the inbox, and with their issues
         found = found.where(f"NOT ({requests.IS_ONE})")
     return in_stage(found, stage) if stage else found
@@ -113,13 +117,14 @@ def page(
     db: Database, filters: Filters, text: str, stage: str | None, sort: str, number: int
 ) -> Page:
     """That page; past the end, the last one. In the usual order, the best matches lead."""
-    scope = matching(db, filters, "", stage)
     found = matching(db, filters, text, stage)
     total = found.count()
     number = max(1, min(number, -(-total // limits.PAGE)))
     most = number * limits.PAGE
-    is_search = text.strip('"\0 \t\n') and (sort == "priority" or stage == "closed")
-    rows = scope.best_matches(text, most) if is_search else ordered(found, sort, most)
+    if _has_words(text) and (sort == "priority" or stage == "closed"):
+        rows = matching(db, filters, "", stage).best_matches(text, most)
+    else:
+        rows = ordered(found, sort, most)
     return Page(cards(db, rows[most - limits.PAGE :]), total, number)
 
 
