@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import re
 
 from gitbeads.errors import InvalidInput
@@ -10,13 +11,14 @@ from gitbeads.formats.report import ImportReport
 
 #: What a file is told to be in without `--encoding`.
 _USUAL = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_PIECE = 2**20
 
 
 def as_utf8(data: bytes, report: ImportReport, encoding: str | None = None) -> bytes:
     """The file as UTF-8, without a byte-order mark and with lines that end in LF."""
     name = encoding or _detect(data, report)
     try:
-        data = data.decode(name, "strict" if encoding else "replace").encode()
+        data = data.decode(encoding).encode() if encoding else _recoded(data, name)
     except LookupError:
         raise InvalidInput(
             f"{encoding!r} is not an encoding", "Name one like cp1252, mac-roman or shift-jis."
@@ -24,7 +26,16 @@ def as_utf8(data: bytes, report: ImportReport, encoding: str | None = None) -> b
     except ValueError as error:
         raise InvalidInput(f"the file is not {encoding} ({error})", "Name another.") from None
     data = data.removeprefix(codecs.BOM_UTF8)
-    return data if b"\n" in data.rstrip() else data.replace(b"\r", b"\n")
+    return data if re.search(rb"\n[^\S\n]*+\S", data) else data.replace(b"\r", b"\n")
+
+
+def _recoded(data: bytes, encoding: str) -> bytes:
+    """In pieces, since a large file as one text would take up to four times its size."""
+    recoded = io.BytesIO()
+    pieces = (data[start : start + _PIECE] for start in range(0, len(data), _PIECE))
+    for piece in codecs.iterdecode(pieces, encoding, "replace"):
+        recoded.write(piece.encode())
+    return recoded.getvalue()
 
 
 def _detect(data: bytes, report: ImportReport) -> str:

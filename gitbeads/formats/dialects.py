@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import marshal
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from sys import intern
 from unicodedata import normalize
 
 from gitbeads.errors import InvalidInput, LimitExceeded
@@ -18,6 +18,7 @@ from gitbeads.model.fields import Field, Time
 from gitbeads.model.schema import COMPOUNDS, DERIVED, FIELDS, PARENT
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id
+from gitbeads.spool import Kept, Spool
 
 _SPELLINGS = {"tags": "labels", "type": "issue_type"}
 _KNOWN = frozenset(
@@ -26,7 +27,6 @@ _KNOWN = frozenset(
 #: Plans are made in the reader's zone. Other times must mean the same to every importer.
 _LOCAL_TIMES = ("due_at", "defer_until")
 DEFAULTS = {name: spec.default for name, spec in FIELDS.items() if spec.default is not None}
-_REPEATED = frozenset(("status", "issue_type", "assignee", "owner", "created_by"))
 _PLACEHOLDER_TITLES = ("", "[deleted]", "(deleted)")
 
 
@@ -46,6 +46,18 @@ class Incoming:
     covers: frozenset[str] | None = None
     #: The issue that it is, if its file was once imported as a plain checklist.
     former: Uid | None = None
+    _spool: Spool | None = None
+    _kept: Kept = b""
+
+    def stow(self, spool: Spool) -> None:
+        """Move `values` out of memory. From now on, only `whole()` has them."""
+        self._spool, self._kept = spool, spool.put(marshal.dumps(self.values))
+        del self.values
+
+    def whole(self) -> Incoming:
+        if self._spool is None:
+            return self
+        return replace(self, values=marshal.loads(self._spool.get(self._kept)), _spool=None)
 
 
 @dataclass(slots=True)
@@ -180,8 +192,7 @@ class _IssueReader:
             self._set_aside(spec.name, raw, error.message + instead)
             return
         if value is not None:
-            # Most issues repeat a few words, and a large file is held in memory whole.
-            self._values[spec.name] = intern(value) if spec.name in _REPEATED else value
+            self._values[spec.name] = value
 
     def _time(self, name: str, raw: Value) -> str | None:
         if raw is None or raw == "":
@@ -327,13 +338,16 @@ def read_file(data: bytes, report: ImportReport) -> list[Incoming | Memory]:
 
 
 def read_all(
-    objects: Iterable[tuple[int, Document]], report: ImportReport
+    objects: Iterable[tuple[int, Document]], report: ImportReport, spool: Spool | None = None
 ) -> list[Incoming | Memory]:
+    """With a `spool`, the issues are stowed in it."""
     found = []
     for line, raw in objects:
         name = raw["id"][:80] if isinstance(raw.get("id"), str) else None
         try:
-            found.append(read(line, raw, partial(report.notice, line, id=name)))
+            found.append(item := read(line, raw, partial(report.notice, line, id=name)))
+            if spool and isinstance(item, Incoming):
+                item.stow(spool)
         except (InvalidInput, LimitExceeded) as error:
             report.error(line, error.message, name)
     return found

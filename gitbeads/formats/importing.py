@@ -144,7 +144,7 @@ class _Import:
         versions = self._matcher.versions
         with transaction.index.expecting(len(versions)):
             for done, uid in enumerate(sorted(versions), 1):
-                self._issue(uid, versions[uid])
+                self._issue(uid, [version.whole() for version in versions[uid]])
                 transaction.context.progress("Importing", done, len(versions))
         index = transaction.index
         index.link()

@@ -33,11 +33,14 @@ class Matcher:
         self._transaction = transaction
         self._report = report
         self._named: dict[str, list[Uid]] = {}
+        self._is_first = queries.size(transaction.db) == 0
         #: The records that were placed, by the issue that they are about.
         self.versions: dict[Uid, list[Incoming]] = {}
 
     def holders(self, name: str) -> list[Uid]:
         """The issues that have this name, in the store or earlier in the file."""
+        if self._is_first:
+            return self._named.setdefault(name, [])
         if name not in self._named:
             db, usual = self._transaction.db, ids.uid_for_name(name)
             holders = queries.named(db, name)
@@ -67,6 +70,7 @@ class Matcher:
         ):
             uid = usual  # it came here before, through a tool that dropped its uid
         if uid is None and holders:
+            issue = issue.whole()
             content = (issue.values["title"], str(times.instant(issue.values["created_at"])))
             twin = self._renamed(issue, ids.derive_uid("twin", *content))
             self.place(replace(twin, uid=ids.uid_for_name(twin.name)))
@@ -106,7 +110,10 @@ class Matcher:
     def _is_another(self, issue: Incoming, uid: Uid) -> bool:
         """Only a different title and a different creation together make a different issue."""
         earlier = self.versions.get(uid)
-        other = earlier[0].values if earlier else values(self._transaction.record(ISSUES, uid))
+        issue = issue.whole()
+        other = (
+            earlier[0].whole().values if earlier else values(self._transaction.record(ISSUES, uid))
+        )
         if dialects.is_placeholder(issue.values) or dialects.is_placeholder(other):
             return False
         created = {times.instant(side.get("created_at")) for side in (issue.values, other)}

@@ -22,6 +22,7 @@ from gitbeads.formats import (
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.types import Document
+from gitbeads.spool import Spool
 
 FORMATS = ("jsonl", "csv", "markdown")
 _ENDINGS = {"json": "jsonl", "ndjson": "jsonl", "tsv": "csv", "md": "markdown"}
@@ -29,6 +30,8 @@ _JSON = re.compile(rb"\s*(\[\s*)*(\{|\Z)|\s*\[\s*\]\s*\Z")
 _JSON_LINE = re.compile(rb'(?m)^\{\s*"')
 #: How much of a file is looked at to tell its format.
 _SAMPLE_BYTES = 256 * 1024
+#: Parsed records take twice the room of their file, so those of a larger one wait on disk.
+_LARGE_BYTES = 16 * 2**20
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -113,7 +116,8 @@ def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[In
                     unknown.update(dict.fromkeys(dialects.unknown_keys(raw)))
                 yield line, raw
 
-    found = [*dialects.read_all(from_bd(), report), *gh.read(from_github, report)]
+    spool = Spool() if len(data) > _LARGE_BYTES else None
+    found = [*dialects.read_all(from_bd(), report, spool), *gh.read(from_github, report)]
     report.unknown += unknown
     if foreign:
         found += sheets.read_records(foreign, report, how)

@@ -7,7 +7,7 @@ import re
 import struct
 import time
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitbeads.errors import DamagedData
@@ -72,9 +72,11 @@ def format_commit(tree: Oid, parents: Sequence[Oid], name: str, email: str, mess
     return "\n".join([*head, "", message, ""]).encode(errors="replace")
 
 
-def pack_stream(algorithm: str, objects: Collection[RawObject], level: int) -> Iterator[bytes]:
-    """A version 2 pack of whole objects, in pieces."""
-    piece = b"PACK" + struct.pack(">II", 2, len(objects))
+def pack_stream(
+    algorithm: str, objects: Iterable[RawObject], count: int, level: int
+) -> Iterator[bytes]:
+    """A version 2 pack of `count` whole objects, in pieces."""
+    piece = b"PACK" + struct.pack(">II", 2, count)
     checksum = hashlib.new(algorithm, piece)
     yield piece
     for kind, data in objects:
@@ -85,7 +87,9 @@ def pack_stream(algorithm: str, objects: Collection[RawObject], level: int) -> I
             header[-1] |= 0x80
             header.append(size & 0x7F)
             size >>= 7
-        piece = bytes(header) + zlib.compress(data, level)
+        # A small window is quicker to set up, and most records fit in it.
+        packer = zlib.compressobj(level, zlib.DEFLATED, *((12, 5) if len(data) < 4096 else (15, 8)))
+        piece = bytes(header) + packer.compress(data) + packer.flush()
         checksum.update(piece)
         yield piece
     yield checksum.digest()

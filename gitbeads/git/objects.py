@@ -1,14 +1,14 @@
 """One gateway to git's objects and refs.
 
-New objects are staged in memory, where they can already be read. So a merge can be worked out
-in a read-only repository, and a change that is abandoned leaves nothing on disk.
+New objects are staged outside the repository, where they can already be read. So a merge can be
+worked out in a read-only repository, and a change that is abandoned leaves nothing behind.
 """
 
 from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from gitbeads.errors import GitFailed, InvalidInput
@@ -19,6 +19,7 @@ from gitbeads.git.lock import clear_ref_lock
 from gitbeads.git.plumbing import Plumbing
 from gitbeads.git.repo import Repo
 from gitbeads.model.types import Oid
+from gitbeads.spool import Kept, Spool
 
 #: Enough for every shard of one kind of record.
 _CACHED_TREES = 320
@@ -43,9 +44,10 @@ class Objects:
             raise InvalidInput(f"BEADS_BACKEND is {wanted!r}", "Use pygit2 or plumbing.")
         self._backend = self._libgit2() if wanted == "pygit2" else self._plumbing
         self._reads_until_switch = -1 if wanted else _READS_THAT_REPAY_PYGIT2
-        self._staged: dict[Oid, RawObject] = {}
+        self._spool = Spool()
+        self._staged: dict[Oid, tuple[int, Kept]] = {}
         #: What was flushed. Until a ref holds it, `git gc --prune=now` may remove it from disk.
-        self._flushed: dict[Oid, RawObject] = {}
+        self._flushed: dict[Oid, tuple[int, Kept]] = {}
         #: If any of that was removed, so was one of these: each loose object, and one of each pack.
         self._witnesses: list[Oid] = []
         self._trees: dict[Oid, Tree] = {}
@@ -76,11 +78,17 @@ class Objects:
 
     def read(self, oid: Oid) -> bytes:
         if staged := self._staged.get(oid) or self._flushed.get(oid):
-            return staged[1]
+            return self._spool.get(staged[1])
         self._reads_until_switch -= 1
         if self._reads_until_switch == 0:
             self._backend = self._libgit2()
         return self._backend.read(oid)
+
+    def read_ahead(self, oids: Sequence[Oid]) -> Generator[bytes | None, None, None]:
+        """Many objects, which git unpacks while we work. None is for one that `read` must get."""
+        if len(oids) < _READS_THAT_REPAY_PYGIT2 or os.environ.get("BEADS_BACKEND") == "pygit2":
+            return (None for _ in oids)
+        return self._plumbing.read_each(oids)
 
     def tree(self, oid: Oid | None) -> Tree:
         """A tree's entries, not to be changed. None is the empty tree."""
@@ -113,8 +121,11 @@ class Objects:
 
     def _stage(self, kind: int, data: bytes) -> Oid:
         oid = formats.object_id(self._algorithm, kind, data)
-        self._staged[oid] = (kind, data)
+        self._staged[oid] = (kind, self._spool.put(data))
         return oid
+
+    def _contents(self, kept: Iterable[tuple[int, Kept]]) -> Iterator[RawObject]:
+        return ((kind, self._spool.get(data)) for kind, data in kept)
 
     def flush(self) -> None:
         """Put what is staged on disk."""
@@ -124,10 +135,10 @@ class Objects:
         self._flushed |= new
         try:
             if len(new) >= _PACK_THRESHOLD:
-                self._plumbing.write_pack(new.values())
+                self._plumbing.write_pack(self._contents(new.values()), len(new))
                 self._witnesses.append(next(reversed(new)))
             else:
-                self._backend.write(new.values())
+                self._backend.write([*self._contents(new.values())])
                 self._witnesses += new
         except GitFailed:
             self._write_again()
@@ -139,7 +150,7 @@ class Objects:
         objects = [*self._flushed.values(), (formats.BLOB, os.urandom(16))]
         for tries_left in reversed(range(_TRIES)):
             try:
-                self._plumbing.write_pack(objects)
+                self._plumbing.write_pack(self._contents(objects), len(objects))
                 break
             except GitFailed:
                 if not tries_left:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Collection
+import threading
+from collections.abc import Collection, Generator, Iterable, Sequence
 from contextlib import suppress
+from typing import IO
 
 from gitbeads.git import process
 from gitbeads.git.backend import Backend, missing, too_large
@@ -32,34 +34,56 @@ class Plumbing(Backend):
         self._reader: subprocess.Popen[bytes] | None = None
 
     def read(self, oid: Oid) -> bytes:
-        if self._reader is None:
-            # A partial clone would fetch missing objects one by one, with no time limit.
-            self._reader = process.start(
-                self._repo.arguments("cat-file", "--batch"),
-                self._repo.cwd,
-                env=process.environment(GIT_ALLOW_PROTOCOL="none", GIT_NO_LAZY_FETCH="1"),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
+        self._reader = self._reader or self._start_reader()
         ask, answer = self._reader.stdin, self._reader.stdout
         assert ask and answer
         with suppress(BrokenPipeError):
             os.write(ask.fileno(), oid.encode() + b"\n")
-        header = answer.readline().split()
-        size = int(header[2]) if len(header) == 3 else -1
-        if 0 <= size <= limits.OBJECT_BYTES and len(data := answer.read(size + 1)) > size:
-            return data[:-1]
+        size, data = _next_object(answer)
+        if data is not None:
+            return data
         self.close()
         raise too_large(size) if size > limits.OBJECT_BYTES else missing(oid)
 
+    def read_each(self, oids: Sequence[Oid]) -> Generator[bytes | None, None, None]:
+        """None for an object that git lacks; and for all from one that is damaged or too large."""
+        with self._start_reader("--buffer") as reader:
+            ask, answer = reader.stdin, reader.stdout
+            assert ask and answer
+
+            def ask_all() -> None:
+                with suppress(BrokenPipeError), ask:
+                    ask.write("".join(f"{oid}\n" for oid in oids).encode())
+
+            (asking := threading.Thread(target=ask_all, daemon=True)).start()
+            in_step = True
+            try:
+                for _ in oids:
+                    size, data = _next_object(answer) if in_step else (0, None)
+                    in_step = data is not None or size < 0
+                    yield data
+            finally:
+                reader.kill()
+                asking.join()
+
+    def _start_reader(self, *options: str) -> subprocess.Popen[bytes]:
+        # A partial clone would fetch missing objects one by one, with no time limit.
+        return process.start(
+            self._repo.arguments("cat-file", "--batch", *options),
+            self._repo.cwd,
+            env=process.environment(GIT_ALLOW_PROTOCOL="none", GIT_NO_LAZY_FETCH="1"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+
     def write(self, objects: Collection[RawObject]) -> None:
-        self._store(objects, packed=False)
+        self._store(objects, len(objects), packed=False)
 
-    def write_pack(self, objects: Collection[RawObject]) -> None:
-        self._store(objects, packed=True)
+    def write_pack(self, objects: Iterable[RawObject], count: int) -> None:
+        self._store(objects, count, packed=True)
 
-    def _store(self, objects: Collection[RawObject], *, packed: bool) -> None:
+    def _store(self, objects: Iterable[RawObject], count: int, *, packed: bool) -> None:
         command = ("index-pack", "--stdin") if packed else ("unpack-objects", "-q")
         with process.start(
             self._repo.arguments(*_DURABLE, *command),
@@ -70,7 +94,9 @@ class Plumbing(Backend):
         ) as child:
             assert child.stdin
             with suppress(BrokenPipeError):
-                child.stdin.writelines(pack_stream(self._algorithm, objects, 6 if packed else 0))
+                child.stdin.writelines(
+                    pack_stream(self._algorithm, objects, count, 6 if packed else 0)
+                )
             _, errors = child.communicate()
         if child.returncode:
             raise process.failure("write objects", errors.decode(errors="replace"))
@@ -94,3 +120,12 @@ class Plumbing(Backend):
             with self._reader:
                 self._reader.kill()
             self._reader = None
+
+
+def _next_object(answer: IO[bytes]) -> tuple[int, bytes | None]:
+    """The size that `git cat-file` gives, or -1; and the content, if it is whole and allowed."""
+    header = answer.readline().split()
+    size = int(header[2]) if len(header) == 3 else -1
+    if 0 <= size <= limits.OBJECT_BYTES and len(data := answer.read(size + 1)) > size:
+        return size, data[:-1]
+    return size, None

@@ -48,7 +48,7 @@ class Database(sqlite3.Connection):
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 5
+VERSION = 6
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -110,6 +110,9 @@ CREATE INDEX by_target_name ON edges (name) WHERE loose;
 CREATE VIRTUAL TABLE words USING fts5 (
     title, body, content='', tokenize='unicode61 remove_diacritics 2'
 );
+
+-- Room for all that one statement of loader.py brings.
+INSERT INTO words (words, rank) VALUES ('hashsize', 16000000);
 
 -- The titles again. Search looks here first, and a common word's list is far shorter.
 CREATE VIRTUAL TABLE titles USING fts5 (

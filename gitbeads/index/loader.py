@@ -7,7 +7,8 @@ from itertools import chain
 
 from gitbeads.index.database import Database
 
-_ISSUES_AT_ONCE = 500
+#: The full-text tables write a segment for each statement, and few large ones merge soonest.
+_BATCH, _LARGE_BATCH = 512, 2048
 #: SQLite's limit on the parameters of a statement.
 _MOST_VALUES = 32766
 
@@ -20,12 +21,13 @@ class Loader:
     Nothing else may use the database between `add` and `drain`.
     """
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, expected: int) -> None:
         self._db = db
         self._pool = ThreadPoolExecutor(1)
         self._running: Future[None] | None = None
         self._rows: Rows = {}
         self._issues = 0
+        self._batch = _LARGE_BATCH if expected > 20 * _LARGE_BATCH else _BATCH
 
     def add(self, into: str, row: tuple[object, ...]) -> None:
         """`into` is a table, with any list of columns."""
@@ -33,7 +35,7 @@ class Loader:
 
     def end_issue(self) -> None:
         self._issues += 1
-        if self._issues == _ISSUES_AT_ONCE:
+        if self._issues == self._batch:
             self._wait()
             self._running = self._pool.submit(self._insert, self._take())
 
@@ -57,6 +59,9 @@ class Loader:
         for into, rows in tables.items():
             places = f"({', '.join('?' * len(rows[0]))})"
             most = _MOST_VALUES // len(rows[0])
-            for some in (rows[start : start + most] for start in range(0, len(rows), most)):
-                values = ", ".join([places] * len(some))
+            while rows:
+                # In powers of two, as each length is a statement to compile and to keep in memory.
+                count = 1 << min(len(rows), most).bit_length() - 1
+                some, rows = rows[:count], rows[count:]
+                values = ", ".join([places] * count)
                 self._db.execute(f"INSERT INTO {into} VALUES {values}", [*chain(*some)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from gitbeads.git.objects import Objects
 from gitbeads.index import packing, queries, readiness, search
@@ -71,10 +71,12 @@ class Projection:
     ) -> None:
         """Change an index of the tree `old` into one of the tree `new`."""
         changes = list(trees.diff(objects, old, new))
-        with self.expecting(len(changes)):
+        blobs = [change.new for change in changes if change.new]
+        with self.expecting(len(changes)), closing(objects.read_ahead(blobs)) as contents:
             for done, change in enumerate(changes, 1):
+                content = next(contents) if change.new else None
                 if place := layout.identify(change.path):
-                    record, fault = trees.load(objects, change.new)
+                    record, fault = trees.load(objects, change.new, content)
                     if fault:
                         self.set_aside.append((change.path, fault))
                     self.put(*place, record)
@@ -90,7 +92,7 @@ class Projection:
 
         self._present = {uid for (uid,) in self.db.execute("SELECT uid FROM issues")}
         self._present.update(uid for (uid,) in self.db.execute("SELECT uid FROM marks"))
-        self._loader, self._last_row = (loader := Loader(self.db)), queries.size(self.db)
+        self._loader, self._last_row = (loader := Loader(self.db, count)), queries.size(self.db)
         try:
             yield
             loader.drain()
@@ -167,7 +169,8 @@ class Projection:
             self._unlinked.add(n)
         self.created.add(n)
         self._names.update((uid, doc["id"]))
-        self._unsettled.add(n)
+        if doc["status"] not in INACTIVE:  # `link` sees to what any other can affect
+            self._unsettled.add(n)
 
     def _add_text(
         self, insert: _Insert, n: int, doc: Document, words: tuple[str, str] | None

@@ -64,14 +64,17 @@ def _measure(what: str, value: Value, depth: int) -> int:
             return len(value) if value.isascii() else len(value.encode())
         except UnicodeEncodeError:
             raise InvalidInput(f"{what} is not valid Unicode text", "Pass it as UTF-8.") from None
-    if value is None or kind is bool or (kind is int and -(2**64) <= value < 2**64):
-        return 1
-    if kind is float and value - value == 0:  # neither NaN nor an infinity
-        return 1
-    if kind is bytes:
-        return len(value)
-    if kind is dict and all(type(key) is str for key in value):
+    if kind is dict and {*map(type, value)} <= {str}:
         value = [*value, *value.values()]
+    elif (
+        value is None
+        or kind is bool
+        or (kind is int and -(2**64) <= value < 2**64)
+        or (kind is float and value - value == 0)
+    ):
+        return 1
+    elif kind is bytes:
+        return len(value)
     elif kind is not list:
         raise InvalidInput(
             f"{what} holds a value ({kind.__name__}) that cannot be stored",
@@ -79,4 +82,8 @@ def _measure(what: str, value: Value, depth: int) -> int:
         )
     if depth >= NESTING:
         raise LimitExceeded(f"{what} is nested more than {NESTING} deep", "Flatten it.")
-    return 1 + sum(_measure(what, item, depth + 1) for item in value)
+    size = 1
+    for item in value:
+        is_plain = type(item) is str and item.isascii()
+        size += len(item) if is_plain else _measure(what, item, depth + 1)
+    return size

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from gitbeads.errors import InvalidInput
 from gitbeads.model.text import count
@@ -42,8 +43,11 @@ def format_local(instant: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
 
 def instant(text: object) -> int | None:
     """The instant of a stored time, or None if it is not one."""
-    if not isinstance(text, str):
-        return None
+    return _instant(text) if isinstance(text, str) else None
+
+
+@lru_cache(maxsize=16)  # an issue's few times are each checked, compared and indexed
+def _instant(text: str) -> int | None:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

@@ -5,6 +5,7 @@ The view is total: a register of the wrong shape, which a remote may send, reads
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from gitbeads.errors import BeadsError
@@ -29,7 +30,6 @@ _RESERVED = frozenset(
         "_type",
     )
 )
-_SETS = ("label", "dep", "comment", "note", "attempt", "metadata", "extra", "claim", "tick")
 
 
 class Edge(NamedTuple):
@@ -43,19 +43,16 @@ class Edge(NamedTuple):
 def issue_view(uid: Uid, record: Record) -> tuple[Document, list[Edge]]:
     """The issue's JSON, and apart from it the edges, whose targets the index resolves."""
     live = values(record)
-    sets: dict[str, Document] = {name: {} for name in _SETS}
-    for key in sorted(key for key in live if "/" in key):
+    sets: defaultdict[str, Document] = defaultdict(dict)
+    for key in sorted([key for key in live if "/" in key]):
         group, _, member = key.partition("/")
-        if group in sets:
-            sets[group][member] = live[key]
-
-    live["notes"] = joined_notes(record) if sets["note"] else live.get("notes")
-    if sets["tick"]:
+        sets[group][member] = live[key]
+    live["notes"] = joined_notes(record) if "note" in sets else live.get("notes")
+    if "tick" in sets:
         live["acceptance_criteria"] = text_of(record, "acceptance_criteria")
     doc: Document = {"id": uid, "title": ""}
     for name, field in FIELDS.items():
-        value = live.get(name)
-        if value is not None and value != "" and field.holds(value):
+        if name in live and (value := live[name]) not in (None, "") and field.holds(value):
             doc[name] = value
         elif field.default is not None:
             doc[name] = field.default
@@ -70,15 +67,15 @@ def issue_view(uid: Uid, record: Record) -> tuple[Document, list[Edge]]:
                 if isinstance(state.get(member), str):
                     doc[name] = state[member]
 
-    if sets["claim"] and doc["status"] in ("open", "in_progress") and (claim := holder(record)):
+    if "claim" in sets and doc["status"] in ("open", "in_progress") and (claim := holder(record)):
         doc |= {"status": "in_progress", "assignee": claim.actor, "claim": claim.view()}
     if (metadata := _metadata(live.get("metadata"), sets["metadata"])) is not None:
         doc["metadata"] = metadata
-    if sets["label"]:
+    if "label" in sets:
         doc["labels"] = list(sets["label"])
-    if comments := _entries(sets["comment"]):
+    if "comment" in sets and (comments := _entries(sets["comment"])):
         doc["comments"] = [{"id": entry["id"], "issue_id": doc["id"]} | entry for entry in comments]
-    if attempts := _entries(sets["attempt"]):
+    if "attempt" in sets and (attempts := _entries(sets["attempt"])):
         doc["attempts"] = [entry | {"failed": bool(entry.get("failed"))} for entry in attempts]
     for name, value in sets["extra"].items():
         if name not in _RESERVED:

@@ -35,12 +35,12 @@ def find(objects: Objects, tree: Oid | None, path: str) -> Oid | None:
     return blob_id(objects.tree(tree).get(name))
 
 
-def load(objects: Objects, blob: Oid | None) -> tuple[Record, str]:
+def load(objects: Objects, blob: Oid | None, content: bytes | None = None) -> tuple[Record, str]:
     """A blob's record; or an empty record, and why the blob is not one."""
     if blob is None:
         return {}, ""
     try:
-        return codec.decode(objects.read(blob)), ""
+        return codec.decode(objects.read(blob) if content is None else content), ""
     except MissingObject:
         raise
     except (DamagedData, LimitExceeded) as error:
