@@ -8,7 +8,7 @@ import sys
 import pytest
 from support import BEADS, MAIN, bound_by_permissions, record, run, sync
 
-from gitbeads.engine import session_store
+from gitbeads.engine import session_files, session_store
 from gitbeads.model import times
 
 SESSIONS = "refs/beads/sessions"
@@ -271,7 +271,7 @@ def test_sessions_sync_expire_and_do_not_grow_the_repository(pair, remote, trave
 
 def test_a_malformed_sessions_ref_stops_nothing(pair, remote):
     a, b = pair
-    uid = session_store.uid_of(b.api.session)
+    uid = session_files.uid_of(b.api.session)
     odd = {
         key: [times.now(), "x", [{"at": "?"}, 5]]
         for key in ("steps", "next", "seen_at", "seen_tip", "unheard")

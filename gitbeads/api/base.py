@@ -1,7 +1,9 @@
-"""What every operation does before and after its own work, whichever front end asked."""
+"""Opening a repository, and what every operation does before and after its own work."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
 from functools import wraps
 
 from gitbeads.api.wiring import Wiring
@@ -9,22 +11,50 @@ from gitbeads.engine import leases
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.git import sharing
+from gitbeads.git.repo import Repo
 from gitbeads.migration import stamps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any, TypeVar
 
     Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Base:
-    _space: Workspace
-    #: The folder that the tracker was opened in.
-    _folder: str
-    _wiring: Wiring
+    """What each subject's methods stand on. `Tracker` describes the arguments."""
+
     _operating = False
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        actor: str | None = None,
+        session: str | None = None,
+        at: str | None = None,
+        branch: str | None = None,
+        interactive: bool = False,
+        read_only: bool = False,
+        on_notice: Callable[[str], None] | None = None,
+        on_progress: Callable[[str, int, int], None] | None = None,
+    ) -> None:
+        self.notices: list[str] = []
+        self._path = None if path is None else os.path.abspath(path)
+        self._space = Workspace(
+            Repo.find(None if path is None else os.fspath(path)),
+            actor=actor,
+            session=session,
+            at=at,
+            branch=branch,
+            interactive=interactive,
+            read_only=read_only,
+            notify=on_notice or self.notices.append,
+            progress=on_progress,
+        )
+        #: The folder that the tracker was opened in.
+        self._folder = self._path or os.getcwd()
+        self._wiring = Wiring(self._space)
 
 
 def operation(method: Method) -> Method:

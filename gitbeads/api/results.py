@@ -46,7 +46,7 @@ from gitbeads.model.shapes import (
 )
 from gitbeads.planning.compaction import CompactReport
 from gitbeads.planning.epics import Epic
-from gitbeads.sessions.recap import Recap
+from gitbeads.sessions.budget import Recap
 from gitbeads.sessions.wip_restore import RestoreReport
 from gitbeads.setup.bd_script import BdScript
 from gitbeads.setup.checkouts import Worktree

@@ -12,10 +12,8 @@ from gitbeads.api.reading import Reading
 from gitbeads.api.setting_up import SettingUp
 from gitbeads.api.steering import Steering
 from gitbeads.api.syncing import Syncing
-from gitbeads.api.wiring import Wiring
 from gitbeads.api.working import Working
 from gitbeads.api.writing import Writing
-from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import NotARepository
 from gitbeads.git.repo import Repo
 from gitbeads.model import times
@@ -33,35 +31,6 @@ class Tracker(
     Warnings go to `on_notice`, or without one into the list `notices`.
     `on_progress` is called with (task, done, total) during long work.
     """
-
-    def __init__(
-        self,
-        path: str | os.PathLike[str] | None = None,
-        *,
-        actor: str | None = None,
-        session: str | None = None,
-        at: str | None = None,
-        branch: str | None = None,
-        interactive: bool = False,
-        read_only: bool = False,
-        on_notice: Callable[[str], None] | None = None,
-        on_progress: Callable[[str, int, int], None] | None = None,
-    ) -> None:
-        self.notices: list[str] = []
-        self._path = None if path is None else os.path.abspath(path)
-        self._space = Workspace(
-            Repo.find(None if path is None else os.fspath(path)),
-            actor=actor,
-            session=session,
-            at=at,
-            branch=branch,
-            interactive=interactive,
-            read_only=read_only,
-            notify=on_notice or self.notices.append,
-            progress=on_progress,
-        )
-        self._folder = self._path or os.getcwd()
-        self._wiring = Wiring(self._space)
 
     @classmethod
     def from_remote(

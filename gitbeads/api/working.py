@@ -80,7 +80,7 @@ class Working(Base):
     @operation
     def briefing(self, issue: Issue) -> types.Recap:
         """What whoever takes an issue needs to know: its bounds, its past, and what bears on it."""
-        from gitbeads.sessions.recap import briefing
+        from gitbeads.sessions.brief import briefing
 
         return briefing(self._space, issue.uid, issue.data.get("last_checkpoint"))
 

@@ -24,7 +24,6 @@ from gitbeads.model import ids, limits, times
 from gitbeads.model.claims import FARTHEST, Claim, claims, holder
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
-from gitbeads.planning import ranking
 from gitbeads.sessions import activity
 from gitbeads.store.layout import ISSUES, MAIN
 
@@ -112,6 +111,8 @@ def _grant_one(edit: Edit, request: Request, confirmed: bool) -> Document:
 
 
 def _best(transaction: Transaction, request: Request) -> Edit:
+    from gitbeads.planning import ranking
+
     space, db = transaction.context, transaction.db
     # A push may have got through although its answer did not.
     for uid in queries.claimed_by(db, request.session):

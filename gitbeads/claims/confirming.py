@@ -6,13 +6,11 @@ from collections.abc import Callable
 
 from gitbeads.claims import claim_queue
 from gitbeads.claims.request import Request
-from gitbeads.engine.remote import choose_remote
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, RemoteRefused, RemoteUnreachable
 from gitbeads.git.lock import write_lock
 from gitbeads.model.types import Document
-from gitbeads.sync.exchange import Exchange
 
 
 def on_remote(
@@ -39,6 +37,9 @@ def on_remote(
     with claim_queue.waiting(space, request), write_lock(space.repo, "claim.lock"):
         if outcome := claim_queue.answer(space, request.key):
             return outcome
+        from gitbeads.engine.remote import choose_remote
+        from gitbeads.sync.exchange import Exchange
+
         try:
             Exchange(space, choose_remote(space, None)).run(proposal=grant_all)
         except (RemoteUnreachable, RemoteRefused) as error:

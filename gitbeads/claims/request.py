@@ -1,7 +1,5 @@
 """A claim that a session is asking for."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitbeads.model.types import Document, Uid

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from gitbeads.api.tracker import Tracker
+from gitbeads.api.reading import Reading
 from gitbeads.cli.output import warn
 from gitbeads.errors import InvalidInput, LimitExceeded, UsageError
 from gitbeads.model import limits
@@ -17,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from gitbeads.api.tracker import Tracker
 #: Text lists stop here unless told otherwise, to spare an agent's context. JSON has no limit.
 TEXT_LIMIT = 50
 _QUIET_SECONDS = 0.3
@@ -34,6 +35,7 @@ class App:
         self.json: bool = options["json"] or bool(options["fields"])
         self.read_only = False
         self._tracker: Tracker | None = None
+        self._reader: Reading | None = None
         self._next_progress = time.monotonic() + _QUIET_SECONDS
         self._progress_shown = False
         self._stdin_was_read = False
@@ -48,8 +50,17 @@ class App:
     @property
     def tracker(self) -> Tracker:
         if self._tracker is None:
-            self._tracker = self.open(self.warn, interactive=os.isatty(0) and os.isatty(2))
+            self._tracker = self.open(self.warn, interactive=_is_attended())
         return self._tracker
+
+    @property
+    def reader(self) -> Reading:
+        """The part of the tracker that finds issues, for a command that need load no more."""
+        if self._tracker or self.options["sources"]:
+            return self.tracker
+        if self._reader is None:
+            self._reader = Reading(**self._arguments(self.warn, _is_attended(), None))
+        return self._reader
 
     def open(
         self,
@@ -60,17 +71,10 @@ class App:
     ) -> Tracker:
         """A new tracker, with the view that the global options ask for."""
         options = self.options
-        if host_session and not options["session"] and not os.environ.get("BEADS_SESSION"):
-            options = options | {"session": host_session}
         if not options["sources"]:
-            return Tracker(
-                None if options["directory"] is None else ".",
-                **{name: options[name] for name in ("actor", "session", "at", "branch")},
-                interactive=interactive,
-                read_only=self.read_only,
-                on_notice=on_notice,
-                on_progress=self._progress if on_notice and os.isatty(2) else None,
-            )
+            from gitbeads.api.tracker import Tracker
+
+            return Tracker(**self._arguments(on_notice, interactive, host_session))
         from gitbeads.api.portfolio import Portfolio
 
         if options["at"] is not None:
@@ -78,6 +82,20 @@ class App:
         return Portfolio.from_remotes(
             options["sources"], branch=options["branch"], on_notice=on_notice
         )
+
+    def _arguments(
+        self, on_notice: Callable[[str], None] | None, interactive: bool, host_session: str | None
+    ) -> Document:
+        options = self.options
+        if host_session and not options["session"] and not os.environ.get("BEADS_SESSION"):
+            options = options | {"session": host_session}
+        return {name: options[name] for name in ("actor", "session", "at", "branch")} | {
+            "path": None if options["directory"] is None else ".",
+            "interactive": interactive,
+            "read_only": self.read_only,
+            "on_notice": on_notice,
+            "on_progress": self._progress if on_notice and os.isatty(2) else None,
+        }
 
     def page(self, limit: int | None) -> Document:
         """The arguments of a listing. Text is cut short by default, so it needs the total."""
@@ -140,3 +158,7 @@ class App:
             self._progress_shown = True
             sys.stderr.write(f"\r{task}: {100 * done // total}% ({done:,}/{total:,})\x1b[K")
             sys.stderr.flush()
+
+
+def _is_attended() -> bool:
+    return os.isatty(0) and os.isatty(2)

@@ -101,7 +101,7 @@ def metadata_object(text: str) -> Document:
 
 def none_found(app: App, what: str) -> str:
     """What to say for an empty list. An empty tracker may only be one that has not synced."""
-    if app.tracker.is_empty():
+    if app.reader.is_empty():
         return (
             "This clone has no issues. `git beads sync` gets the remote's; "
             "`git beads create TITLE` makes one."

@@ -1,24 +1,20 @@
-"""Where a session's snapshot is kept: in a plain file, and in `refs/beads/sessions`.
+"""Sessions' snapshots in `refs/beads/sessions`, whose commits have no parents.
 
-Ordinary commands and heartbeats rewrite only the file, so they add nothing to the repository.
-A checkpoint or a sync copies it into the ref, whose commits have no parents.
+Ordinary commands rewrite only the files of `session_files`, so they add nothing to the repository.
+A checkpoint or a sync copies those into the ref.
 """
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 
-from gitbeads.engine import leases
 from gitbeads.engine.context import Context
+from gitbeads.engine.session_files import local_copies, remove_copy, save_copy
 from gitbeads.errors import BeadsError, DamagedData, LimitExceeded, NewerFormat
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.git.repo import read_text
-from gitbeads.model import codec, ids, quickjson, times
+from gitbeads.model import times
 from gitbeads.model.records import Draft, latest, merge, next_time
-from gitbeads.model.text import to_json
 from gitbeads.model.types import Oid, Record, Uid
 from gitbeads.store import layout, trees
 from gitbeads.store.layout import SESSIONS, SESSIONS_REF
@@ -36,50 +32,6 @@ _MINOR = ("seen_at", "read_at", "offered_at", "seen_tip")
 _STALE = 2 * times.MINUTE
 #: These mean something only on this machine.
 _LOCAL = ("process", "unheard")
-
-
-def uid_of(session: str) -> Uid:
-    return ids.derive_uid("session", session)
-
-
-def _folder(context: Context) -> str:
-    return os.path.join(context.repo.state_dir, "sessions")
-
-
-def local_copy(context: Context, uid: Uid) -> Record:
-    try:
-        stored = quickjson.loads(read_text(os.path.join(_folder(context), f"{uid}.json")))
-        return codec.decode(codec.encode(stored))
-    except (ValueError, RecursionError, OSError, DamagedData):
-        return {}
-
-
-def local_copies(context: Context) -> dict[Uid, Record]:
-    try:
-        uids = [Uid(name[:-5]) for name in os.listdir(_folder(context)) if name.endswith(".json")]
-    except OSError:
-        return {}
-    return {uid: record for uid in uids if ids.is_uid(uid) and (record := local_copy(context, uid))}
-
-
-@contextmanager
-def editing(context: Context, session: str, known: Record | None = None) -> Iterator[Draft]:
-    """Change a session's plain copy. `known` is what the refs say of it."""
-    uid = uid_of(session)
-    with write_lock(context.repo, "sessions.lock"):
-        record = merge(local_copy(context, uid), known or {})
-        draft = Draft(record, next_time(record, times.now()), context.actor)
-        yield draft
-        if draft.changed:
-            save_copy(context, uid, draft.record)
-
-
-def save_copy(context: Context, uid: Uid, record: Record) -> None:
-    path = os.path.join(_folder(context), f"{uid}.json")
-    os.makedirs(_folder(context), exist_ok=True)
-    with open(path + ".new", "wb") as file:
-        file.write(to_json(record).encode())
-    os.replace(path + ".new", path)
 
 
 def session_refs(context: Context) -> dict[str, Oid]:
@@ -147,8 +99,7 @@ def publish(context: Context, objects: Objects) -> Oid | None:
             found[uid] = merge(found.get(uid, {}), shared)
     found = _unexpired(found)
     for uid in copies.keys() - _unexpired(copies).keys():
-        with suppress(OSError):
-            os.unlink(os.path.join(_folder(context), f"{uid}.json"))
+        remove_copy(context, uid)
 
     # A remote's commit that already says it all is taken as it is, so that clones come to rest.
     same = [refs[ref] for ref in sorted(refs) if held[refs[ref]] == found and found]
@@ -189,14 +140,6 @@ def _is_newer_format(objects: Objects, commit: Oid) -> bool:
     except BeadsError as error:
         return isinstance(error, NewerFormat)
     return False
-
-
-def tell(context: Context, session: str, message: str) -> None:
-    """Give a session a message: now, if it is ours and can hear; else when it next acts."""
-    context.notify(message)
-    if session != context.session or leases.is_background():
-        with suppress(BeadsError, OSError), editing(context, session) as draft:
-            draft.set("unheard", [*(draft.get("unheard") or ()), message])
 
 
 def scrub(context: Context, objects: Objects, secrets: Sequence[Secret]) -> None:

@@ -256,22 +256,17 @@ class _Abandoned(Exception):
 
 def _renew_leases(transaction: Transaction) -> None:
     """Extend this session's leases that are half spent."""
-    context, now = transaction.context, times.now()
+    context, db, now = transaction.context, transaction.db, times.now()
     was_idle = not transaction.steps
-    upcoming = []
-    for uid in queries.claimed_by(transaction.db, context.session):
+    for uid in queries.claimed_by(db, context.session, due_by=now):
         draft = transaction.draft(ISSUES, uid)
-        if (claim := holder(draft.record)) is None:
-            continue
-        if claim.until - now < claim.lease // 2:
-            claim = claim._replace(until=now + claim.lease)
-            draft.set(claim.key, claim.value())
+        if claim := holder(draft.record):
+            draft.set(claim.key, claim._replace(until=now + claim.lease).value())
             transaction.save(ISSUES, uid, draft, f"Renew the claim on {draft.get('id')}")
             transaction.renewed |= claim.confirmed
             if was_idle:
                 transaction.trailers["Automatic"] = "yes"
-        upcoming.append((claim.until - claim.lease // 2, claim.until))
-    leases.schedule(context, min(upcoming, default=None))
+    leases.schedule(context, queries.next_renewal(db, context.session))
 
 
 def _look_for_credentials(transaction: Transaction) -> None:

@@ -1,7 +1,5 @@
 """Git's own encodings of trees, commits and packs, shared by both backends."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 import struct
@@ -11,12 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitbeads.errors import DamagedData
+from gitbeads.model.ids import is_oid
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Oid
 
 BLOB, TREE, COMMIT = 3, 2, 1
 KIND_NAMES = {BLOB: b"blob", TREE: b"tree", COMMIT: b"commit"}
 FILE_MODE, TREE_MODE = b"100644", b"40000"
+
+_NO_ANGLES = str.maketrans("", "", "<>")
 
 #: (kind, content)
 RawObject = tuple[int, bytes]
@@ -55,17 +56,20 @@ def format_tree(tree: Tree) -> bytes:
 
 def parse_commit(data: bytes) -> Commit:
     head, _, message = data.decode(errors="replace").partition("\n\n")
-    tree = re.match(r"tree ([0-9a-f]{40,64})\n", head)
-    if not tree:
+    lines = [line.partition(" ")[::2] for line in head.split("\n")]
+    if lines[0][0] != "tree" or not is_oid(lines[0][1]):
         raise DamagedData("a ref of the issue data does not point to a commit", "Run `git fsck`.")
-    author = re.search(r"(?m)^author ([^<\n]*?) ?<.*> (\d{1,18}) ", head)
-    parents = re.findall(r"(?m)^parent ([0-9a-f]{40,64})$", head)
-    name, seconds = (author[1], int(author[2])) if author else ("", 0)
-    return Commit(Oid(tree[1]), parents, name, seconds, message)
+    parents = [Oid(value) for key, value in lines if key == "parent" and is_oid(value)]
+    person, _, when = next((v for key, v in lines if key == "author"), "").rpartition("> ")
+    seconds = when.partition(" ")[0]
+    if not (seconds.isdecimal() and len(seconds) <= 18):
+        person, seconds = "", "0"
+    name = person.partition("<")[0].removesuffix(" ")
+    return Commit(Oid(lines[0][1]), parents, name, int(seconds), message)
 
 
 def format_commit(tree: Oid, parents: Sequence[Oid], name: str, email: str, message: str) -> bytes:
-    name, email = (re.sub("[<>]", "", one_line(part)).strip() for part in (name, email))
+    name, email = (one_line(part).translate(_NO_ANGLES).strip() for part in (name, email))
     person = f"{name or 'unknown'} <{email}> {int(time.time())} {time.strftime('%z')}"
     head = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
     head += [f"author {person}", f"committer {person}"]

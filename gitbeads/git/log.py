@@ -1,7 +1,5 @@
 """Questions about commits: their messages, ancestry, patches and reflogs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the working tree has that its commits do not. Nothing here writes git's index."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

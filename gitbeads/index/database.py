@@ -46,6 +46,10 @@ class Database(sqlite3.Connection):
     def now(self) -> int:
         return times.now() if self.moment is None else self.moment
 
+    def expect_scattered_reads(self) -> None:
+        """Map the file, which spares a system call for each page. It is never cut short in use."""
+        self.execute(f"PRAGMA mmap_size = {2**30}")
+
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
 VERSION = 6
@@ -63,7 +67,9 @@ CREATE TABLE issues (
     id TEXT, folded TEXT, short TEXT,  -- the id; in lower case; and that without its prefix
     status TEXT, priority INT, type TEXT, assignee TEXT,
     created INT, updated INT, started INT, closed INT, due INT, minutes INT,
+    heading TEXT,  -- the title, of an epic or a milestone alone
     session TEXT, leased INT,  -- who has claimed it, and until when
+    renewal INT,   -- when that lease is half spent
     deferred INT,  -- until when, by its own fields
     active INT,    -- can block, and be blocked
     workable INT,  -- ready, as far as its own fields say
@@ -81,11 +87,16 @@ CREATE INDEX kinds ON issues (status, type, priority, assignee)
     WHERE status NOT IN ('closed', 'tombstone');
 CREATE INDEX ready ON issues (priority, created DESC, id, held, leased, workable, blocked)
     WHERE workable AND NOT blocked;
+CREATE INDEX planned ON issues (n, priority, due, minutes, held, workable, blocked, active)
+    WHERE active;
 CREATE INDEX finished ON issues (closed, created, started, status) WHERE status = 'closed';
 CREATE INDEX dated ON issues (due) WHERE due IS NOT NULL AND active;
 CREATE INDEX assigned ON issues (assignee)
     WHERE assignee != '' AND status NOT IN ('closed', 'tombstone');
-CREATE INDEX claimed ON issues (session) WHERE session IS NOT NULL;
+CREATE INDEX epics ON issues (priority, id, heading, due, active)
+    WHERE active AND heading IS NOT NULL;
+CREATE INDEX begun ON issues (assignee, updated) WHERE status = 'in_progress';
+CREATE INDEX claimed ON issues (session, renewal, leased) WHERE session IS NOT NULL;
 CREATE INDEX asking ON issues (type, due)
     WHERE active AND type IN ('message', 'merge-request', 'gate');
 CREATE INDEX answered ON issues (closed) WHERE type = 'message';

@@ -116,7 +116,7 @@ def _scores(
     BM25 cannot say this. Among a few rows, it gives nearly every word the weight zero.
     """
     scores: dict[int, float] = {}
-    points: Counter[int] = Counter()
+    points: dict[int, int] = {}
     seen: set[tuple[str, tuple[int, ...]]] = set()
     for term, found in having.items():
         weight = wanted[term]
@@ -127,9 +127,10 @@ def _scores(
             continue
         seen.add(form)
         telling = is_name or (weight >= 2 and len(found) <= max(5, total // 50))
+        worth = weight * math.log(1 + total / max(1, len(found)))
         for n in found if rows is None else rows.intersection(found):
-            scores[n] = scores.get(n, 0) + weight * math.log(1 + total / len(found))
-            points[n] += 2 if telling else 1
+            scores[n] = scores.get(n, 0) + worth
+            points[n] = points.get(n, 0) + 1 + telling
     return {n: score for n, score in scores.items() if points[n] >= least}
 
 

@@ -9,7 +9,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import packing, queries, readiness, search
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import attention, displaced, times
-from gitbeads.model.claims import claims
+from gitbeads.model.claims import claims, holder
 from gitbeads.model.records import latest, values
 from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR
 from gitbeads.model.text import to_json
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = (
     "id, status, active, deferred, folded, short, priority, type, assignee, created, updated, "
-    "started, closed, due, minutes, session, leased, workable"
+    "started, closed, due, minutes, session, leased, renewal, workable, heading"
 )
 _PLACES = ", ".join("?" * len(_COLUMNS.split(",")))
 #: From this many records on, new issues go in by a `Loader`.
@@ -107,7 +107,7 @@ class Projection:
         if self._loader and view and uid not in self._present:
             self._present.add(uid)
             self._last_row += 1
-            self._add_issue(self._loader.add, self._last_row, uid, *view)
+            self._add_issue(self._loader.add, self._last_row, uid, record, *view)
             self._add_marks(self._loader.add, kind, uid, record, view[0])
             self._loader.end_issue()
             return
@@ -117,7 +117,7 @@ class Projection:
         self.db.execute("DELETE FROM marks WHERE uid = ? AND kind = ?", (uid, kind))
         if kind == layout.ISSUES:
             self.db.execute("DELETE FROM provisional WHERE uid = ?", (uid,))
-            self._put_issue(uid, view)
+            self._put_issue(uid, record, view)
         else:
             self._put_record(kind, uid, record)
         self._add_marks(self._insert, kind, uid, record, view[0] if view else None)
@@ -160,9 +160,9 @@ class Projection:
             execute("INSERT INTO memory_stems (rowid, body) VALUES (?, ?)", (n, text))
 
     def _add_issue(
-        self, insert: _Insert, n: int, uid: Uid, doc: Document, edges: list[Edge]
+        self, insert: _Insert, n: int, uid: Uid, record: Record, doc: Document, edges: list[Edge]
     ) -> None:
-        insert(f"issues (n, uid, {_COLUMNS})", (n, uid, *_columns(doc)))
+        insert(f"issues (n, uid, {_COLUMNS})", (n, uid, *_columns(doc, record)))
         self._add_text(insert, n, doc, search.searchable(doc))
         for edge in edges:
             insert(_EDGES, _edge_row(n, edge))
@@ -189,7 +189,9 @@ class Projection:
             self._insert("words (words, rowid, title, body)", ("delete", n, *words))
             self._insert("titles (titles, rowid, title)", ("delete", n, words[0]))
 
-    def _put_issue(self, uid: Uid, view: tuple[Document, list[Edge]] | None) -> None:
+    def _put_issue(
+        self, uid: Uid, record: Record, view: tuple[Document, list[Edge]] | None
+    ) -> None:
         old = self.db.execute(
             "SELECT n, packed, id, status, active, deferred FROM issues JOIN docs USING (n) "
             "WHERE uid = ?",
@@ -198,7 +200,7 @@ class Projection:
         if old is None:
             if view:
                 self._last_row = queries.size(self.db) + 1
-                self._add_issue(self._insert, self._last_row, uid, *view)
+                self._add_issue(self._insert, self._last_row, uid, record, *view)
             return
         n, before = old[0], search.searchable(packing.unpack(old[1]))
         if view is None:
@@ -207,7 +209,7 @@ class Projection:
             self.link()  # now, before another issue can be given the same row number
             return
         doc, edges = view
-        row, after = _columns(doc), search.searchable(doc)
+        row, after = _columns(doc, record), search.searchable(doc)
         self.db.execute(f"UPDATE issues SET ({_COLUMNS}) = ({_PLACES}) WHERE n = ?", (*row, n))
         self.updated.add(n)
         self._drop_text(n, None if before == after else before)
@@ -266,10 +268,11 @@ class Projection:
         return readiness.recompute(self.db, changed) if changed else []
 
 
-def _columns(doc: Document) -> tuple[object, ...]:
+def _columns(doc: Document, record: Record) -> tuple[object, ...]:
     status, folded = doc["status"], doc["id"].lower()
     deferred = times.instant(doc.get("defer_until")) or 0
     claim = doc.get("claim", {})
+    held = holder(record) if claim else None
     workable = (
         (status == "open" or bool(claim) or (status == "deferred" and deferred > 0))
         and doc["issue_type"] not in SYSTEM_TYPES
@@ -293,7 +296,9 @@ def _columns(doc: Document) -> tuple[object, ...]:
         min(max(doc.get("estimated_minutes") or 0, 0), 2**62),
         claim.get("session"),
         times.instant(claim.get("until")) or 0,
+        held and max(0, min(held.until - held.lease // 2, times.NEVER)),
         workable,
+        doc["title"] if doc["issue_type"] in ("epic", "milestone") else None,
     )
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 UNFINISHED = "status NOT IN ('closed', 'tombstone')"
 LIVE = "status != 'tombstone'"
 
+_PARENTS = f"SELECT dst FROM edges INDEXED BY live WHERE live AND edges.type = '{PARENT}'"
 _BY_PRIORITY = "priority, created DESC, id"
 ORDERS = {
     "priority": _BY_PRIORITY,
@@ -86,8 +87,11 @@ class Selection:
 
     def leaves(self) -> Selection:
         """Of active issues: without those that only hold unfinished children, the real work."""
-        parents = f"SELECT dst FROM edges INDEXED BY live WHERE live AND edges.type = '{PARENT}'"
-        return self.where(f"n NOT IN ({parents})")
+        return self.where(f"n NOT IN ({_PARENTS})")
+
+    def count_leaves(self) -> int:
+        """Parents are few, so counting them is quicker than asking of each issue if it is one."""
+        return self.count() - self._driven_by(_PARENTS).count()
 
     def blocked(self, now: int) -> Selection:
         """Blocked, or under a deferred parent."""
@@ -147,9 +151,9 @@ class Selection:
     def _matching(self, query: str, table: str = "words") -> Selection:
         return self._driven_by(f"SELECT rowid FROM {table} WHERE {table} MATCH ?", query)
 
-    def _driven_by(self, rows: str, value: object) -> Selection:
+    def _driven_by(self, rows: str, *values: object) -> Selection:
         """Limited to the rows of a query, which SQLite is to start from rather than an index."""
-        narrower = self.where(f"n IN ({rows})", value)
+        narrower = self.where(f"n IN ({rows})", *values)
         narrower._table = "issues NOT INDEXED"
         return narrower
 
@@ -198,10 +202,20 @@ def shared_names(db: Database, rows: set[int]) -> list[str]:
     return [name for (name,) in found]
 
 
-def claimed_by(db: Database, session: str) -> list[Uid]:
-    """The issues that a session holds, the one that changed last first."""
-    query = "SELECT uid FROM issues WHERE session = ? ORDER BY updated DESC"
-    return [uid for (uid,) in db.execute(query, (session,))]
+def claimed_by(db: Database, session: str, due_by: int = times.NEVER) -> list[Uid]:
+    """The issues that a session holds, the one that changed last first.
+
+    With `due_by`, only those whose lease is half spent by then.
+    """
+    query = "SELECT uid FROM issues WHERE session = ? AND renewal <= ? ORDER BY updated DESC"
+    return [uid for (uid,) in db.execute(query, (session, due_by))]
+
+
+def next_renewal(db: Database, session: str) -> tuple[int, int] | None:
+    """When the first of a session's leases is half spent, and when that one ends."""
+    query = "SELECT renewal, leased FROM issues WHERE session = ? ORDER BY renewal, leased LIMIT 1"
+    first: tuple[int, int] | None = db.execute(query, (session,)).fetchone()
+    return first
 
 
 def label_counts(db: Database) -> dict[str, int]:

@@ -19,11 +19,14 @@ from gitbeads.model.walks import components, dependency_order, reach
 USUAL_WORK = times.HOUR
 
 _EDGES = f"""
-    SELECT src, e.type, dst FROM edges e INDEXED BY live CROSS JOIN issues
-    WHERE live AND n = src AND held < {times.NEVER} ORDER BY +src, +e.type
+    SELECT src, e.type, dst FROM edges e INDEXED BY live CROSS JOIN issues INDEXED BY planned
+    WHERE live AND active AND n = src AND held < {times.NEVER} ORDER BY +src, +e.type
 """
 _DATED = "SELECT n FROM issues INDEXED BY dated WHERE due IS NOT NULL AND active ORDER BY +n"
-_FACTS = f"SELECT n, priority, due, minutes FROM issues WHERE n IN {EACH}"
+_FACTS = f"""
+    SELECT n, priority, due, minutes, workable AND NOT blocked FROM issues INDEXED BY planned
+    WHERE active AND n IN {EACH}
+"""
 
 
 _Edge = tuple[int, str, int]
@@ -43,19 +46,16 @@ def _ordered(edges: list[_Edge], dated: list[int]) -> list[_Edge]:
 
 
 class Outlook:
-    """All that cannot happen before one event."""
+    """All that cannot happen before one event. Most events keep most of these defaults."""
 
-    __slots__ = ("chain", "deadline", "onward", "priority")
-
-    def __init__(self) -> None:
-        #: The work, and the number of issues, on the longest chain.
-        self.chain = (0, 0)
-        #: The next event on that chain.
-        self.onward = 0
-        #: The most urgent priority, and the row that has it.
-        self.priority = (5, 0)
-        #: The last moment for this event if every deadline is to be met, and the row that is due.
-        self.deadline = (times.NEVER, 0)
+    #: The work, and the number of issues, on the longest chain.
+    chain = (0, 0)
+    #: The next event on that chain.
+    onward = 0
+    #: The most urgent priority, and the row that has it.
+    priority = (5, 0)
+    #: The last moment for this event if every deadline is to be met, and the row that is due.
+    deadline = (times.NEVER, 0)
 
 
 class Schedule:
@@ -89,6 +89,10 @@ class Schedule:
     def of(self, n: int) -> tuple[Outlook, Outlook] | None:
         """From an issue's start, and from its finish. None if it has no edge and no deadline."""
         return (self._outlooks[-n], self._outlooks[n]) if n in self._facts else None
+
+    def is_held_up(self, n: int) -> bool:
+        """Whether it is known here that an issue cannot be started."""
+        return n in self._facts and not self._facts[n][3]
 
     def priority(self, n: int) -> int | None:
         return self._facts[n][0] if n in self._facts else None
@@ -155,8 +159,7 @@ class Schedule:
         self._outlooks: dict[int, Outlook] = {}
         acyclic = True
         for event in dependency_order([-n for n in self.rows], self._after):
-            n = abs(event)
-            priority, due, minutes = self._facts[n]
+            priority, due, minutes, _ = self._facts[n := abs(event)]
             outlook = Outlook()
             if event < 0:
                 outlook.priority = (priority, n)
@@ -174,7 +177,9 @@ class Schedule:
                         deadline = (deadline[0] - work, deadline[1])
                 if chain > outlook.chain:
                     outlook.chain, outlook.onward = chain, later
-                outlook.priority = min(outlook.priority, ahead.priority)
-                outlook.deadline = min(outlook.deadline, deadline)
+                if ahead.priority < outlook.priority:
+                    outlook.priority = ahead.priority
+                if deadline < outlook.deadline:
+                    outlook.deadline = deadline
             self._outlooks[event] = outlook
         return acyclic

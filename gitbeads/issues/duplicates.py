@@ -17,15 +17,15 @@ from gitbeads.model.text import one_line
 _ALIKE = 0.7
 #: And where each has a word that the other lacks: such titles are mostly siblings.
 _ALIKE_IF_SWAPPED = 0.85
-#: A word that makes it other work: "Add tests for X" does not repeat "Add X".
-_DECISIVE = re.compile(r".*\d.*|test|doc|document|review|revert|not")
+#: A word that makes it other work, as a number does: "Add tests for X" does not repeat "Add X".
+_DECISIVE = ("test", "doc", "document", "review", "revert", "not")
 #: Work closed longer ago than this may well need doing again.
 _LATELY = 7 * times.DAY
 _SHOWN = 3
 _EXAMINED = 100
 _MOST_WORDS = 40
-_FILLER = re.compile(
-    "an?|and|are|as|at|be|by|for|from|in|into|is|its?|of|on|or|th(at|e|is)|to|with"
+_FILLER = frozenset(
+    "a an and are as at be by for from in into is it its of on or that the this to with".split()  # noqa: SIM905
 )
 
 _CANDIDATES = f"""
@@ -76,14 +76,12 @@ def groups(space: Workspace, alike: bool) -> list[list[Issue]]:
 def _stems(title: str) -> dict[str, str]:
     """Each word that carries meaning, without its ending, and the word as it was written."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title.lower()))
-    return {
-        forms.stem(word): word for word in [w for w in words if not _FILLER.fullmatch(w)] or words
-    }
+    return {forms.stem(word): word for word in [w for w in words if w not in _FILLER] or words}
 
 
 def _likeness(one: dict[str, str], other: dict[str, str]) -> float:
     """0 unless they are alike. "Phase 1" and "Phase 2" are not, whatever follows."""
-    if any(map(_DECISIVE.fullmatch, one.keys() ^ other.keys())):
+    if any(w in _DECISIVE or any(map(str.isdecimal, w)) for w in one.keys() ^ other.keys()):
         return 0
     share = len(one.keys() & other.keys()) / len(one.keys() | other.keys())
     swapped = one.keys() - other.keys() and other.keys() - one.keys()

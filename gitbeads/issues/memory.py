@@ -71,7 +71,7 @@ def notes(db: Database, search: str | None = None, since: int = 0) -> list[Note]
 
 def start_of_day(days_ago: int) -> int:
     day = datetime.fromtimestamp(times.now() // times.SECOND).date() - timedelta(days=days_ago)
-    return times.instant(times.parse(day.isoformat())) or 0
+    return times.midnight(day)
 
 
 def remember(

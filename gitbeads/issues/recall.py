@@ -1,10 +1,8 @@
 """What the project already knows that bears on the work in hand."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from gitbeads.index import documents, likeness, memories, names, search
 from gitbeads.index.database import Database
@@ -20,15 +18,14 @@ _FEW = 5
 _MOST = 10
 
 
-@dataclass
-class Focus:
+class Focus(NamedTuple):
     """The work in hand."""
 
-    issues: list[Issue] = field(default_factory=list)
+    issues: Sequence[Issue] = ()
     #: What the user asked, and what the session says that it is doing; the most telling first.
-    texts: list[str] = field(default_factory=list)
+    texts: Sequence[str] = ()
     #: From the top of the working tree.
-    files: list[str] = field(default_factory=list)
+    files: Sequence[str] = ()
 
     def terms(self) -> dict[str, float]:
         gists = [search.gist(issue.fields) for issue in self.issues[:3]]
@@ -44,12 +41,12 @@ def covers(pattern: str, path: str) -> bool:
     return any(fnmatchcase(path, form) for form in forms)
 
 
-def scoped_to(db: Database, files: Sequence[str]) -> list[Memory]:
+def scoped_to(db: Database, files: Sequence[str]) -> "list[Memory]":
     placed = memories.load(db, memories.placed(db)).values()
     return [m for m in placed if any(covers(p, file) for p in m["paths"] for file in files)]
 
 
-def relevant_memories(db: Database, focus: Focus) -> list[Memory]:
+def relevant_memories(db: Database, focus: Focus) -> "list[Memory]":
     """Those that are pinned, those in whose scope the work is, and then the closest."""
     placed = memories.load(db, memories.placed(db))
     labels = {label for issue in focus.issues for label in issue.labels}

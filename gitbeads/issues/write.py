@@ -1,7 +1,5 @@
 """Making, changing and closing issues, inside a transaction."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
@@ -162,7 +160,7 @@ def restore(edit: Edit) -> Issue:
     return edit.saved(f"Restore {edit.name}: {edit.draft.get('title')}")
 
 
-def comment(transaction: Transaction, typed: str, text: str) -> Comment:
+def comment(transaction: Transaction, typed: str, text: str) -> "Comment":
     _, uid, name, now = _adding_to(transaction, typed)
     key, entry = new_entry("comment", text, transaction.context.actor, now, {})
     transaction.add(uid, f"comment/{key}", entry, f"Comment on {name}: {text[:120]}")
@@ -171,7 +169,7 @@ def comment(transaction: Transaction, typed: str, text: str) -> Comment:
 
 def link(
     transaction: Transaction, typed: str, other: str, kind: str, allow_missing: bool
-) -> Dependency:
+) -> "Dependency":
     n, uid, name, now = _adding_to(transaction, typed)
     target = edges.find(transaction, uid, name, kind, other, allow_missing)
     if not edges.keys(transaction.db, uid, target):
@@ -190,13 +188,13 @@ def _adding_to(transaction: Transaction, typed: str) -> tuple[int, Uid, str, str
     return n, uid, name, times.format_utc(transaction.time_to_add(uid))
 
 
-def attempt(edit: Edit, text: str, failed: bool) -> Attempt:
+def attempt(edit: Edit, text: str, failed: bool) -> "Attempt":
     added = edit.add_entry("attempt", text, failed=failed)
     edit.save(f"Attempt on {edit.name}{' failed' if failed else ''}: {text[:120]}")
     return added
 
 
-def unlink(edit: Edit, target: str, kind: str | None) -> list[Dependency]:
+def unlink(edit: Edit, target: str, kind: str | None) -> "list[Dependency]":
     removed = edit.remove_edges(target, kind)
     edit.save(f"Unlink {edit.name} from {removed[0]['depends_on_id']}")
     return removed

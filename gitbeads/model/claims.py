@@ -4,8 +4,6 @@ Each claim has its own key, `claim/<id>`, since under one key the later of two c
 even one made offline against one that the remote had accepted.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitbeads.model import times

@@ -4,8 +4,6 @@ The key is `displaced/<field>/<hash>`, and the register is the loser's own with 
 list. So every clone that meets the conflict writes the same, and a settling edit beats them all.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitbeads.model.ids import derive_uid

@@ -11,6 +11,7 @@ from gitbeads.errors import InvalidInput
 from gitbeads.model import limits
 from gitbeads.model.types import Uid
 
+_HEX = "0123456789abcdef"
 _BASE36 = "0123456789abcdefghijklmnopqrstuvwxyz"
 #: Names are drawn from a space this many times the store's size, which keeps the chance that
 #: 1,000 issues made offline meet one made elsewhere under half a percent.
@@ -35,12 +36,12 @@ def random_uid() -> Uid:
 
 
 def is_uid(text: object) -> bool:
-    return isinstance(text, str) and re.fullmatch("[0-9a-f]{32}", text) is not None
+    return isinstance(text, str) and len(text) == 32 and not text.strip(_HEX)
 
 
 def is_oid(text: object) -> bool:
     """Whether a value, which a remote may have written, is safe to give git as an object id."""
-    return isinstance(text, str) and re.fullmatch("[0-9a-f]{40,64}", text) is not None
+    return isinstance(text, str) and 40 <= len(text) <= 64 and not text.strip(_HEX)
 
 
 def suffix(uid: Uid, store_size: int = 0) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 from gitbeads.errors import InvalidInput
@@ -39,6 +39,11 @@ def format_local(instant: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
         return time.strftime(pattern, time.localtime(instant // SECOND))
     except (OverflowError, OSError, ValueError):
         return format_utc(instant)
+
+
+def midnight(day: date) -> int:
+    """The start of a local day."""
+    return int(datetime.combine(day, datetime.min.time()).timestamp()) * SECOND
 
 
 def instant(text: object) -> int | None:

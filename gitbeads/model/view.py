@@ -3,8 +3,6 @@
 The view is total: a register of the wrong shape, which a remote may send, reads as absent.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import NamedTuple
 

@@ -39,12 +39,15 @@ def dependency_order(nodes: Iterable[int], needs: Mapping[int, list[int]]) -> li
     seen: set[int] = set()
     walk = [(0, iter(nodes))]
     while walk:
-        there = next(walk[-1][1], None)
-        if there is None:
+        for there in walk[-1][1]:
+            if there not in seen:
+                seen.add(there)
+                if further := needs.get(there):
+                    walk.append((there, iter(further)))
+                    break
+                order.append(there)
+        else:
             order.append(walk.pop()[0])
-        elif there not in seen:
-            seen.add(there)
-            walk.append((there, iter(needs.get(there, ()))))
     return order[:-1]
 
 

@@ -142,7 +142,7 @@ def rank(
 
 def _special(selection: Selection, judge: _Judge) -> Iterator[_Entry]:
     """Those for which more may count. Each is read only if it could be the best that is left."""
-    hopeful = sorted((-judge.at_most(n), n) for n in judge.special)
+    hopeful = sorted((-judge.at_most(n), n) for n in judge.special if judge.may_be_ready(n))
     judged: list[_Entry] = []
     done, wanted = 0, _FIRST_PAGE
     while page := [n for _, n in hopeful[done : done + wanted]]:
@@ -208,6 +208,9 @@ class _Judge:
             )
             for n, priority, created, name in self._db.execute(query, (among(rows),))
         )
+
+    def may_be_ready(self, n: int) -> bool:
+        return not self._schedule.is_held_up(n)
 
     def at_most(self, n: int) -> float:
         """The score of a special issue, were it old and the last blocker of all that wait."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import Counter
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
@@ -40,13 +40,15 @@ _DECILE = 1.2816
 _STALE = "active AND updated <= ? AND held <= ? AND leased <= ?"
 _CLOSED = "status = 'closed'"
 _DATED = "due IS NOT NULL AND active"
-#: The same issues, by another index.
+_EPICS = "active AND heading IS NOT NULL"
+#: The unfinished issues, by another index.
 _BY_KIND = f"({UNFINISHED})"
 _INDEXES = {
     _BY_KIND: "INDEXED BY kinds WHERE",
     UNFINISHED: "INDEXED BY unfinished WHERE",
     _CLOSED: "INDEXED BY finished WHERE",
     _DATED: "INDEXED BY dated WHERE",
+    _EPICS: "INDEXED BY epics WHERE",
     LIVE: "NOT INDEXED WHERE",
 }
 _TALLIED = ("status", "type", "priority", "assignee")
@@ -77,13 +79,14 @@ def stats(
         raise InvalidInput(f"cannot report on {days} days", f"Give 1 to {_MOST_DAYS:,}.")
 
     def work(db: Database) -> Stats:
+        db.expect_scattered_reads()
         now = db.now()
         found = select(db, filters, deep=True)
         filtered = any(filters.values()) or filters.get("priority") == 0
         scope = _Scope(db, among(found.where(LIVE).rows()) if filtered else None)
         today = date.fromtimestamp(now // times.SECOND)
         dates = [today - timedelta(days=back) for back in range(days - 1, -1, -1)]
-        since = _midnight(dates[0])
+        since = times.midnight(dates[0])
         [(closed, lead)] = scope.query(_CLOSED, "count(*), avg(max(0, closed - created))", "1")
         counted = scope.tallies(LIVE if all or statuses_named(filters) else _BY_KIND)
         counted["status"]["closed"] = closed
@@ -185,17 +188,13 @@ def _ranked(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted((+counts).items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def _midnight(day: date) -> int:
-    return int(datetime.combine(day, time()).timestamp()) * times.SECOND
-
-
 def _hours(length: float) -> float:
     return round(length / times.HOUR, 2)
 
 
 def _throughput(scope: _Scope, dates: list[date], now: int, unfinished: int) -> Throughput:
     """For each local day: what was created, what was closed, and what was left at its end."""
-    bounds = [*map(_midnight, dates), now + 1]
+    bounds = [*map(times.midnight, dates), now + 1]
     closed = sorted(scope.column(_CLOSED, "closed", "closed >= ?", bounds[0]))
     created = sorted(
         moment
@@ -226,11 +225,7 @@ def _spread(scope: _Scope, start: str, since: int, now: int) -> Spread:
 
 
 def _epics(scope: _Scope, since: int, now: int) -> list[EpicProgress]:
-    found = scope.query(
-        _BY_KIND,
-        f"n, id, {_TITLE}, priority, due",
-        "active AND type IN ('epic', 'milestone') ORDER BY +priority, id",
-    )
+    found = scope.query(_EPICS, "n, id, heading, priority, due", "1 ORDER BY priority, id")
     wanted = (among(row[0] for row in found), since, now)
     progress = {row[0]: row[1:] for row in scope.db.execute(_PROGRESS, wanted)}
     epics = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.engine import background, identity, keys, remotes, session_store
+from gitbeads.engine import identity, keys, remotes, session_files
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.index import documents
@@ -32,7 +32,7 @@ def record(
 ) -> None:
     """Note a change that is already safe in git. Failing to is no reason to fail the change."""
     with suppress(BeadsError, OSError):
-        with session_store.editing(space, space.session) as draft:
+        with session_files.editing(space, space.session) as draft:
             beat(space, draft)
             if draft.get("seen_tip") is None:
                 draft.set("seen_tip", tip)
@@ -50,6 +50,8 @@ def record(
             space.notify(message)
         space.after_activity()
         if renewed:
+            from gitbeads.engine import background
+
             background.start_sync(space)
 
 
@@ -63,12 +65,14 @@ def push_trail(space: Workspace) -> None:
         return any(issue.claim and issue.claim["confirmed"] for issue in held)
 
     if space.read(holds_confirmed):
+        from gitbeads.engine import background
+
         background.sync_soon(space)
 
 
 def recent_work(space: Workspace) -> list[Uid]:
     """The issues that this session changed lately, the latest first."""
-    steps = value_of(session_store.local_copy(space, session_store.uid_of(space.session)), "steps")
+    steps = value_of(session_files.local_copy(space, session_files.uid_of(space.session)), "steps")
     uids = (
         (step.get("uid") for step in steps if isinstance(step, dict)) if type(steps) is list else ()
     )

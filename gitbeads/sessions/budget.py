@@ -3,12 +3,10 @@
 Sizes are bytes of UTF-8, since that is where hosts cut.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitbeads.model.text import lines, one_line
-from gitbeads.model.types import Value
+from gitbeads.model.types import Document, Value
 
 _SHORTEST = 60
 
@@ -42,6 +40,13 @@ class Fitted(NamedTuple):
     text: str
     kept: dict[str, list[Value]]
     omitted: dict[str, int]
+
+
+class Recap(NamedTuple):
+    """`text` is for an agent's context; `data` is the same as JSON."""
+
+    text: str
+    data: Document
 
 
 def _size(text: str) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import cast
 
-from gitbeads.engine import credentials, identity, session_store
+from gitbeads.engine import credentials, identity, session_files, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import AmbiguousId, Busy, InvalidInput, NotFound
 from gitbeads.git.lock import write_lock
@@ -148,7 +148,7 @@ class Session:
 
 def load(space: Workspace, objects: Objects, session: str) -> Session:
     """One session, from the newer of the remote's ref and ours, or else from the plain copy."""
-    uid = session_store.uid_of(session)
+    uid = session_files.uid_of(session)
     record: Record = {}
     source = ""
     # Ours first, so that the remote is named only where it knew more.
@@ -159,7 +159,7 @@ def load(space: Workspace, objects: Objects, session: str) -> Session:
             merged := merge(record, session_store.in_commit(objects, commit, uid).get(uid, {}))
         ) != record:
             record, source = merged, "local ref" if ref == SESSIONS_REF else "remote"
-    copy = session_store.local_copy(space, uid)
+    copy = session_files.local_copy(space, uid)
     if (
         source == "local ref"
         and "session" not in copy
@@ -235,7 +235,7 @@ def mark(space: Workspace, changes: Mapping[str, Value], patience: float = 60) -
     space.require_writable()
     space.require_data()
     with Objects(space.repo) as objects:
-        with session_store.editing(
+        with session_files.editing(
             space, space.session, load(space, objects, space.session).record
         ) as draft:
             activity.beat(space, draft)
@@ -354,7 +354,7 @@ def resume(space: Workspace, session: str) -> None:
         if key in (*TEXTS, *LISTS, "issue", "steps", "seen_tip", "recording")
         or key.startswith("step/")
     }
-    with session_store.editing(space, session, other.record) as draft:
+    with session_files.editing(space, session, other.record) as draft:
         draft.set("resumed_by", space.session)
     mark(space, taken | {"checkpoint_at": times.now()})
 

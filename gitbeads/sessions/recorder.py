@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.engine import background, keys, leases, session_store
+from gitbeads.engine import background, keys, leases, session_files
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.git.lock import write_lock
@@ -27,7 +27,8 @@ def record(
     with write_lock(repo, "recordings.lock"):
         if (recording := recordings.load(repo, conversation)) is None:
             recordings.expire(repo)
-            recording = Recording(conversation, space.session, host, started_at=times.now())
+            recording = Recording(conversation, space.session, host)
+            recording.started_at = times.now()
             if host and (before := predecessor(space, process)):
                 recording.earlier = before.legacy()
         for event in happened:
@@ -90,7 +91,7 @@ def adopt(space: Workspace, session: str) -> bool:
 
 def stop_sharing(space: Workspace) -> None:
     """Take this clone's recordings out of its sessions. The next sync takes them off the remote."""
-    for record in session_store.local_copies(space).values():
+    for record in session_files.local_copies(space).values():
         if isinstance(name := value_of(record, "session"), str):
-            with session_store.editing(space, name) as draft:
+            with session_files.editing(space, name) as draft:
                 draft.set("recording", None)

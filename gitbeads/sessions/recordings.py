@@ -7,10 +7,8 @@ it, do not grow with the number of events.
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
 
 from gitbeads.engine import credentials, identity
 from gitbeads.engine.context import Context
@@ -32,36 +30,38 @@ REQUEST_CHARS = 40
 _DONE = ("completed", "done", "deleted", "cancelled")
 
 
-@dataclass
 class Recording:
-    #: The host's own name for the conversation, and the session that its commands belong to.
-    conversation: str = ""
-    session: str = ""
-    host: str = ""
-    git_dir: str = ""
-    branch: str = ""
-    process: str = ""
-    started_at: int = 0
-    seen_at: int = 0
-    ended: bool = False
-    #: The first prompt of any length, and later ones, the oldest first.
-    request: str = ""
-    prompts: list[str] = field(default_factory=list)
-    answers: list[str] = field(default_factory=list)
-    plan: str = ""
-    #: What the agent said at the end of its last turn; and whether it has begun another.
-    said: str = ""
-    in_turn: bool = False
-    #: The files that it changed, the latest last.
-    files: list[str] = field(default_factory=list)
-    #: Unfinished to-dos by id, each as [text, status].
-    todos: dict[str, list[str]] = field(default_factory=dict)
-    #: Commands that failed and have not passed since, as [command, the end of its output].
-    failing: dict[str, list[str]] = field(default_factory=dict)
-    #: The last commands, as [command, outcome]. An unknown outcome has the output's last line.
-    commands: list[list[str]] = field(default_factory=list)
-    #: What the session before it in this worktree left, in case this one carries that on.
-    earlier: list[str] = field(default_factory=list)
+    """Its attributes are what its file holds. A dataclass would cost a recap a tenth more."""
+
+    def __init__(self, conversation: str = "", session: str = "", host: str = "") -> None:
+        #: The host's own name for the conversation, and the session that its commands belong to.
+        self.conversation = conversation
+        self.session = session
+        self.host = host
+        self.git_dir = ""
+        self.branch = ""
+        self.process = ""
+        self.started_at = 0
+        self.seen_at = 0
+        self.ended = False
+        #: The first prompt of any length, and later ones, the oldest first.
+        self.request = ""
+        self.prompts: list[str] = []
+        self.answers: list[str] = []
+        self.plan = ""
+        #: What the agent said at the end of its last turn; and whether it has begun another.
+        self.said = ""
+        self.in_turn = False
+        #: The files that it changed, the latest last.
+        self.files: list[str] = []
+        #: Unfinished to-dos by id, each as [text, status].
+        self.todos: dict[str, list[str]] = {}
+        #: Commands that failed and have not passed since, as [command, the end of its output].
+        self.failing: dict[str, list[str]] = {}
+        #: The last commands, as [command, outcome]. An unknown outcome has the output's last line.
+        self.commands: list[list[str]] = []
+        #: What the session before it in this worktree left, in case this one carries that on.
+        self.earlier: list[str] = []
 
     @property
     def is_running(self) -> bool:
@@ -130,7 +130,7 @@ class Recording:
 
     def shared(self) -> Document:
         """Without what names this machine."""
-        return asdict(self) | {"git_dir": "", "process": ""}
+        return vars(self) | {"git_dir": "", "process": ""}
 
 
 def _latest(items: list[str], item: str, most: int) -> list[str]:
@@ -160,8 +160,8 @@ def parse(raw: Value) -> Recording | None:
     if not isinstance(raw, dict):
         return None
     found = Recording()
-    for name in (one.name for one in fields(found)):
-        if type(value := raw.get(name)) is type(getattr(found, name)):
+    for name, default in vars(found).items():
+        if type(value := raw.get(name)) is type(default):
             setattr(found, name, value)
     pairs = [*found.todos.values(), *found.failing.values(), *found.commands]
     if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
@@ -180,7 +180,7 @@ def _path(repo: Repo, conversation: str) -> str:
 
 def _read(path: str) -> Recording | None:
     try:
-        found = parse(quickjson.loads(read_text(path)))
+        found = parse(quickjson.loads(read_text(path) or "null"))
     except (ValueError, OSError):
         return None
     return found if found and found.seen_at > times.now() - LIFETIME else None
@@ -194,7 +194,7 @@ def save(repo: Repo, recording: Recording) -> None:
     os.makedirs(_folder(repo), mode=0o700, exist_ok=True)
     path = _path(repo, recording.conversation)
     with open(draft := f"{path}.{os.getpid()}", "w") as file:
-        file.write(quickjson.dumps(asdict(recording)))
+        file.write(quickjson.dumps(vars(recording)))
     os.replace(draft, path)
 
 
@@ -219,6 +219,8 @@ def in_worktree(context: Context) -> list[Recording]:
 
 
 def expire(repo: Repo) -> None:
+    import shutil
+
     oldest = (times.now() - LIFETIME) / times.SECOND
     for position, path in enumerate(_paths(repo)):
         with suppress(OSError):
@@ -231,6 +233,8 @@ def expire(repo: Repo) -> None:
 
 
 def discard_all(repo: Repo) -> None:
+    import shutil
+
     shutil.rmtree(_folder(repo), ignore_errors=True)
 
 
@@ -238,5 +242,5 @@ def rewrite_all(repo: Repo, change: Callable[[Value], Value]) -> None:
     for path in _paths(repo):
         found = _read(path)
         os.unlink(path)
-        if found and (changed := parse(change(asdict(found)))):
+        if found and (changed := parse(change(vars(found)))):
             save(repo, changed)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 from gitbeads.engine import identity
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.objects import Objects
@@ -13,21 +11,21 @@ from gitbeads.sessions.checkpoints import Session
 from gitbeads.sessions.recordings import Recording
 
 
-@dataclass
 class Past:
-    own: Session
-    #: Another session of this actor and branch, where this one has no checkpoint.
-    offered: Session | None = None
-    #: The live sessions of this actor, branch and clone.
-    beside: list[Session] = field(default_factory=list)
-    #: The actor's last session, where that was on another branch.
-    elsewhere: Session | None = None
-    recording: Recording | None = None
-    is_own_recording: bool = False
-    #: The recordings of other agents that still run in this worktree.
-    running: list[Recording] = field(default_factory=list)
-    #: Whether a snapshot of this actor's is on the remote, and was made in another clone.
-    has_shared_wip: bool = False
+    def __init__(self, own: Session) -> None:
+        self.own = own
+        #: Another session of this actor and branch, where this one has no checkpoint.
+        self.offered: Session | None = None
+        #: The live sessions of this actor, branch and clone.
+        self.beside: list[Session] = []
+        #: The actor's last session, where that was on another branch.
+        self.elsewhere: Session | None = None
+        self.recording: Recording | None = None
+        self.is_own_recording = False
+        #: The recordings of other agents that still run in this worktree.
+        self.running: list[Recording] = []
+        #: Whether a snapshot of this actor's is on the remote, and was made in another clone.
+        self.has_shared_wip = False
 
 
 def find(space: Workspace, objects: Objects, conversation: str, *, alone: bool) -> Past:

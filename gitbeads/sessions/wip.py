@@ -8,13 +8,10 @@ committed, and as they were on disk.
 
 from __future__ import annotations
 
-import json
 import os
-import shutil
 import stat
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from gitbeads.engine import identity
 from gitbeads.engine.branching.position import Position
@@ -29,7 +26,7 @@ from gitbeads.git import worktree
 from gitbeads.git.lock import write_lock
 from gitbeads.git.plumbing import Plumbing
 from gitbeads.git.repo import Repo
-from gitbeads.model import limits, times
+from gitbeads.model import limits, quickjson, times
 from gitbeads.model.types import Oid
 
 TYPE_CHECKING = False
@@ -50,10 +47,11 @@ _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol\n"
 Files = dict[str, tuple[str, bytes]]
 
 
-class Stored(NamedTuple):
-    commit: Oid
-    ref: str
-    about: Snapshot
+class Stored:
+    def __init__(self, commit: Oid, ref: str, about: Snapshot) -> None:
+        self.commit = commit
+        self.ref = ref
+        self.about = about
 
 
 def store_of(repo: Repo) -> Repo:
@@ -88,7 +86,7 @@ def stored(repo: Repo) -> list[Stored]:
 def _about(commit: str, message: str, here: str) -> Snapshot | None:
     """One that was fetched may say anything."""
     try:
-        raw = json.loads(message)
+        raw = quickjson.loads(message)
         return {
             "id": commit[:10],
             "created_at": times.format_utc(int(raw["at"])),
@@ -145,7 +143,9 @@ def save(space: Workspace, reason: str, also: Sequence[str] = ()) -> Snapshot | 
     about |= {"files": paths or [*also], "left_out": len(left_out), "place": _place(repo)}
     with write_lock(repo, "wip.lock"):
         store = prepared_store(repo)
-        store.git("fast-import", "--quiet", stdin=_stream(new_ref(), versions, json.dumps(about)))
+        store.git(
+            "fast-import", "--quiet", stdin=_stream(new_ref(), versions, quickjson.dumps(about))
+        )
         newest, *older = stored(repo)
         last = next((one for one in older if one.about["here"]), None)
         repeated = [last] if last and _is_repeat(store, last, newest) else []
@@ -284,4 +284,6 @@ def remove_holding(repo: Repo, holds: Callable[[str], bool]) -> int:
 
 
 def discard_all(repo: Repo) -> None:
+    import shutil
+
     shutil.rmtree(store_of(repo).git_dir, ignore_errors=True)

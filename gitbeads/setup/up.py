@@ -19,7 +19,8 @@ from gitbeads.migration import stamps
 from gitbeads.migration.migrate import migrate
 from gitbeads.migration.reconciliation import Reconciliation
 from gitbeads.model import times
-from gitbeads.sessions.recap import Recap, prime
+from gitbeads.sessions.budget import Recap
+from gitbeads.sessions.recap import prime
 from gitbeads.setup import doctor, man_viewer
 from gitbeads.setup.doctor import Finding
 from gitbeads.setup.init import configure

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitbeads.engine import session_store
+from gitbeads.engine import session_files, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.objects import Objects
 from gitbeads.index import queries
@@ -21,7 +21,7 @@ def in_checkpoints(space: Workspace, db: Database) -> list[Request]:
         with Objects(space.repo) as objects:
             records = session_store.everything(space, objects)
     else:
-        records = session_store.local_copies(space)
+        records = session_files.local_copies(space)
     found: list[Request] = []
     for record in sorted((r for r in records.values() if value_of(r, "questions")), key=latest):
         from gitbeads.sessions.checkpoints import Session, question_uid

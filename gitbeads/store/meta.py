@@ -1,7 +1,5 @@
 """The `meta` blob: the format's name and version, and the epoch of the history."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitbeads.errors import DamagedData, NewerFormat

@@ -1,7 +1,5 @@
 """Reading, changing and comparing trees of records."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 

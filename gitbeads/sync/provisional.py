@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitbeads.engine import session_store
+from gitbeads.engine import session_files
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.issues.edit import Edit
@@ -52,7 +52,7 @@ def withdraw_lost(space: Workspace) -> list[str]:
 
     lost = space.write(work)
     for name, session, why in lost:
-        session_store.tell(
+        session_files.tell(
             space,
             session,
             f"the provisional claim of session {session} on {name} was lost: "

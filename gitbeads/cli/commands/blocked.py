@@ -17,7 +17,7 @@ def blocked(app: App, sort: str | None, limit: int | None, **filters: Value) -> 
       git beads blocked
       git beads blocked --json --fields id,blocked_by
     """
-    issues = app.tracker.blocked(sort=sort or "priority", **app.page(limit), **filters)
+    issues = app.reader.blocked(sort=sort or "priority", **app.page(limit), **filters)
     none = "Nothing is blocked."
     return Result(
         issues, lambda style: render.listing(style, issues, lambda: none_found(app, none))

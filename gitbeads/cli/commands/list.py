@@ -29,7 +29,7 @@ def list_issues(
         filters["status"].append("open")
     if "all" in filters["status"]:
         filters |= {"all": True, "status": []}
-    issues = app.tracker.issues(sort=sort or "priority", **app.page(limit), **filters)
+    issues = app.reader.issues(sort=sort or "priority", **app.page(limit), **filters)
     none = (
         "No issues match." if filters["all"] or filters["status"] else "No unfinished issues match."
     )

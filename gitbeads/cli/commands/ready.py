@@ -32,7 +32,7 @@ def ready(
     """
 
     def ask() -> Issues:
-        return app.tracker.ready(sort=sort or "priority", **app.page(limit), **filters)
+        return app.reader.ready(sort=sort or "priority", **app.page(limit), **filters)
 
     if wait:
         from gitbeads.cli.waiting import seconds

@@ -23,7 +23,7 @@ def show(app: App, ids: list[str], full: bool) -> Result:
       git beads show app-k3x9q2
       git beads show k3x --json
     """
-    issues = [app.tracker.get(id) for id in ids]
+    issues = [app.reader.get(id) for id in ids]
 
     def text(style: Style) -> Iterator[str]:
         for position, issue in enumerate(issues):

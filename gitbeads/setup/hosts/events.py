@@ -9,7 +9,7 @@ import shutil
 import time
 from contextlib import suppress
 
-from gitbeads.engine import background, host_session, identity, session_store
+from gitbeads.engine import background, host_session, identity, session_files
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import read_text
@@ -18,8 +18,9 @@ from gitbeads.model import times
 from gitbeads.model.events import EDIT, Event
 from gitbeads.model.types import Document
 from gitbeads.sessions import brief, checkpoints, memory_paths, queue, recorder, recordings, scopes
+from gitbeads.sessions.brief import QUOTES
 from gitbeads.sessions.budget import Section, fit
-from gitbeads.sessions.recap import QUOTES, Listener, prime
+from gitbeads.sessions.recap import Listener, prime
 from gitbeads.setup.hosts.adapters import Payload
 from gitbeads.setup.hosts.contracts import COMPACT, END, START, TURN_END
 
@@ -82,7 +83,7 @@ def _before_compaction(space: Workspace, payload: Payload) -> None:
 
 
 def _end(space: Workspace) -> None:
-    with session_store.editing(space, space.session) as draft:
+    with session_files.editing(space, space.session) as draft:
         if draft.get("session"):
             draft.set("ended_at", draft.time)
 

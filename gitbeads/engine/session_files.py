@@ -1,0 +1,74 @@
+"""A session's snapshot as a plain file, which ordinary commands and heartbeats rewrite."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from gitbeads.engine import leases
+from gitbeads.engine.context import Context
+from gitbeads.errors import BeadsError, DamagedData
+from gitbeads.git.lock import write_lock
+from gitbeads.git.repo import read_text
+from gitbeads.model import codec, ids, quickjson, times
+from gitbeads.model.records import Draft, merge, next_time
+from gitbeads.model.text import to_json
+from gitbeads.model.types import Record, Uid
+
+
+def uid_of(session: str) -> Uid:
+    return ids.derive_uid("session", session)
+
+
+def _folder(context: Context) -> str:
+    return os.path.join(context.repo.state_dir, "sessions")
+
+
+def local_copy(context: Context, uid: Uid) -> Record:
+    try:
+        stored = quickjson.loads(read_text(os.path.join(_folder(context), f"{uid}.json")) or "{}")
+        return codec.decode(codec.encode(stored))
+    except (ValueError, RecursionError, OSError, DamagedData):
+        return {}
+
+
+def local_copies(context: Context) -> dict[Uid, Record]:
+    try:
+        uids = [Uid(name[:-5]) for name in os.listdir(_folder(context)) if name.endswith(".json")]
+    except OSError:
+        return {}
+    return {uid: record for uid in uids if ids.is_uid(uid) and (record := local_copy(context, uid))}
+
+
+@contextmanager
+def editing(context: Context, session: str, known: Record | None = None) -> Iterator[Draft]:
+    """Change a session's plain copy. `known` is what the refs say of it."""
+    uid = uid_of(session)
+    with write_lock(context.repo, "sessions.lock"):
+        record = merge(local_copy(context, uid), known or {})
+        draft = Draft(record, next_time(record, times.now()), context.actor)
+        yield draft
+        if draft.changed:
+            save_copy(context, uid, draft.record)
+
+
+def save_copy(context: Context, uid: Uid, record: Record) -> None:
+    path = os.path.join(_folder(context), f"{uid}.json")
+    os.makedirs(_folder(context), exist_ok=True)
+    with open(path + ".new", "wb") as file:
+        file.write(to_json(record).encode())
+    os.replace(path + ".new", path)
+
+
+def tell(context: Context, session: str, message: str) -> None:
+    """Give a session a message: now, if it is ours and can hear; else when it next acts."""
+    context.notify(message)
+    if session != context.session or leases.is_background():
+        with suppress(BeadsError, OSError), editing(context, session) as draft:
+            draft.set("unheard", [*(draft.get("unheard") or ()), message])
+
+
+def remove_copy(context: Context, uid: Uid) -> None:
+    with suppress(OSError):
+        os.unlink(os.path.join(_folder(context), f"{uid}.json"))
