@@ -6,6 +6,7 @@ import struct
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from gitbeads.errors import DamagedData
@@ -17,6 +18,8 @@ BLOB, TREE, COMMIT = 3, 2, 1
 KIND_NAMES = {BLOB: b"blob", TREE: b"tree", COMMIT: b"commit"}
 FILE_MODE, TREE_MODE = b"100644", b"40000"
 
+#: How many objects a thread compresses at a time.
+_RUN = 250
 _NO_ANGLES = str.maketrans("", "", "<>")
 
 #: (kind, content)
@@ -80,9 +83,28 @@ def pack_stream(
     algorithm: str, objects: Iterable[RawObject], count: int, level: int
 ) -> Iterator[bytes]:
     """A version 2 pack of `count` whole objects, in pieces."""
-    piece = b"PACK" + struct.pack(">II", 2, count)
-    checksum = hashlib.new(algorithm, piece)
-    yield piece
+    head = b"PACK" + struct.pack(">II", 2, count)
+    checksum = hashlib.new(algorithm)
+    body = _on_two_threads(objects, level) if count > _RUN else [_entries(objects, level)]
+    for piece in chain([head], body):
+        checksum.update(piece)
+        yield piece
+    yield checksum.digest()
+
+
+def _on_two_threads(objects: Iterable[RawObject], level: int) -> Iterator[bytes]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    rest = iter(objects)
+    with ThreadPoolExecutor(1) as pool:
+        while run := [*islice(rest, _RUN)]:
+            other = pool.submit(_entries, [*islice(rest, _RUN)], level)
+            yield _entries(run, level)
+            yield other.result()
+
+
+def _entries(objects: Iterable[RawObject], level: int) -> bytes:
+    pieces = []
     for kind, data in objects:
         size = len(data)
         header = bytearray([kind << 4 | size & 0x0F])
@@ -91,9 +113,5 @@ def pack_stream(
             header[-1] |= 0x80
             header.append(size & 0x7F)
             size >>= 7
-        # A small window is quicker to set up, and most records fit in it.
-        packer = zlib.compressobj(level, zlib.DEFLATED, *((12, 5) if len(data) < 4096 else (15, 8)))
-        piece = bytes(header) + packer.compress(data) + packer.flush()
-        checksum.update(piece)
-        yield piece
-    yield checksum.digest()
+        pieces += [bytes(header), zlib.compress(data, level)]
+    return b"".join(pieces)
