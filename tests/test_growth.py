@@ -3,14 +3,18 @@
 import itertools
 import os
 import sqlite3
+import sys
+import tempfile
 from collections import Counter
 from contextlib import closing, suppress
 
 import cbor2
 import pytest
-from support import BEADS, edge, record, script
+from support import BEADS, edge, record, run, script
 
 import gitbeads
+from gitbeads import spool
+from gitbeads.formats import sources
 from gitbeads.index import projection
 from gitbeads.index.database import Database
 
@@ -93,9 +97,9 @@ def test_ten_times_the_job_is_ten_times_the_work(world, work, job):
         repo.api.init(prefix="x")
         names = [f"x-t{n}x" for n in range(size)]
         repo.add("x-one", *names)
-        run = job(repo.api, names)
+        do = job(repo.api, names)
         work.clear()
-        run()
+        do()
         return dict(work)
 
     small, large = cost(25), cost(250)
@@ -130,13 +134,15 @@ def test_what_a_failed_step_added_is_taken_back_and_the_rest_is_kept(repo):
 
 
 def test_an_index_loaded_in_bulk_is_that_loaded_row_by_row(world, monkeypatch):
+    kinds = ("blocks", "parent-child", "parent-child", "waits-for", "blocks")
     records = [
         record(
             f"x-{n}",
             description=f"Text number {n}",
             labels=[f"l{n % 3}"],
             status="closed" if n % 4 == 0 else "open",
-            dependencies=[edge(f"x-{n // 2}"), edge(f"x-{n // 7}", "related")] if n > 7 else [],
+            dependencies=[edge(f"x-{n // 2}", kinds[n % 5]), edge(f"x-{n // 7}", "related")]
+            * (n > 7),
         )
         for n in range(700)
     ]
@@ -199,3 +205,59 @@ def test_other_isolated_branches_cost_no_processes(repo):
         counts.append(len(gits(repo, "create", f"On branch {n}")))
     assert len(repo.git("for-each-ref", "refs/beads/branches").splitlines()) == 10
     assert counts[9] == counts[3]
+
+
+def test_a_write_costs_the_same_however_many_issues_its_session_holds(repo, monkeypatch):
+    names = [f"x-t{n}x" for n in range(30)]
+    repo.add("x-one", *names)
+    api, decoder, decoded = repo.api, cbor2.CBORDecoder, []
+    monkeypatch.setattr(cbor2, "CBORDecoder", lambda *a, **k: decoded.append(1) or decoder(*a, **k))
+
+    def cost(claimed):
+        api.atomically(lambda: [api.claim(name) for name in claimed])
+        decoded.clear()
+        api.comment("x-one", "A remark")
+        return len(decoded)
+
+    assert 0 < cost(names[:1]) == cost(names[1:])
+
+
+@pytest.mark.parametrize(
+    "line, absent",
+    [
+        ("ready --json", "gitbeads.api.tracker"),
+        ("next", "gitbeads.git.objects"),
+        ("close x-1", "dataclasses"),
+        ("claim --next", "dataclasses gitbeads.sessions.recap"),
+        ("prime", "dataclasses shutil json"),
+    ],
+)
+def test_what_a_command_does_not_load(repo, line, absent):
+    repo.add("x-1")
+    code = "import sys; from gitbeads.cli import main; main.run(sys.argv[1:]); print(*sys.modules)"
+    loaded = run(repo.path, sys.executable, "-c", code, *line.split()).stdout.splitlines()[-1]
+    assert "sqlite3" in loaded
+    assert set(loaded.split()).isdisjoint(absent.split())
+
+
+def test_an_import_that_waits_on_disk_stores_the_same(world, monkeypatch):
+    records = [record(f"x-{n}", description="é" * n, labels=["a"]) for n in range(520)]
+    records += [record("x-1", day=2, title="Retitled")]
+    records += [record("x-2", title="Another", created_at="2020-01-01T00:00:00Z")]
+
+    def stored(name):
+        repo = world.repo(name)
+        report = repo.load(*records)
+        repo.git("fsck", "--strict")
+        return report.created, repo.git("rev-parse", f"{repo.tip}:issues")
+
+    in_memory = stored("small")
+    monkeypatch.setattr(spool, "_IN_MEMORY", 2000)
+    monkeypatch.setattr(sources, "_LARGE_BYTES", 0)
+    assert stored("large") == in_memory
+    assert in_memory[0] == 521
+    monkeypatch.setattr(tempfile, "tempdir", str(world.path / "absent"))
+    repo = world.repo("no-room")
+    with pytest.raises(gitbeads.errors.FileError, match="temporary file"):
+        repo.load(*records)
+    assert not repo.api.is_initialized or repo.api.is_empty()

@@ -142,6 +142,27 @@ def test_a_damaged_index_is_rebuilt_without_a_word(world, remote, damage, words)
     assert len(repo.ids("list", "--all")) == 200
 
 
+def test_a_mapped_index_that_was_cut_short_is_rebuilt(repo):
+    repo.load(*(record(f"x-{n}") for n in range(200)))
+    for command in ("stats", "prime"):
+        path = repo.path / ".git/beads/index.sqlite"
+        os.truncate(path, path.stat().st_size // 2 + 100)
+        assert repo.beads(command).stderr == ""
+    assert repo.json("stats")["summary"]["total_issues"] == 200
+
+
+def test_a_large_rebuild_gets_past_records_that_it_cannot_read(repo, monkeypatch):
+    repo.load(*(record(f"x-{n}") for n in range(520)))
+    repo.write_blobs({repo.path_of("x-1"): b"junk", repo.path_of("x-2"): bytes(50_000)})
+    repo.drop_index()
+    (repo.path / ".git/beads/index-new.sqlite").write_text("left by a rebuild that was killed")
+    monkeypatch.setattr(limits, "OBJECT_BYTES", 40_000)
+    api = repo.api
+    assert len(api.issues()) == 518
+    assert sum("set aside" in notice for notice in api.notices) == 2
+    assert [path.name for path in repo.path.glob(".git/beads/index*")] == ["index.sqlite"]
+
+
 def test_a_block_that_meets_a_damaged_index_fails_once(repo):
     repo.add("x-1")
     with closing(sqlite3.connect(repo.path / ".git/beads/index.sqlite")) as db:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -79,6 +80,9 @@ def git_work(projects, rounds):
         (empty / name).write_text("#!/bin/sh\n")
         (empty / name).chmod(0o755)
 
+    fewer = shutil.copytree(clone / ".git/hooks", project.home / "fewer-hooks")
+    (fewer / "reference-transaction").unlink()
+
     def read():
         return timed(clone, BEADS, "ready", "-n", "20")
 
@@ -86,6 +90,7 @@ def git_work(projects, rounds):
         {
             "rebase": lambda: _rebase(clone, UNHOOKED),
             "empty hooks": lambda: _rebase(clone, ["git", "-c", f"core.hooksPath={empty}"]),
+            "fewer hooks": lambda: _rebase(clone, ["git", "-c", f"core.hooksPath={fewer}"]),
             "hooked rebase": lambda: _rebase(clone, ["git"]),
             "isolated rebase": lambda: _rebase(isolated, ["git"]),
             "command": lambda: timed(isolated, BEADS, "create", "A task"),
@@ -117,6 +122,11 @@ def git_work(projects, rounds):
                     ("hooks that are empty scripts", took["empty hooks"]),
                 )
             ),
+            [
+                "a rebase, without `reference-transaction`",
+                "twice plain git, and a write",
+                ratio(took["fewer hooks"], allowed),
+            ],
         ],
     )
     found = _first_writes(project.home, (4, 300))

@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import cache
 
 from gitbeads.engine.context import Context
-from gitbeads.git.repo import Repo, read_text
+from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model import quickjson
 from gitbeads.model.types import Value
 
@@ -104,9 +104,7 @@ def _rules(state_dir: str) -> list[re.Pattern[str]]:
     if kept_version != version:
         patterns = _patterns()
         with suppress(OSError):
-            with open(draft := f"{path}.{os.getpid()}", "w") as file:
-                file.write(quickjson.dumps([version, patterns]))
-            os.replace(draft, path)
+            write_text(path, quickjson.dumps([version, patterns]))
     return [*(re.compile(pattern, flags) for pattern, flags in patterns), *map(re.compile, _MORE)]
 
 

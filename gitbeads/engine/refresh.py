@@ -35,21 +35,20 @@ def update_index(
     os.makedirs(os.path.dirname(path), exist_ok=True)
     if db is None and not rebuild and (shared := database.existing(context.index_path)):
         with closing(shared), suppress(*database.FAULTS):
-            db = database.create(path, shared)
+            db = database.copy(shared, path)
     if db is None or not _try_to_follow(context, objects, db, layers, merged):
         held = (
             rescue.read(context, objects)
             if db and path == context.index_path and not merged.purged
             else None
         )
-        db = database.create(path)
-        try:
-            _follow(context, objects, db, layers, merged)
+
+        def fill(new: Database) -> None:
+            _follow(context, objects, new, layers, merged)
             if held:
-                rescue.save_missing(context, held, db)
-        except BaseException:
-            db.close()  # or its write lock would hold up whoever tries next
-            raise
+                rescue.save_missing(context, held, new)
+
+        db = database.rebuild(path, fill)
     hook_marks.update(context.repo, db, merged.tips)
     return db
 

@@ -75,6 +75,7 @@ class Plumbing(Backend):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            bufsize=2**16,
         )
 
     def write(self, objects: Collection[RawObject]) -> None:

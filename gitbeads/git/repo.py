@@ -31,6 +31,13 @@ def read_text(path: str) -> str:
         return ""
 
 
+def write_text(path: str, text: str) -> None:
+    """Replace a small file of ours, so that no reader sees half of it. It is not flushed."""
+    with open(draft := f"{path}.{os.getpid()}", "wb") as file:
+        file.write(text.encode())
+    os.replace(draft, path)
+
+
 def _is_oid(text: str) -> bool:
     return len(text) in (40, 64) and text.isalnum()
 

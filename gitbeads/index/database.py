@@ -56,6 +56,9 @@ VERSION = 6
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
+#: The cache is in KiB. Only bulk writes come near it.
+_SETTINGS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768"
+
 _TABLES = f"""
 BEGIN;
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
@@ -178,14 +181,17 @@ def _open(address: str) -> Database:
     return db
 
 
-def _connect(path: str, options: str) -> Database:
+def _address(path: str, options: str) -> str:
     quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
-    db = _open(f"file:{quoted}?{options}")
+    return f"file:{quoted}?{options}"
+
+
+def _connect(path: str, options: str) -> Database:
+    db = _open(_address(path, options))
     try:
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             raise sqlite3.DatabaseError("the index has another version")
-        db.execute("PRAGMA synchronous = NORMAL")
-        db.execute("PRAGMA cache_size = -32768")  # KiB; only bulk writes come near it
+        db.executescript(_SETTINGS)
     except sqlite3.DatabaseError:
         db.close()
         raise
@@ -220,20 +226,37 @@ def _make_tables(db: sqlite3.Connection) -> None:
         ) from None
 
 
-def create(path: str, source: Database | None = None) -> Database:
-    """A new index, empty or a copy, in place of the old. The caller holds the write lock."""
+def copy(source: Database, path: str) -> Database:
+    """A copy of an index, in place of any at `path`. The caller holds the write lock."""
+    return _build(path, source.backup)
+
+
+def rebuild(path: str, fill: Callable[[Database], object]) -> Database:
+    """A new index, in place of any at `path`. The caller holds the write lock."""
+
+    def make(db: Database) -> None:
+        _make_tables(db)
+        fill(db)
+
+    return _build(path, make)
+
+
+def _build(path: str, make: Callable[[Database], object]) -> Database:
+    """It gets its name only once it is whole. So it needs no log, and each page is written once."""
+    draft = path.removesuffix(".sqlite") + "-new.sqlite"
     discard(path)
-    db = sqlite3.connect(path, isolation_level=None, timeout=60)
+    discard(draft)
+    db = _open(_address(draft, "mode=rwc"))
     try:
-        db.execute("PRAGMA synchronous = NORMAL")
-        if source is None:
-            _make_tables(db)
-        else:
-            source.backup(db)
+        db.executescript(f"PRAGMA journal_mode = OFF; {_SETTINGS}")
+        make(db)
         db.execute("PRAGMA journal_mode = WAL")
-        return _connect(path, "mode=rw")
+        db.close()
+        os.replace(draft, path)
     finally:
         db.close()
+        discard(draft)
+    return _connect(path, "mode=rw")
 
 
 def in_memory(source: Database | None) -> Database:

@@ -93,12 +93,16 @@ class Projection:
         self._present = {uid for (uid,) in self.db.execute("SELECT uid FROM issues")}
         self._present.update(uid for (uid,) in self.db.execute("SELECT uid FROM marks"))
         self._loader, self._last_row = (loader := Loader(self.db, count)), queries.size(self.db)
+        was_empty = self._last_row == 0
         try:
             yield
             loader.drain()
         finally:
             loader.close()
             self._loader, self._present = None, set()
+        if was_empty:  # so what is finished is right as it was put in
+            self.link()
+            self._unsettled = {n for (n,) in self.db.execute("SELECT n FROM issues WHERE active")}
 
     def put(self, kind: str, uid: Uid, record: Record) -> None:
         """Index a record. An empty one is removed."""

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from gitbeads.engine import credentials, identity
 from gitbeads.engine.context import Context
-from gitbeads.git.repo import Repo, read_text
+from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model import events, quickjson, times
 from gitbeads.model.events import Event
 from gitbeads.model.types import Document, Value
@@ -192,10 +192,7 @@ def load(repo: Repo, conversation: str) -> Recording | None:
 
 def save(repo: Repo, recording: Recording) -> None:
     os.makedirs(_folder(repo), mode=0o700, exist_ok=True)
-    path = _path(repo, recording.conversation)
-    with open(draft := f"{path}.{os.getpid()}", "w") as file:
-        file.write(quickjson.dumps(vars(recording)))
-    os.replace(draft, path)
+    write_text(_path(repo, recording.conversation), quickjson.dumps(vars(recording)))
 
 
 def _paths(repo: Repo) -> list[str]:

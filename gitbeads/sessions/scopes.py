@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from gitbeads.git.repo import Repo, read_text
+from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model import quickjson
 
 _WILD = str.maketrans("?[]", "***")
@@ -51,9 +51,7 @@ def publish(repo: Repo, patterns: dict[str, list[str]]) -> None:
     """`patterns` has the paths of each memory, by the name of its mark."""
     text = quickjson.dumps(patterns) if patterns else ""
     if text != read_text(_path(repo)):
-        with open(draft := f"{_path(repo)}.{os.getpid()}", "w") as file:
-            file.write(text)
-        os.replace(draft, _path(repo))
+        write_text(_path(repo), text)
 
 
 def may_have_news(repo: Repo, session: str, files: list[str]) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from gitbeads.git import log
-from gitbeads.git.repo import Repo, read_text
+from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model import quickjson
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
@@ -74,6 +74,4 @@ class WatchList:
     def save(self) -> None:
         known = {ref: entry for ref, entry in self._known.items() if ref in self._tips}
         with suppress(OSError):
-            with open(draft := self._path + ".new", "w") as file:
-                file.write(quickjson.dumps([self._default_tips, known]))
-            os.replace(draft, self._path)
+            write_text(self._path, quickjson.dumps([self._default_tips, known]))
