@@ -261,3 +261,13 @@ def test_an_import_that_waits_on_disk_stores_the_same(world, monkeypatch):
     with pytest.raises(gitbeads.errors.FileError, match="temporary file"):
         repo.load(*records)
     assert not repo.api.is_initialized or repo.api.is_empty()
+
+
+def test_the_lease_of_another_session_costs_a_read_nothing(repo):
+    repo.add("x-1")
+    repo.beads("claim", "x-1", "--session", "other")
+    [mark] = (repo.path / ".git/beads/leases").iterdir()
+    owner, _, end = mark.name.split("-")
+    mark.rename(mark.with_name(f"{owner}-0-{end}"))
+    assert gits(repo, "ready") == gits(repo, "ready", "--session", "third") == []
+    assert gits(repo, "ready", "--session", "other") != []

@@ -6,6 +6,8 @@ import os
 
 from gitbeads.git.repo import read_text
 
+#: Starts the name of the session that an actor has in a worktree, where nobody names one.
+WORKTREE_SESSION = "wt-"
 CLAUDE = "CLAUDE_CODE_SESSION_ID"
 #: Where the process tree cannot be read, the first that is set counts.
 _VARIABLES = ("CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "OPENCODE_SESSION_ID", CLAUDE)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitbeads.engine.host_session import WORKTREE_SESSION
 from gitbeads.git.repo import Repo, read_text
 
 #: Beside the state folder, not in it: deleting that must not change who we are.
@@ -48,7 +49,7 @@ def clone_id(repo: Repo) -> str:
 
 
 def worktree_session(repo: Repo, actor: str) -> str:
-    return "wt-" + short_hash(_place(repo.git_dir), actor)
+    return WORKTREE_SESSION + short_hash(_place(repo.git_dir), actor)
 
 
 def driver() -> str:
