@@ -1,5 +1,6 @@
 """`next`: the order of ready work, and its reasons."""
 
+import random
 import subprocess
 import sys
 
@@ -62,6 +63,29 @@ def test_work_that_is_assigned_to_others_is_not_offered(repo):
 def test_a_long_list_is_in_order_from_end_to_end(repo):
     repo.load(*(record(f"x-{n:03}", priority=2 + n % 2) for n in range(600)))
     assert list(ranked(repo)) == [f"x-{n:03}" for first in (0, 1) for n in range(first, 600, 2)]
+
+
+def test_no_cluster_that_was_passed_over_held_a_better_issue(repo):
+    draw, kinds = random.Random(1), ["blocks", "blocks", "parent-child", "waits-for"]
+    repo.load(
+        *(
+            record(
+                f"x-{n}",
+                priority=draw.choice([0, 1, 1, 2, 2, 2, 2, 3, 3, 4]),
+                estimated_minutes=draw.choice([None, 30, 900]),
+                due_at=hours(draw.randrange(-20, 300)) if draw.random() < 0.1 else None,
+                dependencies=[edge(f"x-{draw.randrange(n)}", draw.choice(kinds))] * (n % 2)
+                if n
+                else [],
+            )
+            for n in range(600)
+        )
+    )
+    for name in ("x-2", "x-40", "x-598"):
+        repo.api.comment(name, "Looked at it")
+    scores = [issue.data["score"] for issue in repo.api.next(limit=0)]
+    assert len(scores) > 300
+    assert scores == sorted(scores, reverse=True)
 
 
 def test_a_blocker_is_as_urgent_as_what_waits_for_it(repo):

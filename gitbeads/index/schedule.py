@@ -8,7 +8,7 @@ reaches its children, but its priority does not: they have their own.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Iterable
 
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import times
@@ -18,31 +18,19 @@ from gitbeads.model.walks import components, dependency_order, reach
 #: What an issue without an estimate is taken to need.
 USUAL_WORK = times.HOUR
 
-_EDGES = f"""
-    SELECT src, e.type, dst FROM edges e INDEXED BY live CROSS JOIN issues INDEXED BY planned
-    WHERE live AND active AND n = src AND held < {times.NEVER} ORDER BY +src, +e.type
-"""
-_DATED = "SELECT n FROM issues INDEXED BY dated WHERE due IS NOT NULL AND active ORDER BY +n"
 _FACTS = f"""
     SELECT n, priority, due, minutes, workable AND NOT blocked FROM issues INDEXED BY planned
     WHERE active AND n IN {EACH}
 """
 
+#: (source, type, target)
+Link = tuple[int, str, int]
+#: By row: the row, its priority, when it is due, its minutes, and whether it may be ready.
+Facts = dict[int, tuple[int, int, int | None, int, bool]]
 
-_Edge = tuple[int, str, int]
 
-
-def _ordered(edges: list[_Edge], dated: list[int]) -> list[_Edge]:
-    kin: defaultdict[int, list[int]] = defaultdict(list)
-    involved = set(dated)
-    for src, kind, dst in edges:
-        if kind == PARENT:
-            kin[src].append(dst)
-            kin[dst].append(src)
-        else:
-            involved.update((src, dst))
-    involved.update(reach(involved & kin.keys(), kin))
-    return [edge for edge in edges if edge[0] in involved]
+def facts_of(db: Database, rows: Iterable[int]) -> Facts:
+    return {row[0]: row for row in db.execute(_FACTS, (among(rows),))}
 
 
 class Outlook:
@@ -59,23 +47,15 @@ class Outlook:
 
 
 class Schedule:
-    """Of all unfinished work; or of these edges alone, each a (source, type, target).
+    """Of these edges between unfinished issues, and of any further `rows`."""
 
-    With `ordered_only`, a family in which nothing waits, is waited for or is due is left out.
-    """
-
-    def __init__(
-        self, db: Database, edges: list[_Edge] | None = None, *, ordered_only: bool = False
-    ) -> None:
-        dated = [n for (n,) in db.execute(_DATED)] if edges is None else []
-        self._edges = db.execute(_EDGES).fetchall() if edges is None else edges
-        if ordered_only:
-            self._edges = _ordered(self._edges, dated)
-        families = [(dst, src) for src, kind, dst in self._edges if kind == PARENT]
-        self._link(families, dated)
+    def __init__(self, edges: list[Link], facts: Facts, rows: Iterable[int] = ()) -> None:
+        self._edges = edges
+        self._facts = facts
+        families = [(dst, src) for src, kind, dst in edges if kind == PARENT]
+        self._link(families, rows)
         #: The issues that have an edge or a deadline.
         self.rows = [-event for event in self._after if event < 0]
-        self._facts = {row[0]: row[1:] for row in db.execute(_FACTS, (among(self.rows),))}
         if not self._look_ahead():
             # A child may wait, even through others, for its own parent to close. Readiness obeys
             # that edge, so such a child is not taken to come before the parent's finish.
@@ -83,19 +63,12 @@ class Schedule:
             knot = {event: number for number, events in knots for event in events}
             self._link([pair for pair in families if knot[pair[0]] != knot[pair[1]]], self.rows)
             self._look_ahead()
-        #: The work on the longest chain of all: the critical path.
+        #: The work on the longest chain.
         self.longest = max((self._outlooks[-n].chain[0] for n in self.waiters), default=0)
 
     def of(self, n: int) -> tuple[Outlook, Outlook] | None:
         """From an issue's start, and from its finish. None if it has no edge and no deadline."""
-        return (self._outlooks[-n], self._outlooks[n]) if n in self._facts else None
-
-    def is_held_up(self, n: int) -> bool:
-        """Whether it is known here that an issue cannot be started."""
-        return n in self._facts and not self._facts[n][3]
-
-    def priority(self, n: int) -> int | None:
-        return self._facts[n][0] if n in self._facts else None
+        return (self._outlooks[-n], self._outlooks[n]) if n in self._after else None
 
     def critical_path(self, through: int | None = None) -> tuple[list[int], list[tuple[int, int]]]:
         """The issues on the longest chain, first to last, and the steps that it takes.
@@ -104,7 +77,7 @@ class Schedule:
         parent, waits for. With `through`, it is the longest that has that issue on it.
         """
         starts = {*self.waiters, *(n for children in self._children.values() for n in children)}
-        if through in self._facts and through:
+        if through in self._after and through:
             before = self._leading_to(through)
             starts = {n for n in (*starts, through) if n in before}
             for event in before - {through}:
@@ -117,7 +90,7 @@ class Schedule:
             outlook = self._outlooks[event]
             path += [event] if event > 0 else []
             # A parent adds no work, so it lengthens no chain; one in focus is on the path anyway.
-            unreached = through in self._facts and through not in path
+            unreached = through in self._after and through not in path
             onward = outlook.onward or (next(iter(self._after[event]), 0) if unreached else 0)
             onward = 0 if onward in path else onward
             if path and onward and abs(onward) != abs(event):
@@ -132,7 +105,7 @@ class Schedule:
                 earlier[later].append(event)
         return set(reach([finish], earlier))
 
-    def _link(self, families: list[tuple[int, int]], rows: list[int]) -> None:
+    def _link(self, families: list[tuple[int, int]], rows: Iterable[int]) -> None:
         """Work out what follows each event. `families` are the (parent, child) that count."""
         after: dict[int, list[int]] = {}
         self._children: dict[int, list[int]] = {}
@@ -159,7 +132,7 @@ class Schedule:
         self._outlooks: dict[int, Outlook] = {}
         acyclic = True
         for event in dependency_order([-n for n in self.rows], self._after):
-            priority, due, minutes, _ = self._facts[n := abs(event)]
+            _, priority, due, minutes, _ = self._facts[n := abs(event)]
             outlook = Outlook()
             if event < 0:
                 outlook.priority = (priority, n)

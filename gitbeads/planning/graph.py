@@ -11,7 +11,7 @@ from gitbeads.errors import InvalidInput
 from gitbeads.index import names, queries
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import LIVE, UNFINISHED
-from gitbeads.index.schedule import Schedule
+from gitbeads.index.schedule import Schedule, facts_of
 from gitbeads.index.stages import STAGE, stage_values
 from gitbeads.issues import read
 from gitbeads.model import limits
@@ -93,7 +93,7 @@ def _critical_path(
     ends = among({n for edge in edges for n in edge[:2]})
     active = {n for (n,) in db.execute(query, (ends,))}
     waits = [(head, kind, tail) for tail, head, kind in edges if {tail, head} <= active]
-    return Schedule(db, waits).critical_path(focus)
+    return Schedule(waits, facts_of(db, active)).critical_path(focus)
 
 
 def _assemble(db: Database, rows: list[int], focus: int | None, limit: int | None) -> Graph:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from gitbeads.engine.context import Context
 from gitbeads.engine.workspace import Workspace
 from gitbeads.index import documents, queries
+from gitbeads.index.clusters import Cluster, clusters, longest
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.index.readiness import HOLDS_UP
-from gitbeads.index.schedule import USUAL_WORK, Schedule
+from gitbeads.index.schedule import USUAL_WORK, Outlook
 from gitbeads.issues.read import select
 from gitbeads.model import limits, quickjson, times
 from gitbeads.model.fields import listed
@@ -41,7 +42,8 @@ _HORIZON = 7 * times.DAY
 #: A chain earns all its points only if it is the longest, and at least this long.
 _LONG_CHAIN = 4 * USUAL_WORK
 _FIRST_PAGE = 16
-
+#: Keeps a ceiling above a score that is the same sum, taken in another order.
+_ROUNDING = 1e-6
 #: (-score, priority, created, id, row): the best sorts first, and ties go to the older.
 _Entry = tuple[float, int, int, str, int]
 
@@ -142,13 +144,14 @@ def rank(
 
 def _special(selection: Selection, judge: _Judge) -> Iterator[_Entry]:
     """Those for which more may count. Each is read only if it could be the best that is left."""
-    hopeful = sorted((-judge.at_most(n), n) for n in judge.special if judge.may_be_ready(n))
+    hopeful = judge.hopeful()
     judged: list[_Entry] = []
-    done, wanted = 0, _FIRST_PAGE
-    while page := [n for _, n in hopeful[done : done + wanted]]:
+    upcoming, wanted = next(hopeful, None), _FIRST_PAGE
+    while upcoming:
+        page = [n for _, n in (upcoming, *islice(hopeful, wanted))]
         judged = sorted([*judged, *judge.entries(selection.among(page).rows())], reverse=True)
-        done, wanted = done + wanted, wanted * 4
-        while judged and (done >= len(hopeful) or judged[-1][0] < hopeful[done][0]):
+        upcoming, wanted = next(hopeful, None), wanted * 4
+        while judged and (upcoming is None or judged[-1][0] < upcoming[0]):
             yield judged.pop()
 
 
@@ -184,16 +187,19 @@ class _Judge:
     def __init__(self, db: Database, recent: Sequence[Uid], now: int) -> None:
         self._db = db
         self._now = now
-        self._schedule = Schedule(db, ordered_only=True)
+        self._clusters = clusters(db)
+        self._cluster_of = {n: cluster for cluster in self._clusters for n in cluster.rows}
+        self._longest = longest(self._clusters)
+        self._full_chain = max(self._longest, _LONG_CHAIN)
         self._freed: dict[int, list[int]] = {}
         self._judged: set[int] = set()
         found = db.execute(_NEAR, (among(recent),)) if recent else ()
         self._near = {n: (other, nearness) for n, other, nearness in found}
         #: The issues for which more than priority and age may count.
-        self.special = {*self._schedule.rows, *self._near}
+        self.special = {*self._cluster_of, *self._near}
 
     def entries(self, rows: list[int]) -> list[_Entry]:
-        waiters = {w for n in rows for w in self._schedule.waiters.get(n, ())} - self._judged
+        waiters = {w for n in rows for w in self._waiters(n)} - self._judged
         self._judged |= waiters
         for blocker, waiter in self._db.execute(_FREED, (among(waiters), self._now)):
             self._freed.setdefault(blocker, []).append(waiter)
@@ -209,26 +215,53 @@ class _Judge:
             for n, priority, created, name in self._db.execute(query, (among(rows),))
         )
 
-    def may_be_ready(self, n: int) -> bool:
-        return not self._schedule.is_held_up(n)
+    def hopeful(self) -> Iterator[tuple[float, int]]:
+        """(-score, row) of the special issues, by the score that each could have at most."""
+        # A cluster stands for its issues until it reaches the front. Its number is not positive.
+        waiting = [(-self._ceiling(one), -number) for number, one in enumerate(self._clusters)]
+        query = f"SELECT n, priority FROM issues WHERE n IN {EACH}"
+        alone = self._db.execute(query, (among(self._near.keys() - self._cluster_of.keys()),))
+        waiting += [(-self._at_most(n, priority), n) for n, priority in alone]
+        heapq.heapify(waiting)
+        while waiting:
+            score, n = heapq.heappop(waiting)
+            if n > 0:
+                yield score, n
+                continue
+            for row, priority in self._clusters[-n].startable().items():
+                heapq.heappush(waiting, (-self._at_most(row, priority), row))
 
-    def at_most(self, n: int) -> float:
-        """The score of a special issue, were it old and the last blocker of all that wait."""
-        priority = self._schedule.priority(n) or 0
-        return self._score(n, priority, self._now - _OLD, len(self._schedule.waiters.get(n, ())))
+    def _ceiling(self, cluster: Cluster) -> float:
+        """No issue of a cluster scores more than this."""
+        score: float = _PRIORITY[cluster.priority] + _AGE + _UNBLOCKS * _MOST_UNBLOCKED
+        score += _RECENT * (not self._near.keys().isdisjoint(cluster.rows))
+        score += _CHAIN * cluster.work / self._full_chain
+        if cluster.due - cluster.work - self._now < _HORIZON:
+            score = max(score, _DUE if cluster.priority else _DUE_P0)
+        return score + _ROUNDING
+
+    def _at_most(self, n: int, priority: int) -> float:
+        """The score of an issue, were it old and the last blocker of all that wait."""
+        return self._score(n, priority, self._now - _OLD, len(self._waiters(n)))
+
+    def _waiters(self, n: int) -> Collection[int]:
+        return self._cluster_of[n].schedule.waiters.get(n, ()) if n in self._cluster_of else ()
+
+    def _outlooks(self, n: int) -> tuple[Outlook, Outlook] | None:
+        return self._cluster_of[n].schedule.of(n) if n in self._cluster_of else None
 
     def _score(self, n: int, priority: int, created: int, freed: int) -> float:
         score = _PRIORITY[priority] + _AGE * min(1, max(0, self._now - created) / _OLD)
         if n in self._near:
             score += _RECENT
-        if (outlooks := self._schedule.of(n)) is None:
+        if (outlooks := self._outlooks(n)) is None:
             return score
         start, finish = outlooks
         if (urgency := start.priority[0]) < priority:
             score += _PRIORITY[urgency] - _PRIORITY[priority] + _INHERITED
         score += _UNBLOCKS * min(freed, _MOST_UNBLOCKED)
         if finish.chain[1]:
-            score += _CHAIN * start.chain[0] / max(self._schedule.longest, _LONG_CHAIN)
+            score += _CHAIN * start.chain[0] / self._full_chain
         if (spare := max(0, start.deadline[0] - self._now)) < _HORIZON:
             score += ((_DUE if urgency else _DUE_P0) - score) * (1 - spare / _HORIZON)
         return score
@@ -236,7 +269,7 @@ class _Judge:
     def reasons(self, entry: _Entry, failures: list[str]) -> Iterator[str]:
         _, priority, created, _, n = entry
         yield f"priority P{priority}"
-        if outlooks := self._schedule.of(n):
+        if outlooks := self._outlooks(n):
             start, finish = outlooks
             if start.deadline[0] - self._now < _HORIZON:
                 yield self._deadline(n, *start.deadline)
@@ -246,7 +279,7 @@ class _Judge:
                 names = ", ".join(sorted(map(self._name, freed[:3])))
                 yield f"unblocks {names}" + (f" and {len(freed) - 3:,} more" if freed[3:] else "")
             if finish.chain[1]:
-                critical = start.chain[0] == self._schedule.longest
+                critical = start.chain[0] == self._longest
                 chain = f"a chain of {count(start.chain[1], 'issue')}"
                 yield f"starts the critical path, {chain}" if critical else f"starts {chain}"
         if near := self._near.get(n):
