@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support import DATA, ROOT, edge, jsonl, needs_data, record
 
 from gitbeads.model import times
+from gitbeads.planning import ranking
 from gitbeads.planning.ranking import next_issues
 
 
@@ -86,6 +87,10 @@ def test_no_cluster_that_was_passed_over_held_a_better_issue(repo):
     scores = [issue.data["score"] for issue in repo.api.next(limit=0)]
     assert len(scores) > 300
     assert scores == sorted(scores, reverse=True)
+    recent = [repo.api.get(name).uid for name in ("x-2", "x-40", "x-598")]
+    bounds = repo.api._space.read(lambda db: [*ranking._Judge(db, recent, db.now()).hopeful()])
+    assert len(bounds) > 100
+    assert bounds == sorted(bounds)
 
 
 def test_a_blocker_is_as_urgent_as_what_waits_for_it(repo):
