@@ -187,6 +187,9 @@ def test_processes_of_everyday_commands(repo):
     repo.add("x-1", "x-2")
     assert gits(repo, "ready") == []
     commit_unseen(repo, "unseen")
+    assert gits(repo, "ready") == []
+    commit_unseen(repo, "packed")
+    repo.git("repack", "-adq")
     assert len(gits(repo, "ready")) == 1
     assert gits(repo, "ready") == []
     expected = ["config", "cat-file", "unpack-objects", "update-ref"]
@@ -271,3 +274,11 @@ def test_the_lease_of_another_session_costs_a_read_nothing(repo):
     mark.rename(mark.with_name(f"{owner}-0-{end}"))
     assert gits(repo, "ready") == gits(repo, "ready", "--session", "third") == []
     assert gits(repo, "ready", "--session", "other") != []
+
+
+def test_a_trailer_below_other_unseen_commits_is_found(repo):
+    repo.commit(readme="hello")
+    repo.add("x-1")
+    repo.git(*UNHOOKED, "commit", "-q", "--allow-empty", "-m", "Mend it\n\nCLOSES: x-1")
+    commit_unseen(repo, "later")
+    assert repo.show("x-1")["status"] == "closed"

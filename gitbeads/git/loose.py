@@ -1,11 +1,11 @@
-"""What becomes of object files behind our back: `git gc` prunes them, and disks damage them."""
+"""Git's loose object files: `git gc` prunes them, disks damage them, and new commits are there."""
 
 from __future__ import annotations
 
 import os
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from gitbeads.git.repo import Repo, read_text
@@ -14,6 +14,8 @@ from gitbeads.model.types import Oid
 #: Git itself takes an older `gc.pid` for a leftover.
 _GC_SECONDS = 12 * 3600
 _CHUNK = 4096
+_FEW_COMMITS = 20
+_COMMIT_BYTES = 2**16
 
 
 def _path(repo: Repo, oid: Oid) -> str:
@@ -34,6 +36,30 @@ def is_collecting(repo: Repo) -> bool:
         return True
     except (OSError, OverflowError):
         return False
+
+
+def new_commits(repo: Repo, tips: Iterable[str], seen: Collection[str]) -> list[bytes] | None:
+    """The commits from `tips` back to `seen`, if they are few and were just made here; else None.
+
+    Git has not packed such commits yet, and to look at their files is quicker than to start it.
+    """
+    found: list[bytes] = []
+    pending = [*tips]
+    while pending:
+        if (oid := pending.pop()) in seen:
+            continue
+        try:
+            with open(_path(repo, Oid(oid)), "rb") as file:
+                stream = zlib.decompressobj()
+                data = stream.decompress(file.read(_COMMIT_BYTES), _COMMIT_BYTES)
+        except (OSError, ValueError, zlib.error):
+            return None
+        if not (stream.eof and data.startswith(b"commit ")) or len(found) == _FEW_COMMITS:
+            return None
+        found.append(data)
+        head = data.partition(b"\n\n")[0].decode(errors="replace").split("\n")
+        pending += [line[7:] for line in head if line.startswith("parent ") and line[7:].isalnum()]
+    return found
 
 
 def absent(repo: Repo, oids: Iterable[Oid]) -> list[Oid]:

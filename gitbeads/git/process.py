@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Sequence
-from typing import Any
 
 from gitbeads.errors import GitFailed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 #: Git sets these for its hooks. They would point our calls at the wrong repository or index.
 _LOCATING = (

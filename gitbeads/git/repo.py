@@ -25,8 +25,8 @@ _UNUSUAL = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_CEILING_DIRECTORI
 def read_text(path: str) -> str:
     """A small file's content, or "" where there is no such file."""
     try:
-        with open(path, "rb") as file:
-            return file.read().decode(errors="surrogateescape")
+        with open(path, "rb", buffering=0) as file:
+            return file.readall().decode(errors="surrogateescape")
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return ""
 

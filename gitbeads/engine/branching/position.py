@@ -81,7 +81,7 @@ class Position:
     def moved_idly(self, repo: Repo) -> bool:
         """Whether the code has only got commits that mean nothing to the issues.
 
-        Most do not, and one question to git then spares a read the whole write path.
+        Most do not, and a look at them then spares a read the whole write path.
         """
         known = self.last_known()
         if not known or self._has_overlays or to_close(self._db):
@@ -92,6 +92,11 @@ class Position:
         # A commit that this branch had may have reached the default one, and then counts anew.
         tips = {*self.default_tips, *filter(None, [self.head])}
         seen = defaults if self.default_tips != defaults else [*defaults, *heads]
+        from gitbeads.git import loose
+
+        new = loose.new_commits(repo, tips, seen)
+        if tips and new is not None and not any(map(_may_have_trailer, new)):
+            return True
         revisions = (*tips, *(f"^{oid}" for oid in seen), "--")
         done = repo.try_git("rev-list", "-1", "--ignore-missing", *WITH_TRAILERS, *revisions)
         return bool(tips) and not done.returncode and not done.stdout
@@ -107,6 +112,11 @@ class Position:
             self._db.execute("COMMIT")
         except database.FAULTS:
             pass
+
+
+def _may_have_trailer(commit: bytes) -> bool:
+    lines = commit.partition(b"\n\n")[2].lower().splitlines()
+    return any(line.lstrip().startswith((b"bead", b"closes")) for line in lines)
 
 
 def _size(path: str) -> int:
