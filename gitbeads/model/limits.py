@@ -70,7 +70,7 @@ def _measure(what: str, value: Value, depth: int) -> int:
         value is None
         or kind is bool
         or (kind is int and -(2**64) <= value < 2**64)
-        or (kind is float and value - value == 0)
+        or (kind is float and value - value == 0)  # neither NaN nor an infinity
     ):
         return 1
     elif kind is bytes:
