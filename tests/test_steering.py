@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from support import BEADS, sync
+from support import BEADS, eventually, sync
 
 from gitbeads import Tracker
 from gitbeads.errors import BeadsError, DependencyCycle, InvalidInput, LostRace
@@ -66,6 +66,7 @@ def test_a_night_of_three_agents_and_the_leads_morning(world, remote):
     three.beads("checkpoint", "--question", "Is CI down?")
     three.api.sync()
     sync(one, two, lead)
+    eventually(lambda: "x-dead" in lead.ids("ready"))  # each write of its holder renewed the lease
 
     lead.git("fetch", "-q")
     assert "Inbox: 5 waiting" in lead.beads("up").stdout
