@@ -157,4 +157,4 @@ class Fleet(RuleBasedStateMachine):
 
 
 TestFleet = pytest.mark.slow(Fleet.TestCase)
-TestFleet.settings = settings(max_examples=10, stateful_step_count=40)
+TestFleet.settings = settings(max_examples=15, stateful_step_count=40)
