@@ -37,7 +37,7 @@ def _owner(session: str) -> str:
 def schedule(context: Context, renewal: tuple[int, int] | None) -> None:
     """Note when this session's next renewal is due, and when its lease would end."""
     folder, marks = _marks(context)
-    owner = _owner(context.session) if marks or renewal else ""
+    owner = _owner(context.session)
     wanted = [owner, *map(str, renewal)] if renewal else None
     try:
         for mark in marks:

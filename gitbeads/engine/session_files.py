@@ -27,7 +27,7 @@ def _folder(context: Context) -> str:
 
 def local_copy(context: Context, uid: Uid) -> Record:
     try:
-        stored = quickjson.loads(read_text(os.path.join(_folder(context), f"{uid}.json")) or "{}")
+        stored = quickjson.loads(read_text(os.path.join(_folder(context), f"{uid}.json")))
         return codec.decode(codec.encode(stored))
     except (ValueError, RecursionError, OSError, DamagedData):
         return {}

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from sys import intern
 from unicodedata import normalize
 
 from gitbeads.errors import InvalidInput, LimitExceeded
@@ -27,6 +28,7 @@ _KNOWN = frozenset(
 #: Plans are made in the reader's zone. Other times must mean the same to every importer.
 _LOCAL_TIMES = ("due_at", "defer_until")
 DEFAULTS = {name: spec.default for name, spec in FIELDS.items() if spec.default is not None}
+_REPEATED = frozenset(("status", "issue_type", "assignee", "owner", "created_by"))
 _PLACEHOLDER_TITLES = ("", "[deleted]", "(deleted)")
 
 
@@ -192,7 +194,8 @@ class _IssueReader:
             self._set_aside(spec.name, raw, error.message + instead)
             return
         if value is not None:
-            self._values[spec.name] = value
+            # Most issues repeat a few words, and those that are not stowed all stay in memory.
+            self._values[spec.name] = intern(value) if spec.name in _REPEATED else value
 
     def _time(self, name: str, raw: Value) -> str | None:
         if raw is None or raw == "":

@@ -10,7 +10,6 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from gitbeads.errors import DamagedData
-from gitbeads.model.ids import is_oid
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Oid
 
@@ -20,7 +19,6 @@ FILE_MODE, TREE_MODE = b"100644", b"40000"
 
 #: How many objects a thread compresses at a time.
 _RUN = 250
-_NO_ANGLES = str.maketrans("", "", "<>")
 
 #: (kind, content)
 RawObject = tuple[int, bytes]
@@ -59,20 +57,17 @@ def format_tree(tree: Tree) -> bytes:
 
 def parse_commit(data: bytes) -> Commit:
     head, _, message = data.decode(errors="replace").partition("\n\n")
-    lines = [line.partition(" ")[::2] for line in head.split("\n")]
-    if lines[0][0] != "tree" or not is_oid(lines[0][1]):
+    tree = re.match(r"tree ([0-9a-f]{40,64})\n", head)
+    if not tree:
         raise DamagedData("a ref of the issue data does not point to a commit", "Run `git fsck`.")
-    parents = [Oid(value) for key, value in lines if key == "parent" and is_oid(value)]
-    person, _, when = next((v for key, v in lines if key == "author"), "").rpartition("> ")
-    seconds = when.partition(" ")[0]
-    if not (seconds.isdecimal() and len(seconds) <= 18):
-        person, seconds = "", "0"
-    name = person.partition("<")[0].removesuffix(" ")
-    return Commit(Oid(lines[0][1]), parents, name, int(seconds), message)
+    author = re.search(r"(?m)^author ([^<\n]*?) ?<.*> (\d{1,18}) ", head)
+    parents = re.findall(r"(?m)^parent ([0-9a-f]{40,64})$", head)
+    name, seconds = (author[1], int(author[2])) if author else ("", 0)
+    return Commit(Oid(tree[1]), parents, name, seconds, message)
 
 
 def format_commit(tree: Oid, parents: Sequence[Oid], name: str, email: str, message: str) -> bytes:
-    name, email = (one_line(part).translate(_NO_ANGLES).strip() for part in (name, email))
+    name, email = (re.sub("[<>]", "", one_line(part)).strip() for part in (name, email))
     person = f"{name or 'unknown'} <{email}> {int(time.time())} {time.strftime('%z')}"
     head = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
     head += [f"author {person}", f"committer {person}"]

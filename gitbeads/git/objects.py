@@ -43,6 +43,7 @@ class Objects:
         if wanted not in ("", "pygit2", "plumbing"):
             raise InvalidInput(f"BEADS_BACKEND is {wanted!r}", "Use pygit2 or plumbing.")
         self._backend = self._libgit2() if wanted == "pygit2" else self._plumbing
+        self._wanted = wanted
         self._reads_until_switch = -1 if wanted else _READS_THAT_REPAY_PYGIT2
         self._spool = Spool()
         self._staged: dict[Oid, tuple[int, Kept]] = {}
@@ -86,7 +87,7 @@ class Objects:
 
     def read_ahead(self, oids: Sequence[Oid]) -> Generator[bytes | None, None, None]:
         """Many objects, which git unpacks while we work. None is for one that `read` must get."""
-        if len(oids) < _READS_THAT_REPAY_PYGIT2 or os.environ.get("BEADS_BACKEND") == "pygit2":
+        if len(oids) < _READS_THAT_REPAY_PYGIT2 or self._wanted == "pygit2":
             return (None for _ in oids)
         return self._plumbing.read_each(oids)
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from gitbeads.index.database import Database
-from gitbeads.index.schedule import USUAL_WORK, Facts, Link, Schedule, facts_of
+from gitbeads.index.schedule import Facts, Link, Schedule, facts_of, work_of
 from gitbeads.model import times
 from gitbeads.model.schema import PARENT
 from gitbeads.model.walks import connected
@@ -31,7 +31,7 @@ class Cluster:
         self.priority, self.work, self.due = 4, 0, times.NEVER
         for n in rows:
             _, priority, due, minutes, _ = facts[n]
-            self.work += minutes * times.MINUTE or USUAL_WORK
+            self.work += work_of(minutes)
             if priority < self.priority:
                 self.priority = priority
             if due is not None and due < self.due:

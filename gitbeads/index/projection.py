@@ -173,8 +173,7 @@ class Projection:
             self._unlinked.add(n)
         self.created.add(n)
         self._names.update((uid, doc["id"]))
-        if doc["status"] not in INACTIVE:  # `link` sees to what any other can affect
-            self._unsettled.add(n)
+        self._unsettled.add(n)
 
     def _add_text(
         self, insert: _Insert, n: int, doc: Document, words: tuple[str, str] | None

@@ -29,7 +29,12 @@ Link = tuple[int, str, int]
 Facts = dict[int, tuple[int, int, int | None, int, bool]]
 
 
+def work_of(minutes: int) -> int:
+    return minutes * times.MINUTE or USUAL_WORK
+
+
 def facts_of(db: Database, rows: Iterable[int]) -> Facts:
+    """Of those of the rows that are active."""
     return {row[0]: row for row in db.execute(_FACTS, (among(rows),))}
 
 
@@ -55,13 +60,13 @@ class Schedule:
         families = [(dst, src) for src, kind, dst in edges if kind == PARENT]
         self._link(families, rows)
         #: The issues that have an edge or a deadline.
-        self.rows = [-event for event in self._after if event < 0]
+        self._rows = [-event for event in self._after if event < 0]
         if not self._look_ahead():
             # A child may wait, even through others, for its own parent to close. Readiness obeys
             # that edge, so such a child is not taken to come before the parent's finish.
             knots = enumerate(components(self._after.__getitem__, self._after))
             knot = {event: number for number, events in knots for event in events}
-            self._link([pair for pair in families if knot[pair[0]] != knot[pair[1]]], self.rows)
+            self._link([pair for pair in families if knot[pair[0]] != knot[pair[1]]], self._rows)
             self._look_ahead()
         #: The work on the longest chain.
         self.longest = max((self._outlooks[-n].chain[0] for n in self.waiters), default=0)
@@ -131,7 +136,7 @@ class Schedule:
         """Give each event its outlook, the last first. False if there is a cycle."""
         self._outlooks: dict[int, Outlook] = {}
         acyclic = True
-        for event in dependency_order([-n for n in self.rows], self._after):
+        for event in dependency_order([-n for n in self._rows], self._after):
             _, priority, due, minutes, _ = self._facts[n := abs(event)]
             outlook = Outlook()
             if event < 0:
@@ -144,7 +149,7 @@ class Schedule:
                     continue
                 chain, deadline = ahead.chain, ahead.deadline
                 if event < 0 < later and n not in self._children:  # the issue's own work
-                    work = minutes * times.MINUTE or USUAL_WORK
+                    work = work_of(minutes)
                     chain = (chain[0] + work, chain[1] + 1)
                     if deadline[1]:
                         deadline = (deadline[0] - work, deadline[1])

@@ -35,6 +35,8 @@ except (ImportError, AttributeError, TypeError):  # another Python, whose inside
 
 
 def loads(text: str) -> Value:
+    if text == "":  # as a missing file reads, which is too usual to import `json` for
+        raise Malformed("the text is empty")
     try:
         value, end = _scan(text, 0)
         if end == len(text):

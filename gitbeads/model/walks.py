@@ -28,13 +28,8 @@ def connected(nodes: Iterable[int], near: Mapping[int, list[int]]) -> Iterator[l
     seen: set[int] = set()
     for start in nodes:
         if start not in seen:
-            seen.add(start)
-            group = [start]
-            for here in group:  # which grows meanwhile
-                for there in near.get(here, ()):
-                    if there not in seen:
-                        seen.add(there)
-                        group.append(there)
+            group = list(reach([start], near))
+            seen.update(group)
             yield group
 
 

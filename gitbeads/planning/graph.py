@@ -89,11 +89,9 @@ def _around(focus: int, edges: list[Edge], depth: int | None) -> set[int]:
 def _critical_path(
     db: Database, edges: list[Edge], focus: int | None
 ) -> tuple[list[int], list[tuple[int, int]]]:
-    query = f"SELECT n FROM issues WHERE n IN {EACH} AND active"
-    ends = among({n for edge in edges for n in edge[:2]})
-    active = {n for (n,) in db.execute(query, (ends,))}
-    waits = [(head, kind, tail) for tail, head, kind in edges if {tail, head} <= active]
-    return Schedule(waits, facts_of(db, active)).critical_path(focus)
+    active = facts_of(db, {n for edge in edges for n in edge[:2]})
+    waits = [(head, kind, tail) for tail, head, kind in edges if tail in active and head in active]
+    return Schedule(waits, active).critical_path(focus)
 
 
 def _assemble(db: Database, rows: list[int], focus: int | None, limit: int | None) -> Graph:

@@ -180,7 +180,7 @@ def _path(repo: Repo, conversation: str) -> str:
 
 def _read(path: str) -> Recording | None:
     try:
-        found = parse(quickjson.loads(read_text(path) or "null"))
+        found = parse(quickjson.loads(read_text(path)))
     except (ValueError, OSError):
         return None
     return found if found and found.seen_at > times.now() - LIFETIME else None
