@@ -150,3 +150,32 @@ def test_what_only_the_index_holds_is_saved(pair):
     assert "2 records that only the index still held" in a.beads("up").stderr
     a.beads("import", *a.path.glob(".git/beads-saved-*.jsonl"))
     assert (a.ids("blocked"), a.api.memories()[0]["value"]) == (["x-2"], "A fact")
+
+
+@pytest.mark.parametrize("ahead", [10, 60, 60 * 24 * 365])
+@pytest.mark.parametrize("field", ["title", "description"])
+def test_a_clock_that_is_ahead_does_not_reorder_later_edits(pair, travel, ahead, field):
+    a, b = pair
+    travel(ahead)
+    a.api.update("x-1", title="From the future", append_notes="First")
+    travel(0)
+    sync(a, b)
+    for text in ("one", "two", "three"):
+        a.api.update("x-1", **{field: text})
+    a.api.update("x-1", append_notes="Second")
+    travel(1)
+    b.api.update("x-1", **{field: "later"}, append_notes="Third")
+    sync(a, b)
+    issue = a.api.get("x-1")
+    assert (issue.fields[field], issue.notes) == ("later", "First\nSecond\nThird")
+
+
+def test_nor_does_it_beat_a_clone_that_never_saw_it(pair, travel):
+    a, b = pair
+    travel(60 * 24)
+    a.api.comment("x-1", "From the future")
+    travel(0)
+    a.api.update("x-1", title="Earlier")
+    b.api.update("x-1", title="Later")
+    sync(a, b)
+    assert a.api.get("x-1").title == "Later"

@@ -42,7 +42,7 @@ def renumber(transaction: Transaction) -> None:
             draft = transaction.draft(layout.ISSUES, issue.uid)
             draft.set("id", new := names.next_child(db, name.rpartition(".")[0]))
             draft.set("extra/former_id", name)
-            draft.set("updated_at", times.format_utc(times.as_seen(draft.time)))
+            draft.set("updated_at", times.format_utc(draft.time))
             said = f"{name} was also made elsewhere, so {issue.title[:80]!r} is now {new}"
             transaction.automatic = True
             transaction.save(layout.ISSUES, issue.uid, draft, said, to_main=bool(holders(issue)))

@@ -149,7 +149,7 @@ def scrub(context: Context, objects: Objects, secrets: Sequence[Secret]) -> None
     with write_lock(context.repo, "sessions.lock"):
         for uid, record in everything(context, objects).items():
             clean = purges.scrubbed(record, secrets, last=True)
-            draft = Draft(clean, next_time(clean, 0), "")
+            draft = Draft(clean, next_time(clean, times.now()), "")
             # These quote only the start of a text, which may be part of the secret.
             draft.set("steps", None)
             draft.set("unheard", None)

@@ -166,7 +166,8 @@ class Transaction:
         """A time to show for what is added now: after all that the issue is known to have."""
         query = "SELECT updated FROM issues WHERE uid = ?"
         known = self.db.execute(query, (uid,)).fetchone()[0] or 0
-        self._last_added = times.as_seen(max(times.now(), known + 1, self._last_added + 1))
+        seen = {"updated": (known, "", None), "added": (self._last_added, "", None)}
+        self._last_added = next_time(seen, times.now())
         return self._last_added
 
     def save_added(self) -> None:
@@ -182,7 +183,7 @@ class Transaction:
         for key, value in entries:
             draft.set(key, value)
         if draft.changed:
-            draft.set("updated_at", times.format_utc(times.as_seen(draft.time)))
+            draft.set("updated_at", times.format_utc(draft.time))
         self.save(layout.ISSUES, uid, draft)
 
     @contextmanager

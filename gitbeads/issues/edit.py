@@ -12,7 +12,7 @@ from gitbeads.issues import edges, vocabulary
 from gitbeads.issues.naming import identify
 from gitbeads.model import ids, limits, schema, times
 from gitbeads.model.claims import UNTIL_MERGED, holder
-from gitbeads.model.records import value_of
+from gitbeads.model.records import time_after, value_of
 from gitbeads.model.schema import COMPOUNDS, FIELDS, PARENT, Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid, Value
@@ -34,7 +34,7 @@ class Edit:
         self.db = transaction.db
         self.uid = uid
         self.draft = transaction.draft(ISSUES, uid)
-        self.now = times.format_utc(times.as_seen(self.draft.time))
+        self.now = times.format_utc(self.draft.time)
         self._new_edges: list[edges.Target] = []
         self._arrived = False
         self._held = holder(self.draft.record)
@@ -144,7 +144,12 @@ class Edit:
 
     def append_note(self, text: str) -> None:
         limits.check_text("the note to append", text)
-        self.draft.set(f"note/{ids.entry_key(self.draft.time)}", text)
+        # Notes are read in the order of their keys, so this one follows any that is dated ahead.
+        time = self.draft.time
+        for key, _ in self.draft.members("note/"):
+            if (made := ids.entry_time(key.removeprefix("note/"))) >= time:
+                time = time_after(made, times.now())
+        self.draft.set(f"note/{ids.entry_key(time)}", text)
 
     def tick(self, which: str, ticked: bool) -> None:
         """Tick a line of the acceptance criteria: the one of that number, or with that text."""

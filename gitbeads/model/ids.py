@@ -58,6 +58,11 @@ def entry_key(time: int) -> str:
     return f"{time:016x}{os.urandom(6).hex()}"
 
 
+def entry_time(key: str) -> int:
+    """The time that `entry_key` was given; 0 for a key of another form."""
+    return int(key[:16], 16) if key and not key.strip(_HEX) else 0
+
+
 def check_name(name: str, what: str = "the id") -> str:
     limits.check_length(what, name, limits.NAME_CHARS)
     if not name or name[0] == "-" or not name.isprintable() or " " in name or "," in name:

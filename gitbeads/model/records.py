@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gitbeads.model import limits
+from gitbeads.model import limits, times
 from gitbeads.model.codec import encode
 from gitbeads.model.types import Document, Record, Register, Value
 
-#: About the year 4250.
-_ABSURD = 2**56
+#: A stamp that lies further ahead than this was made by a wrong clock, theirs or ours.
+_SKEW = 5 * times.MINUTE
+#: Behind such a stamp, each tick of the real clock counts one microsecond, round a dial.
+_TICK = times.SECOND // 10
+_DIAL = 2**28
 
 
 def merge(ours: Record, theirs: Record) -> Record:
@@ -51,15 +54,25 @@ def latest(record: Record) -> int:
 
 
 def next_time(record: Record, now: int) -> int:
-    """The hybrid clock: an edit beats everything that its author saw, whatever the wall says.
+    """The time of an edit: after all that its author saw, as far as the clocks nearly agree.
 
-    An absurd stamp is left out of this, so that it stays with the one key that has it.
+    A stamp that is far ahead is left out of this, so that it stays with the one key that has it.
     """
-    return max([now, *(time + 1 for time, _, _ in record.values() if time < _ABSURD)])
+    return max([now, *(time + 1 for time, _, _ in record.values() if time <= now + _SKEW)])
+
+
+def time_after(held: int, now: int) -> int:
+    """A stamp that beats one which is far ahead, and that is the larger the later it is made.
+
+    So two clones that each overwrite it are put in order by their clocks, and not by chance.
+    """
+    ahead = (now // _TICK - held) % _DIAL
+    is_nearly_now = ahead == 0 or ahead > _DIAL - _SKEW // _TICK
+    return held + (1 if is_nearly_now else ahead)
 
 
 class Draft:
-    """A record being edited. All of its changes get one stamp."""
+    """A record being edited. Its changes get one stamp, unless a key has a later one."""
 
     def __init__(self, record: Record, time: int, actor: str) -> None:
         self.record = dict(record)
@@ -80,8 +93,8 @@ class Draft:
         limits.check_value(key, key)
         limits.check_value(key, value)
         time, actor = self.time, self.actor
-        if (held := self.record.get(key)) and held[0] >= _ABSURD:
-            time = min(held[0] + 1, limits.MAX_TIME)
+        if (held := self.record.get(key)) and held[0] > time:
+            time = min(time_after(held[0], times.now()), limits.MAX_TIME)
             if time == held[0]:  # no stamp is later, and of two equal ones the larger actor wins
                 actor = f"{held[1]}, {actor}"
         self.record[key] = (time, actor, value)

@@ -126,12 +126,6 @@ def in_words(length: float) -> str:
     return count(round(length / MINUTE), "minute")
 
 
-def as_seen(stamp: int) -> int:
-    """The time to show for an edit: its stamp, unless a wrong clock has pushed that far ahead."""
-    clock = now()
-    return stamp if stamp - clock < HOUR else clock
-
-
 def first_wins() -> int:
     """A stamp that loses to any edit. It falls as time goes on, so of two the earlier wins."""
     return max(0, 2**33 - now() // SECOND)

@@ -15,7 +15,7 @@ from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.git.repo import read_text
 from gitbeads.model import quickjson, times
-from gitbeads.model.records import next_time
+from gitbeads.model.records import Draft, next_time
 from gitbeads.model.secrets import SHORTEST, Secret
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Oid
@@ -78,8 +78,9 @@ def _scrubbed(objects: Objects, tip: Oid, secret: Secret, report: PurgeReport) -
     files = purges.scrubbed_files(objects, tree, [secret], None, last=True)
     for path, record in files.items():
         if record and "updated_at" in record:  # so that a file which repeats it is out of date
-            time = next_time(record, times.now())
-            record["updated_at"] = (time, record["updated_at"][1], times.format_utc(time))
+            draft = Draft(record, next_time(record, times.now()), record["updated_at"][1])
+            draft.stamp("updated_at", times.format_utc(draft.time))
+            record.update(draft.record)
         if record and (name := name_of(path, record)) not in report.records:
             report.records.append(name)
     return purges.applied(objects, tree, files)

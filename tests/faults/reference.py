@@ -6,6 +6,14 @@ changed in place, so replicas share what they agree on.
 
 #: In place of an overlay whose changes were discarded.
 DROPPED = None
+#: How far clocks may disagree, in microseconds.
+SKEW = 300 * 10**6
+
+
+def after(stamp, clock):
+    """The time of an edit to a field whose stamp is further ahead than that."""
+    ahead = (clock // 10**5 - stamp) % 2**28
+    return stamp + (ahead if 0 < ahead <= 2**28 - 3000 else 1)
 
 
 def join(ours, theirs):
@@ -70,8 +78,12 @@ class View:
     def write(self, id, clock, actor, fields):
         """An edit is later than all that its author saw of the issue. An equal value is no edit."""
         seen = self.store.get(id, {})
-        time = max([clock, *(entry[0] + 1 for entry in seen.values())])
-        new = {k: (time, actor, v) for k, v in fields.items() if v != self.value(id, k)}
+        time = max([clock, *(e[0] + 1 for e in seen.values() if e[0] <= clock + SKEW)])
+        new = {
+            k: (after(seen[k][0], clock) if k in seen and seen[k][0] > time else time, actor, v)
+            for k, v in fields.items()
+            if v != self.value(id, k)
+        }
         if new:
             self.store[id] = seen | new
             self.written[id] = self.written.get(id, {}) | new

@@ -56,7 +56,7 @@ def _close(transaction: Transaction, name: str, reason: str) -> None:
     for uid in queries.named(transaction.db, name)[:1]:
         draft = transaction.draft(ISSUES, uid)
         if draft.get("closed") is None:
-            now = times.format_utc(times.as_seen(draft.time))
+            now = times.format_utc(draft.time)
             draft.set("closed", {"at": now, "reason": reason})
             draft.set("updated_at", now)
             draft.clear("claim/")

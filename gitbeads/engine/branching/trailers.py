@@ -121,7 +121,7 @@ def _close(
         transaction.context.notify(f"{draft.get('id')} is closed: {reason}")
         draft.set("closed", {"at": times.format_utc(max(time, created)), "reason": reason})
         draft.time = next_time(record, draft.time)
-        draft.set("updated_at", times.format_utc(times.as_seen(draft.time)))
+        draft.set("updated_at", times.format_utc(draft.time))
         draft.clear("claim/")
     transaction.automatic = True
     transaction.save(ISSUES, uid, draft, f"Close {draft.get('id')}: {reason}", to_main=True)
