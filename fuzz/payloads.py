@@ -1,6 +1,7 @@
 """Short texts from other programs: hook payloads, batch lines, commit trailers and searches."""
 
 import json
+import os
 import shlex
 from contextlib import suppress
 
@@ -8,6 +9,7 @@ from fuzz.properties import UID, indexed
 from gitbeads.cli.commands import batch
 from gitbeads.engine.branching import trailers
 from gitbeads.errors import BeadsError, InvalidInput
+from gitbeads.git.repo import Repo
 from gitbeads.hosts import hook
 from gitbeads.index.queries import Selection
 from gitbeads.model import events
@@ -86,14 +88,15 @@ def _batch(data):
 
 def _trailers(data):
     message = data.decode(errors="replace")
-    found = trailers.trailers(message)
+    repo = Repo(os.devnull, None)  # git reads trailers outside a repository too
+    repo.cwd = os.sep
+    [found] = trailers.read(repo, [message])
     assert all(word in ("bead", "closes") and name in message for word, name in found)
-    assert (
-        trailers.trailers("Subject\n\n" + "".join(f"{word}: {name}\n" for word, name in found))
-        == found
-    )
+    again = "Subject\n\n" + "".join(f"{word}: {name}\n" for word, name in found)
+    assert trailers.read(repo, [again]) == [found]
     with indexed((UID, {"id": (0, "", "x-1")})) as db:
-        assert set(trailers.mentioned(db, message)) == {UID} or ("closes", "x-1") not in found
+        [named] = trailers.mentioned(db, repo, [message])
+        assert set(named) == {UID} or ("closes", "x-1") not in found
 
 
 def _search(data):

@@ -72,6 +72,12 @@ class LostRace(BeadsError):
     code = "lost_race"
 
 
+class CheckFailed(BeadsError):
+    """The command that was to prove the work did not pass."""
+
+    code = "check_failed"
+
+
 class NotAnExport(BeadsError):
     """A file given to import holds no issues at all."""
 

@@ -239,6 +239,7 @@ def test_closes_waits_for_an_issue_that_has_not_arrived(pair):
     a, b = pair
     a.add("x-2")
     b.commit("Closes: x-2")
+    b.git("push", "-q")
     b.ids("list")
     sync(a, b)
     assert a.show("x-2")["status"] == "closed"

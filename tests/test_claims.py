@@ -131,6 +131,8 @@ def test_release_close_and_reassignment_end_a_claim(pair):
     assert "assignee" not in a.json("release", "x-1")
     b.api.claim("x-1")
     assert b.api.update("x-1", assignee="c").claim is None
+    assert (b.api.next(), Tracker(b.path, actor="c").next()[0].id) == ([], "x-1")
+    b.api.update("x-1", status="in_progress")
     with pytest.raises(LostRace, match="c is working"):
         b.api.claim("x-1")
     b.api.claim("x-1", force=True)

@@ -285,7 +285,8 @@ def test_the_real_export_reaches_a_second_clone(world, remote):
     b = world.clone(remote, "b")
     assert sorted(b.ids("ready")) == ready_list("beads-1955")
     sizes = [len(b.ids("list", *words)) for words in (["--all"], ["--open"], ["-s", "deleted"])]
-    assert sizes == [1617, 34, 338]
+    assert sizes == [1616, 34, 337]  # and two gates, which are listed only when asked for
+    assert len(b.ids("list", "-t", "gate", "-s", "closed,deleted")) == 2
 
     def essence(item):
         edges = sorted(map(sorted, (e.items() for e in item.get("dependencies", ()))))

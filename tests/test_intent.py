@@ -11,8 +11,9 @@ from support import MAIN, Clone, record, run, script
 
 from gitbeads.cli import hints, registry
 from gitbeads.cli.commands import batch
-from gitbeads.engine.branching.trailers import trailers
+from gitbeads.engine.branching import trailers
 from gitbeads.errors import NoRemote
+from gitbeads.git.repo import Repo
 from gitbeads.github import access
 from gitbeads.model import times
 
@@ -115,17 +116,23 @@ LINES = [
     "Some words.",
     "Signed-off-by: a",
     "K: v",
+    "---",
+    "Closes:\ttodo-1",
 ]
 
 
 @pytest.mark.slow
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.lists(st.sampled_from(LINES), max_size=7))
-def test_trailers_are_what_git_says_they_are(lines):
-    message = "\n".join(["A subject", *lines]) + "\n"
-    parsed = run(".", "git", "interpret-trailers", "--only-trailers", "--only-input", stdin=message)
-    wanted = [line.split(": ") for line in parsed.stdout.splitlines()]
-    assert trailers(message) == [(w[0].lower(), w[1]) for w in wanted if w[0] in ("Closes", "Bead")]
+def test_trailers_are_what_git_says_they_are(repo, lines):
+    message = "\n".join(["A subject", "", *lines]) + "\n"
+    repo.git("commit", "--allow-empty", "--cleanup=verbatim", "-m", message)
+    listed = repo.git("log", "-1", "--format=%(trailers:only,unfold)").splitlines()
+    pairs = (line.partition(": ") for line in listed)
+    wanted = [
+        (k.lower(), id) for k, _, ids in pairs if k in ("Closes", "Bead") for id in ids.split()
+    ]
+    assert trailers.read(Repo.find(str(repo.path)), [message]) == [wanted]
 
 
 def test_squashes_close_and_examples_do_not(repo):

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from support import BEADS, eventually, sync
+from support import BEADS, eventually, record, sync
 
 from gitbeads import Tracker
 from gitbeads.errors import BeadsError, DependencyCycle, InvalidInput, LostRace
@@ -87,7 +87,7 @@ def test_a_night_of_three_agents_and_the_leads_morning(world, remote):
     assert len(digest["three"]["failed"]) == 3
     assert len(lead.beads("digest").stdout.splitlines()) < 24
     assert "## two" in lead.beads("digest", "--markdown").stdout
-    assert sorted(lead.ids("ready")) == ["x-dead", "x-flaky"]
+    assert lead.ids("ready") == ["x-dead"]
 
     diff = lead.beads("show", "x-parse").stdout.split("`git diff ")[1].split("`")[0]
     assert "+code" in lead.git("diff", diff)
@@ -96,6 +96,7 @@ def test_a_night_of_three_agents_and_the_leads_morning(world, remote):
     lead.git("merge", "--squash", "origin/parse")
     lead.git("commit", "-m", "Parser")
     assert "x-use" in lead.ids("ready")
+    lead.git("push", "-q")
     lead.beads("answer", "x-cache", "Files")
     lead.beads("answer", lead.json("inbox")[0]["id"], "It is back")
     lead.beads("handoff", "x-flaky", "--to", "one", "--note", "Try a longer limit")
@@ -133,7 +134,7 @@ def test_requests_from_an_isolated_branch_reach_main(repo):
     repo.api.ask("x-1", "Which?", blocking=True)
     assert repo.api.close("x-2", "Done", when_merged=True).status == "in_progress"
     repo.git("checkout", "-q", "main")
-    assert (kinds(repo), repo.ids("ready")) == ([("question", "x-1")], [])
+    assert (kinds(repo), repo.ids("ready")) == ([("question", "x-1"), ("merge", "x-2")], [])
     repo.git("merge", "work")
     assert repo.api.get("x-2").close_reason == "Done"
 
@@ -157,7 +158,7 @@ def test_a_project_can_require_proof(repo):
         repo.api.approve("x-1")
     assert Tracker(repo.path, actor="lead").approve("x-1").status == "closed"
     assert repo.api.check() == []
-    repo.api.update("x-2", status="closed")
+    repo.load(record("x-2", status="closed", updated_at=times.format_utc(times.now())))
     assert [(f.check, f.id) for f in repo.api.check()] == [("unproven", "x-2")] * 2
 
 

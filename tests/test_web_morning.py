@@ -42,6 +42,8 @@ def test_the_inbox_is_emptied_from_its_page(pair, page):
             expect(page.locator("#inbox")).to_contain_text(shown)
         page.get_by_label("Your answer").fill("The first")
         button(page, "Approve").click()
+        expect(page.locator("#inbox")).to_contain_text("Waits for its merge")
+        lead.git("push", "-q", "origin", "work:main")
         expect(page.locator("#to-inbox")).to_have_text("Inbox 2")
         button(page, "Answer").click()
         expect(page.locator("#to-inbox")).to_have_text("Inbox 1")

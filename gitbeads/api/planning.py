@@ -144,10 +144,12 @@ class Planning(Base):
 
     @operation
     def order(self, sort: str = "priority", **filters: types.Unpack[types.Filters]) -> list[str]:
-        """The uids of the issues, closed ones too, in the order of `page`."""
+        """The uids of the issues, closed ones and requests too, in the order of `page`."""
         from gitbeads.issues import board
 
-        return self._space.read(lambda db: board.uids(board.matching(db, filters, ""), sort))
+        return self._space.read(
+            lambda db: board.uids(board.matching(db, filters, "", with_requests=True), sort)
+        )
 
     @operation
     def cards(self, ids: Sequence[str]) -> list[types.Card]:

@@ -14,12 +14,21 @@ from gitbeads.model.types import Document
 class Steering(Base):
     @operation
     def ask(
-        self, id: str, text: str, *, to: str | None = None, blocking: bool = False
+        self,
+        id: str,
+        text: str,
+        *,
+        to: str | None = None,
+        blocking: bool = False,
+        key: str | None = None,
     ) -> types.Request:
-        """Ask about an issue. A `blocking` question keeps it out of `ready` till answered."""
+        """Ask about an issue. A `blocking` question keeps it out of `ready` till answered.
+
+        `key` is as for `create`.
+        """
         from gitbeads.steering.questions import ask
 
-        return self._space.write(lambda transaction: ask(transaction, id, text, to, blocking))
+        return self._space.write(lambda t: ask(t, id, text, to, blocking, key))
 
     @operation
     def answer(self, id: str, text: str) -> types.Request:
@@ -40,9 +49,9 @@ class Steering(Base):
         self, id: str, note: str | None = None, *, to: str | None = None, check: str | None = None
     ) -> types.Request:
         """Put the code that is checked out up for review. `check` is as for `close`."""
-        from gitbeads.steering.review import request
+        from gitbeads.steering import closing, review
 
-        return request(self._space, id, note, to, check)
+        return closing.checked(self._space, [id], check, lambda t: review.request(t, id, note, to))
 
     @operation
     def approve(self, id: str, note: str | None = None) -> Issue:
@@ -53,7 +62,7 @@ class Steering(Base):
 
     @operation
     def reject(self, id: str, reason: str) -> Issue:
-        """Fail a review, and hand the issue back to its author."""
+        """Fail a review or take its approval back, and hand the issue back to its author."""
         from gitbeads.steering.review import reject
 
         return self._space.write(lambda transaction: reject(transaction, id, reason))
@@ -74,13 +83,14 @@ class Steering(Base):
         merged: str | None = None,
         person: str | None = None,
         ci: str | None = None,
+        key: str | None = None,
     ) -> types.Request:
         """Hold an issue up for one thing: a time, a merge, a person ("" for any) or a CI job."""
         from gitbeads.steering import asking, gates
 
         return self._space.write(
             lambda t: gates.add(
-                asking.shared(t, id), until=until, merged=merged, person=person, ci=ci
+                asking.shared(t, id), until=until, merged=merged, person=person, ci=ci, key=key
             )
         )
 

@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
+from gitbeads.errors import InvalidInput
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitbeads.engine.transaction import Transaction
     from gitbeads.issues.edit import Edit
 
 
@@ -125,13 +127,17 @@ class Writing(Base):
         *,
         check: str | None = None,
         when_merged: bool = False,
+        no_code: bool = False,
     ) -> Issue:
         """Close an issue. The result's `unblocked` names the issues that this made ready.
 
         The shell command `check` must pass first; if it does not, that is a failed attempt. With
         `when_merged`, it closes once the code that is checked out has reached the default branch.
+        With `no_code`, that code is no part of it, so nothing waits for its merge.
         """
-        return self.close_all([id], reason, check=check, when_merged=when_merged)[0]
+        return self.close_all([id], reason, check=check, when_merged=when_merged, no_code=no_code)[
+            0
+        ]
 
     @operation
     def close_all(
@@ -142,20 +148,39 @@ class Writing(Base):
         where: str | None = None,
         check: str | None = None,
         when_merged: bool = False,
+        no_code: bool = False,
     ) -> list[Issue]:
         """`close` in one commit, for these issues and the unfinished ones that fit a query."""
+        from gitbeads.issues import write
+        from gitbeads.issues.edit import Edit
         from gitbeads.steering import closing
 
-        return closing.close(self._space, self._chosen(ids, where), reason, check, when_merged)
+        if when_merged and no_code:
+            raise InvalidInput("with no code, there is no merge to wait for", "Leave one out.")
+        chosen = self._chosen(ids, where)
+
+        def work(transaction: Transaction) -> list[Issue]:
+            edits = (Edit.of(transaction, id) for id in chosen)
+            if when_merged:
+                return [closing.when_merged(edit, reason) for edit in edits]
+            return [write.close(e, reason, no_code=no_code or where is not None) for e in edits]
+
+        return closing.checked(self._space, chosen, check, work)
 
     @operation
     def update_all(
         self, ids: Sequence[str] = (), *, where: str | None = None, **changes: Value
     ) -> list[Issue]:
         """`update` in one commit, for these issues and those that `issues(where=...)` lists."""
-        return self.atomically(
-            lambda: [self.update(id, **changes) for id in self._chosen(ids, where)]
-        )
+
+        def work(transaction: Transaction) -> list[Issue]:
+            transaction.is_bulk = where is not None
+            try:
+                return [self.update(id, **changes) for id in self._chosen(ids, where)]
+            finally:
+                transaction.is_bulk = False
+
+        return self._space.writer.run(work)
 
     def _chosen(self, ids: Sequence[str], where: str | None) -> list[str]:
         from gitbeads.issues import read

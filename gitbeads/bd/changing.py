@@ -35,6 +35,11 @@ def _require_free(context: Context, issue: Issue) -> None:
 def claim_first(context: Context, offered: Iterable[Issue]) -> list[Issue]:
     """The first of these that can be claimed, if any can."""
     for issue in offered:
+        # What `claim --next` would pass over is not handed out here either.
+        if not context.tracker.next(
+            ids=[issue.id], issue_type=issue.issue_type, labels=issue.labels
+        ):
+            continue
         try:
             _require_free(context, live(context, issue.uid))
             return [context.tracker.claim(issue.uid, local=context.sandbox)]

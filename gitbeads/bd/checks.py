@@ -9,7 +9,7 @@ from gitbeads.bd import values
 from gitbeads.bd.context import Context, ignored, option, said, switch
 from gitbeads.cli.spec import Argument, Command, Group, Result, command
 from gitbeads.errors import UsageError
-from gitbeads.model.schema import Issue
+from gitbeads.model.schema import REQUEST_TYPES, Issue
 from gitbeads.model.types import Document
 
 _ACCEPTANCE = "Acceptance Criteria"
@@ -164,7 +164,9 @@ def duplicates(context: Context, auto_merge: bool, dry_run: bool) -> Result:
 
     def merge(kept: Issue, other: Issue) -> Issue:
         for edge in tracker.get(other.uid).dependents:
-            if edge["id"] != kept.id:  # what waited for it waits on, and its children move
+            if (
+                edge["id"] != kept.id and edge["issue_type"] not in REQUEST_TYPES.values()
+            ):  # what waited for it waits on, and its children move
                 tracker.remove_dependency(edge["id"], other.id, edge["type"])
                 tracker.add_dependency(edge["id"], kept.uid, edge["type"])
         tracker.add_dependency(other.uid, kept.uid, "duplicates")

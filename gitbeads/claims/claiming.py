@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from gitbeads import errors
 from gitbeads.claims.request import Request
-from gitbeads.engine import leases, processes, remotes, session_files
+from gitbeads.engine import leases, processes, remotes
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import (
@@ -17,13 +17,14 @@ from gitbeads.errors import (
     NothingToClaim,
 )
 from gitbeads.git.objects import Objects
-from gitbeads.index import documents, queries, requests
+from gitbeads.index import documents, queries
 from gitbeads.issues.edit import Edit
-from gitbeads.issues.read import explain, select
+from gitbeads.issues.read import explain, get, select
 from gitbeads.model import ids, limits, times
-from gitbeads.model.claims import FARTHEST, Claim, claims, holder
+from gitbeads.model.claims import Claim, claims, holder
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
+from gitbeads.planning import foundations
 from gitbeads.sessions import activity
 from gitbeads.store.layout import ISSUES, MAIN
 
@@ -109,6 +110,8 @@ def _grant_one(edit: Edit, request: Request, confirmed: bool) -> Document:
     edit.transaction.index.settle()
     [issue] = documents.load(edit.db, [n])
     explain(edit.db, n, issue, times.now())
+    if request.ids and (why := foundations.lacking(edit.transaction.context, edit.db).get(n)):
+        issue.data.setdefault("blocked_reasons", []).append(why)
     return {"uid": issue.uid, "data": issue.data, "earlier": earlier, "was_begun": was_begun}
 
 
@@ -124,9 +127,10 @@ def _best(transaction: Transaction, request: Request) -> Edit:
     offered = ranking.offered(space, db, cast("Filters", request.filters))
     for best in ranking.rank(db, offered, 1, request.recent):
         return Edit(transaction, queries.identity(db, best.row)[0])
-    raise NothingToClaim(
-        "there is no ready work to claim", "`git beads blocked` says what is waiting, and why."
-    )
+    hint = "`git beads blocked` and `git beads inbox` say what is waiting, and why."
+    for n, why in list(foundations.lacking(space, db).items())[:1]:
+        hint = f"{queries.identity(db, n)[1]} is ready, but {why}. Get that, and try again."
+    raise NothingToClaim("there is no ready work to claim", hint)
 
 
 def _take(edit: Edit, request: Request, confirmed: bool) -> None:
@@ -134,23 +138,13 @@ def _take(edit: Edit, request: Request, confirmed: bool) -> None:
     edit.to_main = True
     held = holder(draft.record)
     mine = held is not None and held.session == request.session
-    if edit.status == "closed":
-        raise LostRace(f"{edit.name} is closed", "Take other work with `git beads claim --next`.")
-    if not request.force:
-        for asked in requests.about(edit.db, queries.row_of(edit.db, edit.uid) or 0):
-            if asked["open"] and (asked["kind"] == "review" or asked["details"].get("closes")):
-                raise LostRace(
-                    f"{edit.name} is done, and waits for {asked['id']}: {asked['text'][:200]}",
-                    "Take other work, or take it back with --force.",
-                )
-        if held and _stands_against(edit, held, request.session):
-            raise _held_by_another(edit, held)
-        owner = draft.get("assignee")
-        if not held and edit.status == "in_progress" and owner not in (None, request.actor):
-            raise LostRace(
-                f"{owner} is working on {edit.name}",
-                "Take other work, or take it over with --force.",
-            )
+    owner = draft.get("assignee")
+    is_anothers = not held and edit.state == "working" and owner not in (None, request.actor)
+    if is_anothers and not request.force:
+        raise LostRace(
+            f"{owner} is working on {edit.name}", "Take other work, or take it over with --force."
+        )
+    edit.move("claim", force=request.force)
     if held and mine and (held.confirmed or not confirmed):
         draft.set(held.key, held._replace(until=now + length, lease=length).value())
         return
@@ -168,25 +162,6 @@ def _take(edit: Edit, request: Request, confirmed: bool) -> None:
         confirmed,
     )
     draft.set(new.key, new.value())
-    edit.set_status("in_progress")
-    draft.set("assignee", request.actor)
-
-
-def _stands_against(edit: Edit, held: Claim, session: str) -> bool:
-    """A claim keeps other sessions off, but not the parent of a subagent that has finished."""
-    if held.session == session or held.until <= times.now():
-        return False
-    return not session_files.has_handed_back(edit.transaction.context, held.session, session)
-
-
-def _held_by_another(edit: Edit, held: Claim) -> LostRace:
-    return LostRace(
-        f"{edit.name} is claimed by {held.actor} (session {held.session}) "
-        f"until {times.format_local(held.until)}",
-        "Take other work with `git beads claim --next`. If that session is gone, add --force."
-        + " Its clock may be wrong: see `git beads doctor`."
-        * (held.until > times.now() + FARTHEST),
-    )
 
 
 def release(
@@ -196,13 +171,7 @@ def release(
         edit = Edit.of(transaction, typed)
         edit.to_main = True
         held = holder(edit.draft.record)
-        if held and _stands_against(edit, held, space.session) and not force:
-            raise _held_by_another(edit, held)
-        if edit.status != "in_progress":
-            edit.warn(f"{edit.name} was not claimed")
-        else:
-            edit.set_status("open")
-            edit.draft.set("assignee", None)
+        edit.move("release", force=force)
         if reason is not None:
             edit.add_entry("comment", f"Released: {reason}")
         return edit.saved(f"Release {edit.name}"), bool(held and held.confirmed)
@@ -215,4 +184,11 @@ def release(
             sync(space, None, pull=True, push=True)
         except BeadsError as error:
             space.notify(f"{error.message}. Others will see the release after the next sync")
+        # This clone may have been behind, and have taken a claim for lapsed that was renewed.
+        if claim := space.read(lambda db: get(db, issue.uid)).claim:
+            raise LostRace(
+                f"{issue.id} is claimed by {claim['actor']} (session {claim['session']}), as this "
+                "clone has only now heard",
+                "If that session is gone, add --force.",
+            )
     return issue

@@ -35,6 +35,7 @@ BULK = (
     Option("dry_run", kind=bool, help="Say what would change, and change nothing."),
 )
 TO = Option("to", metavar="ACTOR", help="Whose inbox it goes to; by default, everybody's.")
+KEY = Option("key", metavar="KEY", help="Make it only once, however often this is run.")
 CHECK = Option("check", metavar="COMMAND", help="Run this first, and go on only if it passes.")
 LISTING = (*FILTERS, Option("sort", metavar="KEY", help=", ".join(filters.SORTS) + "."), LIMIT)
 NOTHING_READY = "Nothing is ready. `git beads blocked` says what is waiting, and why."

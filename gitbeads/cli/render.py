@@ -89,6 +89,13 @@ def changed(verb: str, issues: Sequence[Issue]) -> Callable[[Style], list[str]]:
     return text
 
 
+def closed(now: str, later: str, issues: Sequence[Issue], style: Style) -> list[str]:
+    """Those that are closed, and then those that wait for their merge."""
+    lines = changed(now, [issue for issue in issues if issue.status == "closed"])(style)
+    waiting = [issue for issue in issues if issue.status != "closed"]
+    return lines + changed(f"{later} close when merged:", waiting)(style)
+
+
 def request(style: Style, asked: Request) -> Iterator[str]:
     """A question, a review or a gate, and how it stands."""
     who = f"from {asked['by']}" + (f" to {asked['to']}" if asked["to"] else "")
@@ -103,6 +110,10 @@ def request(style: Style, asked: Request) -> Iterator[str]:
         span = "..".join(str(code.get(end))[:12] for end in ("base", "tip"))
         if span.replace("..", "").isalnum():
             yield "  " + style(f"See the changes with `git diff {span}`, after a `git fetch`.")
+    elif asked["kind"] == "review" and asked["open"] and "base" in code:
+        yield "  " + style("It has no commits of its own.", "yellow")
+    if asked["open"] and code.get("uncommitted"):
+        yield "  " + style("Its author had uncommitted work, which is no part of it.", "yellow")
     if asked["outcome"]:
         yield from style.block(f"-> {asked['outcome']}")
 

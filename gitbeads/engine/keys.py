@@ -19,6 +19,7 @@ BD_PROGRAM = "beads.bdprogram"
 #: Followed by `KEY.value`: those of bd's settings that are not shared.
 BD_PRIVATE = "beads.bd."
 CHECK_COMMAND = "beads.checkcommand"
+CHECK_TIMEOUT = "beads.checktimeout"
 COMPACT_COMMAND = "beads.compactcommand"
 GITHUB_REPO = "beads.githubrepo"
 GITHUB_URL = "beads.githuburl"

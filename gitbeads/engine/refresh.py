@@ -113,12 +113,16 @@ def _follow(
     db.execute("BEGIN IMMEDIATE")
     index = Projection(db)
     old = [Oid(tree) for tree in database.get_state(db, "trees").split()]
+    for uid in list(index.unpushed) if context.at is not None else []:
+        index.assume(uid, {})
+        path = layout.record_path(layout.ISSUES, uid)
+        index.put(layout.ISSUES, uid, trees.read(objects, view_of(objects, *old), path))
     if old != layers:
         before = view_of(objects, *old) if old else None
         index.follow(
             objects, before, view_of(objects, *layers), partial(context.progress, "Indexing")
         )
-        index.settle()
+    index.settle()
     report_set_aside(context, index.set_aside)
     if merged:
         if merged.moved:

@@ -63,6 +63,12 @@ def _check_flag(text: str) -> str:
     return "true" if text.lower() in ("true", "on", "yes") else "false"
 
 
+def _check_duration(text: str) -> str:
+    if not times.duration(text):
+        raise InvalidInput("nothing can run in no time", "Write it like 90s or 2h.")
+    return text
+
+
 def _check_names(text: str) -> str:
     return " ".join(text.replace(",", " ").split())
 
@@ -115,6 +121,12 @@ SETTINGS = {
     keys.REQUIRE: Setting("What closed work must have: check, review, or both.", _check_proofs),
     "check.command": Setting(
         "The check that `close` runs where the project requires one.", git_key=keys.CHECK_COMMAND
+    ),
+    "check.timeout": Setting(
+        "How long a check may run, such as 90s or 2h.",
+        _check_duration,
+        keys.CHECK_TIMEOUT,
+        limits.CHECK_TIME,
     ),
     "compact.command": Setting(
         "A command that reads an issue as JSON and prints its summary.",

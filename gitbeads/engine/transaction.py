@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
 from gitbeads.engine import hook_marks
+from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.errors import LostRace
 from gitbeads.git.objects import Objects
@@ -16,7 +18,7 @@ from gitbeads.model import displaced, limits, times
 from gitbeads.model.records import Draft, merge, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
-from gitbeads.model.types import Oid, Record, Uid, Value
+from gitbeads.model.types import Document, Oid, Record, Uid, Value
 from gitbeads.store import layout, trees
 from gitbeads.store.layout import MAIN
 
@@ -68,6 +70,10 @@ class Transaction:
         self.trailers: dict[str, str] = {}
         #: Whether nobody asked for this change, so that it is no activity and nothing to undo.
         self.automatic = False
+        #: Whether the issues were chosen by a query, so that the checkout's code is not theirs.
+        self.is_bulk = False
+        #: Whether saves go to the index's `unpushed`, and not to git.
+        self.is_assuming = False
         #: (uid, summary) of what was changed; the uid is an issue's, or "".
         self.steps: list[tuple[str, str]] = []
         #: The tree of each ref in view: main, then this branch's overlay if it has one.
@@ -83,6 +89,7 @@ class Transaction:
         #: By issue: the keys and values that `add` was given, and that its record has yet to get.
         self._added: dict[Uid, list[tuple[str, Value]]] = {}
         self._last_added = 0
+        self._checked_out: Document | None = None
         #: Inside a savepoint: an issue's list in `_added`, and its length, before each change.
         self._undo_added: list[tuple[Uid, list[tuple[str, Value]], int]] = []
         #: Inside a savepoint: (kind, uid, ref, the blob that was staged before) of each save.
@@ -96,6 +103,37 @@ class Transaction:
     @property
     def is_isolated(self) -> bool:
         return self._target != MAIN
+
+    @cached_property
+    def position(self) -> Position:
+        return Position(self.context.repo, self.db, self.tips)
+
+    def checked_out(self) -> Document:
+        """The code of the branch in view; empty where there is none."""
+        if self._checked_out is None:
+            from gitbeads.engine.branching.landing import describe
+
+            branch, position = self.context.branch, self.position
+            tip = position.commit_of(branch)
+            self._checked_out = describe(self.context.repo, position, tip, branch) if tip else {}
+        return self._checked_out
+
+    def has_ended_on_main(self, uid: Uid) -> bool:
+        record = self._stored(MAIN, layout.record_path(layout.ISSUES, uid))
+        return bool(value_of(record, "closed") or value_of(record, "deleted"))
+
+    @contextmanager
+    def assuming(self) -> Iterator[None]:
+        self.is_assuming = True
+        try:
+            yield
+        finally:
+            self.is_assuming = False
+
+    def unassume(self, uids: list[Uid]) -> None:
+        for uid in self.index.unpushed.keys() & uids:
+            self.index.assume(uid, {})
+            self.index.put(layout.ISSUES, uid, self.record(layout.ISSUES, uid))
 
     def record(self, kind: str, uid: Uid) -> Record:
         if kind == layout.ISSUES and uid in self._added:
@@ -119,6 +157,11 @@ class Transaction:
         """Keep a draft if it changed anything. `summary` goes into the commit message."""
         if not draft.changed:
             return False
+        if self.is_assuming:
+            changed = {key: draft.record[key] for key in draft.changed if key != "updated_at"}
+            self.index.assume(uid, self.index.unpushed.get(uid, {}) | changed)
+            self.index.put(kind, uid, self.record(kind, uid))
+            return True
         displaced.settle(draft)
         if len(self.written) < _CHECKED_RECORDS:
             self.written.append((str(draft.get("id") or f"a record of {kind}"), draft))
@@ -251,10 +294,10 @@ class Transaction:
     def commit(self) -> bool:
         """Make the changes durable. False if there were none."""
         commits = self.stage()
+        self.index.settle()
         if not commits:
             self.db.execute("COMMIT")
             return False
-        self.index.settle()
         database.set_state(self.db, "trees", " ".join(self._trees.values()))
         database.set_state(self.db, "tips", self.context.fingerprint(self.tips | commits))
         first, *rest = commits

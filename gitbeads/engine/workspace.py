@@ -73,7 +73,7 @@ class Workspace(Context):
                     moved = self._unfollowed_code(db, tips)
                     if moved is None:
                         return answer(db)
-                    if moved.moved_idly(self.repo):
+                    if moved.has_nothing_new():
                         found = answer(db)
                         moved.remember_if_free()
                         return found

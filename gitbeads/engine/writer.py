@@ -13,7 +13,7 @@ from gitbeads.engine.transaction import RefMoved, Transaction
 from gitbeads.errors import DamagedData, GitFailed, NewerFormat, ReadOnly
 from gitbeads.git.lock import is_held_here, write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.index import database, documents, queries
+from gitbeads.index import database, documents, queries, requests
 from gitbeads.index.database import Database, IndexFault, guarded
 from gitbeads.model import times
 from gitbeads.model.claims import holder
@@ -110,10 +110,11 @@ class Writer:
             if not namesakes.pending(db):
                 if position.is_known():
                     return db, tips
-                if position.moved_idly(context.repo):
+                if position.has_nothing_new():
                     position.remember()
                     return db, tips
-            from gitbeads.engine.branching import follower, gates, trailers
+            from gitbeads.engine.branching import follower
+            from gitbeads.engine.lifecycle import following
 
             with suppress(NewerFormat):
                 if follower.Follower(context, objects, position, tips).run():
@@ -122,10 +123,12 @@ class Writer:
                 transaction = Transaction(context, objects, db, tips)
                 db.execute("BEGIN IMMEDIATE")
                 namesakes.renumber(transaction)
-                gates.follow(transaction, position)
-                trailers.follow(transaction)
+                transaction.automatic = True
+                following.follow(transaction)
                 transaction.commit()
                 tips = transaction.tips
+                for notice in transaction.notices:
+                    context.notify(notice)
             return db, tips
         except BaseException:
             db.close()
@@ -203,6 +206,7 @@ class Writer:
             yield transaction
             guarded(transaction.save_added)
             steps = list(transaction.steps)
+            guarded(_end_orphans, transaction)
             if not transaction.automatic:
                 _look_for_credentials(transaction)
                 guarded(_renew_leases, transaction)
@@ -252,6 +256,14 @@ class Writer:
 
 class _Abandoned(Exception):
     """Ends a transaction that was only a trial."""
+
+
+def _end_orphans(transaction: Transaction) -> None:
+    transaction.index.link()
+    if requests.orphans(transaction.db):
+        from gitbeads.engine.lifecycle.work import end_orphans
+
+        end_orphans(transaction)
 
 
 def _renew_leases(transaction: Transaction) -> None:

@@ -33,6 +33,8 @@ class Step:
     needs: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     gate: Document | None = None
+    #: Whether its key is only the number of its line, which an edit of the plan may change.
+    is_numbered: bool = False
 
 
 def read(data: bytes, name: str, given: Mapping[str, str]) -> list[Step]:
@@ -108,6 +110,7 @@ def _markdown(lines: list[str], name: str, given: Mapping[str, str]) -> list[Ste
         steps.append(
             step := Step(str(item.line), fields(str(item.line), item.title), step_of(item.parent))
         )
+        step.is_numbered = True
         if item.status in ("closed", "cancelled"):
             step.fields["status"] = "closed"
         if numbered := numbers[item.line]:

@@ -9,7 +9,9 @@ from gitbeads.model.types import Oid
 #: Output that does not depend on the user's config.
 _PLAIN = ("--no-color", "--no-show-signature", "--no-notes", "--encoding=UTF-8")
 _PATCH = (
-    "-U0",
+    "-U3",
+    "--inter-hunk-context=0",
+    "--diff-algorithm=myers",
     "--no-ext-diff",
     "--no-textconv",
     "--no-renames",
@@ -19,6 +21,8 @@ _PATCH = (
     "--dst-prefix=b/",
 )
 _MOST_PATCHES = 2000
+_MOST_COMMITS = 100_000
+_MOST_ARGUMENTS = 1000
 
 
 class Logged(NamedTuple):
@@ -38,6 +42,17 @@ class Logged(NamedTuple):
         _, gap, last = self.message.rstrip().rpartition("\n\n")
         found = (line for line in last.split("\n") if gap and line.startswith(name + ": "))
         return next(found, "").removeprefix(name + ": ")
+
+
+class Changed(NamedTuple):
+    """What one commit changed."""
+
+    parents: list[str]
+    authored: str
+    subject: str
+    files: list[str]
+    #: Those of them that it did not add.
+    old_files: list[str]
 
 
 class Move(NamedTuple):
@@ -80,29 +95,56 @@ def reflog(repo: Repo, ref: str) -> list[Move]:
     return moves
 
 
+def changed_files(repo: Repo, *revisions: str) -> dict[str, Changed]:
+    """By commit, newest first. Renames are not looked for, so no file's content is read."""
+    options = ("-z", "--name-status", "--no-renames", "--format=%x01%H %at %P%n%s", *_PLAIN)
+    limit = ("--ignore-missing", f"-{_MOST_COMMITS}")
+    found = {}
+    for entry in repo.git("log", *options, *limit, *revisions, "--").split("\x01")[1:]:
+        head, *words = entry.split("\0")
+        facts, _, subject = head.partition("\n")
+        sha, authored, *parents = facts.split()
+        files = dict(zip(words[1::2], map(str.strip, words[::2]), strict=False))
+        old = [path for path, change in files.items() if change != "A"]
+        found[sha] = Changed(parents, authored, subject, [*files], old)
+    return found
+
+
 def patch_id(repo: Repo, base: str, tip: str) -> str:
     """The id of all the change between two commits, as one squashed commit would have it."""
-    return next(
-        iter(_patch_ids(repo, repo.try_git("diff", *_PATCH, base, tip, "--", offline=True).stdout)),
-        "",
-    )
+    patch = repo.try_git("diff", *_PATCH, base, tip, "--", offline=True).stdout
+    return "".join(_patch_ids(repo, patch))
 
 
-def patch_ids(repo: Repo, base: str, tip: str) -> set[str]:
-    """The id of each commit's change in `base..tip`. A rebase keeps them."""
-    return patch_ids_of(repo, [tip, f"^{base}"])
-
-
-def patch_ids_of(repo: Repo, revisions: Sequence[str]) -> set[str]:
+def patch_ids(repo: Repo, *revisions: str) -> list[str]:
+    """The id of each commit's change, newest first. A rebase keeps them."""
     options = ("-p", "--no-merges", f"-{_MOST_PATCHES}", "--format=commit %H", *_PLAIN, *_PATCH)
-    return _patch_ids(repo, repo.try_git("log", *options, *revisions, "--", offline=True).stdout)
+    listed = repo.try_git("log", *options, "--ignore-missing", *revisions, "--", offline=True)
+    return _patch_ids(repo, listed.stdout)
 
 
-def _patch_ids(repo: Repo, patches: str) -> set[str]:
+def _patch_ids(repo: Repo, patches: str) -> list[str]:
     if not patches:
-        return set()
+        return []
     listed = repo.git("patch-id", "--stable", stdin=patches.encode(errors="surrogateescape"))
-    return {line.split()[0] for line in listed.splitlines()}
+    return [line.split()[0] for line in listed.splitlines()]
+
+
+def trailers(repo: Repo, messages: Sequence[str]) -> list[list[str]]:
+    """The trailers of each message, as `git log --format=%(trailers)` would give them."""
+    if not messages:
+        return []
+    import tempfile
+    from pathlib import Path
+
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, str(number)) for number in range(len(messages))]
+        for file, message in zip(files, messages, strict=True):
+            file.write_bytes(f"{message}\n".encode(errors="replace"))
+        for start in range(0, len(files), _MOST_ARGUMENTS):
+            paths = map(str, files[start : start + _MOST_ARGUMENTS])
+            repo.git("interpret-trailers", "--parse", "--no-divider", "--in-place", *paths)
+        return [file.read_bytes().decode(errors="replace").split("\n") for file in files]
 
 
 def blame(repo: Repo, path: str, lines: str = "") -> list[Oid]:

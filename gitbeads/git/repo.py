@@ -239,8 +239,9 @@ class Repo:
         )
         return None if done.returncode else Oid(done.stdout.strip())
 
-    def merge_base(self, one: Oid, other: Oid) -> Oid | None:
-        return Oid(self.try_git("merge-base", one, other).stdout.strip()) or None
+    def merge_base(self, one: str, *others: str) -> Oid | None:
+        """The latest commit of `one` that any of the others has."""
+        return Oid(self.try_git("merge-base", one, *others).stdout.strip()) or None
 
     def merge_bases(self, one: Oid, other: Oid) -> list[Oid]:
         """There are several where two clones have each merged the other's changes."""

@@ -1,6 +1,8 @@
 """What the working tree has that its commits do not. Nothing here writes git's index."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from gitbeads.git.repo import Repo
@@ -40,6 +42,41 @@ def operation(repo: Repo) -> str:
     """The rebase, merge or the like that is under way; else ""."""
     found = (what for name, what in _UNDER_WAY.items() if os.path.exists(f"{repo.git_dir}/{name}"))
     return next(found, "")
+
+
+@contextmanager
+def committed_copy(repo: Repo, commit: str | None) -> Iterator[str]:
+    """A folder with a commit checked out, and links to the submodules and to what git ignores.
+
+    Those are taken for what is installed, and not for the work.
+    """
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as top:
+        os.mkdir(folder := os.path.join(os.path.realpath(top), os.path.basename(repo.cwd)))
+        quiet = ("-c", "core.hooksPath=/dev/null", "worktree")
+        try:
+            if commit:
+                repo.git(*quiet, "add", "--detach", folder, commit)
+            ignored = repo.git(
+                "--no-optional-locks",
+                "status",
+                "--porcelain",
+                "-z",
+                "--ignored=matching",
+                "-unormal",
+            )
+            linked = [entry[3:] for entry in ignored.split("\0") if entry.startswith("!! ")]
+            staged = repo.git("ls-files", "--stage", "-z").split("\0")
+            linked += [entry.partition("\t")[2] for entry in staged if entry.startswith("160000")]
+            for path in (path.rstrip("/") for path in linked):
+                with suppress(OSError):
+                    os.rmdir(f"{folder}/{path}")
+                with suppress(OSError):  # it is in a folder that is not committed
+                    os.symlink(f"{repo.cwd}/{path}", f"{folder}/{path}")
+            yield folder
+        finally:
+            repo.try_git(*quiet, "remove", "--force", "--force", folder)
 
 
 def committed_files(repo: Repo, commit: str, paths: list[str]) -> dict[str, tuple[str, str]]:

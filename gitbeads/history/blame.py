@@ -28,12 +28,15 @@ def why(space: Workspace, path: str, lines: str) -> list[BlamedCommit]:
         ) from None
     listed = "\n".join(shas).encode()
     commits = log.commits(space.repo, "--no-walk=unsorted", "--stdin", stdin=listed) if shas else []
-    return space.read(
-        lambda db: [
-            {**_described(c), "issues": [_story(db, uid) for uid in mentioned(db, c.message)]}
-            for c in commits
+
+    def work(db: Database) -> list[BlamedCommit]:
+        named = mentioned(db, space.repo, [commit.message for commit in commits])
+        return [
+            {**_described(commit), "issues": [_story(db, uid) for uid in uids]}
+            for commit, uids in zip(commits, named, strict=True)
         ]
-    )
+
+    return space.read(work)
 
 
 def named_in_subjects(space: Workspace) -> dict[str, Commit]:

@@ -5,18 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from gitbeads.engine import keys
-from gitbeads.engine.branching.trailers import mentioned, trailers
+from gitbeads.engine.branching.trailers import mentioned, read
+from gitbeads.engine.lifecycle import proof
+from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import GitFailed, InvalidInput
 from gitbeads.git import log
 from gitbeads.git.repo import Repo
-from gitbeads.index import documents, graph, queries
+from gitbeads.index import awaited, documents, graph, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import UNFINISHED
-from gitbeads.issues import requirements
 from gitbeads.issues.read import explain, select
 from gitbeads.model import times
 from gitbeads.model.arguments import Filters
+from gitbeads.model.schema import Issue
+from gitbeads.model.types import Oid
 
 
 @dataclass
@@ -31,7 +34,10 @@ def check(
     space: Workspace, *, none_open: Filters | None, commits: str | None, code: Repo | None
 ) -> list[Failure]:
     """Looks for cycles; and if asked, for open issues and for blocked ones in commits."""
-    messages = _commits(code or space.repo, commits) if commits is not None else []
+    repo = code or space.repo
+    listed = _commits(repo, commits) if commits is not None else []
+    messages = [commit.message for commit in listed]
+    closing = {name for found in read(repo, messages) for word, name in found if word == "closes"}
 
     def work(db: Database) -> list[Failure]:
         failures = [
@@ -40,29 +46,29 @@ def check(
             )
             for path in graph.cycles(db)
         ]
+        # What these same commits finish is no obstacle, and nor is its review or its merge.
+        finished = closing | _handed_in(db, {commit.sha for commit in listed}, space.branch)
         if none_open is not None:
-            for issue in documents.load(
-                db, select(db, none_open, deep=True).where(UNFINISHED).rows()
-            ):
-                failures.append(
-                    Failure("open", issue.id, f"{issue.id} is {issue.status}: {issue.title}")
-                )
-        if requirements.required(db):
+            rows = select(db, none_open, deep=True).where(UNFINISHED).rows()
+            failures += [
+                Failure("open", issue.id, f"{issue.id} is {issue.status}: {issue.title}")
+                for issue in documents.load(db, rows)
+                if issue.id not in finished
+            ]
+        if proof.required(db):
             since = times.instant(documents.settings(db).get(keys.REQUIRED_SINCE)) or 0
-            for issue in documents.load(
-                db, queries.Selection(db).where("closed >= ?", since).rows()
-            ):
-                failures += [
-                    Failure("unproven", issue.id, f"{issue.id} was closed without a {word}")
-                    for word in requirements.lacking(db, issue)
-                ]
-        closing = {name for c in messages for word, name in trailers(c.message) if word == "closes"}
-        named = {uid: commit for commit in messages for uid in mentioned(db, commit.message)}
-        for uid, commit in named.items():
+            rows = queries.Selection(db).where("closed >= ?", since).rows()
+            failures += [
+                Failure("unproven", issue.id, f"{issue.id} was closed without a {word}")
+                for n, issue in zip(rows, documents.load(db, rows), strict=True)
+                for word in _never_had(db, n, issue)
+            ]
+        named = zip(listed, mentioned(db, repo, messages), strict=True)
+        for uid, commit in {uid: commit for commit, uids in named for uid in uids}.items():
             [issue] = documents.load(db, [n := queries.row_of(db, uid) or 0])
             explain(db, n, issue, times.now())
-            # A blocker that these same commits close is no obstacle.
-            if issue.status == "blocked" or set(issue.blocked_by) - closing:
+            own = {request["id"] for request in requests.about(db, n) if is_verdict(request)}
+            if issue.status == "blocked" or set(issue.blocked_by) - finished - own:
                 reasons = "; ".join(issue.data["blocked_reasons"])
                 failures.append(
                     Failure("blocked", issue.id, f"{commit.sha[:12]} names {issue.id}: {reasons}")
@@ -70,6 +76,30 @@ def check(
         return failures
 
     return space.read(work)
+
+
+def _handed_in(db: Database, commits: set[Oid], branch: str) -> set[str]:
+    """The ids of the work that waits for the review or the merge of these commits."""
+    return {
+        queries.identity(db, queries.row_of(db, wait.issue) or 0)[1]
+        for wait in (awaited.load(db) if commits else [])
+        if wait.kind in ("review", "closing")
+        and (wait.tip in commits or wait.branch == branch != "")
+    }
+
+
+def _never_had(db: Database, n: int, issue: Issue) -> list[str]:
+    """The proof that closed work lacks. It came by an import, or from a clone that was behind."""
+    checks = [attempt for attempt in issue.attempts if "check" in attempt]
+    reviews = [one for one in requests.about(db, n) if one["kind"] == "review"]
+    has = {
+        "check": any(not attempt["failed"] for attempt in checks[-1:]),
+        "review": any(
+            one["details"].get("approved") and one["details"].get("ended_by") != one["by"]
+            for one in reviews[-1:]
+        ),
+    }
+    return [word for word in proof.required(db, issue.issue_type, issue.labels) if not has[word]]
 
 
 def _commits(repo: Repo, span: str) -> list[log.Logged]:

@@ -59,7 +59,8 @@ def restore(space: Workspace, conflict: Conflict, *, keep: bool = False) -> None
         summary = f"{'Keep' if keep else 'Restore'} the {conflict.field} of {conflict.id}"
         edit = Edit(transaction, uid) if conflict.kind == ISSUES else None
         draft = edit.draft if edit else transaction.draft(conflict.kind, uid)
-        draft.stamp(conflict.field, draft.get(conflict.field) if keep else value)
+        write = edit.bring_back if edit else draft.stamp
+        write(conflict.field, draft.get(conflict.field) if keep else value)
         displaced.settle(draft, decided=True)
         if edit:
             edit.save_restored(summary)

@@ -52,7 +52,7 @@ def repair(space: Workspace, uid: Uid) -> None:
         if isinstance(closed, dict) and (times.instant(closed.get("at")) or 0) > now + times.DAY:
             draft.set("closed", closed | {"at": edit.now})
         if (held := holder(draft.record)) and held.until > now + FARTHEST:
-            edit.set_status("open")
+            edit.move("release", force=True)
         edit.save_restored(f"Repair {edit.name}")
 
     space.write(work)

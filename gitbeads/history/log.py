@@ -12,9 +12,11 @@ from gitbeads.errors import InvalidInput, LostRace, NotFound
 from gitbeads.git import log as git_log
 from gitbeads.git.log import Logged
 from gitbeads.git.objects import Objects
-from gitbeads.issues.edit import Edit
+from gitbeads.index import requests
+from gitbeads.issues.edit import UNDONE, Edit
 from gitbeads.model import times
 from gitbeads.model.claims import holder
+from gitbeads.model.moves import DONE
 from gitbeads.model.records import merge, same, value_of
 from gitbeads.model.schema import ME
 from gitbeads.model.text import some
@@ -24,7 +26,7 @@ from gitbeads.store.join import view_of
 from gitbeads.store.layout import ISSUES, MAIN
 
 #: Keys that change with others, and say nothing by themselves.
-_NOISE = ("updated_at", "imported", "closes/", "purged/", "displaced/")
+_NOISE = ("updated_at", "imported", "closes/", "later/", "landed/", "purged/", "displaced/")
 SEARCHED_COMMITS = 500
 
 
@@ -157,9 +159,13 @@ def undo(space: Workspace, revision: str | None) -> Entry:
     def work(transaction: Transaction) -> Entry:
         objects = transaction.objects
         commit = _to_undo(transaction, revision)
-        for kind, uid, before, after in _pairs(objects, *_trees(objects, commit)):
+        pairs = [*_pairs(objects, *_trees(objects, commit))]
+        for kind, uid, before, after in pairs:
             if kind != "github":  # without its link, an issue would be pulled in again
                 _revert(transaction, kind, uid, before, after)
+        for _, uid, before, after in pairs:
+            if value_of(after, "closed") and not value_of(before, "closed"):
+                _require_still_wanted(transaction, uid)
         transaction.steps = [
             (next((uid for uid, _ in transaction.steps), ""), f"Undo: {commit.subject}")
         ]
@@ -206,15 +212,14 @@ def _to_undo(transaction: Transaction, revision: str | None) -> Logged:
 def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after: Record) -> None:
     edit = Edit(transaction, uid) if kind == ISSUES else None
     draft = edit.draft if edit else transaction.draft(kind, uid)
+    has_moved_on = draft.record != after
     if edit and "id" not in before and "id" in after:
         if others := _builders(transaction, uid, draft.record, after):
             raise LostRace(
                 f"{some(others)} built on {edit.name} since it was made; nothing was undone",
                 f"To remove it all the same, run `git beads delete {edit.name}`.",
             )
-        edit.set_state(
-            "deleted", {"at": edit.now, "by": draft.actor, "reason": "Its creation was undone"}
-        )
+        edit.set_state("deleted", {"at": edit.now, "by": draft.actor, "reason": UNDONE})
     else:
         for key in after:
             was, became = value_of(before, key), value_of(after, key)
@@ -228,7 +233,11 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
             if key.startswith("claim/") and was and holder(draft.record):
                 continue  # somebody else holds the issue by now
             if same(draft.get(key), became):
-                if key not in ("status", "assignee") or not _is_anothers(transaction, draft.record):
+                if edit and key == "closed" and has_moved_on:
+                    edit.bring_back(key, was)
+                elif key not in ("status", "assignee") or not _is_anothers(
+                    transaction, draft.record
+                ):
                     draft.set(key, was)
                 else:
                     transaction.notices.append(
@@ -242,6 +251,19 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
         edit.save_restored("Undo")
     else:
         transaction.save(kind, uid, draft, "Undo")
+
+
+def _require_still_wanted(transaction: Transaction, uid: Uid) -> None:
+    """A review, or the wait for a merge, does not come back for work that has moved on."""
+    request = Edit(transaction, uid).draft.get("metadata/request")
+    if isinstance(request, dict) and (about := requests.subject(transaction.db, uid)):
+        edit = Edit(transaction, about)
+        is_taken = edit.state in DONE and _is_anothers(transaction, edit.draft.record)
+        if is_taken or edit.draft.get("closed") or edit.draft.get("deleted"):
+            raise LostRace(
+                f"{edit.name} has been claimed or closed since; nothing was undone",
+                f"See `git beads show {edit.name}`.",
+            )
 
 
 def _is_anothers(transaction: Transaction, record: Record) -> bool:

@@ -83,6 +83,12 @@ def statuses_named(text: str) -> list[str]:
     ]
 
 
+def values_named(text: str, field: str) -> list[str]:
+    """What a query says that a field equals."""
+    found = (node for node in query.comparisons(query.parse(text)) if node.operator.text == "=")
+    return [node.value.text for node in found if _field(text, node) == field]
+
+
 def _field(text: str, node: Comparison) -> str:
     word = node.field.text.lower()
     if word.startswith("metadata."):

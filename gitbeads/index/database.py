@@ -52,7 +52,7 @@ class Database(sqlite3.Connection):
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 6
+VERSION = 7
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -76,6 +76,7 @@ CREATE TABLE issues (
     deferred INT,  -- until when, by its own fields
     active INT,    -- can block, and be blocked
     workable INT,  -- ready, as far as its own fields say
+    request INT,   -- a question, a review or a gate, which is not work
     blocked INT DEFAULT 0,
     held INT DEFAULT 0  -- until when it, or anything above it, is deferred
 );
@@ -84,15 +85,15 @@ CREATE INDEX by_folded ON issues (folded);
 CREATE INDEX by_short ON issues (short);
 -- These hold every column that is asked of them, so that a count reads no other page.
 CREATE INDEX unfinished ON issues (
-    priority, created DESC, id, status, type, updated, leased, active, blocked, held
+    priority, created DESC, id, status, type, updated, leased, active, blocked, held, request
 ) WHERE status NOT IN ('closed', 'tombstone');
-CREATE INDEX kinds ON issues (status, type, priority, assignee)
+CREATE INDEX kinds ON issues (status, type, priority, assignee, request)
     WHERE status NOT IN ('closed', 'tombstone');
-CREATE INDEX ready ON issues (priority, created DESC, id, held, leased, workable, blocked)
+CREATE INDEX ready ON issues (priority, created DESC, id, held, leased, workable, blocked, request)
     WHERE workable AND NOT blocked;
 CREATE INDEX planned ON issues (n, priority, due, minutes, held, workable, blocked, active)
     WHERE active;
-CREATE INDEX finished ON issues (closed, created, started, status) WHERE status = 'closed';
+CREATE INDEX finished ON issues (closed, created, started, status, request) WHERE status = 'closed';
 CREATE INDEX dated ON issues (due) WHERE due IS NOT NULL AND active;
 CREATE INDEX assigned ON issues (assignee)
     WHERE assignee != '' AND status NOT IN ('closed', 'tombstone');
@@ -141,10 +142,15 @@ CREATE VIRTUAL TABLE memory_stems USING fts5 (
 -- Issues with a claim that no remote has accepted yet, whether or not it is the one that counts.
 CREATE TABLE provisional (uid TEXT PRIMARY KEY) WITHOUT ROWID;
 
--- What needs somebody's eye: a `displaced` value of `actor`, a `handoff` to `actor`, a `mistyped`
--- field, or work that keeps `failing`.
+-- What needs somebody's eye: a `displaced` value of `actor`, a `mistyped` field, and the rest that
+-- model/attention.py finds.
 CREATE TABLE marks (uid TEXT, kind TEXT, what TEXT, field TEXT, actor TEXT, detail TEXT);
 CREATE INDEX marked ON marks (uid);
+CREATE INDEX by_mark ON marks (what);
+
+-- Registers that issues will get once this clone's default branch is pushed. They are in no
+-- commit, and are joined to the records as those are put in.
+CREATE TABLE unpushed (uid TEXT PRIMARY KEY, registers TEXT) WITHOUT ROWID;
 
 -- Code commits that name an issue in a trailer. `change` stays the same through a rebase.
 CREATE TABLE commits (

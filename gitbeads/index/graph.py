@@ -72,7 +72,9 @@ def cycle_through(db: Database, source: int, target: int) -> list[int]:
     return []
 
 
-def cycles(db: Database, starts: Iterable[int] | None = None) -> list[list[int]]:
+def cycles(
+    db: Database, starts: Iterable[int] | None = None, step: Step | None = None
+) -> list[list[int]]:
     """One cycle from each knot of issues that wait for each other: all, or those with `starts`.
 
     Each begins and ends with the same issue.
@@ -80,13 +82,21 @@ def cycles(db: Database, starts: Iterable[int] | None = None) -> list[list[int]]
     if starts is None:
         starts = [n for (n,) in db.execute("SELECT DISTINCT src FROM edges")]
     wanted = set(starts)
-    step = _step(db)
+    step = step or _step(db)
     found = []
     for knot in components(step, wanted):
         if knot & wanted and (len(knot) > 1 or knot <= set(step(*knot))):
             first = min(knot, key=lambda n: _name(db, n))
             found.append(_way_round(_within(step, knot), first))
     return sorted(found, key=lambda path: _name(db, path[0]))
+
+
+def live_cycles(db: Database) -> list[list[int]]:
+    """As `cycles`, among unfinished issues alone."""
+    onward: dict[int, list[int]] = {}
+    for src, dst in db.execute("SELECT src, dst FROM edges INDEXED BY live WHERE live"):
+        onward.setdefault(src, []).append(dst)
+    return cycles(db, onward, lambda n: onward.get(n, ()))
 
 
 def describe(db: Database, path: list[int]) -> str:

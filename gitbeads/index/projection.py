@@ -8,10 +8,10 @@ from contextlib import closing, contextmanager
 from gitbeads.git.objects import Objects
 from gitbeads.index import packing, queries, readiness, search
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.model import attention, displaced, times
+from gitbeads.model import attention, displaced, quickjson, times
 from gitbeads.model.claims import claims, holder
-from gitbeads.model.records import latest, values
-from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR
+from gitbeads.model.records import latest, merge, values
+from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR, request_kind
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Oid, Record, Uid
 from gitbeads.model.view import Edge, issue_view, mistyped
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = (
     "id, status, active, deferred, folded, short, priority, type, assignee, created, updated, "
-    "started, closed, due, minutes, session, leased, renewal, workable, heading"
+    "started, closed, due, minutes, session, leased, renewal, workable, request, heading"
 )
 _PLACES = ", ".join("?" * len(_COLUMNS.split(",")))
 #: From this many records on, new issues go in by a `Loader`.
@@ -65,6 +65,19 @@ class Projection:
         #: While there is a loader: the issues that have a row, and the last of those rows.
         self._present: set[Uid] = set()
         self._last_row = 0
+        #: The table of that name.
+        self.unpushed: dict[Uid, Record] = {
+            uid: {key: tuple(register) for key, register in quickjson.loads(registers).items()}
+            for uid, registers in db.execute("SELECT * FROM unpushed")
+        }
+
+    def assume(self, uid: Uid, registers: Record) -> None:
+        """Set an issue's row of `unpushed`, which counts from its next `put`. Empty removes it."""
+        self.db.execute("DELETE FROM unpushed WHERE uid = ?", (uid,))
+        self.unpushed.pop(uid, None)
+        if registers:
+            self._insert("unpushed", (uid, to_json(registers)))
+            self.unpushed[uid] = registers
 
     def follow(
         self, objects: Objects, old: Oid | None, new: Oid, progress: Callable[[int, int], None]
@@ -106,6 +119,8 @@ class Projection:
 
     def put(self, kind: str, uid: Uid, record: Record) -> None:
         """Index a record. An empty one is removed."""
+        if kind == layout.ISSUES and uid in self.unpushed:
+            record = merge(record, self.unpushed[uid])
         # Without an id, it is only main's claim on an issue that an isolated branch made.
         view = issue_view(uid, record) if kind == layout.ISSUES and "id" in record else None
         if self._loader and view and uid not in self._present:
@@ -140,8 +155,8 @@ class Projection:
         if doc and (fields := mistyped(record, doc)):
             rows += [("mistyped", name, record[name][1], "") for name in fields]
             self.mistyped.append((uid, fields))
-        if kind == layout.ISSUES and not groups.isdisjoint(("handoff", "attempt")):
-            rows += attention.marks(record)
+        if doc and not groups.isdisjoint(attention.MARKED):
+            rows += attention.marks(record, doc)
         for row in rows:
             insert("marks", (uid, kind, *row))
         if doc and "claim" in groups and not all(claim.confirmed for claim in claims(record)):
@@ -280,6 +295,7 @@ def _columns(doc: Document, record: Record) -> tuple[object, ...]:
         (status == "open" or bool(claim) or (status == "deferred" and deferred > 0))
         and doc["issue_type"] not in SYSTEM_TYPES
         and not any(doc.get(flag) for flag in ("pinned", "ephemeral", "is_template"))
+        and not ("attempts" in doc and attention.failures(record))
     )
     return (
         doc["id"],
@@ -301,6 +317,7 @@ def _columns(doc: Document, record: Record) -> tuple[object, ...]:
         times.instant(claim.get("until")) or 0,
         held and max(0, min(held.until - held.lease // 2, times.NEVER)),
         workable,
+        doc["issue_type"] == "gate" or request_kind(doc) is not None,
         doc["title"] if doc["issue_type"] in ("epic", "milestone") else None,
     )
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 UNFINISHED = "status NOT IN ('closed', 'tombstone')"
 LIVE = "status != 'tombstone'"
+WORK = "NOT request"
 
 _PARENTS = f"SELECT dst FROM edges INDEXED BY live WHERE live AND edges.type = '{PARENT}'"
 _BY_PRIORITY = "priority, created DESC, id"
@@ -219,5 +220,5 @@ def next_renewal(db: Database, session: str) -> tuple[int, int] | None:
 
 
 def label_counts(db: Database) -> dict[str, int]:
-    query = f"SELECT label, count(*) FROM labels JOIN issues USING (n) WHERE {LIVE} GROUP BY 1"
-    return dict(db.execute(query + " ORDER BY 1"))
+    query = f"SELECT label, count(*) FROM labels JOIN issues USING (n) WHERE {LIVE}"
+    return dict(db.execute(f"{query} AND {WORK} GROUP BY 1 ORDER BY 1"))

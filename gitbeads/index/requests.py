@@ -7,34 +7,32 @@ from __future__ import annotations
 
 from gitbeads.index import documents
 from gitbeads.index.database import Database
-from gitbeads.model.schema import REQUEST_TYPES, Issue
+from gitbeads.model.schema import ABOUT, REQUEST_TYPES, Issue, request_kind
+from gitbeads.model.types import Uid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitbeads.model.shapes import Request
 
-ABOUT = "tracks"
 _TYPES = f"type IN {tuple(REQUEST_TYPES.values())}"
 #: Spelled so that SQLite uses the index `asking`.
 PENDING = f"issues INDEXED BY asking WHERE active AND {_TYPES}"
-#: Conditions on a row of `issues`.
-IS_ONE = f"""{_TYPES} AND EXISTS (SELECT 1 FROM docs WHERE docs.n = issues.n
-    AND json_type(doc, '$.metadata.request') = 'object')"""
+_WITH_SUBJECT = f"""CROSS JOIN edges CROSS JOIN issues about
+    WHERE src = own.n AND edges.type = '{ABOUT}' AND about.n = dst"""
+#: A condition on a row of `issues`.
 IN_REVIEW = f"""n IN (SELECT dst FROM edges WHERE edges.type = '{ABOUT}' AND dst IS NOT NULL
     AND src IN (SELECT n FROM {PENDING} AND type = 'merge-request'))"""
 
 
 def of(issue: Issue) -> Request | None:
     """The request that an issue is, if it is one."""
-    metadata = issue.data.get("metadata")
-    details = metadata.get("request") if isinstance(metadata, dict) else None
-    kinds = [kind for kind, name in REQUEST_TYPES.items() if name == issue.issue_type]
-    if not (isinstance(details, dict) and kinds) or issue.status == "tombstone":
+    if not (kind := request_kind(issue.fields)) or issue.status == "tombstone":
         return None
     about = (edge["depends_on_id"] for edge in issue.dependencies if edge["type"] == ABOUT)
     return {
         "id": issue.id,
-        "kind": kinds[0],
+        "uid": issue.uid,
+        "kind": kind,
         "issue_id": next(about, ""),
         "text": issue.description or issue.title,
         "by": issue.created_by,
@@ -42,7 +40,7 @@ def of(issue: Issue) -> Request | None:
         "created_at": issue.created_at,
         "open": issue.status != "closed",
         "outcome": issue.close_reason,
-        "details": details,
+        "details": issue.fields["metadata"]["request"],
     }
 
 
@@ -67,12 +65,24 @@ def answered_since(db: Database, time: int) -> list[Request]:
     )
 
 
-def gates(db: Database, now: int) -> str:
-    """A text that changes when a gate comes or goes, and when the time of one has come."""
-    query = f"SELECT group_concat(n || iif(due <= ?, '!', '')) FROM {PENDING} AND type = 'gate'"
-    return str(db.execute(query, (now,)).fetchone()[0] or "")
+def subject(db: Database, uid: str) -> Uid | None:
+    """The issue that a request is about. Its id would not do, as another issue may have it too."""
+    query = f"SELECT about.uid FROM issues own {_WITH_SUBJECT} AND own.uid = ?"
+    return next((uid for (uid,) in db.execute(query, (uid,))), None)
 
 
-def has_self_opening_gates(db: Database) -> bool:
-    found = (one for one in pending(db) if one["kind"] == "gate")
-    return any(gate["details"].get("awaits") in ("time", "merge") for gate in found)
+def due(db: Database, now: int) -> list[Uid]:
+    """The gates whose time has come."""
+    query = f"""SELECT uid FROM {PENDING} AND type = 'gate' AND due <= ? AND 'time' = (
+        SELECT json_extract(doc, '$.metadata.request.awaits') FROM docs WHERE docs.n = issues.n)"""
+    return [uid for (uid,) in db.execute(query, (now,))]
+
+
+def orphans(db: Database) -> list[tuple[Uid, Uid, str, str]]:
+    """(its uid, and its issue's uid, id and status) of each open request whose issue has ended."""
+    return db.execute(
+        f"""SELECT own.uid, about.uid, about.id, about.status
+        FROM (SELECT n, uid FROM {PENDING} AND request) own {_WITH_SUBJECT}
+        AND about.status IN ('closed', 'tombstone')
+        AND about.uid NOT IN (SELECT uid FROM unpushed)"""
+    ).fetchall()

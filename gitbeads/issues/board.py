@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gitbeads.engine.branching.position import commits_of
 from gitbeads.errors import InvalidInput
 from gitbeads.index import documents, losses, names, queries, requests, search
+from gitbeads.index.commits import commits_of
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import LIVE, UNFINISHED, Selection
 from gitbeads.index.stages import STAGE, stage_values
@@ -85,11 +85,11 @@ def _has_words(text: str) -> bool:
     return bool(text.strip('"\0 \t\n'))
 
 
-def matching(db: Database, filters: Filters, text: str, stage: str | None = None) -> Selection:
-    found = read.select(db, filters, deep=True).where(LIVE)
+def matching(
+    db: Database, filters: Filters, text: str, stage: str | None = None, with_requests: bool = False
+) -> Selection:
+    found = read.select(db, filters, deep=True, with_requests=with_requests).where(LIVE)
     found = found.containing(text) if _has_words(text) else found
-    if stage and not filters.get("issue_type"):  # those are in the inbox, and with their issues
-        found = found.where(f"NOT ({requests.IS_ONE})")
     return in_stage(found, stage) if stage else found
 
 

@@ -30,7 +30,7 @@ _FILLER = frozenset(
 
 _CANDIDATES = f"""
     SELECT n, json_extract(doc, '$.title') FROM titles CROSS JOIN issues CROSS JOIN docs USING (n)
-    WHERE titles MATCH ? AND n = titles.rowid AND uid != ?
+    WHERE titles MATCH ? AND n = titles.rowid AND uid != ? AND NOT request
     AND (status NOT IN ('closed', 'tombstone') OR closed > ?)
     ORDER BY titles.rowid DESC LIMIT {_EXAMINED}
 """

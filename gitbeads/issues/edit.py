@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import cast
 
+from gitbeads.engine.lifecycle.proof import CODELESS
+from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import AlreadyExists, InvalidInput, NotFound
 from gitbeads.index import documents, graph, names, queries
 from gitbeads.issues import edges, vocabulary
 from gitbeads.issues.naming import identify
-from gitbeads.model import ids, limits, schema, times
-from gitbeads.model.claims import UNTIL_MERGED, holder
+from gitbeads.model import attention, ids, limits, schema, times
+from gitbeads.model.claims import holder
 from gitbeads.model.records import time_after, value_of
-from gitbeads.model.schema import COMPOUNDS, FIELDS, PARENT, Issue
+from gitbeads.model.schema import FIELDS, PARENT, Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id, text_of
@@ -24,22 +26,17 @@ if TYPE_CHECKING:
     from gitbeads.model.shapes import Attempt, Dependency
 
 _AUTOMATIC = ("id", "created_at", "created_by", "updated_at", "started_at")
+UNDONE = "Its creation was undone"
 
 
-class Edit:
-    """Changes to one issue, all under one stamp. Nothing is kept until `save`."""
+class Edit(Work):
+    """Changes to one issue's fields, beside its moves. Nothing is kept until `save`."""
 
     def __init__(self, transaction: Transaction, uid: Uid) -> None:
-        self.transaction = transaction
-        self.db = transaction.db
-        self.uid = uid
-        self.draft = transaction.draft(ISSUES, uid)
-        self.now = times.format_utc(self.draft.time)
+        super().__init__(transaction, uid)
         self._new_edges: list[edges.Target] = []
         self._arrived = False
         self._held = holder(self.draft.record)
-        #: Whether the changes go to main even from an isolated branch.
-        self.to_main = False
 
     @classmethod
     def of(cls, transaction: Transaction, typed: str, *, deleted: bool = False) -> Edit:
@@ -50,10 +47,28 @@ class Edit:
         return cls(transaction, identify(transaction, typed, n)[0])
 
     @classmethod
+    def made_before(cls, transaction: Transaction, keyed: Uid) -> Edit | None:
+        """The issue that a key made, unless that was undone. A deleted one is refused."""
+        edit = cls(transaction, keyed)
+        if not edit.draft.get("id") or edit.was_undone:
+            return None
+        if edit.state == "deleted":
+            raise AlreadyExists(
+                f"{edit.name} was made with that key, and has been deleted; nothing was added",
+                f"Run `git beads restore {edit.name}`, or use another key.",
+            )
+        edit.warn(f"{edit.name} was made with that key before; nothing was added")
+        return edit
+
+    @classmethod
     def new(cls, transaction: Transaction, name: str | None, keyed: Uid | None = None) -> Edit:
         """`keyed` is the uid of an issue that other clones may be making too."""
         db = transaction.db
         uid = keyed or ids.random_uid()
+        if keyed and queries.row_of(db, keyed):  # it was undone, and is made again
+            (edit := cls(transaction, keyed)).restore()
+            edit.rename(name or edit.name)
+            return edit
         if name is None:
             prefix = vocabulary.prefix(db)
             # Deleted issues keep their names, so a name is never used twice.
@@ -74,18 +89,9 @@ class Edit:
         return edit
 
     @property
-    def name(self) -> str:
-        return str(self.draft.get("id") or self.uid)
-
-    @property
-    def status(self) -> str:
-        if isinstance(self.draft.get("closed"), dict):
-            return "closed"
-        status = str(self.draft.get("status") or "open")
-        return "in_progress" if status == "open" and holder(self.draft.record) else status
-
-    def warn(self, message: str) -> None:
-        self.transaction.notices.append(message)
+    def was_undone(self) -> bool:
+        deleted = self.draft.get("deleted")
+        return isinstance(deleted, dict) and deleted.get("reason") == UNDONE
 
     def rename(self, name: str) -> None:
         limits.check_value("the id", ids.check_name(name))
@@ -99,15 +105,18 @@ class Edit:
         self._arrived = True
 
     def set_fields(self, fields: Mapping[str, Value]) -> None:
+        if unknown := [name for name in fields if name not in FIELDS or name in _AUTOMATIC]:
+            raise TypeError(f"unexpected field {unknown[0]!r}")
+        if "assignee" in fields and self.draft.get("started_at") and self.state == "working":
+            was = self._held.actor if self._held else self.draft.get("assignee")
+            if was and was != FIELDS["assignee"].parse(fields["assignee"]):
+                self.move("hand off")
         for name, raw in sorted(fields.items(), key=lambda item: item[0] != "status"):
-            if name not in FIELDS or name in _AUTOMATIC:
-                raise TypeError(f"unexpected field {name!r}")
             field = FIELDS[name]
             value = field.parse(raw)
             if value is None and (name == "title" or field.default is not None):
                 raise InvalidInput(f"the {name} cannot be empty", "Give it a value.")
             if name == "status":
-                self._end_lapsed_claim()
                 self.set_status(value)
             elif name == "issue_type":
                 self.draft.set(name, vocabulary.issue_type(self.db, value))
@@ -115,14 +124,6 @@ class Edit:
                 self._set_text(name, value)
             else:
                 self.draft.set(name, value)
-            if name == "assignee" and (held := holder(self.draft.record)) and held.actor != value:
-                self.draft.clear("claim/")
-
-    def _end_lapsed_claim(self) -> None:
-        """Or work that is put in progress would go on reading as ready."""
-        held = self._held
-        if held and held.until <= times.now() and held.session != self.transaction.context.session:
-            self.draft.clear("claim/")
 
     def _set_text(self, name: str, text: str | None) -> None:
         old = text_of(self.draft.record, name)
@@ -195,77 +196,60 @@ class Edit:
             return
         if self.status == "closed":
             self.reopen(None)
-        if status == "open":
-            self._drop_last_holder()
-        elif (
-            status == "deferred"
-            and (times.instant(self.draft.get("defer_until")) or times.NEVER) <= times.now()
-        ):
-            self.draft.set("defer_until", None)  # or it would wake at once
+        if not self.move({"open": "put back", "in_progress": "start"}.get(status, "hold")):
+            return
         self.draft.set("status", status)
-        if status != "in_progress":
-            self.draft.clear("claim/")
-        elif not self.draft.get("started_at"):
-            self.draft.set("started_at", self.now)
+        wakes = times.instant(self.draft.get("defer_until")) or times.NEVER
+        if status == "deferred" and wakes <= times.now():
+            self.draft.set("defer_until", None)  # or it would wake at once
 
-    def close(self, reason: str | None) -> None:
-        closed = {
-            "at": self.now,
-            "reason": reason,
-            "session": self.transaction.context.named_session,
-        }
-        if self.status == "closed":
-            closed = self.draft.get("closed")
-            if not reason or reason == closed.get("reason"):
-                self.warn(f"{self.name} was already closed")
-                return
-            if closed.get("reason"):
+    def close(self, reason: str | None, *, no_code: bool = False) -> None:
+        """Unless `no_code`, it keeps the code in hand, if the default branch lacks that."""
+        closed = self.draft.get("closed")
+        if isinstance(closed, dict) and (no_code or reason not in (None, "", closed.get("reason"))):
+            if reason and closed.get("reason") not in (None, reason):
                 self.add_entry("comment", f"Earlier reason for closing: {closed['reason']}")
-            closed = closed | {"reason": reason}
-        held = holder(self.draft.record)
-        if held and self.transaction.is_isolated:
-            waiting = held._replace(until=times.now() + UNTIL_MERGED, lease=UNTIL_MERGED)
-            self.draft.set(held.key, waiting.value())
-        else:
-            self.draft.clear("claim/")
-        self.set_state("closed", closed)
+            self.set_state("closed", closed | ({"reason": reason} if reason else {}))
+            self.draft.set("code", None if no_code else self.draft.get("code"))
+            return
+        has_none = no_code or self.transaction.is_bulk or not self._may_have_code()
+        code = {} if has_none and not self.required() else self.code()
+        if self.move("close", code=code):
+            self.set_closed(reason)
+            is_awaited = code.get("patch") and not has_none
+            self.draft.set("code", code | {"at": self.now} if is_awaited else None)
+
+    def _may_have_code(self) -> bool:
+        gave_way = any(any(self.draft.members(f"dep/{kind}/")) for kind in schema.GIVING_WAY)
+        is_new = queries.row_of(self.db, self.uid) is None
+        return not (gave_way or is_new or self.draft.get("issue_type") in CODELESS)
 
     def reopen(self, reason: str | None) -> None:
-        if self.status == "open":
+        earlier = self.close_reason if self.status == "closed" else None
+        if self.state == "open" and not attention.failures(self.draft.record):
             self.warn(f"{self.name} was already open")
             return
-        closed = self.draft.get("closed")
-        earlier = closed.get("reason") if isinstance(closed, dict) else None
+        self.move("reopen")
         if reason or earlier:
             text = f"Reopened: {reason}" if reason else "Reopened."
             self.add_entry(
                 "comment", text + (f"\nIt had been closed: {earlier}" if earlier else "")
             )
-        self.set_state("closed", None)
-        self.draft.clear("claim/")
-        self._drop_last_holder()
-        self.draft.set("status", "open")
-
-    def _drop_last_holder(self) -> None:
-        """Work that is put back is anybody's, unless it was assigned after it had been claimed."""
-        record = self.draft.record
-        was_claimed = any(key.startswith("claim/") for key in record)
-        begun = record["status"][0] if self.draft.get("status") == "in_progress" else None
-        since = self._held.since if self._held else begun
-        if was_claimed and since and record.get("assignee", (0,))[0] <= since:
-            self.draft.set("assignee", None)
-
-    def set_state(self, register: str, members: Document | None) -> None:
-        """Write `closed` or `deleted`, in place of any stray part of it that an import carried."""
-        self.draft.set(
-            register, members and {key: value for key, value in members.items() if value}
-        )
-        for name in COMPOUNDS[register].values():
-            self.draft.set(f"extra/{name}", None)
 
     def restore(self) -> None:
         self.set_state("deleted", None)
         self._arrived = True
+
+    def bring_back(self, key: str, value: Value) -> None:
+        """Write a value from the history. One that closes the issue is a move like any other."""
+        if (
+            key == "closed"
+            and value
+            and self.status != "closed"
+            and not self.draft.get("metadata/request")
+        ):
+            self.move("close", code=self.code())
+        self.draft.stamp(key, value)
 
     def add_edge(self, word: str, typed: str, *, may_be_missing: bool = False) -> Dependency:
         target = edges.find(self.transaction, self.uid, self.name, word, typed, may_be_missing)
@@ -311,8 +295,6 @@ class Edit:
 
     def save(self, summary: str) -> int:
         """Keep the changes, if there are any. Returns the issue's row."""
-        if self.draft.changed:
-            self.draft.set("updated_at", self.now)
         held, session = self._held, self.transaction.context.session
         if (
             held
@@ -322,8 +304,7 @@ class Edit:
             and not self.to_main
         ):
             self.warn(f"{self.name} was claimed by {held.actor} (session {held.session}), till now")
-        if self.draft.changed:
-            self.transaction.save(ISSUES, self.uid, self.draft, summary, to_main=self.to_main)
+        self.keep(summary)
         self.transaction.index.link()
         n = queries.row_of(self.db, self.uid)
         assert n is not None

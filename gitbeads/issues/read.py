@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from gitbeads.engine.branching.position import commits_of
 from gitbeads.index import documents, losses, names, queries, requests
-from gitbeads.index.database import Database
-from gitbeads.index.queries import LIVE, UNFINISHED, Selection
+from gitbeads.index.commits import commits_of
+from gitbeads.index.database import EACH, Database, among
+from gitbeads.index.queries import LIVE, UNFINISHED, WORK, Selection
 from gitbeads.issues import vocabulary
 from gitbeads.model import schema
 from gitbeads.model.fields import listed
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from gitbeads.model.arguments import Filters
 
 
-def select(db: Database, filters: Filters, *, deep: bool = False) -> Selection:
+def select(
+    db: Database, filters: Filters, *, deep: bool = False, with_requests: bool = False
+) -> Selection:
+    """What fits the filters. A request fits only those that name its type or its id."""
     for name in filters:
         if name not in FILTERS:
             raise TypeError(f"unexpected filter {name!r}")
@@ -41,12 +44,18 @@ def select(db: Database, filters: Filters, *, deep: bool = False) -> Selection:
         found = found.labelled(any_labels)
     if parent := filters.get("parent"):
         found = found.under(names.resolve(db, parent), deep=deep)
+    types, ids = listed(filters.get("issue_type")), listed(filters.get("ids"))
     if (query := filters.get("where")) is not None:
         from gitbeads.index import conditions
 
         sql, values = conditions.translate(db, query, lambda word: _status(db, word))
         found = found.where(sql, *values)
-    return found
+        types = [*types, *conditions.values_named(query, "type")]
+        ids = [*ids, *conditions.values_named(query, "id")]
+    if with_requests:
+        return found
+    named = f"{WORK} OR type IN {EACH} OR id IN {EACH}"
+    return found.where(named, among(map(schema.type_name, types)), among(ids))
 
 
 def _status(db: Database, word: str) -> str:
@@ -70,8 +79,9 @@ def scope(db: Database, filters: Filters, *, all: bool, deep: bool = False) -> S
 
 
 def uids(db: Database, where: str) -> list[Uid]:
-    """The issues that `list --where` would show."""
-    return [queries.identity(db, n)[0] for n in scope(db, {"where": where}, all=False).rows("id")]
+    """The work that a bulk change with this query touches."""
+    found = scope(db, {"where": where}, all=False).where(WORK)
+    return [queries.identity(db, n)[0] for n in found.rows("id")]
 
 
 def get(db: Database, id: str) -> Issue:

@@ -51,13 +51,13 @@ def create(
     key: str | None = None,
 ) -> Issue:
     keyed = None if key is None else uid_for_key(key)
-    if keyed and (n := queries.row_of(transaction.db, keyed)):
-        [issue] = documents.load(transaction.db, [n])
-        transaction.notices.append(f"{issue.id} was made with that key before; nothing was added")
-        return issue
+    if keyed and (earlier := Edit.made_before(transaction, keyed)):
+        return earlier.saved("")
     edit = Edit.new(transaction, id, keyed)
-    edit.set_fields(fields)
+    closes = _set_fields_but_closing(edit, fields)
     relations.add_to(edit)
+    if closes:
+        edit.close(None)
     transaction.created.append(issue := edit.saved(f"Create {edit.name}: {fields['title']}"))
     return issue
 
@@ -85,7 +85,7 @@ def update(
         )
     if new_id is not None:
         edit.rename(new_id)
-    edit.set_fields(fields)
+    closes = _set_fields_but_closing(edit, fields)
     if append_notes is not None:
         edit.append_note(append_notes)
     for which, ticked in ticks.items():
@@ -93,7 +93,16 @@ def update(
     for label in listed(remove_labels):
         edit.set_label(label, False)
     relations.add_to(edit)
+    if closes:
+        edit.close(None)
     return edit.saved(f"Update {edit.name}: {edit.changes()}")
+
+
+def _set_fields_but_closing(edit: Edit, fields: Document) -> bool:
+    """Whether they close it. That comes last, as the other changes bear on the proof it needs."""
+    closes = schema.status_name(str(fields.get("status"))) == "closed"
+    edit.set_fields({key: value for key, value in fields.items() if key != "status" or not closes})
+    return closes
 
 
 def rebased(edit: Edit, fields: Document, based_on: Mapping[str, str]) -> Document:
@@ -113,9 +122,19 @@ def rebased(edit: Edit, fields: Document, based_on: Mapping[str, str]) -> Docume
     return fields | merged
 
 
-def close(edit: Edit, reason: str | None) -> Issue:
+def close(edit: Edit, reason: str | None, *, no_code: bool = False) -> Issue:
+    warn_of_loose_ends(edit)
+    edit.close(reason, no_code=no_code)
+    return with_unblocked(
+        edit, edit.save(f"Close {edit.name}: {reason or edit.draft.get('title')}")
+    )
+
+
+def warn_of_loose_ends(edit: Edit) -> None:
     edit.transaction.index.settle()
-    if waits := _waiting_for(edit):
+    n = queries.row_of(edit.db, edit.uid) or 0
+    explain(edit.db, n, shell := Issue(edit.uid, {"status": "open"}), times.now())
+    if waits := shell.data.get("blocked_reasons"):
         edit.warn(f"{edit.name} was not ready when it was closed: {'; '.join(waits)}")
     if "]" in (criteria := text_of(edit.draft.record, "acceptance_criteria")):
         from gitbeads.model import boxes
@@ -124,22 +143,17 @@ def close(edit: Edit, reason: str | None) -> Issue:
             edit.warn(
                 f"{edit.name} has {count(len(left), 'box', 'boxes')} not ticked: {some(left)}"
             )
-    edit.close(reason)
-    n = edit.save(f"Close {edit.name}: {reason or edit.draft.get('title')}")
-    everything = Selection(edit.db)
-    if open_children := everything.under(n, deep=False).where(UNFINISHED).count():
-        edit.warn(f"{edit.name} still has {count(open_children, 'open child', 'open children')}")
+    if children := Selection(edit.db).under(n, deep=False).where(UNFINISHED).count():
+        edit.warn(f"{edit.name} still has {count(children, 'open child', 'open children')}")
+
+
+def with_unblocked(edit: Edit, n: int) -> Issue:
+    """The issue, naming the work that has become ready since the index was last settled."""
     freed = edit.transaction.index.settle()
-    ready = everything.among(freed).ready(times.now()).rows() if freed else []
+    ready = Selection(edit.db).among(freed).ready(times.now()).rows() if freed else []
     issue, *unblocked = documents.load(edit.db, [n, *ready])
     issue.data["unblocked"] = [other.id for other in unblocked]
     return issue
-
-
-def _waiting_for(edit: Edit) -> list[str]:
-    shell = Issue(edit.uid, {"status": "open"})
-    explain(edit.db, queries.row_of(edit.db, edit.uid) or 0, shell, times.now())
-    return shell.data.get("blocked_reasons", [])
 
 
 def reopen(edit: Edit, reason: str | None) -> Issue:
@@ -148,14 +162,13 @@ def reopen(edit: Edit, reason: str | None) -> Issue:
 
 
 def delete(edit: Edit, reason: str | None) -> Issue:
+    edit.move("delete")
     edit.set_state("deleted", {"at": edit.now, "by": edit.draft.actor, "reason": reason})
     return edit.saved(f"Delete {edit.name}: {reason or edit.draft.get('title')}")
 
 
 def restore(edit: Edit) -> Issue:
-    if edit.draft.get("deleted") is None:
-        edit.warn(f"{edit.name} was not deleted")
-    else:
+    if edit.move("restore"):
         edit.restore()
     return edit.saved(f"Restore {edit.name}: {edit.draft.get('title')}")
 

@@ -1,32 +1,75 @@
-"""What in an unfinished issue's record calls for a person."""
+"""What in an issue's record calls for a person, or for a look at the code."""
 
 from __future__ import annotations
 
+from gitbeads.model.ids import is_oid
 from gitbeads.model.records import value_of
-from gitbeads.model.types import Record
+from gitbeads.model.schema import LONG_TEXTS, request_kind
+from gitbeads.model.text import to_json
+from gitbeads.model.types import Document, Record
 
-#: This many failed attempts, with no word from anybody else since, are work that keeps failing.
+#: This many failed attempts, with no act of a person since, are work that keeps failing.
 FAILURES = 3
+#: A record with none of these groups of keys has no mark.
+MARKED = ("handoff", "attempt", "metadata", "code", "later", "landed")
+
+#: A row of the index's `marks`: (what, field, actor, detail).
+Mark = tuple[str, str, str, str]
 
 
-def marks(record: Record) -> list[tuple[str, str, str, str]]:
-    """Rows of the index's `marks`: (what, who did it, whom it is for, text)."""
-    if value_of(record, "closed") or value_of(record, "deleted"):
-        return []
-    found = []
+def marks(record: Record, doc: Document) -> list[Mark]:
+    found = _code_marks(record, doc)
+    if doc["status"] in ("closed", "tombstone"):
+        return found
     time, actor, handoff = record.get("handoff", (0, "", None))
     # It is news until the issue is claimed, or its status changes.
     is_news = isinstance(handoff, dict) and record.get("status", (0,))[0] <= time
     if is_news and handoff.get("to") == value_of(record, "assignee"):
         found.append(("handoff", actor, str(handoff.get("to")), str(handoff.get("note", ""))))
-    failed = sorted(
-        (time, actor, str(value.get("text")))
-        for key, (time, actor, value) in record.items()
-        if key.startswith("attempt/") and isinstance(value, dict) and value.get("failed")
-    )
-    if len(failed) >= FAILURES:
-        since, last = failed[-FAILURES][0], failed[-1]
-        words = (r for key, r in record.items() if key.startswith("comment/") and r[0] > since)
-        if all(actor == last[1] for _, actor, _ in words):
-            found.append(("failing", last[1], "", f"{len(failed)} failures; the last: {last[2]}"))
+    if failed := failures(record):
+        _, actor, text = failed[-1]
+        found.append(("failing", actor, "", f"{len(failed)} failures; the last: {text}"))
+    return found
+
+
+def failures(record: Record) -> list[tuple[int, str, str]]:
+    """For work that keeps failing: (time, actor, text) of the failures since a person last acted.
+
+    A reopening and a handover are such acts. So are the words of anybody who has not failed at it.
+    """
+    tried = [(*held[:2], held[2]) for key, held in record.items() if key.startswith("attempt/")]
+    tried = [one for one in tried if isinstance(one[2], dict)]
+    failed = sorted((time, by, str(v.get("text"))) for time, by, v in tried if v.get("failed"))
+    if len(failed) < FAILURES:
+        return []
+    agents = {actor for _, actor, _ in failed}
+    acts = [time for time, _, attempt in tried if "check" in attempt and not attempt.get("failed")]
+    for key, (time, actor, _) in record.items():
+        is_advice = key.startswith(("comment/", "note/", *LONG_TEXTS)) and actor not in agents
+        if is_advice or key in ("closed", "handoff"):
+            acts.append(time)
+    failed = [one for one in failed if one[0] > max(acts, default=0)]
+    return failed if len(failed) >= FAILURES else []
+
+
+def _code_marks(record: Record, doc: Document) -> list[Mark]:
+    found: list[Mark] = []
+    for key, (_, _, value) in record.items():
+        group, _, rest = key.partition("/")
+        if group == "later" and isinstance(value, dict) and is_oid(value.get("tip")):
+            found.append((group, rest, "", to_json(value)))
+        elif group == "landed" and is_oid(value):
+            found.append((group, rest, "", value))
+    kind, code = request_kind(doc), value_of(record, "code")
+    if kind and doc["status"] not in ("closed", "tombstone"):
+        code = doc["metadata"]["request"]
+        kind = "closing" if code.get("closes") else kind
+    elif doc["status"] == "closed" and isinstance(code, dict):
+        kind, code = "closed", code if code.get("at") == doc.get("closed_at") else {}
+    else:
+        return found
+    if is_oid(code.get("tip")):
+        is_built = kind == "closed" and value_of(record, f"landed/{code['tip']}")
+        branch = ascii(str(code.get("branch") or ""))
+        found.append(("built" if is_built else "code", branch, kind, to_json(code)))
     return found

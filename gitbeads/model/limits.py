@@ -18,6 +18,8 @@ IMPORT_LINE_BYTES = 64 * MIB
 RECAP_BYTES = 9500
 #: Days after which untouched work is stale, and a closed issue can be compacted.
 QUIET_DAYS = 30
+#: How long a check may run, unless the setting says otherwise.
+CHECK_TIME = "30m"
 #: Past this many issues a drawing is no longer read, only scrolled.
 READABLE_GRAPH = 300
 #: Issues on a page of the board.

@@ -100,6 +100,16 @@ class Draft:
         self.record[key] = (time, actor, value)
         self.changed.append(key)
 
+    def set_weakly(self, key: str, value: Value, after: int = 0) -> None:
+        """Write a value that only just beats the one that is there, and the time `after`.
+
+        So it loses to any edit that its author has not seen.
+        """
+        if not same(self.get(key), value):
+            time = max(after, self.record.get(key, (0,))[0]) + 1
+            self.record[key] = (min(time, limits.MAX_TIME), self.actor, value)
+            self.changed.append(key)
+
     def members(self, prefix: str) -> Iterator[tuple[str, Value]]:
         """The live keys of one set, such as `label/`, with their values."""
         for key, (_, _, value) in sorted(self.record.items()):

@@ -17,6 +17,9 @@ SYSTEM_TYPES = ("merge-request", "gate", "molecule", "message", "agent", "role",
 #: The type of the issue that stands for each kind of request. No release offers these as work.
 REQUEST_TYPES = {"question": "message", "review": "merge-request", "gate": "gate"}
 
+#: The edge from a request to the issue that it is about.
+ABOUT = "tracks"
+
 #: The fields that hold prose of any length.
 LONG_TEXTS = summaries.TEXTS
 
@@ -27,6 +30,8 @@ BLOCKERS = ("blocks", "conditional-blocks")
 WAITS_FOR = "waits-for"
 #: Edges that can hold work up, and so may not form a cycle.
 ORDERING_EDGES = (*BLOCKERS, PARENT, WAITS_FOR)
+#: Edges from an issue that is closed in favour of another.
+GIVING_WAY = ("duplicates", "supersedes")
 EDGE_TYPES = (
     *ORDERING_EDGES,
     *("related", "discovered-from", "replies-to", "relates-to", "duplicates", "supersedes"),
@@ -171,6 +176,14 @@ DERIVED = (
         "requests",
     ),
 )
+
+
+def request_kind(doc: Document) -> str | None:
+    """`question`, `review` or `gate`, for the JSON of an issue that is one."""
+    metadata = doc.get("metadata")
+    if not (isinstance(metadata, dict) and isinstance(metadata.get("request"), dict)):
+        return None
+    return next((kind for kind, name in REQUEST_TYPES.items() if name == doc["issue_type"]), None)
 
 
 def status_name(word: str) -> str:

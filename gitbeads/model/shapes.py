@@ -64,6 +64,7 @@ class Request(TypedDict):
     """Something that is asked of a person, or waited for. It is an issue of its own."""
 
     id: str
+    uid: str
     #: `question`, `review` or `gate`.
     kind: str
     #: The id of the issue that it is about; "" if there is none.
@@ -81,7 +82,8 @@ class Request(TypedDict):
 
 
 class InboxItem(TypedDict):
-    #: `question`, `review`, `gate`, `handoff`, `displaced`, `lapsed` or `failing`.
+    #: `question`, `review`, `gate`, `merge`, `handoff`, `displaced`, `lapsed`, `failing`,
+    #: `unlanded` or `stuck`.
     kind: str
     #: What to name in the command that deals with it.
     id: str

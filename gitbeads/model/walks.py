@@ -8,10 +8,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Node = TypeVar("Node")
+
 
 def reach(
-    starts: Iterable[int], onward: Mapping[int, list[int]], most: int | None = None
-) -> dict[int, int]:
+    starts: Iterable[Node], onward: Mapping[Node, list[Node]], most: int | None = None
+) -> dict[Node, int]:
     """What is within `most` steps of `starts`, nearest first, each with its distance."""
     distance = dict.fromkeys(starts, 0)
     queue = deque(distance)

@@ -180,7 +180,7 @@ def _choose(
 def _old(db: Database, days: int, force: bool, report: CompactReport) -> Iterator[Issue]:
     before = max(0, times.now() - days * times.DAY)
     quiet = Selection(db).where(
-        "status = 'closed' AND max(coalesce(closed, 0), updated) <= ?", before
+        "status = 'closed' AND NOT request AND max(coalesce(closed, 0), updated) <= ?", before
     )
     if not (rows := quiet.rows("oldest")):
         return

@@ -20,6 +20,7 @@ from gitbeads.model.fields import listed
 from gitbeads.model.schema import BLOCKERS, PARENT, Issues
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Uid
+from gitbeads.planning import foundations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,6 +108,8 @@ def next_issues(
 def offered(context: Context, db: Database, filters: Filters) -> Selection:
     """The ready leaves, less those assigned to somebody else, unless the filters ask for them."""
     found = select(db, filters, deep=True).ready(db.now()).leaves()
+    if lacking := foundations.lacking(context, db):
+        found = found.where(f"n NOT IN {EACH}", among(lacking))
     # Decisions, and questions for a person, go only to whoever asks for them.
     if not filters.get("issue_type"):
         found = found.where("type != 'decision'")

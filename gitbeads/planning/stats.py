@@ -11,7 +11,7 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
 from gitbeads.index import documents
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import LIVE, UNFINISHED
+from gitbeads.index.queries import LIVE, UNFINISHED, WORK
 from gitbeads.issues.read import select, statuses_named
 from gitbeads.model import limits, times
 from gitbeads.model.schema import PARENT, Issues
@@ -167,8 +167,8 @@ class _Scope:
 
     def query(self, part: str, columns: str, rest: str, *values: object) -> list[tuple[int, ...]]:
         """`part` is one of the conditions that have an index."""
-        source = f"NOT INDEXED WHERE n IN {EACH} AND" if self._chosen else _INDEXES[part]
-        query = f"SELECT {columns} FROM issues {source} {part} AND {rest}"
+        source = f"NOT INDEXED WHERE n IN {EACH}" if self._chosen else f"{_INDEXES[part]} {WORK}"
+        query = f"SELECT {columns} FROM issues {source} AND {part} AND {rest}"
         return self.db.execute(query, (*self._chosen, *values)).fetchall()
 
     def column(self, part: str, name: str, rest: str = "1", *values: object) -> list[int]:

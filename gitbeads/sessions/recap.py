@@ -248,7 +248,7 @@ class _Composer:
     def _assigned(self) -> tuple[list[Issue], int]:
         """The first of the issues that wait for this actor, and how many there are."""
         in_hand = among(issue.uid for issue in self._work)
-        assigned = Selection(self._db).where(f"assignee != '' AND {UNFINISHED}")
+        assigned = Selection(self._db).where(f"assignee != '' AND {UNFINISHED} AND NOT request")
         assigned = assigned.where(
             f"assignee = ? AND session IS NULL AND uid NOT IN {EACH}", self._space.actor, in_hand
         )

@@ -14,10 +14,12 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import Busy
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo, read_text
-from gitbeads.index import documents
+from gitbeads.index import documents, requests
+from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.migration import bridge
 from gitbeads.model import times
+from gitbeads.model.schema import Issue
 from gitbeads.model.text import one_line
 
 #: How long a push of code waits for the issues to get there. They go on in the background.
@@ -90,17 +92,35 @@ def _add_trailers(space: Workspace, path: str) -> None:
         return
     # Git tells its hooks when the commit was first made. An amended one keeps that date.
     authored = re.match(r"@?(\d+) ", os.environ.get("GIT_AUTHOR_DATE", ""))
-    for issue in space.read(
-        lambda db: documents.load(db, Selection(db).where("session = ?", space.session).rows("id"))
-    ):
+    for issue in space.read(lambda db: _in_hand(db, space.session)):
         since = (times.instant(issue.started_at) or 0) // times.SECOND
         if not authored or int(authored[1]) >= since:
             options = (
                 "--in-place",
+                "--no-divider",
                 "--if-exists=addIfDifferent",
                 f"--trailer=Bead: {one_line(issue.id)}",
             )
             repo.git("interpret-trailers", *options, "--", os.path.abspath(path))
+
+
+def _in_hand(db: Database, session: str) -> list[Issue]:
+    """The session's claims, less those that it parked to wait for an answer or for other work."""
+    rows = Selection(db).where("session = ?", session).rows("id")
+    held = dict(zip(rows, documents.load(db, rows), strict=True))
+    claimed = {
+        n: times.instant(issue.claim and issue.claim["since"]) or 0 for n, issue in held.items()
+    }
+    blocked = Selection(db).among(rows).where("blocked").rows()
+    found = []
+    for n, issue in held.items():
+        asked = [one for one in requests.about(db, n) if one["details"].get("blocking")]
+        parked = [times.instant(question["created_at"]) or 0 for question in asked]
+        has_moved_on = any(claimed[n] < time < max(claimed.values()) for time in parked)
+        is_waiting = any(one["open"] for one in asked) or (n in blocked and blocked != rows)
+        if not (has_moved_on or is_waiting):
+            found.append(issue)
+    return found
 
 
 def _is_replaying(repo: Repo) -> bool:

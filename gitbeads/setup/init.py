@@ -11,7 +11,8 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, ReadOnly, RemoteUnreachable
 from gitbeads.git.lock import write_lock
 from gitbeads.index import documents
-from gitbeads.index.queries import LIVE, Selection
+from gitbeads.index.queries import LIVE
+from gitbeads.issues.read import select
 from gitbeads.migration import stamps
 from gitbeads.migration.migrate import migrate
 from gitbeads.migration.reconciliation import Reconciliation
@@ -57,7 +58,7 @@ def init(
     if prefix is not None:
         settings.assign_shared(space, "prefix", prefix)
     prefix, issues = space.read(
-        lambda db: (documents.settings(db).get("prefix", ""), Selection(db).where(LIVE).count())
+        lambda db: (documents.settings(db).get("prefix", ""), select(db, {}).where(LIVE).count())
     )
     label = remote.label if remote else None
     return InitReport(prefix, label, reached, space.repo.is_stealthy, new, issues)

@@ -16,11 +16,12 @@ from gitbeads.git.addresses import redact
 from gitbeads.git.lock import impatient
 from gitbeads.index import documents, requests
 from gitbeads.index.database import Database
-from gitbeads.index.queries import UNFINISHED, Selection
+from gitbeads.index.queries import UNFINISHED, WORK, Selection
 from gitbeads.migration import stamps
 from gitbeads.migration.migrate import migrate
 from gitbeads.migration.reconciliation import Reconciliation
 from gitbeads.model import times
+from gitbeads.model.schema import ABOUT
 from gitbeads.sessions.budget import Recap
 from gitbeads.sessions.recap import Listener, prime
 from gitbeads.setup import doctor, man_viewer
@@ -108,7 +109,9 @@ def _require_room(space: Workspace) -> None:
 
 
 def _look_around(space: Workspace, report: UpReport, budget: int, wanted: str) -> None:
-    total, report.warnings = space.read(lambda db: (Selection(db).count(), _check_work(db)))
+    total, report.warnings = space.read(
+        lambda db: (Selection(db).where(WORK).count(), _check_work(db))
+    )
     report.unchanged = max(0, total - report.created - report.updated)
     report.inbox = len(space.read(lambda db: inbox(space, db)))
     report.recap = prime(space, budget, Listener(wanted=wanted))
@@ -183,7 +186,7 @@ def _check_work(db: Database) -> list[str]:
     begun = Selection(db).where(UNFINISHED).where("status = 'in_progress'")
     # What waits for an answer, a review or a merge is the inbox's business.
     begun = begun.where(
-        f"n NOT IN (SELECT dst FROM edges WHERE type = '{requests.ABOUT}' AND dst IS NOT NULL "
+        f"n NOT IN (SELECT dst FROM edges WHERE type = '{ABOUT}' AND dst IS NOT NULL "
         f"AND src IN (SELECT n FROM {requests.PENDING}))"
     )
     troubles = {

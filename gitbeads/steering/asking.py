@@ -5,8 +5,8 @@ from __future__ import annotations
 from gitbeads.engine.transaction import Transaction
 from gitbeads.index import documents, queries, requests
 from gitbeads.issues.edit import Edit
-from gitbeads.model import limits
-from gitbeads.model.schema import REQUEST_TYPES
+from gitbeads.model import ids, limits
+from gitbeads.model.schema import ABOUT, REQUEST_TYPES
 from gitbeads.model.shapes import Request
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Document, Uid
@@ -16,6 +16,20 @@ def shared(transaction: Transaction, typed: str) -> Edit:
     edit = Edit.of(transaction, typed)
     edit.to_main = transaction.is_awaited = True
     return edit
+
+
+def subject(transaction: Transaction, typed: str) -> Edit:
+    """The issue that was named, or that the named request is about."""
+    edit = shared(transaction, typed)
+    about = requests.subject(edit.db, edit.uid) if edit.draft.get("metadata/request") else None
+    return shared(transaction, about) if about else edit
+
+
+def keyed(kind: str, about: Edit, key: str | None) -> Uid | None:
+    if key is None:
+        return None
+    limits.check_text("the key", key)
+    return ids.derive_uid(kind, about.uid, key)
 
 
 def make(
@@ -30,8 +44,12 @@ def make(
     fields: Document | None = None,
     keyed: Uid | None = None,
 ) -> Edit:
-    """A saved request. The caller saves `about`."""
+    """A saved request; or the one that was made under that key. The caller saves `about`."""
     limits.check_text(f"the {kind}", text)
+    if keyed and (earlier := Edit.made_before(transaction, keyed)):
+        return earlier
+    if about and kind != "review" and not details.get("closes"):
+        about.move("ask")
     edit = Edit.new(transaction, None, keyed)
     # A plan's gates stay with the plan, on its branch.
     edit.to_main = about.to_main if about else True
@@ -42,7 +60,7 @@ def make(
     edit.set_fields({"description": text} if title != text else {})
     edit.set_metadata({"request": details})
     if about:
-        edit.add_edge(requests.ABOUT, about.uid)
+        edit.add_edge(ABOUT, about.uid)
     edit.save(f"New {kind} {edit.name}: {title}")
     if about and blocking:
         about.add_edge("blocks", edit.uid)
@@ -50,9 +68,9 @@ def make(
 
 
 def finish(transaction: Transaction, request: Request, outcome: str, **details: object) -> None:
-    edit = shared(transaction, request["id"])
+    edit = shared(transaction, request["uid"])
     edit.set_metadata({"request": request["details"] | details | {"ended_by": edit.draft.actor}})
-    edit.close(outcome)
+    edit.set_closed(outcome)
     edit.save(f"Close {request['kind']} {edit.name}: {outcome}")
 
 
@@ -66,5 +84,5 @@ def current(edit: Edit) -> Request:
 def pending(edit: Edit, kind: str) -> list[Request]:
     """The open requests of a kind that an issue is, or that are about it."""
     n = queries.row_of(edit.db, edit.uid) or 0
-    found = [requests.of(documents.load(edit.db, [n])[0]), *requests.about(edit.db, n)]
+    found = [requests.of(documents.load(edit.db, [n])[0]), *edit.requests()]
     return [one for one in found if one and one["open"] and one["kind"] == kind]

@@ -2,105 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from gitbeads.engine import keys
+from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import InvalidInput
-from gitbeads.index import documents, names, queries, requests
-from gitbeads.index.database import Database
-from gitbeads.issues import requirements, write
+from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
 from gitbeads.model.schema import Issue
-from gitbeads.model.types import Document
+from gitbeads.model.types import Document, Uid
 
-_HINTS = {
-    "check": "Add `--check COMMAND`, or set one with `git beads config set check.command COMMAND`.",
-    "review": "Ask for one with `git beads review request ID`.",
-}
+T = TypeVar("T")
 
 
-def checked(space: Workspace, ids: Sequence[str], command: str | None) -> Document | None:
-    """The outcome of the check that was given, or that the project and this clone call for."""
-    from gitbeads.steering import proof
+def checked(
+    space: Workspace, ids: Sequence[str], command: str | None, work: Callable[[Transaction], T]
+) -> T:
+    """Do `work` once a check has passed: the one given, or this clone's if one is required."""
+    if command is None and (space.transaction or not space.repo.setting(keys.CHECK_COMMAND)):
+        return space.write(work)
+    from gitbeads.steering import checking
 
-    def wanted(db: Database) -> list[str]:
-        issues = documents.load(db, [names.resolve(db, id) for id in ids])
-        return [word for issue in issues for word in requirements.lacking(db, issue)]
+    def lacks_one(transaction: Transaction) -> bool:
+        edits = [edit for id in ids if (edit := Edit.of(transaction, id)).state != "closed"]
+        return any("check" in edit.lacking(["check"], edit.code()) for edit in edits)
 
-    command = proof.command_for(space, command, [] if space.transaction else space.read(wanted))
-    return proof.run(space, ids, command) if command and ids else None
+    # This also refuses a wrong id before anything is run.
+    if not (space.write(lacks_one) or (ids and command is not None)):
+        return space.write(work)
+    command = space.repo.setting(keys.CHECK_COMMAND) if command is None else command
+    outcome = checking.run(space, ids, command)
 
+    def proved(transaction: Transaction) -> T:
+        checking.keep(transaction, ids, outcome)
+        return work(transaction)
 
-def close(
-    space: Workspace, ids: Sequence[str], reason: str | None, check: str | None, when_merged: bool
-) -> list[Issue]:
-    is_asked = check is not None or space.repo.setting(keys.CHECK_COMMAND)
-    outcome = checked(space, ids, check) if is_asked else None
-
-    def work(transaction: Transaction) -> list[Issue]:
-        if outcome:
-            from gitbeads.steering import proof
-
-            proof.keep(transaction, ids, outcome)
-        landing = None
-        if when_merged:
-            from gitbeads.steering import gates
-
-            landing = gates.code_of(transaction, None)
-        closed = []
-        for id in ids:
-            edit = Edit.of(transaction, id)
-            require(edit, ("check", "review"))
-            closed.append(once_merged(edit, reason, *landing) if landing else now(edit, reason))
-        return closed
-
-    return space.write(work)
+    return space.write(proved)
 
 
-def require(edit: Edit, kinds: Sequence[str]) -> None:
-    if edit.status == "closed" or not requirements.required(edit.db):
-        return
-    for word in requirements.lacking(edit.db, edit.saved("")):
-        if word in kinds:
-            raise InvalidInput(
-                f"this project requires a {word} before {edit.name} is closed",
-                f"{_HINTS[word]} Work that needs none takes the label {requirements.EXEMPT_LABEL}.",
-            )
+def when_merged(edit: Edit, reason: str | None) -> Issue:
+    code = edit.code()
+    edit.to_main = edit.transaction.is_awaited = True
+    review = proof.approval(edit.requests())
+    if review and proof.covers(edit.transaction, review["details"], code):
+        edit.warn(f"{edit.name} is approved, and closes when it is merged")
+    elif edit.move("close when merged", code=code):
+        return await_merge(edit, reason, code)
+    return edit.saved("")
 
 
-def now(edit: Edit, reason: str | None) -> Issue:
-    """Close it, and with it whatever was still being asked about it."""
-    issue = write.close(edit, reason)
-    for request in requests.about(edit.db, queries.row_of(edit.db, edit.uid) or 0):
-        if request["open"] and (
-            request["kind"] != "question" or request["details"].get("blocking")
-        ):
-            from gitbeads.steering import asking
-
-            asking.finish(edit.transaction, request, f"Withdrawn, as {edit.name} was closed")
-    return issue
-
-
-def once_merged(edit: Edit, reason: str | None, code: Document, has_landed: bool) -> Issue:
+def await_merge(edit: Edit, reason: str | None, code: Document, keyed: Uid | None = None) -> Issue:
+    """Follows a move to `merging`. Code that has landed closes the issue at once."""
+    from gitbeads.engine.lifecycle import following
     from gitbeads.steering import asking
 
-    if has_landed or edit.status == "closed":
-        return now(edit, reason)
-    edit.to_main = edit.transaction.is_awaited = True
-    for gate in asking.pending(edit, "gate"):
-        if gate["details"].get("closes"):
-            asking.finish(edit.transaction, gate, "Replaced by a later one")
-    text = f"{edit.name} closes when {code['branch'] or code['tip'][:12]} is merged"
+    write.warn_of_loose_ends(edit)
+    text = f"{edit.name} closes when {code.get('branch') or code.get('tip', 'it')[:12]} is merged"
     details = code | {"awaits": "merge", "closes": True, "reason": reason}
-    asking.make(edit.transaction, "gate", edit, text, details)
-    set_aside(edit)
-    return edit.saved(text)
-
-
-def set_aside(edit: Edit) -> None:
-    """In progress with no claim: it is not offered, and there is no lease to run out."""
-    edit.set_status("in_progress")
-    edit.draft.set("assignee", edit.draft.get("assignee") or edit.draft.actor)
-    edit.draft.clear("claim/")
+    gate = asking.make(edit.transaction, "gate", edit, text, details, keyed=keyed)
+    n = edit.save(text)
+    edit.transaction.index.settle()
+    following.land_now(edit.transaction, gate.uid, edit.uid)
+    return write.with_unblocked(edit, n)

@@ -14,8 +14,8 @@ from gitbeads.model import times
 from gitbeads.model.schema import SYSTEM_TYPES, Issue
 from gitbeads.model.shapes import AgentDigest, Request
 from gitbeads.model.text import one_line
-from gitbeads.steering.inbox import troubles
 from gitbeads.steering.noted import in_checkpoints
+from gitbeads.steering.stalls import troubles
 
 _WIDTH = 140
 
@@ -70,9 +70,10 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
             if (times.instant(noted["created_at"]) or 0) >= start * times.SECOND:
                 of(noted["by"])["asked"].append(_line(noted["id"], noted["text"]))
         reviews = _reviews(db, start)
-        for commit in code[::-1]:
+        named = mentioned(db, space.repo, [commit.message for commit in code])
+        for commit, uids in zip(code[::-1], named[::-1], strict=True):
             # Agents often share git's author, so an issue or a review that names it comes first.
-            rows = [queries.row_of(db, uid) or 0 for uid in mentioned(db, commit.message)]
+            rows = [queries.row_of(db, uid) or 0 for uid in uids]
             makers = [
                 r["by"] for r in reviews if commit.sha[:12] in str(r["details"].get("commits"))
             ]

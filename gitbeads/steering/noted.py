@@ -34,6 +34,7 @@ def in_checkpoints(space: Workspace, db: Database) -> list[Request]:
             found.append(
                 {
                     "id": f"q-{ids.suffix(uid)}",
+                    "uid": uid,
                     "kind": "question",
                     "issue_id": next(iter(about), ""),
                     "text": text,
@@ -42,7 +43,7 @@ def in_checkpoints(space: Workspace, db: Database) -> list[Request]:
                     "created_at": times.format_utc(record["questions"][0]),
                     "open": True,
                     "outcome": "",
-                    "details": {"uid": uid},
+                    "details": {},
                 }
             )
     return list({question["id"]: question for question in found}.values())

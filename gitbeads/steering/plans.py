@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import glob
 import os
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
 from gitbeads import files
+from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, DependencyCycle
@@ -18,9 +20,10 @@ from gitbeads.index import documents, names, queries
 from gitbeads.index.database import Database
 from gitbeads.issues import read, write
 from gitbeads.issues.edit import Edit
-from gitbeads.model import bd_gates, schema
+from gitbeads.model import bd_gates, ids, schema
 from gitbeads.model.schema import Issue
-from gitbeads.model.types import Document
+from gitbeads.model.text import some
+from gitbeads.model.types import Document, Uid
 from gitbeads.steering import gates
 
 
@@ -34,6 +37,8 @@ class Plan:
     dry_run: bool = False
     #: The id of each step, by its name in the formula or its line in the list.
     steps: dict[str, str] = field(default_factory=dict)
+    #: The ids of the issues that this call made. Under a key, the others were there before.
+    created: list[str] = field(default_factory=list)
 
 
 def plan(
@@ -44,10 +49,11 @@ def plan(
     waves = _waves(steps)
 
     def work(transaction: Transaction) -> Plan:
-        made = _make(transaction, steps, key)
+        made, new = _make(transaction, steps, key)
         epic, *issues = made.values()
-        ids = {key: issue.id for key, issue in made.items() if key}
-        return Plan(epic, issues, [[ids[step] for step in wave] for wave in waves], dry_run, ids)
+        named = {key: issue.id for key, issue in made.items() if key}
+        in_waves = [[named[step] for step in wave] for wave in waves]
+        return Plan(epic, issues, in_waves, dry_run, named, new)
 
     if dry_run:
         with space.writer.rehearse() as transaction:
@@ -96,37 +102,106 @@ def stored_plan(db: Database, typed: str) -> Plan:
     return Plan(epic, sorted(issues, key=lambda issue: place.get(issue.id, -1)), waves)
 
 
-def _make(transaction: Transaction, steps: list[Step], key: str | None) -> dict[str, Issue]:
+def _make(
+    transaction: Transaction, steps: list[Step], key: str | None
+) -> tuple[dict[str, Issue], list[str]]:
+    """Each step's issue, and the ids of those that are new. With a key, the others are left be."""
     db, parents = transaction.db, {step.parent for step in steps}
-    is_retry = key is not None and queries.row_of(db, write.uid_for_key(f"{key}/"))
-    made: dict[str, Issue] = {}
-    for step in steps:
+    uids: dict[str, Uid] = {}
+    new = []
+    for step, name in zip(steps, _names(steps), strict=True):
+        keyed = key and f"{key}/{name}"
+        if found := keyed and _made_before(transaction, keyed, step, uids):
+            uids[step.key] = found
+            continue
         fields = {name: value for name, value in step.fields.items() if value not in (None, "")}
         labels, kind = step.labels, schema.type_name(str(fields.pop("issue_type", "")))
         if kind and kind not in schema.WORK_TYPES:  # such as `human`
             labels, kind = [*labels, kind], ""
+        if fields.get("status") == "closed" and proof.required(db):  # it was done before the plan
+            labels = [*labels, proof.EXEMPT_LABEL]
         fields = {
             "title": "",
             "issue_type": kind or ("epic" if step.key in parents else "task"),
         } | fields
-        relations = write.Relations(
-            made[step.parent].uid if step.key else None, (), (), labels, None
-        )
-        made[step.key] = write.create(
-            transaction, None, fields, relations, key and f"{key}/{step.key}"
-        )
-    for step in steps if not is_retry else ():
-        edit = Edit(transaction, made[step.key].uid)
+        relations = write.Relations(uids[step.parent] if step.key else None, (), (), labels, None)
+        uids[step.key] = write.create(transaction, None, fields, relations, keyed).uid
+        new.append(step.key)
+    for step in steps:
+        edit = Edit(transaction, uids[step.key])
         for need in step.needs:
-            edit.add_edge("blocks", made[need].uid)
+            # An edge between old steps that somebody has removed stays so.
+            if {step.key, need} & {*new} or schema.edge_key(
+                "blocks", uids[need]
+            ) not in edit.draft.record:
+                edit.add_edge("blocks", uids[need])
         edit.save("")
-        if gate := step.gate:
+        gates_had = [one for one in edit.requests() if one["kind"] == "gate"]
+        if (gate := step.gate) and not gates_had and edit.state not in ("closed", "deleted"):
             name = gate.get("await_id") or gate.get("id") or step.key
             awaited = bd_gates.arguments(gate.get("type", "human"), name, gate.get("timeout"))
-            gates.add(Edit(transaction, edit.uid), **awaited)
-    del transaction.notices[1 if is_retry else len(transaction.notices) :]
-    rows = [queries.row_of(db, issue.uid) or 0 for issue in made.values()]
-    return dict(zip(made, documents.load(db, rows), strict=True))
+            gates.add(Edit(transaction, edit.uid), **awaited, key=key)
+    rows = [queries.row_of(db, uid) or 0 for uid in uids.values()]
+    issues = dict(zip(uids, documents.load(db, rows), strict=True))
+    if "" not in new:
+        _warn_of_differences(transaction, steps, issues)
+    return issues, [issues[step].id for step in new]
+
+
+def _names(steps: list[Step]) -> list[str]:
+    """What stands for each step under a key, whichever line of the plan it is on."""
+    names: dict[str, str] = {}
+    repeats: Counter[str] = Counter()
+    for step in steps:
+        names[step.key] = step.key
+        if step.is_numbered:
+            path = ids.derive_uid("step", names[step.parent], step.fields["title"])
+            repeats[path] += 1
+            names[step.key] = f"{path}/{repeats[path]}"
+    return [*names.values()]
+
+
+def _made_before(
+    transaction: Transaction, key: str, step: Step, uids: dict[str, Uid]
+) -> Uid | None:
+    """The issue under that key; or failing that, the parent's other child with that title."""
+    db = transaction.db
+    edit = Edit(transaction, write.uid_for_key(key))
+    if edit.draft.get("id"):  # `create` refuses an epic that was deleted
+        is_refused = edit.state == "deleted" and not step.key
+        return None if edit.was_undone or is_refused else edit.uid
+    if not step.key or any(issue.uid == uids[""] for issue in transaction.created):
+        return None
+    parent = queries.Selection(db).under(queries.row_of(db, uids[step.parent]) or 0, deep=False)
+    alike = documents.load(db, parent.where(queries.LIVE).rows("oldest"))
+    found = (issue.uid for issue in alike if issue.title == step.fields.get("title"))
+    return next((uid for uid in found if uid not in uids.values()), None)
+
+
+def _warn_of_differences(
+    transaction: Transaction, steps: list[Step], issues: dict[str, Issue]
+) -> None:
+    db, planned = transaction.db, {issue.uid for issue in issues.values()}
+    below = queries.Selection(db).under(queries.row_of(db, issues[""].uid) or 0, deep=True)
+    differences = {
+        "were deleted since, and stay so": [i for i in issues.values() if i.status == "tombstone"],
+        "are not in the plan, and were left as they are": [
+            i
+            for i in documents.load(db, below.where(queries.UNFINISHED).rows())
+            if i.uid not in planned
+        ],
+        "differ from the plan in their text, and were left as they are": [
+            issues[step.key]
+            for step in steps
+            if any(
+                (step.fields.get(name) or "") != issues[step.key].fields.get(name, "")
+                for name in ("title", "description")
+            )
+        ],
+    }
+    for what, found in differences.items():
+        if found:
+            transaction.notices.append(f"these {what}: {some([issue.id for issue in found])}")
 
 
 def _waves(steps: list[Step]) -> list[list[str]]:

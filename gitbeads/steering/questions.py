@@ -14,10 +14,15 @@ from gitbeads.steering import asking
 from gitbeads.steering.noted import in_checkpoints
 
 
-def ask(transaction: Transaction, typed: str, text: str, to: str | None, blocking: bool) -> Request:
+def ask(
+    transaction: Transaction, typed: str, text: str, to: str | None, blocking: bool, key: str | None
+) -> Request:
     about = asking.shared(transaction, typed)
+    keyed = asking.keyed("question", about, key)
     details = {"blocking": blocking}
-    question = asking.make(transaction, "question", about, text, details, to=to, blocking=blocking)
+    question = asking.make(
+        transaction, "question", about, text, details, to=to, blocking=blocking, keyed=keyed
+    )
     about.save(f"Ask about {about.name}: {text[:120]}")
     return asking.current(question)
 
@@ -39,14 +44,14 @@ def answer(space: Workspace, typed: str, text: str) -> Request:
             raise AmbiguousId(f"{typed} has several open questions:{listed}", "Name one by its id.")
         question = found[0] if found[0] not in noted else _filed(transaction, found[0])
         asking.finish(transaction, question, text)
-        return asking.current(Edit.of(transaction, question["id"]))
+        return asking.current(Edit.of(transaction, question["uid"]))
 
     return space.write(work)
 
 
 def _filed(transaction: Transaction, noted: Request) -> Request:
     about = asking.shared(transaction, noted["issue_id"]) if noted["issue_id"] else None
-    uid = Uid(noted["details"]["uid"])
+    uid = Uid(noted["uid"])
     asking.make(transaction, "question", about, noted["text"], {}, blocking=False, keyed=uid)
     edit = asking.shared(transaction, uid)
     edit.draft.set("created_by", noted["by"])

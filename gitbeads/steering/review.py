@@ -2,89 +2,125 @@
 
 from __future__ import annotations
 
-from gitbeads.engine.branching.gates import is_merged
-from gitbeads.engine.branching.position import Position
+from gitbeads.engine.lifecycle import later, proof
 from gitbeads.engine.transaction import Transaction
-from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import InvalidInput, LostRace, NotFound
-from gitbeads.issues import requirements
+from gitbeads.errors import InvalidInput, NotFound
+from gitbeads.git import worktree
+from gitbeads.index import awaited
 from gitbeads.issues.edit import Edit
-from gitbeads.model import limits
-from gitbeads.model.ids import is_oid
+from gitbeads.model import ids, limits
 from gitbeads.model.schema import ME, Issue
 from gitbeads.model.shapes import Request
-from gitbeads.steering import asking, closing, gates, proof
+from gitbeads.model.text import some
+from gitbeads.model.types import Document
+from gitbeads.steering import asking, closing
 
 
-def request(
-    space: Workspace, typed: str, note: str | None, to: str | None, check: str | None
-) -> Request:
-    outcome = closing.checked(space, [typed], check)
-
-    def work(transaction: Transaction) -> Request:
-        proof.keep(transaction, [typed], outcome)
-        edit = asking.shared(transaction, typed)
-        if edit.status == "closed":
-            raise LostRace(f"{edit.name} is closed", f"See `git beads reopen {edit.name}`.")
-        closing.require(edit, ("check",))
-        gating = [gate for gate in asking.pending(edit, "gate") if gate["details"].get("closes")]
-        for earlier in (*asking.pending(edit, "review"), *gating):
-            asking.finish(transaction, earlier, "Replaced by a later request")
-        code, _ = gates.code_of(transaction, None)
-        if space.repo.try_git("--no-optional-locks", "status", "--porcelain", "-uno").stdout:
-            edit.warn("there are uncommitted changes, which the reviewer will not see")
-        text = note or f"Review {edit.name}: {edit.draft.get('title')}"
-        review = asking.make(transaction, "review", edit, text, code, to=to)
-        closing.set_aside(edit)
-        edit.save(f"Put {edit.name} up for review")
-        return asking.current(review)
-
-    return space.write(work)
+def request(transaction: Transaction, typed: str, note: str | None, to: str | None) -> Request:
+    edit, repo = asking.shared(transaction, typed), transaction.context.repo
+    code = transaction.checked_out()
+    edit.move("request review", code=code)
+    if repo.worktree and (changes := worktree.changes(repo, each_file=False)):
+        code = code | {"uncommitted": True}
+        left = some([change.path for change in changes])
+        edit.warn(f"the reviewer will not see what is uncommitted: {left}")
+    if "base" in code and not code.get("patch"):
+        edit.warn(f"{_named(code)} has no changes that {transaction.position.default} lacks")
+    elif code and repo.remotes() and not repo.git("branch", "-r", "--contains", code["tip"]):
+        edit.warn(f"{_named(code)} is on no remote; push it, or only this clone can review it")
+    text = note or f"Review {edit.name}: {edit.draft.get('title')}"
+    review = asking.make(transaction, "review", edit, text, code, to=to)
+    edit.save(f"Put {edit.name} up for review")
+    return asking.current(review)
 
 
-def _waiting(transaction: Transaction, typed: str) -> Request:
-    edit = Edit.of(transaction, typed)
-    if not (found := asking.pending(edit, "review")):
-        raise NotFound(f"{edit.name} is not waiting for a review", "See `git beads inbox`.")
-    for twin in found[:-1]:  # asked for on two clones at once
-        asking.finish(transaction, twin, "Replaced by a later request")
-    return found[-1]
+def _named(code: Document) -> str:
+    return f"{code.get('branch') or 'the commit'} ({str(code.get('tip'))[:12]})"
+
+
+def _not_waiting(edit: Edit) -> NotFound:
+    return NotFound(f"{edit.name} is not waiting for a review", "See `git beads inbox`.")
 
 
 def approve(transaction: Transaction, typed: str, note: str | None) -> Issue:
-    review, context = _waiting(transaction, typed), transaction.context
-    if review["by"] == context.actor and "review" in requirements.required(transaction.db):
+    later.note(transaction, awaited.load(transaction.db))
+    edit, actor = asking.subject(transaction, typed), transaction.context.actor
+    reviews = asking.pending(edit, "review")
+    # Of two that were asked for on two clones at once: the one that was named, or else the later.
+    named = [one for one in reviews if typed in (one["id"], one["uid"])]
+    review = (named or reviews or [_of_later_changes(edit)])[-1]
+    if review["by"] == actor and "review" in edit.required():
         raise InvalidInput(
-            f"{context.actor} asked for this review, and this project requires another's",
+            f"{actor} asked for this review, and this project requires another's",
             "Give each agent a name of its own, with BEADS_ACTOR.",
         )
-    verdict = f"Approved by {context.actor}" + (f": {note}" if note else "")
+    code = {key: value for key, value in review["details"].items() if key != "uncommitted"}
+    _warn_of_what_is_left_out(edit, review)
+    # Two clones that both approve it make one gate.
+    ended = Edit.of(transaction, review["uid"]).draft.record.get("closed", (0,))[0]
+    gate = ids.derive_uid("approval", review["uid"], str(ended))
+    edit.move("approve")
+    verdict = f"Approved by {actor}" + (f": {note}" if note else "")
     asking.finish(transaction, review, verdict, approved=True)
-    position = Position(context.repo, transaction.db, transaction.tips)
+    return closing.await_merge(edit, verdict, code, gate)
+
+
+def _of_later_changes(edit: Edit) -> Request:
+    """For work that waits for its merge: a new review, of the code that has landed without one."""
+    for wait in awaited.load(edit.db, issue=edit.uid):
+        if wait.kind == "closing" and (code := wait.unproven()):
+            author = str(edit.draft.get("assignee") or edit.draft.actor)
+            text = f"Review {edit.name} as it was merged"
+            review = asking.make(edit.transaction, "review", edit, text, code, blocking=False)
+            review.draft.set("created_by", author)
+            review.save("")
+            return asking.current(review)
+    raise _not_waiting(edit)
+
+
+def _warn_of_what_is_left_out(edit: Edit, review: Request) -> None:
     code = review["details"]
-    has_landed = not is_oid(code.get("tip")) or is_merged(context.repo, position, code)
-    code = code | {"branch": str(code.get("branch") or "")}
-    return closing.once_merged(
-        asking.shared(transaction, review["issue_id"]), verdict, code, has_landed
-    )
+    if "base" in code and not code.get("patch") and "same" not in code:
+        edit.warn(f"the review of {edit.name} has no commits with changes")
+    if code.get("uncommitted"):
+        edit.warn(f"work was left uncommitted when {edit.name} was put up for review")
+    for wait in awaited.load(edit.db, issue=edit.uid):
+        if wait.uid == review["uid"] and wait.changes:
+            edit.warn(f"{_named(wait.changes[-1])} has later changes, which this does not approve")
 
 
 def reject(transaction: Transaction, typed: str, reason: str) -> Issue:
+    """Fail a review, or take its approval back."""
     limits.check_text("the reason", reason)
-    review = _waiting(transaction, typed)
+    edit = asking.subject(transaction, typed)
+    asked = edit.requests()
+    reviews = [one for one in asked if one["kind"] == "review"]
+    closed_by = [one for one in reviews if one["outcome"] == edit.close_reason]
+    judged = [
+        *closed_by,
+        *filter(None, [proof.approval(asked)]),
+        *(r for r in reviews if r["open"]),
+    ]
+    if not judged and edit.state != "merging":
+        raise _not_waiting(edit)
+    author = judged[-1]["by"] if judged else str(edit.draft.get("assignee") or edit.draft.actor)
     verdict = f"Rejected by {transaction.context.actor}: {reason}"
-    asking.finish(transaction, review, verdict, approved=False)
-    return hand_off(transaction, review["issue_id"], review["by"], verdict)
+    edit.move("reject")
+    for review in judged[-1:]:
+        asking.finish(transaction, review, verdict, approved=False)
+    return _give(edit, author, verdict)
 
 
 def hand_off(transaction: Transaction, typed: str, to: str, note: str | None) -> Issue:
-    """Make it open and theirs: `next` offers it to them alone, and their inbox has it."""
     limits.check_text("the actor to hand it to", to)
     edit = asking.shared(transaction, typed)
-    if edit.status == "closed":
-        raise LostRace(f"{edit.name} is closed", f"See `git beads reopen {edit.name}`.")
-    to = edit.draft.actor if to == ME else to.strip()
-    edit.set_fields({"status": "open", "assignee": to})
+    edit.move("hand off")
+    return _give(edit, edit.draft.actor if to == ME else to.strip(), note)
+
+
+def _give(edit: Edit, to: str, note: str | None) -> Issue:
+    """Make it theirs: `next` offers it to them alone, and their inbox has it."""
+    edit.set_fields({"assignee": to})
     edit.draft.stamp("handoff", {"to": to, "note": note or ""})
     edit.add_entry("comment", f"Handed to {to}" + (f". {note}" if note else ""))
     return edit.saved(f"Hand {edit.name} to {to}")

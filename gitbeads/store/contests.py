@@ -23,6 +23,7 @@ BOOKKEEPING = (
     "imported",
     "claim/",
     "closes/",
+    "code",
     displaced.PREFIX,
 )
 _TEXTS = {layout.ISSUES: LONG_TEXTS, layout.MEMORIES: ("value",), layout.SETTINGS: ()}

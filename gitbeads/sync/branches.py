@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from gitbeads.engine import settings
 from gitbeads.engine.branching.overlays import Overlay, check_name, overlays
 from gitbeads.engine.branching.position import Position
+from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, NotFound, WouldLoseData
@@ -139,9 +140,8 @@ def drop(space: Workspace, name: str | None, *, force: bool) -> Branch:
 def _offer_again(transaction: Transaction, uids: list[Uid]) -> None:
     """End the leases that held work for a merge which will not come."""
     for uid in uids:
-        draft = transaction.draft(layout.ISSUES, uid)
-        if (held := holder(draft.record)) and held.lease == UNTIL_MERGED:
-            draft.clear("claim/")
-            draft.set("status", "open")
-            draft.set("assignee", None)
-            transaction.save(layout.ISSUES, uid, draft, f"Release {draft.get('id')}", to_main=True)
+        work = Work(transaction, uid)
+        if (held := holder(work.draft.record)) and held.lease == UNTIL_MERGED:
+            work.to_main = True
+            work.move("release", force=True)
+            work.keep(f"Release {work.name}")

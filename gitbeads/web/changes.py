@@ -21,6 +21,7 @@ _EVENTS = {
     "deleted": ("Deleted it", "Restored it", "reason"),
     "comment": ("Commented", "Removed a comment", "text"),
     "attempt": ("Recorded an attempt", "Removed an attempt", "text"),
+    "code": ("Closed with the code of", "Dropped the code of", "branch"),
     "claim": ("Claimed it for session", "Ended the claim of session", "session"),
 }
 

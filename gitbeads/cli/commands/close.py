@@ -20,6 +20,7 @@ _SHOWN = 10
     Option("reason", *REASON.flags, "-m", "--comment", help="Why."),
     CHECK,
     Option("when_merged", kind=bool, help="Only once this code is on the default branch."),
+    Option("no_code", kind=bool, help="The code that is checked out is no part of it."),
     batch=True,
 )
 def close(app: App, ids: list[str], where: str | None, dry_run: bool, **how: Value) -> Result:
@@ -43,10 +44,8 @@ def close(app: App, ids: list[str], where: str | None, dry_run: bool, **how: Val
     shown = [] if app.json or dry_run else [app.tracker.get(id) for id in freed[:_SHOWN]]
 
     def text(style: Style) -> Iterator[str]:
-        verb = "Would close" if dry_run else "Closed"
-        if any(issue.status != "closed" for issue in issues):
-            verb = "Will close when merged:"
-        yield from render.changed(verb, issues)(style) or ["No issues match."]
+        yield from render.closed("Would close" if dry_run else "Closed", "Will", issues, style)
+        yield from [] if issues else ["No issues match."]
         yield from render.changed("Unblocked", shown)(style)
         if shown and len(freed) > _SHOWN:
             yield f"Unblocked {len(freed) - _SHOWN:,} more; see `git beads ready`"

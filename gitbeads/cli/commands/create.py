@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.options import ISSUE_FIELDS, issue_arguments
+from gitbeads.cli.options import ISSUE_FIELDS, KEY, issue_arguments
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.errors import UsageError
 from gitbeads.model.types import Value
@@ -16,7 +16,7 @@ from gitbeads.model.types import Value
     *ISSUE_FIELDS,
     Option("labels", "-l", "--label", "--labels", kind=list, metavar="LABEL", help="Its labels."),
     Option("id", metavar="ID", help="Use this id, not a random one."),
-    Option("key", metavar="KEY", help="Make it only once, however often this is run."),
+    KEY,
     Option("silent", kind=bool, help="Print only the new id."),
     batch=True,
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.options import ID, LIMIT, REASON
+from gitbeads.cli.options import ID, KEY, LIMIT, REASON
 from gitbeads.cli.spec import Argument, Group, Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.model.types import Value
@@ -18,6 +18,7 @@ from gitbeads.model.types import Value
     Option("merged", metavar="REV", help="It opens when that reaches the default branch."),
     Option("person", metavar="ACTOR", help="It is in their inbox until they open it."),
     Option("ci", metavar="NAME", help="A job opens it, with `gate open NAME`."),
+    KEY,
     batch=True,
 )
 def add(app: App, id: str, **awaited: Value) -> Result:

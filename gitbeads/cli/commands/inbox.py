@@ -16,8 +16,8 @@ from gitbeads.model.text import one_line
 def inbox(app: App, limit: int | None) -> Result:
     """List all that waits for you.
 
-    That is questions, reviews, gates, handovers, your displaced values, and work whose agent died
-    or keeps failing.
+    That is questions, reviews, gates, merges, handovers, your displaced values, and work that
+    keeps failing, is stuck, or whose agent died.
 
     Examples:
       git beads inbox

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
+from gitbeads.cli.options import KEY
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.errors import UsageError
@@ -15,7 +16,7 @@ from gitbeads.model.text import count
 @command(
     Argument("file"),
     Option("variables", "--var", kind=tuple, metavar="K=V", help="A value for `{{K}}`."),
-    Option("key", metavar="KEY", help="Make it only once, however often this is run."),
+    KEY,
     Option("dry_run", kind=bool, help="Show the waves, and make nothing."),
 )
 def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bool) -> Result:
@@ -36,13 +37,17 @@ def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bo
 
     def text(style: Style) -> Iterator[str]:
         verb = "Would make" if dry_run else "Made"
-        yield f"{verb} {render.line(style, made.epic)}, with {count(len(by_id), 'step')}"
+        if made.epic.id in made.created:
+            yield f"{verb} {render.line(style, made.epic)}, with {count(len(by_id), 'step')}"
+        else:
+            added = f"{verb.lower()} {count(len(made.created), 'more step')}"
+            yield f"That key has {render.line(style, made.epic)} already; {added}"
         for number, wave in enumerate(made.waves, 1):
             yield style(f"Wave {number}", "bold")
             yield from ("  " + render.line(style, by_id[id]) for id in wave)
 
     data = {"epic": made.epic.data, "issues": [issue.data for issue in made.issues]}
-    return Result(data | {"waves": made.waves, "dry_run": dry_run}, text)
+    return Result(data | {"waves": made.waves, "created": made.created, "dry_run": dry_run}, text)
 
 
 COMMAND = plan

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import takewhile
+
 from gitbeads.cli import render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import CHECK, ID, TO
-from gitbeads.cli.spec import Argument, Group, Result, command
+from gitbeads.cli.spec import Argument, Group, Option, Result, command
+from gitbeads.errors import AmbiguousId, NotFound
 
 _NOTE = Argument("words", "TEXT", many=True, required=False)
 
@@ -23,24 +27,47 @@ def request(app: App, id: str, words: list[str], to: str | None, check: str | No
     return Result(asked, lambda style: render.request(style, asked))
 
 
-@command(ID, _NOTE, batch=True)
-def approve(app: App, id: str, words: list[str]) -> Result:
-    """Close it, now or when its code reaches the default branch.
+@command(
+    Argument("words", "ID", many=True, names_issue=True),
+    Option("note", "-m", "--note", help="What to say with it. It may also follow the ids."),
+    batch=True,
+)
+def approve(app: App, words: list[str], note: str | None) -> Result:
+    """Close them, now or when their code reaches the default branch.
 
     Examples:
       git beads review request app-k3x9q2
-      git beads review approve app-k3x9q2
+      git beads review approve app-k3x9q2 "Well tested"
     """
-    issue = app.tracker.approve(id, " ".join(words) or None)
-    verb = (
-        "Approved and closed" if issue.status == "closed" else "Approved; will close when merged:"
+    ids = words if note is not None else [words[0], *takewhile(partial(_is_id, app), words[1:])]
+    note = note or " ".join(words[len(ids) :]) or None
+    issues = app.for_each(ids, lambda id: app.tracker.approve(id, note))
+    return Result(
+        issues if len(issues) > 1 else issues[0],
+        lambda style: render.closed("Approved and closed", "Approved; will", issues, style),
     )
-    return Result(issue, render.changed(verb, [issue]))
+
+
+def _is_id(app: App, word: str) -> bool:
+    """An id that is mistyped must not pass for a note, nor a word of a note for an id."""
+    if len(word.split()) != 1:
+        return False
+    if word.lower().startswith(f"{app.tracker.get_setting('prefix')}-"):
+        return True
+    try:
+        issue = app.tracker.get(word)
+    except (NotFound, AmbiguousId):
+        return False
+    is_waiting = any(
+        one["open"] and one["kind"] == "review" for one in issue.data.get("requests", ())
+    )
+    is_whole = word in (issue.id, issue.uid)
+    return is_whole or (is_waiting and (issue.id.endswith(f"-{word}") or not word.isalpha()))
 
 
 @command(ID, Argument("words", "TEXT", many=True), batch=True)
 def reject(app: App, id: str, words: list[str]) -> Result:
-    """Hand it back to its author, with the reason.
+    """Hand it back to its author, with the reason. That also takes an approval back.
 
     Examples:
       git beads review request app-k3x9q2

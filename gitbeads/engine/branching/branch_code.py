@@ -8,48 +8,32 @@ from __future__ import annotations
 
 import re
 
+from gitbeads.engine.branching import landing
 from gitbeads.engine.branching.overlays import Overlay
-from gitbeads.engine.branching.watch_list import WatchList
 from gitbeads.git import log
-from gitbeads.git.repo import Repo
-from gitbeads.model.ids import is_oid
 from gitbeads.model.types import Document, Oid
 
 
 def was_made(move: log.Move) -> bool:
     """Whether this entry of a reflog is a commit made on the branch, not one that came to it."""
-    if move.message.startswith("rebase"):
+    if move.message.startswith(("rebase", "pull")):
         return "(finish): refs/" in move.message and not move.message.endswith(move.to)
     return move.message.startswith(("commit", "cherry-pick", "revert", "am:"))
 
 
-def while_on(repo: Repo, name: str) -> list[log.Move]:
+def last_made(moves: list[log.Move]) -> list[Oid]:
+    return [move.to for move in moves if was_made(move)][-1:]
+
+
+def while_on(moves_of_head: list[log.Move], name: str) -> list[log.Move]:
     """HEAD's moves on any branch of that name. They outlive the branch's own reflog."""
     moves, branch = [], ""
-    for move in log.reflog(repo, "HEAD"):
+    for move in moves_of_head:
         if moved := re.fullmatch(r"checkout: moving from \S+ to (\S+)", move.message):
             branch = moved[1]
         if branch == name:
             moves.append(move)
     return moves
-
-
-def has_landed(repo: Repo, commit: str, target: Oid, noted: Document) -> bool:
-    """Whether a commit's work is in `target`: merged, rebased or squashed.
-
-    A clone that never had the commit goes by the `base`, `patch` and `patches` that were `noted`.
-    """
-    base = repo.try_git("merge-base", commit, target).stdout.strip()
-    if base == commit:
-        return True
-    if base:
-        theirs = log.patch_ids(repo, base, target)
-        ours = log.patch_ids(repo, base, commit) if theirs else set()
-        return bool(ours) and (ours <= theirs or log.patch_id(repo, base, commit) in theirs)
-    since, each = noted.get("base"), noted.get("patches")
-    theirs = log.patch_ids(repo, str(since), target) if is_oid(since) else set()
-    rebased = isinstance(each, list) and bool(each) and set(map(str, each)) <= theirs
-    return rebased or str(noted.get("patch")) in theirs
 
 
 class BranchCode:
@@ -59,7 +43,7 @@ class BranchCode:
         self._overlay = overlay
         self._repo = repo = overlay.context.repo
         self._moves = log.reflog(repo, f"refs/heads/{overlay.branch}") or while_on(
-            repo, overlay.branch
+            log.reflog(repo, "HEAD"), overlay.branch
         )
         self._noted = noted = overlay.commit_named("tip")
         #: Its latest commit.
@@ -79,7 +63,8 @@ class BranchCode:
         }
 
     def is_in(self, target: Oid, target_branch: str) -> bool:
-        if not self.tip or not all(self._has(commit, target) for commit in {self.tip, *self._work}):
+        tips = {self.tip, *self._work}
+        if not self.tip or landing.landed(self._repo, map(self.code, tips), target) != tips:
             return False
         return (
             bool(self._work)
@@ -87,19 +72,10 @@ class BranchCode:
             or self._is_foreign_work(target)
         )
 
-    def signs(self, watch: WatchList, defaults: list[Oid]) -> set[str]:
-        """The commits and patches, one of which a branch must gain before this is in it."""
-        state, commits = self._overlay.state, {self.tip, *self._work} - {""}
-        noted = state["patches"] if isinstance(state.get("patches"), list) else []
-        found = {*commits, *map(str, noted), str(state.get("patch") or "")}
-        for commit in commits if defaults else ():
-            if base := self._repo.try_git("merge-base", commit, *defaults).stdout.strip():
-                found.add(log.patch_id(self._repo, base, commit))
-        return found | watch.signs(commits, defaults)
-
-    def _has(self, commit: str, target: Oid) -> bool:
-        noted = self._overlay.state if commit == self._noted else {}
-        return has_landed(self._repo, commit, target, noted)
+    def code(self, tip: str) -> Document:
+        """One of its commits, with what was noted of it for a clone that lacks it."""
+        noted = ("base", "patch", "patches") if tip == self._noted else ("base",)
+        return {key: self._overlay.state.get(key) for key in noted} | {"tip": tip}
 
     def _was_merged_by_name(self, target_branch: str) -> bool:
         moves = log.reflog(self._repo, f"refs/heads/{target_branch}")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from gitbeads.engine import identity
-from gitbeads.engine.branching.branch_code import BranchCode, was_made, while_on
+from gitbeads.engine.branching import landing
+from gitbeads.engine.branching.branch_code import BranchCode, last_made, was_made, while_on
 from gitbeads.engine.branching.overlays import Overlay, is_covered
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.branching.watch_list import WatchList
@@ -46,7 +47,7 @@ class Follower:
             self._note_code(here, position.head)
         watch = WatchList(self._repo, position.default_tips, self._tips)
         for ref in watch.concerned(position.head if on_a_branch else None):
-            overlay, signs = self._overlay(layout.branch_of(ref)), set[str]()
+            overlay, awaited = self._overlay(layout.branch_of(ref)), Document()
             if overlay.state.get("isolated") and overlay.pending():
                 code = BranchCode(overlay)
                 if not self._land_on_default(overlay, code):
@@ -55,8 +56,8 @@ class Follower:
                     if overlay.ref == here.ref:  # it will have moved by the next time
                         watch.forget(ref)
                         continue
-                    signs = code.signs(watch, position.default_tips)
-            watch.note(ref, signs)
+                    awaited = code.code(code.tip)
+            watch.note(ref, awaited)
         watch.save()
         return self._tips != before
 
@@ -109,8 +110,8 @@ class Follower:
         if remote or not own or not own[0].message.startswith("branch: Created"):
             return
         ours = {move.to for move in own}
-        made = [m.to for m in while_on(self._repo, name) if was_made(m) and m.to not in ours]
-        old = next(iter(made[-1:]), overlay.commit_named("tip"))
+        others = [m for m in while_on(log.reflog(self._repo, "HEAD"), name) if m.to not in ours]
+        old = next(iter(last_made(others)), overlay.commit_named("tip"))
         mark = f"outlived/{old}"
         if not old or old in ours or mark in state or log.is_ancestor(self._repo, old, head):
             return
@@ -144,13 +145,8 @@ class Follower:
         is_own &= not moves or any(map(was_made, moves)) or head in overlay.code_tips(local=False)
         # A clone that is behind must not put the record back.
         if is_own and not (noted and self._is_behind(head, noted)):
-            base = (
-                self._repo.try_git("merge-base", head, *defaults).stdout.strip() if defaults else ""
-            )
-            state |= {"tip": head, "patch": None, "patches": None}
-            if base:
-                state["patch"] = log.patch_id(self._repo, base, head)
-                state["patches"] = sorted(log.patch_ids(self._repo, base, head))
+            code = landing.describe(self._repo, self._position, head, overlay.branch)
+            state |= {key: code.get(key) for key in ("tip", "patch", "patches")}
         overlay.change(f"Note the code of {overlay.branch}", state)
 
     def _is_behind(self, head: Oid, noted: str) -> bool:

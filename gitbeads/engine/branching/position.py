@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 
+from gitbeads.engine import keys
 from gitbeads.git.repo import Repo, read_text
-from gitbeads.index import database, documents, requests
+from gitbeads.index import awaited, commits, database, documents, requests
 from gitbeads.index.database import Database
 from gitbeads.model import times
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitbeads.model.shapes import Commit
 
 #: Options of `git log` that leave out the commits which cannot have a trailer of ours.
 WITH_TRAILERS = (
@@ -22,87 +19,115 @@ WITH_TRAILERS = (
     "--grep=^[[:space:]]*(bead|closes)[[:space:]]*:",
 )
 _USUAL_DEFAULTS = ("main", "master", "trunk")
-_ORIGIN = "refs/remotes/origin/"
+_REMOTES = "code remotes"
 
 
 class Position:
     """The branch that is checked out and the default branch, with their commits."""
 
     def __init__(self, repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
+        self._repo = repo
         self._db = db
         self._key = f"code {repo.git_dir!a}"
         self.settings = documents.settings(db)
         self.branch = repo.branch()
-        named = self.settings.get("branches.default") or repo.symbolic(_ORIGIN + "HEAD")
-        candidates = (
-            [named.removeprefix(_ORIGIN)] if named and ".." not in named else _USUAL_DEFAULTS
-        )
-        places = {name: (f"refs/heads/{name}", _ORIGIN + name) for name in candidates}
+        self._remotes = _code_remotes(repo, db)
+        folders = [f"refs/remotes/{remote}/" for remote in self._remotes[1:]]
+        heads = (repo.symbolic(folder + "HEAD").removeprefix(folder) for folder in folders)
+        named = self.settings.get("branches.default") or next(filter(None, heads), "")
+        names = [named] if named and ".." not in named else _USUAL_DEFAULTS
+        folders.insert(0, "refs/heads/")
         head = f"refs/heads/{self.branch}"
-        found = repo.lookup(head, *(ref for refs in places.values() for ref in refs))
-        existing = [name for name, refs in places.items() if found.keys() & set(refs)]
+        found = repo.lookup(head, *(folder + name for name in names for folder in folders))
+        existing = [name for name in names if any(folder + name in found for folder in folders)]
         #: The branch that finished work is merged into.
-        self.default = existing[0] if existing else candidates[0] if named else _first_branch(repo)
-        if self.default not in places:
-            places[self.default] = (f"refs/heads/{self.default}", _ORIGIN + self.default)
-            found |= repo.lookup(*places[self.default])
-        default_refs = places[self.default]
-        self.default_tips = sorted({found[ref] for ref in default_refs if ref in found})
+        self.default = existing[0] if existing else names[0] if named else _first_branch(repo)
+        if self.default not in names:
+            found |= repo.lookup(*(folder + self.default for folder in folders))
+        #: That branch in this clone; and where it counts: on the code's remote, if there is one.
+        self.local, *remote = (found.get(folder + self.default) for folder in folders)
+        self.final = next(filter(None, remote), self.local)
+        self.default_tips = [tip for tip in dict.fromkeys((self.final, self.local)) if tip]
         self.head = found.get(head)
         # A local overlay changes with every write; only its coming, or a remote's, is news.
-        overlays = sorted(
+        self._overlays = sorted(
             ref if ref.startswith(layout.BRANCHES) else oid
             for ref, oid in tips.items()
             if not ref.endswith("/main") or "/branches/" in ref
         )
-        if overlays:  # so is a branch's coming or going
-            overlays += [*sorted(repo.refs("refs/heads/")), str(_size(repo.git_dir + "/logs/HEAD"))]
-        gates = requests.gates(db, times.now())
-        self._has_overlays = bool(overlays)
-        self._state = "\n".join(
-            (
-                " ".join(self.default_tips),
-                self.head or "",
-                ascii(self.branch),
-                ascii(overlays),
-                gates,
-            )
-        )
+        if self._overlays:  # so is a branch's coming or going
+            moves = str(_stamp(repo.git_dir + "/logs/HEAD"))
+            self._overlays += [*sorted(repo.refs("refs/heads/")), moves]
+
+    def commit_of(self, branch: str) -> Oid | None:
+        """Where a branch is: here, or else on a remote. With no name, what is checked out."""
+        if not branch:
+            return self._repo.resolve("HEAD")
+        return next(iter(self.heads_of(branch)), None)
+
+    def heads_of(self, branch: str) -> list[Oid]:
+        """Where a branch is here, and on each remote. Its name may have come through a sync."""
+        if ".." in branch or not branch.isprintable() or not 0 < len(os.fsencode(branch)) < 256:
+            return []
+        folders = ["refs/heads", *(f"refs/remotes/{remote}" for remote in self._repo.remotes())]
+        return [*self._repo.lookup(*(f"{folder}/{branch}" for folder in folders)).values()]
+
+    def _state(self) -> list[str]:
+        tips = [tip or "" for tip in (self.final, self.local, self.head)]
+        return [
+            *tips,
+            awaited.summary(self._db),
+            ascii([self.branch, self._overlays, self._remotes]),
+        ]
+
+    def _last_state(self) -> list[str]:
+        return database.get_state(self._db, self._key).split("\n")
+
+    def _has_chores(self) -> bool:
+        db = self._db
+        return bool(commits.to_close(db) or requests.due(db, times.now()) or requests.orphans(db))
 
     def is_known(self) -> bool:
-        """Whether the code was followed up to here, and no `Closes:` is waiting to be acted on."""
-        return database.get_state(self._db, self._key) == self._state and not to_close(self._db)
+        """Whether the code was followed up to here, and nothing is waiting to be acted on."""
+        return self._last_state() == self._state() and not self._has_chores()
 
-    def last_known(self) -> tuple[list[str], list[str]] | None:
-        """The default branch's commits, and the checked-out one, when they were last followed."""
-        lines = database.get_state(self._db, self._key).split("\n")
-        return (lines[0].split(), lines[1].split()) if len(lines) > 1 else None
+    def last_known(self) -> list[str]:
+        """`final`, `local` and `head` when they were last followed; nothing if they never were."""
+        return state[:3] if len(state := self._last_state()) > 1 else []
 
-    def moved_idly(self, repo: Repo) -> bool:
+    def has_nothing_new(self) -> bool:
         """Whether the code has only got commits that mean nothing to the issues.
 
         Most do not, and a look at them then spares a read the whole write path.
         """
-        known = self.last_known()
-        if not known or self._has_overlays or to_close(self._db):
+        before, now = self._last_state(), self._state()
+        if len(before) == 1 or self._overlays or self._has_chores():
             return False
-        if requests.has_self_opening_gates(self._db):
+        if now[3] and (before[3] != now[3] or before[:2] != now[:2]):
             return False
-        defaults, heads = known
-        # A commit that this branch had may have reached the default one, and then counts anew.
-        tips = {*self.default_tips, *filter(None, [self.head])}
-        seen = defaults if self.default_tips != defaults else [*defaults, *heads]
+        if now[3] and awaited.is_on(self._db, self.branch):
+            return False
+        # A commit counts anew as it goes from a branch to the default one, and on to the remote.
+        seen = [[old for old in before[:place] if old] for place in (1, 2, 3)]
+        return not any(
+            self._has_trailers(tip, [*old, *now[:place]])
+            for place, (tip, old) in enumerate(zip(now, seen, strict=False))
+            if tip
+        )
+
+    def _has_trailers(self, tip: str, seen: list[str]) -> bool:
         from gitbeads.git import loose
 
-        new = loose.new_commits(repo, tips, seen)
-        if tips and new is not None and not any(map(_may_have_trailer, new)):
-            return True
-        revisions = (*tips, *(f"^{oid}" for oid in seen), "--")
-        done = repo.try_git("rev-list", "-1", "--ignore-missing", *WITH_TRAILERS, *revisions)
-        return bool(tips) and not done.returncode and not done.stdout
+        new = loose.new_commits(self._repo, [tip], seen)
+        if new is not None and not any(map(_may_have_trailer, new)):
+            return False
+        revisions = (tip, *(f"^{oid}" for oid in seen if oid), "--")
+        done = self._repo.try_git("rev-list", "-1", "--ignore-missing", *WITH_TRAILERS, *revisions)
+        return bool(done.returncode or done.stdout)
 
     def remember(self) -> None:
-        database.set_state(self._db, self._key, self._state)
+        database.set_state(self._db, self._key, "\n".join(self._state()))
+        database.set_state(self._db, _REMOTES, "\n".join(self._remotes))
 
     def remember_if_free(self) -> None:
         """`remember`, at the end of a read. If anybody has written since it began, leave it."""
@@ -114,16 +139,37 @@ class Position:
             pass
 
 
+def _code_remotes(repo: Repo, db: Database) -> list[str]:
+    """A stamp of git's config, and then the remotes that may have the code, the likeliest first.
+
+    Reading the config takes a process, so the index keeps the answer for as long as it holds.
+    """
+    stamp = str(_stamp(os.path.join(repo.common_dir, "config")))
+    if (known := database.get_state(db, _REMOTES).split("\n"))[0] == stamp:
+        return known
+    repo.refresh_config()
+    names, of_issues = repo.remotes(), repo.setting(keys.REMOTE)
+    pulled = [repo.setting(f"branch.{name}.remote") for name in _USUAL_DEFAULTS]
+    # In a fork, work has landed once it is upstream, with the issues.
+    wanted = [of_issues] if of_issues == "upstream" else []
+    wanted += [*pulled, *(["origin"] if "origin" in names else [of_issues, *names])]
+    return [
+        stamp,
+        *(name for name in dict.fromkeys(wanted) if name in names and name.isprintable()),
+    ]
+
+
 def _may_have_trailer(commit: bytes) -> bool:
     lines = commit.partition(b"\n\n")[2].lower().splitlines()
     return any(line.lstrip().startswith((b"bead", b"closes")) for line in lines)
 
 
-def _size(path: str) -> int:
+def _stamp(path: str) -> tuple[int, ...]:
     try:
-        return os.stat(path).st_size
+        status = os.stat(path)
     except OSError:
-        return 0
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _first_branch(repo: Repo) -> str:
@@ -139,22 +185,3 @@ def _first_branch(repo: Repo) -> str:
             pass
         return branch
     return name
-
-
-def to_close(db: Database) -> list[tuple[str, str, str, int, str, str]]:
-    """(uid, change, sha, time, author, subject) of each `Closes:` of an issue that is here."""
-    return db.execute(
-        "SELECT uid, change, sha, to_close, author, subject FROM commits CROSS JOIN issues "
-        "USING (id) WHERE to_close"
-    ).fetchall()
-
-
-def commits_of(db: Database, name: str) -> list[Commit]:
-    """The code commits that name an issue in a `Bead:` or `Closes:` trailer, oldest first."""
-    return [
-        {"sha": sha, "created_at": times.format_utc(time), "author": author, "subject": subject}
-        for sha, time, author, subject in db.execute(
-            "SELECT sha, time, author, subject FROM commits WHERE id = ? ORDER BY time, sha",
-            (name,),
-        )
-    ]

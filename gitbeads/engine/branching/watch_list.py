@@ -1,22 +1,18 @@
 """Which overlays a move of the code may concern, told without a look at each.
 
-For each overlay a file keeps its signs: the ids of its branch's commits and patches. A branch can
-have landed only if one of them is among the commits that are new. The file is only a cache.
+For each overlay a file keeps the code that has to land before it can. The file is only a cache.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 
-from gitbeads.git import log
+from gitbeads.engine.branching import landing
 from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model import quickjson
-from gitbeads.model.types import Oid
+from gitbeads.model.types import Document, Oid
 from gitbeads.store import layout
-
-_DIGITS = 12
 
 
 class WatchList:
@@ -32,8 +28,8 @@ class WatchList:
         try:
             before, known = quickjson.loads(read_text(self._path))
             self._before: list[str] = [*map(str, before)]
-            #: By ref: where it and its branch were, and its signs.
-            self._known = {ref: (str(at), str(signs)) for ref, (at, signs) in known.items()}
+            #: By ref: where it and its branch were, and its code.
+            self._known = {ref: (str(at), code | {}) for ref, (at, code) in known.items()}
         except (ValueError, TypeError, AttributeError):
             self._before, self._known = [], {}
 
@@ -41,32 +37,19 @@ class WatchList:
         return " ".join([self._tips[ref], *self._heads.get(layout.branch_of(ref), ())])
 
     def concerned(self, head: Oid | None) -> list[str]:
-        """The overlays that are new or have moved, or whose work may be in a default or `head`."""
+        """The overlays that are new or have moved, or whose work is in a default or `head`."""
         refs = sorted(ref for ref in self._tips if ref.startswith(layout.BRANCHES))
-        quiet = {ref for ref in refs if self._known.get(ref, ("",))[0] == self._place(ref)}
-        news: set[str] = set()
-        if any(self._known[ref][1] for ref in quiet):
-            news = self.signs(set(self._default_tips) - set(self._before), self._before)
-            news |= self.signs([head] if head else [], self._default_tips)
-        return [
-            ref
-            for ref in refs
-            if ref not in quiet or news.intersection(self._known[ref][1].split())
-        ]
+        quiet = [ref for ref in refs if self._known.get(ref, ("",))[0] == self._place(ref)]
+        codes = {ref: self._known[ref][1] for ref in quiet}
+        found: set[str] = set()
+        for tip in set(self._default_tips) - set(self._before):
+            found |= landing.landed(self._repo, codes.values(), tip, self._before)
+        if head and head not in self._default_tips:
+            found |= landing.landed(self._repo, codes.values(), head, self._default_tips)
+        return [ref for ref in refs if ref not in codes or codes[ref].get("tip") in found]
 
-    def signs(self, tips: Iterable[str], without: Iterable[str]) -> set[str]:
-        """Of the commits that `tips` have and `without` lack, and of those that they merge."""
-        if not (tips := [*tips]):
-            return set()
-        revisions = ["--ignore-missing", *tips, *(f"^{oid}" for oid in without)]
-        listed = self._repo.try_git("rev-list", "--parents", *revisions, "--").stdout
-        lines = map(str.split, listed.splitlines())
-        commits = [oid for commit, *parents in lines for oid in (commit, *parents[1:])]
-        patches = log.patch_ids_of(self._repo, revisions) if commits else ()
-        return {sign[:_DIGITS] for sign in (*commits, *patches)}
-
-    def note(self, ref: str, signs: Iterable[str]) -> None:
-        self._known[ref] = self._place(ref), " ".join(sorted({s[:_DIGITS] for s in signs if s}))
+    def note(self, ref: str, code: Document) -> None:
+        self._known[ref] = self._place(ref), code
 
     def forget(self, ref: str) -> None:
         self._known.pop(ref, None)

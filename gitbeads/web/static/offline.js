@@ -51,7 +51,8 @@ function matcher(query, stage) {
   const has = finder(query);
   const chosen = ["type", "priority", "assignee", "label"].filter((name) => query.get(name));
   return (issue) =>
-    (!stage || stage === issue.stage || (stage === "unfinished" && !["closed", ""].includes(issue.stage))) &&
+    (!issue.request || chosen.includes("type")) &&
+    (!stage || stage === issue.stage || (stage === "unfinished" && issue.stage !== "closed")) &&
     chosen.every((name) => issue[name].includes(query.get(name))) &&
     has(issue.text);
 }

@@ -1,0 +1,141 @@
+"""Whether code is in a branch. That is decided by content, so it holds however the code got there.
+
+Code is named by a map with its `tip` and the `base` that it was built on, as `describe` makes it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from gitbeads.engine.branching.position import Position
+from gitbeads.git import log, merging
+from gitbeads.git.repo import Repo
+from gitbeads.model.ids import is_oid
+from gitbeads.model.types import Document
+from gitbeads.model.walks import reach
+
+_LISTED_COMMITS = 50
+#: At how many commits of a branch one piece of code is looked for.
+_MOST_TRIES = 100
+
+
+def describe(repo: Repo, position: Position, tip: str, branch: str) -> Document:
+    """What lets any clone know this work, even one that never had its commits."""
+    code: Document = {"branch": branch, "tip": tip}
+    base = tip if tip == position.final else repo.merge_base(tip, *position.default_tips)
+    if base == tip != position.final and position.final:  # it is on ours, and may not be pushed
+        base = repo.merge_base(tip, position.final)
+    if base:
+        code["base"] = base
+    if base and base != tip:
+        made = log.commits(repo, f"-{_LISTED_COMMITS}", tip, f"^{base}")
+        code["commits"] = [f"{commit.sha[:12]} {commit.subject[:200]}" for commit in made[::-1]]
+        code["patch"], code["undoing"] = (
+            log.patch_id(repo, base, tip),
+            log.patch_id(repo, tip, base),
+        )
+        code["patches"] = log.patch_ids(repo, tip, f"^{base}")
+    return code
+
+
+def landed(
+    repo: Repo, codes: Iterable[Document], target: str, since: Sequence[str] = ()
+) -> set[str]:
+    """The tips of the codes whose changes have come to `target`, and were not taken out again.
+
+    They are known not to have come in the history of `since`. The number of processes does not
+    depend on the number of codes.
+    """
+    by_tip = {code["tip"]: code for code in codes if is_oid(code.get("tip"))}
+    if not by_tip:
+        return set()
+    bases = {tip: code["base"] for tip, code in by_tip.items() if is_oid(code.get("base"))}
+    trees = merging.trees(repo, [target, *by_tip, *bases.values()])
+    bases = {tip: base for tip, base in bases.items() if base in trees}
+    if not since and len(bases) == len(by_tip):
+        since = repo.try_git("merge-base", "--octopus", *set(bases.values())).stdout.split()
+    news = [target, *(f"^{commit}" for commit in since)]
+    found = _arrived(repo, [tip for tip in by_tip if tip in trees], target, news, carried=True)
+    # If taking its changes out of the target changes nothing, they are not in it.
+    real = [tip for tip in found if tip in bases and trees[bases[tip]] != trees[tip]]
+    undone = merging.merged(repo, [(trees[target], trees[bases[tip]], tip) for tip in real])
+    found -= {tip for tip, tree in zip(real, undone, strict=True) if tree == trees[target]}
+    unknown = [code for tip, code in by_tip.items() if tip not in trees and code.get("patch")]
+    return found | _by_patches(repo, unknown, target, news)
+
+
+def _arrived(
+    repo: Repo, tips: list[str], target: str, news: list[str], *, carried: bool
+) -> set[str]:
+    """Those that were merged, or that a merge into one of the new commits would add nothing to.
+
+    With `carried`, also those that came as part of another branch, which changed them further.
+    """
+    unmerged = log.changed_files(repo, *tips, f"^{target}") if tips else {}
+    found = {tip for tip in tips if tip not in unmerged}
+    new = log.changed_files(repo, "--diff-merges=first-parent", *news) if unmerged else {}
+    if not new:
+        return found
+    parents = {commit: change.parents for commit, change in unmerged.items()}
+    own = {tip: [unmerged[c] for c in reach([tip], parents) if c in unmerged] for tip in tips}
+    old_files = {path for change in unmerged.values() for path in change.old_files}
+    # A file that the target has renamed may have been changed there under any name.
+    kept = merging.objects(repo, (f"{target}:{path}" for path in old_files))
+    moved = {path for path in old_files if f"{target}:{path}" not in kept}
+    tries = []
+    for tip, changes in own.items():
+        files = {path for change in changes for path in change.files}
+        touching = [commit for commit, change in new.items() if not files.isdisjoint(change.files)]
+        # Where history is cut off, as in a shallow clone, what it deleted cannot be seen.
+        if (touching or files & moved) and all(change.parents for change in changes):
+            tries += [(commit, tip) for commit in {target, *touching[-_MOST_TRIES:]}]
+    results = zip(tries, merging.merged(repo, tries), strict=True)
+    trees = merging.trees(repo, (commit for commit, _ in tries)) if tries else {}
+    found |= {tip for (commit, tip), tree in results if tree == trees[commit]}
+    if carried and (missed := {tip for _, tip in tries} - found):
+        having = (f"--contains={tip}" for tip in missed)
+        places = ("--format=%(objectname)", "refs/heads/", "refs/remotes/")
+        heads = set(repo.git("for-each-ref", *having, *places).split()) - set(tips)
+        if carriers := found | _arrived(repo, [*heads], target, news, carried=False):
+            found |= missed.intersection(repo.git("rev-list", *carriers, f"^{target}").split())
+    return found
+
+
+def _by_patches(repo: Repo, codes: list[Document], target: str, news: list[str]) -> set[str]:
+    """For commits that this clone lacks: it goes by the ids of their patches, as git does."""
+    new = set(log.patch_ids(repo, *news)) if codes else set()
+    found = set()
+    for code in codes:
+        whole, each = str(code["patch"]), set(_patches(code))
+        if whole not in new and not each & new:
+            continue
+        start = [f"^{code['base']}"] if is_oid(code.get("base")) else []
+        theirs = log.patch_ids(repo, target, *start)
+        if (undoing := code.get("undoing")) in theirs:
+            theirs = theirs[: theirs.index(undoing)]
+        if whole in theirs or (each and each.issubset(theirs)):
+            found.add(code["tip"])
+    return found
+
+
+def is_same_work(repo: Repo, position: Position, code: Document, other: str) -> bool:
+    """Whether `other` is that code: itself, rebased, squashed, or with the default merged in."""
+    tip = code.get("tip")
+    if tip == other or not is_oid(tip):
+        return tip == other
+    onto = repo.merge_base(other, *position.default_tips) or other
+    starts = [onto]
+    if onto == other:  # it was merged since, so what it was put onto is one of its ancestors
+        starts = repo.git("rev-list", f"-{_MOST_TRIES}", f"{other}^@").split()
+    trees = merging.trees(repo, [str(tip), other])
+    if tip in trees and trees[other] in merging.merged(repo, [(one, str(tip)) for one in starts]):
+        return True
+    # The upper part of a stack, moved onto a lower part that was changed on its way in.
+    known = _patches(code)
+    own = log.patch_ids(repo, other, f"^{other}^" if onto == other else f"^{onto}")
+    return bool(known) and known[0] in own and set(own) <= set(known)
+
+
+def _patches(code: Document) -> list[str]:
+    noted = code.get("patches")
+    return [str(patch) for patch in noted] if isinstance(noted, list) else []

@@ -1,0 +1,216 @@
+"""The moves that nobody asks for: those that time makes, and code that reaches the default branch.
+
+Code has landed once it is on the remote's default branch. What only this clone's has is assumed in
+the index and never committed, so a merge that is backed out leaves nothing behind.
+"""
+
+from __future__ import annotations
+
+from gitbeads.engine.branching import landing, trailers
+from gitbeads.engine.lifecycle import later, proof
+from gitbeads.engine.lifecycle.work import Work, end_orphans
+from gitbeads.engine.transaction import Transaction
+from gitbeads.git import log
+from gitbeads.index import awaited, commits, database, queries, requests
+from gitbeads.index.awaited import Awaited
+from gitbeads.model import ids, times
+from gitbeads.model.moves import MOVES
+from gitbeads.model.types import Uid
+from gitbeads.store.layout import ISSUES
+
+#: In the index's state: the default branch's commit, and the tips that it was found to lack.
+_LACKED = "code lacked"
+
+
+def follow(transaction: Transaction) -> None:
+    db, position = transaction.db, transaction.position
+    assumed = _closed_here_alone(transaction)
+    transaction.unassume(list(transaction.index.unpushed))
+    end_orphans(transaction)
+    for uid in requests.due(db, times.now()):
+        _open(transaction, uid, "Its time has come")
+    later.note(transaction, waits := awaited.load(db))
+    if position.final:
+        before, *lacked = database.get_state(db, _LACKED).split() or [""]
+        known = [wait for wait in waits if _marks(wait).issubset(lacked)]
+        if before != position.final:
+            _land(transaction, waits, known, position.final, [before])
+        _land(transaction, waits, [wait for wait in waits if wait not in known], position.final, [])
+        marks = (mark for wait in waits for mark in _marks(wait))
+        database.set_state(db, _LACKED, " ".join([position.final, *marks]))
+    trailers.follow(db, transaction.context.repo, position)
+    for row in commits.to_close(db):
+        _close_by_commit(transaction, *row, is_news=row[0] not in assumed)
+    db.execute("UPDATE commits SET to_close = 0 WHERE to_close AND id IN (SELECT id FROM issues)")
+    if unpushed := _unpushed(transaction):
+        with transaction.assuming():
+            _land(transaction, waits := awaited.load(db), waits, *unpushed)
+            for row in trailers.unpushed(transaction.context.repo, position):
+                _close_by_commit(transaction, *row, is_news=False)
+    _tell(transaction, assumed)
+    transaction.index.settle()
+    position.remember()
+
+
+def land_now(transaction: Transaction, gate: Uid, issue: Uid) -> None:
+    """For a gate that was just made to close an issue: do so, if there is nothing to wait for."""
+    position, assumed = transaction.position, _closed_here_alone(transaction)
+    waits = [wait for wait in awaited.load(transaction.db, issue=issue) if wait.uid == gate]
+    if not waits:  # a repository with no code
+        close_by_gate(Work(transaction, issue), gate, "There is no code to wait for")
+        return
+    everything = awaited.load(transaction.db)
+    if position.final:
+        _land(transaction, everything, waits, position.final, [])
+    if (unpushed := _unpushed(transaction)) and Work(transaction, issue).state == "merging":
+        with transaction.assuming():
+            _land(transaction, everything, waits, *unpushed)
+        _tell(transaction, assumed)
+
+
+def close_by_gate(work: Work, gate: Uid, outcome: str, *, by_hand: bool = False) -> None:
+    """The move `land`. Unless it is made by hand, it loses to any reopening that was not seen."""
+    details = Work(work.transaction, gate).draft.get("metadata/request")
+    work.to_main = True
+    work.move("land", code=details)
+    ended = Work(work.transaction, gate)
+    ended.to_main = True
+    ended.set_closed(outcome, after=None if by_hand else 0)
+    ended.keep("")
+    work.set_closed(reason := str(details.get("reason") or outcome), after=None if by_hand else 0)
+    work.keep(f"Close {work.name}: {reason}")
+
+
+def _marks(wait: Awaited) -> set[str]:
+    return {f"{wait.uid}{code['tip']}" for code in (wait.code, *wait.later)}
+
+
+def _unpushed(transaction: Transaction) -> tuple[str, list[str]] | None:
+    """This clone's default branch and the remote's, if that lacks some of its commits."""
+    local, final = transaction.position.local, transaction.position.final
+    if not (local and final) or local == final:
+        return None
+    return None if log.is_ancestor(transaction.context.repo, local, final) else (local, [final])
+
+
+def _land(
+    transaction: Transaction,
+    everything: list[Awaited],
+    waits: list[Awaited],
+    target: str,
+    since: list[str],
+) -> None:
+    repo = transaction.context.repo
+    waits = [wait for wait in waits if wait.kind != "review"]
+    codes = [code for wait in waits for code in (wait.code, *wait.later)]
+    found = landing.landed(repo, codes, target, since)
+    last = {wait.branch: wait for wait in later.watchers(everything) if wait.kind != "gate"}
+    for wait in waits if found else []:
+        tips = {code["tip"] for code in (wait.code, *wait.later)} & found
+        above = last.get(wait.branch, wait)
+        if is_below := wait.kind != "gate" and above.tip != wait.tip:
+            # What followed on its branch is other work, which takes it along if that is amended.
+            tips = {wait.tip, *(code["tip"] for code in wait.later if code.get("same"))} & found
+            is_part = any(wait.tip[:12] in str(line) for line in above.code.get("commits") or ())
+            if is_part and not _is_proven(transaction, wait):
+                tips |= {code["tip"] for code in above.later} & found
+        elif tips and wait.kind == "closing" and wait.branch:
+            later.note_merged(transaction, wait, target)
+            tips |= landing.landed(repo, wait.later, target)
+        if tips:
+            changed = set() if is_below else tips & {code["tip"] for code in wait.changes}
+            _arrive(transaction, wait, target, changed)
+
+
+def _arrive(transaction: Transaction, wait: Awaited, target: str, changed: set[str]) -> None:
+    """Its code is in `target`. `changed` are the tips that came with it, and have more changes."""
+    outcome = f"The code has reached {transaction.position.default}"
+    work = Work(transaction, wait.issue)
+    if wait.kind == "gate":
+        _open(transaction, wait.uid, outcome)
+    elif wait.kind == "closing" and work.state != "merging":
+        return
+    elif wait.kind == "closing" and not (
+        (changed and _is_proven(transaction, wait)) or work.lacking(MOVES["land"].needs, wait.code)
+    ):
+        close_by_gate(work, wait.uid, outcome)
+    else:
+        for tip in changed if wait.kind == "closing" and changed else [wait.tip]:
+            work.draft.set_weakly(f"landed/{tip}", work.draft.get(f"landed/{tip}") or target)
+        summary = f"Note that the code of {work.name} has landed"
+        transaction.save(ISSUES, work.uid, work.draft, summary, to_main=True)
+
+
+def _is_proven(transaction: Transaction, wait: Awaited) -> bool:
+    """Whether a verdict was given on that code, which later changes would then be passed off by."""
+    work = Work(transaction, wait.issue)
+    is_approved = proof.approval(work.requests()) is not None
+    return is_approved or proof.is_checked(transaction, work.draft.record, wait.code)
+
+
+def _open(transaction: Transaction, uid: Uid, outcome: str) -> None:
+    gate = Work(transaction, uid)
+    gate.to_main = True
+    gate.set_closed(outcome, after=0)
+    gate.keep(f"Close {gate.name}: {outcome}")
+
+
+def _close_by_commit(
+    transaction: Transaction,
+    name: str,
+    change: str,
+    sha: str,
+    time: int,
+    author: str,
+    subject: str,
+    *,
+    is_news: bool,
+) -> None:
+    """Close once. The stamp is the commit's, so a clone that does it late undoes no reopening."""
+    found = [Work(transaction, uid) for uid in queries.named(transaction.db, name)]
+    found = [work for work in found if work.state != "deleted"]
+    if len(found) != 1 or f"closes/{change}" in (record := found[0].draft.record):
+        return
+    work, reason = found[0], f"Closed by {sha[:12]}: {subject}"
+    # An import that is newer than the commit already says what came of it. And a chosen id may be
+    # used again, so that an older commit meant another issue.
+    created = times.instant(work.draft.get("created_at")) or 0
+    is_random = name.rpartition("-")[2].startswith(ids.suffix(work.uid))
+    if max(record.get("imported", (0,))[0], 0 if is_random else created) > time + times.SECOND:
+        return
+    work.to_main, work.draft.actor = True, author
+    work.draft.set_weakly(f"closes/{change}", True)
+    if work.state == "closed" or work.draft.get("metadata/request"):
+        pass
+    elif lacking := work.lacking(MOVES["close"].needs, code := {"tip": sha}):
+        refusal = f"{sha[:12]} was to close {name}, but this project requires a {lacking[0]} first"
+        entry = {"author": author, "text": refusal, "created_at": times.format_utc(time)}
+        work.draft.set_weakly(f"comment/{change}", entry)
+        reason, is_news = refusal, False
+        if not transaction.is_assuming:
+            transaction.notices.append(refusal)
+    else:
+        work.move("close", code=code)
+        work.now = times.format_utc(max(time, created))
+        work.set_closed(reason, after=time - 1)
+        work.now = times.format_utc(work.draft.time)
+        if is_news:
+            transaction.notices.append(f"{name} is closed: {reason}")
+    work.keep(f"Close {name}: {reason}")
+
+
+def _closed_here_alone(transaction: Transaction) -> set[str]:
+    query = "SELECT id FROM unpushed JOIN issues USING (uid) WHERE NOT request AND "
+    query += "json_type(registers, '$.closed') IS NOT NULL"
+    return {name for (name,) in transaction.db.execute(query)}
+
+
+def _tell(transaction: Transaction, before: set[str]) -> None:
+    default, notify = transaction.position.default, transaction.notices.append
+    now = _closed_here_alone(transaction)
+    for name in sorted(now - before):
+        notify(f"{name} is closed in this clone, and will be for others once {default} is pushed")
+    unfinished = queries.Selection(transaction.db).where(queries.UNFINISHED)
+    for name in sorted(before - now):
+        if unfinished.where("id = ?", name).count():
+            notify(f"{name} is not closed any more, as its code has left {default}")

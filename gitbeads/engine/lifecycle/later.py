@@ -1,0 +1,92 @@
+"""Noting what a branch went on to, after its code was put up for review or began to be waited for.
+
+That is kept with the issue. So any clone can tell when it lands, even once the branch is gone, and
+whether it has changes that no verdict covers.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from gitbeads.engine.branching import branch_code, landing
+from gitbeads.engine.transaction import Transaction
+from gitbeads.git import log, merging
+from gitbeads.git.repo import Repo
+from gitbeads.index import database
+from gitbeads.index.awaited import Awaited
+from gitbeads.model import times
+from gitbeads.store.layout import ISSUES
+
+_SEEN = "heads seen"
+
+
+def watchers(waits: list[Awaited]) -> list[Awaited]:
+    """Those that a branch's next commits belong to: its gates, and the last work that was on it."""
+    last = {(one.branch, one.kind == "gate"): one.tip for one in waits}
+    return [one for one in waits if one.branch and last[one.branch, one.kind == "gate"] == one.tip]
+
+
+def note(transaction: Transaction, waits: list[Awaited]) -> None:
+    """Look at each head of their branches once."""
+    repo, position = transaction.context.repo, transaction.position
+    seen = set(database.get_state(transaction.db, _SEEN).split())
+    moves = cache(lambda: log.reflog(repo, "HEAD"))
+    looked = set()
+    for wait in watchers(waits):
+        if wait.branch == position.default:
+            continue
+        heads = position.heads_of(wait.branch)
+        if not repo.ref(f"refs/heads/{wait.branch}") if heads else True:
+            heads += branch_code.last_made(branch_code.while_on(moves(), wait.branch))
+        for head in dict.fromkeys(heads):
+            looked.add(mark := f"{wait.uid}{head}")
+            if mark not in seen:
+                note_head(transaction, wait, head)
+    database.set_state(transaction.db, _SEEN, " ".join(looked))
+
+
+def note_merged(transaction: Transaction, wait: Awaited, target: str) -> None:
+    """For code that has landed: the head of its branch, if a merge commit names that."""
+    repo = transaction.context.repo
+    span = ("--merges", "--ancestry-path", "--ignore-missing", target, f"^{wait.tip}")
+    for merge in log.commits(repo, *span)[-1:] if repo.resolve(wait.tip) else []:
+        if re.search(rf"(?<![\w-]){re.escape(wait.branch)}(?![\w/-])", merge.subject):
+            note_head(transaction, wait, merge.parents[1])
+
+
+def note_head(transaction: Transaction, wait: Awaited, head: str) -> None:
+    repo, position = transaction.context.repo, transaction.position
+    known = {wait.tip, *(code["tip"] for code in wait.later)}
+    if head in known:
+        return
+    ref = f"refs/heads/{wait.branch}"
+    if head == repo.ref(ref) and repo.merge_base(head, *position.default_tips) == head:
+        # It may only have caught up with the default branch. What was made on it is what counts.
+        head = next(iter(branch_code.last_made(log.reflog(repo, ref))), wait.tip)
+    if head in known or not repo.resolve(head) or log.is_ancestor(repo, head, wait.tip):
+        return
+    is_same = landing.is_same_work(repo, position, wait.code, head)
+    if is_same or _continues(repo, wait, head):
+        code = landing.describe(repo, position, head, wait.branch) | {"same": is_same}
+        code["at"] = times.format_utc(times.now())
+        draft = transaction.draft(ISSUES, wait.issue)
+        draft.set_weakly(f"later/{wait.tip}/{head}", code)
+        summary = f"Note that {wait.branch} went on to {head[:12]}"
+        transaction.save(ISSUES, wait.issue, draft, summary, to_main=True)
+        wait.later.append(code)
+
+
+def _continues(repo: Repo, wait: Awaited, head: str) -> bool:
+    """Whether it goes on with that work or amends it, and is not new work under an old name."""
+    base = repo.resolve(str(wait.code.get("base")))
+    theirs = log.changed_files(repo, head, *([f"^{base}"] if base else []))
+    if not repo.resolve(wait.tip):
+        subjects = {str(line).partition(" ")[2] for line in wait.code.get("commits") or ()}
+        return any(change.subject in subjects for change in theirs.values())
+    if merging.merged(repo, [(head, wait.tip)]) == [merging.trees(repo, [head])[head]]:
+        return True
+    # An amended or rebased commit keeps the time at which it was first made.
+    ours = log.changed_files(repo, wait.tip, f"^{base or head}").values()
+    begun = {(change.authored, path) for change in ours for path in change.files}
+    return any((one.authored, path) in begun for one in theirs.values() for path in one.files)

@@ -1,0 +1,84 @@
+"""What a project asks for before work counts as done, and whether some code has it."""
+
+from __future__ import annotations
+
+from gitbeads.engine import keys
+from gitbeads.engine.transaction import Transaction
+from gitbeads.index import documents
+from gitbeads.index.database import Database
+from gitbeads.model.ids import is_oid
+from gitbeads.model.records import values
+from gitbeads.model.schema import SYSTEM_TYPES
+from gitbeads.model.types import Document, Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from gitbeads.model.shapes import Request
+
+EXEMPT_LABEL = "no-proof"
+#: These have no code of their own.
+CODELESS = ("epic", "decision", "milestone", *SYSTEM_TYPES)
+HINTS = {
+    "check": "Add `--check COMMAND` to `close` or `review request`, or set one with "
+    "`git beads config set check.command COMMAND`.",
+    "review": "Ask for one with `git beads review request ID`.",
+}
+
+
+def required(db: Database, issue_type: object = "", labels: Collection[str] = ()) -> list[str]:
+    """Which of `check` and `review` the project requires of such work."""
+    if issue_type in CODELESS or EXEMPT_LABEL in labels:
+        return []
+    words = documents.settings(db).get(keys.REQUIRE, "").split(",")
+    return [word for word in HINTS if word in words]
+
+
+def approval(asked: list[Request]) -> Request | None:
+    """Of an issue's requests: the review whose approval it is waiting to be merged with."""
+    gates = (one["details"] for one in asked if one["open"] and one["details"].get("closes"))
+    granted = [(gate.get("tip"), gate.get("reason")) for gate in gates]
+    approved = (one for one in reversed(asked) if one["details"].get("approved"))
+    return next((r for r in approved if (r["details"].get("tip"), r["outcome"]) in granted), None)
+
+
+def is_reviewed(transaction: Transaction, asked: list[Request], code: Document) -> bool:
+    """Whether another actor's approval stands, and is of that code."""
+    review = approval(asked)
+    if review is None or review["details"].get("ended_by") == review["by"]:
+        return False
+    return covers(transaction, review["details"], code)
+
+
+def is_checked(transaction: Transaction, record: Record, code: Document) -> bool:
+    """Whether the last check passed on that code, as it was committed, and since any reopening."""
+    checks = [
+        (record[key][0], attempt)
+        for key, attempt in values(record).items()
+        if key.startswith("attempt/") and isinstance(attempt, dict)
+        if isinstance(attempt.get("check"), dict)
+    ]
+    if not checks:
+        return False
+    time, last = max(checks, key=lambda check: check[0])
+    is_sound = not (last.get("failed") or last["check"].get("uncommitted"))
+    is_recent = time > record.get("closed", (0,))[0]
+    return (
+        is_sound and is_recent and covers(transaction, {"tip": last["check"].get("commit")}, code)
+    )
+
+
+def covers(transaction: Transaction, judged: Document, code: Document) -> bool:
+    """Whether a verdict on some code holds for other code, which then has no further changes."""
+    tip = code.get("tip")
+    if tip == judged.get("tip") or not (is_oid(tip) and is_oid(judged.get("tip"))):
+        return tip == judged.get("tip")
+    from gitbeads.engine.branching import landing
+
+    repo = transaction.context.repo
+    if repo.resolve(str(tip)) and landing.is_same_work(
+        repo, transaction.position, judged, str(tip)
+    ):
+        return True
+    return bool(repo.resolve(judged["tip"]) and landing.landed(repo, [code], judged["tip"]))

@@ -1,0 +1,266 @@
+"""Moving a piece of work from one state to another. Every route does it here, by the table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitbeads.engine import session_files
+from gitbeads.engine.lifecycle import proof
+from gitbeads.engine.transaction import Transaction
+from gitbeads.errors import InvalidInput, LostRace
+from gitbeads.index import awaited, queries, requests
+from gitbeads.model import times
+from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder
+from gitbeads.model.moves import MOVES, STATES, Move
+from gitbeads.model.schema import COMPOUNDS, REQUEST_TYPES
+from gitbeads.model.types import Document, Uid
+from gitbeads.store.layout import ISSUES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import Request
+
+#: The moves that a question or a gate can make too.
+_FOR_REQUESTS = ("close", "delete", "restore", "reopen", "put back")
+
+
+class Work:
+    """Changes to one issue, all under one stamp. Nothing is kept until `keep`."""
+
+    def __init__(self, transaction: Transaction, uid: Uid) -> None:
+        self.transaction = transaction
+        self.db = transaction.db
+        self.uid = uid
+        self.draft = transaction.draft(ISSUES, uid)
+        self.now = times.format_utc(self.draft.time)
+        #: Whether the changes go to main even from an isolated branch.
+        self.to_main = False
+
+    @property
+    def name(self) -> str:
+        return str(self.draft.get("id") or self.uid)
+
+    @property
+    def status(self) -> str:
+        if isinstance(self.draft.get("closed"), dict) or self._is_closed_here_alone():
+            return "closed"
+        status = str(self.draft.get("status") or "open")
+        return "in_progress" if status == "open" and holder(self.draft.record) else status
+
+    @property
+    def state(self) -> str:
+        """One of `STATES`."""
+        if self.draft.get("deleted"):
+            return "deleted"
+        if (status := self.status) == "closed":
+            return status
+        if waits := {one["kind"] for one in self.requests() if one["open"] and is_verdict(one)}:
+            return "review" if "review" in waits else "merging"
+        return {"open": "open", "in_progress": "working"}.get(status, "on hold")
+
+    def requests(self) -> list[Request]:
+        """All that were ever made about it, the oldest first."""
+        self.transaction.index.link()
+        return requests.about(self.db, queries.row_of(self.db, self.uid) or 0)
+
+    @property
+    def close_reason(self) -> str | None:
+        assumed = self.transaction.index.unpushed.get(self.uid, {}).get("closed", (0, "", None))
+        closed = self.draft.get("closed") or assumed[2]
+        return closed.get("reason") if isinstance(closed, dict) else None
+
+    def required(self) -> list[str]:
+        labels = [key.removeprefix("label/") for key, _ in self.draft.members("label/")]
+        return proof.required(self.db, self.draft.get("issue_type"), labels)
+
+    def warn(self, message: str) -> None:
+        self.transaction.notices.append(message)
+
+    def keep(self, summary: str) -> None:
+        if self.draft.changed:
+            self.draft.set("updated_at", self.now)
+            self.transaction.save(ISSUES, self.uid, self.draft, summary, to_main=self.to_main)
+
+    def move(self, name: str, *, force: bool = False, code: Document | None = None) -> bool:
+        """Make a move of the table, or raise. False if it has nothing to do in this state.
+
+        `code` is what its proof has to be of. The caller adds what is particular to the move.
+        """
+        move, state = MOVES[name], self.state
+        self._refuse_for_requests(name)
+        if state not in move.start and not (force and state in move.forced):
+            if state in move.idle:
+                self.warn(f"{self.name} {STATES[state]}; there was nothing to {name}")
+                return False
+            how = f"See `git beads {'reopen' if state == 'closed' else 'show'} {self.name}`."
+            raise LostRace(
+                f"{self.name} {STATES[state]}",
+                "Take other work, or take it back with --force." if state in move.forced else how,
+            )
+        held = holder(self.draft.record)
+        if held and "free" in move.needs and not force and self._stands_in_the_way(held):
+            raise taken(self.name, held)
+        if lacking := self.lacking(move.needs, code or {}):
+            raise InvalidInput(
+                f"this project requires a {lacking[0]} of its latest code before {self.name} is "
+                "closed",
+                f"{proof.HINTS[lacking[0]]} Work that needs none takes the label "
+                f"{proof.EXEMPT_LABEL}.",
+            )
+        is_undone = move.end in ("open", "on hold", "working")
+        self._lift(keep_marks=is_undone)
+        self._change_assignee(move, state, held)
+        if move.claim == "ends" or (name == "start" and self._is_lapsed(held)):
+            self._end_claims(until_merged=move.end == "closed")
+        for request in self.requests() if move.requests != "none" else []:
+            if request["open"] and (move.requests == "all" or is_verdict(request)):
+                self._end_request(request, move, warns=is_undone and name != "reject")
+        if is_undone and (state in ("merging", "closed") or name == "reopen"):
+            # Even if it was not closed here, so that this stands against a clone that closes it.
+            self.set_state("closed", None)
+            self.draft.stamp("closed", None)
+        if move.end in ("open", "on hold"):
+            self.draft.set("status", "open")
+        elif move.end in ("working", "review", "merging"):
+            self.draft.set("status", "in_progress")
+            self.draft.set("started_at", self.draft.get("started_at") or self.now)
+        return True
+
+    def code(self) -> Document:
+        """The code of this work: what is checked out, unless it was handed in from elsewhere."""
+        here = self.transaction.checked_out()
+        for request in reversed(self.requests()):
+            code = request["details"]
+            if request["open"] and is_verdict(request) and code.get("branch") != here.get("branch"):
+                return {key: code[key] for key in code if key not in ("awaits", "closes", "reason")}
+        return here
+
+    def lacking(self, needs: Sequence[str], code: Document) -> list[str]:
+        """Of these kinds of proof, those that are required and that this code does not have."""
+        wanted = [word for word in self.required() if word in needs] if needs else []
+        if not wanted:
+            return []
+        waits = awaited.load(self.db, issue=self.uid)
+        changes = [
+            c for w in waits if w.kind == "closing" for c in w.changes if c["tip"] in w.landed
+        ]
+        has = {
+            "check": lambda one: proof.is_checked(self.transaction, self.draft.record, one),
+            "review": lambda one: proof.is_reviewed(self.transaction, self.requests(), one),
+        }
+        return [word for word in wanted if not all(map(has[word], [code, *changes]))]
+
+    def set_closed(self, reason: str | None, *, after: int | None = None) -> None:
+        """Follows a move to `closed`. With `after`, it loses to every edit made since that time."""
+        closed = {"at": self.now, "reason": reason}
+        if after is None:
+            self.set_state("closed", closed | {"session": self.transaction.context.named_session})
+        else:
+            self.draft.set_weakly("closed", closed, after)
+
+    def set_state(self, register: str, members: Document | None) -> None:
+        """Write `closed` or `deleted`, in place of any stray part of it that an import carried."""
+        self.draft.set(
+            register, members and {key: value for key, value in members.items() if value}
+        )
+        for name in COMPOUNDS[register].values():
+            self.draft.set(f"extra/{name}", None)
+
+    def _refuse_for_requests(self, name: str) -> None:
+        details, kind = self.draft.get("metadata/request"), self.draft.get("issue_type")
+        if not isinstance(details, dict) or kind not in REQUEST_TYPES.values():
+            return
+        decides = kind == REQUEST_TYPES["review"] or details.get("closes")
+        is_spent = self.status == "closed" and name in ("delete", "restore")
+        if name not in _FOR_REQUESTS or (decides and not is_spent):
+            raise InvalidInput(
+                f"{self.name} is a request, and not work",
+                "Use `answer`, `review approve`, `review reject` or `gate open`; or take a review "
+                "back by reopening its issue.",
+            )
+
+    def _is_lapsed(self, held: Claim | None) -> bool:
+        session = self.transaction.context.session
+        return held is not None and held.until <= times.now() and held.session != session
+
+    def _stands_in_the_way(self, held: Claim) -> bool:
+        """A claim keeps other sessions off, but not the parent of a subagent that has finished."""
+        context = self.transaction.context
+        if held.session == context.session or self._is_lapsed(held):
+            return False
+        return not session_files.has_handed_back(context, held.session, context.session)
+
+    def _end_claims(self, *, until_merged: bool) -> None:
+        held = holder(self.draft.record)
+        if held and until_merged and self.transaction.is_isolated and not self.to_main:
+            waiting = held._replace(until=times.now() + UNTIL_MERGED, lease=UNTIL_MERGED)
+            self.draft.set(held.key, waiting.value())
+            return
+        for claim in claims(self.draft.record):
+            if self._is_lapsed(claim):  # as far as this clone knows: a renewal elsewhere stands
+                self.draft.set_weakly(claim.key, None)
+        self.draft.clear("claim/")
+
+    def _change_assignee(self, move: Move, state: str, held: Claim | None) -> None:
+        draft = self.draft
+        _, chooser, assignee = draft.record.get("assignee", (0, "", None))
+        if move.assignee == "the actor":
+            draft.stamp("assignee", draft.actor)
+        elif move.assignee == "the actor, if none":
+            draft.set("assignee", held.actor if held else assignee or draft.actor)
+        elif move.assignee == "holder goes" and state not in ("open", "on hold"):
+            if held or (chooser == assignee and draft.get("started_at")):
+                draft.set("assignee", None)
+        elif move.assignee == "goes":
+            draft.set("assignee", None)
+
+    def _end_request(self, request: Request, move: Move, *, warns: bool) -> None:
+        outcome = f"Withdrawn, as {self.name} {STATES[move.end]}"
+        if move.end in ("review", "merging"):
+            outcome = "Replaced by a later request"
+        if warns:
+            self.warn(f"{self.name} no longer waits for {request['id']}: {request['text'][:200]}")
+        ended = Work(self.transaction, Uid(request["uid"]))
+        # What an isolated branch closes is still open for the others.
+        ended.to_main = self.to_main or move.requests != "all"
+        ended.set_closed(outcome, after=0 if move.requests == "all" else None)
+        ended.keep(f"Close {request['kind']} {ended.name}: {outcome}")
+
+    def _is_closed_here_alone(self) -> bool:
+        assumed = self.transaction.index.unpushed.get(self.uid, {}).get("closed")
+        return assumed is not None and assumed[0] > self.draft.record.get("closed", (0,))[0]
+
+    def _lift(self, *, keep_marks: bool) -> None:
+        """End what was assumed of it because of a merge that is not pushed, before it is moved."""
+        assumed = self.transaction.index.unpushed.get(self.uid)
+        if assumed and not self.transaction.is_assuming:
+            for key in assumed if keep_marks else ():
+                if key.startswith("closes/"):
+                    self.draft.set(key, True)
+            self.transaction.unassume([self.uid, *(Uid(one["uid"]) for one in self.requests())])
+
+
+def is_verdict(request: Request) -> bool:
+    """Whether it is a review, or the gate that closes its issue."""
+    return request["kind"] == "review" or bool(request["details"].get("closes"))
+
+
+def taken(name: str, held: Claim) -> LostRace:
+    hint = "Take other work with `git beads claim --next`. If that session is gone, add --force."
+    if held.until > times.now() + FARTHEST:
+        hint += " Its clock may be wrong: see `git beads doctor`."
+    until = times.format_local(held.until)
+    return LostRace(
+        f"{name} is claimed by {held.actor} (session {held.session}) until {until}", hint
+    )
+
+
+def end_orphans(transaction: Transaction) -> None:
+    """End the requests of issues that an import, a sync or an undo has ended."""
+    transaction.index.link()
+    for uid, issue, name, status in requests.orphans(transaction.db):
+        ended = Work(transaction, uid)
+        ended.to_main = transaction.has_ended_on_main(issue)
+        outcome = f"Withdrawn, as {name} {STATES['closed' if status == 'closed' else 'deleted']}"
+        ended.set_closed(outcome, after=0)
+        ended.keep(f"Close {ended.name}: {outcome}")

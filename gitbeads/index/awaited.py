@@ -1,0 +1,74 @@
+"""Code that something waits for: a review, a gate, or work that was closed before it landed."""
+
+from __future__ import annotations
+
+from gitbeads.index.database import Database
+from gitbeads.model import quickjson
+from gitbeads.model.schema import ABOUT
+from gitbeads.model.types import Document, Uid
+
+
+class Awaited:
+    def __init__(self, kind: str, uid: Uid, issue: Uid, code: Document) -> None:
+        #: `review`; `closing` or `gate`, as the gate closes its issue or frees it; or `closed`.
+        self.kind = kind
+        #: The request, or the closed issue; and the issue that it is about.
+        self.uid = uid
+        self.issue = issue
+        self.code = code
+        self.tip: str = code["tip"]
+        self.branch = str(code.get("branch") or "")
+        #: What its branch went on to. Each says in `same` whether it is the same work.
+        self.later: list[Document] = []
+        #: For those of these tips that are known to have landed: a commit that has them.
+        self.landed: dict[str, str] = {}
+
+    @property
+    def changes(self) -> list[Document]:
+        """The later code that is not the same work."""
+        return [code for code in self.later if not code.get("same")]
+
+    def unproven(self) -> Document | None:
+        """For a gate that is still shut: the code that has landed, and lacks a verdict."""
+        return next((c for c in [*self.changes[::-1], self.code] if c["tip"] in self.landed), None)
+
+
+def load(db: Database, what: str = "code", issue: Uid | None = None) -> list[Awaited]:
+    """The oldest first. With `what` as `built`, the closed work whose code has landed since."""
+    chosen = "subject IS NOT NULL AND ?2 IS NULL"
+    if issue:
+        chosen = f"""own.n IN (SELECT n FROM issues WHERE uid = ?2 UNION SELECT src FROM issues
+            CROSS JOIN edges WHERE issues.uid = ?2 AND dst = n AND edges.type = '{ABOUT}')"""
+    query = f"""
+        SELECT actor, uid, detail, iif(actor = 'closed', uid, (
+            SELECT about.uid FROM edges CROSS JOIN issues about
+            WHERE src = own.n AND edges.type = '{ABOUT}' AND about.n = dst)) AS subject
+        FROM marks JOIN issues own USING (uid) WHERE what = ?1 AND {chosen}
+        ORDER BY iif(actor = 'closed', closed, created), uid"""
+    found = [
+        Awaited(kind, uid, subject, quickjson.loads(code))
+        for kind, uid, code, subject in db.execute(query, (what, issue))
+    ]
+    notes = "SELECT what, field, detail FROM marks INDEXED BY marked WHERE uid = ? ORDER BY field"
+    for one in found:
+        rows = db.execute(notes, (one.issue,)).fetchall()
+        later = (row[2] for row in rows if row[0] == "later" and row[1].startswith(one.tip))
+        one.later = sorted(map(quickjson.loads, later), key=lambda code: str(code.get("at")))
+        tips = {one.tip, *(code["tip"] for code in one.later)}
+        one.landed = {tip: at for what, tip, at in rows if what == "landed" and tip in tips}
+    return found
+
+
+def summary(db: Database) -> str:
+    """A text that changes when what is awaited does. It is empty if nothing is."""
+    query = """
+        SELECT group_concat(uid) FROM (SELECT uid FROM unpushed UNION ALL
+        SELECT uid FROM marks WHERE what = 'code' UNION ALL
+        SELECT count(*) || 'later' FROM marks WHERE what = 'later' GROUP BY what
+        HAVING EXISTS (SELECT 1 FROM marks WHERE what = 'code') ORDER BY 1)"""
+    return str(db.execute(query).fetchone()[0] or "")
+
+
+def is_on(db: Database, branch: str) -> bool:
+    query = "SELECT 1 FROM marks WHERE what = 'code' AND field = ?"
+    return db.execute(query, (ascii(branch),)).fetchone() is not None

@@ -1,0 +1,101 @@
+"""Running a check on what is committed.
+
+A command comes from the caller or from this clone's git config, never from an issue.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+
+from gitbeads.engine import credentials, keys
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import CheckFailed, InvalidInput
+from gitbeads.git import process, worktree
+from gitbeads.git.repo import Repo
+from gitbeads.issues.edit import Edit
+from gitbeads.model import limits, times
+from gitbeads.model.text import some
+from gitbeads.model.types import Document
+
+_TAIL_BYTES = 4000
+_TAIL_LINES = 15
+#: As `timeout` exits.
+_TIMED_OUT = 124
+
+
+def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
+    """Run a check. A failure is recorded on the issues and raised; a pass is for `keep`."""
+    limits.check_text("the check", command)
+    space.prepare()
+    repo = space.repo
+    if repo.worktree is None:
+        raise InvalidInput("a check needs a working tree", "Run it in a clone that has one.")
+    commit = repo.resolve("HEAD")
+    uncommitted = [change.path for change in worktree.changes(repo, each_file=False)]
+    where = (commit or "no commit")[:12]
+    hint = "Mend the work, and try again."
+    code, tail = _run(repo, command, repo.worktree)
+    if uncommitted and code:
+        where += " with uncommitted changes"
+    elif uncommitted:
+        with worktree.committed_copy(repo, commit) as folder:
+            code, tail = _run(repo, command, folder)
+        if code:
+            where += f", though it passes with what is not committed ({some(uncommitted)})"
+            hint = "Commit what it needs, and try again."
+    tree = repo.try_git("rev-parse", "-q", "--verify", f"{commit}^{{tree}}").stdout.strip()
+    check = {"command": credentials.redact(repo, command), "exit_code": code, "commit": commit}
+    verdict = f"failed with exit code {code}" if code else "passed"
+    outcome: Document = {
+        "text": f"`{check['command']}` {verdict} on {where}\n{tail}".strip(),
+        "check": check | {"tree": tree or None, "uncommitted": bool(uncommitted and code)},
+    }
+    if code:
+        space.write(lambda transaction: keep(transaction, ids, outcome))
+        raise CheckFailed(
+            f"the check did not pass: {outcome['text']}",
+            f"It is recorded as a failed attempt. {hint}",
+        )
+    return outcome
+
+
+def _run(repo: Repo, command: str, folder: str) -> tuple[int, str]:
+    """Its exit code, and the end of its output. Nothing that it started outlives it."""
+    limit = repo.setting(keys.CHECK_TIMEOUT) or limits.CHECK_TIME
+    seconds, remark = times.duration(limit) / times.SECOND, ""
+    with tempfile.TemporaryFile() as output:
+        child = subprocess.Popen(
+            [shutil.which("bash") or "sh", "-o", "pipefail", "-c", command],
+            cwd=folder,
+            env=process.environment(PWD=folder),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            process_group=0,
+        )
+        try:
+            code = child.wait(seconds)
+        except subprocess.TimeoutExpired:
+            code, remark = _TIMED_OUT, f"\nIt was stopped after {limit}, which is check.timeout."
+        finally:
+            with suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+        # More is read than is kept, so that a credential is not cut in two.
+        output.seek(max(0, output.seek(0, 2) - 4 * _TAIL_BYTES))
+        said = credentials.redact(repo, output.read().decode(errors="replace").replace("\0", ""))
+    return code, "\n".join(said[-_TAIL_BYTES:].strip().splitlines()[-_TAIL_LINES:]) + remark
+
+
+def keep(transaction: Transaction, ids: Sequence[str], outcome: Document) -> None:
+    for id in ids:
+        edit, failed = Edit.of(transaction, id), bool(outcome["check"]["exit_code"])
+        edit.add_entry("attempt", outcome["text"], failed=failed, check=outcome["check"])
+        edit.save(f"Check of {edit.name} {'failed' if failed else 'passed'}")

@@ -1,0 +1,154 @@
+"""Work that nothing will move unless a person does, as items of the inbox."""
+
+from __future__ import annotations
+
+from gitbeads.engine.branching.position import Position
+from gitbeads.engine.lifecycle import proof
+from gitbeads.engine.workspace import Workspace
+from gitbeads.index import awaited, documents, graph, queries, requests
+from gitbeads.index.awaited import Awaited
+from gitbeads.index.database import Database
+from gitbeads.model import times
+from gitbeads.model.schema import BLOCKERS, SYSTEM_TYPES, Issue
+from gitbeads.model.text import plain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import InboxItem
+
+#: The kinds of item, in order, each with the usual command that deals with it.
+COMMANDS = {
+    "question": "answer {} TEXT",
+    "review": "review approve {}",
+    "gate": "gate open {}",
+    "merge": "show {}",
+    "handoff": "claim {}",
+    "displaced": "conflicts",
+    "lapsed": "show {}",
+    "failing": "show {}",
+    "unlanded": "show {}",
+    "stuck": "reopen {}",
+}
+#: After this long, work that nobody has claimed is everybody's business, and so is a job's gate.
+_PATIENCE = 3 * times.DAY
+
+#: Unfinished work that is not ready, held, deferred or failing, and that waits for no other issue.
+_ADRIFT = f"""
+    SELECT id, status, assignee, type FROM issues WHERE n IN (
+        SELECT n FROM issues INDEXED BY planned WHERE active AND NOT workable AND held <= :now)
+    AND (NOT blocked OR status = 'blocked') AND session IS NULL
+    AND (assignee IN ('', :me) OR updated < :now - {_PATIENCE})
+    AND NOT EXISTS (SELECT 1 FROM edges WHERE src = n AND live AND edges.type IN {BLOCKERS})
+    AND NOT EXISTS (SELECT 1 FROM marks WHERE uid = issues.uid AND +what = 'failing')
+    AND NOT EXISTS (SELECT 1 FROM docs WHERE docs.n = issues.n AND request
+        AND json_type(doc, '$.metadata.request') = 'object')
+    AND (status != 'open' AND type NOT IN {SYSTEM_TYPES}
+        AND NOT EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type = 'parent-child')
+        OR EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type IN {BLOCKERS})
+        OR status = 'blocked')
+    ORDER BY updated, id
+"""
+
+
+def item(
+    kind: str, id: str, by: str, text: str, command: str = "", about: str | None = None
+) -> InboxItem:
+    return {
+        "kind": kind,
+        "id": id,
+        "issue_id": id if about is None else about,
+        "by": by,
+        "text": text,
+        "command": (command or COMMANDS[kind]).format(plain(id)),
+    }
+
+
+def troubles(db: Database, receiver: str | None = None) -> list[InboxItem]:
+    """Work that keeps failing, or whose holder is gone; and what was handed to `receiver`."""
+    marked = db.execute(
+        "SELECT what, id, field, detail FROM marks CROSS JOIN issues USING (uid) WHERE active AND "
+        "(what = 'failing' OR (what = 'handoff' AND actor = ? AND status = 'open')) ORDER BY id",
+        (receiver,),
+    )
+    items = [item(*row) for row in marked]
+    for id, by, until in db.execute(
+        "SELECT id, assignee, leased FROM issues INDEXED BY claimed "
+        "WHERE session IS NOT NULL AND leased <= ? AND NOT blocked ORDER BY leased",
+        (db.now(),),
+    ):
+        text = f"its holder fell silent; the lease ran out at {times.format_local(until)}"
+        items.append(item("lapsed", id, by, text))
+    return items
+
+
+def merges(space: Workspace, db: Database) -> list[InboxItem]:
+    """Work whose code is not on the default branch, and gates for code that no branch has."""
+    items, waits = [], [wait for wait in awaited.load(db) if wait.kind != "review" and wait.issue]
+    position = Position(space.repo, db, {}) if waits else None
+    for wait in waits:
+        assert position
+        n = queries.row_of(db, wait.issue) or 0
+        [issue] = documents.load(db, [n])
+        name = f"{wait.branch or 'the commit'} ({wait.tip[:12]})"
+        is_gone = not (space.at or space.copy_of or _is_on_a_branch(space, position, wait))
+        gone = ", which no branch that this clone knows of has" if is_gone else ""
+        if wait.kind == "closed":
+            text = f"it was closed, but {position.default} lacks {name}{gone}"
+            hint = "Merge that, reopen the issue, or close it again with --no-code"
+            items.append(item("unlanded", issue.id, issue.assignee, f"{text}. {hint}"))
+        elif wait.kind == "closing":
+            items.append(_closing(db, wait, n, issue, name + gone))
+        elif is_gone:
+            gate = queries.identity(db, queries.row_of(db, wait.uid) or 0)[1]
+            text = f"it waits for the merge of {name}{gone}"
+            items.append(item("stuck", gate, issue.assignee, text, COMMANDS["gate"], issue.id))
+    return items
+
+
+def _is_on_a_branch(space: Workspace, position: Position, wait: Awaited) -> bool:
+    if wait.branch:
+        return bool(position.heads_of(wait.branch))
+    return bool(space.repo.try_git("branch", "--all", "--contains", wait.tip).stdout)
+
+
+def _closing(db: Database, wait: Awaited, n: int, issue: Issue, name: str) -> InboxItem:
+    is_approved = proof.approval(requests.about(db, n)) is not None
+    if code := wait.unproven():
+        text = "it was merged without the proof that this project requires"
+        needs_review = "review" in proof.required(db) and not is_approved
+        if code["tip"] != wait.tip:
+            span = f"{wait.tip[:12]}..{code['tip'][:12]}"
+            text = f"it was merged with changes made since its verdict; see `git diff {span}`"
+            needs_review |= is_approved
+        if needs_review:
+            return item("review", issue.id, issue.assignee, text)
+        return item("stuck", issue.id, issue.assignee, text, "close {} --check COMMAND")
+    text = f"{'approved, and' if is_approved else 'it'} waits for the merge of {name}"
+    if is_approved and wait.changes:
+        text += "; that branch has later changes, which are not approved"
+    return item("merge", issue.id, issue.assignee, text)
+
+
+def dead_ends(db: Database, me: str) -> list[InboxItem]:
+    """What no lease, time or other issue will ever free."""
+    items = []
+    for id, status, assignee, kind in db.execute(_ADRIFT, {"now": db.now(), "me": me}):
+        if kind == "gate":
+            items.append(item("stuck", id, assignee, "nothing opens this gate", "close {}"))
+        elif status == "open":
+            text = "other work waits for it, and it is offered to nobody"
+            items.append(item("stuck", id, assignee, text, "show {}"))
+        else:
+            text = f"its status is {status}, but it has no claim and waits for nothing"
+            items.append(item("stuck", id, assignee, text))
+    for gate in (one for one in requests.pending(db) if one["kind"] == "gate"):
+        age = db.now() - (times.instant(gate["created_at"]) or 0)
+        if gate["details"].get("awaits") == "ci" and age > _PATIENCE:
+            text = f"{gate['text']}, which has not opened it in {times.in_words(age)}"
+            items.append(
+                item("stuck", gate["id"], gate["by"], text, COMMANDS["gate"], gate["issue_id"])
+            )
+    for cycle in graph.live_cycles(db):
+        text = f"these wait for each other: {graph.describe(db, cycle)}"
+        items.append(item("stuck", queries.identity(db, cycle[0])[1], "", text, "dep remove {} ID"))
+    return items
