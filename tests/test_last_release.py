@@ -1,4 +1,4 @@
-"""A team can upgrade one clone at a time: the last release and this code share a remote."""
+"""A team can upgrade one clone at a time: each release and this code share a remote."""
 
 import json
 import subprocess
@@ -7,7 +7,7 @@ import sys
 import pytest
 from support import ROOT, Clone, run
 
-RELEASE = "e1d7271"
+RELEASES = ("e1d7271", "3bd75e4")
 
 pytestmark = pytest.mark.slow
 
@@ -24,12 +24,12 @@ class OldClone(Clone):
         return run(self.path, sys.executable, "-P", "-m", "gitbeads", *words, **options)
 
 
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    command = ["git", "-c", "safe.directory=*", "archive", RELEASE, "gitbeads"]
+@pytest.fixture(scope="module", params=RELEASES)
+def source(tmp_path_factory, request):
+    command = ["git", "-c", "safe.directory=*", "archive", request.param, "gitbeads"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"this checkout does not have the commit {RELEASE} in its history")
+        pytest.skip(f"this checkout does not have the commit {request.param} in its history")
     folder = tmp_path_factory.mktemp("release")
     run(folder, "tar", "x", stdin=archive.stdout)
     where = "import gitbeads; print(gitbeads.__file__)"
@@ -133,3 +133,41 @@ def test_the_last_release_hands_out_no_waiting_work_and_follows_a_purge(mixed):
         "With [purged]",
         "Not pushed yet",
     )
+
+
+@pytest.mark.parametrize("source", RELEASES[1:], indirect=True)
+def test_what_an_earlier_release_left_waiting_can_be_finished(mixed, world):
+    old, new = mixed
+    old.beads("config", "set", "close.require", "check,review")
+    old.add("x-review", "x-approved", "x-gated", "x-ours")
+    for id in ("x-review", "x-approved"):
+        old.git("checkout", "-qb", id, "main")
+        old.commit(id, **{id: "code"})
+        old.git("push", "-q", "origin", id)
+        old.beads("review", "request", id, "--check", "true")
+    old.beads("--actor", "lead", "review", "approve", "x-approved")
+    old.beads("gate", "add", "x-gated", "--merged", "x-approved")
+    (plan := world.path / "plan.md").write_text("# R\n1. Build\n2. Tag\n")
+    old.beads("plan", plan, "--key", "r")
+    exchange(old, new)
+    assert new.api.plan(plan, key="r").created == []
+    new.api.approve("x-review")
+    new.git("fetch", "-q")
+    for id in ("x-review", "x-approved"):
+        new.git("merge", "--squash", f"origin/{id}")
+        new.commit("Squashed")
+    new.git("push", "-q")
+    new.git("checkout", "-qb", "ours")
+    new.commit("Ours", ours="code")
+    new.api.request_review("x-ours", check="true")
+    exchange(old, new)
+    old.beads("review", "approve", "x-ours")
+    exchange(old, new)
+    new.git("push", "-q", "origin", "ours:main")
+    exchange(new, old)
+    assert sorted(old.ids("list", "-s", "closed", "-t", "task")) == [
+        "x-approved",
+        "x-ours",
+        "x-review",
+    ]
+    assert ("x-gated" in old.ids("ready"), new.api.inbox(), new.api.check()) == (True, [], [])

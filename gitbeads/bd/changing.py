@@ -112,8 +112,12 @@ def unclaim(context: Context, ids: list[str], reason: str | None, force: bool) -
     for issue in [live(context, id) for id in ids] if not force else ():
         _require_free(context, issue)
     # To bd a claim is its actor's, whichever session made it.
-    given: Document = {"local": context.sandbox, "force": True, "reason": reason}
-    return values.changed([context.tracker.release(id, **given) for id in ids], "Unclaimed")
+    given: Document = {"local": context.sandbox, "reason": reason}
+    released = [
+        context.tracker.release(id, force=force or bool(live(context, id).claim), **given)
+        for id in ids
+    ]
+    return values.changed(released, "Unclaimed")
 
 
 @change(Argument("ids", "ID", many=True, required=False))

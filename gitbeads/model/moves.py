@@ -43,12 +43,12 @@ class Move(NamedTuple):
 _PROOF = ("check", "review")
 MOVES = {
     "claim": Move(_UNDONE, "working", DONE, needs=("free",), claim="stays", assignee="the actor"),
-    "start": Move((*_UNDONE, "closed"), "working", idle=DONE, claim="stays"),
+    "start": Move(_UNDONE, "working", idle=DONE, claim="stays"),
     "release": Move(
         ("working",), "open", DONE, ("open", "on hold", *DONE, "closed"), ("free",), "ends", "goes"
     ),
-    "put back": Move(_LIVE, "open", assignee="holder goes"),
-    "hold": Move(_LIVE, "on hold", assignee="holder goes"),
+    "put back": Move(_UNFINISHED, "open", assignee="holder goes"),
+    "hold": Move(_UNFINISHED, "on hold", assignee="holder goes"),
     "hand off": Move(_UNFINISHED, "open", assignee="receiver"),
     "ask": Move(_UNFINISHED, claim="stays", requests="none"),
     "request review": Move(_UNFINISHED, "review", needs=("check",), assignee="the actor, if none"),

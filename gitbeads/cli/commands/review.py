@@ -8,7 +8,7 @@ from itertools import takewhile
 from gitbeads.cli import render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import CHECK, ID, TO
-from gitbeads.cli.spec import Argument, Group, Option, Result, command
+from gitbeads.cli.spec import Argument, Group, Result, command
 from gitbeads.errors import AmbiguousId, NotFound
 
 _NOTE = Argument("words", "TEXT", many=True, required=False)
@@ -28,20 +28,22 @@ def request(app: App, id: str, words: list[str], to: str | None, check: str | No
 
 
 @command(
-    Argument("words", "ID", many=True, names_issue=True),
-    Option("note", "-m", "--note", help="What to say with it. It may also follow the ids."),
+    ID,
+    Argument("words", "ID|TEXT", many=True, required=False, names_issue=True),
     batch=True,
 )
-def approve(app: App, words: list[str], note: str | None) -> Result:
+def approve(app: App, id: str, words: list[str]) -> Result:
     """Close them, now or when their code reaches the default branch.
+
+    A note may follow the ids.
 
     Examples:
       git beads review request app-k3x9q2
       git beads review approve app-k3x9q2 "Well tested"
     """
-    ids = words if note is not None else [words[0], *takewhile(partial(_is_id, app), words[1:])]
-    note = note or " ".join(words[len(ids) :]) or None
-    issues = app.for_each(ids, lambda id: app.tracker.approve(id, note))
+    others = [*takewhile(partial(_is_id, app), words)]
+    note = " ".join(words[len(others) :]) or None
+    issues = app.for_each([id, *others], lambda one: app.tracker.approve(one, note))
     return Result(
         issues if len(issues) > 1 else issues[0],
         lambda style: render.closed("Approved and closed", "Approved; will", issues, style),

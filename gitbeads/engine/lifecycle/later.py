@@ -51,7 +51,8 @@ def note_merged(transaction: Transaction, wait: Awaited, target: str) -> None:
     repo = transaction.context.repo
     span = ("--merges", "--ancestry-path", "--ignore-missing", target, f"^{wait.tip}")
     for merge in log.commits(repo, *span)[-1:] if repo.resolve(wait.tip) else []:
-        if re.search(rf"(?<![\w-]){re.escape(wait.branch)}(?![\w/-])", merge.subject):
+        is_named = re.search(rf"(?<![\w-]){re.escape(wait.branch)}(?![\w/-])", merge.subject)
+        if is_named and not log.is_ancestor(repo, wait.tip, merge.parents[0]):
             note_head(transaction, wait, merge.parents[1])
 
 

@@ -1,0 +1,204 @@
+"""Checks, keys and trailers that tell the truth; requests that are no work; nothing unseen."""
+
+import pytest
+from support import edge, eventually, is_running, record, sync
+
+from gitbeads import Tracker
+from gitbeads.errors import AlreadyExists, CheckFailed, InvalidInput, LostRace, NothingToClaim
+from gitbeads.model import times
+
+
+def inbox(api):
+    return [(item["kind"], item["issue_id"]) for item in api.inbox()]
+
+
+def test_requests_are_listed_and_counted_only_when_named(repo):
+    api = repo.api
+    repo.add("x-1")
+    question = api.ask("x-1", "Title of the kettle?", to="Tester")["id"]
+    gate = api.add_gate("x-1", until="+1h")["id"]
+    api.request_review("x-1")
+    for found in (api.issues(all=True), api.search("title"), api.stale(days=0), api.blocked()):
+        assert [issue.id for issue in found] == ["x-1"]
+    assert (api.stats()["summary"]["total_issues"], len(api.graph().nodes)) == (1, 1)
+    assert (api.related("x-1"), api.page().total, api.prime().data.get("assigned", [])) == (
+        [],
+        1,
+        [],
+    )
+    assert "may_duplicate" not in api.create("Title of the kettle?", id="x-2").data
+    assert repo.ids("list", "-t", "gate") == repo.ids("list", "--where", f"id={gate}") == [gate]
+    assert repo.ids("list", "--where", "type=message OR priority=0") == [question]
+    assert [issue.id for issue in api.update_all(where="type=gate OR type=task", priority=0)] == [
+        "x-1",
+        "x-2",
+    ]
+    assert len(api.export_text().splitlines()) == 5
+    api.close("x-1")
+    assert (api.stats()["throughput"]["closed"], api.issues(issue_type="message")) == (1, [])
+
+
+def test_a_review_is_not_ended_as_if_it_were_work(repo):
+    repo.add("x-1")
+    review = repo.api.request_review("x-1")["id"]
+    for move in (repo.api.close, repo.api.delete, repo.api.claim):
+        with pytest.raises(InvalidInput, match="is a request"):
+            move(review)
+
+
+def test_a_check_is_proof_only_of_what_is_committed(repo):
+    repo.add("x-1")
+    repo.commit(**{".gitignore": "installed\n"}, tracked="old")
+    for name in ("installed", "untracked", "tracked"):
+        (repo.path / name).write_text("new")
+    for command in ("false | cat", "grep new untracked", "grep new tracked", "grep old tracked"):
+        assert repo.error("close", "x-1", "--check", command)["code"] == "check_failed"
+    closed = repo.api.close("x-1", check="grep new installed && git rev-parse HEAD")
+    assert (closed.status, closed.attempts[-1]["check"]["uncommitted"]) == ("closed", False)
+    assert len(repo.git("worktree", "list").splitlines()) == 1
+
+
+@pytest.mark.slow
+def test_a_check_is_stopped_at_its_limit_with_all_that_it_started(repo):
+    repo.add("x-1")
+    repo.api.set_setting("check.timeout", "1s")
+    with pytest.raises(CheckFailed, match="stopped after 1s"):
+        repo.api.close("x-1", check="sleep 90 & echo $! >../pid; wait")
+    eventually(lambda: not is_running(int((repo.path.parent / "pid").read_text())))
+
+
+def test_a_passed_check_covers_its_commit_until_a_reopening(repo):
+    api = repo.api
+    repo.add("x-1")
+    repo.commit()
+    repo.git("checkout", "-qb", "work")
+    repo.commit("Work", f="1")
+    api.set_setting("close.require", "check")
+    api.request_review("x-1", check="true")
+    repo.commit("Later", f="2")
+    with pytest.raises(InvalidInput, match="requires a check"):
+        api.close("x-1")
+    repo.git("reset", "-q", "--hard", "HEAD^")
+    repo.git("commit", "--amend", "-m", "Reworded")
+    assert api.close("x-1").status == "closed"
+    api.reopen("x-1")
+    with pytest.raises(InvalidInput, match="requires a check"):
+        api.close("x-1")
+
+
+@pytest.mark.parametrize("act", ["reopen", "comment", "handoff"])
+def test_failing_work_waits_for_a_person(repo, act):
+    repo.add("x-1")
+    for name in ("one", "two", "one"):
+        agent = Tracker(repo.path, actor=name)
+        agent.claim_next()
+        agent.attempt("x-1", "No luck", failed=True)
+        agent.release("x-1", reason="I give up")
+    with pytest.raises(NothingToClaim):
+        agent.claim_next()
+    assert (inbox(repo.api), repo.ids("ready")) == ([("failing", "x-1")], [])
+    getattr(repo.api, act)("x-1", "one")
+    assert agent.claim_next().id == "x-1"
+
+
+def test_what_nothing_will_move_is_stuck(repo, travel):
+    repo.load(
+        record("x-begun", status="in_progress", updated_at=times.format_utc(times.now())),
+        record("x-marked", status="blocked"),
+        record("x-custom", status="qa", assignee="gone"),
+        record("x-gate", issue_type="gate"),
+        record("x-gated", dependencies=[edge("x-gate")]),
+        record("x-a", dependencies=[edge("x-b")]),
+        record("x-b", dependencies=[edge("x-a")]),
+        record("x-later", status="deferred"),
+        record("x-template", is_template=True),
+        record("x-job"),
+    )
+    repo.api.update("x-begun", assignee="ann")
+    repo.api.add_gate("x-job", ci="nightly")
+    stuck = {"x-marked", "x-custom", "x-gate", "x-a"}
+    assert set(inbox(repo.api)) == {("stuck", id) for id in stuck}
+    assert ("stuck", "x-begun") in inbox(Tracker(repo.path, actor="ann"))
+    travel(4 * 24 * 60)
+    assert {id for _, id in inbox(repo.api)} == stuck | {"x-begun", "x-job"}
+
+
+@pytest.mark.parametrize("route", ["release", "put back", "hand off"])
+def test_a_clone_that_is_behind_ends_no_claim_that_was_renewed(pair, travel, route):
+    a, b = pair
+    a.api.claim("x-1")
+    b.api.sync()
+    travel(20)
+    a.api.claim("x-1", lease="2h")
+    travel(40)
+    if route == "release":
+        with pytest.raises(LostRace, match="only now heard"):
+            b.api.release("x-1")
+    elif route == "put back":
+        b.api.update("x-1", status="open")
+    else:
+        b.api.handoff("x-1", "b")
+    sync(b, a)
+    assert b.api.get("x-1").claim["actor"] == "a"
+
+
+def test_a_key_makes_again_what_was_undone_and_refuses_what_was_deleted(repo):
+    api = repo.api
+    made = api.create("Once", key="k")
+    api.undo()
+    assert (api.create("Once", key="k").id, repo.ids("ready")) == (made.id, [made.id])
+    question = api.ask(made.id, "Which?", key="k", blocking=True)
+    api.undo()
+    assert api.ask(made.id, "Which?", key="k", blocking=True)["id"] == question["id"]
+    assert repo.ids("ready") == []
+    api.delete(made.id)
+    with pytest.raises(AlreadyExists, match="has been deleted"):
+        api.create("Once", key="k")
+
+
+def test_a_keyed_plan_takes_in_its_edits(repo):
+    path = repo.path / "plan.md"
+
+    def plan(*titles):
+        path.write_text("# R\n" + "".join(f"{n}. {t}\n" for n, t in enumerate(titles, 1)))
+        return repo.beads("plan", path, "--key", "r")
+
+    plan("Build", "Deploy")
+    repo.beads("undo")
+    assert plan("Build", "Deploy").stdout.startswith("Made")
+    assert "made 2 more steps" in plan("Test", "Build", "Sign", "Deploy").stdout
+    assert "not in the plan" in plan("Test", "Build", "Sign").stderr
+    for title in ("Test", "Build", "Sign", "Deploy"):
+        [issue] = repo.api.next(limit=0)
+        assert repo.api.close(issue.id).title == title
+
+
+def test_two_clones_get_one_request_under_one_key(pair, world):
+    (path := world.path / "plan.toml").write_text(
+        'formula = "r"\n[[steps]]\nid = "tag"\ngate = {type = "human"}\n'
+    )
+    for clone in pair:
+        clone.api.plan(path, key="r")
+        clone.api.ask("x-1", "Which?", key="q")
+        clone.api.add_gate("x-1", person="", key="g")
+    sync(*pair)
+    assert [kind for kind, _ in inbox(pair[0].api)] == ["question", "gate", "gate"]
+
+
+@pytest.mark.slow
+def test_a_trailer_names_the_work_in_hand_where_git_sees_it(repo):
+    def named():
+        repo.commit("Subject\n\nOne.\n---\nTwo.")
+        return repo.git("log", "-1", "--format=%(trailers:key=Bead,valueonly)").split()
+
+    repo.beads("up")
+    repo.api.set_setting("commits.trailer", "true")
+    repo.add("tea-1", "tea-2")
+    repo.api.claim("tea-1")
+    repo.api.ask("tea-1", "Which?", blocking=True)
+    repo.api.claim("tea-2")
+    assert named() == ["tea-2"]
+    repo.api.answer("tea-1", "That")
+    assert named() == ["tea-2"]
+    repo.commit("Done\n\nCloses: tea-2")
+    assert named() == ["tea-1"]
