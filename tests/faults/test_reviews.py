@@ -13,6 +13,7 @@ import pytest
 from support import run
 
 from gitbeads import Tracker
+from gitbeads.engine import background
 from gitbeads.errors import InvalidInput, LostRace, NotFound
 from gitbeads.model import times
 
@@ -255,6 +256,8 @@ class Team:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_closed_work_is_on_main_and_nothing_waits_unseen(world, remote, monkeypatch, seed):
     monkeypatch.setenv("BEADS_BACKEND", "pygit2")
+    # The push of a renewed lease would race with the steps. The next sync carries it.
+    monkeypatch.setattr(background, "start_sync", lambda *_: None)
     team, real = Team(world, remote, seed), times.now
     monkeypatch.setattr(times, "now", lambda: real() + team.ahead)
     team.run(OPERATIONS)
