@@ -32,7 +32,8 @@ def blobs(ref):
 def issue(uid, record):
     live = {key: value for key, (_, _, value) in record.items() if value is not None}
     found = {"uid": uid, "id": live["id"]} | {key: live.get(key, DEFAULTS[key]) for key in DEFAULTS}
-    if found["status"] == "open" and any(key.startswith("claim/") for key in live):
+    is_imported = found["status"] != "open" and record["status"][1] == "import"
+    if not is_imported and any(key.startswith("claim/") for key in live):
         found["status"] = "in_progress"
     for register, status in (("closed", "closed"), ("deleted", "tombstone")):
         if register in live:

@@ -352,3 +352,102 @@ def test_a_move_of_main_takes_as_many_processes_for_many_gates_as_for_few(world,
         counts.append((on_main, len(gits(Clone(other), "ready"))))
     assert counts[0] == counts[1]
     assert counts[1][1] == 0
+
+
+@pytest.mark.parametrize("kept", ["both", "ours"])
+def test_a_conflict_that_was_resolved_by_hand(a, kept):
+    approve(a)
+    do(a, "checkout -q main")
+    edit(a, "line 10\n", "other\n")
+    a.git("merge", "work", code=1)
+    do(a, "checkout --ours text")
+    edit(a, "other\n", "other\nten\n" if kept == "both" else "other\n")
+    assert status(a) == ("closed" if kept == "both" else "in_progress")
+
+
+@pytest.mark.parametrize("how", ["approval", "trailer"])
+def test_code_that_was_reverted_and_then_written_over_has_not_landed(a, forge, how):
+    approve(a) if how == "approval" else a.commit("Done\n\nCloses: x-1", new="done")
+    do(a, "push -q origin work")
+    land(forge, "merge")
+    do(forge, "revert --no-edit -m 1 HEAD")
+    edit(forge, "line 10\n", "another\n")
+    do(forge, "push -q")
+    do(a, "fetch -q")
+    assert status(a) != "closed"
+
+
+def test_a_branch_that_was_reverted_is_reviewed_with_its_changes(a):
+    approve(a)
+    do(a, "checkout -q main", "merge --no-ff --no-edit work", "push -q")
+    assert status(a) == "closed"
+    do(a, "revert --no-edit -m 1 HEAD", "push -q", "checkout -q work")
+    a.api.reopen("x-1")
+    assert (approve(a).status, inbox(a)) == ("in_progress", [("merge", "x-1")])
+
+
+@pytest.mark.parametrize("place", ["work", "--detach"])
+def test_an_indent_is_a_later_change_under_any_name_of_the_branch(a, place):
+    do(a, f"checkout -q {place}", "push -q origin HEAD:refs/heads/agent/work :work")
+    approve(a)
+    (a.path / "new").write_text("    file")
+    do(a, "commit -qa --amend --no-edit", "push -qf origin HEAD:agent/work")
+    do(a, "checkout -q main", "merge --squash origin/agent/work", "commit -m Squashed")
+    assert inbox(a) == [("review", "x-1")]
+
+
+@pytest.mark.parametrize("move", ["reject", "reopen", "request_review"])
+def test_an_approval_by_a_clone_that_is_behind_does_not_stand(a, pair, move):
+    b = pair[1]
+    a.api.request_review("x-1")
+    sync(a, b)
+    getattr(a.api, move)("x-1", "Not yet")
+    b.api.approve("x-1")
+    sync(b, a)
+    do(a, "push -q origin work:main")
+    assert (status(a) != "closed", a.api.gates(), a.api.conflicts()) == (True, [], [])
+
+
+@pytest.mark.parametrize("route", ["close", "close --where id=", "gate open"])
+def test_approved_code_is_still_awaited_after_a_close(a, route):
+    a.api.set_setting("close.require", "review")
+    approve(a)
+    do(a, "checkout -q main")
+    a.beads(*f"{route} x-1".replace("= ", "=").split())
+    do(a, "checkout -q work")
+    assert inbox(a) == [("unlanded", "x-1")]
+    a.commit("Unreviewed", more="code")
+    do(a, "push -q origin work:main")
+    assert "changes made since its verdict" in a.api.inbox()[0]["text"]
+    assert [failure.check for failure in a.api.check()] == ["unproven"]
+
+
+@pytest.mark.parametrize("verdict", ["approve", "reject"])
+def test_a_trailer_does_not_overrule_a_verdict(a, verdict):
+    a.commit("Done\n\nCloses: x-1", more="code")
+    a.api.request_review("x-1")
+    getattr(a.api, verdict)("x-1", "So I say")
+    a.commit("Unreviewed", more="other")
+    do(a, "push -q origin work:main")
+    assert (status(a) != "closed", len(inbox(a))) == (True, 1)
+
+
+def test_an_unpushed_merge_is_in_no_export_and_frees_no_other_worktree(world, a):
+    a.add("x-2", blocked_by="x-1")
+    approve(a)
+    before = a.api.export_text()
+    do(a, f"worktree add -qb other {world.path / 'other'} main", "checkout -q main", "merge work")
+    assert (status(a), a.api.export_text()) == ("closed", before)
+    assert (a.ids("next"), Clone(world.path / "other").ids("next")) == (["x-2"], [])
+
+
+def test_a_shallow_clone_sees_a_merge_once_it_is_deepened(world, remote, a, forge):
+    approve(a)
+    a.api.sync()
+    land(forge, "merge")
+    forge.commit("Later", other="code")
+    do(forge, "push -q")
+    shallow = world.clone(remote, "shallow", "--depth=1")
+    assert status(shallow) == "in_progress"
+    do(shallow, "fetch -q --unshallow")
+    assert status(shallow) == "closed"

@@ -26,7 +26,6 @@ COMMANDS = {
     "approve": "review approve {}",
     "reject": "review reject {} No",
     "close when merged": "close {} --when-merged",
-    "land": "gate open {}",
     "close": "close {}",
     "reopen": "reopen {}",
     "delete": "delete {}",
@@ -42,7 +41,6 @@ CALLS = {
     "approve": lambda api, id: api.approve(id),
     "reject": lambda api, id: api.reject(id, "No"),
     "close when merged": lambda api, id: api.close(id, when_merged=True),
-    "land": lambda api, id: api.open_gate(id),
     "close": lambda api, id: api.close(id),
     "reopen": lambda api, id: api.reopen(id),
     "delete": lambda api, id: api.delete(id),
@@ -63,7 +61,6 @@ ACTIONS = {
     "release": ("release", {}),
     "approve": ("review", {"choice": "approve"}),
     "reject": ("review", {"choice": "reject", "text": "No"}),
-    "land": ("gate", {}),
     "close": ("close", {}),
     "reopen": ("reopen", {}),
 }
@@ -119,6 +116,11 @@ def routes(repo, stack):
         tip = repo.git("commit-tree", "-p", "main", "-m", f"Done\n\nCloses: {id}", "main^{tree}")
         repo.git("update-ref", "refs/heads/main", tip)
 
+    def merge(id):
+        repo.git("update-ref", "refs/heads/main", "work")
+        repo.api.get(id)
+        repo.commit(**{id: "More work"})
+
     by_status = {move: f"update {{}} --status {status}" for move, status in STATUSES.items()}
     by_query = {
         move: f"update --where 'id={{}} AND status!=pinned' -s {status}"
@@ -137,6 +139,8 @@ def routes(repo, stack):
         "mcp": mcp,
         "board": board,
         "bd": bd,
+        "gate": lambda: lines({"close": "gate open {}"}, command),
+        "merge": lambda: {"land": merge},
         "trailer": lambda: {"close": trailer},
     }
 
@@ -240,7 +244,9 @@ def test_every_move_from_every_state(repo, route, is_required):
                 after, wanted = observed(repo, id), expected(name, before, is_required)
                 if route == "trailer" and is_required:  # its commit is not the approved one
                     wanted = before
-                if (route, name) == ("board", "release"):  # it is a session of its own
+                if route == "gate" and state != "merging":  # there is none to open
+                    wanted = before
+                if (route, name, state) == ("board", "release", "working"):  # by another session
                     wanted = before
                 assert {key: after[key] for key in wanted} == wanted, (name, state)
                 if wanted is not before:
@@ -249,7 +255,7 @@ def test_every_move_from_every_state(repo, route, is_required):
 
 
 def test_the_command_line_has_every_move_and_the_manual_has_the_table():
-    assert COMMANDS.keys() == MOVES.keys()
+    assert COMMANDS.keys() == MOVES.keys() - {"land"}
     rows = []
     for name, move in MOVES.items():
         start = ", ".join(move.start)

@@ -44,6 +44,11 @@ def test_a_review_is_not_ended_as_if_it_were_work(repo):
     for move in (repo.api.close, repo.api.delete, repo.api.claim):
         with pytest.raises(InvalidInput, match="is a request"):
             move(review)
+    for id, change in ((review, {"issue_type": "task"}), ("x-1", {"issue_type": "gate"})):
+        with pytest.raises(InvalidInput, match="do not turn into each other"):
+            repo.api.update(id, **change)
+    with pytest.raises(InvalidInput, match="asks for"):
+        repo.api.update(review, metadata={"request": None})
 
 
 def test_a_check_is_proof_only_of_what_is_committed(repo):
@@ -53,7 +58,14 @@ def test_a_check_is_proof_only_of_what_is_committed(repo):
         (repo.path / name).write_text("new")
     for command in ("false | cat", "grep new untracked", "grep new tracked", "grep old tracked"):
         assert repo.error("close", "x-1", "--check", command)["code"] == "check_failed"
-    closed = repo.api.close("x-1", check="grep new installed && git rev-parse HEAD")
+    repo.git("update-index", "--assume-unchanged", "tracked")
+    (repo.path / ".gitignore").write_text("installed\nuntracked\n")
+    (repo.path / "venv").mkdir()
+    for name, text in ((".gitignore", "*"), ("package", "new")):
+        (repo.path / "venv" / name).write_text(text)
+    for command in ("grep new untracked", "grep new tracked"):
+        assert "not committed" in repo.error("close", "x-1", "--check", command)["message"]
+    closed = repo.api.close("x-1", check="cat installed venv/package && git rev-parse HEAD")
     assert (closed.status, closed.attempts[-1]["check"]["uncommitted"]) == ("closed", False)
     assert len(repo.git("worktree", "list").splitlines()) == 1
 
@@ -123,7 +135,7 @@ def test_what_nothing_will_move_is_stuck(repo, travel):
     assert {id for _, id in inbox(repo.api)} == stuck | {"x-begun", "x-job"}
 
 
-@pytest.mark.parametrize("route", ["release", "put back", "hand off"])
+@pytest.mark.parametrize("route", ["release", "open", "deferred", "hand off"])
 def test_a_clone_that_is_behind_ends_no_claim_that_was_renewed(pair, travel, route):
     a, b = pair
     a.api.claim("x-1")
@@ -134,10 +146,10 @@ def test_a_clone_that_is_behind_ends_no_claim_that_was_renewed(pair, travel, rou
     if route == "release":
         with pytest.raises(LostRace, match="only now heard"):
             b.api.release("x-1")
-    elif route == "put back":
-        b.api.update("x-1", status="open")
-    else:
+    elif route == "hand off":
         b.api.handoff("x-1", "b")
+    else:
+        b.api.update("x-1", status=route)
     sync(b, a)
     assert b.api.get("x-1").claim["actor"] == "a"
 
@@ -202,3 +214,23 @@ def test_a_trailer_names_the_work_in_hand_where_git_sees_it(repo):
     assert named() == ["tea-2"]
     repo.commit("Done\n\nCloses: tea-2")
     assert named() == ["tea-1"]
+
+
+def test_a_reopening_beats_failures_that_are_dated_ahead(repo, travel):
+    repo.add("x-1")
+    travel(3 * 24 * 60)
+    for number in range(3):
+        repo.api.attempt("x-1", f"Try {number}", failed=True)
+    travel(0)
+    repo.api.reopen("x-1")
+    assert repo.ids("ready") == ["x-1"]
+
+
+def test_rejected_work_goes_to_whoever_has_it_now_and_can_be_released(repo):
+    repo.add("x-1")
+    repo.api.request_review("x-1")
+    repo.api.update("x-1", assignee="bob")
+    assert repo.api.reject("x-1", "No").assignee == "bob"
+    assert "Rejected by Tester" in repo.api.log(limit=1)[0].summary
+    repo.api.release("x-1")
+    assert Tracker(repo.path, actor="cy").claim_next().id == "x-1"

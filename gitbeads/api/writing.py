@@ -163,7 +163,8 @@ class Writing(Base):
             edits = (Edit.of(transaction, id) for id in chosen)
             if when_merged:
                 return [closing.when_merged(edit, reason) for edit in edits]
-            return [write.close(e, reason, no_code=no_code or where is not None) for e in edits]
+            with transaction.in_bulk(where is not None):
+                return [write.close(edit, reason, no_code=no_code) for edit in edits]
 
         return closing.checked(self._space, chosen, check, work)
 
@@ -174,11 +175,8 @@ class Writing(Base):
         """`update` in one commit, for these issues and those that `issues(where=...)` lists."""
 
         def work(transaction: Transaction) -> list[Issue]:
-            transaction.is_bulk = where is not None
-            try:
+            with transaction.in_bulk(where is not None):
                 return [self.update(id, **changes) for id in self._chosen(ids, where)]
-            finally:
-                transaction.is_bulk = False
 
         return self._space.writer.run(work)
 

@@ -110,7 +110,7 @@ def _grant_one(edit: Edit, request: Request, confirmed: bool) -> Document:
     edit.transaction.index.settle()
     [issue] = documents.load(edit.db, [n])
     explain(edit.db, n, issue, times.now())
-    if request.ids and (why := foundations.lacking(edit.transaction.context, edit.db).get(n)):
+    if why := foundations.lacking(edit.transaction.context, edit.db, even_merged=True).get(n):
         issue.data.setdefault("blocked_reasons", []).append(why)
     return {"uid": issue.uid, "data": issue.data, "earlier": earlier, "was_begun": was_begun}
 
@@ -128,8 +128,8 @@ def _best(transaction: Transaction, request: Request) -> Edit:
     for best in ranking.rank(db, offered, 1, request.recent):
         return Edit(transaction, queries.identity(db, best.row)[0])
     hint = "`git beads blocked` and `git beads inbox` say what is waiting, and why."
-    for n, why in list(foundations.lacking(space, db).items())[:1]:
-        hint = f"{queries.identity(db, n)[1]} is ready, but {why}. Get that, and try again."
+    if excuse := foundations.excuse(space, db):
+        hint = f"{excuse}. Get that, and try again."
     raise NothingToClaim("there is no ready work to claim", hint)
 
 
@@ -171,7 +171,8 @@ def release(
         edit = Edit.of(transaction, typed)
         edit.to_main = True
         held = holder(edit.draft.record)
-        edit.move("release", force=force)
+        if edit.move("release", force=force) and not edit.draft.changed:
+            edit.warn(f"{edit.name} was not claimed")
         if reason is not None:
             edit.add_entry("comment", f"Released: {reason}")
         return edit.saved(f"Release {edit.name}"), bool(held and held.confirmed)

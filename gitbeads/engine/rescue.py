@@ -32,7 +32,7 @@ def read(context: Context, objects: Objects) -> list[Document]:
 
 def _records(db: Database) -> list[Document]:
     """Issues and memories, as lines for `import`."""
-    issues = documents.stored(db, Selection(db).rows("id")).values()
+    issues = documents.stored(db, Selection(db).rows("id"), committed=True).values()
     found = [{k: v for k, v in i.fields.items() if k != "claim"} | {"_uid": i.uid} for i in issues]
     return found + [
         {"_type": "memory", "key": doc.get("key"), "value": doc["value"]}

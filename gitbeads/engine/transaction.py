@@ -123,6 +123,14 @@ class Transaction:
         return bool(value_of(record, "closed") or value_of(record, "deleted"))
 
     @contextmanager
+    def in_bulk(self, is_bulk: bool) -> Iterator[None]:
+        self.is_bulk = is_bulk
+        try:
+            yield
+        finally:
+            self.is_bulk = False
+
+    @contextmanager
     def assuming(self) -> Iterator[None]:
         self.is_assuming = True
         try:

@@ -26,7 +26,7 @@ from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues.read import scope
 from gitbeads.model import ids, times
-from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT
+from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT, request_kind
 from gitbeads.model.text import as_markdown, count, lines, some, to_json
 from gitbeads.model.types import Document
 from gitbeads.store.layout import MEMORIES
@@ -51,7 +51,7 @@ def records(db: Database, where: str | None = None) -> Iterator[Document]:
     """Every issue by id, deleted ones too, then every memory by key; or the issues of a query."""
     rows = _chosen(db, where).rows("id")
     for start in range(0, len(rows), _CHUNK):
-        issues = documents.stored(db, rows[start : start + _CHUNK])
+        issues = documents.stored(db, rows[start : start + _CHUNK], committed=True)
         for issue in map(issues.__getitem__, rows[start : start + _CHUNK]):
             issue.data.pop("claim", None)
             # With its uid, an issue that goes through a file is still the same issue.
@@ -67,7 +67,9 @@ def records(db: Database, where: str | None = None) -> Iterator[Document]:
 
 
 def _live(found: Iterable[Document]) -> Iterator[Document]:
-    return (record for record in found if record.get("status", "tombstone") != "tombstone")
+    """The work among them, for a file that people read."""
+    live = (record for record in found if record.get("status", "tombstone") != "tombstone")
+    return (record for record in live if not request_kind(record))
 
 
 def _jsonl(found: Iterable[Document]) -> Iterator[str]:

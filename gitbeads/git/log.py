@@ -110,6 +110,10 @@ def changed_files(repo: Repo, *revisions: str) -> dict[str, Changed]:
     return found
 
 
+def files_between(repo: Repo, base: str, tip: str) -> list[str]:
+    return repo.git("diff-tree", "-r", "-z", "--name-only", base, tip).split("\0")[:-1]
+
+
 def patch_id(repo: Repo, base: str, tip: str) -> str:
     """The id of all the change between two commits, as one squashed commit would have it."""
     patch = repo.try_git("diff", *_PATCH, base, tip, "--", offline=True).stdout
@@ -126,7 +130,7 @@ def patch_ids(repo: Repo, *revisions: str) -> list[str]:
 def _patch_ids(repo: Repo, patches: str) -> list[str]:
     if not patches:
         return []
-    listed = repo.git("patch-id", "--stable", stdin=patches.encode(errors="surrogateescape"))
+    listed = repo.git("patch-id", "--verbatim", stdin=patches.encode(errors="surrogateescape"))
     return [line.split()[0] for line in listed.splitlines()]
 
 

@@ -247,6 +247,10 @@ class Repo:
         """There are several where two clones have each merged the other's changes."""
         return [*map(Oid, self.try_git("merge-base", "--all", one, other).stdout.split())]
 
+    def shallow_commits(self) -> str:
+        """Where the history of a shallow clone is cut off; "" for a whole one."""
+        return read_text(os.path.join(self.common_dir, "shallow"))
+
     def missing_objects(self, revisions: Sequence[str]) -> list[str]:
         """What a partial clone's filter left out of a range of commits."""
         listed = self.git("rev-list", "--objects", "--missing=print", *revisions).splitlines()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from gitbeads.git import process
 from gitbeads.git.repo import Repo
 
 _UNDER_WAY = {
@@ -58,25 +59,47 @@ def committed_copy(repo: Repo, commit: str | None) -> Iterator[str]:
         try:
             if commit:
                 repo.git(*quiet, "add", "--detach", folder, commit)
-            ignored = repo.git(
-                "--no-optional-locks",
-                "status",
-                "--porcelain",
-                "-z",
-                "--ignored=matching",
-                "-unormal",
-            )
-            linked = [entry[3:] for entry in ignored.split("\0") if entry.startswith("!! ")]
-            staged = repo.git("ls-files", "--stage", "-z").split("\0")
-            linked += [entry.partition("\t")[2] for entry in staged if entry.startswith("160000")]
-            for path in (path.rstrip("/") for path in linked):
+            for path in [*_installed(repo, folder), *_listed(repo, "--stage", "160000")]:
                 with suppress(OSError):
                     os.rmdir(f"{folder}/{path}")
-                with suppress(OSError):  # it is in a folder that is not committed
+                with suppress(OSError):
+                    os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
                     os.symlink(f"{repo.cwd}/{path}", f"{folder}/{path}")
             yield folder
         finally:
             repo.try_git(*quiet, "remove", "--force", "--force", folder)
+
+
+def _installed(repo: Repo, copy: str) -> list[str]:
+    """What git ignores, less what only an uncommitted `.gitignore` hides."""
+    listed = repo.git(
+        "--no-optional-locks", "status", "--porcelain", "-z", "--ignored=matching", "-unormal"
+    )
+    entries = [(entry[:2], entry[3:]) for entry in listed.split("\0")]
+    ignored = [path for state, path in entries if state == "!!"]
+    if any(path.endswith(".gitignore") for state, path in entries if state != "!!"):
+        asked = os.fsencode("\0".join(ignored))
+        kept = process.run(["check-ignore", "-z", "--stdin"], copy, stdin=asked).stdout.split("\0")
+        # A virtual environment, for one, has a `.gitignore` that hides all of it.
+        whole = tuple(
+            path.removesuffix(".gitignore") for path in ignored if path.endswith("/.gitignore")
+        )
+        ignored = [path for path in ignored if path in kept or path.startswith(whole)]
+    return [path.rstrip("/") for path in ignored]
+
+
+def unwatched(repo: Repo) -> list[str]:
+    """The files whose changes git was told to overlook."""
+    return [
+        path for path in _listed(repo, "-v", "h", "s", "S") if os.path.lexists(f"{repo.cwd}/{path}")
+    ]
+
+
+def _listed(repo: Repo, option: str, *starts: str) -> list[str]:
+    """The tracked files whose line in that form of `ls-files` begins so."""
+    entries = repo.git("ls-files", "-z", option).split("\0")
+    gap = "\t" if option == "--stage" else " "
+    return [entry.partition(gap)[2] for entry in entries if entry.startswith(starts)]
 
 
 def committed_files(repo: Repo, commit: str, paths: list[str]) -> dict[str, tuple[str, str]]:

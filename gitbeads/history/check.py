@@ -63,6 +63,10 @@ def check(
                 for n, issue in zip(rows, documents.load(db, rows), strict=True)
                 for word in _never_had(db, n, issue)
             ]
+            for wait in awaited.load(db):
+                if wait.kind == "closed" and wait.unproven():
+                    name = queries.identity(db, queries.row_of(db, wait.uid) or 0)[1]
+                    failures.append(Failure("unproven", name, f"{name} landed with later changes"))
         named = zip(listed, mentioned(db, repo, messages), strict=True)
         for uid, commit in {uid: commit for commit, uids in named for uid in uids}.items():
             [issue] = documents.load(db, [n := queries.row_of(db, uid) or 0])
@@ -83,8 +87,7 @@ def _handed_in(db: Database, commits: set[Oid], branch: str) -> set[str]:
     return {
         queries.identity(db, queries.row_of(db, wait.issue) or 0)[1]
         for wait in (awaited.load(db) if commits else [])
-        if wait.kind in ("review", "closing")
-        and (wait.tip in commits or wait.branch == branch != "")
+        if wait.kind in ("review", "closing") and (wait.tip in commits or branch in wait.branches)
     }
 
 

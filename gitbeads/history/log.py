@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gitbeads.engine import at_time
+from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, LostRace, NotFound
@@ -217,7 +218,9 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
         if others := _builders(transaction, uid, draft.record, after):
             raise LostRace(
                 f"{some(others)} built on {edit.name} since it was made; nothing was undone",
-                f"To remove it all the same, run `git beads delete {edit.name}`.",
+                f"See `git beads show {edit.name}`."
+                if edit.is_request
+                else f"To remove it all the same, run `git beads delete {edit.name}`.",
             )
         edit.set_state("deleted", {"at": edit.now, "by": draft.actor, "reason": UNDONE})
     else:
@@ -255,13 +258,13 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
 
 def _require_still_wanted(transaction: Transaction, uid: Uid) -> None:
     """A review, or the wait for a merge, does not come back for work that has moved on."""
-    request = Edit(transaction, uid).draft.get("metadata/request")
-    if isinstance(request, dict) and (about := requests.subject(transaction.db, uid)):
+    if Edit(transaction, uid).is_request and (about := requests.subject(transaction.db, uid)):
         edit = Edit(transaction, about)
         is_taken = edit.state in DONE and _is_anothers(transaction, edit.draft.record)
-        if is_taken or edit.draft.get("closed") or edit.draft.get("deleted"):
+        is_asked_again = sum(one["open"] and is_verdict(one) for one in edit.requests()) > 1
+        if is_taken or is_asked_again or edit.draft.get("closed") or edit.draft.get("deleted"):
             raise LostRace(
-                f"{edit.name} has been claimed or closed since; nothing was undone",
+                f"{edit.name} has moved on since; nothing was undone",
                 f"See `git beads show {edit.name}`.",
             )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitbeads.index.database import Database
 from gitbeads.model import quickjson
-from gitbeads.model.schema import ABOUT
+from gitbeads.model.schema import ABOUT, branches_of
 from gitbeads.model.types import Document, Uid
 
 
@@ -17,7 +17,8 @@ class Awaited:
         self.issue = issue
         self.code = code
         self.tip: str = code["tip"]
-        self.branch = str(code.get("branch") or "")
+        self.branches = branches_of(code)
+        self.branch = next(iter(self.branches), "")
         #: What its branch went on to. Each says in `same` whether it is the same work.
         self.later: list[Document] = []
         #: For those of these tips that are known to have landed: a commit that has them.
@@ -29,7 +30,7 @@ class Awaited:
         return [code for code in self.later if not code.get("same")]
 
     def unproven(self) -> Document | None:
-        """For a gate that is still shut: the code that has landed, and lacks a verdict."""
+        """While it is still awaited: the code that has landed, and lacks a verdict."""
         return next((c for c in [*self.changes[::-1], self.code] if c["tip"] in self.landed), None)
 
 
@@ -70,5 +71,5 @@ def summary(db: Database) -> str:
 
 
 def is_on(db: Database, branch: str) -> bool:
-    query = "SELECT 1 FROM marks WHERE what = 'code' AND field = ?"
+    query = "SELECT 1 FROM marks WHERE what = 'code' AND instr(field, ?)"
     return db.execute(query, (ascii(branch),)).fetchone() is not None

@@ -149,8 +149,8 @@ CREATE INDEX marked ON marks (uid);
 CREATE INDEX by_mark ON marks (what);
 
 -- Registers that issues will get once this clone's default branch is pushed. They are in no
--- commit, and are joined to the records as those are put in.
-CREATE TABLE unpushed (uid TEXT PRIMARY KEY, registers TEXT) WITHOUT ROWID;
+-- commit, and are joined to the records as those are put in. `committed` is the JSON without them.
+CREATE TABLE unpushed (uid TEXT PRIMARY KEY, registers TEXT, committed BLOB) WITHOUT ROWID;
 
 -- Code commits that name an issue in a trailer. `change` stays the same through a rebase.
 CREATE TABLE commits (

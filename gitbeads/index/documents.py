@@ -20,14 +20,14 @@ _SUMMARY = (
 _SUMMARY_KEYS = ("id", "title", "status", "priority", "issue_type", "dependency_type")
 
 
-def stored(db: Database, rows: Sequence[int]) -> dict[int, Issue]:
-    """The issues with what is stored of them, and nothing derived."""
+def stored(db: Database, rows: Sequence[int], *, committed: bool = False) -> dict[int, Issue]:
+    """The issues, with nothing derived; if `committed`, not even from a merge that is unpushed."""
     wanted = (among(rows),)
+    query = f"SELECT n, uid, packed FROM issues JOIN docs USING (n) WHERE n IN {EACH}"
+    real = dict(db.execute("SELECT uid, committed FROM unpushed")) if committed else {}
     issues = {
-        n: Issue(uid, packing.unpack(packed))
-        for n, uid, packed in db.execute(
-            f"SELECT n, uid, packed FROM issues JOIN docs USING (n) WHERE n IN {EACH}", wanted
-        )
+        n: Issue(uid, packing.unpack(real.get(uid, packed)))
+        for n, uid, packed in db.execute(query, wanted)
     }
     # An edge made before its target existed, and one made after, are the same edge.
     for src, kind, target, detail, _ in db.execute(

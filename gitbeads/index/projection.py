@@ -68,7 +68,7 @@ class Projection:
         #: The table of that name.
         self.unpushed: dict[Uid, Record] = {
             uid: {key: tuple(register) for key, register in quickjson.loads(registers).items()}
-            for uid, registers in db.execute("SELECT * FROM unpushed")
+            for uid, registers in db.execute("SELECT uid, registers FROM unpushed")
         }
 
     def assume(self, uid: Uid, registers: Record) -> None:
@@ -76,7 +76,7 @@ class Projection:
         self.db.execute("DELETE FROM unpushed WHERE uid = ?", (uid,))
         self.unpushed.pop(uid, None)
         if registers:
-            self._insert("unpushed", (uid, to_json(registers)))
+            self._insert("unpushed", (uid, to_json(registers), None))
             self.unpushed[uid] = registers
 
     def follow(
@@ -120,6 +120,8 @@ class Projection:
     def put(self, kind: str, uid: Uid, record: Record) -> None:
         """Index a record. An empty one is removed."""
         if kind == layout.ISSUES and uid in self.unpushed:
+            _, packed = packing.pack(issue_view(uid, record)[0])
+            self.db.execute("UPDATE unpushed SET committed = ? WHERE uid = ?", (packed, uid))
             record = merge(record, self.unpushed[uid])
         # Without an id, it is only main's claim on an issue that an isolated branch made.
         view = issue_view(uid, record) if kind == layout.ISSUES and "id" in record else None

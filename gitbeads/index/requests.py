@@ -78,11 +78,19 @@ def due(db: Database, now: int) -> list[Uid]:
     return [uid for (uid,) in db.execute(query, (now,))]
 
 
-def orphans(db: Database) -> list[tuple[Uid, Uid, str, str]]:
-    """(its uid, and its issue's uid, id and status) of each open request whose issue has ended."""
+def orphans(db: Database) -> list[tuple[Uid, Uid | None, str]]:
+    """(uid, its issue if that has ended, why) of each open request that has lost its point.
+
+    That is also so of an approval's gate, where a rejection made elsewhere has beaten the approval.
+    """
     return db.execute(
-        f"""SELECT own.uid, about.uid, about.id, about.status
-        FROM (SELECT n, uid FROM {PENDING} AND request) own {_WITH_SUBJECT}
-        AND about.status IN ('closed', 'tombstone')
-        AND about.uid NOT IN (SELECT uid FROM unpushed)"""
+        f"""WITH own AS (SELECT n, uid, type FROM {PENDING} AND request)
+        SELECT own.uid, about.uid, 'Withdrawn, as ' || about.id || ' has ended'
+        FROM own {_WITH_SUBJECT} AND about.status IN ('closed', 'tombstone')
+            AND about.uid NOT IN (SELECT uid FROM unpushed)
+        UNION ALL SELECT own.uid, NULL, 'Withdrawn, as its approval does not stand'
+        FROM own CROSS JOIN docs gate CROSS JOIN issues review CROSS JOIN docs verdict
+        WHERE own.type = 'gate' AND gate.n = own.n AND verdict.n = review.n
+            AND review.uid = json_extract(gate.doc, '$.metadata.request.review')
+            AND json_extract(verdict.doc, '$.metadata.request.approved') IS NOT 1"""
     ).fetchall()

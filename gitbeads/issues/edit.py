@@ -119,11 +119,21 @@ class Edit(Work):
             if name == "status":
                 self.set_status(value)
             elif name == "issue_type":
-                self.draft.set(name, vocabulary.issue_type(self.db, value))
+                self._set_type(vocabulary.issue_type(self.db, value))
             elif name in schema.LONG_TEXTS:
                 self._set_text(name, value)
             else:
                 self.draft.set(name, value)
+
+    def _set_type(self, word: str) -> None:
+        was = self.draft.get("issue_type")
+        is_request = word in schema.REQUEST_TYPES.values() or self.is_request
+        if is_request and word != was and "created_at" not in self.draft.changed:
+            raise InvalidInput(
+                f"{self.name} is a {was}, and work and requests do not turn into each other",
+                "Make a request with `ask`, `review request` or `gate add`.",
+            )
+        self.draft.set("issue_type", word)
 
     def _set_text(self, name: str, text: str | None) -> None:
         old = text_of(self.draft.record, name)
@@ -212,12 +222,12 @@ class Edit(Work):
             self.set_state("closed", closed | ({"reason": reason} if reason else {}))
             self.draft.set("code", None if no_code else self.draft.get("code"))
             return
-        has_none = no_code or self.transaction.is_bulk or not self._may_have_code()
-        code = {} if has_none and not self.required() else self.code()
+        is_ours = not (no_code or self.transaction.is_bulk) and self._may_have_code()
+        code = self.code() if is_ours or self.required() else {}
+        awaited = code if is_ours else self.handed_in()
         if self.move("close", code=code):
             self.set_closed(reason)
-            is_awaited = code.get("patch") and not has_none
-            self.draft.set("code", code | {"at": self.now} if is_awaited else None)
+            self.set_code({} if no_code else awaited)
 
     def _may_have_code(self) -> bool:
         gave_way = any(any(self.draft.members(f"dep/{kind}/")) for kind in schema.GIVING_WAY)
@@ -242,12 +252,7 @@ class Edit(Work):
 
     def bring_back(self, key: str, value: Value) -> None:
         """Write a value from the history. One that closes the issue is a move like any other."""
-        if (
-            key == "closed"
-            and value
-            and self.status != "closed"
-            and not self.draft.get("metadata/request")
-        ):
+        if key == "closed" and value and self.status != "closed" and not self.is_request:
             self.move("close", code=self.code())
         self.draft.stamp(key, value)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 from gitbeads.engine.transaction import Transaction
-from gitbeads.errors import LostRace
+from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.index import documents, names, queries
 from gitbeads.index.queries import UNFINISHED, Selection
 from gitbeads.issues import edges
@@ -40,7 +40,10 @@ class Relations(NamedTuple):
             edit.add_edge(kind, target, may_be_missing=True)
         for label in listed(self.labels):
             edit.set_label(label, True)
-        edit.set_metadata(self.metadata or {})
+        held, given = edit.draft.get("metadata/request"), self.metadata or {}
+        if edit.is_request and given.get("request", held) != held:
+            raise InvalidInput(f"that would change what {edit.name} asks for", "Use another key.")
+        edit.set_metadata(given)
 
 
 def create(

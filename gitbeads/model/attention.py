@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from gitbeads.model.ids import is_oid
 from gitbeads.model.records import value_of
-from gitbeads.model.schema import LONG_TEXTS, request_kind
+from gitbeads.model.schema import LONG_TEXTS, branches_of, request_kind
 from gitbeads.model.text import to_json
-from gitbeads.model.types import Document, Record
+from gitbeads.model.types import Document, Record, Register
 
 #: This many failed attempts, with no act of a person since, are work that keeps failing.
 FAILURES = 3
@@ -32,13 +32,22 @@ def marks(record: Record, doc: Document) -> list[Mark]:
     return found
 
 
+def attempts(record: Record) -> list[Register]:
+    """Less those that a reopening or a handover came after, although their stamps are later."""
+    return [
+        register
+        for key, register in record.items()
+        if key.startswith("attempt/") and isinstance(register[2], dict)
+        if not value_of(record, key.replace("attempt/", "spent/"))
+    ]
+
+
 def failures(record: Record) -> list[tuple[int, str, str]]:
     """For work that keeps failing: (time, actor, text) of the failures since a person last acted.
 
     A reopening and a handover are such acts. So are the words of anybody who has not failed at it.
     """
-    tried = [(*held[:2], held[2]) for key, held in record.items() if key.startswith("attempt/")]
-    tried = [one for one in tried if isinstance(one[2], dict)]
+    tried = attempts(record)
     failed = sorted((time, by, str(v.get("text"))) for time, by, v in tried if v.get("failed"))
     if len(failed) < FAILURES:
         return []
@@ -70,6 +79,7 @@ def _code_marks(record: Record, doc: Document) -> list[Mark]:
         return found
     if is_oid(code.get("tip")):
         is_built = kind == "closed" and value_of(record, f"landed/{code['tip']}")
-        branch = ascii(str(code.get("branch") or ""))
-        found.append(("built" if is_built else "code", branch, kind, to_json(code)))
+        found.append(
+            ("built" if is_built else "code", ascii(branches_of(code)), kind, to_json(code))
+        )
     return found

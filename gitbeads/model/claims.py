@@ -46,6 +46,14 @@ def claims(record: Record) -> list[Claim]:
     return sorted(found)
 
 
+def is_held(record: Record) -> bool:
+    """Whether a claim decides its status. A move ends each claim that it sees, so one that is left
+    was made or renewed elsewhere meanwhile. An import ends none, and its status stands."""
+    _, actor, status = record.get("status", (0, "", None))
+    is_overruled = status not in (None, "open", "in_progress") and actor == "import"
+    return not is_overruled and holder(record) is not None
+
+
 def holder(record: Record) -> Claim | None:
     """The claim that counts, whether or not its lease has run out."""
     held = None

@@ -45,7 +45,7 @@ MOVES = {
     "claim": Move(_UNDONE, "working", DONE, needs=("free",), claim="stays", assignee="the actor"),
     "start": Move(_UNDONE, "working", idle=DONE, claim="stays"),
     "release": Move(
-        ("working",), "open", DONE, ("open", "on hold", *DONE, "closed"), ("free",), "ends", "goes"
+        ("open", "working"), "open", DONE, ("on hold", *DONE, "closed"), ("free",), assignee="goes"
     ),
     "put back": Move(_UNFINISHED, "open", assignee="holder goes"),
     "hold": Move(_UNFINISHED, "on hold", assignee="holder goes"),

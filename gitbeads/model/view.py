@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitbeads.errors import BeadsError
 from gitbeads.model import limits, times
-from gitbeads.model.claims import holder
+from gitbeads.model.claims import holder, is_held
 from gitbeads.model.ids import derive_uid
 from gitbeads.model.records import latest, values
 from gitbeads.model.schema import COMPOUNDS, DERIVED, FIELDS
@@ -65,7 +65,8 @@ def issue_view(uid: Uid, record: Record) -> tuple[Document, list[Edge]]:
                 if isinstance(state.get(member), str):
                     doc[name] = state[member]
 
-    if "claim" in sets and doc["status"] in ("open", "in_progress") and (claim := holder(record)):
+    has_ended = doc["status"] in ("closed", "tombstone")
+    if "claim" in sets and not has_ended and is_held(record) and (claim := holder(record)):
         doc |= {"status": "in_progress", "assignee": claim.actor, "claim": claim.view()}
     if (metadata := _metadata(live.get("metadata"), sets["metadata"])) is not None:
         doc["metadata"] = metadata

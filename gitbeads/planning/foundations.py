@@ -1,14 +1,15 @@
-"""Work that builds on code which was closed on a branch, and which this checkout does not have."""
+"""Work that builds on closed work whose code this checkout does not have."""
 
 from __future__ import annotations
 
-import os
+from collections.abc import Iterable
 
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
-from gitbeads.index import awaited
+from gitbeads.index import awaited, queries
 from gitbeads.index.database import Database
 from gitbeads.model.schema import BLOCKERS, PARENT, WAITS_FOR
+from gitbeads.model.types import Document
 
 #: (uid, id, row): a closed issue, and what is free now that it or its epic no longer blocks it.
 _BUILDERS = f"""
@@ -28,35 +29,48 @@ _BUILDERS = f"""
 """
 
 
-def lacking(context: Context, db: Database) -> dict[int, str]:
-    """By row: what it lacks, and how to get that."""
+def lacking(context: Context, db: Database, *, even_merged: bool = False) -> dict[int, str]:
+    """By row: the code that it lacks, and where that is.
+
+    Work that was closed by its merge counts only while that is not pushed, unless `even_merged`.
+    """
     builders = [] if context.at or context.copy_of else db.execute(_BUILDERS).fetchall()
-    if not builders:
+    unpushed = {uid for (uid,) in db.execute("SELECT uid FROM unpushed")}
+    waits = [
+        wait
+        for uid in {uid for uid, _, _ in builders}
+        for wait in (*awaited.load(db, "code", uid), *awaited.load(db, "built", uid))
+        if wait.kind == "closed" and (even_merged or uid in unpushed or not wait.code.get("merged"))
+        # A shallow clone cannot tell what has landed long ago, and most likely has it.
+        if not (wait.landed and context.repo.shallow_commits())
+    ]
+    if not waits:
         return {}
     from gitbeads.engine.branching import landing
 
-    repo, position = context.repo, Position(context.repo, db, {})
+    position = Position(context.repo, db, {})
     head = position.commit_of(context.branch) or position.commit_of("")
-    uids = {uid for uid, _, _ in builders}
-    waits = [
-        wait for uid in uids for what in ("code", "built") for wait in awaited.load(db, what, uid)
-    ]
-    forms = {
-        wait: [wait.code, *wait.later, *({"tip": commit} for commit in wait.landed.values())]
-        for wait in waits
-        # A shallow clone cannot tell what has landed long ago, and most likely has it.
-        if wait.kind == "closed"
-        and not (wait.landed and os.path.exists(f"{repo.common_dir}/shallow"))
-    }
-    codes = (code for found in forms.values() for code in found)
-    here = landing.landed(repo, codes, head) if head else set()
+
+    def here(codes: Iterable[Document]) -> set[str]:
+        return landing.landed(context.repo, codes, head) if head else set()
+
+    found = here({"tip": commit} for wait in waits for commit in wait.landed.values())
+    waits = [wait for wait in waits if found.isdisjoint(wait.landed.values())]
+    found = here(code for wait in waits for code in (wait.code, *wait.later))
     where = {
         wait.issue: position.default if wait.landed else wait.branch or wait.tip[:12]
-        for wait, found in forms.items()
-        if not any(code["tip"] in here for code in found)
+        for wait in waits
+        if not any(code["tip"] in found for code in (wait.code, *wait.later))
     }
     return {
         n: f"this checkout lacks the code of {name}, which is on {where[uid]}"
         for uid, name, n in builders
         if uid in where
     }
+
+
+def excuse(context: Context, db: Database) -> str:
+    """Why some work that is ready is not offered here; "" if all is."""
+    for n, why in lacking(context, db).items():
+        return f"{queries.identity(db, n)[1]} is ready, but {why}"
+    return ""

@@ -97,6 +97,8 @@ def next_issues(
 
     def work(db: Database) -> Issues:
         ranked = rank(db, offered(space, db, filters), limit, recent)
+        if not ranked and not filters.get("ids") and (excuse := foundations.excuse(space, db)):
+            space.notify(excuse)
         page = Issues(documents.load(db, [choice.row for choice in ranked]))
         for issue, choice in zip(page, ranked, strict=True):
             issue.data |= {"score": round(choice.score, 1), "reasons": choice.reasons}

@@ -21,7 +21,7 @@ def shared(transaction: Transaction, typed: str) -> Edit:
 def subject(transaction: Transaction, typed: str) -> Edit:
     """The issue that was named, or that the named request is about."""
     edit = shared(transaction, typed)
-    about = requests.subject(edit.db, edit.uid) if edit.draft.get("metadata/request") else None
+    about = requests.subject(edit.db, edit.uid) if edit.is_request else None
     return shared(transaction, about) if about else edit
 
 
@@ -69,8 +69,13 @@ def make(
 
 def finish(transaction: Transaction, request: Request, outcome: str, **details: object) -> None:
     edit = shared(transaction, request["uid"])
-    edit.set_metadata({"request": request["details"] | details | {"ended_by": edit.draft.actor}})
-    edit.set_closed(outcome)
+    ended = request["details"] | details | {"ended_by": edit.draft.actor}
+    if details.get("approved"):  # it loses to a rejection that this clone has not seen
+        edit.draft.set_weakly("metadata/request", ended)
+        edit.set_closed(outcome, after=0)
+    else:
+        edit.set_metadata({"request": ended})
+        edit.set_closed(outcome)
     edit.save(f"Close {request['kind']} {edit.name}: {outcome}")
 
 

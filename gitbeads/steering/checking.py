@@ -39,6 +39,7 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
         raise InvalidInput("a check needs a working tree", "Run it in a clone that has one.")
     commit = repo.resolve("HEAD")
     uncommitted = [change.path for change in worktree.changes(repo, each_file=False)]
+    uncommitted += worktree.unwatched(repo)
     where = (commit or "no commit")[:12]
     hint = "Mend the work, and try again."
     code, tail = _run(repo, command, repo.worktree)
@@ -67,7 +68,7 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
 
 
 def _run(repo: Repo, command: str, folder: str) -> tuple[int, str]:
-    """Its exit code, and the end of its output. Nothing that it started outlives it."""
+    """Its exit code, and the end of its output. Its process group ends with it."""
     limit = repo.setting(keys.CHECK_TIMEOUT) or limits.CHECK_TIME
     seconds, remark = times.duration(limit) / times.SECOND, ""
     with tempfile.TemporaryFile() as output:

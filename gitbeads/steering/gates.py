@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from gitbeads.engine.branching import landing
-from gitbeads.engine.lifecycle import following
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, NotFound
 from gitbeads.index import requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import times
 from gitbeads.model.shapes import Request
-from gitbeads.model.types import Document, Uid
+from gitbeads.model.types import Document
 from gitbeads.steering import asking
 
 
@@ -78,7 +77,8 @@ def open_by_hand(transaction: Transaction, typed: str, reason: str | None) -> li
     for gate in found:
         if gate["details"].get("closes"):
             about = asking.subject(transaction, gate["uid"])
-            following.close_by_gate(about, Uid(gate["uid"]), outcome, by_hand=True)
-        else:
-            asking.finish(transaction, gate, outcome)
+            with transaction.in_bulk(True):  # its code is the gate's, whatever is checked out
+                about.close(str(gate["details"].get("reason") or outcome))
+            about.save(f"Close {about.name}")
+        asking.finish(transaction, gate, outcome)
     return [asking.current(Edit.of(transaction, gate["uid"])) for gate in found]

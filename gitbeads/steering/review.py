@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from gitbeads.engine.branching import landing
 from gitbeads.engine.lifecycle import later, proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, NotFound
 from gitbeads.git import worktree
 from gitbeads.index import awaited
 from gitbeads.issues.edit import Edit
-from gitbeads.model import ids, limits
-from gitbeads.model.schema import ME, Issue
+from gitbeads.model import ids, limits, times
+from gitbeads.model.schema import ME, Issue, branches_of, code_of
 from gitbeads.model.shapes import Request
 from gitbeads.model.text import some
 from gitbeads.model.types import Document
@@ -19,6 +20,11 @@ from gitbeads.steering import asking, closing
 def request(transaction: Transaction, typed: str, note: str | None, to: str | None) -> Request:
     edit, repo = asking.shared(transaction, typed), transaction.context.repo
     code = transaction.checked_out()
+    # A branch that was merged and then reverted seems to have no changes of its own.
+    earlier = [
+        one["details"] for one in edit.requests() if one["details"].get("tip") == code.get("tip")
+    ]
+    code = code if code.get("patch") or not earlier else code_of(earlier[0])
     edit.move("request review", code=code)
     if repo.worktree and (changes := worktree.changes(repo, each_file=False)):
         code = code | {"uncommitted": True}
@@ -54,15 +60,18 @@ def approve(transaction: Transaction, typed: str, note: str | None) -> Issue:
             f"{actor} asked for this review, and this project requires another's",
             "Give each agent a name of its own, with BEADS_ACTOR.",
         )
-    code = {key: value for key, value in review["details"].items() if key != "uncommitted"}
+    code = code_of(review["details"])
+    repo, tip = transaction.context.repo, str(code.get("tip"))
+    if names := landing.pushed_as(repo, transaction.position, tip, str(code.get("branch"))):
+        code["pushed_as"] = list(dict.fromkeys([*branches_of(code | {"branch": ""}), *names]))
     _warn_of_what_is_left_out(edit, review)
     # Two clones that both approve it make one gate.
     ended = Edit.of(transaction, review["uid"]).draft.record.get("closed", (0,))[0]
     gate = ids.derive_uid("approval", review["uid"], str(ended))
-    edit.move("approve")
+    edit.move("approve", judged=review["uid"])
     verdict = f"Approved by {actor}" + (f": {note}" if note else "")
     asking.finish(transaction, review, verdict, approved=True)
-    return closing.await_merge(edit, verdict, code, gate)
+    return closing.await_merge(edit, verdict, code | {"review": review["uid"]}, gate)
 
 
 def _of_later_changes(edit: Edit) -> Request:
@@ -103,12 +112,14 @@ def reject(transaction: Transaction, typed: str, reason: str) -> Issue:
     ]
     if not judged and edit.state != "merging":
         raise _not_waiting(edit)
-    author = judged[-1]["by"] if judged else str(edit.draft.get("assignee") or edit.draft.actor)
+    assigned, _, author = edit.draft.record.get("assignee", (0, "", None))
+    if judged and not (author and assigned > (times.instant(judged[-1]["created_at"]) or 0)):
+        author = judged[-1]["by"]  # unless it was given to somebody else since
     verdict = f"Rejected by {transaction.context.actor}: {reason}"
-    edit.move("reject")
+    edit.move("reject", judged=judged[-1]["uid"] if judged else "")
     for review in judged[-1:]:
         asking.finish(transaction, review, verdict, approved=False)
-    return _give(edit, author, verdict)
+    return _give(edit, str(author or edit.draft.actor), verdict)
 
 
 def hand_off(transaction: Transaction, typed: str, to: str, note: str | None) -> Issue:

@@ -11,6 +11,7 @@ from gitbeads.index.database import Database
 from gitbeads.model import times
 from gitbeads.model.schema import BLOCKERS, SYSTEM_TYPES, Issue
 from gitbeads.model.text import plain
+from gitbeads.model.types import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ _ADRIFT = f"""
     AND (status != 'open' AND type NOT IN {SYSTEM_TYPES}
         AND NOT EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type = 'parent-child')
         OR EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type IN {BLOCKERS})
-        OR status = 'blocked')
+        OR status = 'blocked' OR type = 'gate')
     ORDER BY updated, id
 """
 
@@ -94,7 +95,9 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
         gone = ", which no branch that this clone knows of has" if is_gone else ""
         if wait.kind == "closed":
             text = f"it was closed, but {position.default} lacks {name}{gone}"
-            hint = "Merge that, reopen the issue, or close it again with --no-code"
+            if changed := wait.unproven():
+                text = f"it was closed, and then {_merged_with(wait, changed)}"
+            hint = "If that stays so, reopen the issue, or close it again with --no-code"
             items.append(item("unlanded", issue.id, issue.assignee, f"{text}. {hint}"))
         elif wait.kind == "closing":
             items.append(_closing(db, wait, n, issue, name + gone))
@@ -106,9 +109,13 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
 
 
 def _is_on_a_branch(space: Workspace, position: Position, wait: Awaited) -> bool:
-    if wait.branch:
-        return bool(position.heads_of(wait.branch))
-    return bool(space.repo.try_git("branch", "--all", "--contains", wait.tip).stdout)
+    is_named = any(map(position.heads_of, wait.branches))
+    return is_named or bool(space.repo.try_git("branch", "--all", "--contains", wait.tip).stdout)
+
+
+def _merged_with(wait: Awaited, later: Document) -> str:
+    span = f"{wait.tip[:12]}..{later['tip'][:12]}"
+    return f"merged with changes made since its verdict; see `git diff {span}`"
 
 
 def _closing(db: Database, wait: Awaited, n: int, issue: Issue, name: str) -> InboxItem:
@@ -117,8 +124,7 @@ def _closing(db: Database, wait: Awaited, n: int, issue: Issue, name: str) -> In
         text = "it was merged without the proof that this project requires"
         needs_review = "review" in proof.required(db) and not is_approved
         if code["tip"] != wait.tip:
-            span = f"{wait.tip[:12]}..{code['tip'][:12]}"
-            text = f"it was merged with changes made since its verdict; see `git diff {span}`"
+            text = f"it was {_merged_with(wait, code)}"
             needs_review |= is_approved
         if needs_review:
             return item("review", issue.id, issue.assignee, text)

@@ -24,6 +24,7 @@ BOOKKEEPING = (
     "claim/",
     "closes/",
     "code",
+    "metadata/request",
     displaced.PREFIX,
 )
 _TEXTS = {layout.ISSUES: LONG_TEXTS, layout.MEMORIES: ("value",), layout.SETTINGS: ()}

@@ -27,14 +27,15 @@ STEPS = {
     "request": 12,
     "approve": 12,
     "reject": 3,
-    "reopen": 2,
+    "reopen": 1,
+    "unstick": 6,
     "merge": 24,
     "meddle": 6,
     "wait": 1,
     "fetch": 6,
     "sync": 12,
 }
-MERGES = ("plain", "rebased", "squashed", "backed out", "reverted")
+MERGES = ("plain", "rebased", "squashed") * 2 + ("backed out", "reverted")
 #: Branches share these files. Each issue has a paragraph in one, far enough from the others.
 FILES, PARAGRAPHS = 3, 400
 #: No more work is made while this much is unfinished.
@@ -93,6 +94,7 @@ class Team:
     def claim(self, clone):
         id = clone.api.claim_next(local=self.random.random() < 0.2).id
         self.branches[id] = (f"{id}-{self.done.total()}", clone)
+        clone.git("fetch", "-q", "--prune")
         clone.git("checkout", "-q", "--no-track", "-b", self.branches[id][0], "origin/main")
         self.add_line(clone, id, [])
 
@@ -118,7 +120,7 @@ class Team:
         return None, []
 
     def commit(self, clone):
-        id, lines = self.own_work(clone, claimed=self.random.random() < 0.7)
+        id, lines = self.own_work(clone, claimed=self.random.random() < 0.8)
         return bool(id) and self.add_line(clone, id, lines, *self.pick([[], ["--amend"]]))
 
     def update_branch(self, clone):
@@ -151,9 +153,17 @@ class Team:
         return bool(id := self.waiting(clone, "review", "merge")) and clone.api.reject(id, "No")
 
     def reopen(self, clone):
-        closed = clone.api.issues(status="closed", sort="id", reverse=True, limit=5)
-        id = self.pick([issue.id for issue in closed])
-        return bool(id := self.waiting(clone, "stuck", "failing") or id) and clone.api.reopen(id)
+        closed = clone.api.issues(status="closed", sort="updated", limit=5)
+        return bool(closed) and clone.api.reopen(self.pick(closed).id)
+
+    def unstick(self, clone):
+        """Do as the inbox says."""
+        for item in clone.api.inbox():
+            if item["kind"] == "question":
+                return clone.api.answer(item["id"], "That")
+            if item["kind"] in ("stuck", "failing"):
+                return clone.api.reopen(item["id"])
+        return False
 
     def merge(self, clone):
         """On the forge or in a clone, which may sync its issues before it pushes or backs out."""
@@ -198,8 +208,6 @@ class Team:
             lambda: api.attempt(id, "No luck", failed=True),
             lambda: api.undo(),
         ]
-        if question := self.pick([i for i in api.inbox() if i["kind"] == "question"]):
-            return api.answer(question["id"], "That")
         with suppress(InvalidInput):  # an undo may lack the proof to close
             return self.pick(changes)()
         return False

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.options import FILTERS, NOTHING_READY, none_found
+from gitbeads.cli.options import FILTERS, none_found
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.model.types import Value
@@ -37,7 +37,9 @@ def next_work(app: App, limit: int | None, **filters: Value) -> Result:
         return render.listing(
             style,
             issues,
-            lambda: none_found(app, NOTHING_READY),
+            lambda: none_found(
+                app, "There is nothing to take. See `git beads blocked` and `inbox`."
+            ),
             lambda issue: "; ".join(issue.data["reasons"]),
         )
 

@@ -3,9 +3,8 @@
 Code is named by a map with its `tip` and the `base` that it was built on, as `describe` makes it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from gitbeads.engine.branching.position import Position
 from gitbeads.git import log, merging
@@ -17,6 +16,15 @@ from gitbeads.model.walks import reach
 _LISTED_COMMITS = 50
 #: At how many commits of a branch one piece of code is looked for.
 _MOST_TRIES = 100
+#: A merge is listed with all that it brought.
+_AS_MERGED = "--diff-merges=first-parent"
+
+
+class _Change(NamedTuple):
+    base: str
+    base_tree: str
+    tip: str
+    tree: str
 
 
 def describe(repo: Repo, position: Position, tip: str, branch: str) -> Document:
@@ -28,6 +36,8 @@ def describe(repo: Repo, position: Position, tip: str, branch: str) -> Document:
     if base:
         code["base"] = base
     if base and base != tip:
+        if names := pushed_as(repo, position, tip, branch):
+            code["pushed_as"] = names
         made = log.commits(repo, f"-{_LISTED_COMMITS}", tip, f"^{base}")
         code["commits"] = [f"{commit.sha[:12]} {commit.subject[:200]}" for commit in made[::-1]]
         code["patch"], code["undoing"] = (
@@ -36,6 +46,12 @@ def describe(repo: Repo, position: Position, tip: str, branch: str) -> Document:
         )
         code["patches"] = log.patch_ids(repo, tip, f"^{base}")
     return code
+
+
+def pushed_as(repo: Repo, position: Position, tip: str, branch: str) -> list[str]:
+    """The remotes' other branches that are at that commit."""
+    found = (ref.split("/", 3)[-1] for ref, at in repo.refs("refs/remotes/").items() if at == tip)
+    return sorted(set(found) - {branch, position.default, "HEAD"})
 
 
 def landed(
@@ -55,25 +71,32 @@ def landed(
     if not since and len(bases) == len(by_tip):
         since = repo.try_git("merge-base", "--octopus", *set(bases.values())).stdout.split()
     news = [target, *(f"^{commit}" for commit in since)]
-    found = _arrived(repo, [tip for tip in by_tip if tip in trees], target, news, carried=True)
-    # If taking its changes out of the target changes nothing, they are not in it.
-    real = [tip for tip in found if tip in bases and trees[bases[tip]] != trees[tip]]
-    undone = merging.merged(repo, [(trees[target], trees[bases[tip]], tip) for tip in real])
-    found -= {tip for tip, tree in zip(real, undone, strict=True) if tree == trees[target]}
+    arrivals = _arrivals(repo, [tip for tip in by_tip if tip in trees], target, news, carried=True)
+    changes = {
+        tip: _Change(bases[tip], trees[bases[tip]], tip, trees[tip])
+        for tip in arrivals
+        if tip in bases and trees[bases[tip]] != trees[tip]
+    }
+    now = _presence(repo, [(change, trees[target]) for change in changes.values()])
+    gone = {
+        tip
+        for (tip, change), is_there in zip(changes.items(), now, strict=True)
+        if not (_was_kept(repo, change, arrivals[tip], target) if is_there is None else is_there)
+    }
     unknown = [code for tip, code in by_tip.items() if tip not in trees and code.get("patch")]
-    return found | _by_patches(repo, unknown, target, news)
+    return (arrivals.keys() - gone) | _by_patches(repo, unknown, target, news)
 
 
-def _arrived(
+def _arrivals(
     repo: Repo, tips: list[str], target: str, news: list[str], *, carried: bool
-) -> set[str]:
-    """Those that were merged, or that a merge into one of the new commits would add nothing to.
+) -> dict[str, str]:
+    """For each tip that came: itself if it was merged, or else a new commit that has its changes.
 
-    With `carried`, also those that came as part of another branch, which changed them further.
+    With `carried`, also for those that came as part of another branch, which changed them further.
     """
     unmerged = log.changed_files(repo, *tips, f"^{target}") if tips else {}
-    found = {tip for tip in tips if tip not in unmerged}
-    new = log.changed_files(repo, "--diff-merges=first-parent", *news) if unmerged else {}
+    found = {tip: tip for tip in tips if tip not in unmerged}
+    new = log.changed_files(repo, _AS_MERGED, *news) if unmerged else {}
     if not new:
         return found
     parents = {commit: change.parents for commit, change in unmerged.items()}
@@ -88,17 +111,52 @@ def _arrived(
         touching = [commit for commit, change in new.items() if not files.isdisjoint(change.files)]
         # Where history is cut off, as in a shallow clone, what it deleted cannot be seen.
         if (touching or files & moved) and all(change.parents for change in changes):
-            tries += [(commit, tip) for commit in {target, *touching[-_MOST_TRIES:]}]
+            tries += [
+                (commit, tip) for commit in dict.fromkeys([*touching[::-1][:_MOST_TRIES], target])
+            ]
     results = zip(tries, merging.merged(repo, tries), strict=True)
     trees = merging.trees(repo, (commit for commit, _ in tries)) if tries else {}
-    found |= {tip for (commit, tip), tree in results if tree == trees[commit]}
-    if carried and (missed := {tip for _, tip in tries} - found):
+    found |= {tip: commit for (commit, tip), tree in results if tree == trees[commit]}
+    if carried and (missed := {tip for _, tip in tries} - found.keys()):
         having = (f"--contains={tip}" for tip in missed)
         places = ("--format=%(objectname)", "refs/heads/", "refs/remotes/")
         heads = set(repo.git("for-each-ref", *having, *places).split()) - set(tips)
-        if carriers := found | _arrived(repo, [*heads], target, news, carried=False):
-            found |= missed.intersection(repo.git("rev-list", *carriers, f"^{target}").split())
+        for head, commit in (
+            found | _arrivals(repo, [*heads], target, news, carried=False)
+        ).items():
+            inside = repo.git("rev-list", head, f"^{target}").split() if head != commit else []
+            found |= dict.fromkeys(missed.intersection(inside), commit)
     return found
+
+
+def _presence(repo: Repo, questions: list[tuple[_Change, str]]) -> list[bool | None]:
+    """For a change and a tree: True if making it changes nothing, False if taking it out does not.
+
+    It is None where the tree has a part of it, or has other changes to the same lines.
+    """
+    making = [(tree, change.tree, change.base) for change, tree in questions]
+    undoing = [(tree, change.base_tree, change.tip) for change, tree in questions]
+    results = merging.merged(repo, making + undoing)
+    return [
+        True if made == tree else False if undone == tree else None
+        for (_, tree), made, undone in zip(questions, results, results[len(making) :], strict=False)
+    ]
+
+
+def _was_kept(repo: Repo, change: _Change, arrival: str, target: str) -> bool:
+    """For code whose lines have changed since it came: whether it was there until then."""
+    files = set(log.files_between(repo, change.base, change.tip))
+    after = {arrival, *repo.git("rev-list", "--ancestry-path", target, f"^{arrival}").split()}
+    commits = log.changed_files(repo, _AS_MERGED, "--first-parent", target, f"^{arrival}^@")
+    line = [commit for commit in commits if commit in after]
+    touching = [commit for commit in line if not files.isdisjoint(commits[commit].files)]
+    touching = touching[-_MOST_TRIES:]
+    trees = merging.trees(repo, touching)
+    for is_there in _presence(repo, [(change, trees[commit]) for commit in touching]):
+        if is_there is not None:
+            return is_there
+    # It came with its conflicts resolved by hand, which may have left a file's changes out.
+    return arrival in line or (bool(line) and files.issubset(commits[line[-1]].files))
 
 
 def _by_patches(repo: Repo, codes: list[Document], target: str, news: list[str]) -> set[str]:

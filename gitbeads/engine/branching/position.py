@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zlib
 
 from gitbeads.engine import keys
 from gitbeads.git.repo import Repo, read_text
@@ -28,7 +29,8 @@ class Position:
     def __init__(self, repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
         self._repo = repo
         self._db = db
-        self._key = f"code {repo.git_dir!a}"
+        # More history is news too, so a shallow clone that was deepened starts afresh.
+        self._key = f"code {repo.git_dir!a} {zlib.crc32(os.fsencode(repo.shallow_commits()))}"
         self.settings = documents.settings(db)
         self.branch = repo.branch()
         self._remotes = _code_remotes(repo, db)
@@ -65,12 +67,16 @@ class Position:
             return self._repo.resolve("HEAD")
         return next(iter(self.heads_of(branch)), None)
 
-    def heads_of(self, branch: str) -> list[Oid]:
-        """Where a branch is here, and on each remote. Its name may have come through a sync."""
+    def heads_of(self, branch: str, where: str = "") -> list[Oid]:
+        """Where a branch is here and on each remote, or in one folder. Its name may be anything."""
         if ".." in branch or not branch.isprintable() or not 0 < len(os.fsencode(branch)) < 256:
             return []
         folders = ["refs/heads", *(f"refs/remotes/{remote}" for remote in self._repo.remotes())]
-        return [*self._repo.lookup(*(f"{folder}/{branch}" for folder in folders)).values()]
+        return [
+            *self._repo.lookup(
+                *(f"{folder}/{branch}" for folder in ([where] if where else folders))
+            ).values()
+        ]
 
     def _state(self) -> list[str]:
         tips = [tip or "" for tip in (self.final, self.local, self.head)]

@@ -15,6 +15,7 @@ from gitbeads.index import awaited, commits, database, queries, requests
 from gitbeads.index.awaited import Awaited
 from gitbeads.model import ids, times
 from gitbeads.model.moves import MOVES
+from gitbeads.model.schema import code_of
 from gitbeads.model.types import Uid
 from gitbeads.store.layout import ISSUES
 
@@ -32,7 +33,8 @@ def follow(transaction: Transaction) -> None:
     later.note(transaction, waits := awaited.load(db))
     if position.final:
         before, *lacked = database.get_state(db, _LACKED).split() or [""]
-        known = [wait for wait in waits if _marks(wait).issubset(lacked)]
+        was_lacked = set(lacked) if position.last_known() else set()
+        known = [wait for wait in waits if _marks(wait) <= was_lacked]
         if before != position.final:
             _land(transaction, waits, known, position.final, [before])
         _land(transaction, waits, [wait for wait in waits if wait not in known], position.final, [])
@@ -57,7 +59,7 @@ def land_now(transaction: Transaction, gate: Uid, issue: Uid) -> None:
     position, assumed = transaction.position, _closed_here_alone(transaction)
     waits = [wait for wait in awaited.load(transaction.db, issue=issue) if wait.uid == gate]
     if not waits:  # a repository with no code
-        close_by_gate(Work(transaction, issue), gate, "There is no code to wait for")
+        _close_by_gate(Work(transaction, issue), gate, "There is no code to wait for")
         return
     everything = awaited.load(transaction.db)
     if position.final:
@@ -68,17 +70,15 @@ def land_now(transaction: Transaction, gate: Uid, issue: Uid) -> None:
         _tell(transaction, assumed)
 
 
-def close_by_gate(work: Work, gate: Uid, outcome: str, *, by_hand: bool = False) -> None:
-    """The move `land`. Unless it is made by hand, it loses to any reopening that was not seen."""
+def _close_by_gate(work: Work, gate: Uid, outcome: str) -> None:
+    """The move `land`. It loses to any reopening that was not seen."""
     details = Work(work.transaction, gate).draft.get("metadata/request")
     work.to_main = True
-    work.move("land", code=details)
-    ended = Work(work.transaction, gate)
-    ended.to_main = True
-    ended.set_closed(outcome, after=None if by_hand else 0)
-    ended.keep("")
-    work.set_closed(reason := str(details.get("reason") or outcome), after=None if by_hand else 0)
+    work.move("land", code=details, judged=gate)
+    work.set_closed(reason := str(details.get("reason") or outcome), after=0)
+    work.set_code(code_of(details) | {"merged": True})
     work.keep(f"Close {work.name}: {reason}")
+    _open(work.transaction, gate, outcome)
 
 
 def _marks(wait: Awaited) -> set[str]:
@@ -128,24 +128,33 @@ def _arrive(transaction: Transaction, wait: Awaited, target: str, changed: set[s
     work = Work(transaction, wait.issue)
     if wait.kind == "gate":
         _open(transaction, wait.uid, outcome)
-    elif wait.kind == "closing" and work.state != "merging":
         return
-    elif wait.kind == "closing" and not (
-        (changed and _is_proven(transaction, wait)) or work.lacking(MOVES["land"].needs, wait.code)
-    ):
-        close_by_gate(work, wait.uid, outcome)
-    else:
-        for tip in changed if wait.kind == "closing" and changed else [wait.tip]:
-            work.draft.set_weakly(f"landed/{tip}", work.draft.get(f"landed/{tip}") or target)
-        summary = f"Note that the code of {work.name} has landed"
-        transaction.save(ISSUES, work.uid, work.draft, summary, to_main=True)
+    if wait.kind == "closing" and work.state != "merging":
+        return
+    unproven = changed if changed and _is_proven(transaction, wait) else set()
+    for tip in unproven or [wait.tip]:
+        work.draft.set_weakly(f"landed/{tip}", work.draft.get(f"landed/{tip}") or target)
+    if wait.kind == "closing" and not unproven:
+        if not (lacking := work.lacking(MOVES["land"].needs, wait.code, as_landed=True)):
+            _close_by_gate(work, wait.uid, outcome)
+            return
+        work.warn(f"the code of {work.name} has landed, but it lacks the {lacking[0]} to close")
+    summary = f"Note that the code of {work.name} has landed"
+    transaction.save(ISSUES, work.uid, work.draft, summary, to_main=True)
 
 
 def _is_proven(transaction: Transaction, wait: Awaited) -> bool:
-    """Whether a verdict was given on that code, which later changes would then be passed off by."""
+    """Whether a verdict was given on that code, which later changes must not pass under."""
     work = Work(transaction, wait.issue)
-    is_approved = proof.approval(work.requests()) is not None
-    return is_approved or proof.is_checked(transaction, work.draft.record, wait.code)
+    judged = (one["details"] for one in work.requests())
+    if any(one.get("approved") and proof.covers(transaction, one, wait.code) for one in judged):
+        return True
+    is_wanted = wait.kind == "closing" or "check" in work.required()
+    # A close has a later stamp than its check, and is no reopening.
+    record = {
+        key: held for key, held in work.draft.record.items() if key != "closed" or not held[2]
+    }
+    return is_wanted and proof.is_checked(transaction, record, wait.code)
 
 
 def _open(transaction: Transaction, uid: Uid, outcome: str) -> None:
@@ -180,23 +189,47 @@ def _close_by_commit(
         return
     work.to_main, work.draft.actor = True, author
     work.draft.set_weakly(f"closes/{change}", True)
-    if work.state == "closed" or work.draft.get("metadata/request"):
-        pass
-    elif lacking := work.lacking(MOVES["close"].needs, code := {"tip": sha}):
-        refusal = f"{sha[:12]} was to close {name}, but this project requires a {lacking[0]} first"
+    if work.state == "closed" or work.is_request:
+        work.keep(f"Note that {sha[:12]} names {name}")
+    elif objection := _objection(work, sha, subject):
+        refusal = f"{sha[:12]} was to close {name}, but {objection}"
         entry = {"author": author, "text": refusal, "created_at": times.format_utc(time)}
         work.draft.set_weakly(f"comment/{change}", entry)
-        reason, is_news = refusal, False
-        if not transaction.is_assuming:
-            transaction.notices.append(refusal)
-    else:
-        work.move("close", code=code)
-        work.now = times.format_utc(max(time, created))
-        work.set_closed(reason, after=time - 1)
-        work.now = times.format_utc(work.draft.time)
+        work.keep(refusal)
         if is_news:
-            transaction.notices.append(f"{name} is closed: {reason}")
-    work.keep(f"Close {name}: {reason}")
+            work.warn(refusal)
+    else:
+        approved = work.handed_in() if work.state == "merging" else {}
+        work.move("close", code={"tip": sha})
+        work.set_closed(reason, after=time - 1, at=times.format_utc(max(time, created)))
+        work.set_code(approved)
+        work.keep(f"Close {name}: {reason}")
+        if is_news:
+            work.warn(f"{name} is closed: {reason}")
+
+
+def _objection(work: Work, sha: str, subject: str) -> str:
+    """Why a commit's `Closes:` does not count; "" if it does."""
+    repo, position = work.transaction.context.repo, work.transaction.position
+    target = position.local if work.transaction.is_assuming else position.final
+    # Its own changes may have been reverted, or those of the whole branch that it came with.
+    since = repo.git("rev-list", "--first-parent", "--parents", target or sha, f"^{sha}").split(
+        "\n"
+    )
+    before = since[-1].split()[1:2]
+    bases = {repo.resolve(f"{sha}^"), repo.merge_base(sha, *before) if before else sha}
+    if not all(landing.landed(repo, [{"tip": sha, "base": base}], target or sha) for base in bases):
+        return "its changes were taken out again"
+    reviews = [one["details"] for one in work.requests() if one["kind"] == "review"]
+    if reviews and reviews[-1].get("approved") is False:
+        rejected = (str(line).partition(" ")[2] for line in reviews[-1].get("commits") or ())
+        if subject[:200] in rejected:
+            return "it was rejected in review"
+    waits = awaited.load(work.db, issue=work.uid)
+    if any(wait.kind == "closing" and wait.unproven() for wait in waits):
+        return "it landed with changes that no verdict covers"
+    lacking = work.lacking(MOVES["close"].needs, {"tip": sha})
+    return f"this project requires a {lacking[0]} first" if lacking else ""
 
 
 def _closed_here_alone(transaction: Transaction) -> set[str]:

@@ -34,10 +34,9 @@ def note(transaction: Transaction, waits: list[Awaited]) -> None:
     moves = cache(lambda: log.reflog(repo, "HEAD"))
     looked = set()
     for wait in watchers(waits):
-        if wait.branch == position.default:
-            continue
-        heads = position.heads_of(wait.branch)
-        if not repo.ref(f"refs/heads/{wait.branch}") if heads else True:
+        names = [name for name in wait.branches if name != position.default]
+        heads = [head for name in names for head in position.heads_of(name)]
+        if names and not position.heads_of(wait.branch, where="refs/heads"):
             heads += branch_code.last_made(branch_code.while_on(moves(), wait.branch))
         for head in dict.fromkeys(heads):
             looked.add(mark := f"{wait.uid}{head}")
@@ -51,7 +50,8 @@ def note_merged(transaction: Transaction, wait: Awaited, target: str) -> None:
     repo = transaction.context.repo
     span = ("--merges", "--ancestry-path", "--ignore-missing", target, f"^{wait.tip}")
     for merge in log.commits(repo, *span)[-1:] if repo.resolve(wait.tip) else []:
-        is_named = re.search(rf"(?<![\w-]){re.escape(wait.branch)}(?![\w/-])", merge.subject)
+        names = "|".join(map(re.escape, wait.branches))
+        is_named = re.search(rf"(?<![\w-])({names})(?![\w/-])", merge.subject)
         if is_named and not log.is_ancestor(repo, wait.tip, merge.parents[0]):
             note_head(transaction, wait, merge.parents[1])
 
@@ -61,8 +61,11 @@ def note_head(transaction: Transaction, wait: Awaited, head: str) -> None:
     known = {wait.tip, *(code["tip"] for code in wait.later)}
     if head in known:
         return
-    ref = f"refs/heads/{wait.branch}"
-    if head == repo.ref(ref) and repo.merge_base(head, *position.default_tips) == head:
+    ref, is_ours = (
+        f"refs/heads/{wait.branch}",
+        head in position.heads_of(wait.branch, where="refs/heads"),
+    )
+    if is_ours and repo.merge_base(head, *position.default_tips) == head:
         # It may only have caught up with the default branch. What was made on it is what counts.
         head = next(iter(branch_code.last_made(log.reflog(repo, ref))), wait.tip)
     if head in known or not repo.resolve(head) or log.is_ancestor(repo, head, wait.tip):

@@ -6,8 +6,8 @@ from gitbeads.engine import keys
 from gitbeads.engine.transaction import Transaction
 from gitbeads.index import documents
 from gitbeads.index.database import Database
+from gitbeads.model import attention
 from gitbeads.model.ids import is_oid
-from gitbeads.model.records import values
 from gitbeads.model.schema import SYSTEM_TYPES
 from gitbeads.model.types import Document, Record
 
@@ -22,7 +22,7 @@ EXEMPT_LABEL = "no-proof"
 CODELESS = ("epic", "decision", "milestone", *SYSTEM_TYPES)
 HINTS = {
     "check": "Add `--check COMMAND` to `close` or `review request`, or set one with "
-    "`git beads config set check.command COMMAND`.",
+    "`git beads config set check.command COMMAND`. Run it where that code is checked out.",
     "review": "Ask for one with `git beads review request ID`.",
 }
 
@@ -37,10 +37,10 @@ def required(db: Database, issue_type: object = "", labels: Collection[str] = ()
 
 def approval(asked: list[Request]) -> Request | None:
     """Of an issue's requests: the review whose approval it is waiting to be merged with."""
-    gates = (one["details"] for one in asked if one["open"] and one["details"].get("closes"))
-    granted = [(gate.get("tip"), gate.get("reason")) for gate in gates]
+    gates = [one["details"] for one in asked if one["open"] and one["details"].get("closes")]
+    granted = [gate.get("review", gate.get("reason")) for gate in gates]
     approved = (one for one in reversed(asked) if one["details"].get("approved"))
-    return next((r for r in approved if (r["details"].get("tip"), r["outcome"]) in granted), None)
+    return next((r for r in approved if r["uid"] in granted or r["outcome"] in granted), None)
 
 
 def is_reviewed(transaction: Transaction, asked: list[Request], code: Document) -> bool:
@@ -53,12 +53,8 @@ def is_reviewed(transaction: Transaction, asked: list[Request], code: Document) 
 
 def is_checked(transaction: Transaction, record: Record, code: Document) -> bool:
     """Whether the last check passed on that code, as it was committed, and since any reopening."""
-    checks = [
-        (record[key][0], attempt)
-        for key, attempt in values(record).items()
-        if key.startswith("attempt/") and isinstance(attempt, dict)
-        if isinstance(attempt.get("check"), dict)
-    ]
+    tried = attention.attempts(record)
+    checks = [(time, one) for time, _, one in tried if isinstance(one.get("check"), dict)]
     if not checks:
         return False
     time, last = max(checks, key=lambda check: check[0])

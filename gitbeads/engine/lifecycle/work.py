@@ -10,9 +10,9 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.index import awaited, queries, requests
 from gitbeads.model import times
-from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder
-from gitbeads.model.moves import MOVES, STATES, Move
-from gitbeads.model.schema import COMPOUNDS, REQUEST_TYPES
+from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder, is_held
+from gitbeads.model.moves import DONE, MOVES, STATES, Move
+from gitbeads.model.schema import COMPOUNDS, REQUEST_TYPES, branches_of, code_of
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
@@ -44,8 +44,9 @@ class Work:
     def status(self) -> str:
         if isinstance(self.draft.get("closed"), dict) or self._is_closed_here_alone():
             return "closed"
-        status = str(self.draft.get("status") or "open")
-        return "in_progress" if status == "open" and holder(self.draft.record) else status
+        return (
+            "in_progress" if is_held(self.draft.record) else str(self.draft.get("status") or "open")
+        )
 
     @property
     def state(self) -> str:
@@ -62,6 +63,11 @@ class Work:
         """All that were ever made about it, the oldest first."""
         self.transaction.index.link()
         return requests.about(self.db, queries.row_of(self.db, self.uid) or 0)
+
+    @property
+    def is_request(self) -> bool:
+        has_details = isinstance(self.draft.get("metadata/request"), dict)
+        return has_details and self.draft.get("issue_type") in REQUEST_TYPES.values()
 
     @property
     def close_reason(self) -> str | None:
@@ -81,10 +87,13 @@ class Work:
             self.draft.set("updated_at", self.now)
             self.transaction.save(ISSUES, self.uid, self.draft, summary, to_main=self.to_main)
 
-    def move(self, name: str, *, force: bool = False, code: Document | None = None) -> bool:
+    def move(
+        self, name: str, *, force: bool = False, code: Document | None = None, judged: str = ""
+    ) -> bool:
         """Make a move of the table, or raise. False if it has nothing to do in this state.
 
-        `code` is what its proof has to be of. The caller adds what is particular to the move.
+        `code` is what its proof has to be of. The caller adds what is particular to the move, and
+        itself ends the request that it has `judged`.
         """
         move, state = MOVES[name], self.state
         self._refuse_for_requests(name)
@@ -100,10 +109,9 @@ class Work:
         held = holder(self.draft.record)
         if held and "free" in move.needs and not force and self._stands_in_the_way(held):
             raise taken(self.name, held)
-        if lacking := self.lacking(move.needs, code or {}):
+        if lacking := self.lacking(move.needs, code or {}, as_landed=name == "land"):
             raise InvalidInput(
-                f"this project requires a {lacking[0]} of its latest code before {self.name} is "
-                "closed",
+                f"this project requires a {lacking[0]} of the latest code of {self.name}",
                 f"{proof.HINTS[lacking[0]]} Work that needs none takes the label "
                 f"{proof.EXEMPT_LABEL}.",
             )
@@ -113,12 +121,18 @@ class Work:
         if move.claim == "ends" or (name == "start" and self._is_lapsed(held)):
             self._end_claims(until_merged=move.end == "closed")
         for request in self.requests() if move.requests != "none" else []:
-            if request["open"] and (move.requests == "all" or is_verdict(request)):
-                self._end_request(request, move, warns=is_undone and name != "reject")
-        if is_undone and (state in ("merging", "closed") or name == "reopen"):
+            is_ending = move.requests == "all" or is_verdict(request)
+            if request["open"] and is_ending and request["uid"] != judged:
+                self._end_request(request, name)
+        if is_undone and (state in (*DONE, "closed") or name == "reopen"):
             # Even if it was not closed here, so that this stands against a clone that closes it.
             self.set_state("closed", None)
             self.draft.stamp("closed", None)
+            self.draft.clear("landed/")
+        if "closed" in self.draft.changed or move.assignee == "receiver":
+            for key, (time, _, _) in list(self.draft.record.items()):
+                if key.startswith("attempt/") and time > self.draft.time:  # by a wrong clock
+                    self.draft.set(key.replace("attempt/", "spent/"), True)
         if move.end in ("open", "on hold"):
             self.draft.set("status", "open")
         elif move.end in ("working", "review", "merging"):
@@ -126,37 +140,57 @@ class Work:
             self.draft.set("started_at", self.draft.get("started_at") or self.now)
         return True
 
+    def handed_in(self) -> Document:
+        """The code whose review or merge it waits for, if it does."""
+        asked = [one for one in self.requests() if one["open"] and is_verdict(one)]
+        return code_of(asked[-1]["details"]) if asked else {}
+
     def code(self) -> Document:
         """The code of this work: what is checked out, unless it was handed in from elsewhere."""
-        here = self.transaction.checked_out()
-        for request in reversed(self.requests()):
-            code = request["details"]
-            if request["open"] and is_verdict(request) and code.get("branch") != here.get("branch"):
-                return {key: code[key] for key in code if key not in ("awaits", "closes", "reason")}
-        return here
+        here, handed_in = self.transaction.checked_out(), self.handed_in()
+        return here if not handed_in or here.get("branch") in branches_of(handed_in) else handed_in
 
-    def lacking(self, needs: Sequence[str], code: Document) -> list[str]:
-        """Of these kinds of proof, those that are required and that this code does not have."""
+    def lacking(
+        self, needs: Sequence[str], code: Document, *, as_landed: bool = False
+    ) -> list[str]:
+        """Of these kinds of proof, those that are required and that this code does not have.
+
+        What its branch went on to needs them too; or with `as_landed`, as much of that as landed.
+        """
         wanted = [word for word in self.required() if word in needs] if needs else []
         if not wanted:
             return []
-        waits = awaited.load(self.db, issue=self.uid)
-        changes = [
-            c for w in waits if w.kind == "closing" for c in w.changes if c["tip"] in w.landed
-        ]
+        from gitbeads.engine.lifecycle import later
+
+        changes = []
+        for wait in later.watchers(awaited.load(self.db)):
+            if wait.issue == self.uid and wait.kind == "closing":
+                changes += [one for one in wait.changes if one["tip"] in wait.landed]
+                if not as_landed and code.get("tip") == wait.tip:
+                    heads = [
+                        h
+                        for name in wait.branches
+                        for h in self.transaction.position.heads_of(name)
+                    ]
+                    changes += [one for one in wait.changes if one["tip"] in heads]
         has = {
             "check": lambda one: proof.is_checked(self.transaction, self.draft.record, one),
             "review": lambda one: proof.is_reviewed(self.transaction, self.requests(), one),
         }
         return [word for word in wanted if not all(map(has[word], [code, *changes]))]
 
-    def set_closed(self, reason: str | None, *, after: int | None = None) -> None:
+    def set_closed(self, reason: str | None, *, after: int | None = None, at: str = "") -> None:
         """Follows a move to `closed`. With `after`, it loses to every edit made since that time."""
-        closed = {"at": self.now, "reason": reason}
+        closed = {"at": at or self.now, "reason": reason}
         if after is None:
             self.set_state("closed", closed | {"session": self.transaction.context.named_session})
         else:
             self.draft.set_weakly("closed", closed, after)
+
+    def set_code(self, code: Document) -> None:
+        """Follows `set_closed`: keep the code that it was closed with, if that has changes."""
+        at = self.draft.get("closed")["at"]
+        self.draft.set("code", code | {"at": at} if code.get("patch") else None)
 
     def set_state(self, register: str, members: Document | None) -> None:
         """Write `closed` or `deleted`, in place of any stray part of it that an import carried."""
@@ -167,10 +201,10 @@ class Work:
             self.draft.set(f"extra/{name}", None)
 
     def _refuse_for_requests(self, name: str) -> None:
-        details, kind = self.draft.get("metadata/request"), self.draft.get("issue_type")
-        if not isinstance(details, dict) or kind not in REQUEST_TYPES.values():
+        if not self.is_request:
             return
-        decides = kind == REQUEST_TYPES["review"] or details.get("closes")
+        is_review = self.draft.get("issue_type") == REQUEST_TYPES["review"]
+        decides = is_review or self.draft.get("metadata/request").get("closes")
         is_spent = self.status == "closed" and name in ("delete", "restore")
         if name not in _FOR_REQUESTS or (decides and not is_spent):
             raise InvalidInput(
@@ -214,17 +248,21 @@ class Work:
         elif move.assignee == "goes":
             draft.set("assignee", None)
 
-    def _end_request(self, request: Request, move: Move, *, warns: bool) -> None:
+    def _end_request(self, request: Request, name: str) -> None:
+        move = MOVES[name]
         outcome = f"Withdrawn, as {self.name} {STATES[move.end]}"
-        if move.end in ("review", "merging"):
+        if move.end in DONE:
             outcome = "Replaced by a later request"
-        if warns:
+        elif move.requests != "all" and name != "reject":
             self.warn(f"{self.name} no longer waits for {request['id']}: {request['text'][:200]}")
         ended = Work(self.transaction, Uid(request["uid"]))
         # What an isolated branch closes is still open for the others.
         ended.to_main = self.to_main or move.requests != "all"
         ended.set_closed(outcome, after=0 if move.requests == "all" else None)
-        ended.keep(f"Close {request['kind']} {ended.name}: {outcome}")
+        if request["kind"] == "review" and move.requests != "all":
+            # This stands against an approval by a clone that is behind.
+            ended.draft.stamp("metadata/request", request["details"])
+        ended.keep("")
 
     def _is_closed_here_alone(self) -> bool:
         assumed = self.transaction.index.unpushed.get(self.uid, {}).get("closed")
@@ -256,11 +294,10 @@ def taken(name: str, held: Claim) -> LostRace:
 
 
 def end_orphans(transaction: Transaction) -> None:
-    """End the requests of issues that an import, a sync or an undo has ended."""
+    """End the requests that an import, a sync or an undo has left with nothing to wait for."""
     transaction.index.link()
-    for uid, issue, name, status in requests.orphans(transaction.db):
+    for uid, issue, outcome in requests.orphans(transaction.db):
         ended = Work(transaction, uid)
-        ended.to_main = transaction.has_ended_on_main(issue)
-        outcome = f"Withdrawn, as {name} {STATES['closed' if status == 'closed' else 'deleted']}"
+        ended.to_main = not issue or transaction.has_ended_on_main(issue)
         ended.set_closed(outcome, after=0)
         ended.keep(f"Close {ended.name}: {outcome}")
