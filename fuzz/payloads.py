@@ -1,7 +1,6 @@
 """Short texts from other programs: hook payloads, batch lines, commit trailers and searches."""
 
 import json
-import os
 import shlex
 from contextlib import suppress
 
@@ -9,7 +8,6 @@ from fuzz.properties import UID, indexed
 from gitbeads.cli.commands import batch
 from gitbeads.engine.branching import trailers
 from gitbeads.errors import BeadsError, InvalidInput
-from gitbeads.git.repo import Repo
 from gitbeads.hosts import hook
 from gitbeads.index.queries import Selection
 from gitbeads.model import events
@@ -88,14 +86,12 @@ def _batch(data):
 
 def _trailers(data):
     message = data.decode(errors="replace")
-    repo = Repo(os.devnull, None)  # git reads trailers outside a repository too
-    repo.cwd = os.sep
-    [found] = trailers.read(repo, [message])
+    [found] = trailers.read([message])
     assert all(word in ("bead", "closes") and name in message for word, name in found)
     again = "Subject\n\n" + "".join(f"{word}: {name}\n" for word, name in found)
-    assert trailers.read(repo, [again]) == [found]
+    assert trailers.read([again]) == [found]
     with indexed((UID, {"id": (0, "", "x-1")})) as db:
-        [named] = trailers.mentioned(db, repo, [message])
+        [named] = trailers.mentioned(db, [message])
         assert set(named) == {UID} or ("closes", "x-1") not in found
 
 

@@ -13,7 +13,6 @@ from gitbeads.cli import hints, registry
 from gitbeads.cli.commands import batch
 from gitbeads.engine.branching import trailers
 from gitbeads.errors import NoRemote
-from gitbeads.git.repo import Repo
 from gitbeads.github import access
 from gitbeads.model import times
 
@@ -132,7 +131,7 @@ def test_trailers_are_what_git_says_they_are(repo, lines):
     wanted = [
         (k.lower(), id) for k, _, ids in pairs if k in ("Closes", "Bead") for id in ids.split()
     ]
-    assert trailers.read(Repo.find(str(repo.path)), [message]) == [wanted]
+    assert trailers.read([message]) == [wanted]
 
 
 def test_squashes_close_and_examples_do_not(repo):

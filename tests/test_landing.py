@@ -451,3 +451,96 @@ def test_a_shallow_clone_sees_a_merge_once_it_is_deepened(world, remote, a, forg
     assert status(shallow) == "in_progress"
     do(shallow, "fetch -q --unshallow")
     assert status(shallow) == "closed"
+
+
+def test_a_copy_of_the_branch_from_before_its_rework_is_no_later_change(a, pair, forge):
+    b = pair[1]
+    do(b, "fetch -q", "branch -q work origin/work")
+    do(a, "fetch -q", "rebase -q origin/main")
+    a.commit("Rework", more="code")
+    do(a, "push -qf origin work")
+    approve(a)
+    sync(a, b)
+    do(b, "pull -q", "merge --squash origin/work", "commit -m Squashed", "push -q")
+    assert (status(b), inbox(b)) == ("closed", [])
+
+
+@pytest.mark.parametrize("depth", ["--depth=1", "--single-branch"])
+def test_a_clone_of_one_branch_does_not_take_it_for_the_default(world, remote, a, depth):
+    a.add("x-2")
+    approve(a)
+    a.api.sync()
+    narrow = world.clone(remote, "narrow", depth, "--branch=work")
+    narrow.api.close("x-2")
+    sync(narrow, a)
+    assert inbox(a) == [("merge", "x-1"), ("unlanded", "x-2")]
+
+
+def test_a_merge_commit_may_hold_later_changes(a, forge):
+    approve(a)
+    do(a, "fetch -q", "merge --no-commit origin/main")
+    a.commit("Merge main", smuggled="code")
+    assert status(a) == "in_progress"
+    do(a, "push -q origin work:main")
+    assert inbox(a) == [("review", "x-1")]
+
+
+def test_the_top_of_a_stack_is_moved_onto_its_reworked_bottom(a):
+    a.add("x-2")
+    do(a, "checkout -qb upper")
+    a.commit("Upper", upper="code")
+    approve(a, "x-2")
+    do(a, "checkout -q work")
+    edit(a, "ten\n", "reworked\n")
+    approve(a)
+    do(a, "rebase -q work upper")
+    assert status(a, "x-2") == "in_progress"
+    do(a, "push -q origin upper:main")
+    assert (status(a), status(a, "x-2")) == ("closed", "closed")
+
+
+@pytest.mark.parametrize("how", ["trailer", "close"])
+def test_the_next_issue_on_a_branch_is_no_later_change(a, how):
+    a.add("x-2")
+    a.api.request_review("x-1")
+    a.commit("Next", more="code")
+    assert status(a) == "in_progress"
+    a.commit("Next, done\n\nCloses: x-2", more="done") if how == "trailer" else a.api.close("x-2")
+    a.api.approve("x-1")
+    do(a, "push -q origin work:main")
+    assert (status(a), status(a, "x-2"), inbox(a)) == ("closed", "closed", [])
+
+
+def test_an_approval_warns_of_rejected_work_that_it_includes(a):
+    a.add("x-2")
+    a.api.request_review("x-1")
+    a.api.reject("x-1", "No")
+    a.commit("Next", more="code")
+    a.api.request_review("x-2")
+    assert "rejected work on x-1" in a.beads("review", "approve", "x-2").stderr
+
+
+def test_a_check_of_main_proves_what_landed_with_later_changes(a):
+    a.api.set_setting("close.require", "check")
+    a.api.close("x-1", check="true", when_merged=True)
+    edit(a, "ten\n", "linted\n")
+    do(a, "checkout -q main", "merge --squash work", "commit -m Squashed", "push -q")
+    [item] = a.api.inbox()
+    a.beads(*item["command"].replace("COMMAND", "true").split())
+    assert (status(a), inbox(a), a.api.check()) == ("closed", [], [])
+
+
+def test_approved_work_is_taken_back_by_the_table_whatever_the_route(a, pair):
+    b = pair[1]
+    a.add("x-2", "x-3")
+    sync(a, b)
+    older = a.api.export_text()
+    b.api.update("x-1", status="blocked")
+    b.api.claim("x-2", local=True)
+    for id in ("x-1", "x-2", "x-3"):
+        approve(a, id)
+    sync(a, b)
+    assert (b.api.get("x-2").claim, b.api.get("x-2").assignee) == (None, "a")
+    b.beads("conflicts", "restore", "x-1", "status")
+    b.api.import_issues(next(r for r in older.splitlines() if "x-3" in r).encode(), overwrite=True)
+    assert ([gate["issue_id"] for gate in b.api.gates()], b.ids("ready")) == (["x-2"], ["x-3"])

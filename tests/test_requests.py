@@ -205,6 +205,7 @@ def test_a_trailer_names_the_work_in_hand_where_git_sees_it(repo):
 
     repo.beads("up")
     repo.api.set_setting("commits.trailer", "true")
+    repo.git("config", "trailer.ifmissing", "doNothing")
     repo.add("tea-1", "tea-2")
     repo.api.claim("tea-1")
     repo.api.ask("tea-1", "Which?", blocking=True)
@@ -216,13 +217,16 @@ def test_a_trailer_names_the_work_in_hand_where_git_sees_it(repo):
     assert named() == ["tea-1"]
 
 
-def test_a_reopening_beats_failures_that_are_dated_ahead(repo, travel):
+@pytest.mark.parametrize("act", ["reopen", "comment"])
+def test_a_person_beats_failures_that_are_dated_ahead(repo, travel, act):
     repo.add("x-1")
     travel(3 * 24 * 60)
     for number in range(3):
         repo.api.attempt("x-1", f"Try {number}", failed=True)
     travel(0)
-    repo.api.reopen("x-1")
+    Tracker(repo.path, actor="agent").release("x-1", reason="No luck either")
+    assert repo.ids("ready") == []
+    getattr(Tracker(repo.path, actor="lead"), act)("x-1", "Try again")
     assert repo.ids("ready") == ["x-1"]
 
 
@@ -234,3 +238,13 @@ def test_rejected_work_goes_to_whoever_has_it_now_and_can_be_released(repo):
     assert "Rejected by Tester" in repo.api.log(limit=1)[0].summary
     repo.api.release("x-1")
     assert Tracker(repo.path, actor="cy").claim_next().id == "x-1"
+
+
+@pytest.mark.parametrize("config", ["trailer.separators =", "i18n.logOutputEncoding UTF-16"])
+def test_trailers_are_read_alike_whatever_the_config(repo, config):
+    repo.add("x-1")
+    repo.commit()
+    repo.ids("list")
+    repo.git("config", *config.split())
+    repo.git("commit", "-q", "--allow-empty", "-m", "Done\n\nCloses: x-1")
+    assert repo.ids("list") == []

@@ -20,7 +20,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import documents, queries
 from gitbeads.issues.edit import Edit
 from gitbeads.issues.read import explain, get, select
-from gitbeads.model import ids, limits, times
+from gitbeads.model import attention, ids, limits, times
 from gitbeads.model.claims import Claim, claims, holder
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
@@ -174,7 +174,7 @@ def release(
         if edit.move("release", force=force) and not edit.draft.changed:
             edit.warn(f"{edit.name} was not claimed")
         if reason is not None:
-            edit.add_entry("comment", f"Released: {reason}")
+            edit.add_entry("comment", attention.RELEASED + reason)
         return edit.saved(f"Release {edit.name}"), bool(held and held.confirmed)
 
     issue, was_confirmed = space.write(work)

@@ -93,7 +93,11 @@ def closed(now: str, later: str, issues: Sequence[Issue], style: Style) -> list[
     """Those that are closed, and then those that wait for their merge."""
     lines = changed(now, [issue for issue in issues if issue.status == "closed"])(style)
     waiting = [issue for issue in issues if issue.status != "closed"]
-    return lines + changed(f"{later} close when merged:", waiting)(style)
+    lines += changed(
+        f"{later} close when merged:", [i for i in waiting if "blocked_reasons" not in i.data]
+    )(style)
+    stuck = [issue for issue in waiting if "blocked_reasons" in issue.data]
+    return lines + changed("Merged, but not closed; see `git beads inbox`:", stuck)(style)
 
 
 def request(style: Style, asked: Request) -> Iterator[str]:
@@ -111,7 +115,9 @@ def request(style: Style, asked: Request) -> Iterator[str]:
         if span.replace("..", "").isalnum():
             yield "  " + style(f"See the changes with `git diff {span}`, after a `git fetch`.")
     elif asked["kind"] == "review" and asked["open"] and "base" in code:
-        yield "  " + style("It has no commits of its own.", "yellow")
+        yield "  " + style("It has no commits that the default branch lacks.", "yellow")
+    elif asked["kind"] == "review" and asked["open"] and "tip" in code:
+        yield "  " + style(f"On {code.get('branch') or 'no branch'}, at {code['tip']}.")
     if asked["open"] and code.get("uncommitted"):
         yield "  " + style("Its author had uncommitted work, which is no part of it.", "yellow")
     if asked["outcome"]:

@@ -32,7 +32,7 @@ TRAIL_PUSH = "beads.trailpush"
 #: Followed by `NAME.url`.
 PROJECT = "beads.project."
 
-#: Shared settings: the proof that closed work must have, and when that was first asked for. Work
-#: that was closed before then is not judged by it.
+#: Shared settings: the proof that closed work must have, and when that was last made stricter.
+#: Work that was closed before then is not judged by it.
 REQUIRE = "close.require"
 REQUIRED_SINCE = "close.require.since"

@@ -211,7 +211,8 @@ def assign_shared(space: Workspace, key: str, value: str | None) -> None:
 
     def work(transaction: Transaction) -> None:
         draft = transaction.draft(layout.SETTINGS, layout.SETTINGS_UID)
-        if key == keys.REQUIRE and not draft.get(key):
+        before = str(draft.get(key)).split(",")
+        if key == keys.REQUIRE and value and not set(value.split(",")) <= set(before):
             draft.set(keys.REQUIRED_SINCE, times.format_utc(times.now()))
         draft.set(key, value)
         transaction.save(layout.SETTINGS, layout.SETTINGS_UID, draft, f"Set {key}")

@@ -14,7 +14,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import database
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
-from gitbeads.model import displaced, limits, times
+from gitbeads.model import attention, displaced, limits, times
 from gitbeads.model.records import Draft, merge, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
@@ -171,6 +171,8 @@ class Transaction:
             self.index.put(kind, uid, self.record(kind, uid))
             return True
         displaced.settle(draft)
+        if draft.actor == self.context.actor:  # and not an import's
+            attention.outdate_attempts(draft)
         if len(self.written) < _CHECKED_RECORDS:
             self.written.append((str(draft.get("id") or f"a record of {kind}"), draft))
         path = layout.record_path(kind, uid)
@@ -178,13 +180,19 @@ class Transaction:
         if len(self._trees) > 1:
             # An overlay holds only what its branch changed. Claims are everybody's business, and
             # so is what was tried on an issue that everybody has.
-            common = ("claim/", "attempt/") if "id" in self._stored(MAIN, path) else ("claim/",)
+            is_on_main = "id" in self._stored(MAIN, path)
+            is_branchs_own = not is_on_main and "id" in self._stored(self._target, path)
+            common = ("claim/", "attempt/") if is_on_main else ("claim/",)
             records = {}
             for key in draft.changed:
                 shared = to_main or kind not in _BRANCHING or key.startswith(common)
-                if (ref := MAIN if shared else self._target) not in records:
-                    records[ref] = self._stored(ref, path)
-                records[ref][key] = draft.record[key]
+                refs = [MAIN if shared else self._target]
+                if to_main and is_branchs_own and not key.startswith(common):
+                    refs.append(self._target)  # or its first values would seem to be in conflict
+                for ref in refs:
+                    if ref not in records:
+                        records[ref] = self._stored(ref, path)
+                    records[ref][key] = draft.record[key]
         name = str(draft.get("id") or "the record")
         blobs = {
             ref: trees.add_record(self.objects, record, name) for ref, record in records.items()

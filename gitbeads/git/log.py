@@ -1,8 +1,10 @@
 """Questions about commits: their messages, ancestry, patches and reflogs."""
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gitbeads.git import process
 from gitbeads.git.repo import Repo
 from gitbeads.model.types import Oid
 
@@ -20,6 +22,7 @@ _PATCH = (
     "--src-prefix=a/",
     "--dst-prefix=b/",
 )
+_TRAILERS = ("interpret-trailers", "--parse", "--no-divider", "--in-place")
 _MOST_PATCHES = 2000
 _MOST_COMMITS = 100_000
 _MOST_ARGUMENTS = 1000
@@ -134,20 +137,27 @@ def _patch_ids(repo: Repo, patches: str) -> list[str]:
     return [line.split()[0] for line in listed.splitlines()]
 
 
-def trailers(repo: Repo, messages: Sequence[str]) -> list[list[str]]:
-    """The trailers of each message, as `git log --format=%(trailers)` would give them."""
+def trailers(messages: Sequence[str]) -> list[list[str]]:
+    """The trailers of each message, as `git log --format=%(trailers)` gives them by default.
+
+    No config has a say, so that all clones read the same.
+    """
     if not messages:
         return []
     import tempfile
     from pathlib import Path
 
+    unset = dict.fromkeys(("GIT_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"), os.devnull)
+    env = process.environment(**unset, GIT_CONFIG_PARAMETERS="", GIT_CONFIG_COUNT="0")
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, str(number)) for number in range(len(messages))]
         for file, message in zip(files, messages, strict=True):
             file.write_bytes(f"{message}\n".encode(errors="replace"))
         for start in range(0, len(files), _MOST_ARGUMENTS):
             paths = map(str, files[start : start + _MOST_ARGUMENTS])
-            repo.git("interpret-trailers", "--parse", "--no-divider", "--in-place", *paths)
+            done = process.run([*_TRAILERS, *paths], folder, env=env)
+            if done.returncode:
+                raise process.failure("read trailers", done.stderr)
         return [file.read_bytes().decode(errors="replace").split("\n") for file in files]
 
 

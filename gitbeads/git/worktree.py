@@ -88,6 +88,13 @@ def _installed(repo: Repo, copy: str) -> list[str]:
     return [path.rstrip("/") for path in ignored]
 
 
+def changed_submodules(repo: Repo) -> list[str]:
+    paths = _listed(repo, "--stage", "160000")
+    status = ("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z")
+    listed = repo.git(*status, "--ignore-submodules=none", "--", *paths) if paths else ""
+    return [entry[3:] for entry in listed.split("\0") if entry]
+
+
 def unwatched(repo: Repo) -> list[str]:
     """The files whose changes git was told to overlook."""
     return [

@@ -30,7 +30,7 @@ def why(space: Workspace, path: str, lines: str) -> list[BlamedCommit]:
     commits = log.commits(space.repo, "--no-walk=unsorted", "--stdin", stdin=listed) if shas else []
 
     def work(db: Database) -> list[BlamedCommit]:
-        named = mentioned(db, space.repo, [commit.message for commit in commits])
+        named = mentioned(db, [commit.message for commit in commits])
         return [
             {**_described(commit), "issues": [_story(db, uid) for uid in uids]}
             for commit, uids in zip(commits, named, strict=True)

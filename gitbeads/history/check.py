@@ -34,10 +34,9 @@ def check(
     space: Workspace, *, none_open: Filters | None, commits: str | None, code: Repo | None
 ) -> list[Failure]:
     """Looks for cycles; and if asked, for open issues and for blocked ones in commits."""
-    repo = code or space.repo
-    listed = _commits(repo, commits) if commits is not None else []
+    listed = _commits(code or space.repo, commits) if commits is not None else []
     messages = [commit.message for commit in listed]
-    closing = {name for found in read(repo, messages) for word, name in found if word == "closes"}
+    closing = {name for found in read(messages) for word, name in found if word == "closes"}
 
     def work(db: Database) -> list[Failure]:
         failures = [
@@ -67,7 +66,7 @@ def check(
                 if wait.kind == "closed" and wait.unproven():
                     name = queries.identity(db, queries.row_of(db, wait.uid) or 0)[1]
                     failures.append(Failure("unproven", name, f"{name} landed with later changes"))
-        named = zip(listed, mentioned(db, repo, messages), strict=True)
+        named = zip(listed, mentioned(db, messages), strict=True)
         for uid, commit in {uid: commit for commit, uids in named for uid in uids}.items():
             [issue] = documents.load(db, [n := queries.row_of(db, uid) or 0])
             explain(db, n, issue, times.now())

@@ -236,7 +236,7 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
             if key.startswith("claim/") and was and holder(draft.record):
                 continue  # somebody else holds the issue by now
             if same(draft.get(key), became):
-                if edit and key == "closed" and has_moved_on:
+                if edit and key == "closed" and was and has_moved_on:
                     edit.bring_back(key, was)
                 elif key not in ("status", "assignee") or not _is_anothers(
                     transaction, draft.record

@@ -26,8 +26,14 @@ class Awaited:
 
     @property
     def changes(self) -> list[Document]:
-        """The later code that is not the same work."""
-        return [code for code in self.later if not code.get("same")]
+        """The later code that is not the same work, nor that of the next issue."""
+        found: list[Document] = []
+        for code in self.later:
+            if code.get("other"):
+                found.clear()
+            elif not code.get("same"):
+                found.append(code)
+        return found
 
     def unproven(self) -> Document | None:
         """While it is still awaited: the code that has landed, and lacks a verdict."""
@@ -58,6 +64,18 @@ def load(db: Database, what: str = "code", issue: Uid | None = None) -> list[Awa
         tips = {one.tip, *(code["tip"] for code in one.later)}
         one.landed = {tip: at for what, tip, at in rows if what == "landed" and tip in tips}
     return found
+
+
+def last_on_their_branches(waits: list[Awaited]) -> list[Awaited]:
+    """Those that a branch's next commits belong to: its last gate, and its last piece of work."""
+    last = {(one.branch, one.kind == "gate"): one.tip for one in sorted(waits, key=_height)}
+    return [one for one in waits if one.branch and last[one.branch, one.kind == "gate"] == one.tip]
+
+
+def _height(wait: Awaited) -> tuple[int, int]:
+    """Puts the code of one branch in the order in which it was made."""
+    time, commits = wait.code.get("committed"), wait.code.get("commits")
+    return time if isinstance(time, int) else 0, len(commits) if isinstance(commits, list) else 0
 
 
 def summary(db: Database) -> str:

@@ -71,6 +71,13 @@ def subject(db: Database, uid: str) -> Uid | None:
     return next((uid for (uid,) in db.execute(query, (uid,))), None)
 
 
+def rejections(db: Database) -> list[Request]:
+    """The reviews that went against work which is still unfinished."""
+    query = f"""SELECT src FROM issues INDEXED BY planned CROSS JOIN edges
+        WHERE active AND dst = n AND edges.type = '{ABOUT}'"""
+    return [one for one in _found(db, query) if one["details"].get("approved") is False]
+
+
 def due(db: Database, now: int) -> list[Uid]:
     """The gates whose time has come."""
     query = f"""SELECT uid FROM {PENDING} AND type = 'gate' AND due <= ? AND 'time' = (
@@ -81,7 +88,8 @@ def due(db: Database, now: int) -> list[Uid]:
 def orphans(db: Database) -> list[tuple[Uid, Uid | None, str]]:
     """(uid, its issue if that has ended, why) of each open request that has lost its point.
 
-    That is also so of an approval's gate, where a rejection made elsewhere has beaten the approval.
+    That is also so of an approval's gate, where a rejection made elsewhere has beaten the approval;
+    and of a review or such a gate, once its issue has lost the edge to it.
     """
     return db.execute(
         f"""WITH own AS (SELECT n, uid, type FROM {PENDING} AND request)
@@ -92,5 +100,10 @@ def orphans(db: Database) -> list[tuple[Uid, Uid | None, str]]:
         FROM own CROSS JOIN docs gate CROSS JOIN issues review CROSS JOIN docs verdict
         WHERE own.type = 'gate' AND gate.n = own.n AND verdict.n = review.n
             AND review.uid = json_extract(gate.doc, '$.metadata.request.review')
-            AND json_extract(verdict.doc, '$.metadata.request.approved') IS NOT 1"""
+            AND json_extract(verdict.doc, '$.metadata.request.approved') IS NOT 1
+        UNION ALL SELECT own.uid, NULL, 'Withdrawn, as ' || about.id || ' no longer waits for it'
+        FROM own {_WITH_SUBJECT} AND about.active
+            AND NOT EXISTS (SELECT 1 FROM edges WHERE src = about.n AND dst = own.n)
+            AND (own.type = 'merge-request' OR 1 = (SELECT
+                json_extract(doc, '$.metadata.request.closes') FROM docs WHERE docs.n = own.n))"""
     ).fetchall()

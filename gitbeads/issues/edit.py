@@ -36,7 +36,6 @@ class Edit(Work):
         super().__init__(transaction, uid)
         self._new_edges: list[edges.Target] = []
         self._arrived = False
-        self._held = holder(self.draft.record)
 
     @classmethod
     def of(cls, transaction: Transaction, typed: str, *, deleted: bool = False) -> Edit:
@@ -108,7 +107,8 @@ class Edit(Work):
         if unknown := [name for name in fields if name not in FIELDS or name in _AUTOMATIC]:
             raise TypeError(f"unexpected field {unknown[0]!r}")
         if "assignee" in fields and self.draft.get("started_at") and self.state == "working":
-            was = self._held.actor if self._held else self.draft.get("assignee")
+            held = holder(self.draft.record)
+            was = held.actor if held else self.draft.get("assignee")
             if was and was != FIELDS["assignee"].parse(fields["assignee"]):
                 self.move("hand off")
         for name, raw in sorted(fields.items(), key=lambda item: item[0] != "status"):
@@ -225,9 +225,10 @@ class Edit(Work):
         is_ours = not (no_code or self.transaction.is_bulk) and self._may_have_code()
         code = self.code() if is_ours or self.required() else {}
         awaited = code if is_ours else self.handed_in()
+        has_landed = any(self.draft.members("landed/")) and self.state == "merging"
         if self.move("close", code=code):
             self.set_closed(reason)
-            self.set_code({} if no_code else awaited)
+            self.set_code({} if no_code or has_landed else awaited)
 
     def _may_have_code(self) -> bool:
         gave_way = any(any(self.draft.members(f"dep/{kind}/")) for kind in schema.GIVING_WAY)
@@ -251,9 +252,12 @@ class Edit(Work):
         self._arrived = True
 
     def bring_back(self, key: str, value: Value) -> None:
-        """Write a value from the history. One that closes the issue is a move like any other."""
-        if key == "closed" and value and self.status != "closed" and not self.is_request:
-            self.move("close", code=self.code())
+        """Write a value from the history. One that changes the issue's state is a move."""
+        is_change = value != self.draft.get(key) and not self.is_request
+        if is_change and key in ("status", "assignee") and self.status != "closed":
+            self.set_fields({key: value or {"status": "open"}.get(key)})
+        elif is_change and key == "closed" and bool(value) != (self.status == "closed"):
+            self.move("close" if value else "reopen", code=self.code())
         self.draft.stamp(key, value)
 
     def add_edge(self, word: str, typed: str, *, may_be_missing: bool = False) -> Dependency:
@@ -275,6 +279,8 @@ class Edit(Work):
                 f"{self.name} has no {kind + ' ' if kind else ''}edge to {name}",
                 f"`git beads show {self.name}` lists its edges. The waiting issue is named first.",
             )
+        if self.is_request and any(edge[0] == schema.ABOUT for edge in found):
+            raise InvalidInput(f"{self.name} is a request about {name}", "That edge has to stay.")
         for _, _, key in found:
             self.draft.set(key, None)
         return [{"issue_id": self.name, "depends_on_id": name, "type": edge[0]} for edge in found]
@@ -300,15 +306,6 @@ class Edit(Work):
 
     def save(self, summary: str) -> int:
         """Keep the changes, if there are any. Returns the issue's row."""
-        held, session = self._held, self.transaction.context.session
-        if (
-            held
-            and held.key in self.draft.changed
-            and held.session != session
-            and held.until > times.now()
-            and not self.to_main
-        ):
-            self.warn(f"{self.name} was claimed by {held.actor} (session {held.session}), till now")
         self.keep(summary)
         self.transaction.index.link()
         n = queries.row_of(self.db, self.uid)

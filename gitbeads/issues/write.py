@@ -126,19 +126,20 @@ def rebased(edit: Edit, fields: Document, based_on: Mapping[str, str]) -> Docume
 
 
 def close(edit: Edit, reason: str | None, *, no_code: bool = False) -> Issue:
-    warn_of_loose_ends(edit)
+    warn_of_loose_ends(edit, "closed")
     edit.close(reason, no_code=no_code)
     return with_unblocked(
         edit, edit.save(f"Close {edit.name}: {reason or edit.draft.get('title')}")
     )
 
 
-def warn_of_loose_ends(edit: Edit) -> None:
+def warn_of_loose_ends(edit: Edit, how: str) -> None:
     edit.transaction.index.settle()
     n = queries.row_of(edit.db, edit.uid) or 0
     explain(edit.db, n, shell := Issue(edit.uid, {"status": "open"}), times.now())
-    if waits := shell.data.get("blocked_reasons"):
-        edit.warn(f"{edit.name} was not ready when it was closed: {'; '.join(waits)}")
+    own = {f"blocked by {one['id']}" for one in edit.requests() if one["details"].get("closes")}
+    if waits := [why for why in shell.data.get("blocked_reasons", ()) if why not in own]:
+        edit.warn(f"{edit.name} was not ready when it was {how}: {'; '.join(waits)}")
     if "]" in (criteria := text_of(edit.draft.record, "acceptance_criteria")):
         from gitbeads.model import boxes
 

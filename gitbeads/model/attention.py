@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from gitbeads.model.ids import is_oid
-from gitbeads.model.records import value_of
+from gitbeads.model.records import Draft, value_of
 from gitbeads.model.schema import LONG_TEXTS, branches_of, request_kind
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Record, Register
 
 #: This many failed attempts, with no act of a person since, are work that keeps failing.
 FAILURES = 3
+#: How the comment of a release begins.
+RELEASED = "Released: "
 #: A record with none of these groups of keys has no mark.
 MARKED = ("handoff", "attempt", "metadata", "code", "later", "landed")
 
@@ -33,7 +37,7 @@ def marks(record: Record, doc: Document) -> list[Mark]:
 
 
 def attempts(record: Record) -> list[Register]:
-    """Less those that a reopening or a handover came after, although their stamps are later."""
+    """Less those that `outdate_attempts` has marked."""
     return [
         register
         for key, register in record.items()
@@ -51,14 +55,38 @@ def failures(record: Record) -> list[tuple[int, str, str]]:
     failed = sorted((time, by, str(v.get("text"))) for time, by, v in tried if v.get("failed"))
     if len(failed) < FAILURES:
         return []
-    agents = {actor for _, actor, _ in failed}
     acts = [time for time, _, attempt in tried if "check" in attempt and not attempt.get("failed")]
-    for key, (time, actor, _) in record.items():
-        is_advice = key.startswith(("comment/", "note/", *LONG_TEXTS)) and actor not in agents
-        if is_advice or key in ("closed", "handoff"):
-            acts.append(time)
+    acts += [record[key][0] for key in _acts(record, record)]
     failed = [one for one in failed if one[0] > max(acts, default=0)]
     return failed if len(failed) >= FAILURES else []
+
+
+def _acts(record: Record, keys: Iterable[str]) -> list[str]:
+    """Those of the keys that a person's act wrote."""
+    agents = {actor for _, actor, attempt in attempts(record) if attempt.get("failed")}
+    found = []
+    for key in keys:
+        _, actor, value = record[key]
+        is_words = key.startswith(("comment/", "note/", *LONG_TEXTS)) and actor not in agents
+        gives_up = isinstance(value, dict) and str(value.get("text")).startswith(RELEASED)
+        if (is_words and not gives_up) or key == "handoff" or (key == "closed" and not value):
+            found.append(key)
+    return found
+
+
+def outdate_attempts(draft: Draft) -> None:
+    """A person's act comes after the attempts that they saw, even those that are dated ahead."""
+    ahead = [
+        key
+        for key, held in draft.record.items()
+        if held[0] > draft.time and key.startswith("attempt/")
+    ]
+    if ahead and (acts := _acts(draft.record, draft.changed)):
+        for key in ahead:
+            if "closed" in acts or (
+                isinstance(held := draft.get(key), dict) and held.get("failed")
+            ):
+                draft.set(key.replace("attempt/", "spent/"), True)
 
 
 def _code_marks(record: Record, doc: Document) -> list[Mark]:

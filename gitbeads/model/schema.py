@@ -188,7 +188,17 @@ def request_kind(doc: Document) -> str | None:
 
 def code_of(details: Document) -> Document:
     """The part of a request's details that names code."""
-    keys = ("branch", "pushed_as", "tip", "base", "commits", "patch", "undoing", "patches")
+    keys = (
+        "branch",
+        "pushed_as",
+        "tip",
+        "base",
+        "commits",
+        "committed",
+        "patch",
+        "undoing",
+        "patches",
+    )
     return {key: details[key] for key in keys if key in details}
 
 

@@ -98,6 +98,7 @@ def _add_trailers(space: Workspace, path: str) -> None:
             options = (
                 "--in-place",
                 "--no-divider",
+                "--if-missing=add",
                 "--if-exists=addIfDifferent",
                 f"--trailer=Bead: {one_line(issue.id)}",
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.engine.transaction import Transaction
+from gitbeads.errors import NotFound
 from gitbeads.index import documents, queries, requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import ids, limits
@@ -21,8 +22,14 @@ def shared(transaction: Transaction, typed: str) -> Edit:
 def subject(transaction: Transaction, typed: str) -> Edit:
     """The issue that was named, or that the named request is about."""
     edit = shared(transaction, typed)
-    about = requests.subject(edit.db, edit.uid) if edit.is_request else None
-    return shared(transaction, about) if about else edit
+    if not edit.is_request:
+        return edit
+    if about := requests.subject(edit.db, edit.uid):
+        return shared(transaction, about)
+    raise NotFound(
+        f"the issue that {edit.name} is about is not on this branch",
+        "If it was made on an isolated one, name that with --branch.",
+    )
 
 
 def keyed(kind: str, about: Edit, key: str | None) -> Uid | None:

@@ -37,6 +37,11 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     repo = space.repo
     if repo.worktree is None:
         raise InvalidInput("a check needs a working tree", "Run it in a clone that has one.")
+    if changed := worktree.changed_submodules(repo):
+        raise InvalidInput(
+            f"a check is proof only of what is committed, and {some(changed)} is not as committed",
+            "Commit or put back what has changed in that submodule.",
+        )
     commit = repo.resolve("HEAD")
     uncommitted = [change.path for change in worktree.changes(repo, each_file=False)]
     uncommitted += worktree.unwatched(repo)

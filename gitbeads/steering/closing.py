@@ -9,6 +9,7 @@ from gitbeads.engine import keys
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
+from gitbeads.index import awaited
 from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
 from gitbeads.model.schema import Issue
@@ -58,11 +59,16 @@ def await_merge(edit: Edit, reason: str | None, code: Document, keyed: Uid | Non
     from gitbeads.engine.lifecycle import following
     from gitbeads.steering import asking
 
-    write.warn_of_loose_ends(edit)
+    write.warn_of_loose_ends(edit, "set to close")
     text = f"{edit.name} closes when {code.get('branch') or code.get('tip', 'it')[:12]} is merged"
     details = code | {"awaits": "merge", "closes": True, "reason": reason}
     gate = asking.make(edit.transaction, "gate", edit, text, details, keyed=keyed)
     n = edit.save(text)
     edit.transaction.index.settle()
     following.land_now(edit.transaction, gate.uid, edit.uid)
-    return write.with_unblocked(edit, n)
+    issue = write.with_unblocked(edit, n)
+    if issue.status != "closed" and any(
+        w.unproven() for w in awaited.load(edit.db, issue=edit.uid)
+    ):
+        issue.data["blocked_reasons"] = ["its code has landed without the proof that it needs"]
+    return issue

@@ -70,7 +70,7 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
             if (times.instant(noted["created_at"]) or 0) >= start * times.SECOND:
                 of(noted["by"])["asked"].append(_line(noted["id"], noted["text"]))
         reviews = _reviews(db, start)
-        named = mentioned(db, space.repo, [commit.message for commit in code])
+        named = mentioned(db, [commit.message for commit in code])
         for commit, uids in zip(code[::-1], named[::-1], strict=True):
             # Agents often share git's author, so an issue or a review that names it comes first.
             rows = [queries.row_of(db, uid) or 0 for uid in uids]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from gitbeads.engine.branching import landing
 from gitbeads.engine.lifecycle import later, proof
 from gitbeads.engine.transaction import Transaction
-from gitbeads.errors import InvalidInput, NotFound
+from gitbeads.errors import InvalidInput, LostRace, NotFound
 from gitbeads.git import worktree
-from gitbeads.index import awaited
+from gitbeads.index import awaited, requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import ids, limits, times
 from gitbeads.model.schema import ME, Issue, branches_of, code_of
@@ -45,16 +45,21 @@ def _named(code: Document) -> str:
 
 
 def _not_waiting(edit: Edit) -> NotFound:
-    return NotFound(f"{edit.name} is not waiting for a review", "See `git beads inbox`.")
+    return NotFound(
+        f"{edit.name} is not waiting for a review",
+        "See `git beads inbox`. Later commits need a new `review request`.",
+    )
 
 
 def approve(transaction: Transaction, typed: str, note: str | None) -> Issue:
     later.note(transaction, awaited.load(transaction.db))
     edit, actor = asking.subject(transaction, typed), transaction.context.actor
     reviews = asking.pending(edit, "review")
-    # Of two that were asked for on two clones at once: the one that was named, or else the later.
-    named = [one for one in reviews if typed in (one["id"], one["uid"])]
-    review = (named or reviews or [_of_later_changes(edit)])[-1]
+    review = (reviews or [_of_later_changes(edit)])[-1]
+    if asking.shared(transaction, typed).uid not in (edit.uid, review["uid"]) and reviews:
+        raise LostRace(
+            f"{typed} was followed by {review['id']}", f"See `git beads show {edit.name}`."
+        )
     if review["by"] == actor and "review" in edit.required():
         raise InvalidInput(
             f"{actor} asked for this review, and this project requires another's",
@@ -93,6 +98,10 @@ def _warn_of_what_is_left_out(edit: Edit, review: Request) -> None:
         edit.warn(f"the review of {edit.name} has no commits with changes")
     if code.get("uncommitted"):
         edit.warn(f"work was left uncommitted when {edit.name} was put up for review")
+    for other in requests.rejections(edit.db):
+        is_inside = str(other["details"].get("tip"))[:12] in str(code.get("commits"))
+        if is_inside and other["issue_id"] != edit.name:
+            edit.warn(f"{_named(code)} includes the rejected work on {other['issue_id']}")
     for wait in awaited.load(edit.db, issue=edit.uid):
         if wait.uid == review["uid"] and wait.changes:
             edit.warn(f"{_named(wait.changes[-1])} has later changes, which this does not approve")

@@ -92,7 +92,7 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
         [issue] = documents.load(db, [n])
         name = f"{wait.branch or 'the commit'} ({wait.tip[:12]})"
         is_gone = not (space.at or space.copy_of or _is_on_a_branch(space, position, wait))
-        gone = ", which no branch that this clone knows of has" if is_gone else ""
+        gone = ", which was deleted, or has not been fetched" if is_gone else ""
         if wait.kind == "closed":
             text = f"it was closed, but {position.default} lacks {name}{gone}"
             if changed := wait.unproven():
@@ -109,7 +109,7 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
 
 
 def _is_on_a_branch(space: Workspace, position: Position, wait: Awaited) -> bool:
-    is_named = any(map(position.heads_of, wait.branches))
+    is_named = bool(position.heads_of(*wait.branches))
     return is_named or bool(space.repo.try_git("branch", "--all", "--contains", wait.tip).stdout)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitbeads.model import displaced, limits
 from gitbeads.model.records import merge, same, value_of, values
-from gitbeads.model.schema import LONG_TEXTS
+from gitbeads.model.schema import LONG_TEXTS, REQUEST_TYPES
 from gitbeads.model.secrets import REPLACEMENT
 from gitbeads.model.types import Oid, Record, Register, Value
 from gitbeads.model.view import joined_notes
@@ -27,6 +27,7 @@ BOOKKEEPING = (
     "metadata/request",
     displaced.PREFIX,
 )
+_ENDED_ALIKE = (REQUEST_TYPES["review"], REQUEST_TYPES["gate"])
 _TEXTS = {layout.ISSUES: LONG_TEXTS, layout.MEMORIES: ("value",), layout.SETTINGS: ()}
 #: These stand for a file or a service, which cannot be told anything.
 _NOBODY = ("", "import", "github")
@@ -68,6 +69,10 @@ class Versions(NamedTuple):
             won = merged[key]
             lost = self.other[key] if won is self.mine[key] else self.mine[key]
             is_change = lost != self.before.get(key) and not key.startswith(BOOKKEEPING)
+            # Two clones may each end a review or a gate, and nobody has to choose between them.
+            is_change = is_change and not (
+                key == "closed" and value_of(merged, "issue_type") in _ENDED_ALIKE
+            )
             # A keyed issue's first values give way in silence.
             is_change = is_change and (lost[0] > 2**33 or key == "prefix" or lost[1] in _NOBODY)
             if is_change and not _agree(key, won, lost):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.engine import session_files
+from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.issues.edit import Edit
@@ -38,10 +39,15 @@ def withdraw_lost(space: Workspace) -> list[str]:
             for claim in claims(record):
                 closed_elsewhere = edit.status == "closed" and claim.lease != UNTIL_MERGED
                 beaten = rival is not None and rival.session != claim.session and rival.until > now
-                if claim.confirmed or not (beaten or closed_elsewhere):
+                handed_in = [one for one in edit.requests() if one["open"] and is_verdict(one)]
+                if claim.confirmed or not (beaten or closed_elsewhere or handed_in):
                     continue
                 edit.draft.set(claim.key, None)
                 why = "it was closed elsewhere"
+                if handed_in:
+                    reviews = [one for one in edit.requests() if one["kind"] == "review"]
+                    edit.draft.set("assignee", (reviews or handed_in)[-1]["by"])
+                    why = "it was finished elsewhere"
                 if rival and beaten:
                     edit.draft.set("assignee", rival.actor)
                     why = f"{rival.actor} (session {rival.session}) holds it"

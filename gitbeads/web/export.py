@@ -96,4 +96,4 @@ def _issues(tracker: Tracker, folder: Path) -> int:
     catalogue = json.dumps({"size": limits.PAGE, "issues": entries, "orders": orders})
     # A script, because a page that was opened from the disk may not fetch.
     (folder / "catalogue.js").write_text(f"window.catalogue = {catalogue};\n")
-    return len(uids)
+    return sum(not entry["request"] for entry in entries)

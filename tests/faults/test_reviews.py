@@ -26,14 +26,14 @@ STEPS = {
     "update_branch": 3,
     "request": 12,
     "approve": 12,
-    "reject": 3,
-    "reopen": 1,
+    "reject": 2,
+    "reopen": 0.5,
     "unstick": 6,
     "merge": 24,
-    "meddle": 6,
+    "meddle": 5,
     "wait": 1,
     "fetch": 6,
-    "sync": 12,
+    "sync": 8,
 }
 MERGES = ("plain", "rebased", "squashed") * 2 + ("backed out", "reverted")
 #: Branches share these files. Each issue has a paragraph in one, far enough from the others.
@@ -65,6 +65,7 @@ class Team:
         self.verified = set()
 
     def run(self, operations):
+        packed = 0
         while self.done.total() < operations:
             step = self.random.choices(list(STEPS), list(STEPS.values()))[0]
             clone = self.random.choice(self.clones)
@@ -76,6 +77,11 @@ class Team:
             except Exception as error:
                 error.add_note(f"at {step} on {clone.actor}, after {self.done.total()} operations")
                 raise
+            if self.done.total() >= packed + 500:
+                packed = self.done.total()
+                print(f"{packed:,} operations, {len(self.ids):,} issues", flush=True)
+                for repo in (self.remote, self.forge, *self.clones):
+                    repo.git("gc", "--quiet")
 
     def pick(self, found):
         return self.random.choice(found) if found else None
@@ -93,10 +99,18 @@ class Team:
 
     def claim(self, clone):
         id = clone.api.claim_next(local=self.random.random() < 0.2).id
+        self.drop_branch(id)
         self.branches[id] = (f"{id}-{self.done.total()}", clone)
         clone.git("fetch", "-q", "--prune")
         clone.git("checkout", "-q", "--no-track", "-b", self.branches[id][0], "origin/main")
         self.add_line(clone, id, [])
+
+    def drop_branch(self, id):
+        if id in self.branches:
+            name, owner = self.branches.pop(id)
+            self.remote.git("update-ref", "-d", f"refs/heads/{name}")
+            owner.git("checkout", "-q", "--detach")
+            owner.git("branch", "-qD", name)
 
     def add_line(self, clone, id, earlier, *options):
         number = int(id[2:])
@@ -161,13 +175,18 @@ class Team:
         for item in clone.api.inbox():
             if item["kind"] == "question":
                 return clone.api.answer(item["id"], "That")
+            is_lost = item["kind"] == "merge" and item["id"] not in self.branches
+            if is_lost:  # it may have been merged
+                self.fetch(clone)
+                self.sync(clone)
+                return clone.api.get(item["id"]).status == "closed" or clone.api.reopen(item["id"])
             if item["kind"] in ("stuck", "failing"):
                 return clone.api.reopen(item["id"])
         return False
 
     def merge(self, clone):
         """On the forge or in a clone, which may sync its issues before it pushes or backs out."""
-        if not (id := self.waiting(clone, "merge")):
+        if (id := self.waiting(clone, "merge")) not in self.branches:
             return False
         how, place = self.pick(MERGES), self.pick([clone, self.forge])
         place.git("fetch", "-q", "--prune")
@@ -182,7 +201,9 @@ class Team:
             is_merged = self.succeeds(place, "merge", "--no-ff", "--no-edit", branch)
         if not is_merged or not place.git("diff", "--name-only", before):
             place.git("reset", "-q", "--hard", before)
-            return clone.api.reject(id, "It does not merge")
+            self.fetch(clone)
+            self.sync(clone)
+            return clone.api.get(id).status != "closed" and clone.api.reject(id, "No good")
         if place is clone:
             clone.api.sync()
         if how == "backed out":
@@ -190,8 +211,8 @@ class Team:
         elif how == "reverted":
             place.git("revert", "--no-edit", "-m", "1", "HEAD")
         place.git("push", "-q", "origin", "main")
-        if how in ("plain", "rebased", "squashed") and self.random.random() < 0.5:
-            place.git("push", "-q", "origin", f":{self.branches[id][0]}")
+        if how in ("plain", "rebased", "squashed"):
+            self.drop_branch(id)
         self.done[how] += 1
         return False
 

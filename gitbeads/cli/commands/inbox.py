@@ -28,8 +28,8 @@ def inbox(app: App, limit: int | None) -> Result:
     def text(style: Style) -> Iterator[str]:
         for item in shown:
             head = f"{style(item['kind'], 'bold')} {style(item['issue_id'] or item['id'], 'cyan')}"
-            by = style(f"({item['by']})", "dim")
-            yield f"{head} {by} {style(one_line(item['text'], 300))}"
+            by = style(f" ({item['by']})", "dim") if item["by"] else ""
+            yield f"{head}{by} {style(one_line(item['text'], 300))}"
             yield "  " + style(f"git beads {item['command']}", "dim")
         yield from (
             render.rest(style, len(items) - len(shown)) if items else ["Nothing waits for you."]

@@ -16,6 +16,8 @@ from gitbeads.model.walks import reach
 _LISTED_COMMITS = 50
 #: At how many commits of a branch one piece of code is looked for.
 _MOST_TRIES = 100
+#: How far back in a branch code is looked for, unless it was merged as it is.
+_MOST_NEWS = 2000
 #: A merge is listed with all that it brought.
 _AS_MERGED = "--diff-merges=first-parent"
 
@@ -39,6 +41,7 @@ def describe(repo: Repo, position: Position, tip: str, branch: str) -> Document:
         if names := pushed_as(repo, position, tip, branch):
             code["pushed_as"] = names
         made = log.commits(repo, f"-{_LISTED_COMMITS}", tip, f"^{base}")
+        code["committed"] = made[0].committed
         code["commits"] = [f"{commit.sha[:12]} {commit.subject[:200]}" for commit in made[::-1]]
         code["patch"], code["undoing"] = (
             log.patch_id(repo, base, tip),
@@ -68,9 +71,10 @@ def landed(
     bases = {tip: code["base"] for tip, code in by_tip.items() if is_oid(code.get("base"))}
     trees = merging.trees(repo, [target, *by_tip, *bases.values()])
     bases = {tip: base for tip, base in bases.items() if base in trees}
-    if not since and len(bases) == len(by_tip):
-        since = repo.try_git("merge-base", "--octopus", *set(bases.values())).stdout.split()
-    news = [target, *(f"^{commit}" for commit in since)]
+    if not since:
+        known = {target, *bases.values(), *(tip for tip in by_tip if tip in trees)}
+        since = repo.try_git("merge-base", "--octopus", *known).stdout.split()
+    news = [f"-{_MOST_NEWS}", target, *(f"^{commit}" for commit in since)]
     arrivals = _arrivals(repo, [tip for tip in by_tip if tip in trees], target, news, carried=True)
     changes = {
         tip: _Change(bases[tip], trees[bases[tip]], tip, trees[tip])
@@ -176,22 +180,24 @@ def _by_patches(repo: Repo, codes: list[Document], target: str, news: list[str])
     return found
 
 
-def is_same_work(repo: Repo, position: Position, code: Document, other: str) -> bool:
-    """Whether `other` is that code: itself, rebased, squashed, or with the default merged in."""
+def is_same_work(repo: Repo, code: Document, other: str, grounds: Sequence[str]) -> bool:
+    """Whether `other` is that code: itself, or rebased on, squashed on or merged with `grounds`."""
     tip = code.get("tip")
     if tip == other or not is_oid(tip):
         return tip == other
-    onto = repo.merge_base(other, *position.default_tips) or other
+    onto = repo.merge_base(other, *grounds) or other
     starts = [onto]
     if onto == other:  # it was merged since, so what it was put onto is one of its ancestors
+        onto = f"{other}^"
         starts = repo.git("rev-list", f"-{_MOST_TRIES}", f"{other}^@").split()
     trees = merging.trees(repo, [str(tip), other])
     if tip in trees and trees[other] in merging.merged(repo, [(one, str(tip)) for one in starts]):
         return True
-    # The upper part of a stack, moved onto a lower part that was changed on its way in.
-    known = _patches(code)
-    own = log.patch_ids(repo, other, f"^{other}^" if onto == other else f"^{onto}")
-    return bool(known) and known[0] in own and set(own) <= set(known)
+    # The upper part of a stack, moved onto a lower part that has changed.
+    known, own = _patches(code), log.patch_ids(repo, other, f"^{onto}")
+    if not (known and known[0] in own and set(own) <= set(known)):
+        return False
+    return not repo.git("rev-list", "--merges", other, f"^{onto}")  # a merge may hold anything
 
 
 def _patches(code: Document) -> list[str]:

@@ -15,12 +15,15 @@ from gitbeads.store import layout
 
 #: Options of `git log` that leave out the commits which cannot have a trailer of ours.
 WITH_TRAILERS = (
+    "--encoding=UTF-8",
     "--extended-regexp",
     "--regexp-ignore-case",
     "--grep=^[[:space:]]*(bead|closes)[[:space:]]*:",
 )
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _REMOTES = "code remotes"
+#: For a clone of one branch, which is no sign that it is the default one.
+_NARROW = "narrow"
 
 
 class Position:
@@ -29,12 +32,13 @@ class Position:
     def __init__(self, repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
         self._repo = repo
         self._db = db
+        self._heads: dict[str, Oid | None] = {}
         # More history is news too, so a shallow clone that was deepened starts afresh.
         self._key = f"code {repo.git_dir!a} {zlib.crc32(os.fsencode(repo.shallow_commits()))}"
         self.settings = documents.settings(db)
         self.branch = repo.branch()
         self._remotes = _code_remotes(repo, db)
-        folders = [f"refs/remotes/{remote}/" for remote in self._remotes[1:]]
+        folders = [f"refs/remotes/{remote}/" for remote in self._remotes[2:]]
         heads = (repo.symbolic(folder + "HEAD").removeprefix(folder) for folder in folders)
         named = self.settings.get("branches.default") or next(filter(None, heads), "")
         names = [named] if named and ".." not in named else _USUAL_DEFAULTS
@@ -43,7 +47,9 @@ class Position:
         found = repo.lookup(head, *(folder + name for name in names for folder in folders))
         existing = [name for name in names if any(folder + name in found for folder in folders)]
         #: The branch that finished work is merged into.
-        self.default = existing[0] if existing else names[0] if named else _first_branch(repo)
+        self.default = existing[0] if existing else names[0] if named else ""
+        if not self.default and self._remotes[1] != _NARROW:
+            self.default = _first_branch(repo)
         if self.default not in names:
             found |= repo.lookup(*(folder + self.default for folder in folders))
         #: That branch in this clone; and where it counts: on the code's remote, if there is one.
@@ -67,16 +73,15 @@ class Position:
             return self._repo.resolve("HEAD")
         return next(iter(self.heads_of(branch)), None)
 
-    def heads_of(self, branch: str, where: str = "") -> list[Oid]:
-        """Where a branch is here and on each remote, or in one folder. Its name may be anything."""
-        if ".." in branch or not branch.isprintable() or not 0 < len(os.fsencode(branch)) < 256:
-            return []
-        folders = ["refs/heads", *(f"refs/remotes/{remote}" for remote in self._repo.remotes())]
-        return [
-            *self._repo.lookup(
-                *(f"{folder}/{branch}" for folder in ([where] if where else folders))
-            ).values()
-        ]
+    def heads_of(self, *branches: str, local_only: bool = False) -> list[Oid]:
+        """Where they are, here and on each remote. A name may have come through a sync."""
+        names = [name for name in branches if name.isprintable() and ".." not in name]
+        remotes = [] if local_only else self._repo.remotes()
+        folders = ["refs/heads", *(f"refs/remotes/{remote}" for remote in remotes)]
+        refs = [f"{at}/{name}" for name in names for at in folders if len(name.encode()) < 256]
+        if unknown := [ref for ref in refs if ref not in self._heads]:
+            self._heads |= dict.fromkeys(unknown) | self._repo.lookup(*unknown)
+        return [head for ref in refs if (head := self._heads[ref])]
 
     def _state(self) -> list[str]:
         tips = [tip or "" for tip in (self.final, self.local, self.head)]
@@ -146,7 +151,7 @@ class Position:
 
 
 def _code_remotes(repo: Repo, db: Database) -> list[str]:
-    """A stamp of git's config, and then the remotes that may have the code, the likeliest first.
+    """A stamp of git's config; `_NARROW` or not; and the code's remotes, the likeliest first.
 
     Reading the config takes a process, so the index keeps the answer for as long as it holds.
     """
@@ -159,10 +164,10 @@ def _code_remotes(repo: Repo, db: Database) -> list[str]:
     # In a fork, work has landed once it is upstream, with the issues.
     wanted = [of_issues] if of_issues == "upstream" else []
     wanted += [*pulled, *(["origin"] if "origin" in names else [of_issues, *names])]
-    return [
-        stamp,
-        *(name for name in dict.fromkeys(wanted) if name in names and name.isprintable()),
-    ]
+    found = [name for name in dict.fromkeys(wanted) if name in names and name.isprintable()]
+    fetched = [spec for name in found for spec in repo.config.get(f"remote.{name}.fetch", ())]
+    is_narrow = found and not any("refs/heads/*" in spec for spec in fetched)
+    return [stamp, _NARROW if is_narrow else "", *found]
 
 
 def _may_have_trailer(commit: bytes) -> bool:

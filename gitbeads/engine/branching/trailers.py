@@ -14,7 +14,7 @@ from gitbeads.model import ids, times
 from gitbeads.model.types import Uid
 
 
-def read(repo: Repo, messages: Sequence[str]) -> list[list[tuple[str, str]]]:
+def read(messages: Sequence[str]) -> list[list[tuple[str, str]]]:
     """For each message, squashed or not: ("bead" or "closes", id) for each id in its trailers."""
     parts = [
         # Unlike git, we also take a message that is nothing but trailers.
@@ -24,7 +24,7 @@ def read(repo: Repo, messages: Sequence[str]) -> list[list[tuple[str, str]]]:
         if re.search(r"(?im)^(bead|closes)[ \t]*:", part)
     ]
     found: list[list[tuple[str, str]]] = [[] for _ in messages]
-    for (number, _), lines in zip(parts, log.trailers(repo, [p for _, p in parts]), strict=True):
+    for (number, _), lines in zip(parts, log.trailers([p for _, p in parts]), strict=True):
         found[number] += [
             (word.lower(), name.strip(".;()[]`"))
             for word, _, value in (line.partition(":") for line in lines)
@@ -47,10 +47,10 @@ def _gathered(message: str) -> list[str]:
     return parts if len(parts) > 1 else [message]
 
 
-def mentioned(db: Database, repo: Repo, messages: Sequence[str]) -> list[list[Uid]]:
+def mentioned(db: Database, messages: Sequence[str]) -> list[list[Uid]]:
     """For each message: the issues whose whole id is in one of its trailers, or among its words."""
     found = []
-    for message, named in zip(messages, read(repo, messages), strict=True):
+    for message, named in zip(messages, read(messages), strict=True):
         words = [word.rstrip(".") for word in re.findall(r"(?<![\w.])[\w.]++(?:-[\w.]+)+", message)]
         names = dict.fromkeys([*(name for _, name in named), *words])
         found.append([uid for name in names for uid in queries.named(db, name)])
@@ -86,7 +86,7 @@ def _scan(
     revisions = ("--ignore-missing", *WITH_TRAILERS, *tips, *(f"^{oid}" for oid in seen if oid))
     listed = log.commits(repo, *revisions)[::-1] if tips else []
     prefix = position.settings.get("prefix", "")
-    for commit, found in zip(listed, read(repo, [c.message for c in listed]), strict=True):
+    for commit, found in zip(listed, read([c.message for c in listed]), strict=True):
         change = ids.derive_uid("change", str(commit.authored), commit.author, commit.subject)[:16]
         found += [(word, f"{prefix}-{name}") for word, name in found if "-" not in name]
         for name in sorted({name for _, name in found}):

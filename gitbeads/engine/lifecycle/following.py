@@ -7,13 +7,13 @@ the index and never committed, so a merge that is backed out leaves nothing behi
 from __future__ import annotations
 
 from gitbeads.engine.branching import landing, trailers
-from gitbeads.engine.lifecycle import later, proof
+from gitbeads.engine.lifecycle import closing_commits, later, proof
 from gitbeads.engine.lifecycle.work import Work, end_orphans
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git import log
 from gitbeads.index import awaited, commits, database, queries, requests
 from gitbeads.index.awaited import Awaited
-from gitbeads.model import ids, times
+from gitbeads.model import times
 from gitbeads.model.moves import MOVES
 from gitbeads.model.schema import code_of
 from gitbeads.model.types import Uid
@@ -42,13 +42,13 @@ def follow(transaction: Transaction) -> None:
         database.set_state(db, _LACKED, " ".join([position.final, *marks]))
     trailers.follow(db, transaction.context.repo, position)
     for row in commits.to_close(db):
-        _close_by_commit(transaction, *row, is_news=row[0] not in assumed)
+        closing_commits.close(transaction, *row, is_news=row[0] not in assumed)
     db.execute("UPDATE commits SET to_close = 0 WHERE to_close AND id IN (SELECT id FROM issues)")
     if unpushed := _unpushed(transaction):
         with transaction.assuming():
             _land(transaction, waits := awaited.load(db), waits, *unpushed)
             for row in trailers.unpushed(transaction.context.repo, position):
-                _close_by_commit(transaction, *row, is_news=False)
+                closing_commits.close(transaction, *row, is_news=False)
     _tell(transaction, assumed)
     transaction.index.settle()
     position.remember()
@@ -104,7 +104,11 @@ def _land(
     waits = [wait for wait in waits if wait.kind != "review"]
     codes = [code for wait in waits for code in (wait.code, *wait.later)]
     found = landing.landed(repo, codes, target, since)
-    last = {wait.branch: wait for wait in later.watchers(everything) if wait.kind != "gate"}
+    last = {
+        wait.branch: wait
+        for wait in awaited.last_on_their_branches(everything)
+        if wait.kind != "gate"
+    }
     for wait in waits if found else []:
         tips = {code["tip"] for code in (wait.code, *wait.later)} & found
         above = last.get(wait.branch, wait)
@@ -162,74 +166,6 @@ def _open(transaction: Transaction, uid: Uid, outcome: str) -> None:
     gate.to_main = True
     gate.set_closed(outcome, after=0)
     gate.keep(f"Close {gate.name}: {outcome}")
-
-
-def _close_by_commit(
-    transaction: Transaction,
-    name: str,
-    change: str,
-    sha: str,
-    time: int,
-    author: str,
-    subject: str,
-    *,
-    is_news: bool,
-) -> None:
-    """Close once. The stamp is the commit's, so a clone that does it late undoes no reopening."""
-    found = [Work(transaction, uid) for uid in queries.named(transaction.db, name)]
-    found = [work for work in found if work.state != "deleted"]
-    if len(found) != 1 or f"closes/{change}" in (record := found[0].draft.record):
-        return
-    work, reason = found[0], f"Closed by {sha[:12]}: {subject}"
-    # An import that is newer than the commit already says what came of it. And a chosen id may be
-    # used again, so that an older commit meant another issue.
-    created = times.instant(work.draft.get("created_at")) or 0
-    is_random = name.rpartition("-")[2].startswith(ids.suffix(work.uid))
-    if max(record.get("imported", (0,))[0], 0 if is_random else created) > time + times.SECOND:
-        return
-    work.to_main, work.draft.actor = True, author
-    work.draft.set_weakly(f"closes/{change}", True)
-    if work.state == "closed" or work.is_request:
-        work.keep(f"Note that {sha[:12]} names {name}")
-    elif objection := _objection(work, sha, subject):
-        refusal = f"{sha[:12]} was to close {name}, but {objection}"
-        entry = {"author": author, "text": refusal, "created_at": times.format_utc(time)}
-        work.draft.set_weakly(f"comment/{change}", entry)
-        work.keep(refusal)
-        if is_news:
-            work.warn(refusal)
-    else:
-        approved = work.handed_in() if work.state == "merging" else {}
-        work.move("close", code={"tip": sha})
-        work.set_closed(reason, after=time - 1, at=times.format_utc(max(time, created)))
-        work.set_code(approved)
-        work.keep(f"Close {name}: {reason}")
-        if is_news:
-            work.warn(f"{name} is closed: {reason}")
-
-
-def _objection(work: Work, sha: str, subject: str) -> str:
-    """Why a commit's `Closes:` does not count; "" if it does."""
-    repo, position = work.transaction.context.repo, work.transaction.position
-    target = position.local if work.transaction.is_assuming else position.final
-    # Its own changes may have been reverted, or those of the whole branch that it came with.
-    since = repo.git("rev-list", "--first-parent", "--parents", target or sha, f"^{sha}").split(
-        "\n"
-    )
-    before = since[-1].split()[1:2]
-    bases = {repo.resolve(f"{sha}^"), repo.merge_base(sha, *before) if before else sha}
-    if not all(landing.landed(repo, [{"tip": sha, "base": base}], target or sha) for base in bases):
-        return "its changes were taken out again"
-    reviews = [one["details"] for one in work.requests() if one["kind"] == "review"]
-    if reviews and reviews[-1].get("approved") is False:
-        rejected = (str(line).partition(" ")[2] for line in reviews[-1].get("commits") or ())
-        if subject[:200] in rejected:
-            return "it was rejected in review"
-    waits = awaited.load(work.db, issue=work.uid)
-    if any(wait.kind == "closing" and wait.unproven() for wait in waits):
-        return "it landed with changes that no verdict covers"
-    lacking = work.lacking(MOVES["close"].needs, {"tip": sha})
-    return f"this project requires a {lacking[0]} first" if lacking else ""
 
 
 def _closed_here_alone(transaction: Transaction) -> set[str]:

@@ -9,22 +9,16 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from gitbeads.engine.branching import branch_code, landing
+from gitbeads.engine.branching import branch_code, landing, trailers
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git import log, merging
 from gitbeads.git.repo import Repo
-from gitbeads.index import database
+from gitbeads.index import awaited, database, queries
 from gitbeads.index.awaited import Awaited
 from gitbeads.model import times
 from gitbeads.store.layout import ISSUES
 
 _SEEN = "heads seen"
-
-
-def watchers(waits: list[Awaited]) -> list[Awaited]:
-    """Those that a branch's next commits belong to: its gates, and the last work that was on it."""
-    last = {(one.branch, one.kind == "gate"): one.tip for one in waits}
-    return [one for one in waits if one.branch and last[one.branch, one.kind == "gate"] == one.tip]
 
 
 def note(transaction: Transaction, waits: list[Awaited]) -> None:
@@ -33,10 +27,11 @@ def note(transaction: Transaction, waits: list[Awaited]) -> None:
     seen = set(database.get_state(transaction.db, _SEEN).split())
     moves = cache(lambda: log.reflog(repo, "HEAD"))
     looked = set()
-    for wait in watchers(waits):
+    position.heads_of(*(name for wait in waits for name in wait.branches))  # all in one go
+    for wait in awaited.last_on_their_branches(waits):
         names = [name for name in wait.branches if name != position.default]
-        heads = [head for name in names for head in position.heads_of(name)]
-        if names and not position.heads_of(wait.branch, where="refs/heads"):
+        heads = position.heads_of(*names)
+        if names and not position.heads_of(wait.branch, local_only=True):
             heads += branch_code.last_made(branch_code.while_on(moves(), wait.branch))
         for head in dict.fromkeys(heads):
             looked.add(mark := f"{wait.uid}{head}")
@@ -61,24 +56,55 @@ def note_head(transaction: Transaction, wait: Awaited, head: str) -> None:
     known = {wait.tip, *(code["tip"] for code in wait.later)}
     if head in known:
         return
-    ref, is_ours = (
-        f"refs/heads/{wait.branch}",
-        head in position.heads_of(wait.branch, where="refs/heads"),
-    )
+    is_ours = head in position.heads_of(wait.branch, local_only=True)
     if is_ours and repo.merge_base(head, *position.default_tips) == head:
         # It may only have caught up with the default branch. What was made on it is what counts.
-        head = next(iter(branch_code.last_made(log.reflog(repo, ref))), wait.tip)
-    if head in known or not repo.resolve(head) or log.is_ancestor(repo, head, wait.tip):
+        made = branch_code.last_made(log.reflog(repo, f"refs/heads/{wait.branch}"))
+        head = made[0] if made else wait.tip
+    if head in known or not repo.resolve(head) or _is_earlier(repo, head, wait):
         return
-    is_same = landing.is_same_work(repo, position, wait.code, head)
+    own = repo.git("rev-list", head, *(f"^{tip}" for tip in position.default_tips)).split()
+    below = [
+        one.tip
+        for one in awaited.load(transaction.db)
+        if one.issue != wait.issue and one.tip in own[1:]
+    ]
+    is_same = landing.is_same_work(repo, wait.code, head, [*position.default_tips, *below])
     if is_same or _continues(repo, wait, head):
         code = landing.describe(repo, position, head, wait.branch) | {"same": is_same}
+        code["other"] = _is_anothers(transaction, wait, head)
         code["at"] = times.format_utc(times.now())
         draft = transaction.draft(ISSUES, wait.issue)
         draft.set_weakly(f"later/{wait.tip}/{head}", code)
         summary = f"Note that {wait.branch} went on to {head[:12]}"
         transaction.save(ISSUES, wait.issue, draft, summary, to_main=True)
         wait.later.append(code)
+
+
+def _is_earlier(repo: Repo, head: str, wait: Awaited) -> bool:
+    """As the copy of a branch is that somebody left behind before it was rebased or amended."""
+    [theirs] = log.commits(repo, "-1", head)
+    if not repo.resolve(tip := wait.tip):
+        committed = wait.code.get("committed")
+        return not isinstance(committed, int) or theirs.committed <= committed
+    if log.is_ancestor(repo, tip, head):
+        return False
+    [ours] = log.commits(repo, "-1", tip)
+    if theirs.committed != ours.committed:
+        return theirs.committed < ours.committed or log.is_ancestor(repo, head, tip)
+    trees = merging.trees(repo, [tip, head])
+    return trees[tip] != trees[head] and merging.merged(repo, [(tip, head)]) == [trees[tip]]
+
+
+def _is_anothers(transaction: Transaction, wait: Awaited, head: str) -> bool:
+    """Whether it was built on that code, and its trailers name another issue and not this one."""
+    repo, db = transaction.context.repo, transaction.db
+    if not log.is_ancestor(repo, wait.tip, head):
+        return False
+    added = log.commits(repo, "--first-parent", head, f"^{wait.tip}")
+    names = [name for found in trailers.read([c.message for c in added]) for _, name in found]
+    named = {uid for name in names for uid in queries.named(db, name)}
+    return bool(named) and wait.issue not in named
 
 
 def _continues(repo: Repo, wait: Awaited, head: str) -> bool:

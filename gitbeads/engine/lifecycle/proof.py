@@ -74,7 +74,7 @@ def covers(transaction: Transaction, judged: Document, code: Document) -> bool:
 
     repo = transaction.context.repo
     if repo.resolve(str(tip)) and landing.is_same_work(
-        repo, transaction.position, judged, str(tip)
+        repo, judged, str(tip), transaction.position.default_tips
     ):
         return True
     return bool(repo.resolve(judged["tip"]) and landing.landed(repo, [code], judged["tip"]))

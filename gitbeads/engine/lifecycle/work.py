@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from gitbeads.engine import session_files
 from gitbeads.engine.lifecycle import proof
@@ -44,9 +45,9 @@ class Work:
     def status(self) -> str:
         if isinstance(self.draft.get("closed"), dict) or self._is_closed_here_alone():
             return "closed"
-        return (
-            "in_progress" if is_held(self.draft.record) else str(self.draft.get("status") or "open")
-        )
+        if is_held(self.draft.record):
+            return "in_progress"
+        return str(self.draft.get("status") or "open")
 
     @property
     def state(self) -> str:
@@ -80,7 +81,8 @@ class Work:
         return proof.required(self.db, self.draft.get("issue_type"), labels)
 
     def warn(self, message: str) -> None:
-        self.transaction.notices.append(message)
+        if not self.transaction.is_assuming:  # which is done again and again
+            self.transaction.notices.append(message)
 
     def keep(self, summary: str) -> None:
         if self.draft.changed:
@@ -119,6 +121,10 @@ class Work:
         self._lift(keep_marks=is_undone)
         self._change_assignee(move, state, held)
         if move.claim == "ends" or (name == "start" and self._is_lapsed(held)):
+            if held and not force and self._stands_in_the_way(held):
+                self.warn(
+                    f"{self.name} was claimed by {held.actor} (session {held.session}), till now"
+                )
             self._end_claims(until_merged=move.end == "closed")
         for request in self.requests() if move.requests != "none" else []:
             is_ending = move.requests == "all" or is_verdict(request)
@@ -129,10 +135,6 @@ class Work:
             self.set_state("closed", None)
             self.draft.stamp("closed", None)
             self.draft.clear("landed/")
-        if "closed" in self.draft.changed or move.assignee == "receiver":
-            for key, (time, _, _) in list(self.draft.record.items()):
-                if key.startswith("attempt/") and time > self.draft.time:  # by a wrong clock
-                    self.draft.set(key.replace("attempt/", "spent/"), True)
         if move.end in ("open", "on hold"):
             self.draft.set("status", "open")
         elif move.end in ("working", "review", "merging"):
@@ -160,24 +162,22 @@ class Work:
         wanted = [word for word in self.required() if word in needs] if needs else []
         if not wanted:
             return []
-        from gitbeads.engine.lifecycle import later
-
-        changes = []
-        for wait in later.watchers(awaited.load(self.db)):
+        codes, on_default = [code], []
+        for wait in awaited.last_on_their_branches(awaited.load(self.db)):
             if wait.issue == self.uid and wait.kind == "closing":
-                changes += [one for one in wait.changes if one["tip"] in wait.landed]
+                counted = set(wait.landed)
                 if not as_landed and code.get("tip") == wait.tip:
-                    heads = [
-                        h
-                        for name in wait.branches
-                        for h in self.transaction.position.heads_of(name)
-                    ]
-                    changes += [one for one in wait.changes if one["tip"] in heads]
+                    counted.update(self.transaction.position.heads_of(*wait.branches))
+                codes += [one for one in wait.changes if one["tip"] in counted]
+                on_default = [{"tip": commit} for commit in wait.landed.values()]
+        is_checked = partial(proof.is_checked, self.transaction, self.draft.record)
+        is_reviewed = partial(proof.is_reviewed, self.transaction, self.requests())
         has = {
-            "check": lambda one: proof.is_checked(self.transaction, self.draft.record, one),
-            "review": lambda one: proof.is_reviewed(self.transaction, self.requests(), one),
+            # Once it has landed, a check of the default branch is one of it.
+            "check": lambda: all(map(is_checked, codes)) or any(map(is_checked, on_default)),
+            "review": lambda: all(map(is_reviewed, codes)),
         }
-        return [word for word in wanted if not all(map(has[word], [code, *changes]))]
+        return [word for word in wanted if not has[word]()]
 
     def set_closed(self, reason: str | None, *, after: int | None = None, at: str = "") -> None:
         """Follows a move to `closed`. With `after`, it loses to every edit made since that time."""
@@ -190,7 +190,11 @@ class Work:
     def set_code(self, code: Document) -> None:
         """Follows `set_closed`: keep the code that it was closed with, if that has changes."""
         at = self.draft.get("closed")["at"]
-        self.draft.set("code", code | {"at": at} if code.get("patch") else None)
+        # A clone that lacks the default branch's history cannot tell, and leaves that to others.
+        is_unknown = (
+            "tip" in code and "base" not in code and self.transaction.context.repo.remotes()
+        )
+        self.draft.set("code", code | {"at": at} if code.get("patch") or is_unknown else None)
 
     def set_state(self, register: str, members: Document | None) -> None:
         """Write `closed` or `deleted`, in place of any stray part of it that an import carried."""
