@@ -544,3 +544,19 @@ def test_approved_work_is_taken_back_by_the_table_whatever_the_route(a, pair):
     b.beads("conflicts", "restore", "x-1", "status")
     b.api.import_issues(next(r for r in older.splitlines() if "x-3" in r).encode(), overwrite=True)
     assert ([gate["issue_id"] for gate in b.api.gates()], b.ids("ready")) == (["x-2"], ["x-3"])
+
+
+@pytest.mark.parametrize("junk", [7, "--help", ["\0", 7, "../HEAD"], {"a": None}, "f" * 40])
+def test_code_in_the_wrong_shape_does_no_harm(a, junk):
+    tip = a.git("rev-parse", "HEAD")
+    review = a.api.request_review("x-1")["id"]
+    path, held = a.path_of(review), a.read_blob(a.path_of(review))
+    a.commit("Later", more="code")
+    for key in ("tip", "branch", "base", "commits", "committed", "patch", "patches", "pushed_as"):
+        time, actor, details = held["metadata/request"]
+        held["metadata/request"] = [time + 1, actor, details | {"tip": tip, key: junk}]
+        a.write_blobs({path: held})
+        assert (inbox(a), a.beads("show", "x-1").stderr) == ([("review", "x-1")], "")
+    a.api.approve("x-1")
+    do(a, f"push -q origin {tip}:main")
+    assert status(a) == "closed"

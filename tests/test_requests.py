@@ -1,6 +1,7 @@
 """Checks, keys and trailers that tell the truth; requests that are no work; nothing unseen."""
 
 import pytest
+from bd_support import Bd
 from support import edge, eventually, is_running, record, sync
 
 from gitbeads import Tracker
@@ -248,3 +249,11 @@ def test_trailers_are_read_alike_whatever_the_config(repo, config):
     repo.git("config", *config.split())
     repo.git("commit", "-q", "--allow-empty", "-m", "Done\n\nCloses: x-1")
     assert repo.ids("list") == []
+
+
+@pytest.mark.slow
+def test_bd_lists_requests_when_asked(repo, tmp_path):
+    repo.add("x-1")
+    gate, bd = repo.api.add_gate("x-1", ci="nightly")["id"], Bd(repo, tmp_path / "bin")
+    assert (bd.ids("list"), bd.ids("list", "--type", "gate")) == (["x-1"], [gate])
+    assert set(bd.ids("list", "--include-gates")) == {"x-1", gate}

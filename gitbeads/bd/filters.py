@@ -79,11 +79,17 @@ def not_of_type(words: list[str]) -> list[str]:
     return [f"type!={quote(values.issue_type(word))}" for word in words]
 
 
+def any_type(words: list[str], *others: str) -> str:
+    """Of one of these types, or fitting another term. Naming its type is what lists a request."""
+    named = [f"type={quote(values.issue_type(word))}" for word in words]
+    return f"({' OR '.join([*named, *others])})"
+
+
 def _terms(given: Document) -> list[str]:
     terms = not_of_type(given.get("exclude_type", []))
     # To bd, a type that nothing has is no mistake.
     if kinds := given.get("issue_type"):
-        terms.append(f"NOT ({' AND '.join(not_of_type(kinds))})")
+        terms.append(any_type(kinds))
     terms += [f"label!={quote(label)}" for label in given.get("exclude_label", ())]
     plain = {"label_pattern": "label=", "has_metadata_key": "has_metadata_key="}
     plain |= {"priority_min": "priority>=", "priority_max": "priority<="}

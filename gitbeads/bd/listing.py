@@ -51,6 +51,8 @@ def list_issues(context: Context, **given: Value) -> Result:
     hidden = [] if given["include_gates"] else ["gate"]
     hidden += [] if given["include_infra"] else values.INFRASTRUCTURE
     terms += [] if given["issue_type"] else filters.not_of_type(hidden)
+    if shown := [kind for kind in ("gate", "message") if kind not in hidden]:
+        terms.append(filters.any_type(shown, "type!=gate"))
     issues = context.tracker.issues(all=True, **order, **filters.arguments(given, *terms))
     return values.listing(issues, "No issues found.")
 

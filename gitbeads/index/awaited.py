@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from gitbeads.index.database import Database
 from gitbeads.model import quickjson
-from gitbeads.model.schema import ABOUT, branches_of
+from gitbeads.model.schema import ABOUT
 from gitbeads.model.types import Document, Uid
 
 
 class Awaited:
-    def __init__(self, kind: str, uid: Uid, issue: Uid, code: Document) -> None:
+    def __init__(
+        self, kind: str, uid: Uid, issue: Uid, code: Document, branches: list[str]
+    ) -> None:
         #: `review`; `closing` or `gate`, as the gate closes its issue or frees it; or `closed`.
         self.kind = kind
         #: The request, or the closed issue; and the issue that it is about.
@@ -17,7 +19,7 @@ class Awaited:
         self.issue = issue
         self.code = code
         self.tip: str = code["tip"]
-        self.branches = branches_of(code)
+        self.branches = branches
         self.branch = next(iter(self.branches), "")
         #: What its branch went on to. Each says in `same` whether it is the same work.
         self.later: list[Document] = []
@@ -47,20 +49,20 @@ def load(db: Database, what: str = "code", issue: Uid | None = None) -> list[Awa
         chosen = f"""own.n IN (SELECT n FROM issues WHERE uid = ?2 UNION SELECT src FROM issues
             CROSS JOIN edges WHERE issues.uid = ?2 AND dst = n AND edges.type = '{ABOUT}')"""
     query = f"""
-        SELECT actor, uid, detail, iif(actor = 'closed', uid, (
+        SELECT actor, uid, detail, field, iif(actor = 'closed', uid, (
             SELECT about.uid FROM edges CROSS JOIN issues about
             WHERE src = own.n AND edges.type = '{ABOUT}' AND about.n = dst)) AS subject
         FROM marks JOIN issues own USING (uid) WHERE what = ?1 AND {chosen}
         ORDER BY iif(actor = 'closed', closed, created), uid"""
     found = [
-        Awaited(kind, uid, subject, quickjson.loads(code))
-        for kind, uid, code, subject in db.execute(query, (what, issue))
+        Awaited(kind, uid, subject, quickjson.loads(code), quickjson.loads(branches))
+        for kind, uid, code, branches, subject in db.execute(query, (what, issue))
     ]
     notes = "SELECT what, field, detail FROM marks INDEXED BY marked WHERE uid = ? ORDER BY field"
     for one in found:
         rows = db.execute(notes, (one.issue,)).fetchall()
         later = (row[2] for row in rows if row[0] == "later" and row[1].startswith(one.tip))
-        one.later = sorted(map(quickjson.loads, later), key=lambda code: str(code.get("at")))
+        one.later = sorted(map(quickjson.loads, later), key=lambda code: code["at"])
         tips = {one.tip, *(code["tip"] for code in one.later)}
         one.landed = {tip: at for what, tip, at in rows if what == "landed" and tip in tips}
     return found
@@ -74,8 +76,7 @@ def last_on_their_branches(waits: list[Awaited]) -> list[Awaited]:
 
 def _height(wait: Awaited) -> tuple[int, int]:
     """Puts the code of one branch in the order in which it was made."""
-    time, commits = wait.code.get("committed"), wait.code.get("commits")
-    return time if isinstance(time, int) else 0, len(commits) if isinstance(commits, list) else 0
+    return wait.code.get("committed", 0), len(wait.code.get("commits", ()))
 
 
 def summary(db: Database) -> str:
@@ -90,4 +91,4 @@ def summary(db: Database) -> str:
 
 def is_on(db: Database, branch: str) -> bool:
     query = "SELECT 1 FROM marks WHERE what = 'code' AND instr(field, ?)"
-    return db.execute(query, (ascii(branch),)).fetchone() is not None
+    return db.execute(query, (quickjson.dumps(branch),)).fetchone() is not None

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from gitbeads.model import quickjson
+from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.ids import is_oid
 from gitbeads.model.records import Draft, value_of
-from gitbeads.model.schema import LONG_TEXTS, branches_of, request_kind
+from gitbeads.model.schema import LONG_TEXTS, request_kind
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Record, Register
 
@@ -94,7 +96,9 @@ def _code_marks(record: Record, doc: Document) -> list[Mark]:
     for key, (_, _, value) in record.items():
         group, _, rest = key.partition("/")
         if group == "later" and isinstance(value, dict) and is_oid(value.get("tip")):
-            found.append((group, rest, "", to_json(value)))
+            facts = {name: bool(value.get(name)) for name in ("same", "other")}
+            later = code_of(value) | facts | {"at": str(value.get("at"))}
+            found.append((group, rest, "", to_json(later)))
         elif group == "landed" and is_oid(value):
             found.append((group, rest, "", value))
     kind, code = request_kind(doc), value_of(record, "code")
@@ -107,7 +111,7 @@ def _code_marks(record: Record, doc: Document) -> list[Mark]:
         return found
     if is_oid(code.get("tip")):
         is_built = kind == "closed" and value_of(record, f"landed/{code['tip']}")
-        found.append(
-            ("built" if is_built else "code", ascii(branches_of(code)), kind, to_json(code))
-        )
+        code = code_of(code) | {"merged": bool(code.get("merged"))}
+        branches = quickjson.dumps(branches_of(code))
+        found.append(("built" if is_built else "code", branches, kind, to_json(code)))
     return found

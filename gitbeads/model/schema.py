@@ -186,29 +186,6 @@ def request_kind(doc: Document) -> str | None:
     return next((kind for kind, name in REQUEST_TYPES.items() if name == doc["issue_type"]), None)
 
 
-def code_of(details: Document) -> Document:
-    """The part of a request's details that names code."""
-    keys = (
-        "branch",
-        "pushed_as",
-        "tip",
-        "base",
-        "commits",
-        "committed",
-        "patch",
-        "undoing",
-        "patches",
-    )
-    return {key: details[key] for key in keys if key in details}
-
-
-def branches_of(code: Document) -> list[str]:
-    """The names that the branch of some code goes by."""
-    others = code.get("pushed_as")
-    names = [code.get("branch"), *(others if isinstance(others, list) else ())]
-    return [str(name) for name in names if name]
-
-
 def status_name(word: str) -> str:
     word = word.strip().lower()
     return _STATUS_SPELLINGS.get(word, word)

@@ -10,7 +10,8 @@ from gitbeads.git import worktree
 from gitbeads.index import awaited, requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import ids, limits, times
-from gitbeads.model.schema import ME, Issue, branches_of, code_of
+from gitbeads.model.code import code_of, includes
+from gitbeads.model.schema import ME, Issue
 from gitbeads.model.shapes import Request
 from gitbeads.model.text import some
 from gitbeads.model.types import Document
@@ -68,7 +69,7 @@ def approve(transaction: Transaction, typed: str, note: str | None) -> Issue:
     code = code_of(review["details"])
     repo, tip = transaction.context.repo, str(code.get("tip"))
     if names := landing.pushed_as(repo, transaction.position, tip, str(code.get("branch"))):
-        code["pushed_as"] = list(dict.fromkeys([*branches_of(code | {"branch": ""}), *names]))
+        code["pushed_as"] = list(dict.fromkeys([*code.get("pushed_as", ()), *names]))
     _warn_of_what_is_left_out(edit, review)
     # Two clones that both approve it make one gate.
     ended = Edit.of(transaction, review["uid"]).draft.record.get("closed", (0,))[0]
@@ -99,8 +100,7 @@ def _warn_of_what_is_left_out(edit: Edit, review: Request) -> None:
     if code.get("uncommitted"):
         edit.warn(f"work was left uncommitted when {edit.name} was put up for review")
     for other in requests.rejections(edit.db):
-        is_inside = str(other["details"].get("tip"))[:12] in str(code.get("commits"))
-        if is_inside and other["issue_id"] != edit.name:
+        if other["issue_id"] != edit.name and includes(code_of(code), other["details"].get("tip")):
             edit.warn(f"{_named(code)} includes the rejected work on {other['issue_id']}")
     for wait in awaited.load(edit.db, issue=edit.uid):
         if wait.uid == review["uid"] and wait.changes:

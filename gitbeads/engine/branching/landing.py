@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitbeads.engine.branching.position import Position
 from gitbeads.git import log, merging
 from gitbeads.git.repo import Repo
-from gitbeads.model.ids import is_oid
+from gitbeads.model.code import code_of
 from gitbeads.model.types import Document
 from gitbeads.model.walks import reach
 
@@ -65,10 +65,10 @@ def landed(
     They are known not to have come in the history of `since`. The number of processes does not
     depend on the number of codes.
     """
-    by_tip = {code["tip"]: code for code in codes if is_oid(code.get("tip"))}
+    by_tip = {code["tip"]: code for code in map(code_of, codes) if "tip" in code}
     if not by_tip:
         return set()
-    bases = {tip: code["base"] for tip, code in by_tip.items() if is_oid(code.get("base"))}
+    bases = {tip: code["base"] for tip, code in by_tip.items() if "base" in code}
     trees = merging.trees(repo, [target, *by_tip, *bases.values()])
     bases = {tip: base for tip, base in bases.items() if base in trees}
     if not since:
@@ -168,10 +168,10 @@ def _by_patches(repo: Repo, codes: list[Document], target: str, news: list[str])
     new = set(log.patch_ids(repo, *news)) if codes else set()
     found = set()
     for code in codes:
-        whole, each = str(code["patch"]), set(_patches(code))
+        whole, each = code["patch"], set(code.get("patches", ()))
         if whole not in new and not each & new:
             continue
-        start = [f"^{code['base']}"] if is_oid(code.get("base")) else []
+        start = [f"^{code['base']}"] if "base" in code else []
         theirs = log.patch_ids(repo, target, *start)
         if (undoing := code.get("undoing")) in theirs:
             theirs = theirs[: theirs.index(undoing)]
@@ -182,8 +182,8 @@ def _by_patches(repo: Repo, codes: list[Document], target: str, news: list[str])
 
 def is_same_work(repo: Repo, code: Document, other: str, grounds: Sequence[str]) -> bool:
     """Whether `other` is that code: itself, or rebased on, squashed on or merged with `grounds`."""
-    tip = code.get("tip")
-    if tip == other or not is_oid(tip):
+    tip = (code := code_of(code)).get("tip")
+    if tip in (other, None):
         return tip == other
     onto = repo.merge_base(other, *grounds) or other
     starts = [onto]
@@ -194,12 +194,7 @@ def is_same_work(repo: Repo, code: Document, other: str, grounds: Sequence[str])
     if tip in trees and trees[other] in merging.merged(repo, [(one, str(tip)) for one in starts]):
         return True
     # The upper part of a stack, moved onto a lower part that has changed.
-    known, own = _patches(code), log.patch_ids(repo, other, f"^{onto}")
+    known, own = code.get("patches", []), log.patch_ids(repo, other, f"^{onto}")
     if not (known and known[0] in own and set(own) <= set(known)):
         return False
     return not repo.git("rev-list", "--merges", other, f"^{onto}")  # a merge may hold anything
-
-
-def _patches(code: Document) -> list[str]:
-    noted = code.get("patches")
-    return [str(patch) for patch in noted] if isinstance(noted, list) else []

@@ -7,6 +7,7 @@ from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
 from gitbeads.index import awaited, queries
 from gitbeads.model import ids, times
+from gitbeads.model.code import code_of, subjects
 from gitbeads.model.moves import MOVES
 
 
@@ -65,10 +66,9 @@ def _objection(work: Work, sha: str, subject: str) -> str:
     if not all(landing.landed(repo, [{"tip": sha, "base": base}], target or sha) for base in bases):
         return "its changes were taken out again"
     reviews = [one["details"] for one in work.requests() if one["kind"] == "review"]
-    if reviews and reviews[-1].get("approved") is False:
-        rejected = (str(line).partition(" ")[2] for line in reviews[-1].get("commits") or ())
-        if subject[:200] in rejected:
-            return "it was rejected in review"
+    is_rejected = reviews and reviews[-1].get("approved") is False
+    if is_rejected and subject[:200] in subjects(code_of(reviews[-1])):
+        return "it was rejected in review"
     waits = awaited.load(work.db, issue=work.uid)
     if any(wait.kind == "closing" and wait.unproven() for wait in waits):
         return "it landed with changes that no verdict covers"

@@ -14,8 +14,8 @@ from gitbeads.git import log
 from gitbeads.index import awaited, commits, database, queries, requests
 from gitbeads.index.awaited import Awaited
 from gitbeads.model import times
+from gitbeads.model.code import code_of, includes
 from gitbeads.model.moves import MOVES
-from gitbeads.model.schema import code_of
 from gitbeads.model.types import Uid
 from gitbeads.store.layout import ISSUES
 
@@ -74,7 +74,7 @@ def _close_by_gate(work: Work, gate: Uid, outcome: str) -> None:
     """The move `land`. It loses to any reopening that was not seen."""
     details = Work(work.transaction, gate).draft.get("metadata/request")
     work.to_main = True
-    work.move("land", code=details, judged=gate)
+    work.move("land", code=code_of(details), judged=gate)
     work.set_closed(reason := str(details.get("reason") or outcome), after=0)
     work.set_code(code_of(details) | {"merged": True})
     work.keep(f"Close {work.name}: {reason}")
@@ -115,8 +115,7 @@ def _land(
         if is_below := wait.kind != "gate" and above.tip != wait.tip:
             # What followed on its branch is other work, which takes it along if that is amended.
             tips = {wait.tip, *(code["tip"] for code in wait.later if code.get("same"))} & found
-            is_part = any(wait.tip[:12] in str(line) for line in above.code.get("commits") or ())
-            if is_part and not _is_proven(transaction, wait):
+            if includes(above.code, wait.tip) and not _is_proven(transaction, wait):
                 tips |= {code["tip"] for code in above.later} & found
         elif tips and wait.kind == "closing" and wait.branch:
             later.note_merged(transaction, wait, target)

@@ -16,6 +16,7 @@ from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, database, queries
 from gitbeads.index.awaited import Awaited
 from gitbeads.model import times
+from gitbeads.model.code import subjects
 from gitbeads.store.layout import ISSUES
 
 _SEEN = "heads seen"
@@ -85,8 +86,7 @@ def _is_earlier(repo: Repo, head: str, wait: Awaited) -> bool:
     """As the copy of a branch is that somebody left behind before it was rebased or amended."""
     [theirs] = log.commits(repo, "-1", head)
     if not repo.resolve(tip := wait.tip):
-        committed = wait.code.get("committed")
-        return not isinstance(committed, int) or theirs.committed <= committed
+        return bool(theirs.committed <= wait.code.get("committed", theirs.committed))
     if log.is_ancestor(repo, tip, head):
         return False
     [ours] = log.commits(repo, "-1", tip)
@@ -112,8 +112,7 @@ def _continues(repo: Repo, wait: Awaited, head: str) -> bool:
     base = repo.resolve(str(wait.code.get("base")))
     theirs = log.changed_files(repo, head, *([f"^{base}"] if base else []))
     if not repo.resolve(wait.tip):
-        subjects = {str(line).partition(" ")[2] for line in wait.code.get("commits") or ()}
-        return any(change.subject in subjects for change in theirs.values())
+        return any(change.subject in subjects(wait.code) for change in theirs.values())
     if merging.merged(repo, [(head, wait.tip)]) == [merging.trees(repo, [head])[head]]:
         return True
     # An amended or rebased commit keeps the time at which it was first made.

@@ -12,8 +12,9 @@ from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.index import awaited, queries, requests
 from gitbeads.model import times
 from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder, is_held
+from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
-from gitbeads.model.schema import COMPOUNDS, REQUEST_TYPES, branches_of, code_of
+from gitbeads.model.schema import COMPOUNDS, REQUEST_TYPES
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
