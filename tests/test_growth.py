@@ -282,3 +282,14 @@ def test_a_trailer_below_other_unseen_commits_is_found(repo):
     repo.git(*UNHOOKED, "commit", "-q", "--allow-empty", "-m", "Mend it\n\nCLOSES: x-1")
     commit_unseen(repo, "later")
     assert repo.show("x-1")["status"] == "closed"
+
+
+def test_a_read_of_one_issue_costs_the_same_in_a_larger_store(repo, work):
+    steps = []
+    for size in (100, 2000):
+        repo.load(*(record(f"x-{number}") for number in range(size)))
+        repo.api.get("x-1")
+        work.clear()
+        repo.api.get("x-1")
+        steps.append(work["steps"])
+    assert steps[1] <= steps[0] + 2

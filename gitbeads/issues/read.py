@@ -54,6 +54,8 @@ def select(
         ids = [*ids, *conditions.values_named(query, "id")]
     if with_requests:
         return found
+    if not (types or ids):
+        return found.where(WORK)
     named = f"{WORK} OR type IN {EACH} OR id IN {EACH}"
     return found.where(named, among(map(schema.type_name, types)), among(ids))
 

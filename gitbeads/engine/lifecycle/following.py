@@ -43,7 +43,7 @@ def follow(transaction: Transaction) -> None:
     trailers.follow(db, transaction.context.repo, position)
     for row in commits.to_close(db):
         closing_commits.close(transaction, *row, is_news=row[0] not in assumed)
-    db.execute("UPDATE commits SET to_close = 0 WHERE to_close AND id IN (SELECT id FROM issues)")
+    commits.note_as_acted_on(db)
     if unpushed := _unpushed(transaction):
         with transaction.assuming():
             _land(transaction, waits := awaited.load(db), waits, *unpushed)
