@@ -560,3 +560,24 @@ def test_code_in_the_wrong_shape_does_no_harm(a, junk):
     a.api.approve("x-1")
     do(a, f"push -q origin {tip}:main")
     assert status(a) == "closed"
+
+
+def test_work_that_is_not_committed_yet_is_not_done(a):
+    do(a, "checkout -qb empty main")
+    (a.path / "text").write_text("Uncommitted")
+    assert "uncommitted" in a.error("close", "x-1", "--when-merged", code=2)["message"]
+    a.api.request_review("x-1")
+    do(a, "commit -qam Now")
+    assert "only after" in a.error("review", "approve", "x-1", code=4)["message"]
+
+
+def test_work_made_on_an_isolated_branch_is_judged_from_main(a):
+    a.api.isolate()
+    a.add("x-new")
+    a.api.claim("x-new")
+    a.api.request_review("x-new")
+    do(a, "checkout -q main")
+    a.beads(*a.api.inbox()[0]["command"].split())
+    assert inbox(a) == [("merge", "x-new")]
+    do(a, "merge work", "push -q")
+    assert (status(a, "x-new"), inbox(a), a.api.conflicts()) == ("closed", [], [])

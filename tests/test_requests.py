@@ -99,7 +99,7 @@ def test_a_passed_check_covers_its_commit_until_a_reopening(repo):
         api.close("x-1")
 
 
-@pytest.mark.parametrize("act", ["reopen", "comment", "handoff"])
+@pytest.mark.parametrize("act", ["reopen", "comment", "handoff", "answer", "assignee", "status"])
 def test_failing_work_waits_for_a_person(repo, act):
     repo.add("x-1")
     for name in ("one", "two", "one"):
@@ -107,10 +107,19 @@ def test_failing_work_waits_for_a_person(repo, act):
         agent.claim_next()
         agent.attempt("x-1", "No luck", failed=True)
         agent.release("x-1", reason="I give up")
+    agent.handoff("x-1", "one")
+    with pytest.raises(InvalidInput, match="waits for a person"):
+        agent.reopen("x-1")
     with pytest.raises(NothingToClaim):
         agent.claim_next()
     assert (inbox(repo.api), repo.ids("ready")) == ([("failing", "x-1")], [])
-    getattr(repo.api, act)("x-1", "one")
+    agent.release("x-1")
+    assert "keeps failing" in repo.beads("show", "x-1").stdout
+    agent.ask("x-1", "What now?")
+    if act in ("assignee", "status"):
+        repo.api.update("x-1", **{act: "one" if act == "assignee" else "open"})
+    else:
+        getattr(repo.api, act)("x-1", "one")
     assert agent.claim_next().id == "x-1"
 
 
@@ -152,7 +161,7 @@ def test_a_clone_that_is_behind_ends_no_claim_that_was_renewed(pair, travel, rou
     else:
         b.api.update("x-1", status=route)
     sync(b, a)
-    assert b.api.get("x-1").claim["actor"] == "a"
+    assert (b.api.get("x-1").claim["actor"], b.api.conflicts()) == ("a", [])
 
 
 def test_a_key_makes_again_what_was_undone_and_refuses_what_was_deleted(repo):
@@ -212,6 +221,10 @@ def test_a_trailer_names_the_work_in_hand_where_git_sees_it(repo):
     repo.api.ask("tea-1", "Which?", blocking=True)
     repo.api.claim("tea-2")
     assert named() == ["tea-2"]
+    repo.git(
+        "merge", "--no-ff", "-m", "Merge", repo.git("commit-tree", "-p", "HEAD", "-m", "x", "HEAD:")
+    )
+    assert repo.git("log", "-1", "--format=%B") == "Merge\n\nBead: tea-2"
     repo.api.answer("tea-1", "That")
     assert named() == ["tea-2"]
     repo.commit("Done\n\nCloses: tea-2")

@@ -180,19 +180,13 @@ class Transaction:
         if len(self._trees) > 1:
             # An overlay holds only what its branch changed. Claims are everybody's business, and
             # so is what was tried on an issue that everybody has.
-            is_on_main = "id" in self._stored(MAIN, path)
-            is_branchs_own = not is_on_main and "id" in self._stored(self._target, path)
-            common = ("claim/", "attempt/") if is_on_main else ("claim/",)
+            common = ("claim/", "attempt/") if "id" in self._stored(MAIN, path) else ("claim/",)
             records = {}
             for key in draft.changed:
                 shared = to_main or kind not in _BRANCHING or key.startswith(common)
-                refs = [MAIN if shared else self._target]
-                if to_main and is_branchs_own and not key.startswith(common):
-                    refs.append(self._target)  # or its first values would seem to be in conflict
-                for ref in refs:
-                    if ref not in records:
-                        records[ref] = self._stored(ref, path)
-                    records[ref][key] = draft.record[key]
+                if (ref := MAIN if shared else self._target) not in records:
+                    records[ref] = self._stored(ref, path)
+                records[ref][key] = draft.record[key]
         name = str(draft.get("id") or "the record")
         blobs = {
             ref: trees.add_record(self.objects, record, name) for ref, record in records.items()

@@ -212,6 +212,11 @@ def claimed_by(db: Database, session: str, due_by: int = times.NEVER) -> list[Ui
     return [uid for (uid,) in db.execute(query, (session, due_by))]
 
 
+def is_failing(db: Database, uid: Uid) -> bool:
+    query = "SELECT 1 FROM marks INDEXED BY marked WHERE uid = ? AND what = 'failing'"
+    return db.execute(query, (uid,)).fetchone() is not None
+
+
 def next_renewal(db: Database, session: str) -> tuple[int, int] | None:
     """When the first of a session's leases is half spent, and when that one ends."""
     query = "SELECT renewal, leased FROM issues WHERE session = ? ORDER BY renewal, leased LIMIT 1"

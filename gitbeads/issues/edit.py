@@ -204,7 +204,8 @@ class Edit(Work):
         if status == "closed":
             self.close(None)
             return
-        if self.status == "closed":
+        is_failing = self.status == "open" == status and attention.failures(self.draft.record)
+        if self.status == "closed" or is_failing:
             self.reopen(None)
         if not self.move({"open": "put back", "in_progress": "start"}.get(status, "hold")):
             return
@@ -237,7 +238,18 @@ class Edit(Work):
 
     def reopen(self, reason: str | None) -> None:
         earlier = self.close_reason if self.status == "closed" else None
-        if self.state == "open" and not attention.failures(self.draft.record):
+        failures, context = attention.failures(self.draft.record), self.transaction.context
+        is_an_agent = context.named_actor or context.named_session
+        if (
+            is_an_agent
+            and self.status != "closed"
+            and any(by == context.actor for _, by, _ in failures)
+        ):
+            raise InvalidInput(
+                f"{self.name} keeps failing for {context.actor}, and waits for a person",
+                "Take other work, or say what you need with `git beads ask`.",
+            )
+        if self.state == "open" and not failures:
             self.warn(f"{self.name} was already open")
             return
         self.move("reopen")

@@ -91,6 +91,9 @@ def get(db: Database, id: str) -> Issue:
     [issue] = documents.load(db, [n])
     documents.add_neighbours(db, n, issue)
     explain(db, n, issue, db.now())
+    if issue.status == "open" and queries.is_failing(db, issue.uid):
+        reason = "it keeps failing, and is not offered until a person comments on it or reopens it"
+        issue.data.setdefault("blocked_reasons", []).append(reason)
     if commits := commits_of(db, issue.id):
         issue.data["commits"] = commits
     if asked := requests.about(db, n):

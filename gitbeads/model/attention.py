@@ -49,10 +49,7 @@ def attempts(record: Record) -> list[Register]:
 
 
 def failures(record: Record) -> list[tuple[int, str, str]]:
-    """For work that keeps failing: (time, actor, text) of the failures since a person last acted.
-
-    A reopening and a handover are such acts. So are the words of anybody who has not failed at it.
-    """
+    """For work that keeps failing: (time, actor, text) of the failures since a person acted."""
     tried = attempts(record)
     failed = sorted((time, by, str(v.get("text"))) for time, by, v in tried if v.get("failed"))
     if len(failed) < FAILURES:
@@ -69,9 +66,12 @@ def _acts(record: Record, keys: Iterable[str]) -> list[str]:
     found = []
     for key in keys:
         _, actor, value = record[key]
-        is_words = key.startswith(("comment/", "note/", *LONG_TEXTS)) and actor not in agents
+        is_words = key.startswith(("comment/", "note/", *LONG_TEXTS))
         gives_up = isinstance(value, dict) and str(value.get("text")).startswith(RELEASED)
-        if (is_words and not gives_up) or key == "handoff" or (key == "closed" and not value):
+        assigns = key == "handoff" or (key == "assignee" and value not in (None, actor))
+        is_advice = (is_words and not gives_up) or assigns
+        # A person may share their name with their agent, so any reopening counts.
+        if (is_advice and actor not in agents) or (key == "closed" and not value):
             found.append(key)
     return found
 

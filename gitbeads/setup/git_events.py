@@ -102,6 +102,8 @@ def _add_trailers(space: Workspace, path: str) -> None:
                 "--if-exists=addIfDifferent",
                 f"--trailer=Bead: {one_line(issue.id)}",
             )
+            with open(path, "ab") as message:  # a merge's has no last line break, which git needs
+                message.write(b"" if read_text(path).endswith("\n") else b"\n")
             repo.git("interpret-trailers", *options, "--", os.path.abspath(path))
 
 

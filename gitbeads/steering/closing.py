@@ -9,6 +9,7 @@ from gitbeads.engine import keys
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import InvalidInput
 from gitbeads.index import awaited
 from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
@@ -50,8 +51,25 @@ def when_merged(edit: Edit, reason: str | None) -> Issue:
     if review and proof.covers(edit.transaction, review["details"], code):
         edit.warn(f"{edit.name} is approved, and closes when it is merged")
     elif edit.move("close when merged", code=code):
+        if code.get("base") == code.get("tip", ""):
+            _require_nothing_uncommitted(edit, code)
         return await_merge(edit, reason, code)
     return edit.saved("")
+
+
+def _require_nothing_uncommitted(edit: Edit, code: Document) -> None:
+    """For code that has no commits to wait for, and so closes its issue at once."""
+    from gitbeads.git import worktree
+
+    repo, default = edit.transaction.context.repo, edit.transaction.position.default
+    if code.get("branch") != default and repo.worktree and worktree.changes(repo, each_file=False):
+        raise InvalidInput(
+            f"this branch has no commits that {default} lacks, and has uncommitted work",
+            "Commit that first. If there is nothing to merge, close it without waiting.",
+        )
+    edit.warn(
+        f"what is checked out has no commits that {default} lacks, so there is no merge to wait for"
+    )
 
 
 def await_merge(edit: Edit, reason: str | None, code: Document, keyed: Uid | None = None) -> Issue:

@@ -6,25 +6,21 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.index import documents, losses, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import UNFINISHED, WORK, Selection
+from gitbeads.model.text import plain
 from gitbeads.steering import stalls
 from gitbeads.steering.noted import in_checkpoints
 from gitbeads.steering.stalls import COMMANDS, item
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.model.shapes import InboxItem
+    from gitbeads.model.shapes import InboxItem, Request
 
 
 def inbox(space: Workspace, db: Database) -> list[InboxItem]:
     """What is addressed to this actor or to nobody, by kind and then by age."""
     me = space.actor
     asked = [*requests.pending(db), *([] if space.at else in_checkpoints(space, db))]
-    items = [
-        item(one["kind"], one["id"], one["by"], one["text"], about=one["issue_id"])
-        for one in asked
-        if one["to"] in ("", me)
-        and (one["kind"] != "gate" or one["details"].get("awaits") == "person")
-    ]
+    items = [found for one in asked if one["to"] in ("", me) and (found := _of_request(db, one))]
     # The label with which bd's users ask for a person.
     flagged = Selection(db).labelled(["human"]).where(f"{UNFINISHED} AND {WORK}")
     items += [
@@ -37,3 +33,17 @@ def inbox(space: Workspace, db: Database) -> list[InboxItem]:
     ]
     items += stalls.troubles(db, me) + stalls.merges(space, db) + stalls.dead_ends(db, me)
     return sorted(items, key=lambda one: list(COMMANDS).index(one["kind"]))
+
+
+def _of_request(db: Database, request: Request) -> InboxItem | None:
+    kind, id, details = request["kind"], request["id"], request["details"]
+    # Its issue was made on an isolated branch, and is seen only there.
+    branch = details.get("branch") if not requests.subject(db, request["uid"]) else None
+    if kind == "gate" and details.get("closes") and branch:
+        kind = "merge"
+    elif kind == "gate" and details.get("awaits") != "person":
+        return None
+    found = item(kind, id, request["by"], request["text"], about=request["issue_id"])
+    if branch:
+        found["command"] += f" --branch {plain(str(branch))}"
+    return found

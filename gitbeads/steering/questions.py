@@ -5,8 +5,9 @@ from __future__ import annotations
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import AmbiguousId, NotFound
+from gitbeads.index import requests
 from gitbeads.issues.edit import Edit
-from gitbeads.model import limits
+from gitbeads.model import attention, limits
 from gitbeads.model.shapes import Request
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Uid
@@ -44,6 +45,10 @@ def answer(space: Workspace, typed: str, text: str) -> Request:
             raise AmbiguousId(f"{typed} has several open questions:{listed}", "Name one by its id.")
         question = found[0] if found[0] not in noted else _filed(transaction, found[0])
         asking.finish(transaction, question, text)
+        about = requests.subject(transaction.db, question["uid"])
+        if about and attention.failures((edit := asking.shared(transaction, about)).draft.record):
+            edit.add_entry("comment", f"Answered: {text}")  # which lets it be tried again
+            edit.save(f"Comment on {edit.name}")
         return asking.current(Edit.of(transaction, question["uid"]))
 
     return space.write(work)

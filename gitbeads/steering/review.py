@@ -104,6 +104,11 @@ def _warn_of_what_is_left_out(edit: Edit, review: Request) -> None:
             edit.warn(f"{_named(code)} includes the rejected work on {other['issue_id']}")
     for wait in awaited.load(edit.db, issue=edit.uid):
         if wait.uid == review["uid"] and wait.changes:
+            if "base" in code and not code.get("patch"):
+                raise LostRace(
+                    f"the work on {edit.name} was committed only after its review was asked for",
+                    f"Run `git beads review request {edit.name}` on its branch again.",
+                )
             edit.warn(f"{_named(wait.changes[-1])} has later changes, which this does not approve")
 
 

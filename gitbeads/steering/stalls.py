@@ -91,6 +91,8 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
         n = queries.row_of(db, wait.issue) or 0
         [issue] = documents.load(db, [n])
         name = f"{wait.branch or 'the commit'} ({wait.tip[:12]})"
+        if wait.branch == position.default:
+            name = f"the unpushed commit {wait.tip[:12]}"
         is_gone = not (space.at or space.copy_of or _is_on_a_branch(space, position, wait))
         gone = ", which was deleted, or has not been fetched" if is_gone else ""
         if wait.kind == "closed":

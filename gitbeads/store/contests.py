@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitbeads.model import displaced, limits
+from gitbeads.model.claims import holder, is_held
 from gitbeads.model.records import merge, same, value_of, values
 from gitbeads.model.schema import LONG_TEXTS, REQUEST_TYPES
 from gitbeads.model.secrets import REPLACEMENT
@@ -65,18 +66,22 @@ class Versions(NamedTuple):
     def contests(self) -> Iterator[tuple[str, Register, Register]]:
         """(key, winner, loser) wherever the join passes over a change."""
         merged = merge(self.mine, self.other)
-        for key in sorted(self.mine.keys() & self.other.keys()):
+        for key in sorted((self.mine.keys() & self.other.keys()) - self._uncontested(merged)):
             won = merged[key]
             lost = self.other[key] if won is self.mine[key] else self.mine[key]
             is_change = lost != self.before.get(key) and not key.startswith(BOOKKEEPING)
-            # Two clones may each end a review or a gate, and nobody has to choose between them.
-            is_change = is_change and not (
-                key == "closed" and value_of(merged, "issue_type") in _ENDED_ALIKE
-            )
             # A keyed issue's first values give way in silence.
             is_change = is_change and (lost[0] > 2**33 or key == "prefix" or lost[1] in _NOBODY)
             if is_change and not _agree(key, won, lost):
                 yield key, won, lost
+
+    def _uncontested(self, merged: Record) -> set[str]:
+        """The keys for which nobody has to choose between the two values."""
+        if value_of(merged, "issue_type") in _ENDED_ALIKE:
+            return {"closed"}
+        # A claim decides these. So does main's record of work that an isolated branch made.
+        is_decided = is_held(merged) or ("id" in self.mine) != ("id" in self.other)
+        return {"status", "assignee"} if is_decided else set()
 
     def conflict(self, key: str, won: Register, lost: Register, ours: Oid, theirs: Oid) -> Conflict:
         kind, uid = layout.identify(self.path) or (self.path, "")
@@ -123,6 +128,11 @@ class Versions(NamedTuple):
         )
         if one and two and ("deleted" in one) != ("deleted" in two):
             yield f"{name} was deleted on one side and edited on the other; see `git beads restore`"
+        merged = merge(self.mine, self.other)
+        if is_held(merged) and (claim := holder(merged)) and not value_of(merged, "closed"):
+            wanted = value_of(merged, "status"), value_of(merged, "assignee")
+            if wanted != ("in_progress", claim.actor) and (claim.key in one) != (claim.key in two):
+                yield f"{name} stays with {claim.actor}, whose claim another change had not seen"
         parents = [
             {key for key in keys if key.startswith("dep/parent-child/")}
             for keys in (one - two, two - one)

@@ -97,12 +97,13 @@ def _is_earlier(repo: Repo, head: str, wait: Awaited) -> bool:
 
 
 def _is_anothers(transaction: Transaction, wait: Awaited, head: str) -> bool:
-    """Whether it was built on that code, and its trailers name another issue and not this one."""
+    """Whether it was built on that code, and it closes another issue and not this one."""
     repo, db = transaction.context.repo, transaction.db
     if not log.is_ancestor(repo, wait.tip, head):
         return False
     added = log.commits(repo, "--first-parent", head, f"^{wait.tip}")
-    names = [name for found in trailers.read([c.message for c in added]) for _, name in found]
+    said = (pair for found in trailers.read([c.message for c in added]) for pair in found)
+    names = [name for word, name in said if word == "closes"]
     named = {uid for name in names for uid in queries.named(db, name)}
     return bool(named) and wait.issue not in named
 

@@ -21,8 +21,8 @@ EXEMPT_LABEL = "no-proof"
 #: These have no code of their own.
 CODELESS = ("epic", "decision", "milestone", *SYSTEM_TYPES)
 HINTS = {
-    "check": "Add `--check COMMAND` to `close` or `review request`, or set one with "
-    "`git beads config set check.command COMMAND`. Run it where that code is checked out.",
+    "check": "Use `close` or `review request` where that code is checked out. They run `--check "
+    "COMMAND`, or else the setting check.command.",
     "review": "Ask for one with `git beads review request ID`.",
 }
 
