@@ -120,7 +120,7 @@ def test_failing_work_waits_for_a_person(repo, act):
         repo.api.update("x-1", **{act: "one" if act == "assignee" else "open"})
     else:
         getattr(repo.api, act)("x-1", "one")
-    assert agent.claim_next().id == "x-1"
+    assert (agent.claim_next().id, ("failing", "x-1") in inbox(repo.api)) == ("x-1", False)
 
 
 def test_what_nothing_will_move_is_stuck(repo, travel):

@@ -124,6 +124,8 @@ class Edit(Work):
                 self._set_text(name, value)
             else:
                 self.draft.set(name, value)
+            if name == "assignee" and value and attention.failures(self.draft.record):
+                self.draft.stamp("handoff", {"to": value, "note": ""})  # it is theirs to try
 
     def _set_type(self, word: str) -> None:
         was = self.draft.get("issue_type")

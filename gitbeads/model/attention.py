@@ -68,8 +68,7 @@ def _acts(record: Record, keys: Iterable[str]) -> list[str]:
         _, actor, value = record[key]
         is_words = key.startswith(("comment/", "note/", *LONG_TEXTS))
         gives_up = isinstance(value, dict) and str(value.get("text")).startswith(RELEASED)
-        assigns = key == "handoff" or (key == "assignee" and value not in (None, actor))
-        is_advice = (is_words and not gives_up) or assigns
+        is_advice = (is_words and not gives_up) or key == "handoff"
         # A person may share their name with their agent, so any reopening counts.
         if (is_advice and actor not in agents) or (key == "closed" and not value):
             found.append(key)
@@ -85,9 +84,8 @@ def outdate_attempts(draft: Draft) -> None:
     ]
     if ahead and (acts := _acts(draft.record, draft.changed)):
         for key in ahead:
-            if "closed" in acts or (
-                isinstance(held := draft.get(key), dict) and held.get("failed")
-            ):
+            has_failed = isinstance(held := draft.get(key), dict) and held.get("failed")
+            if has_failed or "closed" in acts:
                 draft.set(key.replace("attempt/", "spent/"), True)
 
 

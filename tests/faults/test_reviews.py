@@ -264,13 +264,17 @@ class Team:
         for closed in api.issues(status="closed", sort="updated", limit=BACKLOG):
             if (closed.id, closed.closed_at) not in self.verified:
                 self.verified.add((closed.id, closed.closed_at))
+                record = clone.read_blob(f"issues/{closed.uid[:2]}/{closed.uid}.bead")
                 asked = api.get(closed.id).data["requests"]
-                gates = [one for one in asked if one["outcome"].startswith("The code has reached")]
-                assert any(map(self.is_on_main, gates)), asked
+                reviewed = [one["details"]["tip"] for one in asked if one["kind"] == "review"]
+                # It keeps the code that closed it, unless that had no changes left to bring.
+                code = record.get("code", [None] * 3)[2] or {"tip": reviewed[-1]}
+                assert code["tip"] in reviewed, record
+                assert self.is_on_main(closed.id, code), record
 
-    def is_on_main(self, gate):
-        code = self.remote.git("show", f"main:file{int(gate['issue_id'][2:]) % FILES}")
-        return all(line in code for line in self.lines[gate["details"]["tip"]])
+    def is_on_main(self, id, code):
+        text = self.remote.git("show", f"main:file{int(id[2:]) % FILES}")
+        return all(line in text for line in self.lines[code["tip"]])
 
     def finish(self):
         """Nor does approved work that is on main go on waiting for its merge."""
@@ -279,7 +283,10 @@ class Team:
             self.sync(clone)
         api = self.clones[0].api
         asked = {item["issue_id"] for item in api.inbox() if item["kind"] == "review"}
-        assert not [g for g in api.gates() if g["issue_id"] not in asked and self.is_on_main(g)]
+        for gate in api.gates():
+            assert gate["issue_id"] in asked or not self.is_on_main(
+                gate["issue_id"], gate["details"]
+            )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
