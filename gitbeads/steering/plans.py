@@ -5,8 +5,9 @@ from __future__ import annotations
 import glob
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 from graphlib import CycleError, TopologicalSorter
 
 from gitbeads import files
@@ -108,10 +109,11 @@ def _make(
     """Each step's issue, and the ids of those that are new. With a key, the others are left be."""
     db, parents = transaction.db, {step.parent for step in steps}
     uids: dict[str, Uid] = {}
-    new = []
+    new: dict[str, None] = {}
+    children = cache(partial(_children_by_title, db))
     for step, name in zip(steps, _names(steps), strict=True):
         keyed = key and f"{key}/{name}"
-        if found := keyed and _made_before(transaction, keyed, step, uids):
+        if found := keyed and _made_before(transaction, keyed, step, uids, children):
             uids[step.key] = found
             continue
         fields = {name: value for name, value in step.fields.items() if value not in (None, "")}
@@ -126,14 +128,12 @@ def _make(
         } | fields
         relations = write.Relations(uids[step.parent] if step.key else None, (), (), labels, None)
         uids[step.key] = write.create(transaction, None, fields, relations, keyed).uid
-        new.append(step.key)
+        new[step.key] = None
     for step in steps:
         edit = Edit(transaction, uids[step.key])
         for need in step.needs:
-            # An edge between old steps that somebody has removed stays so.
-            if {step.key, need} & {*new} or schema.edge_key(
-                "blocks", uids[need]
-            ) not in edit.draft.record:
+            was_made = schema.edge_key("blocks", uids[need]) in edit.draft.record
+            if step.key in new or need in new or not was_made:  # one that was removed stays so
                 edit.add_edge("blocks", uids[need])
         edit.save("")
         gates_had = [one for one in edit.requests() if one["kind"] == "gate"]
@@ -162,20 +162,27 @@ def _names(steps: list[Step]) -> list[str]:
 
 
 def _made_before(
-    transaction: Transaction, key: str, step: Step, uids: dict[str, Uid]
+    transaction: Transaction,
+    key: str,
+    step: Step,
+    uids: dict[str, Uid],
+    children: Callable[[Uid], dict[str, list[Uid]]],
 ) -> Uid | None:
     """The issue under that key; or failing that, the parent's other child with that title."""
-    db = transaction.db
     edit = Edit(transaction, write.uid_for_key(key))
     if edit.draft.get("id"):  # `create` refuses an epic that was deleted
         is_refused = edit.state == "deleted" and not step.key
         return None if edit.was_undone or is_refused else edit.uid
-    if not step.key or any(issue.uid == uids[""] for issue in transaction.created):
-        return None
-    parent = queries.Selection(db).under(queries.row_of(db, uids[step.parent]) or 0, deep=False)
-    alike = documents.load(db, parent.where(queries.LIVE).rows("oldest"))
-    found = (issue.uid for issue in alike if issue.title == step.fields.get("title"))
-    return next((uid for uid in found if uid not in uids.values()), None)
+    alike = children(uids[step.parent]).get(str(step.fields.get("title")), []) if step.key else []
+    return next((uid for uid in alike if uid not in uids.values()), None)
+
+
+def _children_by_title(db: Database, parent: Uid) -> dict[str, list[Uid]]:
+    below = queries.Selection(db).under(queries.row_of(db, parent) or 0, deep=False)
+    found: dict[str, list[Uid]] = {}
+    for issue in documents.load(db, below.where(queries.LIVE).rows("oldest")):
+        found.setdefault(issue.title, []).append(issue.uid)
+    return found
 
 
 def _warn_of_differences(
