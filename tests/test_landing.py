@@ -581,3 +581,15 @@ def test_work_made_on_an_isolated_branch_is_judged_from_main(a):
     assert inbox(a) == [("merge", "x-new")]
     do(a, "merge work", "push -q")
     assert (status(a, "x-new"), inbox(a), a.api.conflicts()) == ("closed", [], [])
+
+
+def test_a_rebase_that_drops_what_a_merge_commit_held_is_other_code(a, forge):
+    do(a, "fetch -q", "merge --no-commit origin/main")
+    a.commit("Merge main", held="code")
+    approve(a)
+    later = {"GIT_COMMITTER_DATE": f"{int(a.git('log', '-1', '--format=%ct')) + 60} +0000"}
+    a.git("rebase", "-q", "--force-rebase", "origin/main", env=later)
+    assert status(a) == "in_progress"
+    do(a, "push -q origin work:main")
+    assert not (a.path / "held").exists()
+    assert inbox(a) == [("review", "x-1")]

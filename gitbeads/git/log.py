@@ -130,6 +130,12 @@ def patch_ids(repo: Repo, *revisions: str) -> list[str]:
     return _patch_ids(repo, listed.stdout)
 
 
+def merges_have_changes(repo: Repo, *revisions: str) -> bool:
+    """Whether a merge among them has lines that neither of its parents has."""
+    options = ("--merges", "--cc", "--format=", "--no-ext-diff", "--no-textconv", *_PLAIN)
+    return bool(repo.try_git("log", *options, *revisions, "--", offline=True).stdout.strip())
+
+
 def _patch_ids(repo: Repo, patches: str) -> list[str]:
     if not patches:
         return []

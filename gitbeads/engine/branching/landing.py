@@ -47,7 +47,9 @@ def describe(repo: Repo, position: Position, tip: str, branch: str) -> Document:
             log.patch_id(repo, base, tip),
             log.patch_id(repo, tip, base),
         )
-        code["patches"] = log.patch_ids(repo, tip, f"^{base}")
+        # A merge with changes of its own has no patch, so the others would not be all of the work.
+        is_whole = not log.merges_have_changes(repo, tip, f"^{base}")
+        code["patches"] = log.patch_ids(repo, tip, f"^{base}") if is_whole else []
     return code
 
 
@@ -195,6 +197,5 @@ def is_same_work(repo: Repo, code: Document, other: str, grounds: Sequence[str])
         return True
     # The upper part of a stack, moved onto a lower part that has changed.
     known, own = code.get("patches", []), log.patch_ids(repo, other, f"^{onto}")
-    if not (known and known[0] in own and set(own) <= set(known)):
-        return False
-    return not repo.git("rev-list", "--merges", other, f"^{onto}")  # a merge may hold anything
+    is_its_top = bool(own) and own == known[: len(own)]
+    return is_its_top and not log.merges_have_changes(repo, other, f"^{onto}")
