@@ -142,6 +142,9 @@ class Team:
         how = self.pick(["rebase", "merge"])
         if not id or not self.succeeds(clone, how, "origin/main"):
             return False
+        # A rebase drops a line that was amended into a merge commit.
+        text = (clone.path / f"file{int(id[2:]) % FILES}").read_text()
+        lines = [line for line in lines if line in text]
         if clone.git("rev-list", "--no-merges", "origin/main..HEAD"):
             return self.publish(clone, lines)
         return self.lines.setdefault(clone.git("rev-parse", "HEAD"), lines)
