@@ -54,6 +54,11 @@ def is_in(repo: Repo, text: str) -> bool:
     return next(_spans(repo, text), None) is not None
 
 
+def found_in(repo: Repo, text: str) -> list[str]:
+    """The secrets themselves, each once, in the order in which they stand."""
+    return list(dict.fromkeys(text[start:end] for start, end in sorted(_spans(repo, text))))
+
+
 def hold_back_for(context: Context, name: str, written: Value) -> str:
     """If what is being written seems to hold one: stop background pushes, and return a warning."""
     if not any(is_in(context.repo, text[:_CHECKED_CHARS]) for text in _texts(written)):
