@@ -37,7 +37,7 @@ def renumber(transaction: Transaction) -> None:
         return {ref for ref, tree in mains.items() if trees.find(objects, tree, path)}
 
     for name in dict.fromkeys(pending(db)):
-        rows = queries.Selection(db).where("id = ?", name).where(queries.LIVE).rows("oldest")
+        rows = queries.Selection(db).with_id(name).live().rows("oldest")
         for issue in sorted(documents.load(db, rows), key=lambda one: -len(holders(one)))[1:]:
             draft = transaction.draft(layout.ISSUES, issue.uid)
             draft.set("id", new := names.next_child(db, name.rpartition(".")[0]))

@@ -21,7 +21,7 @@ from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.report import ImportReport
 from gitbeads.formats.tables import inert
 from gitbeads.git.repo import read_text
-from gitbeads.index import documents
+from gitbeads.index import documents, listings
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues.read import scope
@@ -155,7 +155,7 @@ def write(
     files.replace(path, (piece.encode() for piece in pieces))
     return ExportReport(
         path,
-        (everything if format == "jsonl" else everything.where("status != 'tombstone'")).count(),
+        (everything if format == "jsonl" else everything.live()).count(),
     )
 
 
@@ -175,7 +175,7 @@ def check_nothing_is_lost(db: Database, path: str, format: str) -> None:
             "Mend it or choose another file, or replace it anyway with --force.",
         )
     updated: dict[str, int] = {}
-    for name, uid, time in db.execute("SELECT id, uid, updated FROM issues"):
+    for name, uid, time in listings.change_times(db):
         updated[uid] = updated[name] = max(time, updated.get(name, time))
     remembered = {memory.get("key") for _, _, memory in documents.records(db, MEMORIES)}
     lacking, newer = [], []

@@ -9,7 +9,7 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.formats import dialects, gh
 from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.report import ImportReport
-from gitbeads.index import queries
+from gitbeads.index import listings, queries
 from gitbeads.index.database import Database
 from gitbeads.model import ids, times
 from gitbeads.model.records import values
@@ -20,10 +20,7 @@ from gitbeads.store.layout import ISSUES
 def issues_by_reference(db: Database) -> dict[str, list[Uid]]:
     """The issues that have each `external_ref`."""
     found: dict[str, list[Uid]] = {}
-    for uid, ref in db.execute(
-        "SELECT uid, json_extract(doc, '$.external_ref') AS ref FROM issues JOIN docs USING (n) "
-        "WHERE ref IS NOT NULL ORDER BY uid"
-    ):
+    for uid, ref in listings.external_references(db):
         found.setdefault(ref, []).append(uid)
     return found
 

@@ -61,10 +61,7 @@ def _described(commit: log.Logged) -> Commit:
 def _story(db: Database, uid: Uid) -> Story:
     n = queries.row_of(db, uid) or 0
     [issue] = documents.load(db, [n])
-    linked = "SELECT dst FROM edges WHERE src = ? UNION SELECT src FROM edges WHERE dst = ?"
-    decisions = queries.Selection(db).where(
-        f"type = 'decision' AND {queries.LIVE} AND n IN ({linked})", n, n
-    )
+    decisions = queries.Selection(db).of_type("decision").live().linked_to(n)
     return _outline(issue) | {
         "decisions": [_outline(decision) for decision in documents.load(db, decisions.rows())],
         "failed_attempts": [attempt for attempt in issue.attempts if attempt["failed"]],

@@ -14,7 +14,6 @@ from gitbeads.git import log
 from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, documents, graph, queries, requests
 from gitbeads.index.database import Database
-from gitbeads.index.queries import UNFINISHED
 from gitbeads.issues.read import explain, select
 from gitbeads.model import times
 from gitbeads.model.arguments import Filters
@@ -48,7 +47,7 @@ def check(
         # What these same commits finish is no obstacle, and nor is its review or its merge.
         finished = closing | _handed_in(db, {commit.sha for commit in listed}, space.branch)
         if none_open is not None:
-            rows = select(db, none_open, deep=True).where(UNFINISHED).rows()
+            rows = select(db, none_open, deep=True).unfinished().rows()
             failures += [
                 Failure("open", issue.id, f"{issue.id} is {issue.status}: {issue.title}")
                 for issue in documents.load(db, rows)
@@ -56,7 +55,7 @@ def check(
             ]
         if proof.required(db):
             since = times.instant(documents.settings(db).get(keys.REQUIRED_SINCE)) or 0
-            rows = queries.Selection(db).where("closed >= ?", since).rows()
+            rows = queries.Selection(db).closed_since(since).rows()
             failures += [
                 Failure("unproven", issue.id, f"{issue.id} was closed without a {word}")
                 for n, issue in zip(rows, documents.load(db, rows), strict=True)

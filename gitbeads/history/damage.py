@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import log as git_log
+from gitbeads.index import troubles
 from gitbeads.index.database import Database
 from gitbeads.issues.edit import Edit
 from gitbeads.model import times
@@ -22,18 +23,7 @@ _VERSIONS = 50
 def find(db: Database) -> list[tuple[Uid, str, str]]:
     """(uid, id, what is wrong) of each."""
     now = times.now()
-    return db.execute(
-        """
-        SELECT uid, id, 'has a value of the wrong type for ' || field
-            FROM marks JOIN issues USING (uid) WHERE what = 'mistyped'
-        UNION SELECT uid, id, 'is dated in the future, by a wrong clock or an imported file'
-            FROM issues WHERE max(created, updated, coalesce(started, 0), coalesce(closed, 0)) > ?
-        UNION SELECT uid, id, 'has a lease that ends far in the future; the clock of its holder '
-            || 'may be wrong' FROM issues WHERE leased > ?
-        ORDER BY 2, 3
-        """,
-        (now + times.DAY, now + FARTHEST),
-    ).fetchall()
+    return troubles.damaged(db, now + times.DAY, now + FARTHEST)
 
 
 def repair(space: Workspace, uid: Uid) -> None:

@@ -4,8 +4,24 @@ from __future__ import annotations
 
 from gitbeads.index.database import Database
 from gitbeads.model import quickjson
-from gitbeads.model.schema import ABOUT
+from gitbeads.model.schema import ABOUT, BLOCKERS, PARENT, WAITS_FOR
 from gitbeads.model.types import Document, Uid
+
+_BUILDERS = f"""
+    WITH RECURSIVE above (uid, id, n) AS (
+        SELECT uid, id, n FROM marks CROSS JOIN issues USING (uid)
+            WHERE what IN ('code', 'built') AND actor = 'closed'
+        UNION SELECT above.uid, id, dst FROM above CROSS JOIN edges
+            WHERE src = n AND type = '{PARENT}'
+    ), below (uid, id, n) AS (
+        SELECT above.uid, id, src FROM above CROSS JOIN edges
+            WHERE dst = n AND type IN {(*BLOCKERS, WAITS_FOR)}
+        UNION SELECT below.uid, id, src FROM below CROSS JOIN edges
+            WHERE dst = n AND type = '{PARENT}'
+    )
+    SELECT below.uid, below.id, n FROM below CROSS JOIN issues USING (n)
+    WHERE active AND NOT blocked
+"""
 
 
 class Awaited:
@@ -92,3 +108,20 @@ def summary(db: Database) -> str:
 def is_on(db: Database, branch: str) -> bool:
     query = "SELECT 1 FROM marks WHERE what = 'code' AND instr(field, ?)"
     return db.execute(query, (quickjson.dumps(branch),)).fetchone() is not None
+
+
+def builders(db: Database) -> list[tuple[Uid, str, int]]:
+    """(uid, id, row): closed work with code, and what is free now that it or its epic is done."""
+    return db.execute(_BUILDERS).fetchall()
+
+
+def unpushed(db: Database) -> set[Uid]:
+    """The issues that a merge has moved which is not pushed yet."""
+    return {uid for (uid,) in db.execute("SELECT uid FROM unpushed")}
+
+
+def closed_here_alone(db: Database) -> set[str]:
+    """The ids of the work that such a merge has closed."""
+    query = """SELECT id FROM unpushed JOIN issues USING (uid)
+        WHERE NOT request AND json_type(registers, '$.closed') IS NOT NULL"""
+    return {name for (name,) in db.execute(query)}

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from gitbeads.errors import BeadsError, InvalidInput
 from gitbeads.index import names, packing
 from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
 from gitbeads.model import bd_dates, query, schema, times
 from gitbeads.model.query import Comparison, Group
 from gitbeads.model.schema import FIELDS, PARENT
@@ -48,8 +49,9 @@ _KNOWN = (
 )
 
 
-def translate(db: Database, text: str, known_status: Callable[[str], str]) -> Condition:
+def narrowed(found: Selection, text: str, known_status: Callable[[str], str]) -> Selection:
     """`known_status` refuses a slip of the finger, which would otherwise match nothing."""
+    db = found.db
     if not db.has_functions:  # SQLite refuses to replace one while any statement is under way
         db.create_function("fold", 1, lambda value: str(value or "").casefold(), deterministic=True)
         db.create_function("instant", 1, times.instant, deterministic=True)
@@ -71,7 +73,8 @@ def translate(db: Database, text: str, known_status: Callable[[str], str]) -> Co
             raise query.mistake(text, node.value, error.message, error.hint) from None
         return f"{'NOT ' * (node.operator.text == '!=')}({sql})", values
 
-    return condition(query.parse(text))
+    sql, values = condition(query.parse(text))
+    return found.where(sql, *values)
 
 
 def statuses_named(text: str) -> list[str]:

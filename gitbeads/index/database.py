@@ -46,6 +46,19 @@ class Database(sqlite3.Connection):
     def now(self) -> int:
         return times.now() if self.moment is None else self.moment
 
+    def begin_reading(self) -> None:
+        """Until `commit` or `rollback`, every query sees the index as the first one did."""
+        self.execute("BEGIN")
+
+    def begin_writing(self) -> None:
+        self.execute("BEGIN IMMEDIATE")
+
+    def stop_waiting_for_writers(self) -> None:
+        self.execute("PRAGMA busy_timeout = 0")
+
+    def is_sound(self) -> bool:
+        return bool(self.execute("PRAGMA quick_check").fetchone()[0] == "ok")
+
     def expect_scattered_reads(self) -> None:
         """Map the file, which spares a system call for each page. It is never cut short in use."""
         self.execute(f"PRAGMA mmap_size = {2**30}")

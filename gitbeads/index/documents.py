@@ -128,6 +128,12 @@ def records(db: Database, kind: str) -> list[tuple[Uid, int, Document]]:
     return [(uid, time, quickjson.loads(doc)) for uid, time, doc in found]
 
 
+def records_since(db: Database, kind: str, since: int) -> list[tuple[int, Document]]:
+    """The time and values of the records of a kind, the newest first."""
+    query = "SELECT time, doc FROM records WHERE kind = ? AND time >= ? ORDER BY time DESC, uid"
+    return [(time, quickjson.loads(doc)) for time, doc in db.execute(query, (kind, since))]
+
+
 def settings(db: Database) -> dict[str, str]:
     return {
         key: value

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
-from gitbeads.index.database import Database
+from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import LIVE
 from gitbeads.model.schema import ORDERING_EDGES
+from gitbeads.model.types import Uid
 from gitbeads.model.walks import components
 
 Step = Callable[[int], Iterable[int]]
@@ -27,6 +28,51 @@ def neighbours(db: Database, n: int, *, incoming: bool = False) -> list[tuple[in
 def edges_from(db: Database, n: int) -> list[tuple[str, str, str, int | None]]:
     """(type, target uid, target name, target row) of each of an issue's edges."""
     return db.execute("SELECT type, uid, name, dst FROM edges WHERE src = ?", (n,)).fetchall()
+
+
+def linked(db: Database, n: int) -> list[int]:
+    """The rows at the far end of an issue's edges, of any type and in either direction."""
+    query = "SELECT dst FROM edges WHERE src = ?1 UNION SELECT src FROM edges WHERE dst = ?1"
+    return [other for (other,) in db.execute(query, (n,)) if other]
+
+
+def links(db: Database, n: int) -> list[tuple[str, bool, int | None, str]]:
+    """(type, is incoming, far row, far name) of each edge, the most urgent far end first."""
+    found = db.execute(
+        "SELECT DISTINCT e.type, e.src != :n, t.n, coalesce(t.id, e.name), t.status = 'closed', "
+        "t.priority FROM edges e LEFT JOIN issues t ON t.n = iif(e.src = :n, e.dst, e.src) "
+        f"WHERE (e.src = :n OR e.dst = :n) AND (t.n IS NULL OR t.{LIVE}) ORDER BY 5, 6, 4",
+        {"n": n},
+    )
+    return [(kind, bool(incoming), far, name) for kind, incoming, far, name, _, _ in found]
+
+
+def ordering_edges(db: Database, sources: Iterable[int]) -> list[tuple[int, int, str]]:
+    """(target, source, type) of each edge from these rows that orders work."""
+    return db.execute(
+        f"SELECT DISTINCT dst, src, type FROM edges WHERE src IN {EACH} "
+        f"AND type IN {ORDERING_EDGES} AND src != dst",
+        (among(sources),),
+    ).fetchall()
+
+
+def target_uids(
+    db: Database, source: int | None, kind: str, target: int | None, uid: str, name: str
+) -> list[Uid]:
+    """The uids under which an edge is kept. One that was made before its target has another."""
+    found = db.execute(
+        "SELECT uid FROM edges WHERE src = :src AND type = :type AND uid = :uid UNION "
+        "SELECT uid FROM edges INDEXED BY by_dst WHERE dst = :dst AND type = :type AND src = :src "
+        "UNION SELECT uid FROM edges INDEXED BY by_target_name "
+        "WHERE loose AND name = :name AND dst IS NULL AND type = :type AND src = :src",
+        {"src": source, "type": kind, "dst": target, "uid": uid, "name": name},
+    )
+    return [uid for (uid,) in found]
+
+
+def authors_of_edges_to(db: Database, uid: Uid) -> set[str]:
+    query = "SELECT json_extract(detail, '$.created_by') FROM edges WHERE uid = ?"
+    return {str(actor) for (actor,) in db.execute(query, (uid,)) if actor}
 
 
 def _step(db: Database, incoming: bool = False) -> Step:

@@ -9,6 +9,7 @@ from itertools import accumulate
 from gitbeads.index import search
 from gitbeads.index.database import Database
 from gitbeads.index.forms import any_form
+from gitbeads.index.queries import LIVE, WORK
 from gitbeads.model import quickjson
 
 _MOST_WORDS = 120
@@ -49,7 +50,17 @@ def _words(text: str) -> list[str]:
     return [*words, *(re.sub("[_./]", " ", name) for name in names)]
 
 
-def issues(
+def closed_work(db: Database, wanted: dict[str, float], limit: int) -> list[int]:
+    """The rows of closed work that is surely about the same, the closest first."""
+    return _issues(db, wanted, f"status = 'closed' AND {WORK}", limit, surely=True)
+
+
+def other_work(db: Database, wanted: dict[str, float], n: int, limit: int) -> list[int]:
+    """The rows of the closest work but that in row `n`."""
+    return _issues(db, wanted, f"{LIVE} AND {WORK} AND n != {n}", limit)
+
+
+def _issues(
     db: Database, wanted: dict[str, float], condition: str, limit: int, *, surely: bool = False
 ) -> list[int]:
     """The rows of the closest issues that meet a condition, by BM25.

@@ -12,12 +12,16 @@ from gitbeads.model.types import Uid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
 UNFINISHED = "status NOT IN ('closed', 'tombstone')"
 LIVE = "status != 'tombstone'"
 WORK = "NOT request"
+#: Work that was put off, or is held under a lease, is not forgotten.
+FORGOTTEN = "active AND updated <= ? AND held <= ? AND leased <= ?"
 
+#: A lease that ran out leaves its holder's name behind.
+_ASSIGNED = "assignee != '' AND session IS NULL"
 _PARENTS = f"SELECT dst FROM edges INDEXED BY live WHERE live AND edges.type = '{PARENT}'"
 _BY_PRIORITY = "priority, created DESC, id"
 ORDERS = {
@@ -51,6 +55,7 @@ class Selection:
         self._values: list[object] = []
 
     def where(self, condition: str, *values: object) -> Selection:
+        """For this folder alone, as the condition is SQL."""
         narrower = Selection(self.db)
         narrower._table = self._table
         narrower._conditions = [*self._conditions, f"({condition})"]
@@ -62,6 +67,92 @@ class Selection:
 
     def among(self, rows: Sequence[int]) -> Selection:
         return self._driven_by("SELECT value FROM json_each(?)", among(rows))
+
+    def without(self, rows: Iterable[int]) -> Selection:
+        return self.where(f"n NOT IN {EACH}", among(rows))
+
+    def live(self) -> Selection:
+        """Not deleted."""
+        return self.where(LIVE)
+
+    def unfinished(self) -> Selection:
+        return self.where(UNFINISHED)
+
+    def active(self) -> Selection:
+        """Able to block, and to be blocked."""
+        return self.where("active")
+
+    def in_progress(self) -> Selection:
+        return self.unfinished().where("status = 'in_progress'")
+
+    def closed(self) -> Selection:
+        return self.where("status = 'closed'")
+
+    def work(self) -> Selection:
+        """Without questions, reviews and gates."""
+        return self.where(WORK)
+
+    def work_or_named(self, types: Iterable[str], ids: Iterable[str]) -> Selection:
+        return self.where(f"{WORK} OR type IN {EACH} OR id IN {EACH}", among(types), among(ids))
+
+    def with_id(self, name: str) -> Selection:
+        return self.where("id = ?", name)
+
+    def with_priority(self, priority: int) -> Selection:
+        return self.where("priority = ?", priority)
+
+    def of_type(self, name: str) -> Selection:
+        return self.where("type = ?", name)
+
+    def not_of_type(self, *names: str) -> Selection:
+        return self.where(f"type NOT IN ({', '.join('?' for _ in names)})", *names)
+
+    def unassigned(self) -> Selection:
+        return self.where("assignee = ''")
+
+    def assigned_to(self, actor: str) -> Selection:
+        """Unfinished, and not claimed."""
+        return self.unfinished().where(f"{_ASSIGNED} AND assignee = ?", actor)
+
+    def not_assigned_to_others(self, actor: str) -> Selection:
+        return self.where(f"NOT ({_ASSIGNED} AND assignee != ?)", actor)
+
+    def for_actor_or_nobody(self, actor: str) -> Selection:
+        return self.where("assignee IN ('', ?)", actor)
+
+    def claimed_by(self, session: str) -> Selection:
+        return self.where("session = ?", session)
+
+    def unclaimed(self) -> Selection:
+        return self.where("session IS NULL")
+
+    def lapsed(self, now: int) -> Selection:
+        """Claimed, under a lease that has run out."""
+        return self.where("session IS NOT NULL AND leased <= ?", now)
+
+    def changed_since(self, time: int) -> Selection:
+        return self.where("updated >= ?", time)
+
+    def unchanged_since(self, time: int) -> Selection:
+        return self.where("updated <= ?", time)
+
+    def forgotten_since(self, time: int, now: int) -> Selection:
+        return self.where(FORGOTTEN, time, now, now)
+
+    def closed_since(self, time: int) -> Selection:
+        return self.where("closed >= ?", time)
+
+    def at_rest_since(self, time: int) -> Selection:
+        """Closed by then, and not changed after."""
+        return self.closed().where("max(coalesce(closed, 0), updated) <= ?", time)
+
+    def linked_to(self, n: int) -> Selection:
+        """By an edge of any type, in either direction."""
+        linked = "SELECT dst FROM edges WHERE src = ? UNION SELECT src FROM edges WHERE dst = ?"
+        return self.where(f"n IN ({linked})", n, n)
+
+    def not_labelled(self, label: str) -> Selection:
+        return self.where("n NOT IN (SELECT n FROM labels WHERE label = ?)", label)
 
     def labelled(self, labels: Sequence[str]) -> Selection:
         """With at least one of these labels."""
@@ -84,7 +175,7 @@ class Selection:
     def ready(self, now: int, *, deferred: bool = False) -> Selection:
         until = "leased" if deferred else "max(held, leased)"
         found = self.where("workable").where("NOT blocked").where(f"{until} <= ?", now)
-        return found.where(f"n NOT IN {EACH}", among(self.db.outside)) if self.db.outside else found
+        return found.without(self.db.outside) if self.db.outside else found
 
     def leaves(self) -> Selection:
         """Of active issues: without those that only hold unfinished children, the real work."""
@@ -94,6 +185,10 @@ class Selection:
         """Parents are few, so counting them is quicker than asking of each issue if it is one."""
         return self.count() - self._driven_by(_PARENTS).count()
 
+    def blocked_by_edges(self) -> Selection:
+        """By an issue of this project; a deferred parent does not count."""
+        return self.where("blocked")
+
     def blocked(self, now: int) -> Selection:
         """Blocked, or under a deferred parent."""
         under_deferred = (
@@ -101,7 +196,7 @@ class Selection:
             f"WHERE e.src = issues.n AND e.type = '{PARENT}' AND up.held > ?)"
         )
         held_up = f"blocked OR ({under_deferred}) OR n IN {EACH}"
-        return self.where(UNFINISHED).where(held_up, now, now, among(self.db.outside))
+        return self.unfinished().where(held_up, now, now, among(self.db.outside))
 
     def rows(
         self, sort: str = "priority", limit: int | None = None, reverse: bool = False
@@ -146,7 +241,7 @@ class Selection:
         rows = self._matching(query, "titles")._rows(order, limit)
         if limit and len(rows) == limit:
             return rows
-        rest = anywhere.where(f"n NOT IN {EACH}", among(rows))
+        rest = anywhere.without(rows)
         return rows + rest._rows(order, limit and limit - len(rows))
 
     def _matching(self, query: str, table: str = "words") -> Selection:
@@ -188,6 +283,30 @@ def named(db: Database, name: str) -> list[Uid]:
     ]
 
 
+def changed_at(db: Database, uid: Uid) -> int:
+    return int(db.execute("SELECT updated FROM issues WHERE uid = ?", (uid,)).fetchone()[0] or 0)
+
+
+def has_value(db: Database, column: str, value: str) -> bool:
+    query = f"SELECT 1 FROM issues WHERE {column} = ? LIMIT 1"
+    return db.execute(query, (value,)).fetchone() is not None
+
+
+def has_edge_type(db: Database, kind: str) -> bool:
+    return db.execute("SELECT 1 FROM edges WHERE type = ? LIMIT 1", (kind,)).fetchone() is not None
+
+
+def has_issues(db: Database) -> bool:
+    return db.execute("SELECT 1 FROM issues LIMIT 1").fetchone() is not None
+
+
+def has_assigned_work(db: Database) -> bool:
+    """Whether any issue that could be ready is assigned to somebody."""
+    query = "SELECT 1 FROM issues INDEXED BY assigned"
+    found = db.execute(f"{query} WHERE {UNFINISHED} AND workable AND {_ASSIGNED}")
+    return found.fetchone() is not None
+
+
 def size(db: Database) -> int:
     """About how many issues there are, without counting them."""
     return int(db.execute("SELECT coalesce(max(n), 0) FROM issues").fetchone()[0])
@@ -210,6 +329,11 @@ def claimed_by(db: Database, session: str, due_by: int = times.NEVER) -> list[Ui
     """
     query = "SELECT uid FROM issues WHERE session = ? AND renewal <= ? ORDER BY updated DESC"
     return [uid for (uid,) in db.execute(query, (session, due_by))]
+
+
+def provisional(db: Database) -> list[Uid]:
+    """The issues with a claim that no remote has accepted yet."""
+    return [uid for (uid,) in db.execute("SELECT uid FROM provisional")]
 
 
 def is_failing(db: Database, uid: Uid) -> bool:

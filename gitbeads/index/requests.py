@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from gitbeads.index import documents
 from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
 from gitbeads.model.schema import ABOUT, REQUEST_TYPES, Issue, request_kind
 from gitbeads.model.types import Uid
 
@@ -52,6 +53,14 @@ def _found(db: Database, query: str, *values: object) -> list[Request]:
 
 def pending(db: Database) -> list[Request]:
     return _found(db, f"SELECT n FROM {PENDING}")
+
+
+def not_waiting(found: Selection) -> Selection:
+    """Without the issues that a pending request is about."""
+    return found.where(
+        f"n NOT IN (SELECT dst FROM edges WHERE type = '{ABOUT}' AND dst IS NOT NULL "
+        f"AND src IN (SELECT n FROM {PENDING}))"
+    )
 
 
 def about(db: Database, n: int) -> list[Request]:

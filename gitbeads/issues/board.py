@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitbeads.errors import InvalidInput
-from gitbeads.index import documents, losses, names, queries, requests, search
+from gitbeads.index import documents, graph, listings, losses, names, queries, requests, search
 from gitbeads.index.commits import commits_of
-from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import LIVE, UNFINISHED, Selection
-from gitbeads.index.stages import STAGE, stage_values
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.index.stages import any_in_review, in_stage, stages_of
 from gitbeads.issues import read, vocabulary
 from gitbeads.model import limits, schema
 from gitbeads.model.arguments import Filters
@@ -88,19 +88,9 @@ def _has_words(text: str) -> bool:
 def matching(
     db: Database, filters: Filters, text: str, stage: str | None = None, with_requests: bool = False
 ) -> Selection:
-    found = read.select(db, filters, deep=True, with_requests=with_requests).where(LIVE)
+    found = read.select(db, filters, deep=True, with_requests=with_requests).live()
     found = found.containing(text) if _has_words(text) else found
     return in_stage(found, stage) if stage else found
-
-
-def in_stage(found: Selection, stage: str) -> Selection:
-    """Those in a stage, or for `unfinished` in any but the last."""
-    if stage == "closed":
-        return found.where("status = 'closed'")
-    found = found.where(UNFINISHED)
-    if stage == "unfinished":
-        return found
-    return found.where(f"{STAGE} = ?", *stage_values(found.db), stage)
 
 
 def ordered(found: Selection, sort: str, limit: int | None = None) -> list[int]:
@@ -131,11 +121,7 @@ def page(
 def cards(db: Database, rows: Sequence[int]) -> list[Card]:
     now = db.now()
     shared = set(queries.shared_names(db, set(rows)))
-    stage = dict(
-        db.execute(
-            f"SELECT n, {STAGE} FROM issues WHERE n IN {EACH}", (*stage_values(db), among(rows))
-        )
-    )
+    stage = stages_of(db, rows)
     found = []
     for n, issue in zip(rows, documents.load(db, rows), strict=True):
         read.explain(db, n, issue, now)
@@ -150,24 +136,17 @@ def uids(found: Selection, sort: str) -> list[str]:
 
 
 def links(db: Database, n: int) -> list[Link]:
-    found = db.execute(
-        f"SELECT DISTINCT e.type, e.src != :n, t.n, coalesce(t.id, e.name), t.status = 'closed', "
-        f"t.priority FROM edges e LEFT JOIN issues t ON t.n = iif(e.src = :n, e.dst, e.src) "
-        f"WHERE (e.src = :n OR e.dst = :n) AND (t.n IS NULL OR t.{LIVE}) ORDER BY 5, 6, 4",
-        {"n": n},
-    ).fetchall()
-    rows = list({row[2] for row in found if row[2]})
+    found = graph.links(db, n)
+    rows = list({far for _, _, far, _ in found if far})
     card = dict(zip(rows, cards(db, rows), strict=True))
-    return [
-        Link(kind, bool(incoming), card.get(m, name)) for kind, incoming, m, name, _, _ in found
-    ]
+    return [Link(kind, incoming, card[far] if far else name) for kind, incoming, far, name in found]
 
 
 def stages(db: Database) -> list[str]:
     """The built-in stages, with the project's own statuses before `closed`."""
     *early, closed = STAGES
     own = [word for word in choices(db, "status") if word not in schema.STATUSES]
-    review = ["review"] * bool(in_stage(Selection(db), "review").where(requests.IN_REVIEW).count())
+    review = ["review"] if any_in_review(db) else []
     return [*dict.fromkeys([*early, *review, *own]), closed]
 
 
@@ -175,20 +154,15 @@ def choices(db: Database, column: str) -> list[str]:
     """The values of `status`, `type`, `assignee` or `label` that are known or in common use."""
     if column not in ("status", "type", "assignee", "label"):
         raise InvalidInput(f"{column!r} has no choices", "Use status, type, assignee or label.")
-    table = "labels JOIN issues USING (n)" if column == "label" else "issues"
-    used = db.execute(
-        f"SELECT {column} FROM {table} WHERE {LIVE} AND {column} != '' "
-        f"GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {_MOST_CHOICES}"
-    )
+    used = listings.commonest_values(db, column, _MOST_CHOICES)
     built_in, setting = {
         "status": (schema.STATUSES, "status.custom"),
         "type": (schema.WORK_TYPES, "types.custom"),
     }.get(column, ((), ""))
     declared = vocabulary.custom(db, setting)
-    return list(dict.fromkeys([*built_in, *declared, *sorted((w for (w,) in used), key=str.lower)]))
+    return list(dict.fromkeys([*built_in, *declared, *sorted(used, key=str.lower)]))
 
 
 def known_ids(db: Database, words: Sequence[str]) -> set[str]:
     """Those of the words that are the id of one live issue."""
-    query = f"SELECT id FROM issues WHERE id IN {EACH} AND {LIVE} GROUP BY id HAVING count(*) = 1"
-    return {name for (name,) in db.execute(query, (among(words),))}
+    return listings.unambiguous_ids(db, words)

@@ -6,9 +6,9 @@ import re
 import unicodedata
 
 from gitbeads.engine.workspace import Workspace
-from gitbeads.index import documents, forms
+from gitbeads.index import documents, forms, titles
 from gitbeads.index.database import Database
-from gitbeads.index.queries import UNFINISHED, Selection
+from gitbeads.index.queries import Selection
 from gitbeads.model import times
 from gitbeads.model.schema import SYSTEM_TYPES, Issue
 from gitbeads.model.text import one_line
@@ -22,18 +22,10 @@ _DECISIVE = ("test", "doc", "document", "review", "revert", "not")
 #: Work closed longer ago than this may well need doing again.
 _LATELY = 7 * times.DAY
 _SHOWN = 3
-_EXAMINED = 100
 _MOST_WORDS = 40
 _FILLER = frozenset(
     "a an and are as at be by for from in into is it its of on or that the this to with".split()  # noqa: SIM905
 )
-
-_CANDIDATES = f"""
-    SELECT n, json_extract(doc, '$.title') FROM titles CROSS JOIN issues CROSS JOIN docs USING (n)
-    WHERE titles MATCH ? AND n = titles.rowid AND uid != ? AND NOT request
-    AND (status NOT IN ('closed', 'tombstone') OR closed > ?)
-    ORDER BY titles.rowid DESC LIMIT {_EXAMINED}
-"""
 
 
 def likely_duplicates(space: Workspace, issue: Issue) -> list[Issue]:
@@ -43,7 +35,7 @@ def likely_duplicates(space: Workspace, issue: Issue) -> list[Issue]:
         return []
 
     def work(db: Database) -> list[Issue]:
-        found = db.execute(_CANDIDATES, (_query(mine), issue.uid, times.now() - _LATELY))
+        found = titles.with_words(db, _word_groups(mine), issue.uid, times.now() - _LATELY)
         scores = {n: score for n, title in found if (score := _likeness(mine, _stems(title)))}
         linked = {edge["depends_on_id"] for edge in issue.dependencies}
         return [
@@ -60,7 +52,7 @@ def groups(space: Workspace, alike: bool) -> list[list[Issue]]:
     """Unfinished issues with the same texts, or each pair whose titles are `alike`."""
 
     def work(db: Database) -> list[list[Issue]]:
-        unfinished = Selection(db).where(UNFINISHED).where(f"type NOT IN {SYSTEM_TYPES}")
+        unfinished = Selection(db).unfinished().not_of_type(*SYSTEM_TYPES)
         found: dict[object, list[Issue]] = {}
         for issue in documents.load(db, unfinished.rows("oldest")):
             if not alike:
@@ -88,16 +80,15 @@ def _likeness(one: dict[str, str], other: dict[str, str]) -> float:
     return share if share >= (_ALIKE_IF_SWAPPED if swapped else _ALIKE) else 0
 
 
-def _query(stems: dict[str, str]) -> str:
-    """Matches every title that could be alike, and few others.
+def _word_groups(stems: dict[str, str]) -> list[list[str]]:
+    """Every title that could be alike has all the words of one group, and few others do.
 
     Such a title lacks at most m of these words, so of m + 1 groups of them it has one whole.
     Asking for whole groups lets SQLite skip through the long lists of common words.
     """
     groups = int(len(stems) * (1 - _ALIKE)) + 1
-    terms = [forms.any_form(stems[stem]) for stem in sorted(stems, key=len, reverse=True)]
-    whole = (" AND ".join(terms[at::groups]) for at in range(groups))
-    return f"title: ({' OR '.join(f'({group})' for group in whole)})"
+    words = [stems[stem] for stem in sorted(stems, key=len, reverse=True)]
+    return [words[at::groups] for at in range(groups)]
 
 
 def warn(space: Workspace, issue: Issue) -> None:

@@ -66,15 +66,9 @@ def find(
 
 def keys(db: Database, source: Uid, target: Target) -> list[str]:
     """The keys under which the index has this edge. One made before its target has another."""
-    found = db.execute(
-        "SELECT uid FROM edges WHERE src = :src AND type = :type AND uid = :uid UNION "
-        "SELECT uid FROM edges INDEXED BY by_dst WHERE dst = :dst AND type = :type AND src = :src "
-        "UNION SELECT uid FROM edges INDEXED BY by_target_name "
-        "WHERE loose AND name = :name AND dst IS NULL AND type = :type AND src = :src",
-        {"src": queries.row_of(db, source), "type": target.kind, "dst": target.row}
-        | {"uid": target.uid, "name": target.name},
-    )
-    return [schema.edge_key(target.kind, uid) for (uid,) in found]
+    row = queries.row_of(db, source)
+    found = graph.target_uids(db, row, target.kind, target.row, target.uid, target.name)
+    return [schema.edge_key(target.kind, uid) for uid in found]
 
 
 def refuse_cycle(db: Database, source: int, target: Target) -> None:

@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import NotFound
+from gitbeads.index import documents
 from gitbeads.index import memories as stored
 from gitbeads.index.database import Database
-from gitbeads.model import limits, quickjson, times
+from gitbeads.model import limits, times
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Document
 from gitbeads.store.layout import JOURNAL, MEMORIES
@@ -29,14 +30,9 @@ def _records(
 ) -> list[tuple[int, Document]]:
     """Newest first, with their times. With `search`, those whose values hold all its words."""
     words = (search or "").casefold().split()
-    found = db.execute(
-        "SELECT time, doc FROM records WHERE kind = ? AND time >= ? ORDER BY time DESC, uid",
-        (kind, since),
-    )
-    records = ((time, quickjson.loads(doc)) for time, doc in found)
     return [
         (time, doc)
-        for time, doc in records
+        for time, doc in documents.records_since(db, kind, since)
         if all(word in str(doc.get("text", "")).casefold() for word in words)
     ]
 

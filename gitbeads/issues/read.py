@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from gitbeads.index import documents, losses, names, queries, requests
 from gitbeads.index.commits import commits_of
-from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import LIVE, UNFINISHED, WORK, Selection
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
 from gitbeads.issues import vocabulary
 from gitbeads.model import schema
 from gitbeads.model.fields import listed
@@ -35,9 +35,9 @@ def select(
         .one_of("id", listed(filters.get("ids")))
     )
     if statuses and not {"closed", "tombstone"} & set(statuses):
-        found = found.where(UNFINISHED)  # says nothing new, but lets SQLite use that index
+        found = found.unfinished()  # says nothing new, but lets SQLite use that index
     if filters.get("unassigned"):
-        found = found.where("assignee = ''")
+        found = found.unassigned()
     if labels := listed(filters.get("labels")):
         found = found.labelled_with_all(labels)
     if any_labels := listed(filters.get("any_labels")):
@@ -48,16 +48,14 @@ def select(
     if (query := filters.get("where")) is not None:
         from gitbeads.index import conditions
 
-        sql, values = conditions.translate(db, query, lambda word: _status(db, word))
-        found = found.where(sql, *values)
+        found = conditions.narrowed(found, query, lambda word: _status(db, word))
         types = [*types, *conditions.values_named(query, "type")]
         ids = [*ids, *conditions.values_named(query, "id")]
     if with_requests:
         return found
     if not (types or ids):
-        return found.where(WORK)
-    named = f"{WORK} OR type IN {EACH} OR id IN {EACH}"
-    return found.where(named, among(map(schema.type_name, types)), among(ids))
+        return found.work()
+    return found.work_or_named(map(schema.type_name, types), ids)
 
 
 def _status(db: Database, word: str) -> str:
@@ -77,12 +75,14 @@ def statuses_named(filters: Filters) -> list[str]:
 def scope(db: Database, filters: Filters, *, all: bool, deep: bool = False) -> Selection:
     """Unfinished issues, or with `all` closed ones too, unless the filters name a status."""
     found, named = select(db, filters, deep=deep), statuses_named(filters)
-    return found if "tombstone" in named else found.where(LIVE if all or named else UNFINISHED)
+    if "tombstone" in named:
+        return found
+    return found.live() if all or named else found.unfinished()
 
 
 def uids(db: Database, where: str) -> list[Uid]:
     """The work that a bulk change with this query touches."""
-    found = scope(db, {"where": where}, all=False).where(WORK)
+    found = scope(db, {"where": where}, all=False).work()
     return [queries.identity(db, n)[0] for n in found.rows("id")]
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gitbeads.index import documents, likeness, memories, names, search
 from gitbeads.index.database import Database
-from gitbeads.index.queries import LIVE, WORK
 from gitbeads.model.schema import Issue, Issues
 
 TYPE_CHECKING = False
@@ -65,7 +64,7 @@ def relevant_memories(db: Database, focus: Focus) -> "list[Memory]":
 def earlier_work(db: Database, focus: Focus, limit: int = 3) -> list[Issue]:
     """Closed issues that were about the same, and that say how it ended or what failed."""
     terms = focus.terms()
-    close = likeness.issues(db, terms, f"status = 'closed' AND {WORK}", 4 * limit, surely=True)
+    close = likeness.closed_work(db, terms, 4 * limit)
     found = documents.load(db, close)
     return [
         issue
@@ -78,5 +77,4 @@ def related(db: Database, id: str, limit: int) -> Issues:
     """The issues whose text is closest to one's. Edges play no part."""
     [issue] = documents.load(db, [n := names.resolve(db, id)])
     terms = likeness.terms(*search.gist(issue.fields))
-    others = f"{LIVE} AND {WORK} AND n != {n}"
-    return Issues(documents.load(db, likeness.issues(db, terms, others, limit)))
+    return Issues(documents.load(db, likeness.other_work(db, terms, n, limit)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.errors import InvalidInput
-from gitbeads.index import documents
+from gitbeads.index import documents, queries
 from gitbeads.index.database import Database
 from gitbeads.model import schema
 
@@ -29,7 +29,7 @@ def issue_type(db: Database, word: str) -> str:
 
 def edge_type(db: Database, word: str) -> str:
     kind = schema.edge_type(word)
-    if kind in schema.EDGE_TYPES or _in_use(db, "edges", "type", kind):
+    if kind in schema.EDGE_TYPES or queries.has_edge_type(db, kind):
         return kind
     raise InvalidInput(
         f"{word!r} is not a type of edge", f"Use one of: {', '.join(schema.EDGE_TYPES)}."
@@ -40,14 +40,10 @@ def _known(db: Database, column: str, word: str, built_in: tuple[str, ...], sett
     """Refuse a slip of the finger. What an import brought in counts as known."""
     if word in built_in:
         return word
-    if word in (own := custom(db, setting)) or _in_use(db, "issues", column, word):
+    if word in (own := custom(db, setting)) or queries.has_value(db, column, word):
         return word
     raise InvalidInput(
         f"{word!r} is not a known {column}",
         f"Use one of: {', '.join([*built_in, *own])}. "
         f"Or add it with `git beads config set {setting} NAME,NAME`.",
     )
-
-
-def _in_use(db: Database, table: str, column: str, word: str) -> bool:
-    return bool(db.execute(f"SELECT 1 FROM {table} WHERE {column} = ? LIMIT 1", (word,)).fetchone())

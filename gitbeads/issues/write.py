@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.index import documents, names, queries
-from gitbeads.index.queries import UNFINISHED, Selection
+from gitbeads.index.queries import Selection
 from gitbeads.issues import edges
 from gitbeads.issues.edit import Edit, new_entry
 from gitbeads.issues.naming import identify
@@ -147,7 +147,7 @@ def warn_of_loose_ends(edit: Edit, how: str) -> None:
             edit.warn(
                 f"{edit.name} has {count(len(left), 'box', 'boxes')} not ticked: {some(left)}"
             )
-    if children := Selection(edit.db).under(n, deep=False).where(UNFINISHED).count():
+    if children := Selection(edit.db).under(n, deep=False).unfinished().count():
         edit.warn(f"{edit.name} still has {count(children, 'open child', 'open children')}")
 
 

@@ -6,19 +6,18 @@ from collections.abc import Callable, Iterator
 
 from gitbeads.errors import AmbiguousId
 from gitbeads.formats import exporting
+from gitbeads.index import listings
 from gitbeads.index.database import Database
-from gitbeads.index.queries import LIVE
 from gitbeads.migration.shape import Shaper
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document
 
 
 def lines(db: Database, wanted: Callable[[Document], bool] | None = None) -> Iterator[str]:
-    twins = f"SELECT id FROM issues WHERE {LIVE} GROUP BY id HAVING count(*) > 1"
-    if row := db.execute(twins).fetchone():
+    if shared := listings.first_shared_id(db):
         raise AmbiguousId(
-            f"two issues are called {row[0]}, and bd would keep only one",
-            f"`git beads show {row[0]}` says how to rename one.",
+            f"two issues are called {shared}, and bd would keep only one",
+            f"`git beads show {shared}` says how to rename one.",
         )
     shaper = Shaper(db)
     shaped = map(shaper.shape, exporting.records(db))

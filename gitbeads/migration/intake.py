@@ -18,7 +18,7 @@ from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.importing import ACTOR, merge_records, usual_prefix
 from gitbeads.formats.report import ImportReport, Problem
 from gitbeads.git.repo import read_text
-from gitbeads.index.database import Database
+from gitbeads.index import queries
 from gitbeads.issues import vocabulary
 from gitbeads.migration import advice, config, project, sources
 from gitbeads.migration.project import Folder
@@ -96,11 +96,7 @@ def _state(space: Workspace, folders: list[Folder], found: list[Source]) -> str:
     seen = [f"{source.label} {source.signature()}" for source in found]
     seen += [signature(folder.join("config.yaml")) for folder in folders]
     tips = space.tips()
-    return json.dumps([seen, space.overlay(tips), bool(tips) and space.read(_has_issues)])
-
-
-def _has_issues(db: Database) -> bool:
-    return db.execute("SELECT 1 FROM issues LIMIT 1").fetchone() is not None
+    return json.dumps([seen, space.overlay(tips), bool(tips) and space.read(queries.has_issues)])
 
 
 def _note(report: Reconciliation, label: str, problems: list[Problem]) -> None:

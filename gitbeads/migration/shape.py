@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gitbeads.errors import LimitExceeded
+from gitbeads.index import listings
 from gitbeads.index.database import Database
-from gitbeads.index.queries import LIVE
 from gitbeads.issues import vocabulary
 from gitbeads.model import schema, times
 from gitbeads.model.text import to_json
@@ -58,7 +58,7 @@ class Shaper:
     """`seen` are records that bd itself wrote, whose statuses and types it therefore knows."""
 
     def __init__(self, db: Database, seen: Iterable[Document] = ()) -> None:
-        self._live = {name for (name,) in db.execute(f"SELECT id FROM issues WHERE {LIVE}")}
+        self._live = listings.live_ids(db)
         self._custom = {
             name: {
                 word

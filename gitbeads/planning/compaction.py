@@ -6,7 +6,6 @@ see model/summaries.py.
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,9 +14,9 @@ from gitbeads.engine import keys
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, LostRace
-from gitbeads.index import documents, names
+from gitbeads.index import documents, listings, names
 from gitbeads.index.database import Database
-from gitbeads.index.queries import UNFINISHED, Selection
+from gitbeads.index.queries import Selection
 from gitbeads.index.search import searchable
 from gitbeads.model import limits, summaries, times
 from gitbeads.model.schema import Issue
@@ -179,9 +178,7 @@ def _choose(
 
 def _old(db: Database, days: int, force: bool, report: CompactReport) -> Iterator[Issue]:
     before = max(0, times.now() - days * times.DAY)
-    quiet = Selection(db).where(
-        "status = 'closed' AND NOT request AND max(coalesce(closed, 0), updated) <= ?", before
-    )
+    quiet = Selection(db).work().at_rest_since(before)
     if not (rows := quiet.rows("oldest")):
         return
     protection = _protection(db)
@@ -220,18 +217,10 @@ def _named(db: Database, ids: Sequence[str], force: bool) -> list[Issue]:
 
 def _protection(db: Database) -> Callable[[Issue], str]:
     """Why an issue must stay whole: it is pinned, or unfinished work links to it or names it."""
-    linked = {
-        uid
-        for (uid,) in db.execute(
-            f"SELECT t.uid FROM issues i CROSS JOIN edges e CROSS JOIN issues t "
-            f"WHERE i.{UNFINISHED} AND e.src = i.n AND t.n = e.dst"
-        )
-    }
+    linked = listings.targets_of_unfinished(db)
     mentioned: set[str] = set()
-    for (doc,) in db.execute(
-        f"SELECT unpacked(packed) FROM issues JOIN docs USING (n) WHERE {UNFINISHED}"
-    ):
-        words = re.findall(r"[\w.-]+", "\n".join(searchable(json.loads(doc))))
+    for doc in listings.unfinished_documents(db):
+        words = re.findall(r"[\w.-]+", "\n".join(searchable(doc)))
         mentioned.update(word.strip(".-") for word in words if "-" in word)
 
     def cause(issue: Issue) -> str:

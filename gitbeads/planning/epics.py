@@ -4,18 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gitbeads.index import documents
+from gitbeads.index import documents, statistics
 from gitbeads.index.database import Database
-from gitbeads.model.schema import PARENT, Issue
-
-_CHILDREN = f"""
-    SELECT epic.n, count(DISTINCT child.n),
-        count(DISTINCT CASE WHEN child.status = 'closed' THEN child.n END)
-    FROM issues epic CROSS JOIN edges e CROSS JOIN issues child
-    WHERE epic.type = 'epic' AND epic.status NOT IN ('closed', 'tombstone')
-    AND e.dst = epic.n AND e.type = '{PARENT}' AND child.n = e.src AND child.status != 'tombstone'
-    GROUP BY epic.n ORDER BY epic.priority, epic.id
-"""
+from gitbeads.model.schema import Issue
 
 
 @dataclass
@@ -27,6 +18,6 @@ class Epic:
 
 
 def epics(db: Database) -> list[Epic]:
-    found = db.execute(_CHILDREN).fetchall()
+    found = statistics.children_of_epics(db)
     issues = documents.load(db, [row[0] for row in found])
     return [Epic(issue, *row[1:]) for issue, row in zip(issues, found, strict=True)]

@@ -8,25 +8,7 @@ from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.index import awaited, queries
 from gitbeads.index.database import Database
-from gitbeads.model.schema import BLOCKERS, PARENT, WAITS_FOR
 from gitbeads.model.types import Document
-
-#: (uid, id, row): a closed issue, and what is free now that it or its epic no longer blocks it.
-_BUILDERS = f"""
-    WITH RECURSIVE above (uid, id, n) AS (
-        SELECT uid, id, n FROM marks CROSS JOIN issues USING (uid)
-            WHERE what IN ('code', 'built') AND actor = 'closed'
-        UNION SELECT above.uid, id, dst FROM above CROSS JOIN edges
-            WHERE src = n AND type = '{PARENT}'
-    ), below (uid, id, n) AS (
-        SELECT above.uid, id, src FROM above CROSS JOIN edges
-            WHERE dst = n AND type IN {(*BLOCKERS, WAITS_FOR)}
-        UNION SELECT below.uid, id, src FROM below CROSS JOIN edges
-            WHERE dst = n AND type = '{PARENT}'
-    )
-    SELECT below.uid, below.id, n FROM below CROSS JOIN issues USING (n)
-    WHERE active AND NOT blocked
-"""
 
 
 def lacking(context: Context, db: Database, *, even_merged: bool = False) -> dict[int, str]:
@@ -34,8 +16,8 @@ def lacking(context: Context, db: Database, *, even_merged: bool = False) -> dic
 
     Work that was closed by its merge counts only while that is not pushed, unless `even_merged`.
     """
-    builders = [] if context.at or context.copy_of else db.execute(_BUILDERS).fetchall()
-    unpushed = {uid for (uid,) in db.execute("SELECT uid FROM unpushed")}
+    builders = [] if context.at or context.copy_of else awaited.builders(db)
+    unpushed = awaited.unpushed(db)
     waits = [
         wait
         for uid in {uid for uid, _, _ in builders}

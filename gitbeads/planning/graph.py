@@ -9,14 +9,14 @@ from gitbeads.drawing.graph import Edge, Graph, Node, neighbours
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
 from gitbeads.index import names, queries
-from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import LIVE, UNFINISHED
+from gitbeads.index.database import Database
+from gitbeads.index.graph import linked, ordering_edges
 from gitbeads.index.schedule import Schedule, facts_of
-from gitbeads.index.stages import STAGE, stage_values
+from gitbeads.index.stages import outlines
 from gitbeads.issues import read
 from gitbeads.model import limits
 from gitbeads.model.arguments import Filters
-from gitbeads.model.schema import ORDERING_EDGES, PARENT
+from gitbeads.model.schema import PARENT
 from gitbeads.model.walks import connected, dependency_order, reach
 
 
@@ -40,14 +40,13 @@ def graph(
         raise InvalidInput("a depth needs an issue to count from", "Name an issue.")
 
     def work(db: Database) -> Graph:
-        found = read.select(db, filters or {}, deep=True).where(LIVE)
-        shown = found if all or read.statuses_named(filters or {}) else found.where(UNFINISHED)
+        found = read.select(db, filters or {}, deep=True).live()
+        shown = found if all or read.statuses_named(filters or {}) else found.unfinished()
         rows = shown.rows()
         focus = None if id is None else names.resolve_live(db, id)
         if focus is not None:
             # Its own edges are shown even to what is closed: they say how far along it is.
-            ends = db.execute("SELECT src, dst FROM edges WHERE ? IN (src, dst)", (focus,))
-            rows += [*found.among([n for pair in ends for n in pair if n]).rows(), focus]
+            rows += [*found.among([*linked(db, focus), focus]).rows(), focus]
             around = _around(focus, _edges(db, rows), depth)
             rows = [n for n in dict.fromkeys(rows) if n in around]
         return _assemble(db, rows, focus, limit)
@@ -58,12 +57,7 @@ def graph(
 def _edges(db: Database, rows: list[int]) -> list[Edge]:
     """The edges among these rows, in the rows' order, which is the same on every clone."""
     place = {n: position for position, n in enumerate(rows)}
-    found = db.execute(
-        f"SELECT DISTINCT dst, src, type FROM edges WHERE src IN {EACH} "
-        f"AND type IN {ORDERING_EDGES} AND src != dst",
-        (among(rows),),
-    )
-    edges = (Edge(*row) for row in found if row[0] in place)
+    edges = (Edge(*row) for row in ordering_edges(db, rows) if row[0] in place)
     return sorted(edges, key=lambda edge: (place[edge.head], place[edge.tail], edge.kind))
 
 
@@ -131,12 +125,8 @@ def _assemble(db: Database, rows: list[int], focus: int | None, limit: int | Non
 def _nodes(db: Database, rows: list[int], abroad: dict[str, int]) -> list[Node]:
     shared = set(queries.shared_names(db, set(rows)))
     nodes = {
-        n: Node(id, uid if id in shared else id, *rest)
-        for n, id, uid, *rest in db.execute(
-            f"SELECT n, id, uid, json_extract(doc, '$.title'), status, {STAGE}, priority, type "
-            f"FROM issues CROSS JOIN docs USING (n) WHERE n IN {EACH}",
-            (*stage_values(db), among(rows)),
-        )
+        n: Node(id, uid if id in shared else id, title, status, stage, priority, kind)
+        for n, id, uid, title, status, stage, priority, kind in outlines(db, rows)
     }
     for name, n in abroad.items():
         nodes[n] = Node(name, name, "In another project", "open", "external", 2, "task")

@@ -8,16 +8,15 @@ from itertools import islice
 
 from gitbeads.engine.context import Context
 from gitbeads.engine.workspace import Workspace
-from gitbeads.index import documents, queries
+from gitbeads.index import documents, merits, queries
 from gitbeads.index.clusters import Cluster, clusters, longest
-from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import UNFINISHED, Selection
-from gitbeads.index.readiness import HOLDS_UP
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
 from gitbeads.index.schedule import USUAL_WORK, Outlook
 from gitbeads.issues.read import select
-from gitbeads.model import limits, quickjson, times
+from gitbeads.model import limits, times
 from gitbeads.model.fields import listed
-from gitbeads.model.schema import BLOCKERS, PARENT, Issues
+from gitbeads.model.schema import Issues
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Uid
 from gitbeads.planning import foundations
@@ -48,26 +47,6 @@ _ROUNDING = 1e-6
 #: (-score, priority, created, id, row): the best sorts first, and ties go to the older.
 _Entry = tuple[float, int, int, str, int]
 
-_ATTEMPTS = """
-    SELECT json_extract(doc, '$.attempts') FROM docs WHERE n = ? AND instr(doc, '"failed":true')
-"""
-#: (blocker, waiter) where nothing else holds the waiter up.
-_FREED = f"""
-    SELECT min(e.dst), i.n FROM issues i CROSS JOIN edges e CROSS JOIN issues t
-    WHERE i.n IN {EACH} AND i.workable AND i.held <= ? AND e.src = i.n AND t.n = e.dst
-    AND ({HOLDS_UP} OR (e.type = '{PARENT}' AND t.blocked))
-    GROUP BY i.n HAVING count(DISTINCT e.dst) = 1 AND min(e.type IN {BLOCKERS})
-"""
-#: (issue, recent issue, how close) for all that is next to recent work; the closest last.
-_NEAR = f"""
-    WITH recent (n) AS (SELECT n FROM issues WHERE uid IN {EACH})
-    SELECT kin.src, n, 2 FROM recent CROSS JOIN edges up CROSS JOIN edges kin
-        WHERE up.src = n AND up.type = '{PARENT}' AND kin.dst = up.dst AND kin.type = '{PARENT}'
-    UNION SELECT src, n, 1 FROM recent CROSS JOIN edges WHERE dst = n
-    UNION SELECT dst, n, 1 FROM recent CROSS JOIN edges WHERE src = n AND dst IS NOT NULL
-    UNION SELECT n, n, 0 FROM recent
-    ORDER BY 3 DESC
-"""
 _NEARNESS = (
     "this session changed it lately",
     "linked to {}, which this session changed",
@@ -111,21 +90,16 @@ def offered(context: Context, db: Database, filters: Filters) -> Selection:
     """The ready leaves, less those assigned to somebody else, unless the filters ask for them."""
     found = select(db, filters, deep=True).ready(db.now()).leaves()
     if lacking := foundations.lacking(context, db):
-        found = found.where(f"n NOT IN {EACH}", among(lacking))
+        found = found.without(lacking)
     # Decisions, and questions for a person, go only to whoever asks for them.
     if not filters.get("issue_type"):
-        found = found.where("type != 'decision'")
+        found = found.not_of_type("decision")
     if "human" not in (*listed(filters.get("labels")), *listed(filters.get("any_labels"))):
-        found = found.where("n NOT IN (SELECT n FROM labels WHERE label = 'human')")
-    # A lease that ran out leaves its holder's name behind.
-    assigned = "assignee != '' AND session IS NULL"
+        found = found.not_labelled("human")
     # Finding out who is acting runs git, so it is done only where it matters.
-    anyone = (
-        f"SELECT 1 FROM issues INDEXED BY assigned WHERE {UNFINISHED} AND workable AND {assigned}"
-    )
-    if filters.get("assignee") or not db.execute(anyone).fetchone():
+    if filters.get("assignee") or not queries.has_assigned_work(db):
         return found
-    return found.where(f"NOT ({assigned} AND assignee != ?)", context.actor)
+    return found.not_assigned_to_others(context.actor)
 
 
 def rank(
@@ -163,7 +137,7 @@ def _special(selection: Selection, judge: _Judge) -> Iterator[_Entry]:
 def _ordinary(selection: Selection, judge: _Judge) -> Iterator[_Entry]:
     """Those that only priority and age speak for. Most are so, and few of them are ever read."""
     for priority in range(len(_PRIORITY)):
-        alike = selection.where("priority = ?", priority)
+        alike = selection.with_priority(priority)
         done, wanted = 0, _FIRST_PAGE
         while rows := alike.rows("oldest", wanted)[done:]:
             yield from judge.entries([n for n in rows if n not in judge.special])
@@ -178,9 +152,7 @@ def _demote_failed(db: Database, ordered: Iterator[_Entry]) -> Iterator[tuple[_E
     for entry in ordered:
         while demoted and demoted[0][0] < entry:
             yield heapq.heappop(demoted)
-        found = db.execute(_ATTEMPTS, entry[-1:]).fetchone()
-        attempts = quickjson.loads(found[0] or "[]") if found else ()
-        if failures := [attempt["text"] for attempt in attempts if attempt["failed"]]:
+        if failures := merits.failures(db, entry[-1]):
             cost = entry[0] - _FAILURE * min(len(failures), _MOST_FAILURES)
             heapq.heappush(demoted, ((cost, *entry[1:]), failures))
         else:
@@ -198,17 +170,15 @@ class _Judge:
         self._full_chain = max(self._longest, _LONG_CHAIN)
         self._freed: dict[int, list[int]] = {}
         self._judged: set[int] = set()
-        found = db.execute(_NEAR, (among(recent),)) if recent else ()
-        self._near = {n: (other, nearness) for n, other, nearness in found}
+        self._near = merits.near(db, recent) if recent else {}
         #: The issues for which more than priority and age may count.
         self.special = {*self._cluster_of, *self._near}
 
     def entries(self, rows: list[int]) -> list[_Entry]:
         waiters = {w for n in rows for w in self._waiters(n)} - self._judged
         self._judged |= waiters
-        for blocker, waiter in self._db.execute(_FREED, (among(waiters), self._now)):
+        for blocker, waiter in merits.last_blockers(self._db, waiters, self._now):
             self._freed.setdefault(blocker, []).append(waiter)
-        query = f"SELECT n, priority, created, id FROM issues WHERE n IN {EACH}"
         return sorted(
             (
                 -self._score(n, priority, created, len(self._freed.get(n, ()))),
@@ -217,16 +187,15 @@ class _Judge:
                 name,
                 n,
             )
-            for n, priority, created, name in self._db.execute(query, (among(rows),))
+            for n, priority, created, name in merits.standings(self._db, rows)
         )
 
     def hopeful(self) -> Iterator[tuple[float, int]]:
         """(-score, row) of the special issues, by the score that each could have at most."""
         # A cluster stands for its issues until it reaches the front. Its number is not positive.
         waiting = [(-self._ceiling(one), -number) for number, one in enumerate(self._clusters)]
-        query = f"SELECT n, priority FROM issues WHERE n IN {EACH}"
-        alone = self._db.execute(query, (among(self._near.keys() - self._cluster_of.keys()),))
-        waiting += [(-self._at_most(n, priority), n) for n, priority in alone]
+        alone = merits.standings(self._db, self._near.keys() - self._cluster_of.keys())
+        waiting += [(-self._at_most(n, priority), n) for n, priority, _, _ in alone]
         heapq.heapify(waiting)
         while waiting:
             score, n = heapq.heappop(waiting)
@@ -296,7 +265,7 @@ class _Judge:
             yield f"ranked lower for {tries} (last: {one_line(failures[-1], 80)})"
 
     def _deadline(self, n: int, latest_start: int, due_row: int) -> str:
-        due = self._db.execute("SELECT due FROM issues WHERE n = ?", (due_row,)).fetchone()[0]
+        due = merits.due(self._db, due_row)
         left = due - self._now
         said = (
             f"due in {times.in_words(left)}" if left > 0 else f"overdue by {times.in_words(-left)}"

@@ -9,12 +9,12 @@ from datetime import date, timedelta
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
-from gitbeads.index import documents
-from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import LIVE, UNFINISHED, WORK
+from gitbeads.index import documents, statistics
+from gitbeads.index.database import Database
+from gitbeads.index.statistics import Earliest, Scope
 from gitbeads.issues.read import select, statuses_named
 from gitbeads.model import limits, times
-from gitbeads.model.schema import PARENT, Issues
+from gitbeads.model.schema import Issues
 from gitbeads.model.types import Value
 
 TYPE_CHECKING = False
@@ -36,33 +36,6 @@ _LISTED = 10
 #: A tenth of a normal distribution lies more than this many deviations above its mean.
 _DECILE = 1.2816
 
-#: Work that was put off, or is held under a lease, is not forgotten.
-_STALE = "active AND updated <= ? AND held <= ? AND leased <= ?"
-_CLOSED = "status = 'closed'"
-_DATED = "due IS NOT NULL AND active"
-_EPICS = "active AND heading IS NOT NULL"
-#: The unfinished issues, by another index.
-_BY_KIND = f"({UNFINISHED})"
-_INDEXES = {
-    _BY_KIND: "INDEXED BY kinds WHERE",
-    UNFINISHED: "INDEXED BY unfinished WHERE",
-    _CLOSED: "INDEXED BY finished WHERE",
-    _DATED: "INDEXED BY dated WHERE",
-    _EPICS: "INDEXED BY epics WHERE",
-    LIVE: "NOT INDEXED WHERE",
-}
-_TALLIED = ("status", "type", "priority", "assignee")
-_TITLE = "(SELECT json_extract(doc, '$.title') FROM docs WHERE docs.n = issues.n)"
-_PROGRESS = f"""
-    WITH RECURSIVE below (top, n) AS (
-        SELECT dst, src FROM edges WHERE dst IN {EACH} AND type = '{PARENT}'
-        UNION SELECT top, src FROM below CROSS JOIN edges WHERE dst = n AND type = '{PARENT}')
-    SELECT top, count(*), sum(status = 'closed'), sum(status = 'in_progress'), sum(blocked),
-        count(CASE WHEN closed BETWEEN ? AND ? THEN 1 END), min(created)
-    FROM below CROSS JOIN issues USING (n)
-    WHERE n != top AND (active OR status = 'closed') GROUP BY top
-"""
-
 
 def stats(
     space: Workspace,
@@ -83,15 +56,16 @@ def stats(
         now = db.now()
         found = select(db, filters, deep=True)
         filtered = any(filters.values()) or filters.get("priority") == 0
-        scope = _Scope(db, among(found.where(LIVE).rows()) if filtered else None)
+        scope = Scope(db, found.live().rows() if filtered else None)
         today = date.fromtimestamp(now // times.SECOND)
         dates = [today - timedelta(days=back) for back in range(days - 1, -1, -1)]
         since = times.midnight(dates[0])
-        [(closed, lead)] = scope.query(_CLOSED, "count(*), avg(max(0, closed - created))", "1")
-        counted = scope.tallies(LIVE if all or statuses_named(filters) else _BY_KIND)
+        closed, lead = scope.closed_and_lead_time()
+        counted = scope.tallies(with_closed=all or bool(statuses_named(filters)))
         counted["status"]["closed"] = closed
         by_status, by_priority = _ranked(counted["status"]), counted["priority"]
         epics = _epics(scope, since, now)
+        forgotten = scope.forgotten(now - limits.QUIET_DAYS * times.DAY, now, _LISTED)
         return {
             "summary": {
                 "total_issues": sum(by_status.values()),
@@ -103,7 +77,7 @@ def stats(
                 "blocked_issues": found.blocked(now).count(),
                 "ready_issues": found.ready(now).count(),
                 "epics_eligible_for_closure": sum(0 < e["total"] == e["closed"] for e in epics),
-                "average_lead_time_hours": _hours(lead or 0),
+                "average_lead_time_hours": _hours(lead),
             },
             "by_status": by_status,
             "by_priority": {str(p): by_priority.get(str(p), 0) for p in range(5)},
@@ -114,17 +88,8 @@ def stats(
             "lead_time": _spread(scope, "created", since, now),
             "cycle_time": _spread(scope, "started", since, now),
             "epics": epics,
-            "stale": _brief(
-                scope,
-                UNFINISHED,
-                "updated",
-                "updated_at",
-                _STALE,
-                now - limits.QUIET_DAYS * times.DAY,
-                now,
-                now,
-            ),
-            "overdue": _brief(scope, _DATED, "due", "due_at", "due < ?", now),
+            "stale": _brief(forgotten, "updated_at"),
+            "overdue": _brief(scope.overdue(now, _LISTED), "due_at"),
         }
 
     return space.read(work)
@@ -145,43 +110,17 @@ def stale(
     def work(db: Database) -> Issues:
         now = db.now()
         before = max(0, now - days * times.DAY)
-        found = select(db, filters, deep=True).where(UNFINISHED)
+        found = select(db, filters, deep=True).unfinished()
         if statuses_named(filters):
-            found = found.where("updated <= ?", before)
+            found = found.unchanged_since(before)
         else:
-            found = found.where(_STALE, before, now, now)
+            found = found.forgotten_since(before, now)
         rows = found.rows("updated")[::-1]
         page = Issues(documents.load(db, rows[: limit or None]))
         page.total = len(rows) if count else None
         return page
 
     return space.read(work)
-
-
-class _Scope:
-    """Columns of the issues that the filters chose."""
-
-    def __init__(self, db: Database, chosen: str | None) -> None:
-        self.db = db
-        self._chosen = () if chosen is None else (chosen,)
-
-    def query(self, part: str, columns: str, rest: str, *values: object) -> list[tuple[int, ...]]:
-        """`part` is one of the conditions that have an index."""
-        source = f"NOT INDEXED WHERE n IN {EACH}" if self._chosen else f"{_INDEXES[part]} {WORK}"
-        query = f"SELECT {columns} FROM issues {source} AND {part} AND {rest}"
-        return self.db.execute(query, (*self._chosen, *values)).fetchall()
-
-    def column(self, part: str, name: str, rest: str = "1", *values: object) -> list[int]:
-        return [value for (value,) in self.query(part, name, rest, *values)]
-
-    def tallies(self, part: str) -> dict[str, Counter[str]]:
-        """How many issues have each value of each of four columns."""
-        found: dict[str, Counter[str]] = {name: Counter() for name in _TALLIED}
-        names = ", ".join(_TALLIED)
-        for *values, number in self.query(part, f"{names}, count(*)", f"1 GROUP BY {names}"):
-            for name, value in zip(_TALLIED, values, strict=True):
-                found[name][str(value)] += number
-        return found
 
 
 def _ranked(counts: Counter[str]) -> dict[str, int]:
@@ -192,15 +131,10 @@ def _hours(length: float) -> float:
     return round(length / times.HOUR, 2)
 
 
-def _throughput(scope: _Scope, dates: list[date], now: int, unfinished: int) -> Throughput:
+def _throughput(scope: Scope, dates: list[date], now: int, unfinished: int) -> Throughput:
     """For each local day: what was created, what was closed, and what was left at its end."""
     bounds = [*map(times.midnight, dates), now + 1]
-    closed = sorted(scope.column(_CLOSED, "closed", "closed >= ?", bounds[0]))
-    created = sorted(
-        moment
-        for part in (UNFINISHED, _CLOSED)
-        for moment in scope.column(part, "created", "created >= ?", bounds[0])
-    )
+    closed, created = scope.closing_times(bounds[0]), scope.creation_times(bounds[0])
     left = unfinished - len(created) + len(closed)
     daily: list[Day] = []
     for day, start, end in zip(dates, bounds, bounds[1:], strict=False):
@@ -212,10 +146,9 @@ def _throughput(scope: _Scope, dates: list[date], now: int, unfinished: int) -> 
     return {"created": came, "closed": went, "closed_per_week": per_week, "daily": daily}
 
 
-def _spread(scope: _Scope, start: str, since: int, now: int) -> Spread:
+def _spread(scope: Scope, start: str, since: int, now: int) -> Spread:
     """How long from `start` to closing, for what was closed in the period."""
-    condition = f"closed BETWEEN ? AND ? AND {start} <= closed"
-    lengths = sorted(scope.column(_CLOSED, f"closed - {start}", condition, since, now))
+    lengths = scope.durations(start, since, now)
     median = most = None
     if lengths:
         middle = len(lengths) // 2
@@ -224,10 +157,9 @@ def _spread(scope: _Scope, start: str, since: int, now: int) -> Spread:
     return {"count": len(lengths), "median_hours": median, "p85_hours": most}
 
 
-def _epics(scope: _Scope, since: int, now: int) -> list[EpicProgress]:
-    found = scope.query(_EPICS, "n, id, heading, priority, due", "1 ORDER BY priority, id")
-    wanted = (among(row[0] for row in found), since, now)
-    progress = {row[0]: row[1:] for row in scope.db.execute(_PROGRESS, wanted)}
+def _epics(scope: Scope, since: int, now: int) -> list[EpicProgress]:
+    found = scope.epics()
+    progress = statistics.progress(scope.db, [row[0] for row in found], since, now)
     epics = []
     for n, name, title, priority, due in found:
         total, closed, started, blocked, lately, began = progress.get(n, (0, 0, 0, 0, 0, now))
@@ -263,20 +195,10 @@ def _spell(instant: int) -> str:
     return times.format_utc(instant - instant % times.SECOND)
 
 
-def _brief(
-    scope: _Scope, part: str, column: str, key: str, condition: str, *values: int
-) -> Neglected:
-    """How many issues meet a condition, and the few for which `column` is earliest."""
-    first = f"{condition} ORDER BY +{column}, id, n LIMIT {_LISTED}"
-    found: list[Value] = scope.query(part, f"{column}, id, priority, n", first, *values)
-    title = f"SELECT {_TITLE} FROM issues WHERE n = ?"
+def _brief(earliest: Earliest, time_key: str) -> Neglected:
+    count, found = earliest
     issues: list[Value] = [
-        {
-            "id": name,
-            "title": scope.db.execute(title, (n,)).fetchone()[0],
-            "priority": priority,
-            key: _spell(moment),
-        }
-        for moment, name, priority, n in found
+        {"id": name, "title": title, "priority": priority, time_key: _spell(moment)}
+        for name, title, priority, moment in found
     ]
-    return {"count": scope.column(part, "count(*)", condition, *values)[0], "issues": issues}
+    return {"count": count, "issues": issues}

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from gitbeads.engine.workspace import Workspace
-from gitbeads.index import documents, memories, names, queries, requests
+from gitbeads.index import documents, graph, memories, names, queries, requests
 from gitbeads.index.database import Database
-from gitbeads.index.queries import LIVE, Selection
+from gitbeads.index.queries import Selection
 from gitbeads.issues import recall
 from gitbeads.issues.recall import Focus
 from gitbeads.model import times
@@ -22,7 +22,6 @@ _BRIEF_BYTES = 7000
 _MOST_ITEMS = 200
 _ANCESTORS = 3
 _ANSWER_DAYS = 7
-_LINKED = "SELECT dst FROM edges WHERE src = ?1 UNION SELECT src FROM edges WHERE dst = ?1"
 
 
 def show(work: list[Issue]) -> str:
@@ -75,10 +74,8 @@ def _ancestors(db: Database, issue: Issue) -> list[Issue]:
 
 
 def _decisions(db: Database, issues: list[Issue]) -> list[Issue]:
-    rows = [n for i in issues for (n,) in db.execute(_LINKED, (queries.row_of(db, i.uid),)) if n]
-    return documents.load(
-        db, Selection(db).among(rows).where(f"type = 'decision' AND {LIVE}").rows(limit=5)
-    )
+    rows = [n for i in issues for n in graph.linked(db, queries.row_of(db, i.uid) or 0)]
+    return documents.load(db, Selection(db).among(rows).of_type("decision").live().rows(limit=5))
 
 
 def _in_full(issue: Issue) -> Item:

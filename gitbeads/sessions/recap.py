@@ -9,8 +9,8 @@ from gitbeads.errors import BeadsError, InvalidInput
 from gitbeads.git import log
 from gitbeads.git.objects import Objects
 from gitbeads.index import documents, losses
-from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import UNFINISHED, Selection, row_of
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection, row_of
 from gitbeads.issues import memory
 from gitbeads.issues.recall import Focus
 from gitbeads.model import ids, times
@@ -129,11 +129,11 @@ class _Composer:
 
     def _active_work(self) -> list[int]:
         """With no session to say: what this one has claimed, or else this actor has begun."""
-        begun = Selection(self._db).where(UNFINISHED).where("status = 'in_progress'")
-        rows = begun.where("session = ?", self._space.session).rows("updated", _LISTED)
+        begun = Selection(self._db).in_progress()
+        rows = begun.claimed_by(self._space.session).rows("updated", _LISTED)
         if rows or self._past.beside or self._listener.is_subagent:
             return rows
-        return begun.where("assignee IN ('', ?)", self._space.actor).rows("updated", 3)
+        return begun.for_actor_or_nobody(self._space.actor).rows("updated", 3)
 
     def compose(self, objects: Objects, budget: int) -> Recap:
         retold = conversations.Retelling(self._space, self._past, everything=not budget)
@@ -247,11 +247,8 @@ class _Composer:
 
     def _assigned(self) -> tuple[list[Issue], int]:
         """The first of the issues that wait for this actor, and how many there are."""
-        in_hand = among(issue.uid for issue in self._work)
-        assigned = Selection(self._db).where(f"assignee != '' AND {UNFINISHED} AND NOT request")
-        assigned = assigned.where(
-            f"assignee = ? AND session IS NULL AND uid NOT IN {EACH}", self._space.actor, in_hand
-        )
+        in_hand = [row_of(self._db, issue.uid) or 0 for issue in self._work]
+        assigned = Selection(self._db).assigned_to(self._space.actor).work().without(in_hand)
         return documents.load(self._db, assigned.rows(limit=_LISTED)), assigned.count()
 
     def _surroundings(self) -> list[Section]:

@@ -93,7 +93,7 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
 
 
 def _reviews(db: Database, start: int) -> list[Request]:
-    recent = Selection(db).where("type = 'merge-request' AND updated >= ?", start * times.SECOND)
+    recent = Selection(db).of_type("merge-request").changed_since(start * times.SECOND)
     return [one for one in map(requests.of, documents.load(db, recent.rows())) if one]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitbeads.engine.workspace import Workspace
 from gitbeads.index import documents, losses, requests
 from gitbeads.index.database import Database
-from gitbeads.index.queries import UNFINISHED, WORK, Selection
+from gitbeads.index.queries import Selection
 from gitbeads.model.text import plain
 from gitbeads.steering import stalls
 from gitbeads.steering.noted import in_checkpoints
@@ -22,10 +22,10 @@ def inbox(space: Workspace, db: Database) -> list[InboxItem]:
     asked = [*requests.pending(db), *([] if space.at else in_checkpoints(space, db))]
     items = [found for one in asked if one["to"] in ("", me) and (found := _of_request(db, one))]
     # The label with which bd's users ask for a person.
-    flagged = Selection(db).labelled(["human"]).where(f"{UNFINISHED} AND {WORK}")
+    flagged = Selection(db).labelled(["human"]).unfinished().work()
     items += [
         item("question", i.id, i.created_by, i.title, "close {} --reason TEXT")
-        for i in documents.load(db, flagged.where("assignee IN ('', ?)", me).rows("oldest"))
+        for i in documents.load(db, flagged.for_actor_or_nobody(me).rows("oldest"))
     ]
     items += [
         item("displaced", one["id"], one["kept_by"], f"your {one['field']} lost to a later edit")

@@ -86,7 +86,7 @@ def formulas(space: Workspace) -> dict[str, Document]:
 def stored_plan(db: Database, typed: str) -> Plan:
     """What lies under an issue, in the order in which it can be done."""
     top = names.resolve_live(db, typed)
-    below = queries.Selection(db).under(top, deep=True).where(queries.LIVE).where("n != ?", top)
+    below = queries.Selection(db).under(top, deep=True).live().without([top])
     epic, *issues = read.page(below, [top, *below.rows("oldest")], None, False, explained=True)
     inside = {issue.id for issue in issues}
 
@@ -180,7 +180,7 @@ def _made_before(
 def _children_by_title(db: Database, parent: Uid) -> dict[str, list[Uid]]:
     below = queries.Selection(db).under(queries.row_of(db, parent) or 0, deep=False)
     found: dict[str, list[Uid]] = {}
-    for issue in documents.load(db, below.where(queries.LIVE).rows("oldest")):
+    for issue in documents.load(db, below.live().rows("oldest")):
         found.setdefault(issue.title, []).append(issue.uid)
     return found
 
@@ -193,9 +193,7 @@ def _warn_of_differences(
     differences = {
         "were deleted since, and stay so": [i for i in issues.values() if i.status == "tombstone"],
         "are not in the plan, and were left as they are": [
-            i
-            for i in documents.load(db, below.where(queries.UNFINISHED).rows())
-            if i.uid not in planned
+            i for i in documents.load(db, below.unfinished().rows()) if i.uid not in planned
         ],
         "differ from the plan in their text, and were left as they are": [
             issues[step.key]

@@ -5,11 +5,13 @@ from __future__ import annotations
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.workspace import Workspace
+from gitbeads.git import branches
 from gitbeads.index import awaited, documents, graph, queries, requests
 from gitbeads.index.awaited import Awaited
 from gitbeads.index.database import Database
+from gitbeads.index.troubles import adrift, failing_or_handed_to, lapsed
 from gitbeads.model import times
-from gitbeads.model.schema import BLOCKERS, SYSTEM_TYPES, Issue
+from gitbeads.model.schema import Issue
 from gitbeads.model.text import plain
 from gitbeads.model.types import Document
 
@@ -33,23 +35,6 @@ COMMANDS = {
 #: After this long, work that nobody has claimed is everybody's business, and so is a job's gate.
 _PATIENCE = 3 * times.DAY
 
-#: Unfinished work that is not ready, held, deferred or failing, and that waits for no other issue.
-_ADRIFT = f"""
-    SELECT id, status, assignee, type FROM issues WHERE n IN (
-        SELECT n FROM issues INDEXED BY planned WHERE active AND NOT workable AND held <= :now)
-    AND (NOT blocked OR status = 'blocked') AND session IS NULL
-    AND (assignee IN ('', :me) OR updated < :now - {_PATIENCE})
-    AND NOT EXISTS (SELECT 1 FROM edges WHERE src = n AND live AND edges.type IN {BLOCKERS})
-    AND NOT EXISTS (SELECT 1 FROM marks WHERE uid = issues.uid AND +what = 'failing')
-    AND NOT EXISTS (SELECT 1 FROM docs WHERE docs.n = issues.n AND request
-        AND json_type(doc, '$.metadata.request') = 'object')
-    AND (status != 'open' AND type NOT IN {SYSTEM_TYPES}
-        AND NOT EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type = 'parent-child')
-        OR EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type IN {BLOCKERS})
-        OR status = 'blocked' OR type = 'gate')
-    ORDER BY updated, id
-"""
-
 
 def item(
     kind: str, id: str, by: str, text: str, command: str = "", about: str | None = None
@@ -66,17 +51,8 @@ def item(
 
 def troubles(db: Database, receiver: str | None = None) -> list[InboxItem]:
     """Work that keeps failing, or whose holder is gone; and what was handed to `receiver`."""
-    marked = db.execute(
-        "SELECT what, id, field, detail FROM marks CROSS JOIN issues USING (uid) WHERE active AND "
-        "(what = 'failing' OR (what = 'handoff' AND actor = ? AND status = 'open')) ORDER BY id",
-        (receiver,),
-    )
-    items = [item(*row) for row in marked]
-    for id, by, until in db.execute(
-        "SELECT id, assignee, leased FROM issues INDEXED BY claimed "
-        "WHERE session IS NOT NULL AND leased <= ? AND NOT blocked ORDER BY leased",
-        (db.now(),),
-    ):
+    items = [item(*row) for row in failing_or_handed_to(db, receiver)]
+    for id, by, until in lapsed(db):
         text = f"its holder fell silent; the lease ran out at {times.format_local(until)}"
         items.append(item("lapsed", id, by, text))
     return items
@@ -112,7 +88,7 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
 
 def _is_on_a_branch(space: Workspace, position: Position, wait: Awaited) -> bool:
     is_named = bool(position.heads_of(*wait.branches))
-    return is_named or bool(space.repo.try_git("branch", "--all", "--contains", wait.tip).stdout)
+    return is_named or branches.any_contains(space.repo, wait.tip)
 
 
 def _merged_with(wait: Awaited, later: Document) -> str:
@@ -140,7 +116,7 @@ def _closing(db: Database, wait: Awaited, n: int, issue: Issue, name: str) -> In
 def dead_ends(db: Database, me: str) -> list[InboxItem]:
     """What no lease, time or other issue will ever free."""
     items = []
-    for id, status, assignee, kind in db.execute(_ADRIFT, {"now": db.now(), "me": me}):
+    for id, status, assignee, kind in adrift(db, me, db.now() - _PATIENCE):
         if kind == "gate":
             items.append(item("stuck", id, assignee, "nothing opens this gate", "close {}"))
         elif status == "open":

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from gitbeads.engine.branching.position import WITH_TRAILERS, Position
 from gitbeads.git import log
 from gitbeads.git.repo import Repo
-from gitbeads.index import queries
+from gitbeads.index import commits, queries
 from gitbeads.index.database import Database
 from gitbeads.model import ids, times
 from gitbeads.model.types import Uid
@@ -63,17 +63,13 @@ def follow(db: Database, repo: Repo, position: Position) -> None:
     tips: list[str] = [tip for tip in (position.head, position.local) if tip and tip not in known]
     tips += ["--branches", "--remotes"] if not known and (tips or position.final) else []
     for row, _ in _scan(repo, position, tips, [*known, position.final or ""]):
-        db.execute(
-            "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, 0) "
-            "ON CONFLICT (id, change) DO UPDATE SET sha = excluded.sha",
-            row,
-        )
+        commits.note_seen(db, row)
     tips = [position.final] if position.final and position.final not in known[:1] else []
     for row, closes_at in _scan(repo, position, tips, known[:1]):
-        db.execute("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, closes_at))
+        commits.note_landed(db, row, closes_at)
 
 
-def unpushed(repo: Repo, position: Position) -> list[tuple[str, str, str, int, str, str]]:
+def unpushed(repo: Repo, position: Position) -> list[commits.Row]:
     """As `commits.to_close`, for the commits that only this clone's default branch has."""
     found = _scan(repo, position, [position.local or ""], [position.final or ""])
     return [(*row[:3], closes_at, *row[4:]) for row, closes_at in found if closes_at]
@@ -81,7 +77,7 @@ def unpushed(repo: Repo, position: Position) -> list[tuple[str, str, str, int, s
 
 def _scan(
     repo: Repo, position: Position, tips: Sequence[str], seen: Sequence[str]
-) -> Iterator[tuple[tuple[str, str, str, int, str, str], int]]:
+) -> Iterator[tuple[commits.Row, int]]:
     """A row of `commits` for each id that they name; and its commit's time, if that closes it."""
     revisions = ("--ignore-missing", *WITH_TRAILERS, *tips, *(f"^{oid}" for oid in seen if oid))
     listed = log.commits(repo, *revisions)[::-1] if tips else []

@@ -25,7 +25,7 @@ _LACKED = "code lacked"
 
 def follow(transaction: Transaction) -> None:
     db, position = transaction.db, transaction.position
-    assumed = _closed_here_alone(transaction)
+    assumed = awaited.closed_here_alone(transaction.db)
     transaction.unassume(list(transaction.index.unpushed))
     end_orphans(transaction)
     for uid in requests.due(db, times.now()):
@@ -56,7 +56,7 @@ def follow(transaction: Transaction) -> None:
 
 def land_now(transaction: Transaction, gate: Uid, issue: Uid) -> None:
     """For a gate that was just made to close an issue: do so, if there is nothing to wait for."""
-    position, assumed = transaction.position, _closed_here_alone(transaction)
+    position, assumed = transaction.position, awaited.closed_here_alone(transaction.db)
     waits = [wait for wait in awaited.load(transaction.db, issue=issue) if wait.uid == gate]
     if not waits:  # a repository with no code
         _close_by_gate(Work(transaction, issue), gate, "There is no code to wait for")
@@ -167,18 +167,12 @@ def _open(transaction: Transaction, uid: Uid, outcome: str) -> None:
     gate.keep(f"Close {gate.name}: {outcome}")
 
 
-def _closed_here_alone(transaction: Transaction) -> set[str]:
-    query = "SELECT id FROM unpushed JOIN issues USING (uid) WHERE NOT request AND "
-    query += "json_type(registers, '$.closed') IS NOT NULL"
-    return {name for (name,) in transaction.db.execute(query)}
-
-
 def _tell(transaction: Transaction, before: set[str]) -> None:
     default, notify = transaction.position.default, transaction.notices.append
-    now = _closed_here_alone(transaction)
+    now = awaited.closed_here_alone(transaction.db)
     for name in sorted(now - before):
         notify(f"{name} is closed in this clone, and will be for others once {default} is pushed")
-    unfinished = queries.Selection(transaction.db).where(queries.UNFINISHED)
+    unfinished = queries.Selection(transaction.db).unfinished()
     for name in sorted(before - now):
-        if unfinished.where("id = ?", name).count():
+        if unfinished.with_id(name).count():
             notify(f"{name} is not closed any more, as its code has left {default}")

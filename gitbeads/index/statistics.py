@@ -1,0 +1,120 @@
+"""Counts and times over the work, each from the one index that holds all its columns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from gitbeads.index.database import EACH, Database, among
+from gitbeads.index.queries import FORGOTTEN, LIVE, UNFINISHED, WORK
+from gitbeads.model.schema import PARENT
+from gitbeads.model.types import Value
+
+#: How to read the table, and a condition that allows it.
+_Part = tuple[str, str]
+_LIVE = ("NOT INDEXED", LIVE)
+_UNFINISHED = ("INDEXED BY unfinished", UNFINISHED)
+_BY_KIND = ("INDEXED BY kinds", UNFINISHED)
+_CLOSED = ("INDEXED BY finished", "status = 'closed'")
+_DATED = ("INDEXED BY dated", "due IS NOT NULL AND active")
+_EPICS = ("INDEXED BY epics", "active AND heading IS NOT NULL")
+
+_TALLIED = ("status", "type", "priority", "assignee")
+_PROGRESS = f"""
+    WITH RECURSIVE below (top, n) AS (
+        SELECT dst, src FROM edges WHERE dst IN {EACH} AND type = '{PARENT}'
+        UNION SELECT top, src FROM below CROSS JOIN edges WHERE dst = n AND type = '{PARENT}')
+    SELECT top, count(*), sum(status = 'closed'), sum(status = 'in_progress'), sum(blocked),
+        count(CASE WHEN closed BETWEEN ? AND ? THEN 1 END), min(created)
+    FROM below CROSS JOIN issues USING (n)
+    WHERE n != top AND (active OR status = 'closed') GROUP BY top
+"""
+_CHILDREN = f"""
+    SELECT epic.n, count(DISTINCT child.n),
+        count(DISTINCT CASE WHEN child.status = 'closed' THEN child.n END)
+    FROM issues epic CROSS JOIN edges e CROSS JOIN issues child
+    WHERE epic.type = 'epic' AND epic.status NOT IN ('closed', 'tombstone')
+    AND e.dst = epic.n AND e.type = '{PARENT}' AND child.n = e.src AND child.status != 'tombstone'
+    GROUP BY epic.n ORDER BY epic.priority, epic.id
+"""
+
+#: How many issues there are, and (id, title, priority, time) of the earliest.
+Earliest = tuple[int, list[tuple[str, str, int, int]]]
+
+
+class Scope:
+    """The issues in some rows; or for None, all the work."""
+
+    def __init__(self, db: Database, rows: Iterable[int] | None) -> None:
+        self.db = db
+        self._chosen = () if rows is None else (among(rows),)
+
+    def closed_and_lead_time(self) -> tuple[int, float]:
+        """How many are closed, and how long that took on average."""
+        [(closed, lead)] = self._query(_CLOSED, "count(*), avg(max(0, closed - created))", "1")
+        return closed, lead or 0
+
+    def tallies(self, *, with_closed: bool) -> dict[str, Counter[str]]:
+        """How many issues have each status, type, priority and assignee."""
+        found: dict[str, Counter[str]] = {name: Counter() for name in _TALLIED}
+        part, names = _LIVE if with_closed else _BY_KIND, ", ".join(_TALLIED)
+        for *values, number in self._query(part, f"{names}, count(*)", f"1 GROUP BY {names}"):
+            for name, value in zip(_TALLIED, values, strict=True):
+                found[name][str(value)] += number
+        return found
+
+    def closing_times(self, since: int) -> list[int]:
+        return self._sorted([_CLOSED], "closed", "closed >= ?", since)
+
+    def creation_times(self, since: int) -> list[int]:
+        return self._sorted([_UNFINISHED, _CLOSED], "created", "created >= ?", since)
+
+    def durations(self, start: str, since: int, until: int) -> list[int]:
+        """From `created` or `started` to closing, for what was closed in a period."""
+        condition = f"closed BETWEEN ? AND ? AND {start} <= closed"
+        return self._sorted([_CLOSED], f"closed - {start}", condition, since, until)
+
+    def epics(self) -> list[tuple[int, str, str, int, int | None]]:
+        """(row, id, title, priority, due) of the unfinished epics and milestones."""
+        return self._query(_EPICS, "n, id, heading, priority, due", "1 ORDER BY priority, id")
+
+    def forgotten(self, since: int, now: int, limit: int) -> Earliest:
+        return self._earliest(_UNFINISHED, "updated", limit, FORGOTTEN, since, now, now)
+
+    def overdue(self, now: int, limit: int) -> Earliest:
+        return self._earliest(_DATED, "due", limit, "due < ?", now)
+
+    def _earliest(
+        self, part: _Part, column: str, limit: int, condition: str, *values: int
+    ) -> Earliest:
+        first = f"{condition} ORDER BY +{column}, id, n LIMIT {limit}"
+        title = "SELECT json_extract(doc, '$.title') FROM docs WHERE n = ?"
+        found = self._query(part, f"n, id, priority, {column}", first, *values)
+        [(count,)] = self._query(part, "count(*)", condition, *values)
+        return count, [
+            (name, self.db.execute(title, (n,)).fetchone()[0], priority, time)
+            for n, name, priority, time in found
+        ]
+
+    def _sorted(self, parts: list[_Part], column: str, condition: str, *values: int) -> list[int]:
+        return sorted(x for part in parts for (x,) in self._query(part, column, condition, *values))
+
+    def _query(self, part: _Part, columns: str, rest: str, *values: object) -> list[Value]:
+        index, condition = part
+        source = f"NOT INDEXED WHERE n IN {EACH}" if self._chosen else f"{index} WHERE {WORK}"
+        query = f"SELECT {columns} FROM issues {source} AND {condition} AND {rest}"
+        return self.db.execute(query, (*self._chosen, *values)).fetchall()
+
+
+def progress(
+    db: Database, epics: Iterable[int], since: int, until: int
+) -> dict[int, tuple[int, int, int, int, int, int]]:
+    """Of each epic's descendants: how many there are, are closed, in progress, blocked, and were
+    closed in a period; and when the first was created.
+    """
+    return {row[0]: row[1:] for row in db.execute(_PROGRESS, (among(epics), since, until))}
+
+
+def children_of_epics(db: Database) -> list[tuple[int, int, int]]:
+    """(row, children, closed children) of each unfinished epic that has any."""
+    return db.execute(_CHILDREN).fetchall()

@@ -1,0 +1,64 @@
+"""Issues that need a person: failing, abandoned, adrift or damaged."""
+
+from __future__ import annotations
+
+from gitbeads.index.database import Database
+from gitbeads.model.schema import BLOCKERS, SYSTEM_TYPES
+from gitbeads.model.types import Uid
+
+_ADRIFT = f"""
+    SELECT id, status, assignee, type FROM issues WHERE n IN (
+        SELECT n FROM issues INDEXED BY planned WHERE active AND NOT workable AND held <= :now)
+    AND (NOT blocked OR status = 'blocked') AND session IS NULL
+    AND (assignee IN ('', :me) OR updated < :idle_since)
+    AND NOT EXISTS (SELECT 1 FROM edges WHERE src = n AND live AND edges.type IN {BLOCKERS})
+    AND NOT EXISTS (SELECT 1 FROM marks WHERE uid = issues.uid AND +what = 'failing')
+    AND NOT EXISTS (SELECT 1 FROM docs WHERE docs.n = issues.n AND request
+        AND json_type(doc, '$.metadata.request') = 'object')
+    AND (status != 'open' AND type NOT IN {SYSTEM_TYPES}
+        AND NOT EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type = 'parent-child')
+        OR EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type IN {BLOCKERS})
+        OR status = 'blocked' OR type = 'gate')
+    ORDER BY updated, id
+"""
+
+
+def failing_or_handed_to(db: Database, receiver: str | None) -> list[tuple[str, str, str, str]]:
+    """(`failing` or `handoff`, id, by whom, text) of each."""
+    return db.execute(
+        "SELECT what, id, field, detail FROM marks CROSS JOIN issues USING (uid) WHERE active AND "
+        "(what = 'failing' OR (what = 'handoff' AND actor = ? AND status = 'open')) ORDER BY id",
+        (receiver,),
+    ).fetchall()
+
+
+def lapsed(db: Database) -> list[tuple[str, str, int]]:
+    """(id, holder, end of the lease) of each claim that has run out."""
+    return db.execute(
+        "SELECT id, assignee, leased FROM issues INDEXED BY claimed "
+        "WHERE session IS NOT NULL AND leased <= ? AND NOT blocked ORDER BY leased",
+        (db.now(),),
+    ).fetchall()
+
+
+def adrift(db: Database, actor: str, idle_since: int) -> list[tuple[str, str, str, str]]:
+    """(id, status, assignee, type) of unfinished work that is not ready, held, deferred or failing,
+    and that waits for no other issue. That of other actors counts only if it has been idle.
+    """
+    return db.execute(_ADRIFT, {"now": db.now(), "me": actor, "idle_since": idle_since}).fetchall()
+
+
+def damaged(db: Database, latest_date: int, latest_lease: int) -> list[tuple[Uid, str, str]]:
+    """(uid, id, what is wrong) of each."""
+    return db.execute(
+        """
+        SELECT uid, id, 'has a value of the wrong type for ' || field
+            FROM marks JOIN issues USING (uid) WHERE what = 'mistyped'
+        UNION SELECT uid, id, 'is dated in the future, by a wrong clock or an imported file'
+            FROM issues WHERE max(created, updated, coalesce(started, 0), coalesce(closed, 0)) > ?
+        UNION SELECT uid, id, 'has a lease that ends far in the future; the clock of its holder '
+            || 'may be wrong' FROM issues WHERE leased > ?
+        ORDER BY 2, 3
+        """,
+        (latest_date, latest_lease),
+    ).fetchall()
