@@ -8,6 +8,7 @@ from gitbeads.errors import (
     DamagedData,
     InvalidInput,
 )
+from gitbeads.git import revisions
 from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo
 from gitbeads.model import times
@@ -38,7 +39,7 @@ def moment(project: Repo, when: str) -> int:
     """The time, in seconds, of a commit or a date."""
     for repo in (project, project.data):
         if commit := repo.resolve(when):
-            return int(repo.git("rev-list", "-1", "--timestamp", commit).split()[0])
+            return revisions.commit_time(repo, commit)
     try:
         return (times.instant(times.parse(when)) or 0) // times.SECOND
     except InvalidInput:

@@ -211,6 +211,14 @@ class Repo:
                 found[name] = packed[packed.rfind("\n", 0, space) + 1 : space]
         return {name: Oid(oid) for name, oid in found.items() if _is_oid(oid)}
 
+    def is_ref_name(self, name: str) -> bool:
+        """Whether git allows a name, which begins with `refs/`."""
+        return self.try_git("check-ref-format", name).returncode == 0
+
+    def try_set_ref(self, name: str, oid: Oid) -> bool:
+        """For a ref that only repeats what is known elsewhere, so that any old value may go."""
+        return self.try_git("update-ref", name, oid).returncode == 0
+
     def delete_refs(self, names: Sequence[str]) -> None:
         if names:
             lines = "".join(f"delete {name}\n" for name in names)
@@ -322,6 +330,14 @@ class Repo:
         except OSError:
             return (time.monotonic(),)
         return time.monotonic(), status.st_ino, status.st_size, status.st_mtime_ns
+
+    def editor(self) -> str:
+        """The user's editor, as a command for the shell."""
+        return self.git("var", "GIT_EDITOR")
+
+    def remote_url(self, name: str) -> str:
+        """Where a remote's fetches go, after `insteadOf`."""
+        return self.git("remote", "get-url", "--", name)
 
     def remotes(self) -> list[str]:
         keys = (key for key in self.config if key.startswith("remote.") and key.endswith(".url"))

@@ -18,7 +18,7 @@ def edit_text(space: Workspace, text: str, save: Callable[[str], None]) -> None:
         raise InvalidInput(
             "an editor needs a terminal", "Use `git beads update ID --body-file FILE`."
         )
-    editor = space.repo.git("var", "GIT_EDITOR")
+    editor = space.repo.editor()
     descriptor, path = tempfile.mkstemp(prefix="bead-", suffix=".md")
     with os.fdopen(descriptor, "wb") as file:
         file.write(text.encode())

@@ -13,6 +13,7 @@ from gitbeads.engine import keys, remotes
 from gitbeads.engine.workspace import Workspace
 from gitbeads.formats import jsonl
 from gitbeads.formats.report import ImportReport
+from gitbeads.git import committed
 from gitbeads.git.repo import Repo
 from gitbeads.migration import project, stores
 from gitbeads.migration.project import FOLDER, Folder
@@ -81,13 +82,10 @@ def _on_branches(space: Workspace, folders: list[Folder]) -> Iterator[Source]:
     folder = folders[0] if folders else Folder(os.path.join(repo.cwd, FOLDER))
 
     def read(commit: str, name: str, report: ImportReport) -> Content:
-        text = repo.git("cat-file", "blob", f"{commit}:{FOLDER}/{name}")
-        return _parsed(name, text.encode(errors="surrogateescape"), report)
+        return _parsed(name, committed.content(repo, commit, f"{FOLDER}/{name}"), report)
 
     for commit, branch in branch_tips(space, folders).items():
-        listed = repo.try_git("ls-tree", "-z", f"{commit}:{FOLDER}").stdout.split("\0")
-        # A symlink's blob is only the name of another file.
-        blobs = {row.split("\t")[1]: row.split()[2] for row in listed if row.startswith("100")}
+        blobs = committed.files_in(repo, commit, FOLDER)
         for name in [*folder.exports(sorted(blobs))[:1], *(blobs.keys() & {_DELETIONS})]:
             label = f"{branch}:{FOLDER}/{name}"
             yield Source(label, partial(str, blobs[name]), partial(read, commit, name))

@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass
 
 from gitbeads.engine import blocks
-from gitbeads.errors import AlreadyExists, GitFailed, NotARepository, NotFound
-from gitbeads.git import process
+from gitbeads.errors import AlreadyExists, NotARepository, NotFound
+from gitbeads.git import clones
 from gitbeads.git.addresses import redact
 from gitbeads.git.repo import Repo, read_text
 
@@ -28,29 +28,19 @@ def start_repository(folder: str) -> None:
     except NotARepository as error:
         if "not a git repository" not in error.message:
             raise
-        if (done := process.run(["init", "-q"], folder)).returncode:
-            raise process.failure("make a repository", done.stderr) from None
+        clones.init(folder)
 
 
 def worktrees(repo: Repo) -> list[Worktree]:
-    found: list[Worktree] = []
-    for entry in repo.git("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
-        facts = dict(line.partition(" ")[::2] for line in entry.split("\0"))
-        path, branch = facts["worktree"], facts.get("branch", "").removeprefix("refs/heads/")
-        found.append(Worktree(os.path.basename(path), path, branch, not found))
-    return found
+    return [
+        Worktree(os.path.basename(path), path, branch, is_main=number == 0)
+        for number, (path, branch) in enumerate(clones.worktrees(repo))
+    ]
 
 
 def add_worktree(repo: Repo, path: str, branch: str | None) -> Worktree:
     branch = branch or os.path.basename(path)
-    exists = repo.ref(f"refs/heads/{branch}")
-    _git(
-        repo,
-        "worktree",
-        "add",
-        "-q",
-        *(("--", path, branch) if exists else ("-b", branch, "--", path)),
-    )
+    clones.add_worktree(repo, path, branch)
     if repo.worktree and path.startswith(repo.worktree + os.sep):
         # Or `git add .` would take it for a submodule.
         inside = "".join(f"\\{c}" if c in "*?[\\ " else c for c in path.removeprefix(repo.worktree))
@@ -65,7 +55,7 @@ def remove_worktree(repo: Repo, name: str, path: str, force: bool) -> Worktree:
     found = [one for one in known if one.path == path] or [one for one in known if one.name == name]
     if len(found) != 1:
         raise NotFound(f"{name!r} names {len(found) or 'none'} of the worktrees", "Give its path.")
-    _git(repo, "worktree", "remove", *["--force"] * force, "--", found[0].path)
+    clones.remove_worktree(repo, found[0].path, force=force)
     return found[0]
 
 
@@ -75,8 +65,7 @@ def addresses(repo: Repo) -> dict[str, str]:
 
 def add_remote(repo: Repo, name: str, url: str) -> None:
     if name not in repo.remotes():
-        _git(repo, "remote", "add", "--", name, url)
-        repo.forget_config()
+        clones.add_remote(repo, name, url)
     elif _plain(held := repo.setting(f"remote.{name}.url")) != _plain(url):
         raise AlreadyExists(
             f"git's remote {name} is {redact(held)}, and the code uses it too",
@@ -88,9 +77,3 @@ def _plain(url: str) -> str:
     """Equal for the addresses of one repository by HTTPS and by SSH."""
     place = url.rpartition("://")[2].rpartition("@")[2].replace(":", "/").replace("/./", "/")
     return place.rstrip("/").removesuffix(".git")
-
-
-def _git(repo: Repo, *words: str) -> None:
-    if (done := repo.try_git(*words)).returncode:
-        said = redact(done.stderr.strip().removeprefix("fatal: "))
-        raise GitFailed(f"git refused: {said}", "Nothing was changed.")

@@ -12,6 +12,7 @@ from gitbeads.engine import keys, leases, remotes
 from gitbeads.engine.background import start_sync
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import Busy
+from gitbeads.git import messages
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo, read_text
 from gitbeads.index import documents, requests
@@ -88,23 +89,14 @@ def _after_push(space: Workspace) -> None:
 def _add_trailers(space: Workspace, path: str) -> None:
     repo = space.repo
     wanted = space.read(documents.settings).get("commits.trailer") == "true"
-    if not wanted or repo.is_stealthy or _is_replaying(repo) or _is_called_off(repo, path):
+    if not wanted or repo.is_stealthy or _is_replaying(repo) or messages.is_called_off(repo, path):
         return
     # Git tells its hooks when the commit was first made. An amended one keeps that date.
     authored = re.match(r"@?(\d+) ", os.environ.get("GIT_AUTHOR_DATE", ""))
     for issue in space.read(lambda db: _in_hand(db, space.session)):
         since = (times.instant(issue.started_at) or 0) // times.SECOND
         if not authored or int(authored[1]) >= since:
-            options = (
-                "--in-place",
-                "--no-divider",
-                "--if-missing=add",
-                "--if-exists=addIfDifferent",
-                f"--trailer=Bead: {one_line(issue.id)}",
-            )
-            with open(path, "ab") as message:  # a merge's has no last line break, which git needs
-                message.write(b"" if read_text(path).endswith("\n") else b"\n")
-            repo.git("interpret-trailers", *options, "--", os.path.abspath(path))
+            messages.add_trailer(repo, path, f"Bead: {one_line(issue.id)}")
 
 
 def _in_hand(db: Database, session: str) -> list[Issue]:
@@ -129,15 +121,3 @@ def _in_hand(db: Database, session: str) -> list[Issue]:
 def _is_replaying(repo: Repo) -> bool:
     signs = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD")
     return any(os.path.exists(os.path.join(repo.git_dir, name)) for name in signs)
-
-
-def _is_called_off(repo: Repo, path: str) -> bool:
-    """Git aborts a commit whose message has nothing but sign-offs, after any untouched template."""
-
-    def lines(file: str) -> list[str]:
-        text = read_text(file).partition(" >8 ")[0].encode(errors="surrogateescape")
-        said = repo.git("stripspace", "--strip-comments", stdin=text).split("\n")
-        return [line for line in said if line and not line.startswith("Signed-off-by: ")]
-
-    template = repo.try_git("config", "--path", "commit.template").stdout.strip()
-    return lines(path) in ([], lines(os.path.join(repo.cwd, template)))

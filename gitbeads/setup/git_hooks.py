@@ -15,6 +15,7 @@ from gitbeads.engine import blocks, hook_marks, keys
 from gitbeads.engine.blocks import COMMENTS
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
+from gitbeads.git import clones
 from gitbeads.git.repo import read_text
 
 HOOKS = (
@@ -114,9 +115,7 @@ def _body(name: str) -> str:
 
 
 def folder(space: Workspace) -> str:
-    return os.path.realpath(
-        space.repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-    )
+    return clones.hooks_folder(space.repo)
 
 
 def is_private(space: Workspace) -> bool:
@@ -126,10 +125,7 @@ def is_private(space: Workspace) -> bool:
         return True
     if space.repo.is_stealthy:
         return False
-    return all(
-        repo.try_git("check-ignore", "-q", os.path.join(hooks, name)).returncode == 0
-        for name in HOOKS
-    )
+    return all(clones.is_ignored(repo, os.path.join(hooks, name)) for name in HOOKS)
 
 
 def missing(space: Workspace) -> list[str]:

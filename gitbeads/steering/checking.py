@@ -17,7 +17,7 @@ from gitbeads.engine import credentials, keys
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import CheckFailed, InvalidInput
-from gitbeads.git import process, worktree
+from gitbeads.git import merging, process, worktree
 from gitbeads.git.repo import Repo
 from gitbeads.issues.edit import Edit
 from gitbeads.model import limits, times
@@ -56,12 +56,12 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
         if code:
             where += f", though it passes with what is not committed ({some(uncommitted)})"
             hint = "Commit what it needs, and try again."
-    tree = repo.try_git("rev-parse", "-q", "--verify", f"{commit}^{{tree}}").stdout.strip()
+    tree = merging.trees(repo, [commit]).get(commit) if commit else None
     check = {"command": credentials.redact(repo, command), "exit_code": code, "commit": commit}
     verdict = f"failed with exit code {code}" if code else "passed"
     outcome: Document = {
         "text": f"`{check['command']}` {verdict} on {where}\n{tail}".strip(),
-        "check": check | {"tree": tree or None, "uncommitted": bool(uncommitted and code)},
+        "check": check | {"tree": tree, "uncommitted": bool(uncommitted and code)},
     }
     if code:
         space.write(lambda transaction: keep(transaction, ids, outcome))

@@ -6,7 +6,8 @@ from gitbeads.engine.branching import landing
 from gitbeads.engine.lifecycle import later, proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, LostRace, NotFound
-from gitbeads.git import worktree
+from gitbeads.git import revisions, worktree
+from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import ids, limits, times
@@ -33,12 +34,16 @@ def request(transaction: Transaction, typed: str, note: str | None, to: str | No
         edit.warn(f"the reviewer will not see what is uncommitted: {left}")
     if "base" in code and not code.get("patch"):
         edit.warn(f"{_named(code)} has no changes that {transaction.position.default} lacks")
-    elif code and repo.remotes() and not repo.git("branch", "-r", "--contains", code["tip"]):
+    elif code and repo.remotes() and not _is_pushed(repo, code["tip"]):
         edit.warn(f"{_named(code)} is on no remote; push it, or only this clone can review it")
     text = note or f"Review {edit.name}: {edit.draft.get('title')}"
     review = asking.make(transaction, "review", edit, text, code, to=to)
     edit.save(f"Put {edit.name} up for review")
     return asking.current(review)
+
+
+def _is_pushed(repo: Repo, commit: str) -> bool:
+    return bool(revisions.heads_containing(repo, [commit], remote_only=True))
 
 
 def _named(code: Document) -> str:

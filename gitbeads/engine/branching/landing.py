@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitbeads.engine.branching.position import Position
-from gitbeads.git import log, merging
+from gitbeads.git import log, merging, revisions
 from gitbeads.git.repo import Repo
 from gitbeads.model.code import code_of
 from gitbeads.model.types import Document
@@ -75,7 +75,8 @@ def landed(
     bases = {tip: base for tip, base in bases.items() if base in trees}
     if not since:
         known = {target, *bases.values(), *(tip for tip in by_tip if tip in trees)}
-        since = repo.try_git("merge-base", "--octopus", *known).stdout.split()
+        fork = revisions.common_ancestor(repo, known)
+        since = [fork] if fork else []
     news = [f"-{_MOST_NEWS}", target, *(f"^{commit}" for commit in since)]
     arrivals = _arrivals(repo, [tip for tip in by_tip if tip in trees], target, news, carried=True)
     changes = {
@@ -124,13 +125,11 @@ def _arrivals(
     trees = merging.trees(repo, (commit for commit, _ in tries)) if tries else {}
     found |= {tip: commit for (commit, tip), tree in results if tree == trees[commit]}
     if carried and (missed := {tip for _, tip in tries} - found.keys()):
-        having = (f"--contains={tip}" for tip in missed)
-        places = ("--format=%(objectname)", "refs/heads/", "refs/remotes/")
-        heads = set(repo.git("for-each-ref", *having, *places).split()) - set(tips)
+        heads = revisions.heads_containing(repo, missed).difference(tips)
         for head, commit in (
             found | _arrivals(repo, [*heads], target, news, carried=False)
         ).items():
-            inside = repo.git("rev-list", head, f"^{target}").split() if head != commit else []
+            inside = revisions.listed(repo, head, f"^{target}") if head != commit else []
             found |= dict.fromkeys(missed.intersection(inside), commit)
     return found
 
@@ -152,7 +151,7 @@ def _presence(repo: Repo, questions: list[tuple[_Change, str]]) -> list[bool | N
 def _was_kept(repo: Repo, change: _Change, arrival: str, target: str) -> bool:
     """For code whose lines have changed since it came: whether it was there until then."""
     files = set(log.files_between(repo, change.base, change.tip))
-    after = {arrival, *repo.git("rev-list", "--ancestry-path", target, f"^{arrival}").split()}
+    after = {arrival, *revisions.descendants(repo, arrival, target)}
     commits = log.changed_files(repo, _AS_MERGED, "--first-parent", target, f"^{arrival}^@")
     line = [commit for commit in commits if commit in after]
     touching = [commit for commit in line if not files.isdisjoint(commits[commit].files)]
@@ -188,10 +187,10 @@ def is_same_work(repo: Repo, code: Document, other: str, grounds: Sequence[str])
     if tip in (other, None):
         return tip == other
     onto = repo.merge_base(other, *grounds) or other
-    starts = [onto]
+    starts: Sequence[str] = [onto]
     if onto == other:  # it was merged since, so what it was put onto is one of its ancestors
         onto = f"{other}^"
-        starts = repo.git("rev-list", f"-{_MOST_TRIES}", f"{other}^@").split()
+        starts = revisions.ancestors(repo, other, _MOST_TRIES)
     trees = merging.trees(repo, [str(tip), other])
     if tip in trees and trees[other] in merging.merged(repo, [(one, str(tip)) for one in starts]):
         return True

@@ -136,7 +136,7 @@ class Overlay:
 
 
 def check_name(context: Context, branch: str) -> None:
-    if context.repo.try_git("check-ref-format", f"refs/heads/{branch}").returncode:
+    if not context.repo.is_ref_name(f"refs/heads/{branch}"):
         raise InvalidInput(f"{branch!r} is not the name of a branch", "See `git branch`.")
 
 

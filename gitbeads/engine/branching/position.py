@@ -132,22 +132,23 @@ class Position:
         new = loose.new_commits(self._repo, [tip], seen)
         if new is not None and not any(map(_may_have_trailer, new)):
             return False
-        revisions = (tip, *(f"^{oid}" for oid in seen if oid), "--")
-        done = self._repo.try_git("rev-list", "-1", "--ignore-missing", *WITH_TRAILERS, *revisions)
-        return bool(done.returncode or done.stdout)
+        from gitbeads.git import revisions
+
+        span = (tip, *(f"^{oid}" for oid in seen if oid))
+        return revisions.may_match(self._repo, WITH_TRAILERS, span)
+
+    def _remembered(self) -> dict[str, str]:
+        return {self._key: "\n".join(self._state()), _REMOTES: "\n".join(self._remotes)}
 
     def remember(self) -> None:
-        database.set_state(self._db, self._key, "\n".join(self._state()))
-        database.set_state(self._db, _REMOTES, "\n".join(self._remotes))
+        for key, value in self._remembered().items():
+            database.set_state(self._db, key, value)
 
     def remember_if_free(self) -> None:
         """`remember`, at the end of a read. If anybody has written since it began, leave it."""
-        try:
-            self._db.execute("PRAGMA busy_timeout = 0")
-            self.remember()
-            self._db.execute("COMMIT")
-        except database.FAULTS:
-            pass
+        from gitbeads.index.after_read import set_states_if_free
+
+        set_states_if_free(self._db, self._remembered())
 
 
 def _code_remotes(repo: Repo, db: Database) -> list[str]:

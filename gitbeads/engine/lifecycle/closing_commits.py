@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitbeads.engine.branching import landing
 from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
+from gitbeads.git import revisions
 from gitbeads.index import awaited, queries
 from gitbeads.model import ids, times
 from gitbeads.model.code import code_of, subjects
@@ -60,9 +61,8 @@ def _objection(work: Work, sha: str, subject: str) -> str:
     repo, position = work.transaction.context.repo, work.transaction.position
     target = position.local if work.transaction.is_assuming else position.final
     # Its own changes may have been reverted, or those of the whole branch that it came with.
-    since = repo.git("rev-list", "--first-parent", "--parents", target or sha, f"^{sha}")
-    before = since.rpartition("\n")[2].split()[1:2]
-    bases = {repo.resolve(f"{sha}^"), repo.merge_base(sha, *before) if before else sha}
+    before = revisions.last_without(repo, sha, target or sha)
+    bases = {repo.resolve(f"{sha}^"), repo.merge_base(sha, before) if before else sha}
     if not all(landing.landed(repo, [{"tip": sha, "base": base}], target or sha) for base in bases):
         return "its changes were taken out again"
     reviews = [one["details"] for one in work.requests() if one["kind"] == "review"]

@@ -11,7 +11,7 @@ from functools import cache
 
 from gitbeads.engine.branching import branch_code, landing, trailers
 from gitbeads.engine.transaction import Transaction
-from gitbeads.git import log, merging
+from gitbeads.git import log, merging, revisions
 from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, database, queries
 from gitbeads.index.awaited import Awaited
@@ -64,7 +64,7 @@ def note_head(transaction: Transaction, wait: Awaited, head: str) -> None:
         head = made[0] if made else wait.tip
     if head in known or not repo.resolve(head) or _is_earlier(repo, head, wait):
         return
-    own = repo.git("rev-list", head, *(f"^{tip}" for tip in position.default_tips)).split()
+    own = revisions.listed(repo, head, *(f"^{tip}" for tip in position.default_tips))
     below = [
         one.tip
         for one in awaited.load(transaction.db)
