@@ -176,9 +176,8 @@ def test_git_starts_us_only_when_there_is_something_to_do(world, repo, monkeypat
     repo.commit(other="text")
     repo.git("rebase", "-q", "main", "topic")
     repo.git("checkout", "-q", "main")
-    assert not calls.exists()
     repo.commit("Mend it\n\nCloses: x-1", mended="text")
-    assert calls.read_text().split() == ["post-commit"]
+    assert not calls.exists()
     assert repo.show("x-1")["status"] == "closed"
 
 

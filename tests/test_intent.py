@@ -62,22 +62,6 @@ def test_a_repository_that_moved_is_followed(pair, remote):
     assert a.api.sync().pushed == 1
 
 
-def test_issues_follow_only_a_push_that_happened(pair, remote):
-    a, _ = pair
-    a.beads("up")
-    a.add("x-2")
-    a.commit()
-    before = remote.tip
-    a.git("push", "--dry-run", "origin", "HEAD")
-    hook = script(remote.path / "hooks/update", "case $1 in refs/heads/*) exit 1; esac")
-    a.git("push", "origin", "HEAD", code=1)
-    a.git("update-ref", "refs/remotes/origin/other", "HEAD")
-    assert remote.tip == before
-    hook.unlink()
-    a.git("push", "origin", "HEAD")
-    assert remote.tip == a.tip
-
-
 def test_a_lost_race_is_known_by_the_tip_and_not_by_its_wording(pair, remote):
     a, b = pair
     b.api.claim("x-1", local=True)

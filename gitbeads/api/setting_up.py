@@ -166,11 +166,14 @@ class SettingUp(Base):
 
         return git_hooks.decline(self._space)
 
-    def run_git_hook(self, name: str, arguments: Sequence[str] = ()) -> None:
-        """Do our part of a git hook. It does not wait for a long write."""
+    def run_git_hook(self, name: str, arguments: Sequence[str] = (), stdin: str = "") -> str:
+        """Do our part of a git hook. It does not wait for a long write.
+
+        Returns why `pre-push` must stop the push, if it must.
+        """
         from gitbeads.setup import git_events
 
-        git_events.handle(self._space, name, arguments)
+        return git_events.handle(self._space, name, arguments, stdin)
 
     @operation
     def setup_host(

@@ -16,18 +16,36 @@ from gitbeads.git import process
 DEBOUNCE_SECONDS = 2.0
 #: After this long, the process that was to sync is taken for dead.
 _PATIENCE_SECONDS = 20.0
+_MOST_SAID_BYTES = 8000
 
 
-def start_sync(context: Context, *options: str, wait: float = 0) -> None:
-    """Sync with the chosen remote, if there is one, in a process that outlives this one."""
+def start_sync(context: Context, *options: str, wait: float = 0) -> str:
+    """Sync with the chosen remote, if there is one, in a process that outlives this one.
+
+    Returns the warnings and errors that it printed within `wait` seconds.
+    """
     if not remotes.recorded(context) or is_held_back(context):
-        return
+        return ""
+    return start(context, ["sync", *options], wait)
+
+
+def start(context: Context, words: Sequence[str], wait: float = 0) -> str:
+    """`start_sync`, for any command line of ours."""
     env = {"BEADS_ACTOR": context.actor, "BEADS_SESSION": context.session, "BEADS_BACKGROUND": "1"}
     env["GIT_DIR"] = os.path.abspath(context.repo.git_dir)
-    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-        child = detach(["sync", *options], context.repo.cwd, subprocess.DEVNULL, **env)
-        if wait:
-            child.wait(wait)
+    with suppress(OSError, ValueError):
+        if not wait:
+            detach(words, context.repo.cwd, subprocess.DEVNULL, **env)
+            return ""
+        import tempfile
+
+        # A file, not a pipe: the child may write long after we have gone.
+        with tempfile.TemporaryFile(dir=context.repo.state_dir) as errors:
+            child = _spawn(words, context.repo.cwd, subprocess.DEVNULL, errors.fileno(), env)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(wait)
+            return os.pread(errors.fileno(), _MOST_SAID_BYTES, 0).decode(errors="replace")
+    return ""
 
 
 def sync_soon(context: Context) -> None:
@@ -69,13 +87,19 @@ def _file(context: Context, name: str) -> str:
 
 def detach(words: Sequence[str], cwd: str, output: int, **env: str) -> subprocess.Popen[bytes]:
     """Run a command line of ours in a session of its own, writing to a descriptor."""
+    return _spawn(words, cwd, output, output, env)
+
+
+def _spawn(
+    words: Sequence[str], cwd: str, stdout: int, stderr: int, env: dict[str, str]
+) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         # -P: a folder called gitbeads in the user's project must not be taken for us.
         [sys.executable, "-P", "-m", "gitbeads", *words],
         cwd=cwd,
         env=process.environment(**env),
         stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
+        stdout=stdout,
+        stderr=stderr,
         start_new_session=True,
     )

@@ -1,11 +1,11 @@
-"""Empty files by which a git hook's shell script knows that we have nothing to do."""
+"""Files by which a git hook's shell script knows whether we have anything to do."""
 
 from __future__ import annotations
 
 import os
 from contextlib import suppress
 
-from gitbeads.git.repo import Repo
+from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.index import documents
 from gitbeads.index.database import Database
 from gitbeads.model.types import Oid
@@ -13,6 +13,8 @@ from gitbeads.store import layout
 
 NO_TRAILERS = "no-trailers"
 NO_OVERLAYS = "no-overlays"
+#: One line: the default branch, and a second word if an issue waits for code to reach it.
+LANDING = "landing"
 
 
 def update(repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
@@ -28,3 +30,18 @@ def update(repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
                 os.unlink(path)
             elif not os.path.exists(path):
                 open(path, "w").close()
+
+
+def note_landing(repo: Repo, default: str, is_awaited: bool) -> None:
+    """Whenever the code was followed."""
+    path = os.path.join(repo.state_dir, LANDING)
+    line = f"{default} awaited\n" if default and is_awaited else f"{default}\n"
+    with suppress(OSError, UnicodeError):
+        if read_text(path) != line:
+            write_text(path, line)
+
+
+def awaited_branch(repo: Repo) -> str:
+    """The default branch, if an issue waits for code to reach it; or ""."""
+    branch, _, awaited = read_text(os.path.join(repo.state_dir, LANDING)).partition(" ")
+    return branch if awaited else ""

@@ -7,6 +7,7 @@ takes as long as starting Python, so it is done only by the functions that say s
 from __future__ import annotations
 
 import os
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def driver() -> str:
         process = psutil.Process(os.getppid())
         while _passes_on(process):
             process = psutil.Process(process.ppid())
-        return f"{_namespace()} {process.pid} {_start(process)}"
+        return _name(process)
     except (psutil.Error, OSError):
         return ""
 
@@ -66,6 +67,35 @@ def has_ended(process: str) -> bool:
         return False
 
 
+def wait_for_end(process: str, seconds: float) -> bool:
+    """Returns whether it was seen to end in that time. It imports psutil."""
+    deadline = time.monotonic() + seconds
+    while can_see(process) and time.monotonic() < deadline:
+        if has_ended(process):
+            return True
+        time.sleep(0.1)
+    return False
+
+
+def ancestors() -> list[tuple[str, list[str]]]:
+    """The name and the command line of each that we may see, nearest first. It imports psutil."""
+    import psutil
+
+    found = []
+    try:
+        process = psutil.Process().parent()
+        while process:
+            found.append((_name(process), process.cmdline()))
+            process = process.parent()
+    except (psutil.Error, OSError):
+        pass
+    return found
+
+
+def id_of(process: str) -> str:
+    return process.split(" ")[1]
+
+
 def last_set(names: list[str]) -> str:
     """Of these variables, the one that the nearest ancestor lacks. It imports psutil."""
     import psutil
@@ -87,6 +117,10 @@ def _passes_on(process: Process) -> bool:
         flags = (word for word in process.cmdline()[1:3] if word.startswith("-"))
         return any("c" in flag and not flag.startswith("--") for flag in flags)
     return name in _GO_BETWEENS
+
+
+def _name(process: Process) -> str:
+    return f"{_namespace()} {process.pid} {_start(process)}"
 
 
 def _start(process: Process) -> int:

@@ -38,6 +38,15 @@ def write_text(path: str, text: str) -> None:
     os.replace(draft, path)
 
 
+def stamp_of(path: str) -> str:
+    """A text that changes whenever a file does."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return "()"
+    return str((status.st_ino, status.st_size, status.st_mtime_ns))
+
+
 def _is_oid(text: str) -> bool:
     return len(text) in (40, 64) and text.isalnum()
 
@@ -230,6 +239,19 @@ class Repo:
             return self.try_git("symbolic-ref", "-q", name).stdout.strip()
         text = read_text(os.path.join(self.git_dir if name == "HEAD" else self.common_dir, name))
         return text[len("ref: ") :].strip() if text.startswith("ref: ") else ""
+
+    def has_root_ref(self, name: str) -> bool:
+        """Whether this worktree has a ref such as `CHERRY_PICK_HEAD`."""
+        if self._asks_git():
+            return self.try_git("rev-parse", "-q", "--verify", name).returncode == 0
+        return os.path.exists(os.path.join(self.git_dir, name))
+
+    def stamp_of_head(self) -> str:
+        """A text that changes with each entry in the reflog of this worktree's HEAD."""
+        if self._asks_git():
+            last = ("-g", "-1", "--date=unix", "--no-show-signature", "--format=%H %gd %gs")
+            return self.try_git("log", *last, "HEAD", "--").stdout
+        return stamp_of(os.path.join(self.git_dir, "logs", "HEAD"))
 
     def branch(self) -> str:
         """The branch that is checked out, or being rebased or bisected; "" for a detached HEAD."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gitbeads.engine import blocks
 from gitbeads.errors import AlreadyExists, NotARepository, NotFound
-from gitbeads.git import clones
+from gitbeads.git import clones, locations
 from gitbeads.git.addresses import redact
 from gitbeads.git.repo import Repo, read_text
 
@@ -66,14 +66,8 @@ def addresses(repo: Repo) -> dict[str, str]:
 def add_remote(repo: Repo, name: str, url: str) -> None:
     if name not in repo.remotes():
         clones.add_remote(repo, name, url)
-    elif _plain(held := repo.setting(f"remote.{name}.url")) != _plain(url):
+    elif locations.plain(held := repo.setting(f"remote.{name}.url")) != locations.plain(url):
         raise AlreadyExists(
             f"git's remote {name} is {redact(held)}, and the code uses it too",
             "Give the remote for the issues another name.",
         )
-
-
-def _plain(url: str) -> str:
-    """Equal for the addresses of one repository by HTTPS and by SSH."""
-    place = url.rpartition("://")[2].rpartition("@")[2].replace(":", "/").replace("/./", "/")
-    return place.rstrip("/").removesuffix(".git")

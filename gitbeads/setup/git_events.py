@@ -1,4 +1,4 @@
-"""What we do when git runs one of our hooks. None of it may hold up or fail git's command."""
+"""What we do when git runs one of our hooks. Only `refusal` may fail git's command."""
 
 from __future__ import annotations
 
@@ -7,46 +7,65 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitbeads import files
-from gitbeads.engine import keys, leases, remotes
-from gitbeads.engine.background import start_sync
+from gitbeads.engine import hook_marks, keys, leases, processes
+from gitbeads.engine.background import start, start_sync
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import Busy
+from gitbeads.errors import BeadsError, Busy
 from gitbeads.git import messages
 from gitbeads.git.lock import write_lock
-from gitbeads.git.repo import Repo, read_text
+from gitbeads.git.repo import Repo
 from gitbeads.index import documents, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.migration import bridge
-from gitbeads.model import times
+from gitbeads.model import hook_calls, times
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import one_line
+from gitbeads.setup import git_hooks
+from gitbeads.setup.user_push import UserPush
 
 #: How long a push of code waits for the issues to get there. They go on in the background.
 _PUSH_PATIENCE_SECONDS = 3.0
+#: Git has no such hook. We run it ourselves, with the name of the process that pushes.
+_POST_PUSH = "post-push"
+_LONGEST_PUSH_SECONDS = 3600
 
 
-def handle(space: Workspace, name: str, arguments: Sequence[str]) -> None:
+def handle(space: Workspace, name: str, arguments: Sequence[str], stdin: str = "") -> str:
+    """Returns why git must not go on with its push; or ""."""
     if not space.tips() or "BEADS_IN_SYNC" in os.environ:
-        return
+        return ""
+    _renew_old_scripts(space)
     if name == "pre-push":
-        _before_push(space, arguments)
-    elif name == "reference-transaction":
-        _after_push(space)
+        return _before_push(space, UserPush(space, arguments, stdin))
+    if name == _POST_PUSH:
+        _after_push(space, " ".join(arguments))
     elif _is_busy(space):
-        return
+        return ""
     elif name == "commit-msg":
         _add_trailers(space, arguments[0])
     elif name == "pre-commit":
         _refresh_files(space)
+        _renew_leases(space)
     else:
         # A read takes in what was fetched, and follows the code.
         space.catch_up()
-        if leases.is_due(space):
-            space.renew_leases()
+        _renew_leases(space)
         if name == "post-merge":
             _refresh_files(space)
+    return ""
+
+
+def _renew_old_scripts(space: Workspace) -> None:
+    is_old = os.environ.get(hook_calls.CALLER, hook_calls.VERSION) != hook_calls.VERSION
+    if is_old and git_hooks.is_private(space):
+        with suppress(BeadsError, OSError):  # they still work, and `doctor` tells of them
+            git_hooks.renew(space)
+
+
+def _renew_leases(space: Workspace) -> None:
+    if leases.is_due(space):
+        space.renew_leases()
 
 
 def _is_busy(space: Workspace) -> bool:
@@ -64,26 +83,32 @@ def _refresh_files(space: Workspace) -> None:
         space.write(lambda transaction: space.after_commit(transaction.db))
 
 
-def _push_file(space: Workspace) -> str:
-    return os.path.join(space.repo.state_dir, "pushing")
+def refusal(space: Workspace) -> str:
+    """Why a push of the user's own may not carry our refs; "" if it may."""
+    return ""
 
 
-def _before_push(space: Workspace, arguments: Sequence[str]) -> None:
-    if remotes.recorded(space) not in arguments:
-        return
-    if (git := os.environ.get("BEADS_IN_HOOK", "")).startswith("git-"):
-        files.replace(_push_file(space), [git.encode()])
-    else:  # from a hook script that has no second half
-        start_sync(space, "--push", wait=_PUSH_PATIENCE_SECONDS)
+def _before_push(space: Workspace, push: UserPush) -> str:
+    if push.carries_issues():
+        return refusal(space)
+    # A sync now would move the refs that git is about to, and so make its push fail.
+    if push.changes_our_refs() or push.is_dry_run or push.was_seen or not push.is_to_chosen():
+        return ""
+    said = start_sync(space, "--push", wait=_PUSH_PATIENCE_SECONDS)
+    for message in re.split(r"(?m)^(?=warning: |error: )", said):
+        text = re.sub("^error: ", "the issues were not sent: ", message.removeprefix("warning: "))
+        if text.strip():
+            space.notify(text.strip().replace("\nhint: ", ". "))
+    if push.process and push.may_move(hook_marks.awaited_branch(space.repo)):
+        start(space, ["hooks", "run", _POST_PUSH, "--", push.process])
+    return ""
 
 
-def _after_push(space: Workspace) -> None:
-    """A note from any other git process is of a dry run, or of a push that was refused."""
-    pushing = read_text(_push_file(space))
-    with suppress(FileNotFoundError):
-        os.unlink(_push_file(space))
-    if pushing == os.environ.get("BEADS_IN_HOOK"):
-        start_sync(space, "--push", wait=_PUSH_PATIENCE_SECONDS)
+def _after_push(space: Workspace, process: str) -> None:
+    """Work closes, and gates open, only once the code has arrived. Send that too."""
+    if processes.wait_for_end(process, _LONGEST_PUSH_SECONDS):
+        space.catch_up()
+        start_sync(space, "--push")
 
 
 def _add_trailers(space: Workspace, path: str) -> None:
@@ -119,5 +144,5 @@ def _in_hand(db: Database, session: str) -> list[Issue]:
 
 
 def _is_replaying(repo: Repo) -> bool:
-    signs = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD")
-    return any(os.path.exists(os.path.join(repo.git_dir, name)) for name in signs)
+    folders = (os.path.join(repo.git_dir, name) for name in ("rebase-merge", "rebase-apply"))
+    return any(map(os.path.exists, folders)) or repo.has_root_ref("CHERRY_PICK_HEAD")

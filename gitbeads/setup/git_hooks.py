@@ -11,22 +11,16 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from gitbeads.engine import blocks, hook_marks, keys
+from gitbeads.engine import blocks, keys
 from gitbeads.engine.blocks import COMMENTS
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
 from gitbeads.git import clones
 from gitbeads.git.repo import read_text
+from gitbeads.setup.hook_scripts import HOOKS, body
 
-HOOKS = (
-    "pre-commit",
-    "commit-msg",
-    "post-commit",
-    "post-merge",
-    "post-checkout",
-    "pre-push",
-    "reference-transaction",
-)
+#: Earlier releases installed these too, and git paid for them at each step and each ref.
+_RETIRED = ("post-commit", "reference-transaction")
 _CHAINED = ".chained"
 _OWN_FILE = "#!/bin/sh\n# Made by `git beads hooks install`.\n"
 #: Hook managers often have one program for all hooks, which goes by the name that it is run as.
@@ -34,68 +28,6 @@ _LINKS = "chained"
 _RUN_LINK = f'exec "${{0%/*}}/{_LINKS}/${{0##*/}}" "$@"\n'
 _RUN_SHELL = f"""exec {{}} -c '. "$0{_CHAINED}"' "$0" "$@"\n"""
 _SHELL = r"#! ?((\S*/env +)?(\S*/)?(ba|da|k|z)?sh( -\w+)*) *"
-#: Starting Python takes many times as long as a commit, so the shell decides whether to.
-_CALL = """\
-beads_git=${{GIT_DIR:-.git}}
-[ -f "$beads_git/HEAD" ] || beads_git=$(git rev-parse --git-dir)
-beads_dir=.
-[ ! -f "$beads_git/commondir" ] || read -r beads_dir <"$beads_git/commondir" || true
-case $beads_dir in /*) ;; *) beads_dir=$beads_git/$beads_dir ;; esac
-beads_dir=$beads_dir/beads
-{prepare}if [ -z "${{BEADS_IN_HOOK-}}" ]{condition}; then
-  beads_program=$(command -v git-beads || git config beads.program || true)
-  if [ -x "$beads_program" ]; then
-    BEADS_IN_HOOK={git} "$beads_program" hooks run {name} -- "$@" </dev/null >&2 || true
-  fi
-fi
-"""
-#: Reads the list of refs and puts it back.
-_PEEK = """\
-beads_refs=$(cat)
-if [ -n "$beads_refs" ]; then
-  exec <<BEADS_REFS
-$beads_refs
-BEADS_REFS
-fi
-"""
-#: Whether a lease is half spent. See `leases` for the names of its files.
-_LEASE = """\
-beads_due=
-for beads_mark in "$beads_dir"/leases/*-*-*; do
-  beads_end=${beads_mark##*-} beads_start=${beads_mark%-*}
-  [ -f "$beads_mark" ] && beads_now=${beads_now:-$(date +%s)000000} &&
-    [ "${beads_start##*-}" -lt "$beads_now" ] && [ "$beads_now" -lt "$beads_end" ] && beads_due=1 ||
-    true
-done
-"""
-_PREPARATIONS = {
-    "post-commit": _LEASE,
-    "post-checkout": _LEASE,
-    "pre-push": _PEEK,
-    "reference-transaction": "beads_refs=\n"
-    f'if [ "$1" = committed ] && [ -f "$beads_dir/pushing" ]; then\n{_PEEK}fi\n',
-}
-#: A rebase runs the hooks for each of its steps. What they skip, the next command does.
-_NOT_REBASING = '[ ! -d "$beads_git/rebase-merge" ]'
-_CONDITIONS = {
-    "pre-commit": [
-        _NOT_REBASING,
-        f"git config --get-regexp '^({keys.EXPORT}|{keys.BD_SYNC})$' >/dev/null",
-    ],
-    "commit-msg": [_NOT_REBASING, f'[ ! -f "$beads_dir/{hook_marks.NO_TRAILERS}" ]'],
-    "post-commit": [
-        _NOT_REBASING,
-        '{ [ -n "$beads_due" ] || grep -qsi "closes *:" "$beads_git/COMMIT_EDITMSG"; }',
-    ],
-    "post-checkout": [
-        _NOT_REBASING,
-        f'{{ [ -n "$beads_due" ] || [ ! -f "$beads_dir/{hook_marks.NO_OVERLAYS}" ]; }}',
-    ],
-    # Issues follow a push only once it has happened, which git shows by moving a remote's ref. So
-    # pre-push notes which git process is pushing, unless that push has our refs in it anyway.
-    "pre-push": ['[ "${beads_refs#*beads/}" = "$beads_refs" ]'],
-    "reference-transaction": ['[ "${beads_refs#* refs/remotes/}" != "$beads_refs" ]'],
-}
 
 
 @dataclass
@@ -103,15 +35,6 @@ class HooksReport:
     folder: str
     #: The hooks that were changed.
     changed: list[str]
-
-
-def _body(name: str) -> str:
-    return _CALL.format(
-        name=name,
-        prepare=_PREPARATIONS.get(name, ""),
-        condition="".join(f" &&\n  {condition}" for condition in _CONDITIONS.get(name, ())),
-        git="git-$PPID" if name in ("pre-push", "reference-transaction") else "1",
-    )
 
 
 def folder(space: Workspace) -> str:
@@ -129,13 +52,50 @@ def is_private(space: Workspace) -> bool:
 
 
 def missing(space: Workspace) -> list[str]:
+    """The hooks that `install` would change."""
     hooks = folder(space)
     paths = {name: os.path.join(hooks, name) for name in HOOKS}
-    return [
-        n
-        for n, path in paths.items()
-        if not (blocks.has(path, _body(n), COMMENTS) and os.access(path, os.X_OK))
+    absent = [
+        name
+        for name, path in paths.items()
+        if not (blocks.has(path, body(name), COMMENTS) and os.access(path, os.X_OK))
     ]
+    return list(dict.fromkeys([*absent, *_outdated(hooks)]))
+
+
+def _ours(hooks: str) -> dict[str, str]:
+    """The files that have our block, each with its hook.
+
+    A hook manager that came later may have set ours aside under a longer name.
+    """
+    names = sorted(os.listdir(hooks)) if os.path.isdir(hooks) else []
+    return {
+        name: hook
+        for name in names
+        for hook in HOOKS + _RETIRED
+        if name.startswith(hook) and blocks.find(read_text(os.path.join(hooks, name)), COMMENTS)
+    }
+
+
+def _outdated(hooks: str) -> dict[str, str]:
+    return {
+        name: hook
+        for name, hook in _ours(hooks).items()
+        if hook in _RETIRED or not blocks.has(os.path.join(hooks, name), body(hook), COMMENTS)
+    }
+
+
+def renew(space: Workspace) -> None:
+    """Bring the blocks of an earlier release up to date. It adds none."""
+    hooks = folder(space)
+    for name, hook in _outdated(hooks).items():
+        path = os.path.join(hooks, name)
+        if hook in _RETIRED:
+            _remove(path)
+        else:
+            blocks.put(path, body(hook), COMMENTS)
+    with suppress(FileNotFoundError):  # by which their pre-push told of a push
+        os.unlink(os.path.join(space.repo.state_dir, "pushing"))
 
 
 def install(space: Workspace, program: str | None = None) -> list[str]:
@@ -149,8 +109,10 @@ def install(space: Workspace, program: str | None = None) -> list[str]:
     if program and not os.access(space.repo.setting(keys.PROGRAM), os.X_OK):
         space.repo.configure(keys.PROGRAM, program)
     hooks, changed = folder(space), missing(space)
-    for name in changed:
-        _install(os.path.join(hooks, name), blocks.wrap(_body(name), COMMENTS))
+    renew(space)
+    for name in HOOKS:
+        if name in changed:
+            _install(os.path.join(hooks, name), blocks.wrap(body(name), COMMENTS))
     return changed
 
 
@@ -185,25 +147,26 @@ def _link(path: str) -> str:
 
 def uninstall(space: Workspace) -> list[str]:
     """Put every hook back as it was. Returns those that were changed."""
-    hooks, changed = folder(space), []
-    # A hook manager that came later may have set ours aside under another name.
-    for name in sorted(os.listdir(hooks)) if os.path.isdir(hooks) else ():
-        path = os.path.join(hooks, name)
-        if not name.startswith(HOOKS) or not (
-            found := blocks.find(text := read_text(path), COMMENTS)
-        ):
-            continue
-        changed.append(name)
-        rest = text[: found.start()] + text[found.end() :]
-        if not re.fullmatch(re.escape(_OWN_FILE) + r"(exec .*chained.*\n)?", rest):
-            blocks.write(path, rest)
-        elif os.path.lexists(path + _CHAINED):
-            os.replace(path + _CHAINED, path)
-            if os.path.islink(_link(path)):
-                blocks.delete(_link(path), 1)
-        else:
-            os.unlink(path)
+    hooks = folder(space)
+    changed = list(_ours(hooks))
+    for name in changed:
+        _remove(os.path.join(hooks, name))
     return changed
+
+
+def _remove(path: str) -> None:
+    text = read_text(path)
+    if not (found := blocks.find(text, COMMENTS)):  # two names may link to one file
+        return
+    rest = text[: found.start()] + text[found.end() :]
+    if not re.fullmatch(re.escape(_OWN_FILE) + r"(exec .*chained.*\n)?", rest):
+        blocks.write(path, rest)
+    elif os.path.lexists(path + _CHAINED):
+        os.replace(path + _CHAINED, path)
+        if os.path.islink(_link(path)):
+            blocks.delete(_link(path), 1)
+    else:
+        os.unlink(path)
 
 
 def decline(space: Workspace) -> HooksReport:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from gitbeads.cli.app import App
 from gitbeads.cli.options import program
 from gitbeads.cli.spec import Argument, Group, Result, command
 from gitbeads.errors import BeadsError
+from gitbeads.model import hook_calls
 from gitbeads.model.text import to_json
 
 
@@ -47,16 +50,23 @@ def uninstall(app: App) -> Result:
 def run(app: App, name: str, arguments: list[str]) -> Result:
     """Do our part of a git hook.
 
-    Call this from a hook manager's config, in place of `hooks install`. It never fails.
+    Call this from a hook manager's config, in place of `hooks install`. It fails only to stop
+    a push that would publish a credential with the issues.
 
     Examples:
       git beads hooks run post-merge
     """
+    refusal = ""
     try:
-        app.tracker.run_git_hook(name, arguments)
+        # A hook manager's input may be meant for another command, or may never end.
+        is_ours = os.environ.get(hook_calls.CALLER) == hook_calls.VERSION
+        stdin = os.fsdecode(app.read_bytes("-")) if is_ours else ""
+        refusal = app.tracker.run_git_hook(name, arguments, stdin)
     except (BeadsError, OSError) as error:
         app.warn(f"gitbeads skipped its {name} hook: {error}")
-    return Result({}, lambda _: [])
+    if refusal:
+        app.warn(f"gitbeads stopped this push: {refusal}")
+    return Result({}, lambda _: [], exit_code=hook_calls.REFUSAL if refusal else 0)
 
 
 @command(Argument("host"), Argument("scope", required=False))

@@ -6,7 +6,7 @@ import os
 import zlib
 
 from gitbeads.engine import keys
-from gitbeads.git.repo import Repo, read_text
+from gitbeads.git.repo import Repo, read_text, stamp_of
 from gitbeads.index import awaited, commits, database, documents, requests
 from gitbeads.index.database import Database
 from gitbeads.model import times
@@ -64,8 +64,7 @@ class Position:
             if not ref.endswith("/main") or "/branches/" in ref
         )
         if self._overlays:  # so is a branch's coming or going
-            moves = str(_stamp(repo.git_dir + "/logs/HEAD"))
-            self._overlays += [*sorted(repo.refs("refs/heads/")), moves]
+            self._overlays += [*sorted(repo.refs("refs/heads/")), repo.stamp_of_head()]
 
     def commit_of(self, branch: str) -> Oid | None:
         """Where a branch is: here, or else on a remote. With no name, what is checked out."""
@@ -143,12 +142,19 @@ class Position:
     def remember(self) -> None:
         for key, value in self._remembered().items():
             database.set_state(self._db, key, value)
+        self._tell_hooks()
 
     def remember_if_free(self) -> None:
         """`remember`, at the end of a read. If anybody has written since it began, leave it."""
         from gitbeads.index.after_read import set_states_if_free
 
+        self._tell_hooks()
         set_states_if_free(self._db, self._remembered())
+
+    def _tell_hooks(self) -> None:
+        from gitbeads.engine import hook_marks
+
+        hook_marks.note_landing(self._repo, self.default, bool(awaited.summary(self._db)))
 
 
 def _code_remotes(repo: Repo, db: Database) -> list[str]:
@@ -156,7 +162,7 @@ def _code_remotes(repo: Repo, db: Database) -> list[str]:
 
     Reading the config takes a process, so the index keeps the answer for as long as it holds.
     """
-    stamp = str(_stamp(os.path.join(repo.common_dir, "config")))
+    stamp = stamp_of(os.path.join(repo.common_dir, "config"))
     if (known := database.get_state(db, _REMOTES).split("\n"))[0] == stamp:
         return known
     repo.refresh_config()
@@ -174,14 +180,6 @@ def _code_remotes(repo: Repo, db: Database) -> list[str]:
 def _may_have_trailer(commit: bytes) -> bool:
     lines = commit.partition(b"\n\n")[2].lower().splitlines()
     return any(line.lstrip().startswith((b"bead", b"closes")) for line in lines)
-
-
-def _stamp(path: str) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _first_branch(repo: Repo) -> str:
