@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -7,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from hypothesis import HealthCheck, settings
 from servers import HttpRemote
-from support import World, run, script
+from support import ROOT, World, run, script
 from web_support import chromium
 
 from gitbeads.model import times
@@ -110,6 +111,18 @@ def new_git(monkeypatch):
     if "--ref-format" not in run(".", git, "init", "-h", code=None).stdout:
         pytest.skip("reftable needs git 2.45; name one in GITBEADS_TEST_NEW_GIT")
     monkeypatch.setenv("PATH", f"{Path(git).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture(scope="session")
+def last_release(tmp_path_factory):
+    """The environment in which `python -P -m gitbeads` is the last release."""
+    command = ["git", "-c", "safe.directory=*", "archive", "3bd75e4", "gitbeads"]
+    archive = subprocess.run(command, cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("this checkout does not have the last release in its history")
+    folder = tmp_path_factory.mktemp("release")
+    run(folder, "tar", "x", stdin=archive.stdout)
+    return {"PYTHONPATH": str(folder)}
 
 
 @pytest.fixture

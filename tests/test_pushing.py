@@ -2,11 +2,10 @@
 
 import os
 import shutil
-import subprocess
 import sys
 
 import pytest
-from support import BEADS, MAIN, ROOT, Clone, eventually, run, script
+from support import BEADS, MAIN, Clone, eventually, run, script
 
 from gitbeads.git import push_command
 
@@ -233,17 +232,6 @@ def test_a_commit_renews_a_lease_that_is_half_spent(a, travel, calls):
     a.commit()
     a.commit()
     assert calls() == ["pre-commit"]
-
-
-@pytest.fixture(scope="module")
-def last_release(tmp_path_factory):
-    command = ["git", "-c", "safe.directory=*", "archive", "3bd75e4", "gitbeads"]
-    archive = subprocess.run(command, cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("this checkout does not have the last release in its history")
-    folder = tmp_path_factory.mktemp("release")
-    run(folder, "tar", "x", stdin=archive.stdout)
-    return {"PYTHONPATH": str(folder)}
 
 
 @pytest.mark.parametrize("step", ["up", "hooks install", "doctor --fix", "uninstall", "git push"])

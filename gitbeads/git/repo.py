@@ -120,11 +120,14 @@ class Repo:
 
     @staticmethod
     def init_bare(path: str, algorithm: str) -> None:
+        """A repository of our own. Its refs are plain files, which a read needs no process for."""
         from gitbeads.git import process
 
-        done = process.run(
-            ["init", "-q", "--bare", "--template=", f"--object-format={algorithm}", path], "/"
-        )
+        env = process.environment(GIT_DEFAULT_REF_FORMAT="files")
+        if os.path.isdir(os.path.join(path, "reftable")):  # git cannot change that here
+            env["GIT_DEFAULT_REF_FORMAT"] = "reftable"
+        options = ("-q", "--bare", "--template=", f"--object-format={algorithm}")
+        done = process.run(["init", *options, path], "/", env=env)
         if done.returncode:
             raise process.failure("make a repository", done.stderr)
 

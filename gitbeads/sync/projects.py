@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 
 from gitbeads.engine import identity, remotes
 from gitbeads.engine.settings import other_projects
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, NotInitialized, RemoteUnreachable
+from gitbeads.errors import BeadsError, GitFailed, NotInitialized, RemoteUnreachable
 from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
@@ -17,7 +19,10 @@ from gitbeads.git.transport import Transport
 from gitbeads.index import outside, queries
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
+from gitbeads.model.types import Oid
 from gitbeads.store import layout
+
+_OTHER_HASH = "mismatched algorithms|repository's object format"
 
 
 def split_source(source: str) -> tuple[str, str]:
@@ -54,19 +59,46 @@ def _cache(url: str, home: Repo | None) -> tuple[Repo, str, str]:
 
 
 def _fetch(repo: Repo, url: str, folder: str, home: Repo | None) -> None:
-    if not os.path.exists(os.path.join(repo.git_dir, "HEAD")):
-        Repo.init_bare(repo.git_dir, "sha1")
+    if not _tip(repo):
+        _start_afresh(repo, "sha1")
+    try:
+        _fetch_tip(repo, url, folder, home)
+    except RemoteUnreachable as error:
+        # Of a bundle with the other hash, git says only that it is damaged.
+        if not (re.search(_OTHER_HASH, error.message) or os.path.isfile(url)):
+            raise
+        is_sha256 = repo.setting("extensions.objectformat") == "sha256"
+        _start_afresh(repo, "sha1" if is_sha256 else "sha256")
+        _fetch_tip(repo, url, folder, home)
+
+
+def _tip(cache: Repo) -> Oid | None:
+    """None too for a cache that this git cannot read."""
+    try:
+        return cache.ref(layout.MAIN)
+    except GitFailed:
+        return None
+
+
+def _start_afresh(cache: Repo, algorithm: str) -> None:
+    """A repository cannot change its hash. Only the lock stays, which the caller holds."""
+    kept = (cache.state_dir, os.path.join(cache.state_dir, "lock"))
+    for entry in [*os.scandir(cache.git_dir), *os.scandir(cache.state_dir)]:
+        if os.path.normpath(entry.path) in kept:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            shutil.rmtree(entry.path)
+        else:
+            with suppress(FileNotFoundError):  # a reader's, who has just closed the index
+                os.unlink(entry.path)
+    Repo.init_bare(cache.git_dir, algorithm)
+    cache.forget_config()
+
+
+def _fetch_tip(repo: Repo, url: str, folder: str, home: Repo | None) -> None:
     transport = Transport.like(home or repo, repo, url, remotes.time_limit(home or repo))
     for place in dict.fromkeys((folder, remotes.BRANCH_FOLDER)):
-        refspec = f"+{place}*:{layout.SHARED}*"
-        try:
-            transport.fetch(refspec, (), "--depth=1")
-        except RemoteUnreachable as error:
-            if "mismatched algorithms" not in error.message or repo.ref(layout.MAIN):
-                raise
-            repo.configure("core.repositoryformatversion", "1")
-            repo.configure("extensions.objectformat", "sha256")
-            transport.fetch(refspec, (), "--depth=1")
+        transport.fetch(f"+{place}*:{layout.SHARED}*", (), "--depth=1")
         if repo.ref(layout.MAIN):
             return
     raise NotInitialized(
@@ -94,9 +126,9 @@ def _open(space: Workspace, beside: Mapping[str, Workspace], name: str) -> Works
     if space.copy_of or (url := other_projects(space).get(name)) is None:
         return None
     repo, address, folder = _cache(url, space.repo)
-    if os.path.isdir(address) and Repo.find(address).ref(folder + "main") != repo.ref(layout.MAIN):
+    if os.path.isdir(address) and Repo.find(address).ref(folder + "main") != _tip(repo):
         copy_of(url, space.repo)
-    if not repo.ref(layout.MAIN):
+    if not _tip(repo):
         raise NotInitialized("it has not been fetched yet; run `git beads sync`")
     other = Workspace(repo)
     other.copy_of = redact(url)
