@@ -4,11 +4,11 @@ import os
 
 import pytest
 from agent_support import Host, all_bytes
-from support import eventually
+from support import Clone, eventually
 
 from gitbeads import errors
 from gitbeads.model import times
-from gitbeads.sessions import wip
+from gitbeads.sessions.snapshots import saving, store
 
 
 def files_of(clone):
@@ -44,7 +44,7 @@ def test_a_snapshot_touches_nothing_and_survives_a_reset_and_gc(project):
     make_a_mess(project)
     mess = files_of(project)
     (project.path / "ignored.log").write_text("no")
-    (project.path / "huge").write_bytes(b"x" * (wip.FILE_BYTES + 1))
+    (project.path / "huge").write_bytes(b"x" * (saving.FILE_BYTES + 1))
 
     def state():
         return [
@@ -73,19 +73,18 @@ def test_a_snapshot_touches_nothing_and_survives_a_reset_and_gc(project):
     assert project.git("diff", "--cached") == ""
 
 
-def test_a_restore_can_be_taken_back_and_repeated(project):
-    (project.path / "kept").write_text("first")
-    (project.path / "later.txt").write_text("first")
+def test_a_restore_can_be_repeated_and_taken_back(project):
+    make_a_mess(project)
+    mess = files_of(project)
     first = project.api.save_snapshot()
     assert project.api.save_snapshot() == first
-    project.commit(kept="committed since", **{".gitignore": "later.txt"})
-    (project.path / "later.txt").write_text("ignored now")
+    project.git("reset", "--hard")
+    project.git("clean", "-fd")
     before = files_of(project)
     previous = project.api.restore_snapshot().previous
-    assert project.api.restore_snapshot().snapshot == first
-    assert (
-        (project.path / "kept").read_text() == (project.path / "later.txt").read_text() == "first"
-    )
+    again = project.api.restore_snapshot()
+    assert (again.snapshot, again.files, again.previous) == (first, [], None)
+    assert files_of(project) == mess
     project.beads("wip", "restore", previous["id"][:6])
     assert files_of(project) == before
 
@@ -116,11 +115,68 @@ def test_with_no_commit_no_change_or_no_such_snapshot(repo):
 def test_old_snapshots_expire(project, travel):
     (project.path / "kept").write_text("an old draft")
     project.api.save_snapshot()
-    travel(wip.LIFETIME // times.MINUTE + 1)
+    travel(store.LIFETIME // times.MINUTE + 1)
     (project.path / "kept").write_text("a new draft")
     new = project.api.save_snapshot()
     assert project.api.snapshots() == [new]
     assert b"an old draft" not in all_bytes(project)
+
+
+def test_what_is_left_out_is_named_and_never_written(world, project):
+    library = world.repo("library")
+    library.commit(x="x")
+    project.git("submodule", "add", library.path, "lib")
+    project.commit(data="small")
+    (project.path / "lib/x").write_text("edited")
+    assert "lib (a submodule)" in project.beads("wip", "save").stdout
+    (project.path / "data").write_bytes(b"x" * (saving.FILE_BYTES + 1))
+    (project.path / "draft").write_text("draft")
+    saved = project.beads("wip", "save").stdout
+    (project.path / "draft").unlink()
+    project.git("checkout", "data")
+    project.api.save_snapshot()  # one with no files does not hide the last that has some
+    for said in (saved, project.beads("wip").stdout, project.beads("wip", "restore").stdout):
+        assert "lib (a submodule), data (too large)" in said
+    assert project.git("status", "--porcelain").split() == ["M", "lib", "??", "draft"]
+
+
+def test_each_worktree_keeps_and_restores_its_own(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "MOST", 1)
+    project.git("worktree", "add", "-q", tmp_path / "busy")
+    busy = Clone(tmp_path / "busy")
+    (project.path / "draft").write_text("precious")
+    project.api.save_snapshot()
+    with pytest.raises(errors.NotFound, match="this worktree has no snapshot"):
+        busy.api.restore_snapshot()
+    for turn in range(13):
+        (busy.path / "draft").write_text(f"turn {turn}")
+        last = busy.api.save_snapshot()
+    assert len(busy.api.snapshots()) == 3
+    (project.path / "draft").unlink()
+    (project.path / ".git/beads-id").unlink()
+    project.api.restore_snapshot()
+    assert (project.path / "draft").read_text() == "precious"
+
+    project.git("worktree", "remove", "--force", busy.path)
+    project.git("worktree", "add", "-q", busy.path, "busy")
+    busy.error("wip", "restore", code=3)
+    busy.api.restore_snapshot(last["id"])
+    assert (busy.path / "draft").read_text() == "turn 12"
+
+
+def test_the_store_is_private_and_no_leftover_lock_blocks_it(project):
+    (project.path / "draft").write_text("one")
+    project.api.save_snapshot()
+    folder = project.path / ".git/beads-wip.git"
+    assert folder.stat().st_mode & 0o777 == 0o700
+    folder.chmod(0o755)
+    project.api.snapshots()
+    assert folder.stat().st_mode & 0o777 == 0o700
+    for name in ("index.lock", "packed-refs.lock", "HEAD.lock"):
+        (folder / name).touch()
+    project.api.save_snapshot()
+    (project.path / "draft").unlink()
+    assert project.api.restore_snapshot().files == ["draft"]
 
 
 @pytest.mark.slow

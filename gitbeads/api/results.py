@@ -30,6 +30,7 @@ from gitbeads.model.shapes import (
     InboxItem,
     IssueData,
     LastCheckpoint,
+    LeftOut,
     Memory,
     Neglected,
     Note,
@@ -48,7 +49,7 @@ from gitbeads.model.shapes import (
 from gitbeads.planning.compaction import CompactReport
 from gitbeads.planning.epics import Epic
 from gitbeads.sessions.budget import Recap
-from gitbeads.sessions.wip_restore import RestoreReport
+from gitbeads.sessions.snapshots.restoring import RestoreReport
 from gitbeads.setup.bd_script import BdScript
 from gitbeads.setup.checkouts import Worktree
 from gitbeads.setup.doctor import Finding
@@ -106,6 +107,7 @@ __all__ = [
     "IssuePage",
     "Issues",
     "LastCheckpoint",
+    "LeftOut",
     "Link",
     "Memory",
     "Neglected",

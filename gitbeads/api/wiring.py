@@ -86,13 +86,13 @@ class Wiring:
         if not os.path.isdir(space.repo.wip_dir):
             return
         from gitbeads.engine import remotes
-        from gitbeads.sessions import wip_sharing
+        from gitbeads.sessions.snapshots import sharing
 
         space.prepare()
         if remotes.has_moved(space):
             return
         try:
-            wip_sharing.push(space)
+            sharing.push(space)
         except BeadsError as error:
             space.notify(f"snapshots were not shared: {error.message}")
 

@@ -104,36 +104,42 @@ class Working(Base):
     @operation
     def snapshots(self, *, fetch: bool = False) -> list[types.Snapshot]:
         """The snapshots of uncommitted work, the latest first. `fetch` adds those you shared."""
-        from gitbeads.sessions import queue, wip, wip_sharing
+        from gitbeads.sessions import queue
+        from gitbeads.sessions.snapshots import store
 
         self._space.require_present_clone()
         queue.wait(self._space.repo)
         if fetch:
-            wip_sharing.fetch(self._space)
-        return [one.about for one in wip.stored(self._space.repo)]
+            from gitbeads.sessions.snapshots import sharing
+
+            sharing.fetch(self._space)
+        return [one.about for one in store.listed(self._space.repo)]
 
     @operation
     def save_snapshot(self) -> types.Snapshot | None:
         """Take a snapshot of the uncommitted work, if there is any."""
-        from gitbeads.sessions import wip
+        from gitbeads.sessions.snapshots import saving
 
         self._space.require_writable()
-        return wip.save(self._space, "by hand")
+        return saving.save(self._space, "by hand")
 
     @operation
     def snapshot_diff(self, id: str | None = None) -> str:
-        """A snapshot's changes as a patch; by default, those of the latest."""
-        from gitbeads.sessions import wip_restore
+        """A snapshot's changes as a patch; by default, those of this worktree's latest."""
+        from gitbeads.sessions.snapshots import restoring
 
-        return wip_restore.diff(self._space.repo, wip_restore.choose(self._space, id))
+        return restoring.diff(self._space.repo, restoring.choose(self._space, id))
 
     @operation
     def restore_snapshot(self, id: str | None = None) -> types.RestoreReport:
-        """Write a snapshot's files, after taking one of what they replace."""
-        from gitbeads.sessions import wip_restore
+        """Merge a snapshot's changes into today's files; by default, this worktree's latest.
+
+        It first takes a snapshot of what it changes. A conflict raises nothing: see `conflicts`.
+        """
+        from gitbeads.sessions.snapshots import restoring
 
         self._space.require_writable()
-        return wip_restore.restore(self._space, wip_restore.choose(self._space, id))
+        return restoring.restore(self._space, restoring.choose(self._space, id))
 
     @operation
     def checkpoint(

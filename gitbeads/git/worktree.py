@@ -107,16 +107,3 @@ def _listed(repo: Repo, option: str, *starts: str) -> list[str]:
     entries = repo.git("ls-files", "-z", option).split("\0")
     gap = "\t" if option == "--stage" else " "
     return [entry.partition(gap)[2] for entry in entries if entry.startswith(starts)]
-
-
-def committed_files(repo: Repo, commit: str, paths: list[str]) -> dict[str, tuple[str, str]]:
-    """The mode and the blob of each of these files that a commit has."""
-    found = {}
-    for start in range(0, len(paths), 500):
-        listing = ("--literal-pathspecs", "ls-tree", "-z", "--full-tree", commit, "--")
-        for entry in repo.try_git(*listing, *paths[start : start + 500]).stdout.split("\0")[:-1]:
-            about, _, path = entry.partition("\t")
-            mode, kind, blob = about.split()
-            if kind == "blob":
-                found[path] = mode, blob
-    return found

@@ -399,6 +399,14 @@ class Recollection(TypedDict):
     host: str
 
 
+class LeftOut(TypedDict):
+    """Something that a snapshot does not hold, or that a restore did not write."""
+
+    path: str
+    #: Such as `too large` or `a submodule`.
+    reason: str
+
+
 class Snapshot(TypedDict):
     """A copy of uncommitted work."""
 
@@ -410,7 +418,9 @@ class Snapshot(TypedDict):
     #: `end of turn`, `compaction`, `checkpoint`, `by hand` or `before a restore`.
     reason: str
     files: list[str]
-    #: How many files were too large, or past the limit.
+    #: How many files and submodules it does not hold.
     left_out: int
+    #: Which they are; at most 200 are named.
+    left_out_files: list[LeftOut]
     #: Whether it was made in this worktree.
     here: bool

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
-from gitbeads.git import log, worktree
+from gitbeads.git import log, recent_commits, worktree
 from gitbeads.index.database import Database
 from gitbeads.model import times
-from gitbeads.sessions import wip
 from gitbeads.sessions.budget import Item, Section, joined, texts
+from gitbeads.sessions.snapshots import store
 
 _MOST_COMMITS = 40
 _SHOWN_COMMITS = 6
@@ -31,12 +31,12 @@ class GitState:
         position = Position(repo, db, {})
         self.changed = worktree.changes(repo, each_file=False)
         is_own = position.branch not in ("", position.default) and position.default_tips
-        span = [f"^{tip}" for tip in position.default_tips] if is_own else []
-        if not span and since:
-            span = [f"--since=@{since // times.SECOND} +0000"]
-        if span and position.head:
-            options = ("--no-merges", "--first-parent", f"-{_MOST_COMMITS}")
-            self._commits = log.commits(repo, *options, position.head, *span)
+        if position.head and is_own:
+            others = [*position.default_tips]
+            self._commits = recent_commits.beyond(repo, position.head, others, _MOST_COMMITS)
+        elif position.head and since:
+            seconds = since // times.SECOND
+            self._commits = recent_commits.since(repo, position.head, seconds, _MOST_COMMITS)
         self.reverts = [
             f"{commit.sha[:10]} {' '.join(commit.message.split())}"
             for commit in self._commits
@@ -51,9 +51,10 @@ class GitState:
 
     def _lost_work(self, space: Workspace) -> str:
         """A word on the latest snapshot, if its changes are neither on disk nor committed."""
-        last = next((one.about for one in wip.stored(space.repo) if one.about["here"]), None)
-        if not last or last["reason"] == wip.BEFORE_RESTORE or last["branch"] != space.branch:
+        latest = next((one for one in store.listed(space.repo) if one.here), None)
+        if not latest or not latest.has_work or latest.facts.branch != space.branch:
             return ""
+        last = latest.about
         here = tuple(change.path for change in self.changed)
         head = space.repo.lookup(f"refs/heads/{space.branch}").values()
         gone = [path for path in last["files"] if not path.startswith(here)]

@@ -12,8 +12,9 @@ from gitbeads.git.repo import Repo
 from gitbeads.model import times
 from gitbeads.model.events import Event
 from gitbeads.model.records import value_of
-from gitbeads.sessions import checkpoints, intake, marks, recordings, succession, wip
+from gitbeads.sessions import checkpoints, intake, marks, recordings, succession
 from gitbeads.sessions.recordings import Recording
+from gitbeads.sessions.snapshots import saving
 
 #: What is shared of a recording is thinned to this, since every sync carries it.
 _SHARED_BYTES, _SHARED_EVENTS = 60_000, 400
@@ -72,7 +73,7 @@ def save_work(space: Workspace, recording: Recording | None, reason: str) -> Non
     """Take a snapshot, and send what the settings say is to outlive this machine."""
     with suppress(BeadsError, OSError):
         if recordings.is_on(space.repo):
-            wip.save(space, reason)
+            saving.save(space, reason)
         if not space.tips():
             return
         if recording and space.repo.enabled(keys.RECORD_SHARE):

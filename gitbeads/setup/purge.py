@@ -19,7 +19,8 @@ from gitbeads.model.records import Draft, next_time
 from gitbeads.model.secrets import SHORTEST, Secret
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Oid
-from gitbeads.sessions import markdown, purging, queue, wip
+from gitbeads.sessions import markdown, purging, queue
+from gitbeads.sessions.snapshots import purging as snapshot_purging
 from gitbeads.store import layout, purges
 from gitbeads.store.contests import name_of
 from gitbeads.store.layout import MAIN
@@ -86,6 +87,13 @@ def _scrubbed(objects: Objects, tip: Oid, secret: Secret, report: PurgeReport) -
     return purges.applied(objects, tree, files)
 
 
+def _without(secrets: list[Secret], content: bytes) -> bytes:
+    text = content.decode(errors="surrogateescape")
+    for secret in secrets:
+        text = secret.removed_from(text)
+    return text.encode(errors="surrogateescape")
+
+
 def clean_up(space: Workspace) -> None:
     """Take the purged secrets out of this clone's other files, and let the old history go."""
     repo = space.repo
@@ -107,7 +115,7 @@ def clean_up(space: Workspace) -> None:
     purging.purge(repo, secrets)
     for secret in secrets:
         markdown.rewrite(space, secret.removed_from)
-    wip.remove_holding(repo, lambda text: any(secret.is_in(text) for secret in secrets))
+    snapshot_purging.rewrite(repo, lambda content: _without(secrets, content))
     for path in glob.glob(f"{glob.escape(repo.common_dir)}/beads-saved-*.jsonl"):
         lines = map(quickjson.loads, read_text(path).split("\n")[:-1])
         kept = reduce(lambda records, secret: secret.removed_from(records), secrets, list(lines))

@@ -14,7 +14,8 @@ from gitbeads.errors import WouldLoseData
 from gitbeads.git import log
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.sessions import queue, wip
+from gitbeads.sessions import queue
+from gitbeads.sessions.snapshots import store as snapshot_store
 from gitbeads.setup import bd_script, git_hooks, man_viewer, readable, stealth
 from gitbeads.setup.host_install import NAMES, Installation
 from gitbeads.store import layout
@@ -42,7 +43,7 @@ def uninstall(space: Workspace, *, data: bool, force: bool) -> UninstallReport:
     _check(space, data=data and not force)
     daemon.stop(space)
     queue.wait(space.repo)
-    wip.discard_all(space.repo)
+    snapshot_store.discard_all(space.repo)
     man_viewer.remove(space)
     repo = space.repo
     report = UninstallReport(git_hooks.uninstall(space), [], data)

@@ -13,16 +13,42 @@ from gitbeads.model.text import count, some
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads import Snapshot
+    from gitbeads import LeftOut, RestoreReport, Snapshot
 
 _WHICH = Argument("snapshot", required=False)
 
 
 def _line(style: Style, one: Snapshot) -> str:
     place = f"on {one['branch'] or 'a detached HEAD'}" + ("" if one["here"] else ", made elsewhere")
-    left_out = f"; {count(one['left_out'], 'file')} too large" if one["left_out"] else ""
-    about = f"{render.when(one['created_at'])} {place} ({one['reason']}): {some(one['files'])}"
-    return f"{style(one['id'], 'yellow')} {style(about + left_out)}"
+    files = some(one["files"]) or "no files"
+    about = f"{render.when(one['created_at'])} {place} ({one['reason']}): {files}"
+    if one["left_out"]:
+        about += f"; {one['left_out']:,} left out: {_named(one['left_out_files']) or 'too large'}"
+    return f"{style(one['id'], 'yellow')} {style(about)}"
+
+
+def _named(left_out: list[LeftOut]) -> str:
+    return some([f"{one['path']} ({one['reason']})" for one in left_out])
+
+
+def _outcome(report: RestoreReport) -> Iterator[str]:
+    id = report.snapshot["id"]
+    if report.files:
+        yield f"Restored {count(len(report.files), 'file')} of {id}: {some(report.files)}"
+    elif not report.staged and not report.conflicts:
+        yield f"No file had to change for {id}."
+    if report.staged:
+        yield f"Staged again, as this work was only in the index: {some(report.staged)}"
+    if report.left_out:
+        yield f"Left out, and not written: {_named(report.left_out)}"
+    elif too_large := report.snapshot["left_out"]:
+        yield f"Left out, and not written: {count(too_large, 'file')} that had been too large."
+    for path in report.conflicts:
+        yield f"CONFLICT in {path}"
+    if report.conflicts:
+        yield "Resolve each conflict and `git add` the file; `git status` shows them."
+    if report.previous:
+        yield f"To take this back: `git beads wip restore {report.previous['id']}`."
 
 
 @command(
@@ -57,7 +83,7 @@ def save(app: App) -> Result:
 
 @command(_WHICH)
 def diff(app: App, snapshot: str | None) -> Result:
-    """Show a snapshot's changes; by default, the latest one's.
+    """Show a snapshot's changes; by default, those of this worktree's latest.
 
     Examples:
       git beads wip diff
@@ -68,20 +94,17 @@ def diff(app: App, snapshot: str | None) -> Result:
 
 @command(_WHICH)
 def restore(app: App, snapshot: str | None) -> Result:
-    """Bring a snapshot's files back; by default, the latest one's.
+    """Merge a snapshot's changes into today's files; by default, this worktree's latest.
 
-    It first takes a snapshot of what it would overwrite. It writes files alone: the index, HEAD
-    and the stash stay as they are.
+    Later commits and today's edits are kept. A conflict is marked as git marks one, and the exit
+    code is then 1. It first takes a snapshot of what it changes, which takes the restore back.
 
     Examples:
       git beads wip restore
     """
     report = app.tracker.restore_snapshot(snapshot)
-    files = count(len(report.files), "file")
-    said = [f"Restored {files} of {report.snapshot['id']}: {some(report.files)}"]
-    if previous := report.previous:
-        said.append(f"What was there before: `git beads wip restore {previous['id']}`.")
-    return Result(report, lambda style: map(style, said))
+    exit_code = 1 if report.conflicts else 0
+    return Result(report, lambda style: map(style, _outcome(report)), exit_code)
 
 
 COMMAND = Group(

@@ -1,0 +1,126 @@
+"""A project's files as git keeps them: flat lists of paths, and the contents that they name."""
+
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitbeads.git import formats, process
+from gitbeads.git.repo import Repo
+
+REGULAR, EXECUTABLE, SYMLINK, GITLINK = "100644", "100755", "120000", "160000"
+_MOST_ARGUMENTS = 500
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+
+
+#: By path from the top of the project.
+Files = dict[str, Entry]
+#: Contents, by their id.
+Blobs = dict[str, bytes]
+
+
+def algorithm(repo: Repo) -> str:
+    return repo.setting("extensions.objectformat", "sha1")
+
+
+def blob_id(repo: Repo, content: bytes) -> str:
+    return formats.object_id(algorithm(repo), formats.BLOB, content)
+
+
+def entry_or_none(mode: str, oid: str) -> Entry | None:
+    """Git spells a file that is absent with a mode of zeros."""
+    return Entry(mode, oid) if mode.strip("0") else None
+
+
+def parse_tree(listing: str) -> Files:
+    """The output of `ls-tree -z`, less its folders."""
+    found = {}
+    for line in listing.split("\0")[:-1]:
+        about, _, path = line.partition("\t")
+        mode, kind, oid = about.split()
+        if kind != "tree":
+            found[path] = Entry(mode, oid)
+    return found
+
+
+def files_of(repo: Repo, commit: str) -> Files:
+    return parse_tree(repo.git("ls-tree", "-r", "-z", "--full-tree", commit))
+
+
+def some_files_of(repo: Repo, commit: str, paths: Sequence[str]) -> Files:
+    found: Files = {}
+    listing = ("--literal-pathspecs", "ls-tree", "-z", "--full-tree", commit, "--")
+    for start in range(0, len(paths), _MOST_ARGUMENTS):
+        found |= parse_tree(repo.git(*listing, *paths[start : start + _MOST_ARGUMENTS]))
+    return found
+
+
+def differences(repo: Repo, old: str, new: str) -> dict[str, tuple[Entry | None, Entry | None]]:
+    """Each file that differs between two commits, as it is in both."""
+    listed = repo.try_git("diff-tree", "-r", "-z", "--no-renames", old, new, offline=True)
+    words = listed.stdout.split("\0")[:-1]
+    found = {}
+    for about, path in zip(words[::2], words[1::2], strict=False):
+        old_mode, new_mode, old_oid, new_oid, _ = about.removeprefix(":").split()
+        found[path] = entry_or_none(old_mode, old_oid), entry_or_none(new_mode, new_oid)
+    return found
+
+
+def folders_above(path: str) -> list[str]:
+    """The outermost first."""
+    parts = path.split("/")
+    return ["/".join(parts[:end]) for end in range(1, len(parts))]
+
+
+class Reader:
+    """Reads any number of objects through one process. A partial clone fetches nothing for it."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> "Reader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def size(self, oid: str) -> int | None:
+        """None for an object that is not here."""
+        return self._ask("info", oid)
+
+    def read(self, oid: str) -> bytes:
+        size = self._ask("contents", oid)
+        if size is not None and self._child and self._child.stdout:
+            content = self._child.stdout.read(size + 1)
+            if len(content) > size:
+                return content[:size]
+        raise process.failure(f"read the object {oid}", "it is missing or damaged")
+
+    def _ask(self, command: str, oid: str) -> int | None:
+        self._child = self._child or process.start(
+            self._repo.arguments("cat-file", "--batch-command"),
+            self._repo.cwd,
+            env=process.environment(GIT_ALLOW_PROTOCOL="none", GIT_NO_LAZY_FETCH="1"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        assert self._child.stdin and self._child.stdout
+        with suppress(BrokenPipeError):
+            self._child.stdin.write(f"{command} {oid}\n".encode())
+            self._child.stdin.flush()
+        answer = self._child.stdout.readline().split()
+        if not answer:  # some releases of git die of an object that they may not fetch
+            self._close()
+        return int(answer[2]) if len(answer) == 3 else None
+
+    def _close(self) -> None:
+        if self._child is not None:
+            with suppress(BrokenPipeError), self._child:
+                self._child.kill()
+            self._child = None

@@ -1,0 +1,1 @@
+"""Snapshots of uncommitted work. `docs/snapshots.md` has their rules and their format."""

@@ -1,0 +1,100 @@
+"""Merging a snapshot's changes into today's files, and into today's index."""
+
+from __future__ import annotations
+
+from gitbeads.errors import GitFailed
+from gitbeads.git import uncommitted
+from gitbeads.git.file_trees import SYMLINK, Entry, Files
+from gitbeads.git.tree_merge import Merged
+from gitbeads.sessions.snapshots.changes import Changes, Version
+from gitbeads.sessions.snapshots.today import Today
+
+
+class Merger:
+    """`label` names the snapshot in conflict markers."""
+
+    def __init__(self, today: Today, changes: Changes, label: str) -> None:
+        self._today = today
+        self._changes = changes
+        self._label = label
+
+    def merge_index(self) -> Version:
+        """The work that was only staged, where today's index takes it without a conflict.
+
+        Otherwise it becomes the file's change, if the file has no other; so merge the files next.
+        """
+        changes, index = self._changes, self._today.index
+        wanted = {
+            p: entry for p, entry in changes.only_staged.items() if p not in changes.taken_back
+        }
+        if not wanted:
+            return {}
+        base = {path: changes.committed(path) for path in wanted}
+        merged = self._merge({}, {}, base, {path: index.files.get(path) for path in wanted}, wanted)
+        fitting: Version = {}
+        for path, entry in wanted.items():
+            is_lost = entry is not None and path not in merged.files
+            if path not in merged.conflicts and path not in index.unmerged and not is_lost:
+                fitting[path] = merged.files.get(path)
+            elif entry and changes.theirs[path] in (changes.base[path], base[path]):
+                changes.base[path], changes.theirs[path] = base[path], entry
+                changes.edited.add(path)
+                del changes.only_staged[path]
+        return fitting
+
+    def merge_files(self) -> Merged:
+        """With the whole project in the merge, git follows the files that were renamed since."""
+        today, changes = self._today, self._changes
+        project = changes.project
+        while True:
+            ours = {path: today.files.get(path) for path in changes.base}
+            around = today.files if project is None else project
+            try:
+                merged = self._merge(around, today.files, changes.base, ours, changes.theirs)
+            except GitFailed:
+                if project is None:
+                    raise
+                project = None  # a partial clone may lack what it takes to find renames
+                continue
+            # The merge may have reached other files, which may have been edited today.
+            if not today.look_at(today.differing_from(merged.files) | merged.conflicts.keys()):
+                return merged
+
+    def _merge(
+        self, around: Files, around_ours: Files, base: Version, ours: Version, theirs: Version
+    ) -> Merged:
+        """A file that a filter treats is merged as plain text, since the filter may encrypt."""
+        scratch = self._today.scratch
+        base, ours, theirs = dict(base), dict(ours), dict(theirs)
+        contested = [path for path in base if len({base[path], ours[path], theirs[path]}) == 3]
+        filtered = uncommitted.filtered(self._today.repo, contested)
+        as_kept: dict[str, str] = {}
+        for path in filtered:
+            for side in (base, theirs, ours):
+                entry = side[path]
+                if entry and entry.mode != SYMLINK:
+                    plain = scratch.add(scratch.read_smudged(path, entry.oid))
+                    as_kept[plain] = entry.oid
+                    side[path] = Entry(entry.mode, plain)
+        merged = scratch.merge(
+            _overlaid(around, base),
+            _overlaid(around_ours, ours),
+            _overlaid(around, theirs),
+            ("today", self._label),
+        )
+        for path, stages in merged.conflicts.items():
+            for number, (mode, oid) in stages.items():
+                merged.conflicts[path][number] = Entry(mode, as_kept.get(oid, oid))
+        for path in filtered:
+            entry = merged.files.get(path)
+            if entry and entry.mode != SYMLINK:
+                content = scratch.read(entry.oid)
+                oid = as_kept.get(entry.oid) or scratch.add_cleaned(path, content)
+                self._changes.exact.setdefault((path, oid), content)
+                merged.files[path] = Entry(entry.mode, oid)
+        return merged
+
+
+def _overlaid(around: Files, version: Version) -> Files:
+    kept = {path: entry for path, entry in around.items() if path not in version}
+    return kept | {path: entry for path, entry in version.items() if entry}

@@ -1,0 +1,129 @@
+"""Bringing a snapshot of uncommitted work back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import FileError, InvalidInput, NotFound
+from gitbeads.git import file_trees, staging
+from gitbeads.git.file_trees import GITLINK, Reader
+from gitbeads.git.private_repo import PrivateRepo
+from gitbeads.git.repo import Repo
+from gitbeads.git.tree_merge import Scratch
+from gitbeads.git.uncommitted import Tracked
+from gitbeads.model.shapes import LeftOut, Snapshot
+from gitbeads.sessions import queue
+from gitbeads.sessions.snapshots import sharing, store
+from gitbeads.sessions.snapshots.contents import BEFORE_RESTORE, Contents, is_private
+from gitbeads.sessions.snapshots.disk import Disk
+from gitbeads.sessions.snapshots.planning import Plan, Planner
+from gitbeads.sessions.snapshots.saving import Gathering
+from gitbeads.sessions.snapshots.store import Stored
+from gitbeads.sessions.snapshots.today import Today
+
+
+@dataclass
+class RestoreReport:
+    snapshot: Snapshot
+    #: The files that were written or deleted.
+    files: list[str]
+    #: A snapshot of what was there before, if anything was. Restoring it takes this restore back.
+    previous: Snapshot | None
+    #: The files in which the snapshot and today's work disagree. `git status` shows them.
+    conflicts: list[str] = field(default_factory=list)
+    #: The files whose saved work went into the index, since it had been only there.
+    staged: list[str] = field(default_factory=list)
+    #: What was not written.
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+def choose(space: Workspace, id: str | None) -> Stored:
+    """If this clone has no such snapshot, those on the remote are looked at too."""
+    space.require_present_clone()
+    queue.wait(space.repo)
+    try:
+        return store.find(space.repo, id)
+    except NotFound:
+        sharing.fetch(space)
+        return store.find(space.repo, id)
+
+
+def diff(repo: Repo, snapshot: Stored) -> str:
+    """Its uncommitted changes as a patch. A file that was changed only in the index comes last."""
+    kept, tip = store.of(repo), snapshot.tip
+    saved = snapshot.read(kept)
+    patch = kept.patch(tip.parents[0], tip.commit)
+    only_staged = [
+        path
+        for path in saved.paths()
+        if saved.disk.get(path) == saved.committed.get(path) != saved.staged.get(path)
+    ]
+    if only_staged:
+        patch += kept.patch(tip.parents[0], tip.parents[1], only_staged)
+    return patch
+
+
+def restore(space: Workspace, snapshot: Stored) -> RestoreReport:
+    """All is worked out before anything is written, and the index is written last."""
+    repo, branch = space.repo, space.branch
+    if repo.worktree is None:
+        raise InvalidInput("a bare repository has no files to restore", "Run it in a clone.")
+    with store.locked(repo) as kept, store.scratch_folder(kept) as folder:
+        saved = snapshot.read(kept)
+        scratch = Scratch(repo, kept, folder)
+        try:
+            today = Today(repo, scratch)
+            plan = Planner(today, snapshot, saved).plan()
+            if plan.index:
+                staging.require_unlocked(repo)
+            previous = _save_what_goes(today, kept, branch, plan)
+            _add_blobs_for_index(today, plan, saved)
+            _write_files(today.disk, plan, saved)
+        except OSError as error:
+            raise FileError(
+                f"cannot restore {error.filename or 'the files'}: {error.strerror}",
+                "Check its permissions and the disk's free space, and restore again.",
+            ) from None
+        staging.replace(repo, plan.index)
+    left_out: list[LeftOut] = [{"path": p, "reason": why} for p, why in plan.left_out.items()]
+    return RestoreReport(
+        snapshot.about, list(plan.files), previous, plan.conflicts, plan.staged, left_out
+    )
+
+
+def _save_what_goes(today: Today, kept: PrivateRepo, branch: str, plan: Plan) -> Snapshot | None:
+    repo = today.repo
+    touched = {
+        path: Tracked(today.committed.get(path), today.index.files.get(path))
+        for path in [*plan.files, *plan.index]
+    }
+    if not any(today.found.get(path) or any(tracked) for path, tracked in touched.items()):
+        return None
+    with Reader(repo) as reader:
+        gathering = Gathering(repo, reader, today.head, limited=False)
+        gathering.add_uncommitted(touched)
+    before = gathering.contents(branch, BEFORE_RESTORE)
+    for path in touched:
+        file = plan.files.get(path, today.found.get(path))
+        before.facts.written[path] = file_trees.blob_id(repo, file.content) if file else ""
+    return store.add(repo, kept, before, gathering.blobs).about
+
+
+def _write_files(disk: Disk, plan: Plan, saved: Contents) -> None:
+    for path, file in plan.files.items():
+        if file is None:
+            disk.delete(path)
+    # Conflict markers come last: they alone would be doubled if a killed restore is run again.
+    for path in sorted(plan.files, key=lambda path: path in plan.index):
+        if file := plan.files[path]:
+            disk.write(path, file, saved.facts.modes)
+
+
+def _add_blobs_for_index(today: Today, plan: Plan, saved: Contents) -> None:
+    for path, stages in plan.index.items():
+        file = plan.files.get(path, today.found.get(path))
+        private = saved.is_private(path) or (file is not None and is_private(file.permissions))
+        for entry in stages.values():
+            if entry.mode != GITLINK and entry != today.index.files.get(path):
+                staging.add_blob(today.repo, today.scratch.read(entry.oid), private=private)
