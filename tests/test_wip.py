@@ -122,6 +122,14 @@ def test_old_snapshots_expire(project, travel):
     assert b"an old draft" not in all_bytes(project)
 
 
+def test_the_latest_is_the_last_taken_whatever_the_clock_says(project, travel):
+    for minutes, text in ((0, "first"), (-60, "second")):
+        travel(minutes)
+        (project.path / "draft").write_text(text)
+        project.api.save_snapshot()
+    assert "+second" in project.api.snapshot_diff()
+
+
 def test_what_is_left_out_is_named_and_never_written(world, project):
     library = world.repo("library")
     library.commit(x="x")

@@ -70,9 +70,12 @@ def test_a_fresh_clone_gets_unpushed_commits_merged_into_what_came_since(world, 
     fresh.commit(f=lines(l25="later"))
     fresh.api.restore_snapshot()
     assert read(fresh, "f") == lines(l5="unpushed", l15="saved", l25="later")
+    write(sharer, "draft", "newer")
+    share(sharer)
+    assert fresh.api.restore_snapshot().files == ["draft"]
     fresh.api.set_setting("wip.share", "true")
     share(fresh)
-    assert len(sharer.api.snapshots(fetch=True)) == 2
+    assert len(sharer.api.snapshots(fetch=True)) == 3
 
 
 def test_a_purge_keeps_the_rest_and_cleans_each_content_once(repo):
@@ -152,7 +155,6 @@ def test_with_sha256_and_reftable(world, new_git, monkeypatch):
     a.api.set_setting("wip.share", "true")
     write(a, "f", lines(l5="saved", l15=SECRET))
     share(a)
-    (a.path / ".git/beads-wip.git/reftable/tables.list.lock").touch()
     assert purging.purge_shared(a.api._space, str(remote.path), clean)
     assert purging.purged_by_others(a.api._space) == [SECRET]
     assert purging.rewrite(a.api._space.repo, clean)

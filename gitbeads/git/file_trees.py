@@ -79,15 +79,16 @@ def folders_above(path: str) -> list[str]:
 class Reader:
     """Reads any number of objects through one process. A partial clone fetches nothing for it."""
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, **environment: str) -> None:
         self._repo = repo
+        self._environment = environment | {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
         self._child: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> "Reader":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._close()
+        self.close()
 
     def size(self, oid: str) -> int | None:
         """None for an object that is not here."""
@@ -105,7 +106,7 @@ class Reader:
         self._child = self._child or process.start(
             self._repo.arguments("cat-file", "--batch-command"),
             self._repo.cwd,
-            env=process.environment(GIT_ALLOW_PROTOCOL="none", GIT_NO_LAZY_FETCH="1"),
+            env=process.environment(**self._environment),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -116,10 +117,10 @@ class Reader:
             self._child.stdin.flush()
         answer = self._child.stdout.readline().split()
         if not answer:  # some releases of git die of an object that they may not fetch
-            self._close()
+            self.close()
         return int(answer[2]) if len(answer) == 3 else None
 
-    def _close(self) -> None:
+    def close(self) -> None:
         if self._child is not None:
             with suppress(BrokenPipeError), self._child:
                 self._child.kill()

@@ -11,7 +11,7 @@ import zlib
 from typing import NamedTuple
 
 from gitbeads.git import process
-from gitbeads.git.file_trees import Entry, Files, blob_id, parse_tree
+from gitbeads.git.file_trees import Entry, Files, Reader, blob_id, parse_tree
 from gitbeads.git.repo import Repo
 from gitbeads.git.staging import Stages
 
@@ -40,12 +40,21 @@ class Scratch:
             for source in (repo, other):
                 objects = os.path.realpath(os.path.join(source.common_dir, "objects"))
                 file.write(os.fsencode(objects) + b"\n")
+        self._reader = Reader(repo, GIT_OBJECT_DIRECTORY=self._objects)
+
+    def __enter__(self) -> Scratch:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._reader.close()
 
     def add(self, content: bytes) -> str:
         return self._write(blob_id(self._repo, content), b"blob %d\0" % len(content) + content)
 
     def read(self, oid: str) -> bytes:
-        return self._git("cat-file", "blob", oid)
+        if self._reader.size(oid) is None:  # a partial clone fetches it
+            return self._git("cat-file", "blob", oid)
+        return self._reader.read(oid)
 
     def add_cleaned(self, path: str, content: bytes) -> str:
         """The blob that `git add` would make of a file."""

@@ -51,7 +51,8 @@ class GitState:
 
     def _lost_work(self, space: Workspace) -> str:
         """A word on the latest snapshot, if its changes are neither on disk nor committed."""
-        latest = next((one for one in store.listed(space.repo) if one.here), None)
+        own = (one for one in store.listed(space.repo) if one.here and one.facts.files)
+        latest = next(own, None)
         if not latest or not latest.has_work or latest.facts.branch != space.branch:
             return ""
         last = latest.about

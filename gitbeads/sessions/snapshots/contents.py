@@ -7,6 +7,7 @@ are the JSON in the message of the last commit.
 from collections.abc import Callable
 from typing import NamedTuple
 
+from gitbeads.errors import GitFailed
 from gitbeads.git import file_trees
 from gitbeads.git.file_trees import GITLINK, Entry, Files
 from gitbeads.git.private_repo import NewCommit, PrivateRepo, Tip
@@ -129,7 +130,10 @@ def is_pointer(entry: Entry | None) -> bool:
 def read(store: PrivateRepo, tip: Tip, facts: Facts) -> Contents:
     committed = file_trees.files_of(store, tip.parents[0])
     staged = file_trees.files_of(store, tip.parents[1]) if tip.parents[1:] else committed
-    base = file_trees.files_of(store, f"{tip.commit}~2")
+    try:
+        base = file_trees.files_of(store, f"{tip.commit}~2")
+    except GitFailed:  # a malformed one on the remote must not stop a purge of the others
+        base = committed
     return Contents(facts, base, committed, staged, file_trees.files_of(store, tip.commit))
 
 

@@ -66,7 +66,11 @@ class Merger:
         """A file that a filter treats is merged as plain text, since the filter may encrypt."""
         scratch = self._today.scratch
         base, ours, theirs = dict(base), dict(ours), dict(theirs)
-        contested = [path for path in base if len({base[path], ours[path], theirs[path]}) == 3]
+        contested = [
+            path
+            for path in base
+            if ours[path] and theirs[path] and len({base[path], ours[path], theirs[path]}) == 3
+        ]
         filtered = uncommitted.filtered(self._today.repo, contested)
         as_kept: dict[str, str] = {}
         for path in filtered:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import FileError, InvalidInput, NotFound
+from gitbeads.errors import FileError, InvalidInput, NotFound, RemoteUnreachable
 from gitbeads.git import file_trees, staging
 from gitbeads.git.file_trees import GITLINK, Reader
 from gitbeads.git.private_repo import PrivateRepo
@@ -43,10 +44,15 @@ def choose(space: Workspace, id: str | None) -> Stored:
     space.require_present_clone()
     queue.wait(space.repo)
     try:
-        return store.find(space.repo, id)
+        found = store.find(space.repo, id)
     except NotFound:
         sharing.fetch(space)
         return store.find(space.repo, id)
+    if found.is_fetched and not id:  # the other clone may have shared a later one since
+        with suppress(RemoteUnreachable):
+            sharing.fetch(space)
+        return store.find(space.repo, id)
+    return found
 
 
 def diff(repo: Repo, snapshot: Stored) -> str:
@@ -69,9 +75,12 @@ def restore(space: Workspace, snapshot: Stored) -> RestoreReport:
     repo, branch = space.repo, space.branch
     if repo.worktree is None:
         raise InvalidInput("a bare repository has no files to restore", "Run it in a clone.")
-    with store.locked(repo) as kept, store.scratch_folder(kept) as folder:
+    with (
+        store.locked(repo) as kept,
+        store.scratch_folder(kept) as folder,
+        Scratch(repo, kept, folder) as scratch,
+    ):
         saved = snapshot.read(kept)
-        scratch = Scratch(repo, kept, folder)
         try:
             today = Today(repo, scratch)
             plan = Planner(today, snapshot, saved).plan()

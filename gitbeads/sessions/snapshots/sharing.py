@@ -131,6 +131,7 @@ def _send_over_others(space: Workspace, way: Transit, updates: dict[str, Update]
     """
     theirs = way.fetch(transit.own_folder(space))
     if purged.secrets_taken_from(space.repo, way.repo, theirs):
+        space.notify("snapshots are shared again once this clone has followed the latest purge")
         return set(updates)
     leases = way.repo.refs(transit.own_folder(space))
     return way.send({ref: Update(one.new, leases.get(ref)) for ref, one in updates.items()})

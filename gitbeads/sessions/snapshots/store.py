@@ -195,9 +195,15 @@ def ref_at(instant: int) -> str:
     return f"{REFS}{max(0, instant) * 1000:020}"
 
 
+def _next_ref(store: PrivateRepo, instant: int) -> str:
+    """It sorts after all others, even if the clock has stood still or gone back."""
+    last = max(store.refs(REFS), default="").removeprefix(REFS).partition("-")[0]
+    return ref_at(max(instant, int(last) // 1000 + 1) if last.isdigit() else instant)
+
+
 def add(repo: Repo, store: PrivateRepo, new: Contents, blobs: Blobs) -> Stored:
     """Keep a snapshot, unless it repeats the last one. The caller holds the lock."""
-    ref = ref_at(new.facts.at)
+    ref = _next_ref(store, new.facts.at)
     store.write({ref: contents.as_commits(new)}, blobs)
     every = listed(repo)
     added = next(one for one in every if one.tip.ref == ref)
