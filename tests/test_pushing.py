@@ -248,7 +248,7 @@ def test_the_hooks_of_the_last_release_are_replaced(pair, remote, last_release, 
         arrives(a, remote)
     else:
         a.beads(*step.split())
-    ours = sorted(path.name for path in hooks.iterdir() if "gitbeads" in path.read_text())
+    ours = sorted(path.name for path in hooks.iterdir() if "# gitbeads" in path.read_text())
     assert ours == ([] if step == "uninstall" else HOOKS)
     assert (hooks / "reference-transaction").read_text() == theirs
     assert not (hooks / "post-commit").exists()

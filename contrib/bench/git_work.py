@@ -2,17 +2,14 @@
 
 import itertools
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
 from harness import BEADS, floors, interleave, ratio, table, timed
 
-from gitbeads.setup.git_hooks import HOOKS
-
 SERIAL = itertools.count()
 UNHOOKED = ("git", "-c", f"core.hooksPath={os.devnull}")
-REBASED = 40
+REBASED, FETCHED, PUSHED = 40, 500, 600
 
 
 def commit(clone, git=UNHOOKED):
@@ -42,6 +39,68 @@ def _rebase(clone, git):
     seconds = timed(clone, *git, "rebase", "-q", "trunk")
     timed(clone, *UNHOOKED, "reset", "-q", "--hard", "ORIG_HEAD")
     return seconds
+
+
+def _make_refs(repo, folder, count, commit):
+    lines = "".join(f"create {folder}{number} {commit}\n" for number in range(count))
+    timed(repo, *UNHOOKED, "update-ref", "--stdin", stdin=lines)
+
+
+def _delete_refs(repo, folder, count):
+    lines = "".join(f"delete {folder}{number}\n" for number in range(count))
+    timed(repo, *UNHOOKED, "update-ref", "--stdin", stdin=lines)
+
+
+def _many_refs(project, rounds):
+    """A fetch, a `gc` and a push, each of refs that are new every time.
+
+    They have a remote of their own with few issues, so that git's time is that of the refs.
+    """
+    remote, clone = project.home / "refs.git", project.home / "refs"
+    timed(project.home, "git", "init", "-q", "--bare", "-b", "main", remote)
+    timed(project.home, "git", "clone", "-q", remote.as_uri(), clone)
+    commit(clone)
+    timed(clone, "git", "push", "-q", "origin", "HEAD:main")
+    timed(clone, BEADS, "up")
+    _make_refs(remote, "refs/heads/b", FETCHED, "main")
+
+    def fetch(git):
+        _delete_refs(clone, "refs/remotes/origin/b", FETCHED)
+        return timed(clone, *git, "fetch", "-q")
+
+    def gc(git):
+        fetch(UNHOOKED)
+        return timed(clone, *git, "gc", "-q")
+
+    def push(git, *, with_issue=False):
+        _delete_refs(remote, "refs/tags/v", PUSHED)
+        if with_issue:
+            timed(clone, BEADS, "create", "To be sent")
+        return timed(clone, *git, "push", "-q", "--tags")
+
+    def sync():
+        timed(clone, BEADS, "create", "To be sent")
+        return timed(clone, BEADS, "sync")
+
+    took = interleave(
+        {
+            "fetch": lambda: fetch(UNHOOKED),
+            "hooked fetch": lambda: fetch(["git"]),
+            "gc": lambda: gc(UNHOOKED),
+            "hooked gc": lambda: gc(["git"]),
+        },
+        rounds,
+    )
+    _make_refs(clone, "refs/tags/v", PUSHED, "HEAD")
+    return took | interleave(
+        {
+            "sync": sync,
+            "push": lambda: push(UNHOOKED),
+            "hooked push": lambda: push(["git"]),
+            "sending push": lambda: push(["git"], with_issue=True),
+        },
+        rounds,
+    )
 
 
 def _processes(clone, *command):
@@ -74,26 +133,14 @@ def git_work(projects, rounds):
     timed(isolated, BEADS, "config", "set", "branches.isolate", "topic")
     timed(isolated, BEADS, "create", "Only on this branch")
 
-    empty = project.home / "empty-hooks"
-    empty.mkdir()
-    for name in HOOKS:
-        (empty / name).write_text("#!/bin/sh\n")
-        (empty / name).chmod(0o755)
-
-    fewer = shutil.copytree(clone / ".git/hooks", project.home / "fewer-hooks")
-    (fewer / "reference-transaction").unlink()
-
     def read():
         return timed(clone, BEADS, "ready", "-n", "20")
 
     took = interleave(
         {
             "rebase": lambda: _rebase(clone, UNHOOKED),
-            "empty hooks": lambda: _rebase(clone, ["git", "-c", f"core.hooksPath={empty}"]),
-            "fewer hooks": lambda: _rebase(clone, ["git", "-c", f"core.hooksPath={fewer}"]),
             "hooked rebase": lambda: _rebase(clone, ["git"]),
             "isolated rebase": lambda: _rebase(isolated, ["git"]),
-            "command": lambda: timed(isolated, BEADS, "create", "A task"),
         },
         rounds,
     )
@@ -107,27 +154,28 @@ def git_work(projects, rounds):
         },
         rounds,
     )
-    added = took["hooked commit"] - took["commit"]
-    allowed = 2 * took["rebase"] + took["command"]
+    took |= _many_refs(project, rounds)
+    took["added"] = took["hooked commit"] - took["commit"]
+    took["allowed"] = 1.5 * took["push"] + took["sync"]
+    rebase, push = f"a rebase of {REBASED} commits", f"a push of {PUSHED} tags"
+    rows = (
+        ("what the hooks add to a commit", "added", "bare Python", "bare Python"),
+        ("the first read after a commit", "first read", "the next", "read"),
+        (f"a fetch of {FETCHED} new branches", "hooked fetch", "plain git", "fetch"),
+        ("a `gc` after that fetch", "hooked gc", "plain git", "gc"),
+        (rebase, "hooked rebase", "plain git", "rebase"),
+        (f"{rebase}, isolated", "isolated rebase", "plain git", "rebase"),
+        (f"{push}, with nothing to send", "hooked push", "plain git", "push"),
+        (
+            f"{push}, with an issue to send",
+            "sending push",
+            "1.5 times plain git, and a `sync`",
+            "allowed",
+        ),
+    )
     table(
-        ["Work", "Against", f"{project.size:,}"],
-        [
-            ["what the hooks add to a commit", "bare Python", ratio(added, took["bare Python"])],
-            ["the first read after a commit", "the next", ratio(took["first read"], took["read"])],
-            *(
-                [f"a rebase of {REBASED} commits{where}", against, ratio(took[job], seconds)]
-                for job, where in (("hooked rebase", ""), ("isolated rebase", ", isolated"))
-                for against, seconds in (
-                    ("twice plain git, and a write", allowed),
-                    ("hooks that are empty scripts", took["empty hooks"]),
-                )
-            ),
-            [
-                "a rebase, without `reference-transaction`",
-                "twice plain git, and a write",
-                ratio(took["fewer hooks"], allowed),
-            ],
-        ],
+        ["Work", "Against", "Ratio"],
+        ([work, against, ratio(took[job], took[base])] for work, job, against, base in rows),
     )
     found = _first_writes(project.home, (4, 300))
     table(

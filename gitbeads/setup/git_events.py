@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -29,6 +30,8 @@ _PUSH_PATIENCE_SECONDS = 3.0
 #: Git has no such hook. We run it ourselves, with the name of the process that pushes.
 _POST_PUSH = "post-push"
 _LONGEST_PUSH_SECONDS = 3600
+#: A `git pull` fails if we move a ref that it is fetching, so one right after the push goes first.
+_PULL_SECONDS = 2.0
 
 
 def handle(space: Workspace, name: str, arguments: Sequence[str], stdin: str = "") -> str:
@@ -107,6 +110,7 @@ def _before_push(space: Workspace, push: UserPush) -> str:
 def _after_push(space: Workspace, process: str) -> None:
     """Work closes, and gates open, only once the code has arrived. Send that too."""
     if processes.wait_for_end(process, _LONGEST_PUSH_SECONDS):
+        time.sleep(_PULL_SECONDS)
         space.catch_up()
         start_sync(space, "--push")
 
