@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -42,8 +43,10 @@ def start(context: Context, words: Sequence[str], wait: float = 0) -> str:
         # A file, not a pipe: the child may write long after we have gone.
         with tempfile.TemporaryFile(dir=context.repo.state_dir) as errors:
             child = _spawn(words, context.repo.cwd, subprocess.DEVNULL, errors.fileno(), env)
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(wait)
+            # With a time limit, `wait` would only look now and then.
+            waiter = threading.Thread(target=child.wait, daemon=True)
+            waiter.start()
+            waiter.join(wait)
             return os.pread(errors.fileno(), _MOST_SAID_BYTES, 0).decode(errors="replace")
     return ""
 

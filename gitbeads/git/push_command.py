@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 #: Git's own options whose value may be the next word.
 _GLOBAL_WITH_VALUE = (
@@ -15,13 +14,13 @@ _GLOBAL_WITH_VALUE = (
 _WITH_VALUE = ("--repo", "--receive-pack", "--exec", "--push-option", "--recurse-submodules")
 
 
-@dataclass
 class PushCommand:
-    is_dry_run: bool = False
-    is_mirror: bool = False
-    #: A name or an address; "" where git's config decides.
-    remote: str = ""
-    refspecs: list[str] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.is_dry_run = False
+        self.is_mirror = False
+        #: A name or an address; "" where git's config decides.
+        self.remote = ""
+        self.refspecs: list[str] = []
 
 
 def subcommand(command_line: Sequence[str]) -> list[str]:

@@ -18,11 +18,9 @@ from gitbeads.git.repo import Repo
 from gitbeads.index import documents, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
-from gitbeads.migration import bridge
 from gitbeads.model import hook_calls, times
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import one_line
-from gitbeads.setup import git_hooks
 from gitbeads.setup.user_push import UserPush
 
 #: How long a push of code waits for the issues to get there. They go on in the background.
@@ -60,8 +58,11 @@ def handle(space: Workspace, name: str, arguments: Sequence[str], stdin: str = "
 
 
 def _renew_old_scripts(space: Workspace) -> None:
-    is_old = os.environ.get(hook_calls.CALLER, hook_calls.VERSION) != hook_calls.VERSION
-    if is_old and git_hooks.is_private(space):
+    if os.environ.get(hook_calls.CALLER) in (None, hook_calls.VERSION):
+        return
+    from gitbeads.setup import git_hooks
+
+    if git_hooks.is_private(space):
         with suppress(BeadsError, OSError):  # they still work, and `doctor` tells of them
             git_hooks.renew(space)
 
@@ -81,6 +82,8 @@ def _is_busy(space: Workspace) -> bool:
 
 
 def _refresh_files(space: Workspace) -> None:
+    from gitbeads.migration import bridge  # slow to import, and a push does not need it
+
     bridge.keep_in_step(space)
     if space.repo.setting(keys.EXPORT):
         space.write(lambda transaction: space.after_commit(transaction.db))
