@@ -36,9 +36,12 @@ def _cleaned(repo: Repo, found: list[Event], told: list[Event], log: list[Event]
 
     secrets = purging.purged(repo)
 
-    def redact(text: str) -> str:
+    def drop_purged(text: str) -> str:
         for secret in secrets:
             text = secret.removed_from(text)
+        return text
+
+    def redact(text: str) -> str:
         return credentials.redact(repo, text)
 
     commands = {e.call: e for e in (*log, *told, *found) if e.kind == events.COMMAND and e.call}
@@ -57,7 +60,7 @@ def _cleaned(repo: Repo, found: list[Event], told: list[Event], log: list[Event]
             event.folder = repo.relative(os.path.join(folder, ".")).removesuffix(".").rstrip("/")
         if command.kind == events.COMMAND and not trimming.keeps_output(command, event.outcome):
             event.detail = ""
-        kept.append(trimming.trimmed(event, redact, credentials.without_private_keys))
+        kept.append(trimming.trimmed(event, redact, drop_purged))
     return kept
 
 

@@ -23,7 +23,7 @@ _TEXT_CHARS = dict.fromkeys(
 _OTHER_CHARS = 600
 _OUTPUT_CHARS = 3000
 _MOST_TODOS = 100
-#: A text is cut to this many times its limit before it is searched for credentials.
+#: A text is cut to this many times its limit before it is searched for purged secrets.
 _SEARCHED = 4
 _CUT = "[…]"
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -33,12 +33,14 @@ _LATEST = 100
 Clean = Callable[[str], str]
 
 
-def trimmed(event: Event, redact: Clean, drop_keys: Clean) -> Event:
-    """`drop_keys` hides what spans lines, so it sees a text before any line is cut from it."""
+def trimmed(event: Event, redact: Clean, drop_purged: Clean) -> Event:
+    """`redact` sees a text whole, since a cut may part a secret from what gives it away."""
 
     def kept(text: str, most: int, cut: Callable[[str, int], str] = _ends) -> str:
-        text = drop_keys(_COLOUR.sub("", text).encode(errors="replace").decode().strip())
-        return cut(redact(cut(text, _SEARCHED * most)), most)
+        text = _COLOUR.sub("", text).encode(errors="replace").decode().strip()
+        if len(text) > _SEARCHED * most:
+            text = cut(redact(text), _SEARCHED * most)
+        return cut(redact(drop_purged(text)), most)
 
     cut_text = _without_pasted if event.kind in events.OF_USER else _ends
     is_output = event.kind in (events.COMMAND, events.RESULT)
