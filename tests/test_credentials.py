@@ -76,6 +76,11 @@ def test_a_secret_is_found_anywhere_in_a_long_text(clone):
     assert credentials.found_in(clone, text) == ["Tulip7meadow", long_token]
 
 
+def test_a_vendors_prefix_inside_an_encoded_file_holds_nothing_back(clone):
+    noise = "Kq3Zx8Vb1Nm7Lp0Rt5Yw2Hd9" * 2
+    assert credentials.found_in(clone, f"{noise}+AI" + f"za{noise}") == []
+
+
 def test_a_cut_does_not_part_a_secret_from_its_name(clone):
     filler = "".join(f"line {n} of the output\n" for n in range(3000))
     output = f"{filler}mysql {'--verbose ' * 20}\\\n  -pTulip7meadow error\n{filler}"

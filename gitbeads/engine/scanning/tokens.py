@@ -52,7 +52,10 @@ def findings(text: Text) -> Iterator[Finding]:
 def _in_word(text: Text, start: int, end: int) -> Iterator[Finding]:
     if pattern(r"[0-9a-fTZ.:+-]+").fullmatch(text.whole, start, end):
         return  # a commit's id, a range of them, a UUID or a time
-    prefixed = pattern(_PREFIXED).finditer(text.whole, start, end)
+    prefixed = list(pattern(_PREFIXED).finditer(text.whole, start, end))
+    if prefixed and pattern(r"[A-Za-z0-9+/]+=*").fullmatch(text.whole, start, end):
+        # Any four letters turn up somewhere in an encoded file.
+        prefixed = [found for found in prefixed if found.start() - start <= 1]
     if sure := [(*found.span(), SURE) for found in prefixed if _is_body(found["body"], found[0])]:
         yield from sure
         return
