@@ -11,7 +11,6 @@ SOURCE = Path(__file__).parent.parent / "gitbeads"
 OTHER_DATABASES = ("migration/stores.py",)
 #: Files whose SQL has yet to move. This list only shrinks.
 NOT_YET_MOVED = (
-    "engine/branching/position.py",
     "engine/refresh.py",
     "engine/transaction.py",
     "engine/workspace.py",
