@@ -39,6 +39,8 @@ password: |↵  §
 [client]↵password = §
 spring.datasource.password=§
 <password>§</password>
+<wsse:Password Type="PasswordText">§</wsse:Password>
+<key>Password</key><string>§</string>
 <add key="SmtpPassword" value="§" />
 <user name="tomcat" password="§"/>
 db_pass = "§"
@@ -118,6 +120,10 @@ MIXED_PASSWORD_PLACES = r"""
 define('DB_PASSWORD', '§');
 os.getenv("DB_PASSWORD", "§")
 process.env.DB_PASSWORD || '§'
+props.put("password", "§");
+etcdctl --user root:§ get /
+Password for 'https://ann@example.com': §
+Password - §
 source.setPassword("§");
 ENV DB_PASSWORD §
 user: admin, pass: §
@@ -141,6 +147,7 @@ PrivateKey = §
     client-key-data: §
 AccountName=a;AccountKey=§;EndpointSuffix=example.net
 deploy --token §
+gh auth login --with-token <<< "§"
 deploy --api-key=§
 gh secret set DEPLOY_TOKEN --body "§"
 vault login §
@@ -277,6 +284,7 @@ The password is incorrect.
 The password is stored in 1Password.
 The password is base64-encoded.
 Password reset emails are not sent (see bd-a1b2).
+The password requirements differ.
 Token: refresh it before it expires.
 The token is refreshed by the key service
 Add Bearer authentication and Basic authentication

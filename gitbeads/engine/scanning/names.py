@@ -54,10 +54,12 @@ _LINK = r"""(?x)
         (?: := | => | [=!]==? | [?|]{0,2}= | :-? (?!:) | <- ) (?:\*\*)? [ \t]{0,40}+
         (?: [|>]-? \r?\n [ \t]{1,40}+
           | \r?\n [ \t]{0,40}+ (?=\S{8,300}+[ \t]*(?:\n|\Z))(?!\S*[:=]) )? )
-  | (?P<element> ["']? > (?:<!\[CDATA\[)? (?=[^<\n]{1,300}+<) )
+  | (?P<element> ["']? (?: [ ][\w:]{1,40}+="[^"\n]{0,200}+" ){0,3} >
+        (?:<!\[CDATA\[)? (?=[^<\n]{1,300}+<) )
+  | (?P<listed> </key> \s{0,40}+ <string> )
   | (?P<passed> (?: \\?["'] , [ ]? | \( | ["']? [\])]? [ ] (?:\|\||\?\?|or) [ ] ) (?=\\?["']) )
-  | (?P<told> (?: [ ] (?i:for|of|on|to) (?:[ ]\S{1,60}+){1,4}? )?
-        (?: [ ] (?:is|was|to|=) (?:[ ](?:now|still|set[ ]to))? :? | : | 's ) [ ] )
+  | (?P<told> (?: [ ] (?i:for|of|on|to) (?:[ ]\S{1,60}(?![^\s:])){1,4}? )?
+        (?: [ ] (?:is|was|to|=|-|<<<) (?:[ ](?:now|still|set[ ]to))? :? | : | 's ) [ ] )
   | (?P<next> [ \t]{1,40}+ (?:\|[ ]{1,40}+)? )
 """
 
@@ -133,7 +135,7 @@ def _value_of(text: Text, start: int, end: int, kind: str) -> Finding:
 def _linked_value(text: Text, start: int, link: Match[str], kind: str) -> Finding:
     name, nothing = text.whole[start : link.start()], (start, start, NO)
     value, form = values.read(text, link.end()), link.lastgroup
-    if form == "element":
+    if form in ("element", "listed"):
         content = text.line_after(link.end(), 300).partition("<")[0].removesuffix("]]>")
         value = Value(link.end(), content.strip(), is_quoted=True)
     if len(value.text) < 4:
@@ -145,7 +147,7 @@ def _linked_value(text: Text, start: int, link: Match[str], kind: str) -> Findin
         return nothing
     # Alone, these are as often a verb, the outcome of a test, or the name of a thing.
     is_vague = name.lower() in ("pass", "pwd", "secret", "auth", "credentials", "token")
-    if form in ("assigned", "paired", "element"):
+    if form in ("assigned", "paired", "element", "listed"):
         if name == "PASS" and link[0].startswith(":"):
             return nothing
         is_literal = _is_literal(text, before, name, link[0], value, is_vague)
@@ -158,9 +160,18 @@ def _linked_value(text: Text, start: int, link: Match[str], kind: str) -> Findin
         return found
     if name.startswith("-") or (form == "next" and name.lower() in ("requirepass", "masterauth")):
         return values.finding(text, value, kind, is_literal=value.is_quoted or _is_long(value))
+    if form == "passed" and _is_put(text, before, value):
+        first, last, sureness = values.finding(text, value, kind, is_literal=True)
+        return first, last, sureness if _is_mixed(value.text) else min(sureness, DOUBTFUL)
     if (form == "passed" and not _is_mixed(value.text)) or (is_vague and link[0] == " to "):
         return nothing
     return _in_words(text, name, form == "next", value, kind, is_vague)
+
+
+def _is_put(text: Text, before: str, value: Value) -> bool:
+    """Whether a call sets the name to the value, as `props.put("password", "...")` does."""
+    is_setter = pattern(r"""(?i)(?:put|set|add|define)\w{0,12}\(["']$""").search(before)
+    return bool(is_setter) and text.whole.startswith(")", value.end + 1)
 
 
 def _is_an_id(name: str, value: str) -> bool:
@@ -182,7 +193,8 @@ def _is_literal(
         return not after.startswith((",", ")"))
     is_whole_line = not before.strip(" \t-+\"'") and (not after or after.startswith(" #"))
     # In `password = hashed`, and in a field's type, a word is more likely code.
-    is_setting = value.text.islower() and "_" not in value.text
+    word = value.text[1:] if len(value.text) >= 12 else value.text
+    is_setting = word.islower() and "_" not in word
     return (name.isupper() and not after and link.startswith(":")) or (
         is_whole_line and (is_setting or value.text.isdecimal())
     )
@@ -206,7 +218,7 @@ def _in_words(
     is_mixed = _is_mixed(word)
     # Such as an issue's id, a range, a file's line, or an option.
     is_reference = pattern(r"[(#-].*|[a-z]+-[a-z\d.]{1,6}|\S+[:#]\d[\d-]*|\S+=\S+").fullmatch(word)
-    if is_reference or (is_next and " " in word) or (is_vague and " " in word):
+    if is_reference or (" " in word and (is_next or is_vague or is_mixed)):
         return value.start, value.end, NO
     if kind != PASSWORD or (is_vague and (is_next or not is_mixed)):
         is_setting = name.isupper() and "_" in name and kind != KEY

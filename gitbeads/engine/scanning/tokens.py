@@ -100,13 +100,16 @@ def _judge_unknown(text: Text, start: int, word: str) -> int:
     is_capitals = bool(pattern(r"[A-Z0-9]{20}").fullmatch(word))
     if not (is_capitals or values.is_random(word)) or values.is_stand_in(word):
         return NO
-    if (len(word) < 32 and not is_capitals) or "abcdefghijklmnopqrstuvwxyz" in word:
+    if "abcdefghijklmnopqrstuvwxyz" in word:
         return NO
     before = text.line_before(start, 60)
     if pattern(_PUBLIC).search(before) or pattern(_PUBLIC_PREFIX).match(word):
         return NO
     if before.endswith("/") or pattern(_PATH_OR_UUID).search(word):
         return NO
+    if len(word) < 32 and not is_capitals:
+        is_argument = pattern(r"(?i)\b(?:auth|login|token|secret)\b.* -\w+ $").search(before)
+        return DOUBTFUL if is_argument else NO
     if library.knows_token(word):
         return SURE
     capitals, small = (sum(map(test, word)) for test in (str.isupper, str.islower))
