@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -130,13 +131,17 @@ def test_stealth_and_back(pair, remote):
     assert sorted(remote.ids("list")) == ["x-1", "x-2"]
 
 
-def test_writers_share_the_one_lock_of_a_reftable_with_git(repo):
-    def commit():
-        for _ in range(30):
-            repo.commit()
+def test_a_write_waits_while_git_has_the_one_lock_of_a_reftable(world, repo):
+    (lock := repo.path / ".git/reftable/tables.list.lock").touch()
+    (trace := world.path / "trace").touch()
 
-    at_once([commit, *(partial(repo.beads, "create", f"Issue {n}") for n in range(6))])
-    assert len(repo.ids("list")) == 6
+    def release():
+        eventually(lambda: "update-ref" in trace.read_text())
+        time.sleep(1)
+        lock.unlink()
+
+    at_once([release, partial(repo.beads, "create", "One", env={"GIT_TRACE": str(trace)})])
+    assert len(repo.ids("list")) == 1
 
 
 @pytest.mark.parametrize("defaults", ["environment", "old"], indirect=True)

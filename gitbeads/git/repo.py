@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 #: How long a change to the user's or the system's config may go unseen by a running program.
 _CONFIG_SECONDS = 1.0
+#: A reftable has one lock for all refs, for which git would wait only a tenth of a second.
+_REFTABLE_PATIENCE = ("-c", "reftable.lockTimeout=10000")
 _UNUSUAL = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_CEILING_DIRECTORIES")
 
 
@@ -151,7 +153,8 @@ class Repo:
         return full if inside.startswith(".git/") else inside
 
     def arguments(self, *args: str) -> list[str]:
-        return [f"--git-dir={self.git_dir}", *args]
+        patience = _REFTABLE_PATIENCE if self._asks_git() else ()
+        return [f"--git-dir={self.git_dir}", *patience, *args]
 
     def try_git(
         self, *args: str, stdin: bytes = b"", offline: bool = False
