@@ -46,8 +46,8 @@ def issue(uid, record):
 
 def main(ref="refs/beads/main"):
     meta = cbor2.loads(git("cat-file", "blob", f"{ref}:meta"))
-    if (meta["format"], meta["version"]) != ("gitbeads", 1):
-        sys.exit(f"{ref} is not version 1 of the gitbeads format")
+    if meta["format"] != "gitbeads":  # a later version may be read, though not written
+        sys.exit(f"{ref} is not in the gitbeads format")
     for uid, data in blobs(ref):
         try:
             record = cbor2.loads(data)

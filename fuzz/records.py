@@ -92,7 +92,7 @@ def _reversed(value):
 
 def _meta(parsed):
     epoch = parsed.epoch + 1
-    assert meta.parse(meta.with_epoch(parsed, epoch))[:2] == (parsed.version, epoch)
+    assert meta.parse(meta.changed(parsed, epoch=epoch))[:2] == (parsed.version, epoch)
 
 
 def _tree(tree, id_bytes):

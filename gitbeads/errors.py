@@ -150,6 +150,16 @@ class NoRemote(BeadsError):
     code = "no_remote"
 
 
+class OtherProject(NoRemote):
+    """The remote has the issues of another project, and nobody asked to join the two."""
+
+
+class CredentialHeld(BeadsError):
+    """What was to leave the clone holds what looks like a credential."""
+
+    code = "credential_held"
+
+
 class RemoteUnreachable(BeadsError):
     """The remote did not answer. The work is safe in this clone."""
 

@@ -11,6 +11,8 @@ from servers import HttpRemote
 from support import ROOT, World, run, script
 from web_support import chromium
 
+from gitbeads.git import state
+from gitbeads.git.repo import Repo
 from gitbeads.model import times
 
 settings.register_profile(
@@ -74,7 +76,12 @@ def sealed(tmp_path_factory):
 
 @pytest.fixture
 def world(tmp_path):
-    return World(tmp_path)
+    yield World(tmp_path)
+    folders = [*tmp_path.glob("*/.git/beads"), *tmp_path.glob("*.git/beads")]
+    folders = [f for f in folders if f.parent.parent.name != "old"]  # an earlier release's clone
+    found = [path for folder in folders for path in state.strays(Repo(str(folder.parent), None))]
+    # A background process may still be writing a draft.
+    assert [path for path in found if not path.endswith(".tmp")] == [], "git/state.py lacks these"
 
 
 @pytest.fixture

@@ -36,6 +36,7 @@ def run(cwd, *command, stdin="", env=None, code=0, timeout=120):
     )
     done.stdout, done.stderr = (s.decode(errors="replace") for s in (done.stdout, done.stderr))
     assert "Traceback" not in done.stderr, done.stderr
+    assert "RuntimeWarning" not in done.stderr, done.stderr
     assert code is None or done.returncode == code, (command, done.stdout, done.stderr)
     return done
 

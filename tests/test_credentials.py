@@ -25,32 +25,32 @@ def clone(tmp_path_factory):
     return Repo.find(str(folder))
 
 
-def test_every_shape_is_found_and_redacted(clone):
+def test_every_shape_is_found_and_redacted():
     missed = [
         text
         for text, secret in SHAPES
-        if secret in credentials.redact(clone, text)
-        or not credentials.is_in(clone, text)
-        or not any(secret in found for found in credentials.found_in(clone, text))
+        if secret in credentials.redact(text)
+        or not credentials.is_in(text)
+        or not any(secret in found for found in credentials.found_in(text))
     ]
     assert missed == []
 
 
-def test_what_is_found_is_the_secret_alone(clone):
+def test_what_is_found_is_the_secret_alone():
     text = "mysql -pTulip7meadow shop; curl 'https://a.example/?password=Fern8hollow&b=1'\n" * 2
-    assert credentials.found_in(clone, text) == ["Tulip7meadow", "Fern8hollow"]
-    assert credentials.redact(clone, text).startswith("mysql -p[redacted] shop; curl")
+    assert credentials.found_in(text) == ["Tulip7meadow", "Fern8hollow"]
+    assert credentials.redact(text).startswith("mysql -p[redacted] shop; curl")
 
 
-def test_harmless_text_is_left_alone(clone):
-    assert [text for text in HARMLESS if credentials.redact(clone, text) != text] == []
-    assert credentials.found_in(clone, "\n".join(HARMLESS)) == []
+def test_harmless_text_is_left_alone():
+    assert [text for text in HARMLESS if credentials.redact(text) != text] == []
+    assert credentials.found_in("\n".join(HARMLESS)) == []
 
 
 @pytest.mark.parametrize("text", DOUBTFUL)
-def test_a_doubtful_value_is_redacted_but_holds_nothing_back(clone, text):
-    assert credentials.REDACTED in credentials.redact(clone, text)
-    assert not credentials.is_in(clone, text)
+def test_a_doubtful_value_is_redacted_but_holds_nothing_back(text):
+    assert credentials.REDACTED in credentials.redact(text)
+    assert not credentials.is_in(text)
 
 
 @settings(max_examples=300, deadline=None)
@@ -62,23 +62,23 @@ def test_a_doubtful_value_is_redacted_but_holds_nothing_back(clone, text):
         max_size=6,
     ).map("".join)
 )
-def test_redacting_leaves_nothing_to_find(clone, text):
-    clean = credentials.redact(clone, text)
-    assert credentials.found_in(clone, clean) == []
-    assert credentials.redact(clone, clean) == clean
-    assert all(found and found in text for found in credentials.found_in(clone, text))
+def test_redacting_leaves_nothing_to_find(text):
+    clean = credentials.redact(text)
+    assert credentials.found_in(clean) == []
+    assert credentials.redact(clean) == clean
+    assert all(found and found in text for found in credentials.found_in(text))
 
 
-def test_a_secret_is_found_anywhere_in_a_long_text(clone):
+def test_a_secret_is_found_anywhere_in_a_long_text():
     filler = "Ünïcödé İ words of no interest. " * 10_000
     long_token = "aB3" * 2000
     text = f"{filler}\nPASSWORD=Tulip7meadow {filler} API_KEY={long_token} {filler}"
-    assert credentials.found_in(clone, text) == ["Tulip7meadow", long_token]
+    assert credentials.found_in(text) == ["Tulip7meadow", long_token]
 
 
-def test_a_vendors_prefix_inside_an_encoded_file_holds_nothing_back(clone):
+def test_a_vendors_prefix_inside_an_encoded_file_holds_nothing_back():
     noise = "Kq3Zx8Vb1Nm7Lp0Rt5Yw2Hd9" * 2
-    assert credentials.found_in(clone, f"{noise}+AI" + f"za{noise}") == []
+    assert credentials.found_in(f"{noise}+AI" + f"za{noise}") == []
 
 
 def test_a_cut_does_not_part_a_secret_from_its_name(clone):
@@ -105,9 +105,7 @@ def texts_in(value):
 
 
 @needs_data
-def test_real_issues_and_conversations_hold_nothing_back(clone):
+def test_real_issues_and_conversations_hold_nothing_back():
     paths = [DATA / "beads-1955.jsonl", *DATA.glob("conversations/*.jsonl")]
     records = [json.loads(line) for path in paths for line in path.read_bytes().splitlines()]
-    assert [
-        found for text in texts_in(records) for found in credentials.found_in(clone, text)
-    ] == []
+    assert [found for text in texts_in(records) for found in credentials.found_in(text)] == []

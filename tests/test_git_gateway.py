@@ -7,19 +7,6 @@ from support import ROOT
 SOURCE = ROOT / "gitbeads"
 #: The tour plays a user, who types git's commands.
 ALLOWED = ("git/", "cli/tour.py")
-#: These have yet to move behind the gateway.
-TEMPORARY = (
-    "claims/",
-    "engine/fetched.py",
-    "engine/remote.py",
-    "engine/remotes.py",
-    "sessions/wip",
-    "setup/purge.py",
-    "setup/stealth.py",
-    "steering/stalls.py",
-    "store/",
-    "sync/adoption.py",
-)
 
 
 def runs_git(node):
@@ -38,7 +25,7 @@ def test_nothing_outside_the_gateway_runs_git():
     found = [
         f"{name}:{node.lineno}"
         for path in sorted(SOURCE.rglob("*.py"))
-        if not (name := path.relative_to(SOURCE).as_posix()).startswith(ALLOWED + TEMPORARY)
+        if not (name := path.relative_to(SOURCE).as_posix()).startswith(ALLOWED)
         for node in ast.walk(ast.parse(path.read_text()))
         if runs_git(node)
     ]

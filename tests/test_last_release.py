@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from agent_support import Host, all_bytes
 from support import ROOT, Clone, run
 
 RELEASES = ("e1d7271", "3bd75e4")
@@ -116,7 +117,7 @@ def test_one_clone_can_be_upgraded_and_go_back(mixed):
     assert old.ids("ready", "-t", "task") == ["x-old2"]
 
 
-def test_the_last_release_hands_out_no_waiting_work_and_follows_a_purge(mixed):
+def test_the_last_release_hands_out_no_waiting_work_and_undoes_no_purge(mixed):
     old, new = mixed
     new.add("x-1", "x-2", "x-3", "x-4", description="With made-up-password")
     new.api.ask("x-1", "Which?", blocking=True)
@@ -127,12 +128,34 @@ def test_the_last_release_hands_out_no_waiting_work_and_follows_a_purge(mixed):
     old.beads("comment", "x-4", "Not pushed yet")
     new.api.purge("made-up-password")
     new.api.sync()
-    exchange(old, new)
-    issue = old.show("x-4")
+    assert "Upgrade gitbeads" in old.beads("sync", code=1).stderr
+    exchange(Clone(old.path), new)
+    issue = new.show("x-4")
     assert (issue["description"], issue["comments"][0]["text"]) == (
         "With [purged]",
         "Not pushed yet",
     )
+
+
+@pytest.mark.parametrize("source", RELEASES[1:], indirect=True)
+def test_a_purge_of_the_last_release_is_followed(mixed, world, remote):
+    old, new = mixed
+    secret = "made-up-word"
+    new.add("x-1", description=f"With {secret}", labels=secret)
+    exchange(old, new)
+    new.api.comment("x-1", f"Unpushed {secret}")
+    Host(new).prompt(f"Prompted {secret}")
+    (new.path / "draft").write_text(f"Saved {secret}")
+    new.api.save_snapshot()
+    (new.path / "draft").unlink()
+    old.beads("purge", "--yes", stdin=secret)
+    exchange(old, new)
+    assert [comment["text"] for comment in old.show("x-1")["comments"]] == ["Unpushed [purged]"]
+    Host(later := world.clone(remote, "later")).prompt(f"Again {secret}")
+    later.api.snapshots()
+    for repo in (new, later, remote):
+        repo.git("gc", "--quiet", "--prune=now")
+        assert secret.encode() not in all_bytes(repo)
 
 
 @pytest.mark.parametrize("source", RELEASES[1:], indirect=True)

@@ -11,7 +11,6 @@ from gitbeads.model import times
 
 TEXT = "One.\n\nTwo.\n\nThree."
 SECRET, OTHER = "made-up-password-one", "made-up-password-two"
-TOKEN = "ghp_" + "a1B2" * 9
 
 
 def holds(clone, secret):
@@ -104,18 +103,6 @@ def test_two_purges_and_a_stale_clone(pair, world, remote, first):
     assert not [
         (c.path.name, s) for c in (a, b, stale, remote) for s in (SECRET, OTHER) if holds(c, s)
     ]
-
-
-def test_a_credential_is_warned_of_and_held_back(pair, remote):
-    a, _ = pair
-    before = remote.tip
-    assert "purge" in a.beads("comment", "x-1", f"Use {TOKEN}").stderr
-    assert "nothing was pushed" in a.beads("up").stdout
-    a.beads("sync", env={"BEADS_BACKGROUND": "1"})
-    assert remote.tip == before
-    assert a.beads("comment", "x-1", "The token is refreshed by the key service").stderr == ""
-    a.beads("sync")
-    assert remote.tip == a.tip
 
 
 def test_doctor_names_and_repairs_wrong_records(repo):

@@ -6,7 +6,17 @@ import statistics
 
 import pytest
 from agent_support import ASKED, Host, all_bytes, said, section
-from support import BEADS, DATA, ROOT, Clone, bound_by_permissions, eventually, needs_data, run
+from support import (
+    BEADS,
+    DATA,
+    ROOT,
+    Clone,
+    bound_by_permissions,
+    eventually,
+    needs_data,
+    run,
+    sync,
+)
 
 from gitbeads.engine import credentials
 from gitbeads.git.repo import Repo
@@ -150,14 +160,14 @@ SECRETS = [
     ids=range(10),
 )
 def test_credentials_are_found(repo, text):
-    clean = credentials.redact(Repo.find(repo.path), text)
+    clean = credentials.redact(text)
     assert "[redacted]" in clean
     assert not [secret for secret in SECRETS if secret[-8:] in clean]
 
 
 def test_ordinary_text_is_no_credential(repo):
     text = f"git show {'0123abcd' * 5}; token = next_token(); password: $PASS; https://a.b/c@d"
-    assert credentials.redact(Repo.find(repo.path), text) == text
+    assert credentials.redact(text) == text
 
 
 @pytest.mark.slow
@@ -192,11 +202,11 @@ def test_one_setting_turns_it_off_and_purge_and_uninstall_cover_it(repo):
     host.prompt("A prompt that nobody keeps")
     host.stop()
     assert not [text for text in (ASKED, "nobody keeps") if text.encode() in all_bytes(repo)]
-    assert repo.api.snapshots() == []
+    assert len(repo.api.snapshots()) == 1
     repo.api.set_setting("record.enabled", None)
     host.prompt(ASKED)
     host.stop()
-    repo.beads("uninstall")
+    repo.beads("uninstall", "--snapshots")
     assert not [text for text in (ASKED, "blue-giraffe") if text.encode() in all_bytes(repo)]
 
 
@@ -260,13 +270,15 @@ def test_turning_either_setting_off_withdraws_what_was_shared(pair, remote, key)
 
 
 @pytest.mark.slow
-def test_a_purge_names_recordings_and_holds_in_a_later_clone(world, pair, remote):
-    a, _ = pair
+def test_a_purge_names_recordings_and_holds_in_a_clone_that_had_the_secret(pair):
+    a, b = pair
     Host(a).prompt("The word is blue-giraffe")
     assert a.api.purge("blue-giraffe", dry_run=True).records == ["the recording of s-1"]
+    a.api.comment("x-1", "blue-giraffe")
+    sync(a, b)
     a.api.purge("blue-giraffe")
-    a.api.sync()
-    (host := Host(world.clone(remote, "later"), session="s-2")).prompt("Is it blue-giraffe?")
+    sync(a, b)
+    (host := Host(b, session="s-2")).prompt("Is it blue-giraffe?")
     assert said(host.compacted()) == ["User: Is it [purged]?"]
 
 

@@ -9,23 +9,6 @@ import pytest
 SOURCE = Path(__file__).parent.parent / "gitbeads"
 #: It reads bd's own database.
 OTHER_DATABASES = ("migration/stores.py",)
-#: Files whose SQL has yet to move. This list only shrinks.
-NOT_YET_MOVED = (
-    "engine/refresh.py",
-    "engine/transaction.py",
-    "engine/workspace.py",
-    "engine/writer.py",
-    "history/log.py",
-    "sessions/activity.py",
-    "sessions/checkpoints.py",
-    "setup/doctor.py",
-    "setup/git_events.py",
-    "setup/init.py",
-    "setup/up.py",
-    "sync/exchange.py",
-    "sync/projects.py",
-    "sync/provisional.py",
-)
 METHODS = {"execute", "executemany", "executescript", "cursor", "where"}
 STATEMENT = re.compile(
     r"\bSELECT\b.*\bFROM\b|\b(INSERT|REPLACE) INTO\b|\bUPDATE \w+ SET\b|\bDELETE FROM\b"
@@ -58,7 +41,7 @@ def test_no_sql_lies_outside_the_index():
         name: lines
         for path in SOURCE.rglob("*.py")
         if not (name := path.relative_to(SOURCE).as_posix()).startswith("index/")
-        and name not in (*OTHER_DATABASES, *NOT_YET_MOVED)
+        and name not in OTHER_DATABASES
         and (lines := lines_with_sql(path.read_text()))
     }
     assert found == {}

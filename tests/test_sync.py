@@ -288,7 +288,7 @@ def test_unknown_keys_and_files_survive_edits_and_merges(pair):
 
 def test_a_newer_format_is_read_but_never_written(pair, remote):
     a, _ = pair
-    remote.write_blobs({"meta": {"format": "gitbeads", "version": 2, "epoch": 0}})
+    remote.write_blobs({"meta": {"format": "gitbeads", "version": 3, "epoch": 0}})
     theirs = remote.tip
     a.add("x-2")
     assert "Upgrade" in a.error("sync")["hint"]

@@ -4,10 +4,17 @@ import pytest
 from agent_support import all_bytes
 from snapshot_support import commit_all, encrypt, lines, read, save_and_wipe, status, write
 
+from gitbeads.engine import door
 from gitbeads.sessions.snapshots import purged, purging, sharing
 
 TOKEN = "ghp_" + "a1B2" * 9
 SECRET = 'plain "zebras"\nonly'
+
+
+def purge_shared(clone, clean):
+    """On the remote alone, as a purge does whose issues have not arrived yet."""
+    space = clone.api._space
+    return purging.purge_shared(space, door.choose(space), clean)
 
 
 def clean(content):
@@ -110,7 +117,7 @@ def test_a_teammates_purge_reaches_the_remote_and_then_the_owner(pair, sharer, r
     share(sharer)
     space = sharer.api._space
     assert purging.purged_by_others(space) == []
-    assert len(purging.purge_shared(b.api._space, str(remote.path), clean)) == 1
+    assert len(purge_shared(b, clean)) == 1
     assert b"a day of work" not in all_bytes(b)
 
     write(sharer, "work", "two days of work")
@@ -155,7 +162,7 @@ def test_with_sha256_and_reftable(world, new_git, monkeypatch):
     a.api.set_setting("wip.share", "true")
     write(a, "f", lines(l5="saved", l15=SECRET))
     share(a)
-    assert purging.purge_shared(a.api._space, str(remote.path), clean)
+    assert purge_shared(a, clean)
     assert purging.purged_by_others(a.api._space) == [SECRET]
     assert purging.rewrite(a.api._space.repo, clean)
     fresh = another_clone_of_a(world, remote)

@@ -41,20 +41,24 @@ class Base:
     ) -> None:
         self.notices: list[str] = []
         self._path = None if path is None else os.path.abspath(path)
-        self._space = Workspace(
-            Repo.find(None if path is None else os.fspath(path)),
-            actor=actor,
-            session=session,
-            at=at,
-            branch=branch,
-            interactive=interactive,
-            read_only=read_only,
-            notify=on_notice or self.notices.append,
-            progress=on_progress,
+        repo = Repo.find(None if path is None else os.fspath(path))
+        self._wiring = Wiring(
+            lambda triggers: Workspace(
+                repo,
+                triggers,
+                actor=actor,
+                session=session,
+                at=at,
+                branch=branch,
+                interactive=interactive,
+                read_only=read_only,
+                notify=on_notice or self.notices.append,
+                progress=on_progress,
+            )
         )
+        self._space = self._wiring.space
         #: The folder that the tracker was opened in.
         self._folder = self._path or os.getcwd()
-        self._wiring = Wiring(self._space)
 
 
 def operation(method: Method) -> Method:

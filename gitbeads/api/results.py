@@ -56,13 +56,13 @@ from gitbeads.setup.doctor import Finding
 from gitbeads.setup.git_hooks import HooksReport
 from gitbeads.setup.host_install import HostReport
 from gitbeads.setup.init import InitReport
-from gitbeads.setup.purge import PurgeReport
 from gitbeads.setup.uninstall import UninstallReport
 from gitbeads.setup.up import UpReport
 from gitbeads.steering.plans import Plan
 from gitbeads.store.contests import Conflict
 from gitbeads.sync.branches import Branch
-from gitbeads.sync.exchange import SyncReport
+from gitbeads.sync.epochs import PurgeReport
+from gitbeads.sync.report import SyncReport
 
 __all__ = [
     "AgentDigest",

@@ -69,14 +69,17 @@ class SettingUp(Base):
         return purge(self._space, secret, dry_run=dry_run)
 
     @operation
-    def uninstall(self, *, data: bool = False, force: bool = False) -> types.UninstallReport:
+    def uninstall(
+        self, *, data: bool = False, force: bool = False, snapshots: bool = False
+    ) -> types.UninstallReport:
         """Take out our hooks, config and files; with `data`, this clone's issues too.
 
-        Issues that no remote has are deleted only with `force`.
+        Issues that no remote has are deleted only with `force`, and snapshots of uncommitted work
+        only with `snapshots`.
         """
         from gitbeads.setup.uninstall import uninstall
 
-        return uninstall(self._space, data=data, force=force)
+        return uninstall(self._space, data=data, force=force, snapshots=snapshots)
 
     @operation
     def settings(self) -> dict[str, str]:

@@ -11,27 +11,40 @@ from gitbeads.api.base import Base, operation
 class Syncing(Base):
     @operation
     def sync(
-        self, remote: str | None = None, *, pull: bool = True, push: bool = True
+        self,
+        remote: str | None = None,
+        *,
+        pull: bool = True,
+        push: bool = True,
+        join: bool = False,
+        allow: Sequence[str] = (),
     ) -> types.SyncReport:
-        """Exchange changes with a remote: by default, the one that `init` recorded."""
+        """Exchange changes with a remote: by default, the one that `init` recorded.
+
+        `join` merges with another project's issues, if it has those. `allow` names the records that
+        may leave although they seem to hold a credential.
+        """
+        from gitbeads.model.fields import listed
         from gitbeads.sync.exchange import sync
 
-        if push and not remote:
-            self._wiring.share_snapshots()
-        return sync(self._space, remote, pull=pull, push=push)
+        return sync(self._space, remote, pull=pull, push=push, join=join, allow=listed(allow))
 
     def wait_to_sync(self) -> bool:
-        """For a sync in the background: wait for writes to pause. False if it is to be left out."""
+        """For a sync in the background: wait for writes to pause. It then returns True."""
         from gitbeads.engine.background import wait_out_debounce
 
-        return wait_out_debounce(self._space)
+        wait_out_debounce(self._space)
+        return True
 
     @operation
-    def mirror(self, *remotes: str) -> list[types.SyncReport]:
+    def mirror(
+        self, *remotes: str, join: bool = False, allow: Sequence[str] = (), dry_run: bool = False
+    ) -> list[types.SyncReport]:
         """Bring remotes, by name or URL, to one state. One that fails has its `error` set."""
-        from gitbeads.sync.exchange import mirror
+        from gitbeads.model.fields import listed
+        from gitbeads.sync.mirroring import mirror
 
-        return mirror(self._space, remotes)
+        return mirror(self._space, remotes, join=join, allow=listed(allow), dry_run=dry_run)
 
     def remotes(self) -> list[str]:
         """The names of git's remotes."""
@@ -135,11 +148,15 @@ class Syncing(Base):
         push: bool = True,
         dry_run: bool = False,
         full: bool = False,
+        allow: Sequence[str] = (),
     ) -> types.GitHubReport:
         """Exchange changes with OWNER/NAME on GitHub. Of our issues, only `publish` are added.
 
-        `full` reads every issue again.
+        `full` reads every issue again. `allow` is as for `sync`.
         """
+        from gitbeads.engine import door
         from gitbeads.github.sync import sync
+        from gitbeads.model.fields import listed
 
-        return sync(self._space, repo, publish=publish, push=push, dry_run=dry_run, full=full)
+        with door.told(self._space, allow=listed(allow)):
+            return sync(self._space, repo, publish=publish, push=push, dry_run=dry_run, full=full)

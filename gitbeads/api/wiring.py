@@ -6,32 +6,31 @@ import os
 
 from gitbeads.engine import keys
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError
+from gitbeads.git import state
 from gitbeads.index.database import Database
 from gitbeads.index.outside import Held
 from gitbeads.store.layout import MAIN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.engine.transaction import Transaction
+    from collections.abc import Callable
+
+    from gitbeads.engine.triggers import Committed
 
 
 class Wiring:
-    def __init__(self, space: Workspace) -> None:
-        self._space = space
+    """The engine's `Triggers`, with the workspace that is given them."""
+
+    def __init__(self, open: Callable[[Wiring], Workspace]) -> None:
+        self.space = open(self)
         #: Other projects, by name, beside those in the settings.
         self.projects: dict[str, Workspace] = {}
-        space.after_commit = self._after_commit
-        space.after_write = self._after_write
-        space.after_activity = self._write_memory_files
-        space.after_purge = self._after_purge
-        space.held_from_outside = self._held_from_outside
 
-    def _after_commit(self, db: Database) -> None:
+    def after_commit(self, db: Database) -> None:
         """Under the lock: the files that repeat the issues."""
         from gitbeads.sessions import memory_paths
 
-        space = self._space
+        space = self.space
         memory_paths.publish(space.repo, db)
         if space.repo.setting(keys.EXPORT):
             from gitbeads.formats.exporting import refresh_export
@@ -46,13 +45,15 @@ class Wiring:
 
             project.wake_viewers(space.repo)
 
-    def _after_write(self, transaction: Transaction) -> None:
+    def after_write(self, transaction: Committed) -> None:
         """Outside the lock: the session's own record, and warnings that take a read."""
-        space = self._space
+        space = self.space
         if transaction.changed and not transaction.automatic:
             from gitbeads.sessions import activity
 
-            activity.record(space, transaction.steps, transaction.tips[MAIN], transaction.renewed)
+            activity.record(
+                space, transaction.shared_steps, transaction.tips[MAIN], transaction.renewed
+            )
             if transaction.is_awaited and space.repo.enabled(keys.TRAIL_PUSH, default=True):
                 from gitbeads.engine import background
 
@@ -69,34 +70,29 @@ class Wiring:
 
             duplicates.warn(space, transaction.created[0])
 
-    def _after_purge(self) -> None:
+    def after_purge(self) -> None:
         from gitbeads.setup.purge import clean_up
 
-        clean_up(self._space)
+        if changed := clean_up(self.space):
+            self.space.notify(
+                f"a purged secret was taken out of the snapshots {', '.join(changed)}"
+            )
 
-    def _write_memory_files(self) -> None:
-        if self._space.repo.setting(keys.MEMORY):
+    def after_activity(self) -> None:
+        if self.space.repo.setting(keys.MEMORY):
             from gitbeads.sessions.markdown import write_files
 
-            write_files(self._space)
+            write_files(self.space)
 
-    def share_snapshots(self) -> None:
-        """Before a sync. A failure here must not keep the issues back."""
-        space = self._space
-        if not os.path.isdir(space.repo.wip_dir):
-            return
-        from gitbeads.engine import remotes
-        from gitbeads.sessions.snapshots import sharing
+    def after_sync(self, remote: str, *, share: bool) -> int:
+        repo = self.space.repo
+        if not any(os.path.isdir(entry.path(repo)) for entry in (state.SNAPSHOTS, state.PURGED)):
+            return 0
+        from gitbeads.setup import shared_snapshots
 
-        space.prepare()
-        if remotes.has_moved(space):
-            return
-        try:
-            sharing.push(space)
-        except BeadsError as error:
-            space.notify(f"snapshots were not shared: {error.message}")
+        return shared_snapshots.exchange(self.space, remote, share=share)
 
-    def _held_from_outside(self, db: Database) -> Held:
+    def held_from_outside(self, db: Database) -> Held:
         from gitbeads.sync.projects import held_from_outside
 
-        return held_from_outside(self._space, self.projects, db)
+        return held_from_outside(self.space, self.projects, db)

@@ -13,13 +13,14 @@ from contextlib import contextmanager, suppress
 
 from gitbeads.claims.request import Request
 from gitbeads.engine.workspace import Workspace
+from gitbeads.git import state
 from gitbeads.git.lock import try_lock
 from gitbeads.git.repo import read_text
 from gitbeads.model.types import Document
 
 
 def _path(space: Workspace, key: str, ending: str) -> str:
-    return os.path.join(space.repo.state_dir, "claim-queue", key + ending)
+    return os.path.join(state.CLAIM_QUEUE.path(space.repo), key + ending)
 
 
 @contextmanager

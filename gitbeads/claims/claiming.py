@@ -26,7 +26,7 @@ from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
 from gitbeads.planning import foundations
 from gitbeads.sessions import activity
-from gitbeads.store.layout import ISSUES, MAIN
+from gitbeads.store.layout import EPHEMERAL, ISSUES, MAIN
 
 if TYPE_CHECKING:
     from gitbeads.model.arguments import Filters
@@ -66,7 +66,7 @@ def _claim(space: Workspace, request: Request, local: bool) -> list[Issue]:
     outcome = None
     if not (local or space.transaction):
         space.prepare()
-        if remotes.recorded(space):
+        if remotes.recorded(space) and not _names_ephemeral(space, request):
             from gitbeads.claims.confirming import on_remote
 
             outcome = on_remote(space, request, _grant)
@@ -80,6 +80,15 @@ def _claim(space: Workspace, request: Request, local: bool) -> list[Issue]:
         steps = [(one["uid"], f"Claim {one['data']['id']}") for one in outcome["granted"]]
         activity.record(space, steps, space.tips().get(MAIN))
     return [_claimed(space, granted) for granted in outcome["granted"]]
+
+
+def _names_ephemeral(space: Workspace, request: Request) -> bool:
+    """No remote can decide a claim on an issue that it never has."""
+    return EPHEMERAL in space.tips() and space.write(
+        lambda transaction: any(
+            transaction.stays_here(Edit.of(transaction, id).uid) for id in request.ids
+        )
+    )
 
 
 def _claimed(space: Workspace, granted: Document) -> Issue:
@@ -105,7 +114,7 @@ def _grant(transaction: Transaction, request: Request, confirmed: bool) -> Docum
 def _grant_one(edit: Edit, request: Request, confirmed: bool) -> Document:
     earlier = [c.session for c in claims(edit.draft.record) if c.session != request.session]
     was_begun = bool(edit.draft.get("started_at"))
-    _take(edit, request, confirmed)
+    _take(edit, request, confirmed or edit.transaction.stays_here(edit.uid))
     n = edit.save(f"Claim {edit.name}: {edit.draft.get('title')}")
     edit.transaction.index.settle()
     [issue] = documents.load(edit.db, [n])
@@ -178,11 +187,11 @@ def release(
         return edit.saved(f"Release {edit.name}"), bool(held and held.confirmed)
 
     issue, was_confirmed = space.write(work)
-    if was_confirmed and not (local or space.transaction or space.repo.is_stealthy):
+    if was_confirmed and not (local or space.transaction) and remotes.default_name(space):
         from gitbeads.sync.exchange import sync
 
         try:
-            sync(space, None, pull=True, push=True)
+            sync(space)
         except BeadsError as error:
             space.notify(f"{error.message}. Others will see the release after the next sync")
         # This clone may have been behind, and have taken a claim for lapsed that was renewed.

@@ -8,7 +8,7 @@ from gitbeads.claims import claim_queue
 from gitbeads.claims.request import Request
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, RemoteRefused, RemoteUnreachable
+from gitbeads.errors import BeadsError, CredentialHeld, RemoteRefused, RemoteUnreachable
 from gitbeads.git.lock import write_lock
 from gitbeads.model.types import Document
 
@@ -37,15 +37,18 @@ def on_remote(
     with claim_queue.waiting(space, request), write_lock(space.repo, "claim.lock"):
         if outcome := claim_queue.answer(space, request.key):
             return outcome
-        from gitbeads.engine.remote import choose_remote
+        from gitbeads.engine import door
         from gitbeads.sync.exchange import Exchange
 
         try:
-            Exchange(space, choose_remote(space, None)).run(proposal=grant_all)
+            Exchange(space, door.choose(space)).run(proposal=grant_all)
         except (RemoteUnreachable, RemoteRefused) as error:
             space.notify(
                 f"{error.message}. The claim is provisional; `git beads sync` will say if it held"
             )
+            return None
+        except CredentialHeld as error:
+            space.notify(f"the claim is provisional: {error.message}. {error.hint}")
             return None
         for key, outcome in outcomes.items():
             claim_queue.give(space, key, outcome)

@@ -17,7 +17,7 @@ from gitbeads.store import history, layout, trees
 from gitbeads.store.join import view_of
 
 
-def tree_at(objects: Objects, when: str, tip: Oid, overlay: Oid | None = None) -> Oid:
+def tree_at(objects: Objects, when: str, tip: Oid, *overlays: Oid) -> Oid:
     """The issues at a data commit, at the time of a code commit, or at a date."""
     if commit := objects.repo.resolve(when):
         tree = objects.root(commit)
@@ -30,9 +30,8 @@ def tree_at(objects: Objects, when: str, tip: Oid, overlay: Oid | None = None) -
             )
     seconds = moment(objects.project, when)
     tree = history.as_of(objects, tip, seconds)
-    if overlay and (then := history.latest_by(objects, overlay, seconds)):
-        return view_of(objects, tree, objects.root(then))
-    return tree
+    then = (revisions.last_by(objects.repo, overlay, seconds) for overlay in overlays)
+    return view_of(objects, tree, *(objects.root(commit) for commit in then if commit))
 
 
 def moment(project: Repo, when: str) -> int:

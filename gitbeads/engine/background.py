@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from gitbeads.engine import remotes
 from gitbeads.engine.context import Context
-from gitbeads.git import process
+from gitbeads.git import process, state
 
 DEBOUNCE_SECONDS = 2.0
 #: After this long, the process that was to sync is taken for dead.
@@ -25,7 +25,7 @@ def start_sync(context: Context, *options: str, wait: float = 0) -> str:
 
     Returns the warnings and errors that it printed within `wait` seconds.
     """
-    if not remotes.recorded(context) or is_held_back(context):
+    if not remotes.recorded(context):
         return ""
     return start(context, ["sync", *options], wait)
 
@@ -57,35 +57,19 @@ def sync_soon(context: Context) -> None:
         return
     with suppress(OSError):
         with suppress(FileNotFoundError):
-            if abs(time.time() - os.stat(_file(context, "sync-soon")).st_mtime) < _PATIENCE_SECONDS:
+            if (
+                abs(time.time() - os.stat(state.SYNC_SOON.path(context.repo)).st_mtime)
+                < _PATIENCE_SECONDS
+            ):
                 return
-        open(_file(context, "sync-soon"), "w").close()
+        open(state.SYNC_SOON.path(context.repo), "w").close()
         start_sync(context, "--debounced")
 
 
-def wait_out_debounce(context: Context) -> bool:
-    """Returns whether the sync may still go ahead."""
+def wait_out_debounce(context: Context) -> None:
     time.sleep(DEBOUNCE_SECONDS)
     with suppress(OSError):
-        os.unlink(_file(context, "sync-soon"))
-    return not is_held_back(context)
-
-
-def hold_back(context: Context, on: bool) -> None:
-    """Stop the syncs that nobody asked for, or let them run again."""
-    with suppress(OSError):
-        if on:
-            open(_file(context, "held-back"), "w").close()
-        else:
-            os.unlink(_file(context, "held-back"))
-
-
-def is_held_back(context: Context) -> bool:
-    return os.path.exists(_file(context, "held-back"))
-
-
-def _file(context: Context, name: str) -> str:
-    return os.path.join(context.repo.state_dir, name)
+        os.unlink(state.SYNC_SOON.path(context.repo))
 
 
 def detach(words: Sequence[str], cwd: str, output: int, **env: str) -> subprocess.Popen[bytes]:

@@ -6,6 +6,7 @@ import os
 
 from gitbeads.engine import host_session
 from gitbeads.errors import InvalidInput, NotInitialized, ReadOnly
+from gitbeads.git import state
 from gitbeads.git.repo import Repo
 from gitbeads.index import outside
 from gitbeads.index.database import Database
@@ -16,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from gitbeads.engine.triggers import Triggers
+
 
 class Context:
     """It reads refs and settings, but no issue: that is for the `Workspace` built on it."""
@@ -23,6 +26,7 @@ class Context:
     def __init__(
         self,
         repo: Repo,
+        triggers: Triggers,
         *,
         actor: str | None = None,
         session: str | None = None,
@@ -53,15 +57,12 @@ class Context:
         self.copy_of = ""
         #: Whether to do without the records that a partial clone has yet to fetch.
         self.offline = False
-        self.index_path = os.path.join(repo.state_dir, "index.sqlite")
-        #: Called under the lock when the issues have changed. The API sets it.
-        self.after_commit: Callable[[Database], None] = lambda _db: None
-        #: Called when the session's own record has changed. The API sets it.
-        self.after_activity: Callable[[], None] = lambda: None
-        #: Called after a sync that has brought a purge. The API sets it.
-        self.after_purge: Callable[[], None] = lambda: None
-        #: Finds the rows that other projects hold up. The API sets it.
-        self.held_from_outside: Callable[[Database], outside.Held] = lambda _db: {}
+        self.index_path = state.INDEX.path(repo, ".sqlite")
+        self.triggers = triggers
+        #: While the user has said so: the keys of the remotes to join, whatever project they have.
+        self.joining: set[str] = set()
+        #: And the names of the records whose credentials may leave.
+        self.allowed: set[str] = set()
         #: The actor, where the caller named one in place of git's user.
         self.named_actor = actor or os.environ.get("BEADS_ACTOR")
 
@@ -92,9 +93,12 @@ class Context:
         return _Acting(self, actor, session)
 
     def tips(self) -> dict[str, Oid]:
-        """Main and the overlays, and the last seen state of them on each remote."""
-        refs = self.repo.data.refs(layout.SHARED, layout.TRACKING)
-        return {ref: oid for ref, oid in refs.items() if layout.is_history(_local(ref))}
+        """Main and the overlays, their last seen state on each remote, and what stays here."""
+        refs = self.repo.data.refs(layout.SHARED, layout.TRACKING, layout.LOCAL)
+        found = {ref: oid for ref, oid in refs.items() if layout.is_history(_local(ref))}
+        if found and layout.EPHEMERAL in refs:
+            found[layout.EPHEMERAL] = refs[layout.EPHEMERAL]
+        return found
 
     def own_tips(self) -> dict[str, Oid]:
         """Main and the overlays alone."""
@@ -107,11 +111,19 @@ class Context:
         ref = layout.overlay_ref(self.branch)
         return ref if ref in tips else None
 
+    def layers(self, tips: dict[str, Oid]) -> list[str]:
+        """The refs whose join is in view, main first."""
+        return [
+            ref
+            for ref in (layout.MAIN, self.overlay(tips), layout.EPHEMERAL)
+            if ref and ref in tips
+        ]
+
     def index_file(self, tips: dict[str, Oid]) -> str:
         """All worktrees share the index of main. Each has its own for an isolated branch."""
         if self.overlay(tips) is None:
             return self.index_path
-        return os.path.join(self.repo.git_dir, "beads", "index-branch.sqlite")
+        return state.BRANCH_INDEX.path(self.repo, ".sqlite")
 
     def fingerprint(self, tips: dict[str, Oid]) -> str:
         """Equal for two sets of tips that give the same view. It starts with main's."""
@@ -152,7 +164,7 @@ class Context:
         """The index, told who is asking and what other projects hold up."""
         db.actor, db.moment = lambda: self.actor, self.moment
         if outside.any_blockers(db):
-            db.outside = self.held_from_outside(db)
+            db.outside = self.triggers.held_from_outside(db)
         return db
 
 

@@ -6,7 +6,7 @@ import os
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from gitbeads.engine import remotes, session_store
+from gitbeads.engine import remotes, session_store, strangers
 from gitbeads.engine.context import Context
 from gitbeads.errors import (
     BeadsError,
@@ -15,12 +15,13 @@ from gitbeads.errors import (
     NewerFormat,
     NoRemote,
 )
+from gitbeads.git import revisions, state
 from gitbeads.git.objects import Objects
 from gitbeads.index import database
 from gitbeads.model.secrets import Secret
 from gitbeads.model.text import one_line, to_json
 from gitbeads.model.types import Oid
-from gitbeads.store import history, layout, purges
+from gitbeads.store import history, layout
 from gitbeads.store.contests import Conflict
 
 _SHOWN = 10
@@ -60,12 +61,12 @@ def join_fetched(context: Context, objects: Objects, tips: dict[str, Oid]) -> Me
         if not ref or (ours := merged.tips.get(ref)) == theirs:
             continue
         try:
-            if is_stranger(context, objects, remote, tips):
-                raise remotes.other_address(context)
+            if error := strangers.refusal(context, objects, remote, with_a_main(tips)):
+                raise error
             main = None if ref == layout.MAIN else merged.tip
             joined = history.join_commits(objects, ours, theirs, remote, context.actor, main=main)
-        except (DamagedData, LimitExceeded, NewerFormat, NoRemote) as error:
-            merged.faults[tracking] = error
+        except (DamagedData, LimitExceeded, NewerFormat, NoRemote) as fault:
+            merged.faults[tracking] = fault
             continue
         merged.tips[ref] = joined.tip
         merged.conflicts += joined.conflicts
@@ -87,26 +88,22 @@ def absorb(context: Context, objects: Objects) -> Merged:
             continue
         merged = join_fetched(context, objects, tips)
         old = merged.old_tips
-        if merged.purged:
+        if merged.purged or merged.secrets:
             note_purge(context)
-        if merged.secrets:
             session_store.scrub(context, objects, merged.secrets)
         if all(objects.publish(ref, merged.tips[ref], old.get(ref)) for ref in merged.moved):
             return merged
 
 
-def is_stranger(context: Context, objects: Objects, key: str, tips: dict[str, Oid]) -> bool:
-    """Whether the chosen remote has another address now, at which these issues are not known."""
-    if not remotes.has_moved(context) or key != layout.remote_key(remotes.recorded(context)):
-        return False
-    ours, theirs = tips.get(layout.MAIN), tips.get(layout.tracking_folder(key) + "main")
-    if ours is None or theirs is None:
-        return ours is not None
-    return not (
-        objects.repo.merge_base(ours, theirs)
-        or purges.replaced_base(objects, ours, objects.root(theirs))
-        or purges.replaced_base(objects, theirs, objects.root(ours))
+def with_a_main(tips: dict[str, Oid]) -> dict[str, Oid]:
+    """A clone that has no main yet is the project of the first remote that has one."""
+    mains = (
+        tip
+        for ref, tip in sorted(tips.items())
+        if ref.endswith("/main") and "/branches/" not in ref
     )
+    first = tips.get(layout.MAIN) or next(mains, None)
+    return tips | {layout.MAIN: first} if first else tips
 
 
 def _restore_overwritten(context: Context, objects: Objects, tips: dict[str, Oid]) -> bool:
@@ -122,7 +119,7 @@ def _restore_overwritten(context: Context, objects: Objects, tips: dict[str, Oid
 
 
 def _purge_file(context: Context) -> str:
-    return os.path.join(context.repo.state_dir, "purge-pending")
+    return state.PURGE_PENDING.path(context.repo)
 
 
 def note_purge(context: Context, *, done: bool = False) -> None:
@@ -143,7 +140,7 @@ def last_whole_tip(context: Context) -> Oid | None:
         with closing(db), suppress(*database.FAULTS):
             last = database.get_state(db, "tips").partition(" ")[0]
     commit = context.repo.data.resolve(last) if last else None
-    if commit and context.repo.data.try_git("rev-list", "--objects", "--quiet", commit).returncode:
+    if commit and not revisions.are_whole(context.repo.data, [commit]):
         return None
     return commit
 

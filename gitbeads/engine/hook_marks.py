@@ -5,26 +5,22 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
+from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.index import documents
 from gitbeads.index.database import Database
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
 
-NO_TRAILERS = "no-trailers"
-NO_OVERLAYS = "no-overlays"
-#: One line: the default branch, and a second word if an issue waits for code to reach it.
-LANDING = "landing"
-
 
 def update(repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
     """Whenever the index has changed. Where a file is missing, the hook only takes longer."""
     marks = {
-        NO_TRAILERS: documents.settings(db).get("commits.trailer") != "true",
-        NO_OVERLAYS: not any(ref.startswith(layout.BRANCHES) for ref in tips),
+        state.NO_TRAILERS: documents.settings(db).get("commits.trailer") != "true",
+        state.NO_OVERLAYS: not any(ref.startswith(layout.BRANCHES) for ref in tips),
     }
-    for name, is_wanted in marks.items():
-        path = os.path.join(repo.state_dir, name)
+    for entry, is_wanted in marks.items():
+        path = entry.path(repo)
         with suppress(OSError):
             if not is_wanted:
                 os.unlink(path)
@@ -33,8 +29,8 @@ def update(repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
 
 
 def note_landing(repo: Repo, default: str, is_awaited: bool) -> None:
-    """Whenever the code was followed."""
-    path = os.path.join(repo.state_dir, LANDING)
+    """One line: the default branch, and a second word if an issue waits for code to reach it."""
+    path = state.LANDING.path(repo)
     line = f"{default} awaited\n" if default and is_awaited else f"{default}\n"
     with suppress(OSError, UnicodeError):
         if read_text(path) != line:
@@ -43,5 +39,5 @@ def note_landing(repo: Repo, default: str, is_awaited: bool) -> None:
 
 def awaited_branch(repo: Repo) -> str:
     """The default branch, if an issue waits for code to reach it; or ""."""
-    branch, _, awaited = read_text(os.path.join(repo.state_dir, LANDING)).partition(" ")
+    branch, _, awaited = read_text(state.LANDING.path(repo)).partition(" ")
     return branch if awaited else ""

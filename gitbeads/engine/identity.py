@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 
 from gitbeads.engine.host_session import WORKTREE_SESSION
+from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text
-
-#: Beside the state folder, not in it: deleting that must not change who we are.
-TOKEN_FILE = "beads-id"
 
 
 def _token(folder: str) -> str:
     """A random name for a git directory, made on first use."""
-    path = os.path.join(folder, TOKEN_FILE)
+    path = os.path.join(folder, state.IDENTITY.name)
     if not read_text(path):
         draft = f"{path}.{os.urandom(4).hex()}"
         try:
@@ -48,7 +46,7 @@ def clone_id(repo: Repo) -> str:
 
 def is_in_use(repo: Repo) -> bool:
     """False for a clone in which no command of ours has run since `uninstall`."""
-    token = os.path.join(repo.common_dir, TOKEN_FILE)
+    token = os.path.join(repo.common_dir, state.IDENTITY.name)
     return os.path.isdir(repo.state_dir) or os.path.exists(token)
 
 

@@ -36,3 +36,8 @@ PROJECT = "beads.project."
 #: Work that was closed before then is not judged by it.
 REQUIRE = "close.require"
 REQUIRED_SINCE = "close.require.since"
+
+
+def refs_at(url: str) -> str:
+    """The key that says where a remote with no name keeps our refs."""
+    return f"beads.{url}.beadsrefs"

@@ -10,6 +10,7 @@ import zlib
 
 from gitbeads.engine.context import Context
 from gitbeads.engine.host_session import WORKTREE_SESSION
+from gitbeads.git import state
 from gitbeads.model import times
 
 _OF_WORKTREE = "w"
@@ -21,7 +22,7 @@ def is_background() -> bool:
 
 
 def _marks(context: Context) -> tuple[str, list[list[str]]]:
-    folder = os.path.join(context.repo.state_dir, "leases")
+    folder = state.LEASES.path(context.repo)
     try:
         marks = [name.split("-") for name in os.listdir(folder)]
     except OSError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from contextlib import closing, suppress
 from functools import partial
@@ -14,6 +13,7 @@ from gitbeads.engine.fetched import Merged, join_fetched, report_set_aside
 from gitbeads.errors import (
     MissingObject,
 )
+from gitbeads.git import state
 from gitbeads.git.objects import Objects
 from gitbeads.index import database, graph, queries
 from gitbeads.index.database import Database
@@ -55,9 +55,8 @@ def update_index(
 
 def discard_indexes(context: Context) -> None:
     """Main's, and every worktree's."""
-    home = glob.escape(context.repo.common_dir)
-    for folder in (home, f"{home}/worktrees/*"):
-        for path in glob.glob(f"{folder}/beads/index*.sqlite"):
+    for entry in (state.INDEX, state.BRANCH_INDEX):
+        for path in entry.existing(context.repo):
             database.discard(path)
 
 
@@ -68,8 +67,8 @@ def private_view(
     layers = _layer_trees(context, objects, merged) if merged.tips else [trees.empty(objects)]
     if context.at is not None and merged.tip:
         tips = merged.tips | merged.old_tips
-        overlay = merged.old_tips.get(context.overlay(tips) or "")
-        layers = [tree_at(objects, context.at, tips[layout.MAIN], overlay)]
+        overlays = [tips[ref] for ref in context.layers(tips)[1:] if ref in merged.old_tips]
+        layers = [tree_at(objects, context.at, tips[layout.MAIN], *overlays)]
         context.moment = (moment(context.repo, context.at) + 1) * times.SECOND - 1
     if not rebuild and (shared := database.existing(context.index_path)):
         with closing(shared), suppress(*database.FAULTS):
@@ -82,11 +81,11 @@ def private_view(
 
 
 def _layer_trees(context: Context, objects: Objects, merged: Merged) -> list[Oid]:
-    """Main's tree, and that of this branch's overlay if there is one."""
+    """Main's tree, and those of the overlays in view."""
     if merged.tip is None:
         raise next(iter(merged.faults.values()), context.not_initialized())
     layers = []
-    for ref in filter(None, (layout.MAIN, context.overlay(merged.tips))):
+    for ref in context.layers(merged.tips):
         layers.append(objects.root(merged.tips[ref]))
         if trees.read_meta(objects, layers[-1], ref).version > meta.VERSION:
             context.notify(
@@ -110,7 +109,7 @@ def _try_to_follow(
 def _follow(
     context: Context, objects: Objects, db: Database, layers: list[Oid], merged: Merged | None
 ) -> None:
-    db.execute("BEGIN IMMEDIATE")
+    db.begin_writing()
     index = Projection(db)
     old = [Oid(tree) for tree in database.get_state(db, "trees").split()]
     for uid in list(index.unpushed) if context.at is not None else []:
@@ -132,7 +131,7 @@ def _follow(
                 context.notify(warning)
         database.set_state(db, "tips", context.fingerprint(merged.tips))
     database.set_state(db, "trees", " ".join(layers))
-    db.execute("COMMIT")
+    db.commit()
 
 
 def tangles(index: Projection, shared: list[str]) -> list[str]:

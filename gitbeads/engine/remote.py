@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from gitbeads.engine import keys
+from gitbeads.engine import keys, remotes
 from gitbeads.engine.context import Context
-from gitbeads.engine.remotes import BRANCH_FOLDER, addresses, default_name, recorded, time_limit
+from gitbeads.engine.remotes import BRANCH_FOLDER, addresses, recorded, time_limit
 from gitbeads.errors import NoRemote, ReadOnly, RemoteRefused, RemoteUnreachable
 from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
 from gitbeads.git.transport import Transport, Update
-from gitbeads.model.ids import derive_uid
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
 
@@ -37,11 +38,7 @@ class Remote:
         self.name = name
         #: The name without any credentials, for messages.
         self.label = redact(name)
-        self.key = (
-            layout.remote_key(name)
-            if self.is_named
-            else "url-" + derive_uid("url", self.label)[:12]
-        )
+        self.key = remotes.key_of(repo, name)
         #: A file that `git bundle` made, which can only be fetched from.
         self.is_bundle = not self.is_named and os.path.isfile(name)
         self._timeout = time_limit(repo)
@@ -50,7 +47,11 @@ class Remote:
     @property
     def folder(self) -> str:
         """The remote's name for `refs/beads/`."""
-        return self._repo.setting(f"remote.{self.name}.beadsrefs", layout.SHARED)
+        return self._repo.setting(self._folder_key, layout.SHARED)
+
+    @property
+    def _folder_key(self) -> str:
+        return f"remote.{self.name}.beadsrefs" if self.is_named else keys.refs_at(self.label)
 
     def set_folder(self, folder: str) -> None:
         if folder != self.folder and self.had_data():
@@ -59,9 +60,7 @@ class Remote:
                 f"{self.label} already has the issues under {self.folder}, and other clones will "
                 "go on using that: make this setting in each of them too"
             )
-        self._repo.configure(
-            f"remote.{self.name}.beadsrefs", None if folder == layout.SHARED else folder
-        )
+        self._repo.configure(self._folder_key, None if folder == layout.SHARED else folder)
         if self.name == recorded(self._context):
             self.record()
 
@@ -120,7 +119,7 @@ class Remote:
         return None
 
     def push(self, updates: dict[str, Update]) -> set[str]:
-        """Send our refs. Returns those that somebody else had moved first."""
+        """Send our refs, through the door. Returns those that somebody else had moved first."""
         there = {self.folder + ref.removeprefix(layout.SHARED): ref for ref in updates}
         try:
             lost = {
@@ -142,19 +141,37 @@ class Remote:
                 return {ref for ref in updates if now[ref] != updates[ref].new}
             error.hint = "Your work is safe here. Check that you may push to it."
             if not self.folder.startswith("refs/heads/"):
+                is_chosen = self.name == remotes.default_name(self._context)
+                key = "sync.refs" if is_chosen else shlex.quote(f"remote.{self.label}.refs")
                 error.hint += (
                     " If the host accepts only branches, keep the issues under a branch name: "
-                    f"`git beads config set sync.refs {BRANCH_FOLDER}`."
+                    f"`git beads config set {key} {BRANCH_FOLDER}`."
                 )
             raise
         for ref in updates.keys() - lost:
             if self.seen(ref) != updates[ref].new:
-                self._repo.try_git("update-ref", self.tracking_ref(ref), updates[ref].new)
+                self._repo.try_set_ref(self.tracking_ref(ref), updates[ref].new)
         return lost
 
+    def forget_fetched(self) -> None:
+        self._repo.delete_refs(list(self._repo.refs(layout.tracking_folder(self.key))))
+
+    @contextmanager
+    def previewed(self) -> Iterator[dict[str, Oid]]:
+        """What a fetch would make of the tracking refs. No command takes this in."""
+        place = f"{layout.LOCAL}preview/{self.key}/"
+        try:
+            for folder in dict.fromkeys((self.folder, BRANCH_FOLDER)):
+                self.transport.fetch(f"+{folder}*:{place}*")
+                if self._repo.ref(place + "main"):
+                    break
+            found = self._repo.refs(place)
+            yield {self.tracking_ref(ref.removeprefix(place)): tip for ref, tip in found.items()}
+        finally:
+            self._repo.delete_refs(list(self._repo.refs(place)))
+
     def had_data(self) -> bool:
-        """Whether the remote was ever seen with our refs. Pruning erases any other sign of it."""
-        return os.path.exists(self._marker)
+        return remotes.had_data(self._repo, self.key)
 
     def note_data(self) -> None:
         if not self.had_data():
@@ -164,25 +181,4 @@ class Remote:
 
     @property
     def _marker(self) -> str:
-        return os.path.join(self._repo.state_dir, "seen", self.key)
-
-
-def stealth_error() -> NoRemote:
-    return NoRemote(
-        "this clone is in stealth mode, so its issues go to no remote",
-        "To share them, run `git beads init --no-stealth`.",
-    )
-
-
-def choose_remote(context: Context, name: str | None) -> Remote:
-    """The remote that the user named, or the default one."""
-    if context.repo.is_stealthy:
-        raise stealth_error()
-    name = name or default_name(context)
-    if not name:
-        raise NoRemote(
-            "there is no remote to sync with",
-            "Add one with `git remote add origin URL`, or choose one with "
-            "`git beads init --remote NAME`.",
-        )
-    return Remote(context, name)
+        return remotes.data_marker(self._repo, self.key)

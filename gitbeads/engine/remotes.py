@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 
 from gitbeads.engine import keys
 from gitbeads.engine.context import Context
-from gitbeads.errors import InvalidInput, NoRemote, RemoteUnreachable
+from gitbeads.errors import InvalidInput, RemoteUnreachable
+from gitbeads.git import state
 from gitbeads.git.addresses import redact
 from gitbeads.git.repo import Repo
 from gitbeads.model.types import Oid
@@ -61,14 +62,22 @@ def has_moved(context: Context) -> bool:
     return bool(known) and addresses(context.repo, recorded(context)) not in (known, "")
 
 
-def other_address(context: Context) -> NoRemote:
-    name = recorded(context)
-    return NoRemote(
-        f"{name} now leads to {addresses(context.repo, name)}, which does not have these issues; "
-        f"they were synced with {context.repo.setting(keys.ADDRESS)}",
-        f"Nothing was exchanged. To send them there, and merge them with any that it has, run "
-        f"`git beads init --remote {name}`.",
-    )
+def key_of(repo: Repo, name: str) -> str:
+    """What a remote, a URL or a path is called among our tracking refs."""
+    if name in repo.remotes():
+        return layout.remote_key(name)
+    from gitbeads.model.ids import derive_uid
+
+    return "url-" + derive_uid("url", redact(name))[:12]
+
+
+def data_marker(repo: Repo, key: str) -> str:
+    return os.path.join(state.SEEN.path(repo), key)
+
+
+def had_data(repo: Repo, key: str) -> bool:
+    """Whether a remote was ever seen with our refs. Pruning erases any other sign of it."""
+    return os.path.exists(data_marker(repo, key))
 
 
 def overwriting(repo: Repo) -> list[tuple[str, str]]:
@@ -83,12 +92,10 @@ def overwriting(repo: Repo) -> list[tuple[str, str]]:
 
 def forget_all(context: Context) -> None:
     """Choose no remote, and take our refspecs out of the config."""
-    import shutil
-
     repo = context.repo
     repo.configure(keys.REMOTE, None)
     repo.configure(keys.ADDRESS, None)
-    shutil.rmtree(os.path.join(repo.state_dir, "seen"), ignore_errors=True)
+    state.remove(state.SEEN.path(repo))
     for key in [f"remote.{name}.fetch" for name in repo.remotes()]:
         for refspec in list(repo.config.get(key, ())):
             if f":{layout.TRACKING}" in refspec:
@@ -128,5 +135,5 @@ def complete_fetched(context: Context) -> None:
 
 def address(repo: Repo, remote: str) -> str:
     """Where a remote is, in a form that holds in any folder."""
-    url = repo.git("remote", "get-url", "--", remote) if remote in repo.remotes() else remote
+    url = repo.remote_url(remote) if remote in repo.remotes() else remote
     return os.path.join(repo.cwd, url) if url.startswith(".") else url

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import closing, suppress
 
 from gitbeads import files
 from gitbeads.engine.context import Context
 from gitbeads.errors import MissingObject
+from gitbeads.git import state
 from gitbeads.git.objects import Objects
 from gitbeads.index import database, documents
 from gitbeads.index.database import Database
@@ -44,8 +44,7 @@ def _records(db: Database) -> list[Document]:
 def save_missing(context: Context, held: list[Document], rebuilt: Database) -> None:
     present = set(map(to_json, _records(rebuilt)))
     if lines := [line for line in map(to_json, held) if line not in present]:
-        name = f"beads-saved-{times.now() // times.SECOND}.jsonl"
-        path = os.path.join(context.repo.common_dir, name)
+        path = state.RESCUED.path(context.repo, str(times.now() // times.SECOND))
         files.replace(path, [(line + "\n").encode() for line in lines])
         context.notify(
             f"git had lost {layout.MAIN} and its objects. {count(len(lines), 'record')} that only "

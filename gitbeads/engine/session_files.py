@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from gitbeads.engine import leases
 from gitbeads.engine.context import Context
 from gitbeads.errors import BeadsError, DamagedData
+from gitbeads.git import state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import read_text
 from gitbeads.model import codec, ids, quickjson, times
@@ -22,7 +23,7 @@ def uid_of(session: str) -> Uid:
 
 
 def _folder(context: Context) -> str:
-    return os.path.join(context.repo.state_dir, "sessions")
+    return state.SESSIONS.path(context.repo)
 
 
 def local_copy(context: Context, uid: Uid) -> Record:

@@ -86,7 +86,16 @@ def _unexpired(found: dict[Uid, Record]) -> dict[Uid, Record]:
 
 def publish(context: Context, objects: Objects) -> Oid | None:
     """Join the plain copies and the remotes' refs into ours. The caller holds the write lock."""
-    refs = session_refs(context)
+    from gitbeads.engine.strangers import refusal
+
+    refs = {
+        ref: tip
+        for ref, tip in session_refs(context).items()
+        if not (
+            (place := layout.split_tracking(ref))
+            and refusal(context, objects, place[0], context.tips())
+        )
+    }
     ours = refs.get(SESSIONS_REF)
     if any(_is_newer_format(objects, commit) for commit in set(refs.values())):
         return None
@@ -144,13 +153,14 @@ def _is_newer_format(objects: Objects, commit: Oid) -> bool:
 
 def scrub(context: Context, objects: Objects, secrets: Sequence[Secret]) -> None:
     """Take secrets out of every session. The caller holds the write lock, and publishes."""
-    from gitbeads.store import purges
+    from gitbeads.store import scrubbing
 
     with write_lock(context.repo, "sessions.lock"):
         for uid, record in everything(context, objects).items():
-            clean = purges.scrubbed(record, secrets, last=True)
+            clean = scrubbing.scrubbed(record, secrets, last=True)
             draft = Draft(clean, next_time(clean, times.now()), "")
             # These quote only the start of a text, which may be part of the secret.
             draft.set("steps", None)
             draft.set("unheard", None)
+            draft.set("seen_tip", None)  # a commit of the old history
             save_copy(context, uid, draft.record)

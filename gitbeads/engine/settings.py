@@ -181,12 +181,14 @@ def lookup(key: str) -> Setting:
         return Setting(
             "", lambda url: os.path.abspath(url) if os.path.exists(url) else url, f"beads.{key}.url"
         )
+    if named := re.fullmatch(r"remote\.(.+)\.refs", key):
+        return Setting("", _check_folder, f"remote.{named[1]}.beadsrefs", layout.SHARED)
     if key in _INSTEAD:
         raise InvalidInput(f"there is no setting called {key!r}", _INSTEAD[key])
     if key not in SETTINGS:
         raise InvalidInput(
             f"there is no setting called {key!r}",
-            f"Use one of: {', '.join(SETTINGS)}, project.NAME or {CUSTOM}NAME.",
+            f"Use one of: {', '.join(SETTINGS)}, project.NAME, remote.NAME.refs or {CUSTOM}NAME.",
         )
     return SETTINGS[key]
 
@@ -203,6 +205,9 @@ def current(space: Workspace) -> dict[str, str]:
         for key, setting in SETTINGS.items()
     }
     found |= {f"project.{name}": redact(url) for name, url in other_projects(space).items()}
+    for key in space.repo.config:
+        if placed := re.fullmatch(r"(?:remote|beads)\.(.+)\.beadsrefs", key):
+            found[f"remote.{placed[1]}.refs"] = space.repo.setting(key)
     return found | {key: shared[key] for key in sorted(shared) if key.startswith(CUSTOM)}
 
 

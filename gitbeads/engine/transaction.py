@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, reduce
 
-from gitbeads.engine import hook_marks
+from gitbeads.engine import credentials, hook_marks
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.errors import LostRace
 from gitbeads.git.objects import Objects
-from gitbeads.index import database
+from gitbeads.index import database, queries
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
 from gitbeads.model import attention, displaced, limits, times
@@ -20,7 +20,7 @@ from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Oid, Record, Uid, Value
 from gitbeads.store import layout, trees
-from gitbeads.store.layout import MAIN
+from gitbeads.store.layout import EPHEMERAL, MAIN
 
 _MESSAGE_LINES = 50
 #: How many records of one commit are searched for credentials.
@@ -76,13 +76,17 @@ class Transaction:
         self.is_assuming = False
         #: (uid, summary) of what was changed; the uid is an issue's, or "".
         self.steps: list[tuple[str, str]] = []
-        #: The tree of each ref in view: main, then this branch's overlay if it has one.
+        #: The tree of each ref in view: main, this branch's overlay, and the ephemeral issues.
         self._trees = {MAIN: tree or objects.root(tips[MAIN])}
         self._target = MAIN
         if overlay := context.overlay(tips):
             self._trees[overlay] = objects.root(tips[overlay])
             state = trees.read(objects, self._trees[overlay], layout.BRANCH_STATE)
             self._target = overlay if value_of(state, "isolated") else MAIN
+        if EPHEMERAL in tips:
+            self._trees[EPHEMERAL] = objects.root(tips[EPHEMERAL])
+        #: The issues that were saved as ephemeral.
+        self._kept_here: set[str] = set()
         for ref, root in self._trees.items():
             trees.read_meta(objects, root, ref).require_writable(ref)
         self._blobs: dict[str, dict[str, Oid | None]] = {ref: {} for ref in self._trees}
@@ -147,8 +151,17 @@ class Transaction:
         if kind == layout.ISSUES and uid in self._added:
             self._save_added(uid)
         path = layout.record_path(kind, uid)
-        main, *overlay = (self._stored(ref, path) for ref in self._trees)
-        return merge(main, overlay[0]) if overlay else main
+        return reduce(merge, (self._stored(ref, path) for ref in self._trees))
+
+    def stays_here(self, uid: Uid) -> bool:
+        """Whether an issue is ephemeral, and was never anything else."""
+        path = layout.record_path(layout.ISSUES, uid)
+        is_here = EPHEMERAL in self._trees and value_of(self._stored(EPHEMERAL, path), "ephemeral")
+        return bool(is_here) and not any(self._stored(ref, path) for ref in self._shared)
+
+    @property
+    def _shared(self) -> list[str]:
+        return [ref for ref in self._trees if ref != EPHEMERAL]
 
     def _stored(self, ref: str, path: str) -> Record:
         if path in self._blobs[ref]:
@@ -173,28 +186,20 @@ class Transaction:
         displaced.settle(draft)
         if draft.actor == self.context.actor:  # and not an import's
             attention.outdate_attempts(draft)
-        if len(self.written) < _CHECKED_RECORDS:
-            self.written.append((str(draft.get("id") or f"a record of {kind}"), draft))
         path = layout.record_path(kind, uid)
-        records = {MAIN: draft.record}
-        if len(self._trees) > 1:
-            # An overlay holds only what its branch changed. Claims are everybody's business, and
-            # so is what was tried on an issue that everybody has.
-            common = ("claim/", "attempt/") if "id" in self._stored(MAIN, path) else ("claim/",)
-            records = {}
-            for key in draft.changed:
-                shared = to_main or kind not in _BRANCHING or key.startswith(common)
-                if (ref := MAIN if shared else self._target) not in records:
-                    records[ref] = self._stored(ref, path)
-                records[ref][key] = draft.record[key]
+        records = self._placed(kind, uid, draft, to_main)
         name = str(draft.get("id") or "the record")
         blobs = {
             ref: trees.add_record(self.objects, record, name) for ref, record in records.items()
         }
+        if EPHEMERAL in records:  # this transaction may have made it as an ordinary issue
+            self._kept_here.add(uid)
+            for ref in self._shared:
+                self._stage(kind, uid, ref, path, None)
+        elif len(self.written) < _CHECKED_RECORDS:
+            self.written.append((str(draft.get("id") or f"a record of {kind}"), draft))
         for ref, blob in blobs.items():
-            if self._undo is not None:
-                self._undo.append((kind, uid, ref, self._blobs[ref].get(path)))
-            self._blobs[ref][path] = blob
+            self._stage(kind, uid, ref, path, blob)
         self.index.put(kind, uid, draft.record)
         self.is_trail |= kind == layout.MEMORIES or any(
             k.startswith("attempt/") for k in draft.changed
@@ -202,6 +207,48 @@ class Transaction:
         if summary:
             self.say(summary, uid if kind == layout.ISSUES else "")
         return True
+
+    def _placed(self, kind: str, uid: Uid, draft: Draft, to_main: bool) -> dict[str, Record]:
+        """What each ref is to have of a draft."""
+        path = layout.record_path(kind, uid)
+        if kind == layout.ISSUES and draft.get("ephemeral"):
+            if not any(trees.find(self.objects, self._trees[ref], path) for ref in self._shared):
+                return {self._ephemeral_ref(): draft.record}
+            if "ephemeral" in draft.changed and draft.actor == self.context.actor:
+                self.notices.append(f"{draft.get('id')} is in the shared history, and still syncs")
+        elif kind != layout.ISSUES and uid and self.stays_here(uid):  # such as its summary
+            return {EPHEMERAL: draft.record}
+        if len(self._trees) == 1:
+            return {MAIN: draft.record}
+        # An overlay holds only what its branch changed. Claims are everybody's business, and so is
+        # what was tried on an issue that everybody has.
+        common = ("claim/", "attempt/") if "id" in self._stored(MAIN, path) else ("claim/",)
+        is_made_permanent = kind == layout.ISSUES and self.stays_here(uid)
+        records: dict[str, Record] = {}
+        for key in draft.record if is_made_permanent else draft.changed:
+            shared = to_main or kind not in _BRANCHING or key.startswith(common)
+            if (ref := MAIN if shared else self._target) not in records:
+                records[ref] = self._stored(ref, path)
+            records[ref][key] = draft.record[key]
+        return records
+
+    def _ephemeral_ref(self) -> str:
+        if EPHEMERAL not in self._trees:
+            self._trees[EPHEMERAL], self._blobs[EPHEMERAL] = self._no_ephemeral_issues(), {}
+        return EPHEMERAL
+
+    def _no_ephemeral_issues(self) -> Oid:
+        """Its state marks the tree as an overlay, which is not all that there is."""
+        state = trees.add_record(self.objects, {"isolated": (0, "", False)}, layout.BRANCH_STATE)
+        return trees.replace(self.objects, trees.empty(self.objects), {layout.BRANCH_STATE: state})
+
+    def _stage(self, kind: str, uid: Uid, ref: str, path: str, blob: Oid | None) -> None:
+        """None takes back what was staged."""
+        before = self._blobs[ref].pop(path, None)
+        if self._undo is not None:
+            self._undo.append((kind, uid, ref, before))
+        if blob:
+            self._blobs[ref][path] = blob
 
     def add(self, uid: Uid, key: str, value: Value, summary: str) -> None:
         """Set one key of an issue. Its record is saved only when it is next wanted.
@@ -217,8 +264,7 @@ class Transaction:
 
     def time_to_add(self, uid: Uid) -> int:
         """A time to show for what is added now: after all that the issue is known to have."""
-        query = "SELECT updated FROM issues WHERE uid = ?"
-        known = self.db.execute(query, (uid,)).fetchone()[0] or 0
+        known = queries.changed_at(self.db, uid)
         seen = {"updated": (known, "", None), "added": (self._last_added, "", None)}
         self._last_added = next_time(seen, times.now())
         return self._last_added
@@ -286,7 +332,14 @@ class Transaction:
             self.index.put(kind, uid, self.record(kind, uid))
 
     def say(self, summary: str, uid: str = "") -> None:
-        self.steps.append((uid, one_line(summary, 120)))
+        # The door searches records, and not the messages and sessions that quote them.
+        said = credentials.redact(summary[:1000])
+        self.steps.append((uid, one_line(said, 120)))
+
+    @property
+    def shared_steps(self) -> list[tuple[str, str]]:
+        """The steps that others may hear of."""
+        return [step for step in self.steps if step[0] not in self._kept_here]
 
     def stage(self) -> dict[str, Oid]:
         """The commits that hold the changes, by ref: the overlay's first. No ref moves."""
@@ -294,9 +347,12 @@ class Transaction:
         commits = {}
         for ref, blobs in reversed(self._blobs.items()):
             if blobs:
-                self._trees[ref] = trees.replace(self.objects, self._trees[ref], blobs)
+                actor, old = self.context.actor, self._trees[ref]
+                parent = self.tips.get(ref) or self.objects.add_commit(old, [], actor, "Start")
+                self._trees[ref] = trees.replace(self.objects, old, blobs)
+                steps = self.steps if ref == EPHEMERAL else self.shared_steps
                 commits[ref] = self.objects.add_commit(
-                    self._trees[ref], [self.tips[ref]], self.context.actor, self._message()
+                    self._trees[ref], [parent], actor, self._message(steps)
                 )
                 blobs.clear()
         return commits
@@ -306,12 +362,16 @@ class Transaction:
         commits = self.stage()
         self.index.settle()
         if not commits:
-            self.db.execute("COMMIT")
+            self.db.commit()
             return False
-        database.set_state(self.db, "trees", " ".join(self._trees.values()))
+        database.set_state(
+            self.db,
+            "trees",
+            " ".join(self._trees[ref] for ref in self.context.layers(self.tips | commits)),
+        )
         database.set_state(self.db, "tips", self.context.fingerprint(self.tips | commits))
         first, *rest = commits
-        if not self.objects.publish(first, commits[first], self.tips[first]):
+        if not self.objects.publish(first, commits[first], self.tips.get(first)):
             raise RefMoved(f"{first} moved during the change; nothing was written", "Try again.")
         for ref in rest:  # too late to start again, so join with whatever moved it
             tip, expected = commits[ref], self.tips[ref]
@@ -324,13 +384,13 @@ class Transaction:
         self.changed = True
         # The change is safe in git. An index that missed it catches up on the next read.
         with suppress(*database.FAULTS):
-            self.db.execute("COMMIT")
+            self.db.commit()
             hook_marks.update(self.context.repo, self.db, self.tips)
-            self.context.after_commit(self.db)
+            self.context.triggers.after_commit(self.db)
         return True
 
-    def _message(self) -> str:
-        first, *rest = said = [summary for _, summary in self.steps] or ["Change records"]
+    def _message(self, steps: list[tuple[str, str]]) -> str:
+        first, *rest = said = [summary for _, summary in steps] or ["Change records"]
         if rest:
             more = count(len(rest), "more change")
             first = "\n".join([f"{one_line(first, 60)}, and {more}\n", *said[:_MESSAGE_LINES]])

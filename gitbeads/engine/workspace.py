@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 
 class Workspace(Context):
-    #: Called outside the lock, once a transaction has committed. The API sets it.
-    after_write: Callable[[Transaction], None] | None = None
     _writer: Writer | None = None
     #: An index in memory, with the fingerprint of the tips that it reflects.
     _private: tuple[str, Database] | None = None
@@ -39,7 +37,7 @@ class Workspace(Context):
         if self._writer is None:
             from gitbeads.engine.writer import Writer
 
-            self._writer = Writer(self, self.after_write)
+            self._writer = Writer(self)
         return self._writer
 
     @property
@@ -68,7 +66,7 @@ class Workspace(Context):
         damaged = False
         if self.at is None and (db := database.existing(self.index_file(tips))):
             try:
-                db.execute("BEGIN")
+                db.begin_reading()
                 if database.get_state(db, "tips") == wanted:
                     moved = self._unfollowed_code(db, tips)
                     if moved is None:
@@ -118,7 +116,7 @@ class Workspace(Context):
             except Busy:
                 db = database.existing(self.index_file(self.tips())) or database.in_memory(None)
             try:
-                db.execute("BEGIN")
+                db.begin_reading()
                 self._held, self.is_behind = self.with_outside(db), True
                 return work()
             finally:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TypeVar
 
-from gitbeads.engine import credentials, leases, namesakes, remotes
+from gitbeads.engine import leases, namesakes, outgoing, remotes
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.engine.transaction import RefMoved, Transaction
@@ -28,9 +28,8 @@ _TRIES = 10
 class Writer:
     """The work that it is given may be a caller's own, so only an IndexFault counts as ours."""
 
-    def __init__(self, context: Context, after_write: Callable[[Transaction], None] | None) -> None:
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._after_write = after_write
         self.transaction: Transaction | None = None
 
     def run(self, work: Callable[[Transaction], T]) -> T:
@@ -96,7 +95,7 @@ class Writer:
             db, tree = refresh.private_view(self._context, objects)
             rehearsal = Transaction(self._context, objects, db, {}, tree)
             with closing(db), self._in_progress(rehearsal):
-                db.execute("BEGIN")
+                db.begin_reading()
                 yield rehearsal
 
     def catch_up(self, objects: Objects, rebuild: bool = False) -> tuple[Database, dict[str, Oid]]:
@@ -121,7 +120,7 @@ class Writer:
                     db.close()
                     db, tips = self._current_index(objects, False)
                 transaction = Transaction(context, objects, db, tips)
-                db.execute("BEGIN IMMEDIATE")
+                db.begin_writing()
                 namesakes.renumber(transaction)
                 transaction.automatic = True
                 following.follow(transaction)
@@ -143,7 +142,7 @@ class Writer:
             remotes.complete_fetched(self._context)
             with write_lock(repo), Objects(repo) as objects:
                 db, _ = self.catch_up(objects, rebuild)
-                db.execute("BEGIN")
+                db.begin_reading()
                 database.get_state(db, "tips")  # the first read is what takes the snapshot
                 return db
         except (ReadOnly, GitFailed, RefMoved, OSError):
@@ -208,14 +207,13 @@ class Writer:
             steps = list(transaction.steps)
             guarded(_end_orphans, transaction)
             if not transaction.automatic:
-                _look_for_credentials(transaction)
+                _warn_of_credentials(transaction)
                 guarded(_renew_leases, transaction)
             guarded(transaction.commit)
         transaction.steps = steps
         for notice in transaction.notices:
             self._context.notify(notice)
-        if self._after_write:
-            self._after_write(transaction)
+        self._context.triggers.after_write(transaction)
 
     @contextmanager
     def _opened(self, rebuild: bool, *, isolate: bool) -> Iterator[Transaction]:
@@ -239,7 +237,7 @@ class Writer:
                 if isolate_if_covered(context, objects, Position(context.repo, db, tips), tips):
                     db.close()
                     db, tips = self.catch_up(objects)
-            db.execute("BEGIN IMMEDIATE")
+            db.begin_writing()
             return Transaction(context, objects, context.with_outside(db), tips)
         except BaseException:
             db.close()
@@ -281,10 +279,10 @@ def _renew_leases(transaction: Transaction) -> None:
     leases.schedule(context, queries.next_renewal(db, context.session))
 
 
-def _look_for_credentials(transaction: Transaction) -> None:
-    """Before the commit, so that no background sync can come between it and the warning."""
+def _warn_of_credentials(transaction: Transaction) -> None:
+    """The door will find them in any case. This tells their author while they can still act."""
     for name, draft in transaction.written:
-        said = [draft.get(key) for key in draft.changed if not key.startswith(("claim/", "dep/"))]
-        if warning := credentials.hold_back_for(transaction.context, name, said):
-            transaction.notices.append(warning)
+        said = [(key, draft.get(key)) for key in draft.changed]
+        if outgoing.in_values(name, said):
+            transaction.notices.append(outgoing.warning(name))
             return

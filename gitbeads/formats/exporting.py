@@ -20,6 +20,7 @@ from gitbeads.formats import dialects, sources
 from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.report import ImportReport
 from gitbeads.formats.tables import inert
+from gitbeads.git import state
 from gitbeads.git.repo import read_text
 from gitbeads.index import documents, listings
 from gitbeads.index.database import Database
@@ -208,8 +209,11 @@ def refresh_export(space: Workspace, db: Database) -> None:
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         # A file that is as we left it has nothing of its own, though it may be another branch's.
-        stamp = os.path.join(repo.git_dir, "beads", "exported")
-        write(db, path, "jsonl", force=os.path.isfile(path) and read_text(stamp) == _digest(path))
+        stamp = state.EXPORTED.path(repo)
+        is_ours = os.path.isfile(path) and read_text(stamp) == _digest(path)
+        # The file is there to be committed, which would take ephemeral issues out of the clone.
+        lasting = (record for record in records(db) if not record.get("ephemeral"))
+        write(db, path, "jsonl", force=is_ours, given=_jsonl(lasting))
         os.makedirs(os.path.dirname(stamp), exist_ok=True)
         files.replace(stamp, [_digest(path).encode()])
     except BeadsError as error:

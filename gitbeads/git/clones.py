@@ -61,6 +61,17 @@ def is_ignored(repo: Repo, path: str) -> bool:
     return repo.try_git("check-ignore", "-q", "--", path).returncode == 0
 
 
+def forget_moves(repo: Repo, refs: Sequence[str]) -> None:
+    """Empty the reflogs of these refs, which would keep their old commits."""
+    for ref in refs if repo.setting("core.logallrefupdates") == "always" else ():
+        repo.try_git("reflog", "expire", "--expire=all", "--", ref)
+
+
+def prune(repo: Repo) -> None:
+    """Delete every object that no ref holds. Only for a repository of our own."""
+    repo.git("gc", "--quiet", "--prune=now")
+
+
 def _change(repo: Repo, *words: str) -> None:
     if (done := repo.try_git(*words)).returncode:
         said = redact(done.stderr.strip().removeprefix("fatal: "))

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gitbeads.errors import Busy, InvalidInput, ReadOnly
+from gitbeads.git import state
 from gitbeads.git.repo import Repo
 
 #: Longer than the largest import takes.
@@ -58,9 +59,10 @@ def write_lock(
         raise InvalidInput(
             "this cannot be done while a transaction is open", "Do it before or after that one."
         )
+    _check_order(repo, name)
     try:
         os.makedirs(repo.state_dir, exist_ok=True)
-        descriptor = os.open(os.path.join(repo.state_dir, name), os.O_RDWR | os.O_CREAT, 0o666)
+        descriptor = os.open(state.LOCK_FILES[name].path(repo), os.O_RDWR | os.O_CREAT, 0o666)
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
             raise
@@ -76,6 +78,15 @@ def write_lock(
     finally:
         _held.locks.discard((repo.state_dir, name))
         os.close(descriptor)
+
+
+def _check_order(repo: Repo, name: str) -> None:
+    """A wrong order is a bug of ours. It only rarely ends in a wait, so it is not fatal."""
+    for later in state.LOCKS[state.LOCKS.index(name) + 1 :]:
+        if is_held_here(repo, later):
+            import warnings
+
+            warnings.warn(f"{name} is taken after {later}", RuntimeWarning, stacklevel=4)
 
 
 def try_lock(descriptor: int, *, shared: bool = False) -> bool:

@@ -66,6 +66,14 @@ def may_match(repo: Repo, filters: Sequence[str], revisions: Sequence[str]) -> b
     return bool(done.returncode or done.stdout)
 
 
+def files(repo: Repo, revisions: Iterable[str]) -> list[tuple[Oid, str]]:
+    """Each version of each file or folder in some commits. What git lacks is passed over."""
+    asked = "".join(f"{revision}\n" for revision in revisions).encode()
+    options = ("--objects", "--missing=allow-any", "--ignore-missing", "--stdin")
+    lines = repo.git("rev-list", *options, stdin=asked).split("\n") if asked else []
+    return [(Oid(oid), path) for oid, _, path in (line.partition(" ") for line in lines) if path]
+
+
 def are_whole(repo: Repo, tips: Iterable[str], *, or_promised: bool = False) -> bool:
     """Whether git has every object of their history; or, in a partial clone, can fetch it."""
     options = ["--missing=allow-promisor"] if or_promised else []

@@ -91,9 +91,9 @@ class Transport:
         ]
         return transport
 
-    def overwrite(self, commits: Mapping[str, Oid], deleted: Sequence[str]) -> None:
-        """Set and delete refs of the remote that only we write."""
-        refspecs = [*(f"+{oid}:{ref}" for ref, oid in commits.items()), *(f":{r}" for r in deleted)]
+    def delete(self, refs: Sequence[str]) -> None:
+        """For refs of the remote that only we write."""
+        refspecs = [f":{ref}" for ref in refs]
         done = self._run(*_PUSH, "--progress", "--", self.remote, *refspecs)
         if done.returncode:
             raise self._unreachable(done.stderr)

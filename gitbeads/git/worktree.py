@@ -41,8 +41,11 @@ def _state(code: str) -> str:
 
 def operation(repo: Repo) -> str:
     """The rebase, merge or the like that is under way; else ""."""
-    found = (what for name, what in _UNDER_WAY.items() if os.path.exists(f"{repo.git_dir}/{name}"))
-    return next(found, "")
+    for name, what in _UNDER_WAY.items():
+        is_ref = name in ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # with reftable these are no files
+        if repo.has_root_ref(name) if is_ref else os.path.exists(f"{repo.git_dir}/{name}"):
+            return what
+    return ""
 
 
 @contextmanager

@@ -5,16 +5,19 @@ from __future__ import annotations
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from email.message import Message
 from email.utils import parsedate_to_datetime
+from functools import partial
 from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.parse import urljoin
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from gitbeads.errors import RemoteRefused, RemoteUnreachable
+from gitbeads.engine import door, outgoing
+from gitbeads.engine.context import Context
+from gitbeads.errors import CredentialHeld, RemoteRefused, RemoteUnreachable
 from gitbeads.github import access
 from gitbeads.model import limits, times
 from gitbeads.model.text import one_line
@@ -58,8 +61,11 @@ class _NoRedirects(HTTPRedirectHandler):
 
 class Client:
     def __init__(
-        self, url: str, token: str, *, timeout: float, pause: float, notify: Callable[[str], None]
+        self, context: Context, url: str, token: str, *, timeout: float, pause: float
     ) -> None:
+        self._context = context
+        #: The issue that is being sent.
+        self.subject = ""
         self._url = url
         self.name = access.forge_name(url)
         self._hint = access.token_hint(url)
@@ -67,7 +73,7 @@ class Client:
         self.has_token = bool(token)
         self._timeout = timeout
         self._pause = pause
-        self._notify = notify
+        self._notify = context.notify
         self._opener = build_opener(_NoRedirects)
         self._next_write = self._next_request = 0.0
         #: GitHub's clock at its last answer. Ours may be wrong.
@@ -77,7 +83,14 @@ class Client:
         self, method: str, path: str, body: Document | None = None, *, refusals: int = 499
     ) -> Value:
         """A status up to `refusals` is an answer, and one above it a failure of the server."""
-        return self._request(method, self._url + path, body, refusals).data
+        request = partial(self._request, method, self._url + path, body, refusals)
+        if method == "GET":
+            return request().data
+        found = outgoing.in_values(self.subject, (body or {}).items())
+        try:
+            return door.let_out(self._context, None, lambda _: list(found), request).data
+        except CredentialHeld as error:  # it keeps no other issue back
+            raise Refusal(f"{error.message}. {error.hint}", 0) from None
 
     def pages(self, start: str) -> Iterator[tuple[list[Value], str]]:
         """Each page of a list, with the address of the next. `start` is that, or a path."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 from gitbeads import files
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import Busy, FileError
+from gitbeads.git import state
 from gitbeads.git.lock import try_lock
 from gitbeads.model import ids
 from gitbeads.model.types import Document, Uid
@@ -42,7 +42,7 @@ class Progress:
 
 
 def _path(space: Workspace, repo: str) -> str:
-    return os.path.join(space.repo.state_dir, f"github-{ids.derive_uid('github', repo)[:12]}.json")
+    return state.FORGE_PROGRESS.path(space.repo, ids.derive_uid("github", repo)[:12])
 
 
 def load(space: Workspace, repo: str) -> Progress:
@@ -59,7 +59,7 @@ def save(space: Workspace, repo: str, progress: Progress) -> None:
 @contextmanager
 def alone(space: Workspace) -> Iterator[None]:
     """One run at a time in a clone. The store's own lock is never held over the network."""
-    with open(os.path.join(space.repo.state_dir, "github.lock"), "a") as file:
+    with open(state.LOCK_FILES["github.lock"].path(space.repo), "a") as file:
         if not try_lock(file.fileno()):
             raise Busy("another `github sync` is running in this clone", "Let it finish.")
         yield

@@ -35,6 +35,7 @@ class Pusher:
     @contextmanager
     def _step(self, name: str) -> Iterator[None]:
         """What GitHub refuses is reported, and stops nothing else."""
+        self._forge.client.subject = name
         try:
             yield
         except Refusal as error:

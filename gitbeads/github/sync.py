@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitbeads.engine import keys, remotes
+from gitbeads.engine import door, keys, remotes
 from gitbeads.engine.github_settings import check_pause
-from gitbeads.engine.remote import stealth_error
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import AlreadyExists, InvalidInput, ReadOnly, RemoteRefused
+from gitbeads.errors import AlreadyExists, InvalidInput, NoRemote, ReadOnly, RemoteRefused
 from gitbeads.git.lock import write_lock
 from gitbeads.github import access, payloads, progress
 from gitbeads.github.client import Client, Refusal, not_github
@@ -44,21 +43,23 @@ def sync(
     space.prepare()
     if publish and not push:
         raise InvalidInput("issues cannot be published without pushing", "Leave out --pull.")
-    if push and space.repo.is_stealthy:
-        error = stealth_error()
-        error.hint += " To only read from the forge, add --pull."
-        raise error
+    if push:
+        try:
+            door.require_open(space)
+        except NoRemote as error:
+            error.hint += " To only read from the forge, add --pull."
+            raise
     chosen = space.write(lambda transaction: _choose(transaction, publish))
     url = access.api_url(space)
     name = access.repository(space, url, repo)
     client = Client(
+        space,
         url,
         access.token(url, space.repo.setting(f"{keys.BD_PRIVATE}github.token.value")),
         timeout=remotes.time_limit(space.repo),
         pause=float(
             check_pause(space.repo.setting(keys.GITHUB_PAUSE, "0" if access.is_gitea(url) else "1"))
         ),
-        notify=space.notify,
     )
     if chosen and not dry_run:
         client.require_token()
@@ -83,7 +84,14 @@ def _choose(transaction: Transaction, typed: Sequence[str]) -> list[Uid]:
             "this branch is isolated, and the forge has only one state for each issue",
             "Run it on a branch that is not isolated.",
         )
-    return [Edit.of(transaction, id).uid for id in typed]
+    edits = [Edit.of(transaction, id) for id in typed]
+    for edit in edits:
+        if transaction.stays_here(edit.uid):
+            raise InvalidInput(
+                f"{edit.name} is ephemeral, so it stays in this clone",
+                f"Make it permanent first, with `bd update {edit.name} --persistent`.",
+            )
+    return [edit.uid for edit in edits]
 
 
 class _Run:

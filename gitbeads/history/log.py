@@ -13,16 +13,16 @@ from gitbeads.errors import InvalidInput, LostRace, NotFound
 from gitbeads.git import log as git_log
 from gitbeads.git.log import Logged
 from gitbeads.git.objects import Objects
-from gitbeads.index import requests
+from gitbeads.index import graph, requests
 from gitbeads.issues.edit import UNDONE, Edit
-from gitbeads.model import times
+from gitbeads.model import records, times
 from gitbeads.model.claims import holder
 from gitbeads.model.moves import DONE
 from gitbeads.model.records import merge, same, value_of
 from gitbeads.model.schema import ME
 from gitbeads.model.text import some
 from gitbeads.model.types import Oid, Record, Uid, Value
-from gitbeads.store import history, layout, purges, trees
+from gitbeads.store import history, layout, trees
 from gitbeads.store.join import view_of
 from gitbeads.store.layout import ISSUES, MAIN
 
@@ -57,7 +57,7 @@ def tips_in_view(space: Workspace) -> list[Oid]:
     """The commits whose history is in view."""
     space.catch_up()
     tips = space.tips()
-    return [tips[ref] for ref in (MAIN, space.overlay(tips)) if ref in tips] or list(tips.values())
+    return [tips[ref] for ref in space.layers(tips)] if MAIN in tips else list(tips.values())
 
 
 def _pairs(
@@ -66,7 +66,7 @@ def _pairs(
     """(kind, uid, before, after) of each record that differs between two trees."""
     under = history.underlay(objects, new)
     for found in [path] if path else (change.path for change in trees.diff(objects, old, new)):
-        if (place := layout.identify(found)) and place[0] not in (purges.PURGES, purges.EPOCHS):
+        if (place := layout.identify(found)) and place[0] not in layout.OF_PURGES:
             base = trees.read(objects, under, found)
             before, after = (merge(base, trees.read(objects, tree, found)) for tree in (old, new))
             yield *place, before, after
@@ -147,10 +147,10 @@ def diff(space: Workspace, old: str, new: str | None) -> list[Change]:
     """What differs between two moments; the second is now, unless given."""
     tips = tips_in_view(space)
     with Objects(space.repo) as objects:
-        before = at_time.tree_at(objects, old, *tips[:2])
+        before = at_time.tree_at(objects, old, *tips)
         now = view_of(objects, *(objects.root(tip) for tip in tips))
         return _changes(
-            objects, before, now if new is None else at_time.tree_at(objects, new, *tips[:2])
+            objects, before, now if new is None else at_time.tree_at(objects, new, *tips)
         )
 
 
@@ -191,23 +191,40 @@ def _to_undo(transaction: Transaction, revision: str | None) -> Logged:
                 f"{revision} is a merge, or the first commit", "Name a change from `git beads log`."
             )
         return found[0]
-    tips = [transaction.tips[ref] for ref in (MAIN, space.overlay(transaction.tips)) if ref]
+    layers = space.layers(transaction.tips)
+    shared = [transaction.tips[ref] for ref in layers if ref != layout.EPHEMERAL]
+    local = [transaction.tips[ref] for ref in layers if ref == layout.EPHEMERAL]
+    latest = [one for tips in (shared, local) if tips and (one := _latest(transaction, tips))]
+    if not latest:
+        raise NotFound(
+            "this session has no recent change to undo", "Name a commit from `git beads log`."
+        )
+    if len(latest) == 1:
+        return latest[0]
+    return max(latest, key=lambda commit: (commit.committed, _stamp(transaction.objects, commit)))
+
+
+def _latest(transaction: Transaction, tips: list[Oid]) -> Logged | None:
+    """This session's last change in some histories that has not been undone."""
     undone = set()
-    for commit in git_log.commits(
-        repo, "--no-merges", "--date-order", f"-{SEARCHED_COMMITS}", *tips
-    ):
+    options = ("--no-merges", "--date-order", f"-{SEARCHED_COMMITS}")
+    for commit in git_log.commits(transaction.objects.repo, *options, *tips):
         if target := commit.trailer("Undoes"):
             undone.add(target)
         elif (
-            commit.trailer("Session") == space.session
+            commit.trailer("Session") == transaction.context.session
             and commit.sha not in undone
             and commit.parents
             and not commit.trailer("Automatic")
         ):
             return commit
-    raise NotFound(
-        "this session has no recent change to undo", "Name a commit from `git beads log`."
-    )
+    return None
+
+
+def _stamp(objects: Objects, commit: Logged) -> int:
+    """A commit's own time is only in seconds."""
+    pairs = _pairs(objects, *_trees(objects, commit))
+    return max((records.latest(after) for *_, after in pairs), default=0)
 
 
 def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after: Record) -> None:
@@ -281,8 +298,7 @@ def _builders(transaction: Transaction, uid: Uid, now: Record, made: Record) -> 
         for key, (_, actor, value) in now.items()
         if value is not None and now[key] != made.get(key) and not key.startswith(_NOISE)
     }
-    query = "SELECT json_extract(detail, '$.created_by') FROM edges WHERE uid = ?"
-    actors |= {str(actor) for (actor,) in transaction.db.execute(query, (uid,)) if actor}
+    actors |= graph.authors_of_edges_to(transaction.db, uid)
     makers = {actor for _, actor, _ in made.values()}
     # An import gives its edges the authors that the file names.
     return (

@@ -331,6 +331,15 @@ def claimed_by(db: Database, session: str, due_by: int = times.NEVER) -> list[Ui
     return [uid for (uid,) in db.execute(query, (session, due_by))]
 
 
+def unclaimed_row(db: Database, uid: Uid, *, any_status: bool) -> int | None:
+    """The row of an issue that no session holds, if it is in progress."""
+    query = (
+        "SELECT n FROM issues WHERE uid = ? AND session IS NULL AND (status = 'in_progress' OR ?)"
+    )
+    found = db.execute(query, (uid, any_status)).fetchone()
+    return int(found[0]) if found else None
+
+
 def provisional(db: Database) -> list[Uid]:
     """The issues with a claim that no remote has accepted yet."""
     return [uid for (uid,) in db.execute("SELECT uid FROM provisional")]

@@ -164,7 +164,7 @@ def journal(space: Workspace, text: str) -> Note:
         draft = transaction.draft(JOURNAL, uid := ids.random_uid())
         draft.set("text", text)
         draft.set("author", draft.actor)
-        transaction.save(JOURNAL, uid, draft, f"Note: {text[:120]}")
+        transaction.save(JOURNAL, uid, draft, f"Note: {text}")
         return {"text": text, "author": draft.actor, "created_at": times.format_utc(draft.time)}
 
     return space.write(work)

@@ -180,7 +180,7 @@ def restore(edit: Edit) -> Issue:
 def comment(transaction: Transaction, typed: str, text: str) -> "Comment":
     _, uid, name, now = _adding_to(transaction, typed)
     key, entry = new_entry("comment", text, transaction.context.actor, now, {})
-    transaction.add(uid, f"comment/{key}", entry, f"Comment on {name}: {text[:120]}")
+    transaction.add(uid, f"comment/{key}", entry, f"Comment on {name}: {text}")
     return cast("Comment", {"id": key, "issue_id": name} | entry)
 
 
@@ -207,7 +207,7 @@ def _adding_to(transaction: Transaction, typed: str) -> tuple[int, Uid, str, str
 
 def attempt(edit: Edit, text: str, failed: bool) -> "Attempt":
     added = edit.add_entry("attempt", text, failed=failed)
-    edit.save(f"Attempt on {edit.name}{' failed' if failed else ''}: {text[:120]}")
+    edit.save(f"Attempt on {edit.name}{' failed' if failed else ''}: {text}")
     return added
 
 

@@ -219,4 +219,5 @@ def sync(tracker: Tracker) -> Document:
     report = tracker.sync()
     conflicts = [{"id": conflict.id, "field": conflict.field} for conflict in report.conflicts]
     counts = {name: getattr(report, name) for name in ("created", "updated", "pushed")}
-    return counts | ({"conflicts": conflicts} if conflicts else {})
+    more = {"others_pushed": report.others_pushed, "conflicts": conflicts}
+    return counts | {name: value for name, value in more.items() if value}

@@ -17,6 +17,7 @@ from gitbeads.formats import dialects, exporting, jsonl
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.importing import ACTOR, merge_records, usual_prefix
 from gitbeads.formats.report import ImportReport, Problem
+from gitbeads.git import state
 from gitbeads.git.repo import read_text
 from gitbeads.index import queries
 from gitbeads.issues import vocabulary
@@ -87,7 +88,7 @@ def _signatures(found: list[Source]) -> list[str]:
 
 
 def _state_path(space: Workspace) -> str:
-    return os.path.join(space.repo.git_dir, "beads", "bd-seen")
+    return state.BD_SEEN.path(space.repo)
 
 
 def _state(space: Workspace, folders: list[Folder], found: list[Source]) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from gitbeads.engine.workspace import Workspace
+from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text
 from gitbeads.model import quickjson
 
@@ -23,7 +24,7 @@ def was_private(repo: Repo) -> bool:
 
 def stamp_path(repo: Repo) -> str:
     """Each worktree has a file of its own to keep in step."""
-    return os.path.join(repo.git_dir, "beads", "bd-in-step")
+    return state.BD_IN_STEP.path(repo)
 
 
 def stamp_of(space: Workspace, path: str) -> str:

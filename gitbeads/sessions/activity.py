@@ -53,7 +53,7 @@ def record(
             draft.set("unheard", None)
         for message in unheard:
             space.notify(message)
-        space.after_activity()
+        space.triggers.after_activity()
         if renewed:
             from gitbeads.engine import background
 
@@ -75,7 +75,7 @@ def push_trail(space: Workspace) -> None:
         return
 
     def holds_confirmed(db: Database) -> bool:
-        held = documents.load(db, Selection(db).where("session = ?", space.session).rows())
+        held = documents.load(db, Selection(db).claimed_by(space.session).rows())
         return any(issue.claim and issue.claim["confirmed"] for issue in held)
 
     if space.read(holds_confirmed):

@@ -10,6 +10,7 @@ import os
 import time
 import zlib
 
+from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model.speakers import McpCall
 
@@ -18,7 +19,7 @@ _LIFETIME_SECONDS = 3600
 
 
 def _folder(repo: Repo) -> str:
-    return os.path.join(repo.state_dir, "callers")
+    return state.CALLERS.path(repo)
 
 
 def _names(call: McpCall) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import cast
 
-from gitbeads.engine import credentials, identity, processes, session_files, session_store
+from gitbeads.engine import identity, outgoing, processes, session_files, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import AmbiguousId, Busy, InvalidInput, NotFound
 from gitbeads.git.lock import write_lock
@@ -92,21 +92,10 @@ class Session:
     def work(self, db: Database) -> list[int]:
         """The rows of the unfinished issues that it is working on, the likeliest first."""
         named = [queries.row_of(db, Uid(self.text("issue")))]
-        claimed = [
-            n
-            for (n,) in db.execute(
-                "SELECT n FROM issues WHERE session = ? ORDER BY updated DESC",
-                (self.text("session"),),
-            )
-        ]
+        claimed = [queries.row_of(db, uid) for uid in queries.claimed_by(db, self.text("session"))]
         begun = [
-            row[0]
+            queries.unclaimed_row(db, step["uid"], any_status=step["text"].startswith("Attempt "))
             for step in reversed(self.steps)
-            for row in db.execute(
-                "SELECT n FROM issues WHERE uid = ? AND session IS NULL "
-                "AND (status = 'in_progress' OR ?)",
-                (step["uid"], step["text"].startswith("Attempt ")),
-            )
         ]
         rows = dict.fromkeys(n for n in (*named, *claimed, *begun) if n)
         return [n for n in rows if queries.identity(db, n)[2] not in ("closed", "tombstone")]
@@ -291,8 +280,8 @@ def checkpoint(
 
     changes |= {key: updated(key) for key in LISTS}
     space.require_writable()
-    if warning := credentials.hold_back_for(space, "the checkpoint", dict(fields)):
-        space.notify(warning)
+    if outgoing.in_values("", fields.items()):
+        space.notify(outgoing.warning("the checkpoint"))
     mark(space, changes | _steps(space, changes, clear) | {"checkpoint_at": times.now()})
     return heartbeat(space)
 

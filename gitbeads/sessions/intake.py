@@ -42,7 +42,7 @@ def _cleaned(repo: Repo, found: list[Event], told: list[Event], log: list[Event]
         return text
 
     def redact(text: str) -> str:
-        return credentials.redact(repo, text)
+        return credentials.redact(text)
 
     commands = {e.call: e for e in (*log, *told, *found) if e.kind == events.COMMAND and e.call}
     used = {event.call for event in (*log, *told) if event.call}

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 
+from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text, write_text
 
 _HOME = "home"
@@ -26,13 +27,17 @@ TOLD = "told-"
 
 
 def _top(repo: Repo) -> str:
-    return os.path.join(repo.state_dir, "told")
+    return state.TOLD.path(repo)
 
 
 class Marks:
     def __init__(self, repo: Repo, conversation: str) -> None:
         name = "s" + conversation.encode(errors="replace").hex()[-200:]
         self._folder = os.path.join(_top(repo), name)
+
+    def _make_folder(self) -> None:
+        for folder in (os.path.dirname(self._folder), self._folder):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
 
     def get(self, name: str) -> str:
         """Its text; "" if there is no such mark."""
@@ -43,7 +48,7 @@ class Marks:
 
     def put(self, name: str, text: str = "yes") -> None:
         try:
-            os.makedirs(self._folder, exist_ok=True)
+            self._make_folder()
             write_text(os.path.join(self._folder, name), text)
         except (OSError, UnicodeError):
             pass
@@ -51,7 +56,7 @@ class Marks:
     def add(self, name: str) -> bool:
         """False if it was there already. Of two hooks that add one at once, one gets True."""
         try:
-            os.makedirs(self._folder, exist_ok=True)
+            self._make_folder()
             with open(os.path.join(self._folder, name), "x") as file:
                 file.write("yes")
         except FileExistsError:

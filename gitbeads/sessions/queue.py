@@ -11,11 +11,12 @@ import fcntl
 import os
 import time
 
+from gitbeads.git import state
 from gitbeads.git.repo import Repo
 
 
 def _folder(repo: Repo) -> str:
-    return os.path.join(repo.state_dir, "recording-queue")
+    return state.RECORDING_QUEUE.path(repo)
 
 
 class Ticket:

@@ -7,10 +7,10 @@ thinned, and a small head that says whose it is and how it stands. Only their ow
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 
 from gitbeads.engine import identity, keys
+from gitbeads.git import sharing, state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo, read_text
 from gitbeads.model import events, limits, quickjson, times
@@ -106,7 +106,7 @@ def is_on(repo: Repo) -> bool:
 
 
 def _folder(repo: Repo) -> str:
-    return os.path.join(repo.state_dir, "recordings")
+    return state.RECORDINGS.path(repo)
 
 
 def _stem(repo: Repo, conversation: str) -> str:
@@ -172,13 +172,8 @@ def as_line(event: Event) -> str:
     return quickjson.dumps(event.stored(), ascii_only=False) + "\n"
 
 
-def _open_private(path: str, flags: int) -> int:
-    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    return os.open(path, flags, 0o600)
-
-
 def _replace(path: str, text: str) -> None:
-    with open(path + "-new", "wb", opener=_open_private) as file:
+    with open(path + "-new", "wb", opener=sharing.open_private) as file:
         file.write(text.encode(errors="replace"))
     os.replace(path + "-new", path)
 
@@ -194,7 +189,7 @@ def append(repo: Repo, recording: Recording, new: list[Event]) -> bool:
     if os.path.exists(stem + _FOLDED):
         replace_log(repo, recording, log_of(repo, recording))
         os.unlink(stem + _FOLDED)
-    with open(stem + _LOG, "a+b", opener=_open_private) as file:
+    with open(stem + _LOG, "a+b", opener=sharing.open_private) as file:
         if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
             file.write(b"\n")
         file.write("".join(map(as_line, new)).encode(errors="replace"))
@@ -235,31 +230,5 @@ def expire(repo: Repo) -> None:
 
 
 def discard_all(repo: Repo) -> None:
-    import shutil
-
     with locked(repo):
-        shutil.rmtree(_folder(repo), ignore_errors=True)
-
-
-def rewrite_all(repo: Repo, change: Callable[[Value], Value]) -> None:
-    """Change the texts in every file, whatever release wrote it. The caller holds the lock."""
-
-    def changed_lines(text: str) -> Iterator[str]:
-        for line in text.split("\n"):
-            try:
-                old = quickjson.loads(line)
-            except ValueError:
-                yield change(line)
-            else:
-                new = change(old)
-                yield line if new == old else quickjson.dumps(new, ascii_only=False)
-
-    for file in _files(repo):
-        try:
-            text, status = read_text(file.path), file.stat()
-        except PermissionError:  # another user's, which cannot be shown to be clean
-            os.unlink(file.path)
-            continue
-        if (new := "\n".join(changed_lines(text))) != text:
-            _replace(file.path, new)
-            os.utime(file.path, ns=(status.st_atime_ns, status.st_mtime_ns))
+        state.remove(_folder(repo))

@@ -5,8 +5,7 @@ A hook cannot afford to open the index for each tool call, so the memories' path
 
 from __future__ import annotations
 
-import os
-
+from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model import quickjson
 from gitbeads.sessions.marks import TOLD, Marks
@@ -15,7 +14,7 @@ _WILD = str.maketrans("?[]", "***")
 
 
 def _path(repo: Repo) -> str:
-    return os.path.join(repo.state_dir, "memory-paths.json")
+    return state.MEMORY_PATHS.path(repo)
 
 
 def publish(repo: Repo, patterns: dict[str, list[str]]) -> None:

@@ -59,7 +59,7 @@ def assign(space: Workspace, key: str, value: str | None) -> str:
 
 
 def _is_secret(space: Workspace, key: str, value: str) -> bool:
-    return config.names_a_secret(key) or credentials.is_in(space.repo, value)
+    return config.names_a_secret(key) or credentials.is_in(value)
 
 
 def _act(space: Workspace, key: str, wanted: dict[str, str]) -> None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from gitbeads.engine import remotes, settings
-from gitbeads.engine.remote import Remote, choose_remote
+from gitbeads.engine import door, remotes, settings
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.settings import Setting
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import InvalidInput, NoRemote
+from gitbeads.errors import InvalidInput
 from gitbeads.git.lock import write_lock
 from gitbeads.migration import bridge
 from gitbeads.sessions import recorder, recordings
@@ -39,13 +39,9 @@ def _assign_local(space: Workspace, key: str, setting: Setting, value: str | Non
             "Turn that off with `git beads init --no-stealth`.",
         )
     with write_lock(space.repo):
-        if key == "sync.refs":
-            remote = choose_remote(space, None)
-            if not remote.is_named:
-                raise NoRemote(
-                    "sync.refs needs a remote with a name", "Add one with `git remote add`."
-                )
-            remote.set_folder(value or layout.SHARED)
+        if setting.git_key.endswith(".beadsrefs"):
+            name = None if key == "sync.refs" else key.removeprefix("remote.").removesuffix(".refs")
+            door.choose(space, name).set_folder(value or layout.SHARED)
         elif key == "sync.remote" and value:
             Remote(space, value).record(asked=True)
         elif key == "sync.remote":
@@ -53,7 +49,7 @@ def _assign_local(space: Workspace, key: str, setting: Setting, value: str | Non
         else:
             space.repo.configure(setting.git_key, value)
     if key == "export.path" and value:
-        space.write(lambda transaction: space.after_commit(transaction.db))
+        space.write(lambda transaction: space.triggers.after_commit(transaction.db))
     elif key == "bd.sync":
         bridge.keep_in_step(space)
     elif key == "record.enabled" and value == "false":

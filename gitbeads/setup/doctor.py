@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ from gitbeads.engine import fetched, keys, remotes
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, explained
+from gitbeads.git import sharing
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.history import damage
@@ -40,7 +42,7 @@ def examine(
 ) -> list[Finding]:
     """`thorough` adds the checks whose cost grows with the store."""
     space.repo.forget_config()
-    checks = [_lost_ref(space), _wiring(space, program), _hosts(space)]
+    checks = [_lost_ref(space), _wiring(space, program), _hosts(space), _files(space)]
     checks += [*([_contents(space)] if thorough else [])]
     return [_settled(*fault, fix=fix) for check in checks for fault in check]
 
@@ -99,7 +101,7 @@ def _wiring(space: Workspace, program: str | None) -> Iterator[_Fault]:
         and repo.enabled(keys.HOOKS, default=True)
         and (absent := git_hooks.missing(space))
     ):
-        message = f"git hooks were not installed: {', '.join(absent)}"
+        message = f"git hooks were missing or out of date: {', '.join(absent)}"
         if git_hooks.is_private(space):
             yield Finding("hooks", message), lambda: git_hooks.install(space, program)
         elif not space.repo.is_stealthy:
@@ -130,6 +132,12 @@ def _hosts(space: Workspace) -> Iterator[_Fault]:
                 yield Finding("host", message, advice), None
 
 
+def _files(space: Workspace) -> Iterator[_Fault]:
+    if modes := sharing.too_open(space.repo):
+        names = some(sorted(os.path.relpath(path, space.repo.common_dir) for path in modes))
+        yield Finding("files", f"other users could read {names}"), partial(sharing.close, modes)
+
+
 def _contents(space: Workspace) -> Iterator[_Fault]:
     tips = list(space.own_tips().values())
     if not tips:
@@ -140,7 +148,7 @@ def _contents(space: Workspace) -> Iterator[_Fault]:
             return
     if db := database.existing(space.index_path):
         try:
-            sound = db.execute("PRAGMA quick_check").fetchone()[0] == "ok"
+            sound = db.is_sound()
         except database.FAULTS:
             sound = False
         db.close()

@@ -8,12 +8,13 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitbeads.engine import hook_marks, keys, leases, processes
+from gitbeads.engine import door, hook_marks, keys, leases, processes
 from gitbeads.engine.background import start, start_sync
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, Busy
+from gitbeads.errors import BeadsError, Busy, CredentialHeld
 from gitbeads.git import messages
 from gitbeads.git.lock import write_lock
+from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo
 from gitbeads.index import documents, requests
 from gitbeads.index.database import Database
@@ -22,6 +23,7 @@ from gitbeads.model import hook_calls, times
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import one_line
 from gitbeads.setup.user_push import UserPush
+from gitbeads.store import layout
 
 #: How long a push of code waits for the issues to get there. They go on in the background.
 _PUSH_PATIENCE_SECONDS = 3.0
@@ -86,11 +88,17 @@ def _refresh_files(space: Workspace) -> None:
 
     bridge.keep_in_step(space)
     if space.repo.setting(keys.EXPORT):
-        space.write(lambda transaction: space.after_commit(transaction.db))
+        space.write(lambda transaction: space.triggers.after_commit(transaction.db))
 
 
 def refusal(space: Workspace) -> str:
     """Why a push of the user's own may not carry our refs; "" if it may."""
+    ours = [*space.own_tips().values(), *space.repo.lookup(layout.SESSIONS_REF).values()]
+    try:
+        with Objects(space.repo) as objects:
+            door.require_no_credential(space, door.in_refs(space, ours)(objects))
+    except CredentialHeld as error:
+        return f"{error.message}. {error.hint}"
     return ""
 
 
@@ -133,12 +141,12 @@ def _add_trailers(space: Workspace, path: str) -> None:
 
 def _in_hand(db: Database, session: str) -> list[Issue]:
     """The session's claims, less those that it parked to wait for an answer or for other work."""
-    rows = Selection(db).where("session = ?", session).rows("id")
+    rows = Selection(db).claimed_by(session).rows("id")
     held = dict(zip(rows, documents.load(db, rows), strict=True))
     claimed = {
         n: times.instant(issue.claim and issue.claim["since"]) or 0 for n, issue in held.items()
     }
-    blocked = Selection(db).among(rows).where("blocked").rows()
+    blocked = Selection(db).among(rows).blocked_by_edges().rows()
     found = []
     for n, issue in held.items():
         asked = [one for one in requests.about(db, n) if one["details"].get("blocking")]

@@ -6,7 +6,8 @@ file with other people's code: it must hold under `set -eu`, and leave their inp
 
 from __future__ import annotations
 
-from gitbeads.engine import hook_marks, keys
+from gitbeads.engine import keys
+from gitbeads.git import state
 from gitbeads.model.hook_calls import CALLER, PUSH_SEEN, REFUSAL, VERSION
 from gitbeads.store import layout
 
@@ -50,8 +51,8 @@ beads_tips() {{
     "$2main" "$2sessions" "$2branches/*"
 }}
 beads_may_land() {{
-  [ -f "$beads_dir/{hook_marks.LANDING}" ] || return 1
-  read -r beads_branch beads_awaited <"$beads_dir/{hook_marks.LANDING}" || return 1
+  [ -f "$beads_dir/{state.LANDING.name}" ] || return 1
+  read -r beads_branch beads_awaited <"$beads_dir/{state.LANDING.name}" || return 1
   case $beads_refs in *" refs/heads/$beads_branch "*) ;; *) return 1 ;; esac
   [ -n "$beads_awaited" ] || [ -n "$(
     printf '%s\\n' "$beads_refs" | grep -F " refs/heads/$beads_branch " | {{
@@ -78,10 +79,10 @@ _NOT_REBASING = '[ ! -d "$beads_git/rebase-merge" ]'
 _HAS_FILES = f"git config --get-regexp '^({keys.EXPORT}|{keys.BD_SYNC})$' >/dev/null"
 _CONDITIONS = {
     "pre-commit": [_NOT_REBASING, f"{{ beads_is_due || {_HAS_FILES}; }}"],
-    "commit-msg": [_NOT_REBASING, f'[ ! -f "$beads_dir/{hook_marks.NO_TRAILERS}" ]'],
+    "commit-msg": [_NOT_REBASING, f'[ ! -f "$beads_dir/{state.NO_TRAILERS.name}" ]'],
     "post-checkout": [
         _NOT_REBASING,
-        f'{{ beads_is_due || [ ! -f "$beads_dir/{hook_marks.NO_OVERLAYS}" ]; }}',
+        f'{{ beads_is_due || [ ! -f "$beads_dir/{state.NO_OVERLAYS.name}" ]; }}',
     ],
     "pre-push": ["beads_has_news"],
 }

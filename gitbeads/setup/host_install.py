@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from gitbeads.engine import blocks
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import FileError, InvalidInput
+from gitbeads.git import state
 from gitbeads.git.repo import read_text
 from gitbeads.model.types import Document, Value
 from gitbeads.sessions import recordings
@@ -99,9 +100,7 @@ class Installation:
         return os.path.join(self._root, relative)
 
     def _file(self, relative: str) -> SettingsFile:
-        return SettingsFile(
-            self._path(relative), os.path.join(self._space.repo.state_dir, "originals")
-        )
+        return SettingsFile(self._path(relative), state.HOST_ORIGINALS.path(self._space.repo))
 
     def check(self) -> HostReport:
         if self._name not in HOSTS:

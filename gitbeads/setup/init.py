@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gitbeads.engine import remotes, settings
+from gitbeads.engine import door, remotes, settings
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, ReadOnly, RemoteUnreachable
 from gitbeads.git.lock import write_lock
 from gitbeads.index import documents
-from gitbeads.index.queries import LIVE
 from gitbeads.issues.read import select
 from gitbeads.migration import stamps
 from gitbeads.migration.migrate import migrate
@@ -48,7 +47,8 @@ def init(
     if remote:
         try:
             adopt(space, remote)
-            Exchange(space, remote).run(push=False, has_fetched=True)
+            with door.told(space, join=[remote.key] if remote_name else []):
+                Exchange(space, remote).run(push=False, has_fetched=True)
             reached = True
         except RemoteUnreachable as error:
             space.notify(
@@ -58,7 +58,7 @@ def init(
     if prefix is not None:
         settings.assign_shared(space, "prefix", prefix)
     prefix, issues = space.read(
-        lambda db: (documents.settings(db).get("prefix", ""), select(db, {}).where(LIVE).count())
+        lambda db: (documents.settings(db).get("prefix", ""), select(db, {}).live().count())
     )
     label = remote.label if remote else None
     return InitReport(prefix, label, reached, space.repo.is_stealthy, new, issues)

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from gitbeads.engine import blocks, identity
 from gitbeads.errors import FileError
+from gitbeads.git import sharing
 from gitbeads.git.repo import read_text
 from gitbeads.model.types import Document, Value
 
@@ -42,8 +43,8 @@ class SettingsFile:
         if (data := self.after(change)) == self.data:
             return False
         if self._text and "git beads" not in self._text:
-            os.makedirs(os.path.dirname(self._original), mode=0o700, exist_ok=True)
-            blocks.write(self._original, self._text)
+            with open(self._original, "wb", opener=sharing.open_private) as file:
+                file.write(self._text.encode(errors="surrogateescape"))
         return self._write(data)
 
     def remove(self, change: Callable[[Document], None], filler: Document) -> bool:

@@ -8,31 +8,23 @@ from __future__ import annotations
 import os
 import shutil
 
-from gitbeads.engine import fetched, remotes, session_store
+from gitbeads.engine import door, fetched, remotes, session_store
 from gitbeads.engine.workspace import Workspace
+from gitbeads.git import clones
 from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo
 from gitbeads.store import layout
 
-_FETCH = (
-    "-c",
-    "protocol.file.allow=always",
-    "fetch",
-    "--quiet",
-    "--no-tags",
-    "--no-write-fetch-head",
-    "--no-recurse-submodules",
-    "--update-shallow",
-)
-
 
 def our_refs(repo: Repo) -> list[str]:
     """Our refs and our tracking refs, without those that other tools keep beside them."""
-    refs = repo.refs(layout.SHARED, layout.TRACKING)
+    refs = repo.refs(layout.SHARED, layout.TRACKING, layout.LOCAL)
     return [
         r
         for r in refs
-        if layout.is_history(r) or r == layout.SESSIONS_REF or layout.split_tracking(r)
+        if layout.is_history(r)
+        or r in (layout.SESSIONS_REF, layout.EPHEMERAL)
+        or layout.split_tracking(r)
     ]
 
 
@@ -44,8 +36,8 @@ def enter(space: Workspace) -> None:
             fetched.absorb(space, objects)
         draft = Repo(repo.stealth_dir + ".new", None)
         repo.init_bare(draft.git_dir, repo.setting("extensions.objectformat", "sha1"))
-        if refs := [ref for ref in our_refs(repo) if ref.startswith(layout.SHARED)]:
-            draft.git(*_FETCH, repo.common_dir, *(f"+{ref}:{ref}" for ref in refs))
+        if refs := [ref for ref in our_refs(repo) if not layout.split_tracking(ref)]:
+            clones.copy_refs(draft, repo.common_dir, [f"+{ref}:{ref}" for ref in refs])
         os.rename(draft.git_dir, repo.stealth_dir)
         repo.delete_refs(our_refs(repo))
     remotes.forget_all(space)
@@ -55,9 +47,10 @@ def leave(space: Workspace) -> None:
     """The caller holds the write lock. The data comes back as if it had been fetched."""
     repo = space.repo
     if space.repo.is_stealthy:
-        repo.git(*_FETCH, repo.stealth_dir, layout.fetch_refspec("stealth"))
+        refspecs = [layout.fetch_refspec("stealth"), f"+{layout.LOCAL}*:{layout.LOCAL}*"]
+        clones.copy_refs(repo, repo.stealth_dir, refspecs)
         os.rename(repo.stealth_dir, old := repo.stealth_dir + ".old")
-        with Objects(repo) as objects:
+        with Objects(repo) as objects, door.told(space, join=["stealth"]):
             faults = fetched.absorb(space, objects).faults
             session_store.publish(space, objects)
         if not faults:

@@ -1,21 +1,17 @@
-"""Taking out everything that we put into a clone. The issues stay, unless asked."""
+"""Taking out everything that we put into a clone. Issues and snapshots stay, unless asked."""
 
 from __future__ import annotations
 
-import glob
 import os
-import shutil
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from gitbeads.engine import fetched, identity, remotes, session_store
+from gitbeads.engine import fetched, remotes, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import WouldLoseData
-from gitbeads.git import log
+from gitbeads.git import log, state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.sessions import queue
-from gitbeads.sessions.snapshots import store as snapshot_store
 from gitbeads.setup import bd_script, git_hooks, man_viewer, readable, stealth
 from gitbeads.setup.host_install import NAMES, Installation
 from gitbeads.store import layout
@@ -27,6 +23,8 @@ class UninstallReport:
     hooks: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     data_removed: bool = False
+    #: The files of ours that stay in the git directory, such as the snapshots.
+    kept: list[str] = field(default_factory=list)
 
 
 def _check(space: Workspace, *, data: bool) -> None:
@@ -39,11 +37,10 @@ def _check(space: Workspace, *, data: bool) -> None:
         )
 
 
-def uninstall(space: Workspace, *, data: bool, force: bool) -> UninstallReport:
+def uninstall(space: Workspace, *, data: bool, force: bool, snapshots: bool) -> UninstallReport:
     _check(space, data=data and not force)
     daemon.stop(space)
     queue.wait(space.repo)
-    snapshot_store.discard_all(space.repo)
     man_viewer.remove(space)
     repo = space.repo
     report = UninstallReport(git_hooks.uninstall(space), [], data)
@@ -63,12 +60,14 @@ def uninstall(space: Workspace, *, data: bool, force: bool) -> UninstallReport:
         for key in list(repo.config):
             if key.startswith("beads.") or key.endswith(".beadsrefs"):
                 repo.remove_config(key)
-        if data:
-            shutil.rmtree(repo.stealth_dir, ignore_errors=True)
-        for folder in [repo.common_dir, *glob.glob(f"{glob.escape(repo.common_dir)}/worktrees/*")]:
-            shutil.rmtree(os.path.join(folder, "beads"), ignore_errors=True)
-            with suppress(FileNotFoundError):
-                os.unlink(os.path.join(folder, identity.TOKEN_FILE))
+        goes = {state.DELETE: True, state.WITH_ISSUES: data, state.WITH_SNAPSHOTS: snapshots}
+        for entry in state.TABLE:
+            if goes[entry.uninstall]:
+                for path in entry.existing(repo):
+                    state.remove(path)
+        for folder in state.git_dirs(repo):
+            state.remove(os.path.join(folder, "beads"))
+    report.kept = [path for entry in state.TABLE for path in entry.existing(repo)]
     return report
 
 

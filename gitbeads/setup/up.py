@@ -7,21 +7,27 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 
 from gitbeads.claims.resume import take_over
-from gitbeads.engine import background, remotes
-from gitbeads.engine.remote import Remote, choose_remote
+from gitbeads.engine import door, remotes
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, Busy, MissingObject, ReadOnly, RemoteUnreachable
+from gitbeads.errors import (
+    BeadsError,
+    Busy,
+    CredentialHeld,
+    MissingObject,
+    ReadOnly,
+    RemoteUnreachable,
+)
 from gitbeads.git.addresses import redact
 from gitbeads.git.lock import impatient
 from gitbeads.index import documents, requests
 from gitbeads.index.database import Database
-from gitbeads.index.queries import UNFINISHED, WORK, Selection
+from gitbeads.index.queries import Selection
 from gitbeads.migration import stamps
 from gitbeads.migration.migrate import migrate
 from gitbeads.migration.reconciliation import Reconciliation
 from gitbeads.model import times
-from gitbeads.model.schema import ABOUT
 from gitbeads.sessions.budget import Recap
 from gitbeads.sessions.recap import Listener, prime
 from gitbeads.setup import doctor, man_viewer
@@ -45,6 +51,8 @@ class UpReport:
     updated: int = 0
     unchanged: int = 0
     pushed: int = 0
+    #: What else was pushed, by kind.
+    others_pushed: dict[str, int] = field(default_factory=dict, kw_only=True)
     remote: str | None = None
     #: Why there was no sync, where there should have been one.
     offline: str | None = None
@@ -109,9 +117,7 @@ def _require_room(space: Workspace) -> None:
 
 
 def _look_around(space: Workspace, report: UpReport, budget: int, wanted: str) -> None:
-    total, report.warnings = space.read(
-        lambda db: (Selection(db).where(WORK).count(), _check_work(db))
-    )
+    total, report.warnings = space.read(lambda db: (Selection(db).work().count(), _check_work(db)))
     report.unchanged = max(0, total - report.created - report.updated)
     report.inbox = len(space.read(lambda db: inbox(space, db)))
     report.recap = prime(space, budget, Listener(wanted=wanted))
@@ -145,10 +151,6 @@ def _bring_up(space: Workspace, report: UpReport, program: str | None) -> None:
     findings = doctor.examine(space, fix=True, thorough=False, program=program)
     report.findings += [finding for finding in findings if not (is_new and finding.fixed)]
 
-    if chosen and background.is_held_back(space):
-        message = "nothing was pushed, as a recent change holds what looks like a credential"
-        advice = "Pipe it to `git beads purge --yes`; if it is none, run `git beads sync`."
-        report.findings.append(Finding("credential", message, advice))
     projects.fetch_configured(space)
     _sync(space, report, chosen, fetched)
     moved = report.migration = migrate(space)
@@ -168,34 +170,32 @@ def _sync(space: Workspace, report: UpReport, chosen: str, fetched: bool) -> Non
     if report.offline:
         return
     try:
-        exchange = Exchange(space, choose_remote(space, None))
+        exchange = Exchange(space, door.choose(space))
         try:
-            exchange.run(has_fetched=fetched, push=not background.is_held_back(space))
+            exchange.run(has_fetched=fetched)
         finally:
             report.created += exchange.report.created
             report.updated += exchange.report.updated
             report.pushed += exchange.report.pushed
+            report.others_pushed |= exchange.report.others_pushed
     except MissingObject:
         raise
+    except CredentialHeld as error:
+        if not any(finding.check == "credential" for finding in report.findings):
+            report.findings.append(Finding("credential", error.message, error.hint))
     except BeadsError as error:
         report.offline = f"{error.message}. {error.hint}"
 
 
 def _check_work(db: Database) -> list[str]:
     now = times.now()
-    begun = Selection(db).where(UNFINISHED).where("status = 'in_progress'")
     # What waits for an answer, a review or a merge is the inbox's business.
-    begun = begun.where(
-        f"n NOT IN (SELECT dst FROM edges WHERE type = '{ABOUT}' AND dst IS NOT NULL "
-        f"AND src IN (SELECT n FROM {requests.PENDING}))"
-    )
+    begun = requests.not_waiting(Selection(db).unfinished().in_progress())
     troubles = {
-        "its lease ran out, so it is ready again": begun.where(
-            "session IS NOT NULL AND leased <= ?", now
-        ),
-        "it is in progress, but blocked": begun.where("blocked"),
-        "it is in progress, but has been idle for days": begun.where(
-            "session IS NULL AND updated < ?", now - _IDLE
+        "its lease ran out, so it is ready again": begun.lapsed(now),
+        "it is in progress, but blocked": begun.blocked_by_edges(),
+        "it is in progress, but has been idle for days": begun.unclaimed().unchanged_since(
+            now - _IDLE
         ),
     }
     warnings = []

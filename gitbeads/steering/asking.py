@@ -65,6 +65,7 @@ def make(
         {"title": title, "issue_type": REQUEST_TYPES[kind], "assignee": to} | (fields or {})
     )
     edit.set_fields({"description": text} if title != text else {})
+    edit.set_fields({"ephemeral": True} if about and transaction.stays_here(about.uid) else {})
     edit.set_metadata({"request": details})
     if about:
         edit.add_edge(ABOUT, about.uid)

@@ -57,7 +57,7 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
             where += f", though it passes with what is not committed ({some(uncommitted)})"
             hint = "Commit what it needs, and try again."
     tree = merging.trees(repo, [commit]).get(commit) if commit else None
-    check = {"command": credentials.redact(repo, command), "exit_code": code, "commit": commit}
+    check = {"command": credentials.redact(command), "exit_code": code, "commit": commit}
     verdict = f"failed with exit code {code}" if code else "passed"
     outcome: Document = {
         "text": f"`{check['command']}` {verdict} on {where}\n{tail}".strip(),
@@ -96,7 +96,7 @@ def _run(repo: Repo, command: str, folder: str) -> tuple[int, str]:
             child.wait()
         # More is read than is kept, so that a credential is not cut in two.
         output.seek(max(0, output.seek(0, 2) - 4 * _TAIL_BYTES))
-        said = credentials.redact(repo, output.read().decode(errors="replace").replace("\0", ""))
+        said = credentials.redact(output.read().decode(errors="replace").replace("\0", ""))
     return code, "\n".join(said[-_TAIL_BYTES:].strip().splitlines()[-_TAIL_LINES:]) + remark
 
 

@@ -24,7 +24,7 @@ def ask(
     question = asking.make(
         transaction, "question", about, text, details, to=to, blocking=blocking, keyed=keyed
     )
-    about.save(f"Ask about {about.name}: {text[:120]}")
+    about.save(f"Ask about {about.name}: {text}")
     return asking.current(question)
 
 

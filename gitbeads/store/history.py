@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from gitbeads.errors import DamagedData, LimitExceeded
+from gitbeads.git import revisions
 from gitbeads.git.objects import Objects
 from gitbeads.model.ids import is_oid
 from gitbeads.model.records import merge, value_of
 from gitbeads.model.secrets import Secret
 from gitbeads.model.types import Oid
-from gitbeads.store import layout, purges, trees
+from gitbeads.store import layout, lineage, purges, scrubbing, trees
 from gitbeads.store.contests import Conflict, Versions
 from gitbeads.store.join import Join
 
@@ -27,7 +28,7 @@ class Joined:
     set_aside: list[tuple[str, str]] = field(default_factory=list)
     #: Their history was purged, and ours is cut off.
     purged: bool = False
-    #: The secrets that only one side had been purged of.
+    #: The secrets that only one side had been purged of, as far as this clone knows them.
     secrets: list[Secret] = field(default_factory=list)
     #: What came of two edits that neither author would expect, although nothing was displaced.
     remarks: list[str] = field(default_factory=list)
@@ -66,14 +67,19 @@ def join_commits(
     epochs = (our_meta.epoch, their_meta.epoch)
     if guide:
         current = trees.read_meta(objects, guide, "this clone").epoch
-        new_to = [purges.secrets(objects, guide) if epoch < current else [] for epoch in epochs]
+        new_to = [purges.records(objects, guide) if epoch < current else {} for epoch in epochs]
+        hidden = [purges.secrets(objects, records) for records in new_to]
     else:
         new_to = [
-            purges.secrets(objects, their_tree, our_tree),
-            purges.secrets(objects, our_tree, their_tree),
+            purges.records(objects, their_tree, our_tree),
+            purges.records(objects, our_tree, their_tree),
         ]
-    clean_ours = purges.without(objects, our_tree, new_to[0], guide or their_tree)
-    clean_theirs = purges.without(objects, their_tree, new_to[1], guide or our_tree)
+        hidden = [
+            purges.secrets(objects, new_to[0], their_tree),
+            purges.secrets(objects, new_to[1], our_tree),
+        ]
+    clean_ours = scrubbing.without(objects, our_tree, hidden[0], guide or their_tree)
+    clean_theirs = scrubbing.without(objects, their_tree, hidden[1], guide or our_tree)
 
     # Even a fast-forward is joined: a later commit may have dropped or damaged a record.
     join = Join(objects)
@@ -89,6 +95,8 @@ def join_commits(
     across_purge = epochs[0] != epochs[1] or any(new_to)
     if across_purge:
         tree = purges.without_marked_keys(objects, tree, join.blended)
+    if epochs[0] != epochs[1] and not guide and not lineage.are_related(objects, ours, theirs):
+        tree = lineage.replacing(objects, tree, (ours, theirs))  # only one of them can be a parent
     if epochs[0] > epochs[1]:
         parents = [ours]
     elif not landing and (epochs[0] < epochs[1] or base == ours):
@@ -96,20 +104,20 @@ def join_commits(
     else:
         parents = [ours, theirs]
     restart = not guide and any(
-        secrets and side in parents for side, secrets in zip((ours, theirs), new_to, strict=True)
+        lacked and side in parents for side, lacked in zip((ours, theirs), new_to, strict=True)
     )
     joined = Joined(parents[0], [], join.set_aside, restart or epochs[0] < epochs[1])
-    joined.secrets = [*new_to[0], *new_to[1]]
+    joined.secrets = [*hidden[0], *hidden[1]]
 
     reconciled = tree
     if join.blended and (base != ours or landing):
         for old, other in () if landing else ((ours, their_tree), (theirs, our_tree)):
-            base = base or purges.replaced_base(objects, old, guide or other)
+            base = base or lineage.replaced_base(objects, old, guide or other)
         sides = (_common(objects, [base, *bases[1:]]), clean_ours, clean_theirs)
         versions = _versions(objects, sides, join.blended, joined.secrets)
         reconciled = _reconcile(objects, tree, versions, (ours, theirs), across_purge, joined)
     if restart:
-        reconciled = purges.replacing(objects, reconciled, (ours, theirs))
+        reconciled = lineage.replacing(objects, reconciled, (ours, theirs))
         joined.tip = purges.new_history(objects, reconciled, max(epochs) + 1, actor)
         return joined
     if len(parents) > 1 or tree != objects.root(parents[0]):
@@ -164,7 +172,7 @@ def _versions(
         if path != layout.BRANCH_STATE:
             before, mine, other = (trees.read(objects, root, path) for root in roots)
             before = merge(trees.read(objects, under, path), before)
-            yield Versions(path, purges.scrubbed(before, secrets), mine, other)
+            yield Versions(path, scrubbing.scrubbed(before, secrets), mine, other)
 
 
 def _drops(objects: Objects, tree: Oid) -> int:
@@ -184,24 +192,17 @@ def underlay(objects: Objects, tree: Oid | None) -> Oid | None:
 
 def as_of(objects: Objects, tip: Oid, seconds: int) -> Oid:
     """The tree of everything that had been written, on any clone, by a moment."""
-    earlier: list[str] = []
+    earlier: list[Oid] = []
     superseded: set[str] = set()
     # What an overlay held is no part of main until the commit that lands it.
-    listed = objects.repo.git("rev-list", "--timestamp", "--parents", tip).splitlines()
-    for written, commit, *parents in map(str.split, listed):
-        if int(written) <= seconds:
+    for written, commit, parents in revisions.dated(objects.repo, tip):
+        if written <= seconds:
             earlier.append(commit)
             superseded.update(parents)
     tree = trees.empty(objects)
     for commit in earlier:
         if commit not in superseded:
-            head = objects.root(Oid(commit))
+            head = objects.root(commit)
             if trees.find(objects, head, layout.BRANCH_STATE) is None:
                 tree = Join(objects).roots(head, tree)
     return tree
-
-
-def latest_by(objects: Objects, ref: str, seconds: int) -> Oid | None:
-    """The last commit of an overlay that had been written by a moment."""
-    found = objects.repo.git("rev-list", "-1", "--first-parent", f"--min-age={seconds}", ref)
-    return Oid(found) or None

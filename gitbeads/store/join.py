@@ -88,8 +88,9 @@ def _larger(ours: Entry, theirs: Entry) -> Entry:
     return max(ours, theirs, key=lambda entry: (entry[0] == TREE_MODE, entry[1], entry[0]))
 
 
-def view_of(objects: Objects, main: Oid, overlay: Oid | None = None) -> Oid:
-    """The tree that is seen: main's, joined with the overlay of an isolated branch."""
-    if overlay is None:
-        return main
-    return Join(objects).roots(main, trees.without_branch_state(objects, overlay))
+def view_of(objects: Objects, main: Oid, *overlays: Oid) -> Oid:
+    """The tree that is seen: main's, joined with the overlays in view."""
+    tree = main
+    for overlay in overlays:
+        tree = Join(objects).roots(tree, trees.without_branch_state(objects, overlay))
+    return tree

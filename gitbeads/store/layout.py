@@ -9,6 +9,10 @@ TRACKING = "refs/beads-remotes/"
 MAIN = SHARED + "main"
 BRANCHES = SHARED + "branches/"
 SESSIONS_REF = SHARED + "sessions"
+#: Nothing under this is ever pushed.
+LOCAL = "refs/beads-local/"
+#: An overlay that every branch sees, with the issues that stay in this clone.
+EPHEMERAL = LOCAL + "ephemeral"
 
 META = "meta"
 SETTINGS_PATH = "settings.bead"
@@ -19,6 +23,10 @@ ISSUES = "issues"
 MEMORIES = "memories"
 JOURNAL = "journal"
 SESSIONS = "sessions"
+PURGES = "purges"
+#: Which commits a new history replaced, so that a clone that has them can tell what it added.
+EPOCHS = "epochs"
+OF_PURGES = (PURGES, EPOCHS)
 #: In an overlay: what is known of its branch. It never joins main.
 BRANCH_STATE = "branch.bead"
 SUFFIX = ".bead"

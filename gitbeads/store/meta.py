@@ -6,7 +6,8 @@ from gitbeads.errors import DamagedData, NewerFormat
 from gitbeads.model import codec
 
 FORMAT = "gitbeads"
-VERSION = 1
+#: A store has version 1 until it is purged. A writer of that version would undo part of a purge.
+FIRST_VERSION, VERSION = 1, 2
 
 
 class Meta(NamedTuple):
@@ -25,11 +26,11 @@ class Meta(NamedTuple):
 
 
 def first(epoch: int = 0) -> bytes:
-    return codec.encode({"format": FORMAT, "version": VERSION, "epoch": epoch})
+    return codec.encode({"format": FORMAT, "version": FIRST_VERSION, "epoch": epoch})
 
 
-def with_epoch(meta: Meta, epoch: int) -> bytes:
-    return codec.encode(codec.decode_value(meta.data) | {"epoch": epoch})
+def changed(meta: Meta, **fields: int) -> bytes:
+    return codec.encode(codec.decode_value(meta.data) | fields)
 
 
 def parse(data: bytes) -> Meta:

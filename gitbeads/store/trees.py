@@ -7,7 +7,8 @@ from gitbeads.errors import DamagedData, LimitExceeded, MissingObject
 from gitbeads.git.formats import FILE_MODE, TREE_MODE, Entry
 from gitbeads.git.objects import Objects
 from gitbeads.model import codec, limits
-from gitbeads.model.types import Oid, Record
+from gitbeads.model.records import value_of
+from gitbeads.model.types import Oid, Record, Value
 from gitbeads.store import layout, meta
 
 
@@ -28,9 +29,18 @@ def tree_id(entry: Entry | None) -> Oid | None:
 def find(objects: Objects, tree: Oid | None, path: str) -> Oid | None:
     """The blob at a path."""
     *folders, name = path.encode().split(b"/")
-    for folder in folders:
-        tree = tree_id(objects.tree(tree).get(folder))
+    for part in folders:
+        tree = tree_id(objects.tree(tree).get(part))
     return blob_id(objects.tree(tree).get(name))
+
+
+def folder(objects: Objects, tree: Oid | None, kind: str) -> Oid | None:
+    """The tree of all the records of a kind."""
+    return tree_id(objects.tree(tree).get(kind.encode()))
+
+
+def value(objects: Objects, blob: Oid | None, key: str) -> Value:
+    return value_of(load(objects, blob)[0], key)
 
 
 def load(objects: Objects, blob: Oid | None, content: bytes | None = None) -> tuple[Record, str]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.engine.remote import Remote, choose_remote
+from gitbeads.engine import door
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.remotes import BRANCH_FOLDER, recorded
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import DamagedData, MissingObject, RemoteUnreachable
-from gitbeads.git import loose
+from gitbeads.git import loose, revisions
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.model.types import Oid
@@ -18,16 +19,21 @@ from gitbeads.store.layout import MAIN
 
 
 def adopt(space: Workspace, remote: Remote) -> None:
-    """Fetch the remote's issues, wherever it keeps them; start a store if it has none."""
+    """Fetch the remote's issues, and start a store if it has none."""
+    fetch_first(space, remote)
+    start(space)
+
+
+def fetch_first(space: Workspace, remote: Remote) -> None:
+    """Fetch the remote's issues, wherever it keeps them."""
     remote.fetch()
-    if remote.seen() is None and remote.is_named and remote.folder == layout.SHARED:
+    if remote.seen() is None and remote.folder == layout.SHARED and not remote.had_data():
         remote.fetch(BRANCH_FOLDER)
         if _holds_our_data(space, remote):
             with write_lock(space.repo):
                 remote.set_folder(BRANCH_FOLDER)
-        elif space.repo.refs(layout.tracking_folder(remote.key)):
-            remote.fetch()  # prunes those branches, which are somebody's code
-    start(space)
+        else:
+            remote.forget_fetched()  # those branches are somebody's code
 
 
 def source_of_fork(space: Workspace, stealth: bool | None = None) -> str | None:
@@ -59,8 +65,7 @@ def _holds_our_data(space: Workspace, remote: Remote) -> bool:
 
 def is_complete(space: Workspace, tips: list[Oid]) -> bool:
     """Whether the history of the tips is there, and every record in them can be read."""
-    walk = ("rev-list", "--quiet", "--objects", "--missing=allow-promisor")
-    if space.repo.data.try_git(*walk, *tips).returncode:
+    if not revisions.are_whole(space.repo.data, tips, or_promised=True):
         return False
     with Objects(space.repo) as objects:
         try:
@@ -76,7 +81,7 @@ def is_complete(space: Workspace, tips: list[Oid]) -> bool:
 
 def refetch(space: Workspace, remote: Remote | None = None) -> None:
     """Fetch everything again, as if this clone had nothing."""
-    remote = remote or choose_remote(space, None)
+    remote = remote or door.choose(space)
     with loose.without_damaged(space.repo):
         remote.transport.fetch(layout.fetch_refspec(remote.key, remote.folder), (), "--refetch")
     if not is_complete(space, list(space.own_tips().values())):

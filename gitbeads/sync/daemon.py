@@ -18,18 +18,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gitbeads import files
+from gitbeads.engine import door
 from gitbeads.engine.background import detach
-from gitbeads.engine.remote import choose_remote
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy, InvalidInput, NoRemote
+from gitbeads.git import state
 from gitbeads.git.lock import try_lock, unlock
-from gitbeads.git.repo import Repo, read_text
+from gitbeads.git.repo import read_text
 from gitbeads.model import times
 from gitbeads.model.shapes import DaemonStatus
 from gitbeads.model.text import one_line, to_json
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
-from gitbeads.sync.exchange import SyncReport
+from gitbeads.sync.report import SyncReport
 
 INTERVAL_SECONDS = 60.0
 DEBOUNCE_SECONDS = 2.0
@@ -86,12 +87,15 @@ def pace(interval: float | None, debounce: float | None) -> Pace:
 
 
 def status(space: Workspace) -> DaemonStatus:
-    found: DaemonStatus = {"running": False, "log": _path(space.repo, "log")}
-    with suppress(FileNotFoundError), open(_path(space.repo, "lock")) as lock:
+    found: DaemonStatus = {"running": False, "log": state.DAEMON_LOG.path(space.repo)}
+    with (
+        suppress(FileNotFoundError),
+        open(state.LOCK_FILES["daemon.lock"].path(space.repo)) as lock,
+    ):
         found["running"] = _is_held(lock.fileno())
     if found["running"]:
         with suppress(ValueError, TypeError):
-            found |= json.loads(read_text(_path(space.repo, "json")))
+            found |= json.loads(read_text(state.DAEMON_STATUS.path(space.repo)))
     return found
 
 
@@ -99,7 +103,7 @@ def start(space: Workspace, pace: Pace) -> DaemonStatus:
     """Start a process that calls `run`, unless one runs already."""
     _check(space)
     repo = space.repo
-    left_behind = read_text(_path(repo, "json"))
+    left_behind = read_text(state.DAEMON_STATUS.path(repo))
     if "pid" in (found := status(space)):  # one that is just starting has yet to give that
         return found | {"started": False}
     # A linked worktree may be removed long before the repository is.
@@ -111,7 +115,9 @@ def start(space: Workspace, pace: Pace) -> DaemonStatus:
         words = ["daemon", "run", f"--interval={pace.interval:f}", f"--debounce={pace.debounce:f}"]
         child = detach(words, folder, log.fileno(), BEADS_ACTOR=space.actor)
     deadline = time.monotonic() + _ANSWER_SECONDS
-    while read_text(_path(repo, "json")) == left_behind or "pid" not in (found := status(space)):
+    while read_text(state.DAEMON_STATUS.path(repo)) == left_behind or "pid" not in (
+        found := status(space)
+    ):
         died = child.poll() is not None and not status(space)["running"]
         if died or time.monotonic() > deadline:
             raise BeadsError("the daemon did not start", f"See {found['log']}.")
@@ -124,7 +130,7 @@ def start(space: Workspace, pace: Pace) -> DaemonStatus:
 
 def stop(space: Workspace) -> bool:
     """End the daemon, and wait until it has gone. False if none was running."""
-    path = _path(space.repo, "lock")
+    path = state.LOCK_FILES["daemon.lock"].path(space.repo)
     with suppress(FileNotFoundError), open(path) as lock:
         if not _is_held(lock.fileno()):
             return False
@@ -146,7 +152,7 @@ def run(space: Workspace, pace: Pace, sync: Callable[[], SyncReport]) -> None:
     space.interactive = False
     # So that what a sync has to tell a session, such as a lost claim, is kept for it.
     os.environ["BEADS_BACKGROUND"] = "1"
-    path = _path(space.repo, "lock")
+    path = state.LOCK_FILES["daemon.lock"].path(space.repo)
     os.makedirs(space.repo.state_dir, exist_ok=True)
     with open(path, "a") as lock:
         _acquire(lock.fileno())
@@ -176,7 +182,7 @@ class _Loop:
         self._pace = pace
         self._sync = sync
         self._wanted = wanted
-        self._remote = choose_remote(space, None)
+        self._remote = door.choose(space)
         self._state: DaemonStatus = {
             "pid": os.getpid(),
             "remote": self._remote.label,
@@ -212,21 +218,21 @@ class _Loop:
         }
 
     def _try_to_sync(self) -> bool:
-        state = self._state
+        status = self._state
         try:
             report = self._sync()
         except NoRemote:
             raise  # stealth mode was turned on, or the remote removed
         except (BeadsError, OSError) as error:
-            if str(error) != state["last_error"]:
+            if str(error) != status["last_error"]:
                 self._log(f"{error}; trying again, less and less often")
-            state["last_error"] = str(error)
+            status["last_error"] = str(error)
             return False
-        if report.created or report.updated or report.pushed or state["last_error"]:
+        if report.created or report.updated or report.pushed or status["last_error"]:
             self._log(f"{report.created} created, {report.updated} updated; {report.pushed} pushed")
-        self._remote = choose_remote(self._space, None)
-        state |= {"syncs": state["syncs"] + 1, "last_sync_at": times.format_utc(times.now())}
-        state |= {"last_error": None, "remote": report.remote}
+        self._remote = door.choose(self._space)
+        status |= {"syncs": status["syncs"] + 1, "last_sync_at": times.format_utc(times.now())}
+        status |= {"last_error": None, "remote": report.remote}
         return True
 
     def _publish(self) -> None:
@@ -237,11 +243,12 @@ class _Loop:
         }
         with suppress(BeadsError):  # a full disk is no reason to give up
             files.replace(
-                _path(self._space.repo, "json"), [to_json({**self._state, **plan}).encode()]
+                state.DAEMON_STATUS.path(self._space.repo),
+                [to_json({**self._state, **plan}).encode()],
             )
 
     def _log(self, message: str) -> None:
-        path = _path(self._space.repo, "log")
+        path = state.DAEMON_LOG.path(self._space.repo)
         with suppress(OSError), open(path, "ab") as log:
             if log.tell() > _LOG_BYTES:
                 log.truncate(0)
@@ -252,11 +259,7 @@ class _Loop:
 def _check(space: Workspace) -> None:
     space.require_data()
     space.prepare()
-    choose_remote(space, None)
-
-
-def _path(repo: Repo, extension: str) -> str:
-    return os.path.join(repo.state_dir, f"daemon.{extension}")
+    door.choose(space)
 
 
 def _is_held(descriptor: int) -> bool:
@@ -284,8 +287,3 @@ def _stop_when_removed(path: str, held: os.stat_result) -> None:
     while _is_at(path, held):
         time.sleep(_POLL_SECONDS)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-
-
-def discard_log(repo: Repo) -> None:
-    with suppress(OSError):
-        os.truncate(_path(repo, "log"), 0)

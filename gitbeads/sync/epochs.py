@@ -1,13 +1,37 @@
-"""Starting a ref's history again, after a purge."""
+"""Starting the history again without a secret; and again, if more of it comes in."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gitbeads.engine import fetched, refresh, session_store
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import LostRace
+from gitbeads.errors import DamagedData, LostRace
+from gitbeads.git import log
+from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
+from gitbeads.model import ids, times
+from gitbeads.model.records import Draft, next_time
+from gitbeads.model.secrets import Secret
 from gitbeads.model.types import Oid
-from gitbeads.store import layout, meta, purges, trees
+from gitbeads.store import known_secrets, layout, lineage, meta, places, purges, scrubbing, trees
+from gitbeads.store.contests import name_of
+from gitbeads.store.known_secrets import Known
 from gitbeads.store.layout import MAIN
+
+#: A search stops at these. One that is forgotten only makes it longer.
+_REMEMBERED_TIPS = 100
+
+
+@dataclass
+class PurgeReport:
+    #: The records that held it, by id or key, the recordings and the snapshots. It may also have
+    #: been in the history alone.
+    records: list[str] = field(default_factory=list)
+    #: How many histories came before the new one.
+    epoch: int = 0
+    dry_run: bool = False
 
 
 def meta_of(objects: Objects, commit: Oid) -> meta.Meta:
@@ -16,7 +40,57 @@ def meta_of(objects: Objects, commit: Oid) -> meta.Meta:
     return found
 
 
-def restart(space: Workspace, objects: Objects, ref: str, old: Oid, tree: Oid, epoch: int) -> Oid:
+def start_anew(
+    space: Workspace, secrets: Sequence[Secret], *, dry_run: bool = False
+) -> PurgeReport:
+    """Overwrite the secrets in every ref of ours, and drop its history."""
+    with write_lock(space.repo), Objects(space.repo) as objects:
+        merged = fetched.absorb(space, objects)
+        if merged.tip is None:
+            raise space.not_initialized()
+        restart_old_overlays(space, objects, merged.tips)
+        tips = {ref: oid for ref, oid in merged.tips.items() if not layout.split_tracking(ref)}
+        epoch = 1 + max(meta_of(objects, tip).epoch for tip in tips.values())
+        report = PurgeReport([], epoch, dry_run)
+        if not dry_run:
+            session_store.publish(space, objects)
+        known = Known(ids.random_uid())
+        known.secrets, known.is_own = list(secrets), True
+        known.replaced = known.searched = purges.all_tips(objects)
+        where = places.of(objects, secrets, known.searched)
+        roots = {ref: _scrubbed(objects, tip, secrets, report) for ref, tip in tips.items()}
+        if dry_run:
+            return report
+        main = purges.with_purge(objects, roots[MAIN], known.uid, where, times.now())
+        shared = [tip for ref, tip in tips.items() if layout.is_history(ref)]
+        roots[MAIN] = lineage.replacing(objects, main, shared)
+        known_secrets.save(space.repo, known)
+        fetched.note_purge(space)
+        for ref in sorted(tips, key=lambda ref: ref != MAIN):
+            _restart(space, objects, ref, tips[ref], roots[ref], epoch)
+        session_store.scrub(space, objects, secrets)
+        refresh.discard_indexes(space)
+    return report
+
+
+def _scrubbed(objects: Objects, tip: Oid, secrets: Sequence[Secret], report: PurgeReport) -> Oid:
+    tree = objects.root(tip)
+    files = scrubbing.scrubbed_files(objects, tree, secrets, None, last=True)
+    for path, record in files.items():
+        if record and "updated_at" in record:  # so that a file which repeats it is out of date
+            draft = Draft(record, next_time(record, times.now()), record["updated_at"][1])
+            draft.stamp("updated_at", times.format_utc(draft.time))
+            record.update(draft.record)
+        if record and (name := name_of(path, record)) not in report.records:
+            report.records.append(name)
+    return scrubbing.applied(objects, tree, files)
+
+
+def _restart(space: Workspace, objects: Objects, ref: str, old: Oid, tree: Oid, epoch: int) -> Oid:
+    state = trees.read(objects, tree, layout.BRANCH_STATE)
+    if start := state.get("start"):  # with an old commit's id, a guess at its content can be tested
+        state["start"] = (start[0] + 1, start[1], None)
+        tree = scrubbing.applied(objects, tree, {layout.BRANCH_STATE: state})
     commit = purges.new_history(objects, tree, epoch, space.actor)
     if not objects.publish(ref, commit, old):
         raise LostRace(f"{ref} moved during the purge", "Run it again.")
@@ -25,8 +99,68 @@ def restart(space: Workspace, objects: Objects, ref: str, old: Oid, tree: Oid, e
 
 def restart_old_overlays(space: Workspace, objects: Objects, tips: dict[str, Oid]) -> None:
     """After a purge elsewhere, do the same to the overlays that it did not reach."""
-    epoch, main = meta_of(objects, tips[MAIN]).epoch, objects.root(tips[MAIN])
-    for ref, tip in tips.items():
-        if epoch and ref.startswith(layout.BRANCHES) and meta_of(objects, tip).epoch < epoch:
-            tree = purges.without(objects, objects.root(tip), purges.secrets(objects, main), main)
-            tips[ref] = restart(space, objects, ref, tip, tree, epoch)
+    overlays = [ref for ref in tips if ref.startswith(layout.BRANCHES) or ref == layout.EPHEMERAL]
+    if not overlays or not (epoch := meta_of(objects, tips[MAIN]).epoch):
+        return
+    main = objects.root(tips[MAIN])
+    for ref in overlays:
+        if meta_of(objects, tips[ref]).epoch < epoch:
+            secrets = purges.secrets(objects, purges.records(objects, main))
+            tree = scrubbing.without(objects, objects.root(tips[ref]), secrets, main)
+            tips[ref] = _restart(space, objects, ref, tips[ref], tree, epoch)
+
+
+def watch_own(space: Workspace, objects: Objects, key: str) -> bool:
+    """Purge again if a remote has a secret at a place that this clone had not seen.
+
+    No other clone can know of such a place. Returns whether it changed anything.
+    """
+    repo, has_changed = space.repo, False
+    for known in known_secrets.every(repo):
+        theirs = repo.refs(layout.tracking_folder(key)) if known.is_own else {}
+        new = {ref: tip for ref, tip in theirs.items() if tip not in known.searched}
+        if not new:
+            continue
+        searched = [f"^{tip}" for tip in known.searched]
+        main, sessions = (layout.tracking_folder(key) + name for name in ("main", "sessions"))
+        if known.uid in _purges_of(objects, theirs.get(main)):
+            spans = _carried(
+                objects, [tip for ref, tip in new.items() if ref != sessions], searched
+            )
+        else:
+            spans = [[*new.values(), *searched]]
+        found = {place for span in spans for place in places.of(objects, known.secrets, span)}
+        for record in purges.records(objects, objects.root(space.tips()[MAIN])).values():
+            found -= set(purges.places_in(record))
+        if found:
+            start_anew(space, known.secrets)
+            space.notify("a secret that was purged here came in again, and was purged again")
+            known.is_own, has_changed = False, True  # the new purge watches in its place
+        elif sessions in new and places.of(objects, known.secrets, [new[sessions]]):
+            with write_lock(repo):  # they have no history to drop
+                session_store.scrub(space, objects, known.secrets)
+            has_changed = True
+        earlier = [tip for tip in known.searched if tip not in theirs.values()]
+        known.searched = [*earlier[-_REMEMBERED_TIPS:], *theirs.values()]
+        known_secrets.save(repo, known)
+    return has_changed
+
+
+def _carried(objects: Objects, tips: list[Oid], searched: list[str]) -> list[list[str]]:
+    """The commits by which clones brought work from before they heard of the purge.
+
+    Those are neither an edit nor a merge. What somebody writes after hearing is their own act.
+    """
+    commits = log.commits(objects.repo, "--ignore-missing", *tips, *searched) if tips else []
+    return [
+        [commit.sha, *(f"^{parent}" for parent in commit.parents)]
+        for commit in commits
+        if len(commit.parents) < 2 and not commit.trailer("Session")
+    ]
+
+
+def _purges_of(objects: Objects, tip: Oid | None) -> set[str]:
+    try:
+        return set(purges.records(objects, objects.root(tip))) if tip else set()
+    except DamagedData:
+        return set()

@@ -6,107 +6,62 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from functools import partial
 
-from gitbeads.engine import background, fetched, leases, refresh, remotes, session_store
-from gitbeads.engine.remote import Remote, choose_remote
+from gitbeads.engine import door, fetched, leases, refresh, remotes, session_store
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import (
-    BeadsError,
     MissingObject,
     ReadOnly,
     RemoteRefused,
     RemoteUnreachable,
 )
-from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.git.transport import Update
-from gitbeads.index.queries import Selection
+from gitbeads.index import queries
 from gitbeads.model.types import Oid
 from gitbeads.store import layout, trees
-from gitbeads.store.contests import Conflict
 from gitbeads.store.layout import MAIN, SESSIONS_REF
 from gitbeads.sync import projects
-from gitbeads.sync.adoption import adopt, refetch, source_of_fork
-from gitbeads.sync.epochs import restart_old_overlays
+from gitbeads.sync.adoption import adopt, fetch_first, refetch, source_of_fork
+from gitbeads.sync.epochs import restart_old_overlays, watch_own
 from gitbeads.sync.provisional import confirm_provisional, withdraw_lost
+from gitbeads.sync.report import SyncReport, Tally, note_arrived, note_sent
 
 _ROUNDS = 60
-_MIRROR_PASSES = 5
 #: A push that fails so often, and for so long, while the remote stands still has lost no race.
 _STUCK_ROUNDS, _STUCK_SECONDS = 6, 3.0
 
 
-@dataclass
-class SyncReport:
-    """What came and went, counted in issues."""
-
-    remote: str
-    created: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    pushed: int = 0
-    conflicts: list[Conflict] = field(default_factory=list)
-    #: The remote had no issue data, and now has ours.
-    published: bool = False
-    #: The issues whose provisional claim, made in this clone, did not hold.
-    lost_claims: list[str] = field(default_factory=list)
-    #: How often somebody else pushed first.
-    retries: int = 0
-    #: Why this remote was left out. Only `mirror` goes on after an error.
-    error: str | None = None
-
-
-def sync(space: Workspace, name: str | None, *, pull: bool, push: bool) -> SyncReport:
+def sync(
+    space: Workspace,
+    name: str | None = None,
+    *,
+    pull: bool = True,
+    push: bool = True,
+    join: bool = False,
+    allow: Sequence[str] = (),
+) -> SyncReport:
     space.prepare()
-    if leases.is_background() and background.is_held_back(space):
-        push = False
-    elif push and not leases.is_background():
-        background.hold_back(space, False)
     projects.fetch_configured(space)
-    remote = choose_remote(space, name or source_of_fork(space))
+    remote = door.choose(space, name or source_of_fork(space))
     if leases.is_due(space):  # so that this sync carries the renewal
         space.renew_leases()
-    has_fetched = _adopt_if_new(space, remote)
+    if is_new := not space.tips():
+        adopt(space, remote)
     if name is None and not remotes.recorded(space):
         with write_lock(space.repo), suppress(ReadOnly):
             remote.record()
     exchange = Exchange(space, remote)
-    try:
-        return exchange.run(pull=pull, push=push, has_fetched=has_fetched)
-    except MissingObject:
-        refetch(space, remote)
-        return exchange.run(pull=pull, push=push)
-
-
-def _adopt_if_new(space: Workspace, remote: Remote) -> bool:
-    if space.tips():
-        return False
-
-    adopt(space, remote)
-    return True
-
-
-def mirror(space: Workspace, names: Sequence[str]) -> list[SyncReport]:
-    """Bring several remotes to one state. One that fails is reported, and stops no other."""
-    space.prepare()
-    exchanges = [Exchange(space, choose_remote(space, name)) for name in dict.fromkeys(names)]
-    for _ in range(_MIRROR_PASSES):
-        reached = []
-        for exchange in exchanges:
-            if exchange.report.error is None:
-                try:
-                    exchange.run(has_fetched=_adopt_if_new(space, exchange.remote))
-                    reached.append(space.own_tips())
-                except BeadsError as error:
-                    exchange.report.error = redact(error.message)
-        # A later remote brought something that an earlier one has yet to get.
-        if all(state == reached[-1] for state in reached):
-            break
-    return [exchange.report for exchange in exchanges]
+    with door.told(space, join=[remote.key] if join else [], allow=allow):
+        try:
+            return exchange.run(pull=pull, push=push, has_fetched=is_new)
+        except MissingObject:
+            refetch(space, remote)
+            return exchange.run(pull=pull, push=push)
 
 
 class Exchange:
@@ -115,7 +70,7 @@ class Exchange:
     def __init__(self, space: Workspace, remote: Remote) -> None:
         self._space = space
         self.remote = remote
-        self._arrived: dict[str, bool] = {}  # path -> whether it is new here
+        self._arrived, self._sent = Tally(), Tally()
         self._has_provisional_claims = False
         #: For each push in a row that was turned down: when, and where the remote's refs were.
         self._rejections: list[tuple[float, dict[str, Oid | None]]] = []
@@ -130,9 +85,16 @@ class Exchange:
         proposal: Callable[[Transaction], object] | None = None,
     ) -> SyncReport:
         """With a `proposal`, its changes are made on the remote first, and only then here."""
-        self._go_round(pull, push and not self.remote.is_bundle, has_fetched, proposal)
-        if fetched.is_purge_pending(self._space):
-            self._space.after_purge()
+        space, push = self._space, push and not self.remote.is_bundle
+        try:
+            self._go_round(pull, push, has_fetched, proposal)
+        finally:  # a purge that came in is followed, even if nothing could go out
+            if fetched.is_purge_pending(space):
+                space.triggers.after_purge()
+        share = proposal is None  # a claim waits for no upload
+        if push and (snapshots := space.triggers.after_sync(self.remote.name, share=share)):
+            self.report.others_pushed["snapshots"] = snapshots
+            self._go_round(True, True, False, None)  # the session now names its snapshot
         return self.report
 
     def _go_round(
@@ -144,19 +106,21 @@ class Exchange:
     ) -> None:
         space, remote = self._space, self.remote
         is_chosen = remote.name == remotes.recorded(space)
-        pull = pull or (is_chosen and remotes.has_moved(space))
+        # Only a remote that is known to be ours is pushed to unseen.
+        pull = pull or not is_chosen or remotes.has_moved(space) or remote.seen() is None
         with Objects(space.repo) as objects:
             for number in range(_ROUNDS):
                 began = time.monotonic()
-                if number or (pull and not has_fetched):
-                    remote.fetch(as_pushed=number > 0)
-                if fetched.is_stranger(space, objects, remote.key, space.tips()):
-                    foreign = space.repo.refs(layout.tracking_folder(remote.key))
-                    space.repo.delete_refs(list(foreign))
-                    raise remotes.other_address(space)
+                if number:
+                    remote.fetch(as_pushed=True)
+                elif pull and not has_fetched:
+                    fetch_first(space, remote)
+                door.require_same_project(space, objects, remote)
                 if is_chosen and not number:
                     remote.keep_up()
                 tips = self._take_in(objects, sessions=proposal is None)
+                if watch_own(space, objects, remote.key):
+                    tips = self._take_in(objects, sessions=True)
                 if not push:
                     return
                 sent = (
@@ -186,18 +150,17 @@ class Exchange:
             fetched.report(space, merged)
             if refused:
                 raise refused
-            if merged.tip and any(ref.startswith(layout.BRANCHES) for ref in merged.tips):
+            if merged.tip:
                 restart_old_overlays(space, objects, merged.tips)
             tips, total, provisional = space.writer.repairing(partial(self._index, objects, merged))
+            had = space.repo.ref(SESSIONS_REF)
             if sessions and (tip := session_store.publish(space, objects)):
                 tips = tips | {SESSIONS_REF: tip}
+                self._count_sessions(objects, had, tip)
         for ref in merged.moved:
-            for change in _issue_changes(objects, merged.old_tips.get(ref), merged.tips[ref]):
-                self._arrived.setdefault(change.path, change.old is None and ref == MAIN)
+            self._arrived.add(objects, ref, merged.old_tips.get(ref), merged.tips[ref])
         report.conflicts += merged.conflicts
-        report.created = sum(self._arrived.values())
-        report.updated = len(self._arrived) - report.created
-        report.unchanged = max(0, total - len(self._arrived))
+        note_arrived(report, self._arrived, total)
         if tracking in tips:
             self.remote.note_data()
         self._has_provisional_claims = provisional
@@ -208,6 +171,11 @@ class Exchange:
         unreadable = [ref for ref in tips if self.remote.tracking_ref(ref) in merged.faults]
         return {ref: oid for ref, oid in tips.items() if ref not in unreadable}
 
+    def _count_sessions(self, objects: Objects, old: Oid | None, new: Oid) -> None:
+        """Those came from the remote that are new here, and as it has them."""
+        if old != new and (theirs := self.remote.seen(SESSIONS_REF)):
+            self._arrived.add(objects, SESSIONS_REF, old, new, as_in=theirs)
+
     def _index(
         self, objects: Objects, merged: fetched.Merged, rebuild: bool
     ) -> tuple[dict[str, Oid], int, bool]:
@@ -217,9 +185,8 @@ class Exchange:
         db, tips = space.writer.catch_up(objects)
         with closing(db):
             if merged.moved:
-                space.after_commit(db)
-            provisional = db.execute("SELECT 1 FROM provisional LIMIT 1").fetchone()
-            return tips, Selection(db).count(), bool(provisional)
+                space.triggers.after_commit(db)
+            return tips, queries.Selection(db).count(), bool(queries.provisional(db))
 
     def _with_claims(self, proposal: Callable[[Transaction], object] | None) -> dict[str, Oid]:
         def work(transaction: Transaction) -> None:
@@ -252,11 +219,12 @@ class Exchange:
         if not updates:
             return True
         trees.read_meta(objects, objects.root(tips[MAIN]), MAIN).require_writable(MAIN)
-        lost = remote.push(updates)
-        sent = updates.keys() - lost - {SESSIONS_REF}
-        self.report.pushed += len(
-            {c.path for ref in sent for c in _issue_changes(objects, theirs[ref], tips[ref])}
-        )
+        going = door.in_refs(self._space, [update.new for update in updates.values()])
+        lost = door.let_out(self._space, remote, going, lambda: remote.push(updates))
+        sent = updates.keys() - lost
+        for ref in sent:
+            self._sent.add(objects, ref, theirs[ref], tips[ref])
+        note_sent(self.report, self._sent)
         if MAIN in sent and theirs[MAIN] is None:
             self.report.published = True
             if remote.had_data():
@@ -287,12 +255,6 @@ class Exchange:
         return mine.epoch > other.epoch
 
 
-def _issue_changes(objects: Objects, old: Oid | None, new: Oid) -> list[trees.ChangedFile]:
-    before = objects.root(old) if old else None
-    changes = trees.diff(objects, before, objects.root(new))
-    return [change for change in changes if change.path.startswith(layout.ISSUES + "/")]
-
-
 def differs_from_remote(space: Workspace) -> bool:
     name = remotes.default_name(space)
-    return bool(name) and choose_remote(space, name).seen() != space.tips().get(MAIN)
+    return bool(name) and door.choose(space, name).seen() != space.tips().get(MAIN)

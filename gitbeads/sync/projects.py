@@ -8,10 +8,11 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 
-from gitbeads.engine import identity, remotes
+from gitbeads.engine import identity, keys, remotes
 from gitbeads.engine.settings import other_projects
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, GitFailed, NotInitialized, RemoteUnreachable
+from gitbeads.errors import BeadsError, DamagedData, GitFailed, NotInitialized, RemoteUnreachable
+from gitbeads.git import state
 from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
@@ -41,8 +42,29 @@ def copy_of(url: str, home: Repo | None) -> Repo:
     repo, url, folder = _cache(url, home)
     os.makedirs(os.path.dirname(repo.git_dir), mode=0o700, exist_ok=True)
     with write_lock(repo):
+        before = _tip(repo)
         _fetch(repo, url, folder, home)
+        if before and before != (now := _tip(repo)) and _epochs(repo, before) != _epochs(repo, now):
+            _start_afresh(repo, repo.setting("extensions.objectformat", "sha1"))
+            _fetch_tip(repo, url, folder, home)
     return repo
+
+
+def _epochs(cache: Repo, tip: Oid | None) -> Oid | None:
+    """It changes with each purge."""
+    from gitbeads.git.objects import Objects
+    from gitbeads.store import trees
+
+    with Objects(cache) as objects, suppress(DamagedData):
+        if tip:
+            return trees.folder(objects, objects.root(tip), layout.EPOCHS)
+    return None
+
+
+def drop_own_copies(home: Repo) -> None:
+    """Delete the cached copies of this project, as its remotes had it."""
+    for name in home.remotes():
+        state.remove(_cache(name, home)[0].git_dir)
 
 
 def _cache(url: str, home: Repo | None) -> tuple[Repo, str, str]:
@@ -51,6 +73,8 @@ def _cache(url: str, home: Repo | None) -> tuple[Repo, str, str]:
     if home and url in home.remotes():
         folder = home.setting(f"remote.{url}.beadsrefs", folder)
         url = remotes.address(home, url)
+    elif home:
+        folder = home.setting(keys.refs_at(redact(url)), folder)
     if os.path.exists(url):
         url = os.path.realpath(url)
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
@@ -114,13 +138,27 @@ def fetch_configured(space: Workspace) -> None:
             space.notify(f"the project {name} was not refreshed: {error.message}")
 
 
-def _open(space: Workspace, beside: Mapping[str, Workspace], name: str) -> Workspace | None:
-    """A project on this disk is read as it is now; one elsewhere, as of the last sync.
-
-    It is opened without its own projects, or two that wait for each other would be read for ever.
+class _OnlyRead:
+    """The triggers of another project. It is read without its own projects, or two that wait for
+    each other would be read for ever.
     """
+
+    def after_commit(self, db: Database) -> None: ...
+    def after_write(self, transaction: object) -> None: ...
+    def after_activity(self) -> None: ...
+    def after_purge(self) -> None: ...
+
+    def after_sync(self, remote: str, *, share: bool) -> int:
+        return 0
+
+    def held_from_outside(self, db: Database) -> outside.Held:
+        return {}
+
+
+def _open(space: Workspace, beside: Mapping[str, Workspace], name: str) -> Workspace | None:
+    """A project on this disk is read as it is now; one elsewhere, as of the last sync."""
     if name in beside:
-        other = Workspace(beside[name].repo)
+        other = Workspace(beside[name].repo, _OnlyRead())
         other.copy_of = beside[name].copy_of
         return other
     if space.copy_of or (url := other_projects(space).get(name)) is None:
@@ -130,7 +168,7 @@ def _open(space: Workspace, beside: Mapping[str, Workspace], name: str) -> Works
         copy_of(url, space.repo)
     if not _tip(repo):
         raise NotInitialized("it has not been fetched yet; run `git beads sync`")
-    other = Workspace(repo)
+    other = Workspace(repo, _OnlyRead())
     other.copy_of = redact(url)
     return other
 
@@ -157,7 +195,7 @@ def held_from_outside(
         for n, target, name in waiting:
             if name in unfinished:
                 held.setdefault(n, []).append((target, f"blocked by {target}"))
-                for below in Selection(db).under(n, deep=True).where("active").rows():
+                for below in Selection(db).under(n, deep=True).active().rows():
                     held.setdefault(below, []).append((target, f"a parent is blocked by {target}"))
     return held
 
@@ -186,7 +224,7 @@ def _split_target(target: str) -> tuple[str, str]:
 
 def _unfinished(other: Workspace, names: list[str]) -> set[str]:
     def work(db: Database) -> set[str]:
-        rows = Selection(db).one_of("id", names).where("active").rows()
+        rows = Selection(db).one_of("id", names).active().rows()
         return {queries.identity(db, n)[1] for n in rows}
 
     return other.read(work)

@@ -6,16 +6,16 @@ from gitbeads.engine import session_files
 from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
+from gitbeads.index import queries
 from gitbeads.issues.edit import Edit
 from gitbeads.model import times
 from gitbeads.model.claims import UNTIL_MERGED, Claim, claims, holder
-from gitbeads.model.types import Record, Uid
+from gitbeads.model.types import Record
 from gitbeads.store.layout import ISSUES
 
 
 def _provisional(transaction: Transaction) -> list[Edit]:
-    uids = transaction.db.execute("SELECT uid FROM provisional").fetchall()
-    edits = [Edit(transaction, Uid(uid)) for (uid,) in uids]
+    edits = [Edit(transaction, uid) for uid in queries.provisional(transaction.db)]
     for edit in edits:
         edit.to_main = True
     return edits

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gitbeads.cli.app import TEXT_LIMIT, App
+from gitbeads.cli.commands.sync import ALLOW
 from gitbeads.cli.spec import Argument, Group, Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.model.text import count, one_line
@@ -18,8 +19,11 @@ _DRY_RUN = Option("dry_run", kind=bool, help="Say what would change, and change 
     _DRY_RUN,
     Option("pull", kind=bool, help="Only take GitHub's changes."),
     Option("full", kind=bool, help="Read every issue again, and resend what GitHub ignored."),
+    ALLOW,
 )
-def sync(app: App, repo: str | None, dry_run: bool, pull: bool, full: bool) -> Result:
+def sync(
+    app: App, repo: str | None, dry_run: bool, pull: bool, full: bool, allow: list[str]
+) -> Result:
     """Exchange changes with GitHub, Gitea or Forgejo.
 
     Every issue there comes here. Of the issues made here, only those that you chose with
@@ -29,11 +33,11 @@ def sync(app: App, repo: str | None, dry_run: bool, pull: bool, full: bool) -> R
       git beads github sync --repo acme/app --dry-run
       git beads github sync
     """
-    return _run(app, repo, [], dry_run=dry_run, push=not pull, full=full)
+    return _run(app, repo, [], allow, dry_run=dry_run, push=not pull, full=full)
 
 
-@command(Argument("ids", "ID", many=True), _REPO, _DRY_RUN)
-def publish(app: App, ids: list[str], repo: str | None, dry_run: bool) -> Result:
+@command(Argument("ids", "ID", many=True), _REPO, _DRY_RUN, ALLOW)
+def publish(app: App, ids: list[str], repo: str | None, dry_run: bool, allow: list[str]) -> Result:
     """Put these issues on GitHub, and sync.
 
     Title, description, state, labels, assignee and comments go, now and at each later sync, as do
@@ -42,11 +46,11 @@ def publish(app: App, ids: list[str], repo: str | None, dry_run: bool) -> Result
     Examples:
       git beads github publish app-k3x9q2 app-7hd02m --dry-run
     """
-    return _run(app, repo, ids, dry_run=dry_run)
+    return _run(app, repo, ids, allow, dry_run=dry_run)
 
 
-def _run(app: App, repo: str | None, ids: list[str], **options: bool) -> Result:
-    report = app.tracker.github_sync(repo, publish=ids, **options)
+def _run(app: App, repo: str | None, ids: list[str], allow: list[str], **options: bool) -> Result:
+    report = app.tracker.github_sync(repo, publish=ids, allow=allow, **options)
     for conflict in report.conflicts:
         side = "here" if conflict.kept_from == "here" else "on the forge"
         app.warn(

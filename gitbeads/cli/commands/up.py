@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from gitbeads.api.conversations import hear_out
 from gitbeads.cli import output
 from gitbeads.cli.app import App
+from gitbeads.cli.commands.sync import pushed
 from gitbeads.cli.options import BUDGET, program
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
@@ -36,9 +37,8 @@ def up(app: App, budget: int | None, resume: str | None) -> Result:
 
     def text(style: Style) -> Iterator[str]:
         counts = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
-        link = (
-            f"synced with {report.remote}, {report.pushed} pushed" if report.remote else "no remote"
-        )
+        sent = pushed(report.pushed, report.others_pushed)
+        link = f"synced with {report.remote}, {sent}" if report.remote else "no remote"
         if report.offline or report.case in ("read-only", "busy"):
             link = "not synced, but your work is safe here"
         yield style(f"gitbeads: {report.case}; {counts}; {link}", "bold")

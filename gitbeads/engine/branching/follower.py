@@ -11,11 +11,11 @@ from gitbeads.engine.branching.overlays import Overlay, is_covered
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.branching.watch_list import WatchList
 from gitbeads.engine.context import Context
-from gitbeads.git import log
+from gitbeads.git import log, revisions
 from gitbeads.git.objects import Objects
 from gitbeads.model.text import count
 from gitbeads.model.types import Document, Oid
-from gitbeads.store import history, layout
+from gitbeads.store import layout
 
 
 class Follower:
@@ -84,7 +84,7 @@ class Follower:
                 )
             for source in map(self._overlay, (name, name.partition("/")[2])):
                 if source.ref in self._tips and source.state.get("isolated"):
-                    then = history.latest_by(self._objects, source.ref, move.seconds)
+                    then = revisions.last_by(self._objects.repo, source.ref, move.seconds)
                     if then:
                         overlay.isolate(then, source.commit_named("start"))
                         if renamed:

@@ -6,6 +6,7 @@ import os
 import zlib
 
 from gitbeads.engine import keys
+from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text, stamp_of
 from gitbeads.index import awaited, commits, database, documents, requests
 from gitbeads.index.database import Database
@@ -103,7 +104,7 @@ class Position:
 
     def last_known(self) -> list[str]:
         """`final`, `local` and `head` when they were last followed; nothing if they never were."""
-        return state[:3] if len(state := self._last_state()) > 1 else []
+        return last[:3] if len(last := self._last_state()) > 1 else []
 
     def has_nothing_new(self) -> bool:
         """Whether the code has only got commits that mean nothing to the issues.
@@ -184,7 +185,7 @@ def _may_have_trailer(commit: bytes) -> bool:
 
 def _first_branch(repo: Repo) -> str:
     """With no usual name to go by: the branch that once was the only one. Else none."""
-    path = os.path.join(repo.state_dir, "first-branch")
+    path = state.FIRST_BRANCH.path(repo)
     if not (name := read_text(path)) and (branch := repo.branch()):
         if repo.worktree and repo.refs("refs/heads/").keys() - {f"refs/heads/{branch}"}:
             return ""

@@ -5,10 +5,10 @@ For each overlay a file keeps the code that has to land before it can. The file 
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 
 from gitbeads.engine.branching import landing
+from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model import quickjson
 from gitbeads.model.types import Document, Oid
@@ -20,7 +20,7 @@ class WatchList:
         self._repo = repo
         self._tips = tips
         self._default_tips = default_tips
-        self._path = os.path.join(repo.state_dir, "overlays-seen.json")
+        self._path = state.OVERLAYS_SEEN.path(repo)
         self._heads: dict[str, list[str]] = {}
         for ref, oid in sorted(repo.refs("refs/heads/", "refs/remotes/").items()):
             name = ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]

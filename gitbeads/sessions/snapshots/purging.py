@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
+from gitbeads.engine import door
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import LostRace
 from gitbeads.git import file_trees
@@ -37,24 +39,22 @@ def rewrite(repo: Repo, clean: Clean, *, dry_run: bool = False) -> list[str]:
     return [one.id for one in changed]
 
 
-def purge_shared(space: Workspace, url: str, clean: Clean, *, dry_run: bool = False) -> list[str]:
+def purge_shared(space: Workspace, remote: Remote, clean: Clean) -> list[str]:
     """Purge everybody's snapshots on a remote. Returns the refs that held a secret."""
     refs: set[str] = set()
     with transit.lock(space.repo):
-        way = Transit(space, url)
+        way = Transit(space, remote)
         cleaner = _Cleaner(space.repo, way.repo, clean)
         for _ in range(_TRIES):
-            changed = cleaner.rewrite(way.fetch(transit.SHARED), dry_run=dry_run)
+            changed = cleaner.rewrite(way.fetch(transit.SHARED), dry_run=False)
             refs |= {one.tip.ref for one in changed}
             now = way.repo.refs(transit.SHARED)
             updates = {
                 one.tip.ref: Update(now[one.tip.ref], Oid(one.tip.commit)) for one in changed
             }
-            if dry_run or not way.send(updates):
+            if not way.send(updates):
                 return sorted(refs)
-    raise LostRace(
-        "the shared snapshots kept changing while they were purged", "Run the purge again."
-    )
+    raise LostRace("the shared snapshots kept changing while they were purged", "Sync again.")
 
 
 def purged_by_others(space: Workspace) -> list[str]:
@@ -63,10 +63,10 @@ def purged_by_others(space: Workspace) -> list[str]:
     if not store.of(repo).exists():
         return []
     has_shared = sharing.has_pushed(repo) or any(one.is_fetched for one in store.listed(repo))
-    if not has_shared or not (url := transit.chosen_url(space)):
+    if not has_shared or not (remote := door.recorded(space)):
         return []
     with transit.lock(repo):
-        way = Transit(space, url)
+        way = Transit(space, remote)
         return purged.secrets_taken_from(repo, way.repo, way.fetch(transit.own_folder(space)))
 
 

@@ -10,6 +10,7 @@ from gitbeads.git.file_trees import Blobs, Files, Reader, folders_above
 from gitbeads.git.repo import Repo
 from gitbeads.sessions.snapshots.contents import Contents, is_pointer, is_private
 from gitbeads.sessions.snapshots.disk import Disk
+from gitbeads.store import known_secrets
 
 _CREDENTIAL = "seems to hold a credential"
 _HIDDEN = "[redacted]"
@@ -21,6 +22,7 @@ class Screen:
     def __init__(self, repo: Repo, reader: Reader, sent: Iterable[str]) -> None:
         self._repo = repo
         self._reader = reader
+        self._purged = known_secrets.secrets(repo)
         self._holds_credential = dict.fromkeys(sent, False)
 
     def shareable(self, saved: Contents) -> tuple[Contents, dict[str, str]]:
@@ -60,7 +62,11 @@ class Screen:
         return {oid: self._reader.read(oid) for oid in sorted(shared.blob_ids())}
 
     def _with_credentials(self, names: list[str]) -> set[str]:
-        return {name for name in names if credentials.is_in(self._repo, name)}
+        return {name for name in names if self._is_secret(name)}
+
+    def _is_secret(self, text: str) -> bool:
+        """A purge leaves the user's files alone, so a later snapshot can have its secret again."""
+        return credentials.is_in(text) or any(secret.as_in(text) for secret in self._purged)
 
     def _is_private_now(self, path: str) -> bool:
         try:
@@ -80,5 +86,5 @@ class Screen:
             if b"\0" in content:  # without its zeros, UTF-16 or UTF-32 reads as ASCII
                 readings.append(content.replace(b"\0", b""))
             texts = (reading.decode(errors="replace").replace("\0", "\n") for reading in readings)
-            self._holds_credential[oid] = any(credentials.is_in(self._repo, t) for t in texts)
+            self._holds_credential[oid] = any(map(self._is_secret, texts))
         return self._holds_credential[oid]

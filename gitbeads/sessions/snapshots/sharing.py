@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from gitbeads import files
-from gitbeads.engine import identity, keys
+from gitbeads.engine import door, identity, keys
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.file_trees import Reader
 from gitbeads.git.repo import Repo, read_text
@@ -31,13 +31,19 @@ class Pushed(NamedTuple):
     blobs: list[str]
 
 
-def push(space: Workspace) -> None:
+class Sent(NamedTuple):
+    snapshots: int = 0
+    #: Whether one waits, since somebody has purged the one that it would replace.
+    is_waiting: bool = False
+
+
+def push(space: Workspace) -> Sent:
     """Send each branch's latest snapshot, and delete those that expired or are no longer shared."""
     repo = space.repo
     if not store.of(repo).exists() or not (_pushed(repo) or repo.enabled(keys.WIP_SHARE)):
-        return
-    if not (url := transit.chosen_url(space)):
-        return
+        return Sent()
+    if not (remote := door.recorded(space)):
+        return Sent()
     with transit.lock(repo):
         pushed, wanted = _pushed(repo), _wanted(space)
         # The first format does not say which files are private, so it is not sent anew.
@@ -48,8 +54,8 @@ def push(space: Workspace) -> None:
         ]
         gone = [ref for ref in pushed if ref not in wanted]
         if not news and not gone:
-            return
-        way = Transit(space, url)
+            return Sent()
+        way = Transit(space, remote)
         ready = _prepare(space, way, news, pushed)
         updates = {
             ref: Update(Oid(one.commit), _lease(pushed.get(ref)))
@@ -66,6 +72,7 @@ def push(space: Workspace) -> None:
     shared = [wanted[ref].facts.at for ref, one in now.items() if one.commit and ref in wanted]
     sign = times.format_utc(max(shared)) if shared else None
     checkpoints.mark(space, {"wip": sign}, patience=1)
+    return Sent(len(updates.keys() - refused) + len(gone), bool(refused))
 
 
 def has_pushed(repo: Repo) -> bool:
@@ -140,10 +147,10 @@ def _send_over_others(space: Workspace, way: Transit, updates: dict[str, Update]
 def fetch(space: Workspace) -> None:
     """Add the snapshots that this actor shared from other clones to those here."""
     repo = space.repo
-    if not (url := transit.chosen_url(space)):
+    if not (remote := door.recorded(space)):
         return
     with transit.lock(repo):
-        way = Transit(space, url)
+        way = Transit(space, remote)
         shared = way.fetch(transit.own_folder(space))
         with store.locked(repo) as kept:
             known = {one.facts.origin for one in store.listed(repo)}

@@ -117,10 +117,6 @@ def remove_folder(folder: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def discard_all(repo: Repo) -> None:
-    remove_folder(repo.wip_dir)
-
-
 def place(repo: Repo) -> str:
     """Tells this worktree from every other, of any clone."""
     return identity.worktree_session(repo, "")

@@ -9,7 +9,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from gitbeads.engine import identity, remotes
+from gitbeads.engine import door, identity, remotes
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import file_trees
 from gitbeads.git.lock import write_lock
@@ -26,12 +27,6 @@ OUTGOING = "refs/outgoing/"
 
 def own_folder(space: Workspace) -> str:
     return f"{SHARED}{identity.short_hash(space.actor)}/"
-
-
-def chosen_url(space: Workspace) -> str:
-    """The address of the remote that snapshots are shared with; "" if there is none."""
-    name = remotes.recorded(space)
-    return remotes.address(space.repo, name) if name else ""
 
 
 @contextmanager
@@ -52,12 +47,13 @@ def _folder(repo: Repo) -> str:
 class Transit:
     """The caller holds `lock`, and not the store's."""
 
-    def __init__(self, space: Workspace, url: str) -> None:
+    def __init__(self, space: Workspace, remote: Remote) -> None:
         home = space.repo
         with store.locked(home):
             self.repo = PrivateRepo(_folder(home))
             self.repo.create(file_trees.algorithm(home))
-        self._space = space
+        self._space, self._remote = space, remote
+        url = remotes.address(home, remote.name)
         self._transport = Transport.like(home, self.repo, url, remotes.time_limit(home))
 
     def fetch(self, folder: str) -> list[Stored]:
@@ -67,6 +63,11 @@ class Transit:
 
     def send(self, updates: Mapping[str, Update], deleted: Sequence[str] = ()) -> set[str]:
         """Every push of snapshots. Returns the refs that somebody else had moved first."""
-        if deleted:
-            self._transport.overwrite({}, deleted)
-        return self._transport.push(updates) if updates else set()
+
+        def deliver() -> set[str]:
+            if deleted:
+                self._transport.delete(deleted)
+            return self._transport.push(updates) if updates else set()
+
+        # A file with a credential was left out, and so holds nothing else back.
+        return door.let_out(self._space, self._remote, lambda _: [], deliver)

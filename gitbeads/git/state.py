@@ -1,0 +1,139 @@
+"""Every file that we keep in a git directory, and the order of the locks on them.
+
+Paths are made here, and `purge`, `uninstall`, `doctor` and the sharing with a group go by this
+table. Any read loads it, so it imports next to nothing.
+"""
+
+from __future__ import annotations
+
+import os
+
+from gitbeads.git.repo import Repo
+
+# Where it is: in `.git/beads`; in that folder of each worktree; or beside those folders.
+CLONE, WORKTREE, BESIDE_CLONE, BESIDE_WORKTREE = "clone", "worktree", "beside", "beside worktree"
+# A cache is made again from git. State is nowhere else. A lock is an empty file.
+CACHE, STATE, LOCK = "cache", "state", "lock"
+# Who may read it: whoever may read the repository, or only the user who wrote it.
+SHARED, PRIVATE = "shared", "private"
+# What a purge does. It keeps only what holds no text of a user's.
+KEEP, DELETE, EMPTY, REWRITE = "keep", "delete", "empty", "rewrite"
+# What `uninstall` does: DELETE it, or do so only when the issues or the snapshots are to go.
+WITH_ISSUES, WITH_SNAPSHOTS = "with the issues", "with the snapshots"
+
+TABLE: list[Entry] = []
+
+
+class Entry:
+    """A file, or a folder with all that is in it. A `*` in its name stands for any text."""
+
+    def __init__(
+        self, name: str, place: str, kind: str, readers: str, purge: str, uninstall: str = DELETE
+    ) -> None:
+        self.name = name
+        self.place = place
+        self.kind = kind
+        self.readers = readers
+        self.purge = purge
+        self.uninstall = uninstall
+        TABLE.append(self)
+
+    def path(self, repo: Repo, part: str = "") -> str:
+        """Its path, with `part` in place of the `*`."""
+        top = repo.git_dir if self.place in (WORKTREE, BESIDE_WORKTREE) else repo.common_dir
+        return os.path.join(self._folder(top), self.name.replace("*", part))
+
+    def existing(self, repo: Repo) -> list[str]:
+        """Each path at which it is now, in any worktree, with the drafts of it that were left."""
+        import glob
+
+        tops = [repo.common_dir]
+        if self.place in (WORKTREE, BESIDE_WORKTREE):
+            tops = git_dirs(repo)
+        start, star, end = self.name.partition("*")
+        names = [self.name, f"{start}*{end}.*" if star else f"{self.name}.*"]
+        found = {
+            path
+            for top in tops
+            for name in names
+            for path in glob.glob(os.path.join(glob.escape(self._folder(top)), name))
+        }
+        others = {other.path(repo) for other in TABLE if other is not self}
+        return sorted(found - others)
+
+    def _folder(self, top: str) -> str:
+        return top if self.place in (BESIDE_CLONE, BESIDE_WORKTREE) else os.path.join(top, "beads")
+
+
+def git_dirs(repo: Repo) -> list[str]:
+    """The clone's own, and each linked worktree's."""
+    linked = os.path.join(repo.common_dir, "worktrees")
+    names = sorted(os.listdir(linked)) if os.path.isdir(linked) else []
+    return [repo.common_dir, *(os.path.join(linked, name) for name in names)]
+
+
+# The issues. These two have SQLite's `-wal` and `-shm` files, and a draft with `-new`.
+INDEX = Entry("index*", CLONE, CACHE, SHARED, DELETE)
+BRANCH_INDEX = Entry("index-branch*", WORKTREE, CACHE, SHARED, DELETE)
+STEALTH = Entry("beads-stealth.git", BESIDE_CLONE, STATE, SHARED, REWRITE, WITH_ISSUES)
+RESCUED = Entry("beads-saved-*.jsonl", BESIDE_CLONE, STATE, SHARED, REWRITE, WITH_ISSUES)
+OVERLAYS_SEEN = Entry("overlays-seen.json", CLONE, CACHE, SHARED, KEEP)
+FIRST_BRANCH = Entry("first-branch", CLONE, STATE, SHARED, KEEP)
+NO_TRAILERS = Entry("no-trailers", CLONE, CACHE, SHARED, KEEP)
+NO_OVERLAYS = Entry("no-overlays", CLONE, CACHE, SHARED, KEEP)
+LANDING = Entry("landing", CLONE, CACHE, SHARED, KEEP)
+MEMORY_PATHS = Entry("memory-paths.json", CLONE, CACHE, SHARED, DELETE)
+EXPORTED = Entry("exported", WORKTREE, STATE, SHARED, KEEP)
+BD_SEEN = Entry("bd-seen", WORKTREE, CACHE, SHARED, KEEP)
+BD_IN_STEP = Entry("bd-in-step", WORKTREE, STATE, SHARED, KEEP)
+
+# Sessions, and what was recorded of them. Deleting `.git/beads` must not change who we are.
+IDENTITY = Entry("beads-id", BESIDE_WORKTREE, STATE, SHARED, KEEP)
+SESSIONS = Entry("sessions", CLONE, STATE, SHARED, REWRITE)
+LEASES = Entry("leases", CLONE, CACHE, SHARED, KEEP)
+CALLERS = Entry("callers", CLONE, STATE, SHARED, KEEP)
+RECORDINGS = Entry("recordings", CLONE, STATE, PRIVATE, REWRITE)
+RECORDING_QUEUE = Entry("recording-queue", CLONE, STATE, SHARED, KEEP)
+TOLD = Entry("told", CLONE, STATE, PRIVATE, REWRITE)
+SNAPSHOTS = Entry("beads-wip.git", BESIDE_CLONE, STATE, PRIVATE, REWRITE, WITH_SNAPSHOTS)
+HOST_ORIGINALS = Entry("originals", CLONE, STATE, PRIVATE, REWRITE)
+
+# Remotes and secrets.
+SEEN = Entry("seen", CLONE, STATE, SHARED, KEEP)
+SYNC_SOON = Entry("sync-soon", CLONE, CACHE, SHARED, KEEP)
+CLAIM_QUEUE = Entry("claim-queue", CLONE, CACHE, SHARED, REWRITE)
+DAEMON_STATUS = Entry("daemon.json", CLONE, STATE, SHARED, REWRITE)
+DAEMON_LOG = Entry("daemon.log", CLONE, STATE, SHARED, EMPTY)
+FORGE_PROGRESS = Entry("github-*.json", CLONE, STATE, SHARED, REWRITE)
+SEARCHED = Entry("searched.json", CLONE, CACHE, SHARED, DELETE)
+PURGED = Entry("purged", CLONE, STATE, PRIVATE, KEEP)
+PURGE_PENDING = Entry("purge-pending", CLONE, STATE, SHARED, KEEP)
+
+#: Whoever holds one of these may go on to take only a later one.
+LOCKS = (
+    "daemon.lock",
+    "github.lock",
+    "claim.lock",
+    "wip-push.lock",
+    "recordings.lock",
+    "lock",
+    "wip.lock",
+    "sessions.lock",
+)
+LOCK_FILES = {name: Entry(name, CLONE, LOCK, SHARED, KEEP) for name in LOCKS}
+
+
+def strays(repo: Repo) -> list[str]:
+    """What is in our folders and not in the table: a crash or another release left it."""
+    folders = (os.path.join(top, "beads") for top in git_dirs(repo))
+    present = {f"{f}/{name}" for f in folders if os.path.isdir(f) for name in os.listdir(f)}
+    return sorted(present - {path for entry in TABLE for path in entry.existing(repo)})
+
+
+def remove(path: str) -> None:
+    import shutil
+
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path, ignore_errors=True)
+    elif os.path.lexists(path):
+        os.unlink(path)

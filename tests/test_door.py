@@ -1,0 +1,289 @@
+"""What may leave a clone, where it may go, and what is said of it."""
+
+import ast
+import subprocess
+
+import pytest
+from agent_support import all_bytes
+from support import MAIN, ROOT, eventually, record, script, sync
+
+from gitbeads.errors import CredentialHeld, OtherProject
+
+TOKEN = "ghp_" + "a1B2c3D4e" * 4
+
+
+def has(repo, text):
+    return text.encode() in all_bytes(repo)
+
+
+def refs(repo):
+    return repo.git("for-each-ref")
+
+
+def project(world, name):
+    """Another project, with a remote and an issue. All have the same code, as forks do."""
+    remote = world.bare(f"{name}.git")
+    clone = world.clone(remote, name, init=False)
+    dated = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-01-01T00:00:00Z")
+    clone.git("-c", "user.name=Same", "commit", "-q", "--allow-empty", "-m", "one", env=dated)
+    clone.git("push", "-q", "origin", "main")
+    clone.api.init()
+    clone.add(f"{name}-1")
+    clone.api.checkpoint(next=f"Step of {name}")
+    clone.api.sync()
+    return clone, remote
+
+
+def test_only_the_door_sends():
+    """Each call that sends something is in a `let_out`, or in the code just below one."""
+    below = {"git/transport.py", "engine/remote.py"}
+    loose = []
+    for path in (ROOT / "gitbeads").rglob("*.py"):
+        name, tree = str(path.relative_to(ROOT / "gitbeads")), ast.parse(path.read_text())
+        for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+            text = ast.unparse(function)
+            owners = ("transport.push(", "transport.delete(", "remote.push(", "self._request,")
+            is_inner = function.col_offset > 4
+            if any(call in text for call in owners) and name not in below and not is_inner:
+                loose.append((name, "door.let_out(" in text))
+    assert sorted(loose) == [
+        ("github/client.py", True),
+        ("sessions/snapshots/transit.py", True),
+        ("sync/exchange.py", True),
+    ]
+
+
+ROUTES = {
+    "sync": lambda a, _: a.beads("sync", code=1),
+    "push only": lambda a, _: a.beads("sync", "--push", code=1),
+    "by address": lambda a, remote: a.beads("sync", remote.path, code=1),
+    "mirror": lambda a, _: a.beads("mirror", "origin", code=5),
+    "up": lambda a, _: a.beads("up"),
+    "claim": lambda a, _: a.beads("claim", "x-2"),
+    "claim next": lambda a, _: a.beads("claim", "--next"),
+    "release": lambda a, _: a.beads("release", "x-1"),
+    "another's override": lambda a, _: a.beads("sync", "--allow", "x-1", code=1),
+}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_no_route_takes_a_held_credential(pair, remote, route):
+    a, _ = pair
+    a.add("x-2")
+    a.api.claim("x-1")
+    before = refs(remote)
+    assert "purge" in a.beads("comment", "x-2", f"Use {TOKEN}").stderr
+    done = ROUTES[route](a, remote)
+    assert "credential in x-2" in done.stdout + done.stderr
+    assert TOKEN not in done.stdout.replace(f"Use {TOKEN}", "") + done.stderr
+    assert refs(remote) == before
+
+
+@pytest.mark.slow
+def test_neither_the_daemon_nor_a_push_of_git_takes_one(pair, remote):
+    a, _ = pair
+    a.api.install_hooks()
+    a.api.comment("x-1", TOKEN)
+    a.api.start_daemon(debounce=0.1)
+    try:
+        assert "credential" in eventually(lambda: a.api.daemon_status()["last_error"])
+    finally:
+        a.api.stop_daemon()
+    a.commit()
+    said = subprocess.run(["git", "push"], cwd=a.path, capture_output=True, text=True, check=True)
+    assert "credential in x-1" in said.stderr
+    for words in (["--mirror"], ["origin", MAIN]):
+        a.git("push", *words, code=1)
+    assert not has(remote, TOKEN)
+
+
+def written_over(a):
+    a.api.update("x-1", description=TOKEN)
+    a.api.update("x-1", description="Gone")
+
+
+def on_a_branch(a):
+    a.api.isolate("side")
+    a.beads("update", "x-1", "-d", TOKEN, "--branch", "side")
+
+
+def in_stealth(a):
+    a.api.init(stealth=True)
+    a.api.comment("x-1", TOKEN)
+    a.api.init(stealth=False)
+
+
+def across_an_uninstall(a):
+    a.api.comment("x-1", TOKEN)
+    a.api.uninstall()
+    a.api.init()
+
+
+WAYS_IN = {
+    "title": lambda a: a.api.create(f"Rotate {TOKEN}"),
+    "label": lambda a: a.api.update("x-1", add_labels=TOKEN),
+    "metadata": lambda a: a.api.update("x-1", metadata={"db_password": "Xk29madeup77Q"}),
+    "memory": lambda a: a.api.remember(f"The deploy key is {TOKEN}", key="deploy"),
+    "note": lambda a: a.api.journal(TOKEN),
+    "checkpoint": lambda a: a.api.checkpoint(next=f"Try {TOKEN}"),
+    "far into a text": lambda a: a.api.comment("x-1", "word " * 50_000 + TOKEN),
+    "late in an import": lambda a: a.load(
+        *(record(f"y-{n}") for n in range(300)), record("y-last", description=TOKEN)
+    ),
+    "written over": written_over,
+    "on a branch": on_a_branch,
+    "in stealth": in_stealth,
+    "across an uninstall": across_an_uninstall,
+}
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_a_credential_is_held_however_it_came_and_goes_when_named(pair, remote, way):
+    a, _ = pair
+    WAYS_IN[way](a)
+    before = refs(remote)
+    for _ in range(2):  # the second search of an import is answered from the first
+        error = a.error("sync")
+    assert (error["code"], refs(remote)) == ("credential_held", before)
+    a.beads(*error["hint"].split("`")[-2].split()[2:])
+    assert remote.tip == a.tip
+
+
+def test_what_has_left_once_holds_nobody_back_but_a_new_one_does(pair, remote):
+    a, b = pair
+    a.api.update("x-1", title=f"Rotate {TOKEN}", description=f"It is {TOKEN}")
+    a.api.sync(allow="x-1")
+    b.api.sync()
+    b.api.update("x-1", description=f"It is {TOKEN}, or was")
+    assert b.api.claim("x-1").claim["confirmed"]
+    sync(b, a)
+    a.api.comment("x-1", TOKEN.replace("a1", "z9"))
+    with pytest.raises(CredentialHeld):
+        a.api.sync()
+
+
+def test_ordinary_words_hold_nothing_back(pair, remote):
+    a, _ = pair
+    said = f"The token is refreshed by the key service; max_tokens: 16384000, since {a.tip}"
+    assert a.beads("comment", "x-1", said).stderr == ""
+    a.beads("sync")
+    assert remote.tip == a.tip
+
+
+def test_a_held_clone_still_receives_and_its_claim_is_confirmed_after_the_purge(pair, remote):
+    a, b = pair
+    b.add("x-2")
+    b.api.sync()
+    a.api.comment("x-1", TOKEN)
+    done = a.beads("claim", "x-2")
+    assert "provisional" in done.stderr
+    assert not a.api.get("x-2").claim["confirmed"]
+    a.api.purge(TOKEN)
+    a.api.sync()
+    assert a.api.get("x-2").claim["confirmed"]
+    assert not has(remote, TOKEN)
+
+
+def test_a_credential_that_one_commit_wrote_and_removed_is_not_in_its_message(pair, remote):
+    a, _ = pair
+    a.beads("batch", stdin=f"create 'Use {TOKEN}' --id x-2\nupdate x-2 --title Clean")
+    a.api.sync()
+    assert not has(remote, TOKEN)
+
+
+@pytest.mark.parametrize("words", [["sync"], ["sync", "--push"], ["sync", "--pull"], ["mirror"]])
+def test_nothing_is_exchanged_with_another_project(world, words):
+    (_, public), (private, own) = project(world, "public"), project(world, "private")
+    before = refs(public)
+    done = private.beads(*words, public.path, code=5 if words == ["mirror"] else 1)
+    assert "another project" in done.stdout + done.stderr
+    private.api.sync()
+    assert (refs(public), private.ids("list")) == (before, ["private-1"])
+    assert not has(own, "Step of public")
+
+
+def test_two_projects_join_when_told_and_stay_joined_across_a_purge(world):
+    (other, public), (private, _) = project(world, "public"), project(world, "private")
+    private.api.purge("made-up-word")
+    private.beads("sync", "--join", "--pull", public.path)
+    private.beads("sync", public.path)
+    other.api.sync()
+    assert sorted(other.ids("list")) == ["private-1", "public-1"]
+
+
+def test_a_new_project_does_not_pass_anothers_issues_on_to_its_own_remote(world, remote):
+    _, private = project(world, "private")
+    new = world.clone(remote, "new")
+    new.api.sync()
+    with pytest.raises(OtherProject):
+        new.api.sync(str(private.path))
+
+
+def test_an_origin_with_other_code_is_another_project(world, repo):
+    _, public = project(world, "public")
+    repo.commit("other code")
+    repo.add("x-1")
+    repo.git("remote", "add", "origin", public.path)
+    with pytest.raises(OtherProject):
+        repo.api.sync()
+    repo.git("fetch", "-q")
+    assert repo.ids("list") == ["x-1"]
+    repo.api.init(remote="origin")
+    assert len(repo.ids("list")) == 2
+
+
+def test_a_mirror_job_adopts_the_remote_that_has_issues_and_no_other_project(world):
+    (_, first), (_, second) = project(world, "first"), project(world, "second")
+    empty, before = world.bare("empty.git"), refs(second)
+    reports = world.bare("job.git").api.mirror(*(str(r.path) for r in (empty, first, second)))
+    assert [bool(report.error) for report in reports] == [False, False, True]
+    assert (empty.tip, refs(second)) == (first.tip, before)
+
+
+def test_a_dry_run_of_mirror_changes_nothing_and_foretells_the_real_one(world, pair, remote):
+    a, b = pair
+    backup, new = world.bare("backup.git"), world.bare("new.git")
+    a.api.sync(str(backup.path))
+    b.add("x-2")
+    b.api.remember("A fact", key="fact")
+    b.api.sync(str(backup.path))
+    a.add("x-3")
+    everything = (a, remote, backup, new)
+    before = [refs(repo) for repo in everything]
+    names = ("origin", str(backup.path), str(new.path))
+    foreseen = a.api.mirror(*names, dry_run=True)
+    assert [refs(repo) for repo in everything] == before
+    real = a.api.mirror(*names)
+    for reports in (foreseen, real):
+        told = [
+            (r.created, r.pushed, r.others_pushed.get("memories"), r.published) for r in reports
+        ]
+        assert told == [(0, 2, 1, False), (1, 1, None, False), (0, 3, 1, True)]
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+def test_each_remote_has_its_own_place_for_the_refs(world, pair, remote, by_name):
+    a, b = pair
+    host = world.bare("host.git")
+    only_branches = "while read o n r; do case $r in refs/heads/*) ;; *) exit 1;; esac; done"
+    script(host.path / "hooks/pre-receive", only_branches)
+    name = "hosted" if by_name else str(host.path)
+    if by_name:
+        a.git("remote", "add", name, host.path)
+    hint = a.error("sync", name)["hint"]
+    a.beads(*hint.split("`")[-2].split()[2:])
+    a.beads("mirror", "origin", name)
+    assert host.git("rev-parse", "refs/heads/beads/main") == remote.tip
+    b.add("x-2")
+    b.api.sync(str(host.path))  # it finds them there by itself
+    assert host.git("rev-parse", "refs/heads/beads/main") == b.tip
+
+
+def test_a_sync_tells_of_all_that_moved(pair):
+    a, b = pair
+    sync(a, b)
+    assert a.beads("sync").stdout.endswith("; 0 pushed\n")
+    a.api.remember("A fact", key="fact")
+    a.api.journal("A note")
+    assert a.beads("sync").stdout.endswith("; 1 note, 1 memory, 1 session pushed\n")
+    assert b.api.sync().others_received == {"journal": 1, "memories": 1, "sessions": 1}

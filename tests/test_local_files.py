@@ -1,0 +1,90 @@
+"""The table of our files in a git directory, and what goes by it."""
+
+import os
+import stat
+
+import pytest
+from agent_support import Host
+from support import run
+
+from gitbeads.git import state
+from gitbeads.git.lock import write_lock
+from gitbeads.git.repo import Repo
+
+GITS_OWN = {"FETCH_HEAD", "ORIG_HEAD", "COMMIT_EDITMSG", "packed-refs", "worktrees", "logs"}
+
+
+def use(clone):
+    api, host = clone.api, Host(clone)
+    api.set_setting("export.path", "issues.jsonl")
+    api.claim("x-1")
+    host.prompt("A private thought")
+    host.edit("draft.txt")
+    host.stop()
+    api.purge("made-up-word")
+    api.sync()
+
+
+def test_the_table_has_every_file_that_we_make(pair, world):
+    """After each test, `world` looks in our own folders. This looks beside them too."""
+    a, _ = pair
+    a.git("worktree", "add", "-q", "../linked")
+    tops = state.git_dirs(repo := Repo.find(a.path))
+    before = {f"{top}/{name}" for top in tops for name in os.listdir(top) if "beads" not in name}
+    use(a)
+    run(world.path / "linked", "git", "beads", "create", "From a worktree")
+    a.api.init(stealth=True)
+    known = {path for entry in state.TABLE for path in entry.existing(repo)}
+    new = {f"{top}/{n}" for top in tops for n in os.listdir(top) if n not in (*GITS_OWN, "beads")}
+    assert new - before - known == set()
+    (a.path / ".git/beads/unlisted").touch()
+    assert [os.path.basename(path) for path in state.strays(repo)] == ["unlisted"]
+    (a.path / ".git/beads/unlisted").unlink()
+
+
+def test_uninstall_keeps_the_snapshots_until_told(pair):
+    a, _ = pair
+    use(a)
+    (a.path / "draft.txt").unlink()
+    assert "beads-wip.git" in a.beads("uninstall", "--data", "--force").stdout
+    assert [path.name for path in a.path.glob(".git/beads*")] == ["beads-wip.git"]
+    a.api.init()
+    a.api.restore_snapshot()
+    assert (a.path / "draft.txt").read_text() == "edited"
+    a.beads("uninstall", "--snapshots")
+    assert list(a.path.glob(".git/beads*")) == []
+
+
+@pytest.mark.parametrize("shared", ["false", "group", "all"])
+def test_what_is_recorded_is_its_users_alone(world, shared):
+    repo = world.repo("app", f"--shared={shared}")
+    repo.api.init()
+    repo.add("x-1")
+    host = Host(repo)
+    host.prompt("A private thought")
+    host.edit("draft.txt", "A private thought")
+    host.stop()
+    repo.api.purge("made-up-word")
+
+    def readable(path):
+        """Whether a member of the group gets to the file, and can read it."""
+        above = [p for p in path.parents if p.is_relative_to(repo.path / ".git")]
+        return path.stat().st_mode & stat.S_IRGRP and all(p.stat().st_mode & 0o10 for p in above)
+
+    def exposed():
+        private = ("beads/recordings", "beads/told", "beads/purged", "beads-wip.git")
+        files = [p for name in private for p in (repo.path / ".git" / name).rglob("*")]
+        return [path for path in files if path.is_file() and readable(path)]
+
+    assert exposed() == []
+    for path in (repo.path / ".git/beads").rglob("*"):
+        path.chmod(path.stat().st_mode | (0o55 if path.is_dir() else 0o44))
+    assert exposed()
+    assert "other users could read" in repo.beads("doctor", "--fix", code=None).stdout
+    assert exposed() == []
+
+
+def test_locks_in_the_wrong_order_are_noticed(repo):
+    found = Repo.find(repo.path)
+    with write_lock(found, "sessions.lock"), pytest.warns(RuntimeWarning), write_lock(found):
+        pass
