@@ -279,6 +279,15 @@ def test_each_remote_has_its_own_place_for_the_refs(world, pair, remote, by_name
     assert host.git("rev-parse", "refs/heads/beads/main") == b.tip
 
 
+def test_a_new_remote_that_refuses_our_refs_follows_sync_refs(world, pair):
+    a, _ = pair
+    host, plain = world.bare("host.git"), world.bare("plain.git")
+    script(host.path / "hooks/pre-receive", "! grep -q ' refs/beads/'")
+    a.api.set_setting("sync.refs", "refs/heads/beads/")
+    a.beads("mirror", host.path, plain.path)
+    assert host.git("rev-parse", "refs/heads/beads/main") == plain.tip == a.tip
+
+
 def test_a_sync_tells_of_all_that_moved(pair):
     a, b = pair
     sync(a, b)

@@ -139,6 +139,8 @@ class Remote:
                 for ref, old in zip(now, before, strict=True)
             ):
                 return {ref for ref in updates if now[ref] != updates[ref].new}
+            if self._moves_to_branches():
+                return set(updates)
             error.hint = "Your work is safe here. Check that you may push to it."
             if not self.folder.startswith("refs/heads/"):
                 is_chosen = self.name == remotes.default_name(self._context)
@@ -152,6 +154,15 @@ class Remote:
             if self.seen(ref) != updates[ref].new:
                 self._repo.try_set_ref(self.tracking_ref(ref), updates[ref].new)
         return lost
+
+    def _moves_to_branches(self) -> bool:
+        """A new remote that refuses our refs gets them as branches, if `sync.refs` says that."""
+        usual = self._repo.setting(f"remote.{remotes.default_name(self._context)}.beadsrefs")
+        if usual != BRANCH_FOLDER or self.folder != layout.SHARED or self.had_data():
+            return False
+        with write_lock(self._repo):
+            self.set_folder(BRANCH_FOLDER)
+        return True
 
     def forget_fetched(self) -> None:
         self._repo.delete_refs(list(self._repo.refs(layout.tracking_folder(self.key))))
