@@ -170,7 +170,7 @@ class Remote:
     @contextmanager
     def previewed(self) -> Iterator[dict[str, Oid]]:
         """What a fetch would make of the tracking refs. No command takes this in."""
-        place = f"{layout.LOCAL}preview/{self.key}/"
+        place = f"{layout.PREVIEW}{self.key}/"
         try:
             for folder in dict.fromkeys((self.folder, BRANCH_FOLDER)):
                 self.transport.fetch(f"+{folder}*:{place}*")

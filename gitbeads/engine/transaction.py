@@ -240,7 +240,10 @@ class Transaction:
     def _no_ephemeral_issues(self) -> Oid:
         """Its state marks the tree as an overlay, which is not all that there is."""
         state = trees.add_record(self.objects, {"isolated": (0, "", False)}, layout.BRANCH_STATE)
-        return trees.replace(self.objects, trees.empty(self.objects), {layout.BRANCH_STATE: state})
+        empty = trees.empty(
+            self.objects, trees.read_meta(self.objects, self._trees[MAIN], MAIN).epoch
+        )
+        return trees.replace(self.objects, empty, {layout.BRANCH_STATE: state})
 
     def _stage(self, kind: str, uid: Uid, ref: str, path: str, blob: Oid | None) -> None:
         """None takes back what was staged."""

@@ -89,6 +89,7 @@ def _drop_old_history(space: Workspace) -> None:
                         list(objects.repo.refs(layout.tracking_folder(remote)))
                     )
     data = space.repo.data
+    data.delete_refs(list(data.refs(layout.PREVIEW)))
     clones.forget_moves(data, list(data.refs(layout.SHARED, layout.TRACKING, layout.LOCAL)))
     if space.repo.is_stealthy:  # the user's own `git gc` does not reach it
         clones.prune(data)

@@ -13,6 +13,8 @@ SESSIONS_REF = SHARED + "sessions"
 LOCAL = "refs/beads-local/"
 #: An overlay that every branch sees, with the issues that stay in this clone.
 EPHEMERAL = LOCAL + "ephemeral"
+#: What a dry run has fetched. It deletes that again, unless it is killed.
+PREVIEW = LOCAL + "preview/"
 
 META = "meta"
 SETTINGS_PATH = "settings.bead"

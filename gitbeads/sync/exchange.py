@@ -94,7 +94,8 @@ class Exchange:
         share = proposal is None  # a claim waits for no upload
         if push and (snapshots := space.triggers.after_sync(self.remote.name, share=share)):
             self.report.others_pushed["snapshots"] = snapshots
-            self._go_round(True, True, False, None)  # the session now names its snapshot
+            if share:  # the session now tells of its snapshot
+                self._go_round(pull=True, push=True, has_fetched=False, proposal=None)
         return self.report
 
     def _go_round(
