@@ -25,6 +25,10 @@ set SMTP_PASSWORD=§
 $env:ADMIN_PASSWORD = "§"
 JWT_SECRET=§
 SECRET_KEY = '§'
+GPG_PASSPHRASE='§'
+HOST_PASSWORD=§
+S3_SECRET=§
+ENV ADMIN_PASSWORD §
 DB_PASSWORD_PROD=§
 : ${DB_PASSWORD:-§}
 password: §
@@ -295,6 +299,10 @@ All tests pass: 120/120
 mysql -u root -p shop
 docker run -u 1000 -p 8080:80 nginx
 docker login --password-stdin example.com
+docker build --secret id=npmrc,src=.npmrc .
+existingSecret: grafana-admin-v2
+existingSecret: postgres-credentials
+arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db-Ab12Cd
 mkdir -p build/out2 && ssh -p 2222 example.com
 Use the --password option, or sshpass -p with care.
 curl -u "$USER:$PASS" https://example.com/
@@ -318,5 +326,4 @@ Rotate password PROJ-1234
 auth: bd-a1b2c3
 The secret is k8s-managed
 authToken: AuthTokenV2Response
-existingSecret: postgres-credentials
 """.strip().splitlines()

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property, reduce
+from functools import cached_property
 
 from gitbeads.engine import credentials, hook_marks
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
+from gitbeads.engine.layers import Layers
 from gitbeads.errors import LostRace
 from gitbeads.git.objects import Objects
 from gitbeads.index import database, queries
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
 from gitbeads.model import attention, displaced, limits, times
-from gitbeads.model.records import Draft, merge, next_time, value_of
+from gitbeads.model.records import Draft, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Oid, Record, Uid, Value
@@ -23,10 +24,8 @@ from gitbeads.store import layout, trees
 from gitbeads.store.layout import EPHEMERAL, MAIN
 
 _MESSAGE_LINES = 50
-#: How many records of one commit are searched for credentials.
+#: How many records of one commit are searched, to warn of a credential at once.
 _CHECKED_RECORDS = 200
-#: The kinds of record that an isolated branch keeps to itself.
-_BRANCHING = (layout.ISSUES, layout.MEMORIES)
 
 
 class RefMoved(LostRace):
@@ -76,20 +75,10 @@ class Transaction:
         self.is_assuming = False
         #: (uid, summary) of what was changed; the uid is an issue's, or "".
         self.steps: list[tuple[str, str]] = []
-        #: The tree of each ref in view: main, this branch's overlay, and the ephemeral issues.
-        self._trees = {MAIN: tree or objects.root(tips[MAIN])}
-        self._target = MAIN
-        if overlay := context.overlay(tips):
-            self._trees[overlay] = objects.root(tips[overlay])
-            state = trees.read(objects, self._trees[overlay], layout.BRANCH_STATE)
-            self._target = overlay if value_of(state, "isolated") else MAIN
-        if EPHEMERAL in tips:
-            self._trees[EPHEMERAL] = objects.root(tips[EPHEMERAL])
+        roots = {ref: objects.root(tips[ref]) for ref in context.layers(tips)}
+        self._layers = Layers(objects, {MAIN: tree} if tree else roots)
         #: The issues that were saved as ephemeral.
         self._kept_here: set[str] = set()
-        for ref, root in self._trees.items():
-            trees.read_meta(objects, root, ref).require_writable(ref)
-        self._blobs: dict[str, dict[str, Oid | None]] = {ref: {} for ref in self._trees}
         #: By issue: the keys and values that `add` was given, and that its record has yet to get.
         self._added: dict[Uid, list[tuple[str, Value]]] = {}
         self._last_added = 0
@@ -102,11 +91,11 @@ class Transaction:
     @property
     def tip(self) -> Oid | None:
         """The commit that this one will follow."""
-        return self.tips.get(self._target)
+        return self.tips.get(self._layers.target)
 
     @property
     def is_isolated(self) -> bool:
-        return self._target != MAIN
+        return self._layers.target != MAIN
 
     @cached_property
     def position(self) -> Position:
@@ -123,7 +112,7 @@ class Transaction:
         return self._checked_out
 
     def has_ended_on_main(self, uid: Uid) -> bool:
-        record = self._stored(MAIN, layout.record_path(layout.ISSUES, uid))
+        record = self._layers.stored(MAIN, layout.record_path(layout.ISSUES, uid))
         return bool(value_of(record, "closed") or value_of(record, "deleted"))
 
     @contextmanager
@@ -150,23 +139,11 @@ class Transaction:
     def record(self, kind: str, uid: Uid) -> Record:
         if kind == layout.ISSUES and uid in self._added:
             self._save_added(uid)
-        path = layout.record_path(kind, uid)
-        return reduce(merge, (self._stored(ref, path) for ref in self._trees))
+        return self._layers.record(layout.record_path(kind, uid))
 
     def stays_here(self, uid: Uid) -> bool:
         """Whether an issue is ephemeral, and was never anything else."""
-        path = layout.record_path(layout.ISSUES, uid)
-        is_here = EPHEMERAL in self._trees and value_of(self._stored(EPHEMERAL, path), "ephemeral")
-        return bool(is_here) and not any(self._stored(ref, path) for ref in self._shared)
-
-    @property
-    def _shared(self) -> list[str]:
-        return [ref for ref in self._trees if ref != EPHEMERAL]
-
-    def _stored(self, ref: str, path: str) -> Record:
-        if path in self._blobs[ref]:
-            return trees.load(self.objects, self._blobs[ref][path])[0]
-        return trees.read(self.objects, self._trees[ref], path)
+        return self._layers.stays_here(uid)
 
     def draft(self, kind: str, uid: Uid) -> Draft:
         record = self.record(kind, uid)
@@ -186,20 +163,22 @@ class Transaction:
         displaced.settle(draft)
         if draft.actor == self.context.actor:  # and not an import's
             attention.outdate_attempts(draft)
-        path = layout.record_path(kind, uid)
-        records = self._placed(kind, uid, draft, to_main)
-        name = str(draft.get("id") or "the record")
-        blobs = {
-            ref: trees.add_record(self.objects, record, name) for ref, record in records.items()
-        }
-        if EPHEMERAL in records:  # this transaction may have made it as an ordinary issue
+        records = self._layers.placed(kind, uid, draft, to_main=to_main)
+        name = str(draft.get("id") or f"a record of {kind}")
+        blobs: dict[str, Oid | None] = {}
+        if EPHEMERAL in records:
             self._kept_here.add(uid)
-            for ref in self._shared:
-                self._stage(kind, uid, ref, path, None)
+            blobs = dict.fromkeys(self._layers.shared)  # it may have begun as an ordinary issue
         elif len(self.written) < _CHECKED_RECORDS:
-            self.written.append((str(draft.get("id") or f"a record of {kind}"), draft))
+            self.written.append((name, draft))
+            if "ephemeral" in draft.changed and draft.get("ephemeral"):
+                self.notices.append(f"{name} is in the shared history, and still syncs")
+        for ref, record in records.items():
+            blobs[ref] = trees.add_record(self.objects, record, name)
         for ref, blob in blobs.items():
-            self._stage(kind, uid, ref, path, blob)
+            before = self._layers.stage(ref, layout.record_path(kind, uid), blob)
+            if self._undo is not None:
+                self._undo.append((kind, uid, ref, before))
         self.index.put(kind, uid, draft.record)
         self.is_trail |= kind == layout.MEMORIES or any(
             k.startswith("attempt/") for k in draft.changed
@@ -207,51 +186,6 @@ class Transaction:
         if summary:
             self.say(summary, uid if kind == layout.ISSUES else "")
         return True
-
-    def _placed(self, kind: str, uid: Uid, draft: Draft, to_main: bool) -> dict[str, Record]:
-        """What each ref is to have of a draft."""
-        path = layout.record_path(kind, uid)
-        if kind == layout.ISSUES and draft.get("ephemeral"):
-            if not any(trees.find(self.objects, self._trees[ref], path) for ref in self._shared):
-                return {self._ephemeral_ref(): draft.record}
-            if "ephemeral" in draft.changed and draft.actor == self.context.actor:
-                self.notices.append(f"{draft.get('id')} is in the shared history, and still syncs")
-        elif kind != layout.ISSUES and uid and self.stays_here(uid):  # such as its summary
-            return {EPHEMERAL: draft.record}
-        if len(self._trees) == 1:
-            return {MAIN: draft.record}
-        # An overlay holds only what its branch changed. Claims are everybody's business, and so is
-        # what was tried on an issue that everybody has.
-        common = ("claim/", "attempt/") if "id" in self._stored(MAIN, path) else ("claim/",)
-        is_made_permanent = kind == layout.ISSUES and self.stays_here(uid)
-        records: dict[str, Record] = {}
-        for key in draft.record if is_made_permanent else draft.changed:
-            shared = to_main or kind not in _BRANCHING or key.startswith(common)
-            if (ref := MAIN if shared else self._target) not in records:
-                records[ref] = self._stored(ref, path)
-            records[ref][key] = draft.record[key]
-        return records
-
-    def _ephemeral_ref(self) -> str:
-        if EPHEMERAL not in self._trees:
-            self._trees[EPHEMERAL], self._blobs[EPHEMERAL] = self._no_ephemeral_issues(), {}
-        return EPHEMERAL
-
-    def _no_ephemeral_issues(self) -> Oid:
-        """Its state marks the tree as an overlay, which is not all that there is."""
-        state = trees.add_record(self.objects, {"isolated": (0, "", False)}, layout.BRANCH_STATE)
-        empty = trees.empty(
-            self.objects, trees.read_meta(self.objects, self._trees[MAIN], MAIN).epoch
-        )
-        return trees.replace(self.objects, empty, {layout.BRANCH_STATE: state})
-
-    def _stage(self, kind: str, uid: Uid, ref: str, path: str, blob: Oid | None) -> None:
-        """None takes back what was staged."""
-        before = self._blobs[ref].pop(path, None)
-        if self._undo is not None:
-            self._undo.append((kind, uid, ref, before))
-        if blob:
-            self._blobs[ref][path] = blob
 
     def add(self, uid: Uid, key: str, value: Value, summary: str) -> None:
         """Set one key of an issue. Its record is saved only when it is next wanted.
@@ -326,9 +260,7 @@ class Transaction:
         for uid, entries, length in reversed(additions):
             self._added[uid] = entries[:length]
         for kind, uid, ref, blob in reversed(saves):
-            self._blobs[ref][path := layout.record_path(kind, uid)] = blob
-            if blob is None:
-                del self._blobs[ref][path]
+            self._layers.stage(ref, layout.record_path(kind, uid), blob)
         for kind, uid in dict.fromkeys(
             [*(save[:2] for save in saves), *((layout.ISSUES, added[0]) for added in additions)]
         ):
@@ -347,17 +279,13 @@ class Transaction:
     def stage(self) -> dict[str, Oid]:
         """The commits that hold the changes, by ref: the overlay's first. No ref moves."""
         self.save_added()
-        commits = {}
-        for ref, blobs in reversed(self._blobs.items()):
-            if blobs:
-                actor, old = self.context.actor, self._trees[ref]
-                parent = self.tips.get(ref) or self.objects.add_commit(old, [], actor, "Start")
-                self._trees[ref] = trees.replace(self.objects, old, blobs)
-                steps = self.steps if ref == EPHEMERAL else self.shared_steps
-                commits[ref] = self.objects.add_commit(
-                    self._trees[ref], [parent], actor, self._message(steps)
-                )
-                blobs.clear()
+        commits, actor = {}, self.context.actor
+        for ref, old in self._layers.apply().items():
+            parent = self.tips.get(ref) or self.objects.add_commit(old, [], actor, "Start")
+            message = self._message(self.steps if ref == EPHEMERAL else self.shared_steps)
+            commits[ref] = self.objects.add_commit(
+                self._layers.roots[ref], [parent], actor, message
+            )
         return commits
 
     def commit(self) -> bool:
@@ -367,12 +295,10 @@ class Transaction:
         if not commits:
             self.db.commit()
             return False
-        database.set_state(
-            self.db,
-            "trees",
-            " ".join(self._trees[ref] for ref in self.context.layers(self.tips | commits)),
-        )
-        database.set_state(self.db, "tips", self.context.fingerprint(self.tips | commits))
+        tips = self.tips | commits
+        roots = (self._layers.roots[ref] for ref in self.context.layers(tips))
+        database.set_state(self.db, "trees", " ".join(roots))
+        database.set_state(self.db, "tips", self.context.fingerprint(tips))
         first, *rest = commits
         if not self.objects.publish(first, commits[first], self.tips.get(first)):
             raise RefMoved(f"{first} moved during the change; nothing was written", "Try again.")

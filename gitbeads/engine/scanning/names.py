@@ -23,12 +23,16 @@ _SECRET_KEYS = """
     api secret access private priv auth master encryption signing account app client license
     subscription service shared preshared admin consumer application webhook
 """
-#: Before the word, these say that it is no secret.
-_HARMLESS = """
-    public pub publishable site cache idempotency primary foreign sort partition row object s3
-    issue project host gpg page next continuation sync cancel cancellation lock lease claim
-    fencing design first second single render all tests should is has use no max min num dedup
+#: Before the word, these say that it is no secret. `HOST_KEY` is none, but `HOST_PASSWORD` is.
+_NO_PASSWORD = "existing first second single render all tests should is has use no max min num"
+_NO_TOKEN = f"""{_NO_PASSWORD}
+    public pub publishable page next continuation sync cancel cancellation lock lease claim
+    fencing design idempotency dedup
 """
+_NO_KEY = f"""{_NO_TOKEN}
+    site cache primary foreign sort partition row object s3 issue project host gpg
+"""
+_HARMLESS = {PASSWORD: _NO_PASSWORD.split(), TOKEN: _NO_TOKEN.split(), KEY: _NO_KEY.split()}
 #: After it, these say that the value is only about the secret.
 _ABOUT = """
     id ids name names file path dir url uri endpoint type kind length len size count limit ttl
@@ -40,13 +44,14 @@ _VARIANTS = """
     prod production dev staging test local live old new value string str plain base b hex data
     confirm confirmation
 """
-_SECRET_KEY_WORDS, _HARMLESS_WORDS, _ABOUT_WORDS, _VARIANT_WORDS = (
-    frozenset(words.split()) for words in (_SECRET_KEYS, _HARMLESS, _ABOUT, _VARIANTS)
+_SECRET_KEY_WORDS, _ABOUT_WORDS, _VARIANT_WORDS = (
+    frozenset(words.split()) for words in (_SECRET_KEYS, _ABOUT, _VARIANTS)
 )
 
 #: What may lie between a name and its value. The group's name says which form it is.
 _LINK = r"""(?x)
-    (?P<paired> [\\"',]{0,4} (?:[ ]\{)? \s{0,40}+ [\\"']{0,2}
+    (?P<paired> [\\"',]{0,4} (?:[ ]\{ (?:\s{1,40}+ (?:type|description|sensitive)\b.{0,200}+){0,3})?
+        \s{0,40}+ [\\"']{0,2}
         (?:--)? (?i:(?:parameter)?value|body|default)
         [\\"']{0,2} (?: [ ]{0,20}[:=][ ]? | [ ] (?=["']|\S*\d) | > ) )
   | (?P<assigned> (?: \\?["'`\]] | \*\* | \[\d*\] ){0,3}
@@ -62,6 +67,8 @@ _LINK = r"""(?x)
         (?: [ ] (?:is|was|to|=|-|<<<) (?:[ ](?:now|still|set[ ]to))? :? | : | 's ) [ ] )
   | (?P<next> [ \t]{1,40}+ (?:\|[ ]{1,40}+)? )
 """
+#: These say where a secret is kept: a cloud's name for it, or the fields of a build's option.
+_REFERENCE = r"\barn:\S+$|--secret[ =](?:id|type|src|source|env)=\S*$"
 
 
 def findings(text: Text) -> Iterator[Finding]:
@@ -95,7 +102,7 @@ def _kind(text: Text, start: int, end: int) -> str:
     for place in reversed(range(len(words))):
         previous = words[place - 1] if place else ""
         if kind := _kind_of_word(words[place], previous):
-            if previous in _HARMLESS_WORDS:
+            if previous in _HARMLESS[kind]:
                 return ""
             return kind if place == len(words) - 1 else KEY
     return ""
@@ -145,6 +152,8 @@ def _linked_value(text: Text, start: int, link: Match[str], kind: str) -> Findin
         value.text = value.text.partition("&")[0]
     elif kind == KEY and _is_an_id(name, value.text):
         return nothing
+    if pattern(_REFERENCE).search(f"{before}{name}{link[0]}{value.text}"):
+        return nothing
     # Alone, these are as often a verb, the outcome of a test, or the name of a thing.
     is_vague = name.lower() in ("pass", "pwd", "secret", "auth", "credentials", "token")
     if form in ("assigned", "paired", "element", "listed"):
@@ -158,6 +167,8 @@ def _linked_value(text: Text, start: int, link: Match[str], kind: str) -> Findin
                 return nothing
             return *found[:2], min(found[2], SURE if len(value.text) >= 16 else DOUBTFUL)
         return found
+    if before.strip() in ("ENV", "setenv", "setx"):
+        return values.finding(text, value, kind, is_literal=True)
     if name.startswith("-") or (form == "next" and name.lower() in ("requirepass", "masterauth")):
         return values.finding(text, value, kind, is_literal=value.is_quoted or _is_long(value))
     if form == "passed" and _is_put(text, before, value):
@@ -176,7 +187,7 @@ def _is_put(text: Text, before: str, value: Value) -> bool:
 
 def _is_an_id(name: str, value: str) -> bool:
     """Under a name as general as `key`, a hash or a UUID is most likely just that."""
-    if not pattern(r"(?:[a-z]+[:/-]){0,4}[0-9a-fA-F-]{16,}").fullmatch(value):
+    if not pattern(r"(?:[A-Za-z]+\d{0,2}[:/-]){0,4}[0-9a-fA-F-]{16,}").fullmatch(value):
         return False
     is_commit_or_fingerprint = len(value) == 40 and not name.isupper()
     return is_commit_or_fingerprint or name.lower().lstrip("-") == "key"

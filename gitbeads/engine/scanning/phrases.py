@@ -101,6 +101,8 @@ _OTHERS = [
     ("curl", KEY, rf"""{_ARGUMENTS}(?:-u|--user) ["']?(?P<value>[\w-]{{16,200}}+):["'\s]"""),
     ("login", KEY, " |(?<=_LOGIN)="),
     ("login", TOKEN, r":? (?:with |as )?[\w.@-]{1,60}+ ?/ ?(?=\w*\d)"),
+    ("account", TOKEN, r":? [\w.-]{1,60}+@[\w.-]{1,60}+ / (?=\w*\d|\w{16})"),
+    ("cred", TOKEN, r"(?:ential)?s(?::| are:?) [\w.@-]{1,60}+ ?[:/] ?(?=\w*\d)"),
     ("vault login ", TOKEN, ""),
     ("auth ", TOKEN, r"(?<=AUTH )(?:default )?(?=\S{1,200}+$)"),
     ("sess", KEY, r"(?<![a-z_-]sess)(?i:(?:ion)?id|ion)=(?=[\w%.]{16})"),

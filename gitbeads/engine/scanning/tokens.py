@@ -28,7 +28,7 @@ _PREFIXES = r"""
 """
 _PREFIXED = (
     rf"(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%3D))(?:{'|'.join(_PREFIXES.split())})"
-    r"(?P<body>[\w+~-]++(?:\.[\w+~-]{4,}+|/(?=\w{0,8}[A-Z\d])[\w+~-]++)*+=*)"
+    r"(?P<body>[\w+~-]++(?:\.[\w+~-]{4,}+|/(?=\w{0,8}[A-Z\d])[\w+~-]++)*+=*(?:(?<==)[0-9A-F]{8}\b)?)"
 )
 #: What comes before a checksum, a public key or an encoded file.
 _PUBLIC = (
@@ -75,12 +75,17 @@ def _is_body(body: str, whole: str) -> bool:
     # `cache-key-<commit>` and `api-<uuid>` name things.
     is_id = pattern(r"[0-9a-f]{40}|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{1,31}").fullmatch(body)
     if pattern(r"(?:\w+[_-]){0,2}(?:key|api|token)[_-]").match(whole):
-        return not is_id and any(len(run) >= 20 and values.is_random(run) for run in _runs(body))
+        runs = [run for run in _runs(body) if len(run) >= 20]
+        return not is_id and any(values.is_random(run) or _is_long_mixture(run) for run in runs)
     if values.is_random(body) or whole.startswith("xox"):
         return any(map(str.isdecimal, body)) or not body.islower()
     if len(whole) - len(body) <= 4 and _is_name(body):
         return False
     return any(len(run) >= 16 for run in _runs(body))
+
+
+def _is_long_mixture(run: str) -> bool:
+    return len(run) >= 32 and any(map(str.isdecimal, run)) and not run.islower()
 
 
 def _runs(text: str) -> list[str]:
