@@ -85,6 +85,25 @@ def test_a_shallow_clone_and_a_worktree_send_them_too(world, a, remote):
     arrives(tree, remote)
 
 
+@pytest.mark.parametrize("way", ["by git alone", "by up"])
+def test_a_worktree_gets_the_hooks_of_an_ignored_folder(world, a, remote, way):
+    (a.path / ".husky/_").mkdir(parents=True)
+    (a.path / ".husky/_/.gitignore").write_text("*")
+    a.git("config", "core.hooksPath", ".husky/_")
+    a.beads("up")
+    unhooked = ["-c", f"core.hooksPath={os.devnull}"] if way == "by up" else []
+    a.git(*unhooked, "worktree", "add", "-b", "side", "../tree")
+    tree = Clone(world.path / "tree")
+    if way == "by up":
+        tree.beads("up")
+    tree.add("x-2")
+    tree.git("push", "origin", "side")
+    arrives(tree, remote)
+    assert tree.git("status", "--porcelain") == ""
+    a.beads("hooks", "uninstall")
+    assert not (tree.path / ".husky/_").exists()
+
+
 @pytest.mark.parametrize("git", ["installed", "new"])
 def test_a_dry_run_sends_nothing(request, a, remote, git):
     if git == "new":
@@ -191,7 +210,7 @@ def test_work_that_the_push_lands_is_closed_for_everybody(a, remote, way):
         a.commit()
     path = a.path_of("x-1")
     assert "closed" not in remote.read_blob(path)
-    a.git("push", "origin", "main")
+    assert "is pushed" not in run(a.path, "git", "push", "origin", "main").stderr
     eventually(lambda: "closed" in remote.read_blob(path))
 
 

@@ -41,3 +41,8 @@ def awaited_branch(repo: Repo) -> str:
     """The default branch, if an issue waits for code to reach it; or ""."""
     branch, _, awaited = read_text(state.LANDING.path(repo)).partition(" ")
     return branch if awaited else ""
+
+
+def closed_here_alone(default: str) -> str:
+    """What is said of an issue whose code is not pushed. The push of that branch keeps it back."""
+    return f"is closed in this clone, and will be for others once {default} is pushed"

@@ -57,8 +57,18 @@ def hooks_folder(repo: Repo) -> str:
     return os.path.realpath(repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
 
 
-def is_ignored(repo: Repo, path: str) -> bool:
-    return repo.try_git("check-ignore", "-q", "--", path).returncode == 0
+def hooks_folders_elsewhere(repo: Repo) -> dict[str, str]:
+    """By the path of each other worktree: a relative `core.hooksPath` gives each its own folder."""
+    name = repo.setting("core.hookspath")
+    if not name or name.startswith(("/", "~")):
+        return {}
+    here = os.path.realpath(repo.cwd)
+    tops = [os.path.realpath(top) for top, _ in worktrees(repo) if os.path.isdir(top)]
+    return {top: os.path.realpath(os.path.join(top, name)) for top in tops if top != here}
+
+
+def is_ignored(worktree: str, path: str) -> bool:
+    return process.run(["check-ignore", "-q", "--", path], worktree).returncode == 0
 
 
 def forget_moves(repo: Repo, refs: Sequence[str]) -> None:

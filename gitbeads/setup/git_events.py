@@ -41,6 +41,10 @@ def handle(space: Workspace, name: str, arguments: Sequence[str], stdin: str = "
     _renew_old_scripts(space)
     if name == "pre-push":
         return _before_push(space, UserPush(space, arguments, stdin))
+    if name == "post-checkout" and arguments and not arguments[0].strip("0"):
+        from gitbeads.setup import git_hooks
+
+        git_hooks.follow_into_worktree(space)
     if name == _POST_PUSH:
         _after_push(space, " ".join(arguments))
     elif _is_busy(space):
@@ -109,11 +113,13 @@ def _before_push(space: Workspace, push: UserPush) -> str:
     if push.changes_our_refs() or push.is_dry_run or push.was_seen or not push.is_to_chosen():
         return ""
     said = start_sync(space, "--push", wait=_PUSH_PATIENCE_SECONDS)
+    awaited = hook_marks.awaited_branch(space.repo)
+    is_landing = push.may_move(awaited)
     for message in re.split(r"(?m)^(?=warning: |error: )", said):
         text = re.sub("^error: ", "the issues were not sent: ", message.removeprefix("warning: "))
-        if text.strip():
+        if text.strip() and not (is_landing and hook_marks.closed_here_alone(awaited) in text):
             space.notify(text.strip().replace("\nhint: ", ". "))
-    if push.process and push.may_move(hook_marks.awaited_branch(space.repo)):
+    if push.process and is_landing:
         start(space, ["hooks", "run", _POST_PUSH, "--", push.process])
     return ""
 

@@ -23,6 +23,7 @@ from gitbeads.setup.hook_scripts import HOOKS, body
 _RETIRED = ("post-commit", "reference-transaction")
 _CHAINED = ".chained"
 _OWN_FILE = "#!/bin/sh\n# Made by `git beads hooks install`.\n"
+_IGNORE_ALL = "# Made by `git beads hooks install`.\n*\n"
 #: Hook managers often have one program for all hooks, which goes by the name that it is run as.
 _LINKS = "chained"
 _RUN_LINK = f'exec "${{0%/*}}/{_LINKS}/${{0##*/}}" "$@"\n'
@@ -48,7 +49,32 @@ def is_private(space: Workspace) -> bool:
         return True
     if space.repo.is_stealthy:
         return False
-    return all(clones.is_ignored(repo, os.path.join(hooks, name)) for name in HOOKS)
+    return _is_ignored(repo.cwd, hooks) or _is_yet_to_be_made(space)
+
+
+def _is_ignored(worktree: str, hooks: str) -> bool:
+    return all(clones.is_ignored(worktree, os.path.join(hooks, name)) for name in HOOKS)
+
+
+def _ignored_elsewhere(space: Workspace) -> list[str]:
+    others = clones.hooks_folders_elsewhere(space.repo).items()
+    return [hooks for top, hooks in others if os.path.isdir(hooks) and _is_ignored(top, hooks)]
+
+
+def _is_yet_to_be_made(space: Workspace) -> bool:
+    """Git checks out no ignored folder, so a new worktree lacks the one that the others have."""
+    return not os.path.lexists(folder(space)) and bool(_ignored_elsewhere(space))
+
+
+def follow_into_worktree(space: Workspace) -> None:
+    """Without hooks of its own, a push from there would send no issues."""
+    repo = space.repo
+    if (
+        repo.enabled(keys.HOOKS, default=True)
+        and not repo.is_stealthy
+        and _is_yet_to_be_made(space)
+    ):
+        install(space)
 
 
 def missing(space: Workspace) -> list[str]:
@@ -109,6 +135,8 @@ def install(space: Workspace, program: str | None = None) -> list[str]:
     if program and not os.access(space.repo.setting(keys.PROGRAM), os.X_OK):
         space.repo.configure(keys.PROGRAM, program)
     hooks, changed = folder(space), missing(space)
+    if _is_yet_to_be_made(space):
+        blocks.write(os.path.join(hooks, ".gitignore"), _IGNORE_ALL)
     renew(space)
     for name in HOOKS:
         if name in changed:
@@ -147,11 +175,15 @@ def _link(path: str) -> str:
 
 def uninstall(space: Workspace) -> list[str]:
     """Put every hook back as it was. Returns those that were changed."""
-    hooks = folder(space)
-    changed = list(_ours(hooks))
-    for name in changed:
-        _remove(os.path.join(hooks, name))
-    return changed
+    changed = []
+    for hooks in [folder(space), *_ignored_elsewhere(space)]:
+        for name in _ours(hooks):
+            _remove(os.path.join(hooks, name))
+            changed.append(name)
+        ignoring = os.path.join(hooks, ".gitignore")
+        if read_text(ignoring) == _IGNORE_ALL and len(os.listdir(hooks)) == 1:
+            blocks.delete(ignoring, 1)
+    return list(dict.fromkeys(changed))
 
 
 def _remove(path: str) -> None:

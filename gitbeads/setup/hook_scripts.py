@@ -77,12 +77,15 @@ _PREPARATIONS = {"pre-commit": _LEASE, "post-checkout": _LEASE, "pre-push": _LEA
 #: What a hook skips while a rebase stands still, the next command does.
 _NOT_REBASING = '[ ! -d "$beads_git/rebase-merge" ]'
 _HAS_FILES = f"git config --get-regexp '^({keys.EXPORT}|{keys.BD_SYNC})$' >/dev/null"
+#: In a new worktree, the commit that was left is all zeros.
+_LACKS_HOOKS = """
+    case ${1-} in *[!0]*) false ;; *) [ ! -d "$(git rev-parse --git-path hooks)" ] ;; esac"""
 _CONDITIONS = {
     "pre-commit": [_NOT_REBASING, f"{{ beads_is_due || {_HAS_FILES}; }}"],
     "commit-msg": [_NOT_REBASING, f'[ ! -f "$beads_dir/{state.NO_TRAILERS.name}" ]'],
     "post-checkout": [
         _NOT_REBASING,
-        f'{{ beads_is_due || [ ! -f "$beads_dir/{state.NO_OVERLAYS.name}" ]; }}',
+        f'{{ beads_is_due || [ ! -f "$beads_dir/{state.NO_OVERLAYS.name}" ] ||{_LACKS_HOOKS}; }}',
     ],
     "pre-push": ["beads_has_news"],
 }

@@ -6,6 +6,7 @@ the index and never committed, so a merge that is backed out leaves nothing behi
 
 from __future__ import annotations
 
+from gitbeads.engine import hook_marks
 from gitbeads.engine.branching import landing, trailers
 from gitbeads.engine.lifecycle import closing_commits, later, proof
 from gitbeads.engine.lifecycle.work import Work, end_orphans
@@ -171,7 +172,7 @@ def _tell(transaction: Transaction, before: set[str]) -> None:
     default, notify = transaction.position.default, transaction.notices.append
     now = awaited.closed_here_alone(transaction.db)
     for name in sorted(now - before):
-        notify(f"{name} is closed in this clone, and will be for others once {default} is pushed")
+        notify(f"{name} {hook_marks.closed_here_alone(default)}")
     unfinished = queries.Selection(transaction.db).unfinished()
     for name in sorted(before - now):
         if unfinished.with_id(name).count():
