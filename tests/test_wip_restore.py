@@ -14,7 +14,7 @@ from support import BEADS, World, eventually, script
 
 from gitbeads import errors
 from gitbeads.model import times
-from gitbeads.sessions.snapshots import saving
+from gitbeads.sessions.snapshots import disk, saving
 
 LARGE = b"x" * (saving.FILE_BYTES + 1)
 
@@ -72,6 +72,57 @@ def test_a_conflict_is_shown_as_git_shows_one_and_can_be_taken_back(project):
         project.api.restore_snapshot()
     project.api.restore_snapshot(project.api.snapshots()[0]["id"])
     assert (read(project, "f"), status(project)) == (today, ["M f"])
+
+
+@pytest.mark.parametrize("side", ["--ours", "--theirs"])
+def test_a_conflict_is_taken_back_after_one_side_was_checked_out(project, side):
+    write(project, "f", lines(l5="saved"))
+    save_and_wipe(project)
+    project.commit(f=lines(l5="committed"))
+    write(project, "f", today := lines(l5="committed", l25="today"))
+    previous = project.api.restore_snapshot().previous["id"]
+    write(project, "f", "half resolved")
+    with pytest.raises(errors.WouldLoseData, match="not resolved"):
+        project.api.restore_snapshot(previous)
+    project.git("checkout", side, "f")
+    project.api.restore_snapshot(previous)
+    assert (read(project, "f"), status(project)) == (today, ["M f"])
+
+
+def test_a_restore_of_files_that_were_not_there_is_taken_back(project):
+    write(project, "f", lines(l5="saved"))
+    write(project, "new", "saved")
+    save_and_wipe(project)
+    project.git("rm", "-q", "f")
+    project.commit()
+    project.api.restore_snapshot(project.api.restore_snapshot().previous["id"])
+    assert status(project) == []
+
+
+def test_taking_back_staged_work_says_so(project):
+    write(project, "f", lines(l5="staged"))
+    project.git("add", "f")
+    write(project, "f", lines())
+    save_and_wipe(project)
+    previous = project.api.restore_snapshot().previous["id"]
+    assert project.beads("wip", "restore", previous).stdout.startswith("Taken back in the index: f")
+    assert status(project) == []
+
+
+def test_an_interrupted_restore_and_its_repetition_are_taken_back_together(project):
+    write(project, "locked/h", "old")
+    commit_all(project)
+    for path in ("f", "locked/h"):
+        write(project, path, "saved")
+    save_and_wipe(project)
+    (obstacle := project.path / "locked" / disk.DRAFT).mkdir()
+    with pytest.raises(errors.FileError):
+        project.api.restore_snapshot()
+    obstacle.rmdir()
+    report = project.api.restore_snapshot()
+    assert report.files == ["locked/h"]
+    project.api.restore_snapshot(report.previous["id"])
+    assert status(project) == []
 
 
 def test_taking_a_restore_back_takes_no_commit_away(project):
@@ -189,6 +240,31 @@ def test_line_endings_make_no_conflict(project, crlf_is_committed):
     assert read(project, "mixed") == "one\r\ntwo\n"
 
 
+@pytest.mark.parametrize("changed_by", ["commit", "snapshot"])
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r\n"), ("\r\n", "\n")])
+def test_a_change_of_all_line_endings_is_merged(project, changed_by, old, new):
+    saved, later = (old, new) if changed_by == "commit" else (new, old)
+    project.commit(f=lines().replace("\n", old))
+    write(project, "f", lines(l5="saved").replace("\n", saved))
+    save_and_wipe(project)
+    project.commit(f=lines(l15="committed").replace("\n", later))
+    assert project.api.restore_snapshot().conflicts == []
+    assert read(project, "f") == lines(l5="saved", l15="committed").replace("\n", new)
+
+
+def test_a_diff_shows_only_the_edited_lines_whatever_git_converts(project):
+    encrypt(project, "*.vault")
+    write(project, "a.vault", lines())
+    commit_all(project)
+    project.git("config", "core.autocrlf", "true")
+    write(project, "f", lines(l5="saved").replace("\n", "\r\n"))
+    project.git("checkout-index", "-f", "--prefix=../", "a.vault")
+    write(project, "a.vault", read(project, "../a.vault").replace("line 5", "secret"))
+    project.api.save_snapshot()
+    added = [line for line in project.api.snapshot_diff().splitlines() if line.startswith("+")]
+    assert added == ["+++ b/a.vault", "+secret", "+++ b/f", "+saved"]
+
+
 def test_a_file_that_a_filter_encrypts_is_merged_as_plain_text(project):
     encrypt(project, "*.vault")
     paths = ("alone.vault", "merged.vault", "conflict.vault")
@@ -264,6 +340,19 @@ def test_large_committed_files_are_deleted_or_replaced_but_never_emptied(project
     assert (status(project), read(project, "shrunk")) == (["D deleted", "M shrunk"], "small")
     project.api.restore_snapshot(report.previous["id"])
     assert status(project) == []
+
+
+def test_a_large_file_that_was_renamed_is_not_deleted(project):
+    write(project, "big", LARGE)
+    commit_all(project)
+    project.git("mv", "big", "moved")
+    project.git("rm", "-q", "g")
+    save_and_wipe(project)
+    report = project.api.restore_snapshot()
+    assert (status(project), [one["path"] for one in report.left_out]) == (
+        ["D g"],
+        ["moved", "big"],
+    )
 
 
 def test_the_first_formats_stand_in_for_a_large_file_is_never_written(project):
@@ -397,3 +486,47 @@ def test_a_restore_loses_no_committed_line_and_no_saved_one(tmp_path_factory, st
     assert committed <= on_disk
     assert work <= on_disk | lines_of(clone, "--cached")
     assert report.conflicts or "<<<<<<<" not in clone.git("diff")
+
+
+FATES = st.lists(st.sampled_from(["amend", "squash", "revert", "rebase", "edit"]), max_size=4)
+
+
+@pytest.mark.slow
+@settings(max_examples=15)
+@given(st.lists(STEPS, max_size=4), FATES, st.sampled_from([[], ["--depth=1"], ["--depth=2"]]))
+def test_a_restore_in_a_fresh_clone_undoes_no_later_commit(tmp_path_factory, steps, fates, options):
+    world = World(tmp_path_factory.mktemp("world"))
+    clone = world.clone(remote := world.bare(), "a")
+    clone.commit(f=lines(), g="line of g\n")
+    clone.git("push", "-q", "origin", "main")
+    clone.api.set_setting("wip.share", "true")
+    clone.git("switch", "-qc", "work")
+    for number, step in enumerate([("edit", "f", 5), ("commit", "", 1), *steps]):
+        take_step(clone, number, *step)
+    take_step(clone, 10, "edit", "g", 0)
+    clone.api.save_snapshot()
+    clone.api.sync()
+    work = lines_of(clone, "--untracked") | lines_of(clone, "--cached")
+    work -= lines_of(clone, "HEAD")
+    wipe(clone)
+    for number, fate in enumerate(fates, 20):
+        if fate == "amend":
+            clone.git("commit", "-q", "--amend", "--allow-empty", "-m", f"amended {number}")
+        elif fate == "squash":
+            clone.git("reset", "-q", "--soft", "main")
+            clone.commit("squashed")
+        elif fate == "revert" and clone.git("rev-list", "main..work"):
+            clone.git("revert", "--no-edit", "HEAD", code=None)
+        elif fate != "revert":
+            take_step(clone, number, fate, "f", 20)
+            commit_all(clone)
+    clone.git("push", "-qf", "origin", "work:main")
+    committed = lines_of(clone, "HEAD")
+    taken_away = lines_of(clone, *clone.git("rev-list", "HEAD").split()) - committed
+    fresh = world.clone(remote, "fresh", *options)
+    fresh.actor = "a"
+    report = fresh.api.restore_snapshot()
+    on_disk = lines_of(fresh, "--untracked")
+    assert committed <= on_disk
+    assert work <= on_disk | lines_of(fresh, "--cached")
+    assert report.conflicts or not taken_away & on_disk

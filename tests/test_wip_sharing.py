@@ -75,6 +75,8 @@ def test_a_fresh_clone_gets_unpushed_commits_merged_into_what_came_since(world, 
     share(sharer)
     fresh = another_clone_of_a(world, remote)
     fresh.commit(f=lines(l25="later"))
+    assert "wip list --fetch" in fresh.beads("wip", "list").stdout
+    assert "+unpushed" in fresh.api.snapshot_diff()
     fresh.api.restore_snapshot()
     assert read(fresh, "f") == lines(l5="unpushed", l15="saved", l25="later")
     write(sharer, "draft", "newer")
@@ -83,6 +85,33 @@ def test_a_fresh_clone_gets_unpushed_commits_merged_into_what_came_since(world, 
     fresh.api.set_setting("wip.share", "true")
     share(fresh)
     assert len(sharer.api.snapshots(fetch=True)) == 3
+
+
+@pytest.mark.parametrize("clone_options", [[], ["--depth=1"]])
+@pytest.mark.parametrize("fate", ["amended", "squashed and reverted", "reverted"])
+def test_a_fresh_clone_does_not_undo_what_became_of_unpushed_commits(
+    world, sharer, remote, fate, clone_options
+):
+    sharer.commit(f=lines())
+    sharer.git("push", "-q")
+    sharer.commit(f=lines(l5="tried"), junk="junk")
+    write(sharer, "draft", "saved")
+    share(sharer)
+    if fate == "amended":
+        sharer.git("rm", "-q", "junk")
+    if fate != "reverted":
+        write(sharer, "f", lines(l5="tried", l15="more"))
+        sharer.git("commit", "-qa", "--amend", "-m", "again")
+    if fate != "amended":
+        sharer.git("revert", "--no-edit", "HEAD")
+    sharer.git("push", "-q")
+    fresh = world.clone(remote, "fresh", *clone_options)
+    fresh.actor = "a"
+    report = fresh.api.restore_snapshot()
+    assert status(fresh) == ["?? draft"]
+    if fate != "reverted" or clone_options:
+        assert [one["path"] for one in report.left_out] == ["f", "junk"]
+        assert "+junk" in fresh.api.snapshot_diff()
 
 
 def test_a_purge_keeps_the_rest_and_cleans_each_content_once(repo):

@@ -1,7 +1,7 @@
 """A project's files as git keeps them: flat lists of paths, and the contents that they name."""
 
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -62,12 +62,31 @@ def some_files_of(repo: Repo, commit: str, paths: Sequence[str]) -> Files:
 def differences(repo: Repo, old: str, new: str) -> dict[str, tuple[Entry | None, Entry | None]]:
     """Each file that differs between two commits, as it is in both."""
     listed = repo.try_git("diff-tree", "-r", "-z", "--no-renames", old, new, offline=True)
-    words = listed.stdout.split("\0")[:-1]
-    found = {}
+    return {path: (was, now) for path, was, now in _parse_differences(listed.stdout)}
+
+
+def versions_since(
+    repo: Repo, old: str, new: str, paths: Sequence[str]
+) -> dict[str, set[Entry | None]] | None:
+    """What the commits after `old` made of each file; None if this clone lacks some of them."""
+    commits = repo.git("rev-list", new, f"^{old}", "--").split()
+    options = ("--stdin", "-r", "-m", "-z", "--root", "--no-renames", "--no-commit-id")
+    asked = "".join(f"{commit}\n" for commit in commits).encode()
+    listed = repo.try_git("diff-tree", *options, stdin=asked, offline=True)
+    if listed.returncode or set(commits) & set(repo.shallow_commits().split()):
+        return None
+    found: dict[str, set[Entry | None]] = {path: set() for path in paths}
+    for path, _, entry in _parse_differences(listed.stdout):
+        if path in found:
+            found[path].add(entry)
+    return found
+
+
+def _parse_differences(listing: str) -> Iterator[tuple[str, Entry | None, Entry | None]]:
+    words = listing.split("\0")[:-1]
     for about, path in zip(words[::2], words[1::2], strict=False):
         old_mode, new_mode, old_oid, new_oid, _ = about.removeprefix(":").split()
-        found[path] = entry_or_none(old_mode, old_oid), entry_or_none(new_mode, new_oid)
-    return found
+        yield path, entry_or_none(old_mode, old_oid), entry_or_none(new_mode, new_oid)
 
 
 def folders_above(path: str) -> list[str]:

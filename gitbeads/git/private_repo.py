@@ -11,7 +11,6 @@ from gitbeads.git.repo import Repo
 
 #: The user's hooks and reflogs are for their projects.
 _QUIET = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.logAllRefUpdates=false")
-_PATCH = ("diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
 class Tip(NamedTuple):
@@ -103,10 +102,6 @@ class PrivateRepo(Repo):
         self._change("forget old commits", "reflog", "expire", "--expire=now", "--all")
         self._change("pack objects", "repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index")
         self._change("delete old objects", "prune", "--expire=now")
-
-    def patch(self, old: str, new: str, paths: Sequence[str] = ()) -> str:
-        text = self.try_git("--literal-pathspecs", *_PATCH, old, new, "--", *paths).stdout
-        return text.encode(errors="surrogateescape").decode(errors="replace")
 
     def _change(self, doing: str, *args: str, stdin: bytes = b"") -> None:
         done = self.try_git(*_QUIET, *args, stdin=stdin)

@@ -21,20 +21,21 @@ _OURS = 2
 class Index(NamedTuple):
     #: Of a file in conflict, this has our side.
     files: Files
-    unmerged: set[str]
+    #: The sides of each conflict.
+    unmerged: dict[str, list[Entry]]
     #: The files that git does not expect on disk, as in a sparse checkout.
     skipped: set[str]
 
 
 def read(repo: Repo) -> Index:
-    index = Index({}, set(), set())
+    index = Index({}, {}, set())
     for line in repo.git("ls-files", "-z", "--stage", "-t").split("\0")[:-1]:
         about, _, path = line.partition("\t")
         tag, mode, oid, stage = about.split()
         if int(stage) in (0, _OURS):
             index.files[path] = Entry(mode, oid)
         if int(stage):
-            index.unmerged.add(path)
+            index.unmerged.setdefault(path, []).append(Entry(mode, oid))
         if tag == "S":
             index.skipped.add(path)
     return index

@@ -21,6 +21,7 @@ _SETTINGS = (
     *("core.fsync=none", "merge.directoryRenames=false", "gc.auto=0", "maintenance.auto=false"),
 )
 _MERGE = ("merge-tree", "--write-tree", "-z", "--no-messages")
+_PATCH = ("diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
 class Merged(NamedTuple):
@@ -90,6 +91,10 @@ class Scratch:
             if entry and entry not in stages.values():
                 merged.files[path] = Entry(entry.mode, self.add(labelled(self.read(entry.oid))))
         return merged
+
+    def patch(self, old: Files, new: Files) -> str:
+        sides = self._commit(old, "old"), self._commit(new, "new")
+        return self._git(*_PATCH, *sides).decode(errors="replace")
 
     def _commit(self, files: Files, name: str, parent: str = "") -> str:
         """Of a file and a folder with one name, the later in `files` is kept."""

@@ -35,10 +35,12 @@ def _outcome(report: RestoreReport) -> Iterator[str]:
     id = report.snapshot["id"]
     if report.files:
         yield f"Restored {count(len(report.files), 'file')} of {id}: {some(report.files)}"
-    elif not report.staged and not report.conflicts:
+    elif not (report.staged or report.unstaged or report.conflicts):
         yield f"No file had to change for {id}."
     if report.staged:
         yield f"Staged again, as this work was only in the index: {some(report.staged)}"
+    if report.unstaged:
+        yield f"Taken back in the index: {some(report.unstaged)}"
     if report.left_out:
         yield f"Left out, and not written: {_named(report.left_out)}"
     elif too_large := report.snapshot["left_out"]:
@@ -66,6 +68,8 @@ def list_all(app: App, fetch: bool, limit: int | None) -> Result:
     def text(style: Style) -> Iterator[str]:
         yield from (_line(style, one) for one in shown)
         yield from render.rest(style, len(found) - len(shown)) if found else ["No snapshots."]
+        if not found and not fetch:
+            yield "`git beads wip list --fetch` looks for those that you shared from other clones."
 
     return Result(shown, text)
 

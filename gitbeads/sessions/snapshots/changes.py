@@ -6,24 +6,29 @@ Both are as git keeps files, so that line endings and filters make no difference
 from __future__ import annotations
 
 from gitbeads.errors import InvalidInput
-from gitbeads.git import file_trees, merging, uncommitted
+from gitbeads.git import file_trees, uncommitted
 from gitbeads.git.file_trees import REGULAR, Entry, Files
-from gitbeads.model import ids
+from gitbeads.sessions.snapshots import unpushed
 from gitbeads.sessions.snapshots.contents import Contents, is_pointer
-from gitbeads.sessions.snapshots.saving import SUBMODULE, TOO_LARGE
+from gitbeads.sessions.snapshots.saving import PAST_LIMIT, SUBMODULE, TOO_LARGE, UNREADABLE
+from gitbeads.sessions.snapshots.store import Stored
 from gitbeads.sessions.snapshots.today import Today
 
 #: One version of the files concerned. None is a file that it lacks.
 Version = dict[str, Entry | None]
+_IN_DOUBT = "an unpushed commit's change, which later commits may have replaced; see `wip diff`"
+_MOVED = "its deletion, as it may have been moved to a file that was left out"
 
 
 class Changes:
-    def __init__(self, today: Today, saved: Contents, *, is_fetched: bool) -> None:
+    def __init__(self, today: Today, snapshot: Stored, saved: Contents) -> None:
         self._today = today
         self._saved = saved
         self._empty = Entry(REGULAR, today.scratch.add(b""))
+        #: By path, why it is not restored.
+        self.left_out = dict(saved.facts.omitted)
         #: The whole project at the base, if this clone has it; and the snapshot's files there.
-        self.project, self._start = self._starting_point(is_fetched)
+        self.project, self._start = self._starting_point(snapshot)
         self.base: Version = {}
         self.theirs: Version = {}
         #: The versions that were in the index, and neither committed nor on disk.
@@ -34,8 +39,6 @@ class Changes:
         self.taken_back: set[str] = set()
         #: For a path and a blob, the bytes that were on disk.
         self.exact: dict[tuple[str, str], bytes] = {}
-        #: By path, why it is not restored.
-        self.left_out = dict(saved.facts.omitted)
         paths = self._paths_to_restore()
         today.look_at(paths)
         converted = uncommitted.converted(today.repo, paths)
@@ -48,19 +51,20 @@ class Changes:
     def staged(self, path: str) -> Entry | None:
         return self._in_project(path, self._saved.staged.get(path))
 
-    def _starting_point(self, is_fetched: bool) -> tuple[Files | None, Files]:
-        """Unpushed commits count as changes only where they are lost, and nothing replaced them.
-
-        That is in another clone, or after a reset to the commit at which they began.
-        """
-        repo, facts = self._today.repo, self._saved.facts
-        known = merging.trees(repo, filter(ids.is_oid, (facts.head, facts.base)))
-        if facts.head in known:
-            return file_trees.files_of(repo, facts.head), self._saved.committed
-        if is_fetched or facts.base == self._today.head:
-            project = file_trees.files_of(repo, facts.base) if facts.base in known else None
-            return project, self._saved.base
-        return None, self._saved.committed
+    def _starting_point(self, snapshot: Stored) -> tuple[Files | None, Files]:
+        """Unpushed commits count as changes only where they are lost, and nothing replaced them."""
+        today, saved = self._today, self._saved
+        commit, start = saved.facts.head, saved.committed
+        if unpushed.are_lost(today, snapshot):
+            doubtful = set(unpushed.in_doubt(today, saved))
+            commit = saved.facts.base
+            start = {path: entry for path, entry in saved.base.items() if path not in doubtful}
+            start |= {path: entry for path, entry in saved.committed.items() if path in doubtful}
+            for path in sorted(doubtful):
+                if saved.committed.get(path) != today.committed.get(path):
+                    self.left_out[path] = _IN_DOUBT
+        is_known = unpushed.is_known(today, commit)
+        return file_trees.files_of(today.repo, commit) if is_known else None, start
 
     def _paths_to_restore(self) -> list[str]:
         saved, found = self._saved, []
@@ -79,6 +83,22 @@ class Changes:
                 self.left_out[path] = f"in {SUBMODULE}"
             else:
                 found.append(path)
+        moved = self._may_have_moved(found)
+        self.left_out |= dict.fromkeys(sorted(moved), _MOVED)
+        return [path for path in found if path not in moved]
+
+    def _may_have_moved(self, paths: list[str]) -> set[str]:
+        """The deleted files that may have become one that is neither in the snapshot nor here."""
+        saved, disk = self._saved, self._today.disk
+        missing = {path: why for path, why in self.left_out.items() if not disk.status(path)}
+        uncommitted_reasons = {why for path, why in missing.items() if path in saved.facts.omitted}
+        all_reasons, found = set(missing.values()), set()
+        for path in paths:
+            if path in self._start and path not in saved.disk and disk.status(path):
+                reasons = uncommitted_reasons if path in saved.committed else all_reasons
+                may_be_large = is_pointer(self._start[path]) or path in saved.facts.filtered
+                if reasons & {PAST_LIMIT, UNREADABLE} or (may_be_large and TOO_LARGE in reasons):
+                    found.add(path)
         return found
 
     def _may_be_stand_in(self, entry: Entry | None) -> bool:
@@ -125,6 +145,8 @@ class Changes:
     def _is_as_restore_left_it(self, path: str) -> bool:
         if path not in self._saved.facts.written or self._was_committed_since(path):
             return False
+        if self._today.files.get(path) in self._today.index.unmerged.get(path, ()):
+            return True  # taking one side of a conflict is no edit
         file = self._today.found[path]
         now = file_trees.blob_id(self._today.repo, file.content) if file else ""
         return now == self._saved.facts.written[path]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitbeads.errors import GitFailed
 from gitbeads.git import uncommitted
-from gitbeads.git.file_trees import SYMLINK, Entry, Files
+from gitbeads.git.file_trees import EXECUTABLE, REGULAR, SYMLINK, Entry, Files
 from gitbeads.git.tree_merge import Merged
 from gitbeads.sessions.snapshots.changes import Changes, Version
 from gitbeads.sessions.snapshots.today import Today
@@ -80,6 +80,11 @@ class Merger:
                     plain = scratch.add(scratch.read_smudged(path, entry.oid))
                     as_kept[plain] = entry.oid
                     side[path] = Entry(entry.mode, plain)
+        recoded = {
+            (path, oid): original
+            for path in contested
+            for oid, original in self._align_line_endings(path, base, ours, theirs).items()
+        }
         merged = scratch.merge(
             _overlaid(around, base),
             _overlaid(around_ours, ours),
@@ -87,7 +92,8 @@ class Merger:
             ("today", self._label),
         )
         for path, stages in merged.conflicts.items():
-            for number, (mode, oid) in stages.items():
+            for number, (mode, merged_oid) in stages.items():
+                oid = recoded.get((path, merged_oid), merged_oid)
                 merged.conflicts[path][number] = Entry(mode, as_kept.get(oid, oid))
         for path in filtered:
             entry = merged.files.get(path)
@@ -97,6 +103,28 @@ class Merger:
                 self._changes.exact.setdefault((path, oid), content)
                 merged.files[path] = Entry(entry.mode, oid)
         return merged
+
+    def _align_line_endings(self, path: str, *sides: Version) -> dict[str, str]:
+        """Where a side changed all line endings, so do the others. Returns each former blob."""
+        scratch = self._today.scratch
+        entries = [e for side in sides if (e := side[path]) and e.mode in (REGULAR, EXECUTABLE)]
+        texts = [scratch.read(entry.oid) for entry in entries]
+        endings = [ending for text in texts if (ending := _line_ending(text))]
+        if len(endings) < len(sides) or len(set(endings)) == 1:
+            return {}
+        originals = {}
+        wanted = b"\n" if endings[0] == b"\r\n" else b"\r\n"
+        for side, entry, text, ending in zip(sides, entries, texts, endings, strict=True):
+            oid = scratch.add(text.replace(ending, wanted))
+            side[path], originals[oid] = Entry(entry.mode, oid), entry.oid
+        return originals
+
+
+def _line_ending(text: bytes) -> bytes | None:
+    """None for a binary file, and for one with both kinds."""
+    if b"\0" in text or 0 < text.count(b"\r\n") < text.count(b"\n"):
+        return None
+    return b"\r\n" if b"\r\n" in text else b"\n"
 
 
 def _overlaid(around: Files, version: Version) -> Files:

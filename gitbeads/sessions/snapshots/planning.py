@@ -27,6 +27,8 @@ class Plan:
     conflicts: list[str] = field(default_factory=list)
     #: The files whose saved work goes into the index, since it was only there.
     staged: list[str] = field(default_factory=list)
+    #: The files that go back, in the index, to what they were before a restore.
+    unstaged: list[str] = field(default_factory=list)
 
 
 class Planner:
@@ -34,7 +36,7 @@ class Planner:
         self._today = today
         self._saved = saved
         self._id = snapshot.id
-        self._changes = Changes(today, saved, is_fetched=snapshot.is_fetched)
+        self._changes = Changes(today, snapshot, saved)
         merger = Merger(today, self._changes, f"snapshot-{snapshot.id}")
         self._for_index = merger.merge_index()
         self._merged = merger.merge_files()
@@ -110,8 +112,7 @@ class Planner:
         for path, entry in wanted.items():
             if path not in conflicts and (entry != index.files.get(path) or path in index.unmerged):
                 plan.index[path] = {0: entry} if entry else {}
-                if path in self._for_index:
-                    plan.staged.append(path)
+                (plan.staged if path in self._for_index else plan.unstaged).append(path)
         for path in index.skipped & self._changed:
             if self._today.found[path] is None:  # an entry written anew is no longer skipped
                 plan.index.setdefault(path, {0: index.files[path]})
@@ -131,8 +132,8 @@ class Planner:
 
     def _require_room(self) -> None:
         plan = self._plan
-        for path in sorted(self._today.index.unmerged - self._changes.taken_back):
-            if path in plan.files or path in plan.index:
+        for path in sorted(self._today.index.unmerged.keys() - self._changes.taken_back):
+            if path in plan.files or path in plan.index or path in self._saved.facts.written:
                 raise WouldLoseData(
                     f"{path} has a conflict that is not resolved",
                     "Resolve it and `git add` the file, or abort what caused it; then try again.",

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import FileError, InvalidInput, NotFound, RemoteUnreachable
-from gitbeads.git import file_trees, staging
-from gitbeads.git.file_trees import GITLINK, Reader
+from gitbeads.git import staging
+from gitbeads.git.file_trees import GITLINK
 from gitbeads.git.private_repo import PrivateRepo
 from gitbeads.git.repo import Repo
 from gitbeads.git.tree_merge import Scratch
-from gitbeads.git.uncommitted import Tracked
 from gitbeads.model.shapes import LeftOut, Snapshot
 from gitbeads.sessions import queue
-from gitbeads.sessions.snapshots import sharing, store
-from gitbeads.sessions.snapshots.contents import BEFORE_RESTORE, Contents, is_private
+from gitbeads.sessions.snapshots import patching, sharing, store, taking_back
+from gitbeads.sessions.snapshots.contents import Contents, is_private
 from gitbeads.sessions.snapshots.disk import Disk
 from gitbeads.sessions.snapshots.planning import Plan, Planner
-from gitbeads.sessions.snapshots.saving import Gathering
 from gitbeads.sessions.snapshots.store import Stored
 from gitbeads.sessions.snapshots.today import Today
 
@@ -29,7 +28,7 @@ class RestoreReport:
     snapshot: Snapshot
     #: The files that were written or deleted.
     files: list[str]
-    #: A snapshot of what was there before, if anything was. Restoring it takes this restore back.
+    #: A snapshot of what was there before, if anything changed. Restoring it takes this back.
     previous: Snapshot | None
     #: The files in which the snapshot and today's work disagree. `git status` shows them.
     conflicts: list[str] = field(default_factory=list)
@@ -37,6 +36,8 @@ class RestoreReport:
     staged: list[str] = field(default_factory=list)
     #: What was not written.
     left_out: list[LeftOut] = field(default_factory=list)
+    #: The files that went back, in the index, to what they were before a restore.
+    unstaged: list[str] = field(default_factory=list)
 
 
 def choose(space: Workspace, id: str | None) -> Stored:
@@ -56,18 +57,19 @@ def choose(space: Workspace, id: str | None) -> Stored:
 
 
 def diff(repo: Repo, snapshot: Stored) -> str:
-    """Its uncommitted changes as a patch. A file that was changed only in the index comes last."""
-    kept, tip = store.of(repo), snapshot.tip
-    saved = snapshot.read(kept)
-    patch = kept.patch(tip.parents[0], tip.commit)
-    only_staged = [
-        path
-        for path in saved.paths()
-        if saved.disk.get(path) == saved.committed.get(path) != saved.staged.get(path)
-    ]
-    if only_staged:
-        patch += kept.patch(tip.parents[0], tip.parents[1], only_staged)
-    return patch
+    """Its changes as a patch. A file that was changed only in the index comes last."""
+    with _scratch(repo) as (kept, scratch):
+        return patching.patch(Today(repo, scratch), snapshot, snapshot.read(kept))
+
+
+@contextmanager
+def _scratch(repo: Repo) -> Iterator[tuple[PrivateRepo, Scratch]]:
+    with (
+        store.locked(repo) as kept,
+        store.scratch_folder(kept) as folder,
+        Scratch(repo, kept, folder) as scratch,
+    ):
+        yield kept, scratch
 
 
 def restore(space: Workspace, snapshot: Stored) -> RestoreReport:
@@ -75,18 +77,14 @@ def restore(space: Workspace, snapshot: Stored) -> RestoreReport:
     repo, branch = space.repo, space.branch
     if repo.worktree is None:
         raise InvalidInput("a bare repository has no files to restore", "Run it in a clone.")
-    with (
-        store.locked(repo) as kept,
-        store.scratch_folder(kept) as folder,
-        Scratch(repo, kept, folder) as scratch,
-    ):
+    with _scratch(repo) as (kept, scratch):
         saved = snapshot.read(kept)
         try:
             today = Today(repo, scratch)
             plan = Planner(today, snapshot, saved).plan()
             if plan.index:
                 staging.require_unlocked(repo)
-            previous = _save_what_goes(today, kept, branch, plan)
+            previous = taking_back.begin(today, kept, branch, snapshot, plan)
             _add_blobs_for_index(today, plan, saved)
             _write_files(today.disk, plan, saved)
         except OSError as error:
@@ -95,28 +93,17 @@ def restore(space: Workspace, snapshot: Stored) -> RestoreReport:
                 "Check its permissions and the disk's free space, and restore again.",
             ) from None
         staging.replace(repo, plan.index)
+        taking_back.finish(repo)
     left_out: list[LeftOut] = [{"path": p, "reason": why} for p, why in plan.left_out.items()]
     return RestoreReport(
-        snapshot.about, list(plan.files), previous, plan.conflicts, plan.staged, left_out
+        snapshot.about,
+        list(plan.files),
+        previous,
+        plan.conflicts,
+        plan.staged,
+        left_out,
+        plan.unstaged,
     )
-
-
-def _save_what_goes(today: Today, kept: PrivateRepo, branch: str, plan: Plan) -> Snapshot | None:
-    repo = today.repo
-    touched = {
-        path: Tracked(today.committed.get(path), today.index.files.get(path))
-        for path in [*plan.files, *plan.index]
-    }
-    if not any(today.found.get(path) or any(tracked) for path, tracked in touched.items()):
-        return None
-    with Reader(repo) as reader:
-        gathering = Gathering(repo, reader, today.head, limited=False)
-        gathering.add_uncommitted(touched)
-    before = gathering.contents(branch, BEFORE_RESTORE)
-    for path in touched:
-        file = plan.files.get(path, today.found.get(path))
-        before.facts.written[path] = file_trees.blob_id(repo, file.content) if file else ""
-    return store.add(repo, kept, before, gathering.blobs).about
 
 
 def _write_files(disk: Disk, plan: Plan, saved: Contents) -> None:

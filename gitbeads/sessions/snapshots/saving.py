@@ -24,6 +24,8 @@ FILE_BYTES = 5 * limits.MIB
 TOTAL_BYTES = 50 * limits.MIB
 MOST_FILES = 2000
 TOO_LARGE = "too large"
+PAST_LIMIT = "past the limit of a snapshot"
+UNREADABLE = "unreadable"
 SUBMODULE = "a submodule"
 _MOST_TIPS = 200
 
@@ -143,10 +145,10 @@ class Gathering:
             if self._limited and status.st_size > FILE_BYTES:
                 return TOO_LARGE
             if not self._fits(status.st_size) or (self._limited and len(self._disk) >= MOST_FILES):
-                return "past the limit of a snapshot"
+                return PAST_LIMIT
             file = self._on_disk.read(path)
         except OSError:
-            return "unreadable"
+            return UNREADABLE
         if file is None:
             return "not a regular file"
         self._disk[path] = Entry(file.mode, file_trees.blob_id(self._repo, file.content))
