@@ -123,6 +123,7 @@ WAYS_IN = {
     "title": lambda a: a.api.create(f"Rotate {TOKEN}"),
     "label": lambda a: a.api.update("x-1", add_labels=TOKEN),
     "metadata": lambda a: a.api.update("x-1", metadata={"db_password": "Xk29madeup77Q"}),
+    "edge": lambda a: a.api.add_dependency("x-1", f"external:ci:{TOKEN}"),
     "memory": lambda a: a.api.remember(f"The deploy key is {TOKEN}", key="deploy"),
     "note": lambda a: a.api.journal(TOKEN),
     "checkpoint": lambda a: a.api.checkpoint(next=f"Try {TOKEN}"),
@@ -286,6 +287,77 @@ def test_a_new_remote_that_refuses_our_refs_follows_sync_refs(world, pair):
     a.api.set_setting("sync.refs", "refs/heads/beads/")
     a.beads("mirror", host.path, plain.path)
     assert host.git("rev-parse", "refs/heads/beads/main") == plain.tip == a.tip
+
+
+@pytest.mark.parametrize("has_issues", [True, False])
+def test_an_address_that_is_only_pushed_to_is_checked_too(world, pair, has_issues):
+    a, _ = pair
+    other = project(world, "public")[1] if has_issues else world.bare("empty.git")
+    before = refs(other)
+    a.git("remote", "set-url", "--push", "origin", other.path)
+    a.add("x-2")
+    with pytest.raises(OtherProject):
+        a.api.sync()
+    assert refs(other) == before
+    a.api.init(remote="origin")
+    assert a.api.sync().pushed
+    assert other.tip == a.tip
+    assert a.api.sync().pushed == 0
+
+
+def test_neither_a_bundle_nor_a_working_clone_lifts_a_hold(world, pair):
+    a, b = pair
+    a.api.comment("x-1", TOKEN)
+    a.git("bundle", "create", "-q", "../all.bundle", "--glob=refs/beads/*")
+    a.api.sync(str(world.path / "all.bundle"))
+    b.api.sync(str(a.path), push=False)
+    for clone in pair:
+        assert clone.error("sync")["code"] == "credential_held"
+        assert "credential in x-1" in clone.beads("doctor", code=None).stdout
+
+
+@pytest.mark.parametrize("key", ["export.path", "bd.sync"])
+def test_a_file_that_goes_with_the_code_keeps_a_held_record_as_it_was(pair, key):
+    a, _ = pair
+    (file := a.path / ".beads/issues.jsonl").parent.mkdir()
+    a.api.set_setting(key, ".beads/issues.jsonl" if key == "export.path" else "true")
+    a.api.comment("x-1", TOKEN)
+    a.add("x-2")
+    assert [line[:12] for line in file.read_text().splitlines()] == ['{"id":"x-1",', '{"id":"x-2",']
+    assert TOKEN not in file.read_text()
+    a.api.sync(allow="x-1")
+    a.add("x-3")
+    assert TOKEN in file.read_text()
+
+
+def test_a_site_has_no_held_credential_and_no_ephemeral_issue(world, pair):
+    a, _ = pair
+    a.api.create("Only for here", ephemeral=True)
+    a.api.comment("x-1", TOKEN)
+    site = world.path / "site"
+    assert a.error("web", "--export", site)["code"] == "credential_held"
+    assert a.json("web", "--export", site, "--allow", "x-1")["issues"] == 1
+    assert not [p for p in site.rglob("*.*") if "Only for here" in p.read_text()]
+    assert len(a.ids("list")) == 2
+
+
+def test_the_message_does_not_repeat_a_credential_that_is_in_a_name(pair):
+    a, _ = pair
+    a.api.remember(f"{TOKEN} is for CI")
+    assert TOKEN.lower()[:12] not in a.beads("sync", code=1).stderr.lower()
+
+
+def test_a_mirror_says_where_things_came_from_and_a_dry_run_names_all_that_would_go(world, pair):
+    a, _ = pair
+    empty, job = world.bare("empty.git"), world.bare("job.git")
+    reports = job.api.mirror(str(empty.path), a.git("remote", "get-url", "origin"))
+    assert [(report.created, report.pushed) for report in reports] == [(0, 1), (1, 0)]
+    a.api.set_setting("wip.share", "true")
+    (a.path / "draft").write_text("work")
+    a.api.save_snapshot()
+    a.api.checkpoint(next="Go on")
+    told = [a.api.mirror("origin", dry_run=dry_run)[0].others_pushed for dry_run in (True, False)]
+    assert told == [{"sessions": 1, "snapshots": 1}] * 2
 
 
 def test_a_sync_tells_of_all_that_moved(pair):

@@ -53,6 +53,16 @@ def test_one_that_is_made_permanent_goes_whole(pair):
     assert len(b.api.get("x-2").comments) == 2
 
 
+def test_undoing_that_deletes_nothing_and_uninstall_asks_first(pair):
+    a, _ = pair
+    a.api.create("Scratch", id="x-2", ephemeral=True)
+    a.api.sync()
+    assert "ephemeral" in a.error("uninstall", "--data")["message"]
+    a.api.update("x-2", ephemeral=None)
+    assert "still syncs" in a.beads("undo").stderr
+    assert (a.show("x-2")["status"], a.show("x-2")["ephemeral"]) == ("open", True)
+
+
 def test_one_that_others_have_goes_on_syncing_and_says_so(pair):
     a, b = pair
     api = a.api

@@ -84,6 +84,22 @@ def test_what_is_recorded_is_its_users_alone(world, shared):
     assert exposed() == []
 
 
+def test_uninstall_deletes_no_checkpoint_that_is_only_here(pair):
+    a, _ = pair
+    a.api.checkpoint(next="Go on")
+    assert a.error("uninstall", "--data")["code"] == "would_lose_data"
+    a.api.sync()
+    a.beads("uninstall", "--data")
+
+
+@pytest.mark.parametrize(("shared", "mode"), [("group", 0o70), ("0600", 0)])
+def test_our_folder_follows_a_later_setting_of_who_shares(world, shared, mode):
+    repo = world.repo()
+    repo.git("config", "core.sharedRepository", shared)
+    repo.api.init()
+    assert (repo.path / ".git/beads").stat().st_mode & (mode or 0o77) == mode
+
+
 def test_locks_in_the_wrong_order_are_noticed(repo):
     found = Repo.find(repo.path)
     with write_lock(found, "sessions.lock"), pytest.warns(RuntimeWarning), write_lock(found):

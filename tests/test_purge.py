@@ -105,7 +105,14 @@ def test_a_stealthy_clone_keeps_no_old_object(repo):
 def test_a_secret_of_several_lines_goes_however_it_was_wrapped(pair, remote):
     a, b = pair
     lines = ["-----BEGIN MADE UP-----", *KEY_LINES, "-----END MADE UP-----"]
-    forms = ["\r\n".join(lines), "\n    ".join(lines), "\\n".join(lines), f"only {KEY_LINES[1]}"]
+    forms = [
+        "\r\n".join(lines),
+        "\n    ".join(lines),
+        "\\n".join(lines),
+        "\n+".join(lines),
+        "\n  12\t".join(lines),
+    ]
+    forms.append(f"only {KEY_LINES[1]}")
     for form in forms:
         a.api.comment("x-1", form)
     a.api.ask("x-1", "word " * 30 + "\n".join(lines))
@@ -115,7 +122,7 @@ def test_a_secret_of_several_lines_goes_however_it_was_wrapped(pair, remote):
     b.api.sync()
     a.api.purge("\n".join(lines) + "\n")
     sync(a, b)
-    assert [c["text"] for c in b.api.get("x-1").comments] == [*["[purged]"] * 3, "only [purged]"]
+    assert [c["text"] for c in b.api.get("x-1").comments] == [*["[purged]"] * 5, "only [purged]"]
     assert not [line for repo in (a, b, remote) for line in KEY_LINES if holds(repo, line[:8])]
 
 
@@ -212,6 +219,46 @@ def test_two_secrets_in_one_comment_leave_one_comment(world, pair, remote, at_on
     assert not [
         (r.path.name, s) for r in (a, b, stale, remote) for s in (SECRET, other) if holds(r, s)
     ]
+
+
+@pytest.mark.parametrize("field", ["comment", "description"])
+def test_a_clone_that_slept_through_two_purges_of_one_text_follows_both(pair, remote, field):
+    a, b = pair
+    other = "zebra-sleeps-at-noon"
+    text = f"First {SECRET} then {other}"
+    a.api.comment("x-1", text) if field == "comment" else a.api.update("x-1", description=text)
+    sync(a, b)
+    b.api.create(f"Rotate {SECRET} and {other}", id="x-2")
+    for secret in (SECRET, other):
+        a.api.purge(secret)
+        a.api.sync()
+    b.api.sync()
+    assert remote.show("x-2")["title"] == "Rotate [purged] and [purged]"
+
+
+def test_a_short_secret_spares_what_has_it_by_chance(repo):
+    repo.add("x-1", "x-2")
+    comment = repo.api.comment("x-1", "Findings")
+    repo.api.add_dependency("x-2", "x-1")
+    before = repo.json("show", "x-1", "x-2")
+    pins = (comment["id"][4:8], repo.api.get("x-1").uid[4:8], comment["created_at"][:4], "task")
+    for pin in pins:
+        made = repo.api.create(f"The code is {pin}")
+        repo.api.purge(pin)
+        assert repo.api.get(made.uid).title == "The code is [purged]"
+    assert repo.json("show", "x-1", "x-2") == before
+
+
+def test_it_says_where_the_secret_is(repo):
+    def said():
+        return repo.beads("purge", "--dry-run", stdin=SECRET).stdout
+
+    assert "nowhere" in said()
+    repo.add("x-1", description=SECRET)
+    repo.api.update("x-1", description="Gone")
+    assert "history alone" in said()
+    repo.beads("checkpoint", "--next", SECRET, "--session", "s-1")
+    assert "the session s-1" in said()
 
 
 def test_a_fingerprint_finds_the_secret_without_having_been_told_it():

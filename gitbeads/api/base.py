@@ -84,7 +84,7 @@ def operation(method: Method) -> Method:
             return result
         finally:
             self._operating = False
-            sharing.open_to_group(space.repo)
+            sharing.follow_repository(space.repo)
 
     return run  # type: ignore[return-value]
 

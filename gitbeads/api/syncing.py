@@ -44,7 +44,14 @@ class Syncing(Base):
         from gitbeads.model.fields import listed
         from gitbeads.sync.mirroring import mirror
 
-        return mirror(self._space, remotes, join=join, allow=listed(allow), dry_run=dry_run)
+        reports = mirror(self._space, remotes, join=join, allow=listed(allow), dry_run=dry_run)
+        for report in reports:
+            if dry_run and not report.error and report.remote == self.default_remote():
+                from gitbeads.sessions.snapshots.sharing import waiting
+
+                if snapshots := waiting(self._space):
+                    report.others_pushed["snapshots"] = snapshots
+        return reports
 
     def remotes(self) -> list[str]:
         """The names of git's remotes."""

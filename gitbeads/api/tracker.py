@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from gitbeads.api.converting import Converting
 from gitbeads.api.looking_back import LookingBack
@@ -51,6 +51,22 @@ class Tracker(
         tracker = cls(copy_of(url, home).git_dir, branch=branch, on_notice=on_notice)
         tracker._space.copy_of = redact(url)
         return tracker
+
+    def for_publishing(self, allow: Sequence[str] = ()) -> Tracker:
+        """A tracker to read what may be shown to others: it has no ephemeral issues.
+
+        It fails while a credential is held. `allow` is as for `sync`.
+        """
+        from gitbeads.engine import door
+        from gitbeads.model.fields import listed
+
+        other = self.copy()
+        space = other._space
+        if not space.copy_of:
+            with door.told(space, allow=listed(allow)):
+                door.require_no_credential(space, door.held(space), "web --export FOLDER")
+        space.is_public = space.read_only = True
+        return other
 
     def copy(self, *, session: str | None = None) -> Tracker:
         """A tracker with the same view and its own `notices`, for another thread."""

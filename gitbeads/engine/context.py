@@ -59,6 +59,8 @@ class Context:
         self.offline = False
         self.index_path = state.INDEX.path(repo, ".sqlite")
         self.triggers = triggers
+        #: Whether the ephemeral issues are out of view, as for what is to be published.
+        self.is_public = False
         #: While the user has said so: the keys of the remotes to join, whatever project they have.
         self.joining: set[str] = set()
         #: And the names of the records whose credentials may leave.
@@ -113,11 +115,8 @@ class Context:
 
     def layers(self, tips: dict[str, Oid]) -> list[str]:
         """The refs whose join is in view, main first."""
-        return [
-            ref
-            for ref in (layout.MAIN, self.overlay(tips), layout.EPHEMERAL)
-            if ref and ref in tips
-        ]
+        local = None if self.is_public else layout.EPHEMERAL
+        return [ref for ref in (layout.MAIN, self.overlay(tips), local) if ref and ref in tips]
 
     def index_file(self, tips: dict[str, Oid]) -> str:
         """All worktrees share the index of main. Each has its own for an isolated branch."""

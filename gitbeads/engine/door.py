@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from gitbeads.engine import outgoing, remotes, session_store, strangers
 from gitbeads.engine.context import Context
 from gitbeads.engine.outgoing import Held
 from gitbeads.engine.remote import Remote
-from gitbeads.errors import CredentialHeld, NoRemote
+from gitbeads.errors import CredentialHeld, NoRemote, RemoteUnreachable
 from gitbeads.git.objects import Objects
 from gitbeads.model.text import one_line, some
 from gitbeads.model.types import Oid
@@ -41,11 +43,27 @@ def let_out(
     return send()
 
 
-def in_refs(context: Context, tips: Iterable[Oid]) -> Callable[[Objects], list[Held]]:
-    """For `let_out`: what these commits of ours would take with them."""
-    refs = context.tips() | session_store.session_refs(context)
-    known = sorted({oid for ref, oid in refs.items() if layout.split_tracking(ref)})
-    return lambda objects: outgoing.in_commits(objects, tips, known)
+def in_refs(
+    context: Context, tips: Iterable[Oid], to: Remote | None = None
+) -> Callable[[Objects], list[Held]]:
+    """For `let_out`: what these commits of ours would take with them.
+
+    What a bundle or another working clone has may still be held there, so that does not count.
+    """
+    known = {
+        tip
+        for ref, tip in (context.tips() | session_store.session_refs(context)).items()
+        if (place := layout.split_tracking(ref))
+        and (remotes.had_data(context.repo, place[0]) or (to and place[0] == to.key))
+    }
+    return lambda objects: outgoing.in_commits(objects, tips, sorted(known))
+
+
+def held(context: Context, *more: Oid) -> list[Held]:
+    """The credentials in all of our shared refs, and in `more` commits."""
+    sessions = context.repo.data.lookup(layout.SESSIONS_REF)
+    with Objects(context.repo) as objects:
+        return in_refs(context, [*context.own_tips().values(), *sessions.values(), *more])(objects)
 
 
 def choose(context: Context, name: str | None = None) -> Remote:
@@ -79,6 +97,27 @@ def require_same_project(context: Context, objects: Objects, remote: Remote) -> 
     if error := strangers.refusal(context, objects, remote.key, context.tips(), remote.label):
         remote.forget_fetched()
         raise error
+    for url in remote.transport.push_urls():
+        # What cannot be fetched from cannot be joined with. Some set a mere word, to stop pushes.
+        if os.path.exists(url) or re.search("[:/]", url):
+            with suppress(RemoteUnreachable):
+                _require_same_at(context, objects, remote, Remote(context, url))
+
+
+def _require_same_at(context: Context, objects: Objects, remote: Remote, address: Remote) -> None:
+    """An address that a remote is only pushed to is looked at once, before the first push."""
+    if address.had_data():
+        return
+    if remote.key not in context.joining:
+        with address.previewed(remote.folder) as theirs:
+            is_new = remote.name == remotes.recorded(context) and remotes.has_moved(context)
+            if is_new and address.tracking_ref(layout.MAIN) not in theirs:
+                raise strangers.other_address(context)
+            if error := strangers.refusal(
+                context, objects, address.key, context.tips() | theirs, address.label
+            ):
+                raise error
+    address.note_data()
 
 
 @contextmanager
@@ -95,13 +134,14 @@ def told(
 
 
 def require_no_credential(context: Context, found: Sequence[Held], command: str = "sync") -> None:
-    if not (held := [one for one in found if one.name not in context.allowed]):
+    found = [one for one in found if one.name not in context.allowed]
+    if not found:
         return
-    places = [one_line(f"{one.name} ({one.field}, at '{one.start}…')") for one in held]
-    names = list(dict.fromkeys(one.name for one in held))[:_MOST_NAMES]
+    places = [one_line(f"{one.name} ({one.field}, at '{one.start}…')") for one in found]
+    names = list(dict.fromkeys(one.name for one in found))[:_MOST_NAMES]
     allow = " ".join(f"--allow {shlex.quote(one_line(name))}" for name in names)
     raise CredentialHeld(
-        f"nothing was pushed, as there is what looks like a credential in {some(places)}",
+        f"nothing left this clone, as there is what looks like a credential in {some(places)}",
         "If it is one, pipe it to `git beads purge --yes`; editing it out leaves it in the "
         f"history. If a person has seen that it is none, run `git beads {command} {allow}`.",
     )

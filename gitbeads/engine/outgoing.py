@@ -16,7 +16,7 @@ from gitbeads.model.types import Oid, Record, Value
 from gitbeads.store import layout, trees
 
 #: We write these ourselves. The last two only quote what another record has.
-_NOT_TYPED = ("claim/", "dep/", "closes/", "landed/", "steps", "unheard")
+_NOT_TYPED = ("claim/", "closes/", "landed/", "steps", "unheard")
 #: The user names these keys, and the name may be all that shows a value to be a secret.
 _NAMED = ("metadata/", "extra/", "custom.")
 #: What a search of this many records found is kept for the next try at a push.
@@ -120,7 +120,10 @@ class _Search:
         if found := in_values("", new):
             shared = [trees.read(objects, root, path) for root in self._known]
             # An overlay has only what its branch changed, so the name may be in main alone.
-            name = next(filter(None, map(_name, [record, *olds])), f"{place[0]}-{place[1][:8]}")
+            name = next(filter(None, map(_name, [record, *olds])), "")
+            # A memory's key is its first words.
+            if not name or any(secret.lower()[:8] in name.lower() for secret in found.values()):
+                name = f"{place[0]}-{place[1][:8]}"
             said = [text for old in shared for r in old.values() for text in _strings(r[2])]
             for held, secret in found.items():
                 if not any(secret in text for text in said):

@@ -39,6 +39,8 @@ class Remote:
         #: The name without any credentials, for messages.
         self.label = redact(name)
         self.key = remotes.key_of(repo, name)
+        #: Those of our refs that the last push found to be there already.
+        self.unmoved: set[str] = set()
         #: A file that `git bundle` made, which can only be fetched from.
         self.is_bundle = not self.is_named and os.path.isfile(name)
         self._timeout = time_limit(repo)
@@ -51,7 +53,11 @@ class Remote:
 
     @property
     def _folder_key(self) -> str:
-        return f"remote.{self.name}.beadsrefs" if self.is_named else keys.refs_at(self.label)
+        """A remote's setting holds for its address too."""
+        repo = self._repo
+        names = (n for n in repo.remotes() if self.name in repo.config[f"remote.{n}.url"])
+        name = self.name if self.is_named else next(names, "")
+        return f"remote.{name}.beadsrefs" if name else keys.refs_at(self.label)
 
     def set_folder(self, folder: str) -> None:
         if folder != self.folder and self.had_data():
@@ -150,6 +156,7 @@ class Remote:
                     f"`git beads config set {key} {BRANCH_FOLDER}`."
                 )
             raise
+        self.unmoved = {there[name] for name in self.transport.unmoved}
         for ref in updates.keys() - lost:
             if self.seen(ref) != updates[ref].new:
                 self._repo.try_set_ref(self.tracking_ref(ref), updates[ref].new)
@@ -168,12 +175,12 @@ class Remote:
         self._repo.delete_refs(list(self._repo.refs(layout.tracking_folder(self.key))))
 
     @contextmanager
-    def previewed(self) -> Iterator[dict[str, Oid]]:
+    def previewed(self, folder: str = "") -> Iterator[dict[str, Oid]]:
         """What a fetch would make of the tracking refs. No command takes this in."""
         place = f"{layout.PREVIEW}{self.key}/"
         try:
-            for folder in dict.fromkeys((self.folder, BRANCH_FOLDER)):
-                self.transport.fetch(f"+{folder}*:{place}*")
+            for there in dict.fromkeys((folder or self.folder, BRANCH_FOLDER)):
+                self.transport.fetch(f"+{there}*:{place}*")
                 if self._repo.ref(place + "main"):
                     break
             found = self._repo.refs(place)
@@ -185,7 +192,12 @@ class Remote:
         return remotes.had_data(self._repo, self.key)
 
     def note_data(self) -> None:
-        if not self.had_data():
+        """Not of a bundle or a working clone, unless that is what this one syncs with."""
+        if self.had_data():
+            return
+        path = remotes.address(self._repo, self.name).removeprefix("file://")
+        is_private = self.is_bundle or path.endswith("/.git") or os.path.exists(f"{path}/.git")
+        if not is_private or self.name == remotes.default_name(self._context):
             with suppress(OSError):
                 os.makedirs(os.path.dirname(self._marker), exist_ok=True)
                 open(self._marker, "w").close()

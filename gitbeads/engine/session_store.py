@@ -84,6 +84,24 @@ def _unexpired(found: dict[Uid, Record]) -> dict[Uid, Record]:
     return {uid: found[uid] for uid in newest if latest(found[uid]) > times.now() - LIFETIME}
 
 
+def joined(held: list[dict[Uid, Record]], copies: dict[Uid, Record]) -> dict[Uid, Record]:
+    """What our ref is to have, from what some commits have and from the plain copies."""
+    found = _merged(held)
+    for uid, copy in copies.items():
+        shared = _shared(copy)
+        if "session" in shared and _is_news(found.get(uid, {}), shared):
+            found[uid] = merge(found.get(uid, {}), shared)
+    return _unexpired(found)
+
+
+def has_unsent(context: Context, objects: Objects) -> bool:
+    """Whether our ref has anything that no remote's has."""
+    refs = session_refs(context)
+    ours = in_commit(objects, refs.pop(SESSIONS_REF)) if SESSIONS_REF in refs else {}
+    theirs = _merged([in_commit(objects, commit) for commit in refs.values()])
+    return _unexpired(_merged([theirs, ours])) != _unexpired(theirs)
+
+
 def publish(context: Context, objects: Objects) -> Oid | None:
     """Join the plain copies and the remotes' refs into ours. The caller holds the write lock."""
     from gitbeads.engine.strangers import refusal
@@ -100,13 +118,8 @@ def publish(context: Context, objects: Objects) -> Oid | None:
     if any(_is_newer_format(objects, commit) for commit in set(refs.values())):
         return None
     held = {commit: in_commit(objects, commit) for commit in set(refs.values())}
-    found = _merged(list(held.values()))
     copies = local_copies(context)
-    for uid, copy in copies.items():
-        shared = _shared(copy)
-        if "session" in shared and _is_news(found.get(uid, {}), shared):
-            found[uid] = merge(found.get(uid, {}), shared)
-    found = _unexpired(found)
+    found = joined(list(held.values()), copies)
     for uid in copies.keys() - _unexpired(copies).keys():
         remove_copy(context, uid)
 

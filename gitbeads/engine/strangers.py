@@ -33,12 +33,7 @@ def refusal(
     if theirs is not None and _is_ours_or_no_store(objects, ours, theirs):
         return None
     if has_moved:
-        return OtherProject(
-            f"{chosen} now leads to {remotes.addresses(context.repo, chosen)}, which does not have "
-            f"these issues; they were synced with {context.repo.setting(keys.ADDRESS)}",
-            "Nothing was exchanged. To send them there, and merge them with any that it has, run "
-            f"`git beads init --remote {chosen}`.",
-        )
+        return other_address(context)
     # 3. One side has nothing to blend. 4. It is where this clone's code comes from.
     if theirs is None or _is_unused(objects, ours, key, tips):
         return None
@@ -48,6 +43,16 @@ def refusal(
         f"{label or key} has the issues of another project: they share no history with these",
         "Nothing was exchanged. To make the two one project, with all the issues of both on both "
         f"sides, run `git beads sync --join {label or key}`. To only read it, use --from.",
+    )
+
+
+def other_address(context: Context) -> OtherProject:
+    name = remotes.recorded(context)
+    return OtherProject(
+        f"{name} now leads to {remotes.addresses(context.repo, name)}, which does not have "
+        f"these issues; they were synced with {context.repo.setting(keys.ADDRESS)}",
+        "Nothing was exchanged. To send them there, and merge them with any that it has, run "
+        f"`git beads init --remote {name}`.",
     )
 
 

@@ -145,6 +145,12 @@ class Transaction:
         """Whether an issue is ephemeral, and was never anything else."""
         return self._layers.stays_here(uid)
 
+    def before_it_was_shared(self, uid: Uid, written: Record) -> Record:
+        """An issue as it last was while ephemeral, unless `written` is a change from that time."""
+        if EPHEMERAL not in self._layers.roots or value_of(written, "ephemeral"):
+            return {}
+        return self._layers.stored(EPHEMERAL, layout.record_path(layout.ISSUES, uid))
+
     def draft(self, kind: str, uid: Uid) -> Draft:
         record = self.record(kind, uid)
         return Draft(record, next_time(record, times.now()), self.context.actor)

@@ -10,6 +10,7 @@ from gitbeads.errors import Busy, InvalidInput
 from gitbeads.index import database, names, queries
 from gitbeads.index.database import Database, IndexFault, guarded
 from gitbeads.model.types import Oid, Uid
+from gitbeads.store.layout import EPHEMERAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +65,8 @@ class Workspace(Context):
         if self._private and self._private[0] == wanted:
             return answer(self._private[1])
         damaged = False
-        if self.at is None and (db := database.existing(self.index_file(tips))):
+        is_shared = self.at is None and not (self.is_public and EPHEMERAL in tips)
+        if is_shared and (db := database.existing(self.index_file(tips))):
             try:
                 db.begin_reading()
                 if database.get_state(db, "tips") == wanted:
@@ -79,7 +81,7 @@ class Workspace(Context):
                 damaged = True
             finally:
                 db.close()
-        for rebuild in (damaged, True) if self.at is None else ():
+        for rebuild in (damaged, True) if is_shared else ():
             if (db := self.writer.for_reading(rebuild=rebuild)) is None:
                 break
             try:

@@ -16,7 +16,7 @@ from gitbeads import files
 from gitbeads.engine import keys
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, InvalidInput, NotAnExport, WouldLoseData
-from gitbeads.formats import dialects, sources
+from gitbeads.formats import dialects, sources, withholding
 from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.report import ImportReport
 from gitbeads.formats.tables import inert
@@ -213,7 +213,8 @@ def refresh_export(space: Workspace, db: Database) -> None:
         is_ours = os.path.isfile(path) and read_text(stamp) == _digest(path)
         # The file is there to be committed, which would take ephemeral issues out of the clone.
         lasting = (record for record in records(db) if not record.get("ephemeral"))
-        write(db, path, "jsonl", force=is_ours, given=_jsonl(lasting))
+        kept = withholding.without_held(space, read_text(path), map(to_json, lasting))
+        write(db, path, "jsonl", force=is_ours, given=(f"{line}\n" for line in kept))
         os.makedirs(os.path.dirname(stamp), exist_ok=True)
         files.replace(stamp, [_digest(path).encode()])
     except BeadsError as error:

@@ -13,19 +13,27 @@ _GROUP_FOLDER = stat.S_ISGID | stat.S_IRWXG
 
 def _repository_mode(repo: Repo) -> int:
     """Git shows who shares a repository by the mode of its folders, so no config is read."""
-    try:
-        return os.stat(os.path.join(repo.common_dir, "refs")).st_mode
-    except OSError:
-        return stat.S_IRWXU
+    for folder in ("refs/beads", "refs"):  # the setting may be later than the repository
+        try:
+            return os.stat(os.path.join(repo.common_dir, folder)).st_mode
+        except OSError:
+            pass
+    return 0o755
 
 
 def _is_shared(mode: int) -> bool:
     return bool(mode & stat.S_ISGID and mode & stat.S_IWGRP)
 
 
-def open_to_group(repo: Repo) -> None:
-    """In a shared repository, let the group use what this user has just made."""
+def follow_repository(repo: Repo) -> None:
+    """Give what this user has just made to those who can use our refs, and to nobody else."""
     mode = _repository_mode(repo)
+    if barred := (0 if mode & stat.S_IXGRP else 0o70) | (0 if mode & stat.S_IXOTH else 0o7):
+        try:
+            if (own := os.stat(repo.state_dir).st_mode) & barred:
+                os.chmod(repo.state_dir, own & ~barred)
+        except OSError:  # there is none yet, or it is another member's
+            pass
     if not _is_shared(mode):
         return
     for folder in {repo.state_dir, os.path.join(repo.git_dir, "beads")}:

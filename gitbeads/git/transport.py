@@ -77,6 +77,8 @@ class Transport:
         self.config: list[tuple[str, str]] = []
         #: What the remote said to the last push.
         self.answer = ""
+        #: The refs that it found to be there already, at every address.
+        self.unmoved: set[str] = set()
 
     @classmethod
     def like(cls, home: Repo, repo: Repo, url: str, timeout: float) -> Transport:
@@ -149,6 +151,7 @@ class Transport:
         if done.returncode and not rejected:
             raise self._unreachable(done.stderr)
         self.answer = _summary(done.stderr)
+        self.unmoved = updates.keys() - re.findall(r"(?m)^[^=]\t\w*:(\S+)\t", done.stdout)
         for ref, reason in rejected:
             if "remote failure" in reason or re.search(_LACKING, done.stderr):
                 raise self._unreachable(done.stderr)

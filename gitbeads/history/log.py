@@ -231,6 +231,8 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
     edit = Edit(transaction, uid) if kind == ISSUES else None
     draft = edit.draft if edit else transaction.draft(kind, uid)
     has_moved_on = draft.record != after
+    if edit and "id" not in before:  # it may have been made permanent, and not made
+        before = transaction.before_it_was_shared(uid, after) or before
     if edit and "id" not in before and "id" in after:
         if others := _builders(transaction, uid, draft.record, after):
             raise LostRace(

@@ -14,7 +14,7 @@ from gitbeads import files
 from gitbeads.engine import keys
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, FileError, ReadOnly, WouldLoseData
-from gitbeads.formats import jsonl
+from gitbeads.formats import jsonl, withholding
 from gitbeads.formats.report import ImportReport
 from gitbeads.git.repo import Repo, read_text
 from gitbeads.index.database import Database
@@ -82,7 +82,8 @@ def publish(space: Workspace, db: Database) -> None:
         old = files.read(path) if seen else b""
         if _is_rebasing(space.repo) and not _is_conflicted(old):
             return  # git refuses to go on over a file that has changed
-        new = "".join(line + "\n" for line in _lines(db, old)).encode()
+        lines = withholding.without_held(space, old.decode(errors="replace"), _lines(db, old))
+        new = "".join(line + "\n" for line in lines).encode()
         if signature(path) == seen:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             files.replace(path, [new])

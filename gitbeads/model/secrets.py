@@ -16,8 +16,11 @@ from gitbeads.model.types import Document, Value
 
 REPLACEMENT = "[purged]"
 SHORTEST = 4
-#: Between two lines of a secret, once a file or a message has quoted, indented or escaped it.
-_GAP = r"(?:[\s>#]|\\+[rn])+"
+#: A shorter secret turns up by chance in what a program has generated.
+DISTINCT = 12
+_GENERATED = r"[0-9a-f]{12,}|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)"
+#: Between two lines of a secret that was quoted, indented, escaped, numbered or put in a diff.
+_GAP = r"""(?:[\s>#+|*"',:/-]|\\+[rn]|(?<!\d)\d{1,6}(?!\d))+"""
 #: A line that is a secret by itself, such as one of a private key.
 _KEY_LINE = r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{16,}"
 #: Where we have cut a text short.
@@ -88,7 +91,9 @@ class Secret:
         if not self.text and not self.is_in_bytes(text.encode(errors="replace")):
             return ""
         found = re.search(_pattern(self.text), text)
-        return found[0] if found else ""
+        if not found or (self.length < DISTINCT and re.fullmatch(_GENERATED, text)):
+            return ""
+        return found[0]
 
     def removed_from(self, value: Value) -> Value:
         if isinstance(value, dict):

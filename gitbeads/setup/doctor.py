@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from gitbeads.engine import fetched, keys, remotes
+from gitbeads.engine import door, fetched, keys, remotes
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, explained
+from gitbeads.errors import BeadsError, CredentialHeld, MissingObject, explained
 from gitbeads.git import sharing
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
@@ -43,7 +43,7 @@ def examine(
     """`thorough` adds the checks whose cost grows with the store."""
     space.repo.forget_config()
     checks = [_lost_ref(space), _wiring(space, program), _hosts(space), _files(space)]
-    checks += [*([_contents(space)] if thorough else [])]
+    checks += [_contents(space), _way_out(space)] if thorough else []
     return [_settled(*fault, fix=fix) for check in checks for fault in check]
 
 
@@ -130,6 +130,21 @@ def _hosts(space: Workspace) -> Iterator[_Fault]:
                 message = f"the hooks of {host.title} are older, and miss some of what happens"
                 advice = f"`git beads setup {name}{' --user' * user}` adds the new ones."
                 yield Finding("host", message, advice), None
+
+
+def _way_out(space: Workspace) -> Iterator[_Fault]:
+    """What would stop the next sync, as far as can be told without the remote."""
+    if not (space.tips() and remotes.recorded(space)):
+        return
+    if remotes.has_moved(space):
+        advice = "`git beads sync` finds out whether it has these issues."
+        yield Finding("remote", "the remote has a new address", advice), None
+    try:
+        door.require_no_credential(space, door.held(space))
+    except CredentialHeld as error:
+        yield Finding("credential", error.message, error.hint), None
+    except MissingObject:  # that has its own finding
+        pass
 
 
 def _files(space: Workspace) -> Iterator[_Fault]:

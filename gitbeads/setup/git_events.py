@@ -14,7 +14,6 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy, CredentialHeld
 from gitbeads.git import messages
 from gitbeads.git.lock import write_lock
-from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo
 from gitbeads.index import documents, requests
 from gitbeads.index.database import Database
@@ -23,7 +22,6 @@ from gitbeads.model import hook_calls, times
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import one_line
 from gitbeads.setup.user_push import UserPush
-from gitbeads.store import layout
 
 #: How long a push of code waits for the issues to get there. They go on in the background.
 _PUSH_PATIENCE_SECONDS = 3.0
@@ -97,10 +95,8 @@ def _refresh_files(space: Workspace) -> None:
 
 def refusal(space: Workspace) -> str:
     """Why a push of the user's own may not carry our refs; "" if it may."""
-    ours = [*space.own_tips().values(), *space.repo.lookup(layout.SESSIONS_REF).values()]
     try:
-        with Objects(space.repo) as objects:
-            door.require_no_credential(space, door.in_refs(space, ours)(objects))
+        door.require_no_credential(space, door.held(space))
     except CredentialHeld as error:
         return f"{error.message}. {error.hint}"
     return ""

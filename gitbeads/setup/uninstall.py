@@ -35,6 +35,8 @@ def _check(space: Workspace, *, data: bool) -> None:
             "this clone has changes that no remote has",
             "Run `git beads sync` first, or add --force.",
         )
+    if data and layout.EPHEMERAL in space.tips():
+        raise WouldLoseData("this clone has ephemeral issues, which no remote has", "Add --force.")
 
 
 def uninstall(space: Workspace, *, data: bool, force: bool, snapshots: bool) -> UninstallReport:
@@ -72,6 +74,9 @@ def uninstall(space: Workspace, *, data: bool, force: bool, snapshots: bool) -> 
 
 
 def _has_unpushed_changes(space: Workspace) -> bool:
+    with Objects(space.repo) as objects:
+        if session_store.has_unsent(space, objects):
+            return True
     tips = space.tips()
     seen = [(place[1], oid) for ref, oid in tips.items() if (place := layout.split_tracking(ref))]
     return not all(

@@ -79,7 +79,10 @@ def _in_record(path: str, record: Record, secrets: Sequence[Secret]) -> Iterator
     if path.startswith(layout.MEMORIES) and scrubbing.key_hints_at(record, clean, secrets):
         path = layout.MEMORIES + "/"
     for key, register in record.items():
-        for number, text in enumerate(_texts(key, register)):
+        texts = _texts(key, register) if clean.get(key) != register else []
+        for number, text in enumerate(texts):
+            if number == 0 and key in clean:
+                continue
             if secret := next(filter(None, (one.as_in(text) for one in secrets)), ""):
                 pieces = text.split(secret)
                 named = key if key in clean else key[: key.find("/") + 1]
@@ -87,30 +90,48 @@ def _in_record(path: str, record: Record, secrets: Sequence[Secret]) -> Iterator
                 yield Place(path, named, register[0], number, kept, _check(pieces))
 
 
-def read(objects: Objects, places: Iterable[Place], commits: Iterable[str], clean: Oid) -> set[str]:
-    """The secrets that stand at those places in some commits. `clean` is a tree without them."""
+def read(
+    objects: Objects,
+    places: Iterable[Place],
+    commits: Iterable[str],
+    clean: Oid,
+    earlier: Sequence[Secret],
+) -> set[str]:
+    """The secrets that stand at those places in some commits. `clean` is a tree without them.
+
+    A place may be in a text as the purge of an `earlier` secret left it, under a later stamp.
+    """
     by_path: dict[str, list[Place]] = {}
     for place in places:
         by_path.setdefault(place.path, []).append(place)
     found = set()
+    #: For each place, the last text before its time that such a purge would have changed.
+    purged: dict[Place, tuple[int, str]] = {}
     for blob, path in _records(objects, commits) if by_path else ():
         if here := by_path.get(path, []) + by_path.get(path.partition("/")[0] + "/", []):
             record, now = trees.load(objects, blob)[0], trees.read(objects, clean, path)
-            found |= set(_in_places(here, record, now))
-    return found
+            for place, time, text in _at(here, record, now):
+                if time == place.time:
+                    found.add(_between(text, place))
+            later = scrubbing.scrubbed(record, earlier)
+            changed = {key: one for key, one in later.items() if record.get(key) != one}
+            for place, time, text in _at(here, changed, now):
+                if time <= place.time:
+                    purged[place] = max(purged.get(place, (0, "")), (time, text))
+    return (found | {_between(text, place) for place, (_, text) in purged.items()}) - {""}
 
 
-def _in_places(places: list[Place], record: Record, clean: Record) -> Iterator[str]:
+def _at(places: list[Place], record: Record, clean: Record) -> Iterator[tuple[Place, int, str]]:
+    """Each text that has a place's key and is no longer there, with its time."""
     for key, register in record.items():
         for place in places:
-            is_dropped = place.key.endswith("/") or not place.key
-            fits = (
-                key.startswith(place.key) and key not in clean if is_dropped else key == place.key
-            )
-            if fits and register[0] == place.time and clean.get(key) != register:
+            if place.key.endswith("/") or not place.key:  # the purge dropped that key
+                fits = key.startswith(place.key) and key not in clean
+            else:
+                fits = key == place.key
+            if fits and clean.get(key) != register:
                 for text in _texts(key, register)[place.text : place.text + 1]:
-                    if secret := _between(text, place):
-                        yield secret
+                    yield place, register[0], text
 
 
 def _between(text: str, place: Place) -> str:

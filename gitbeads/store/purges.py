@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from gitbeads.git.objects import Objects
 from gitbeads.model import codec, ids
-from gitbeads.model.records import value_of
+from gitbeads.model.records import latest, value_of
 from gitbeads.model.secrets import Secret
 from gitbeads.model.types import Oid, Record, Uid
 from gitbeads.store import known_secrets, layout, meta, places, trees
@@ -36,14 +36,16 @@ def secrets(objects: Objects, purges: dict[Uid, Record], clean: Oid | None = Non
     With `clean`, a tree that has had these purges, it first reads what stands at their places in
     all that it has.
     """
-    repo, found = objects.project, []
-    for uid, record in purges.items():
+    repo = objects.project
+    found: list[Secret] = []
+    for uid, record in sorted(purges.items(), key=lambda purge: latest(purge[1])):
         known = known_secrets.load(repo, uid)
         is_news = not known.secrets and not known.is_cleaned  # so that the purge is noted
         if not known.secrets and (shared := Secret.parse(value_of(record, "secret"))):
             known.secrets, is_news = [shared], True  # format 1 shared a fingerprint
         if clean and (where := places_in(record)):
-            is_news |= known.learn(sorted(places.read(objects, where, _commits(objects), clean)))
+            texts = places.read(objects, where, _commits(objects), clean, found)
+            is_news |= known.learn(sorted(texts))
         if is_news:
             with suppress(OSError):  # a clone that is read-only reads them again next time
                 known_secrets.save(repo, known)

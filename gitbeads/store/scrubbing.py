@@ -9,11 +9,15 @@ from collections.abc import Callable, Collection, Sequence
 from gitbeads.git.objects import Objects
 from gitbeads.model import boxes, codec, ids, limits, summaries
 from gitbeads.model.records import latest, value_of
-from gitbeads.model.secrets import Secret, any_in, out_of
+from gitbeads.model.secrets import DISTINCT, Secret, any_in, out_of
 from gitbeads.model.types import Oid, Record, Register, Uid
 from gitbeads.store import layout, trees
 
 _ENTRIES = ("comment/", "attempt/")
+#: The keys of which the user has typed a part.
+_TYPED_KEY = r"(?s)(?:displaced/|seen/)?(?:label/|metadata/(?!request$)|extra/|custom\.)(.*)"
+#: A short secret that is one of these values is so by chance.
+_OUR_WORDS = ("id", "status", "issue_type")
 #: Starts the key of an entry or a memory, where that no longer follows from its text.
 _RENAMED = "purged-"
 
@@ -36,10 +40,12 @@ def scrubbed(
         time, actor, value = register
         if clean and clean.get(key) == register:
             continue
-        if any(secret.as_in(key) for secret in secrets):
+        typed = re.fullmatch(_TYPED_KEY, key)
+        if typed and any(secret.as_in(typed[1]) for secret in secrets):
             del result[key]
             continue
-        now = out_of(secrets, [actor, value])
+        apt = [one for one in secrets if one.length >= DISTINCT or key not in _OUR_WORDS]
+        now = out_of(apt, [actor, value])
         if now == [actor, value]:
             continue
         new = (min(max(time, floor) + 1, limits.MAX_TIME), now[0], now[1])

@@ -12,7 +12,7 @@ from gitbeads.git import log
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.model import ids, times
-from gitbeads.model.records import Draft, next_time
+from gitbeads.model.records import Draft, merge, next_time, value_of
 from gitbeads.model.secrets import Secret
 from gitbeads.model.types import Oid
 from gitbeads.store import known_secrets, layout, lineage, meta, places, purges, scrubbing, trees
@@ -26,12 +26,13 @@ _REMEMBERED_TIPS = 100
 
 @dataclass
 class PurgeReport:
-    #: The records that held it, by id or key, the recordings and the snapshots. It may also have
-    #: been in the history alone.
+    #: The records that held it, by id or key, and the sessions, recordings and snapshots.
     records: list[str] = field(default_factory=list)
     #: How many histories came before the new one.
     epoch: int = 0
     dry_run: bool = False
+    #: Whether any version of any record had it.
+    in_history: bool = False
 
 
 def meta_of(objects: Objects, commit: Oid) -> meta.Meta:
@@ -58,7 +59,12 @@ def start_anew(
         known.secrets, known.is_own = list(secrets), True
         known.replaced = known.searched = purges.all_tips(objects)
         where = places.of(objects, secrets, known.searched)
-        roots = {ref: _scrubbed(objects, tip, secrets, report) for ref, tip in tips.items()}
+        report.in_history = bool(where)
+        main = objects.root(tips[MAIN])
+        roots = {ref: _scrubbed(objects, tip, secrets, report, main) for ref, tip in tips.items()}
+        for session in session_store.everything(space, objects).values():
+            if scrubbing.scrubbed(session, secrets) != session:
+                report.records.append(f"the session {value_of(session, 'session')}")
         if dry_run:
             return report
         main = purges.with_purge(objects, roots[MAIN], known.uid, where, times.now())
@@ -73,7 +79,9 @@ def start_anew(
     return report
 
 
-def _scrubbed(objects: Objects, tip: Oid, secrets: Sequence[Secret], report: PurgeReport) -> Oid:
+def _scrubbed(
+    objects: Objects, tip: Oid, secrets: Sequence[Secret], report: PurgeReport, main: Oid
+) -> Oid:
     tree = objects.root(tip)
     files = scrubbing.scrubbed_files(objects, tree, secrets, None, last=True)
     for path, record in files.items():
@@ -81,8 +89,11 @@ def _scrubbed(objects: Objects, tip: Oid, secrets: Sequence[Secret], report: Pur
             draft = Draft(record, next_time(record, times.now()), record["updated_at"][1])
             draft.stamp("updated_at", times.format_utc(draft.time))
             record.update(draft.record)
-        if record and (name := name_of(path, record)) not in report.records:
-            report.records.append(name)
+        if record:  # an overlay has only what its branch changed
+            kind, uid = layout.identify(path) or (path, "")
+            named = merge(scrubbing.scrubbed(trees.read(objects, main, path), secrets), record)
+            if (name := name_of(f"{kind}-{uid[:8]}".rstrip("-"), named)) not in report.records:
+                report.records.append(name)
     return scrubbing.applied(objects, tree, files)
 
 

@@ -220,9 +220,9 @@ class Exchange:
         if not updates:
             return True
         trees.read_meta(objects, objects.root(tips[MAIN]), MAIN).require_writable(MAIN)
-        going = door.in_refs(self._space, [update.new for update in updates.values()])
+        going = door.in_refs(self._space, [update.new for update in updates.values()], remote)
         lost = door.let_out(self._space, remote, going, lambda: remote.push(updates))
-        sent = updates.keys() - lost
+        sent = updates.keys() - lost - remote.unmoved
         for ref in sent:
             self._sent.add(objects, ref, theirs[ref], tips[ref])
         note_sent(self.report, self._sent)

@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 
-from gitbeads.engine import door, fetched, strangers
+from gitbeads.engine import door, fetched, session_files, session_store, strangers
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.git.addresses import redact
 from gitbeads.git.objects import Objects
+from gitbeads.model.types import Oid
 from gitbeads.store import layout, trees
-from gitbeads.store.layout import MAIN
+from gitbeads.store.layout import MAIN, SESSIONS_REF
 from gitbeads.sync import adoption
 from gitbeads.sync.exchange import Exchange
 from gitbeads.sync.report import SyncReport, Tally, note_arrived, note_sent
@@ -50,6 +51,7 @@ def _mirror(space: Workspace, remotes: list[Remote]) -> list[SyncReport]:
     if not space.tips() and any(report.error for report in reports):
         return reports
     start(space)
+    exchanges.sort(key=lambda one: one.remote.seen() is None)  # so that what came is its source's
     for _ in range(_PASSES):
         reached = [space.own_tips() for one in exchanges if _attempt(one.report, one.run)]
         # A later remote brought something that an earlier one has yet to get.
@@ -65,6 +67,8 @@ def _rehearse(space: Workspace, remotes: list[Remote]) -> list[SyncReport]:
     with ExitStack() as stack:
         objects = stack.enter_context(Objects(space.repo))
 
+        sessions: dict[Remote, Oid | None] = {}
+
         def look(remote: Remote) -> None:
             nonlocal tips
             theirs = stack.enter_context(remote.previewed())
@@ -73,13 +77,20 @@ def _rehearse(space: Workspace, remotes: list[Remote]) -> list[SyncReport]:
             known = fetched.with_a_main(others) | with_theirs
             if error := strangers.refusal(space, objects, remote.key, known, remote.label):
                 raise error
-            tips = with_theirs
+            tips, sessions[remote] = with_theirs, theirs.get(remote.tracking_ref(SESSIONS_REF))
 
         reached = [one for one in remotes if _attempt(reports[one], partial(look, one))]
         merged = fetched.join_fetched(space, objects, tips)
+        commits = [*space.repo.lookup(SESSIONS_REF).values(), *filter(None, sessions.values())]
+        held = [session_store.in_commit(objects, commit) for commit in commits]
+        every = session_store.joined(held, session_files.local_copies(space))
         for remote in reached:
             report = reports[remote]
-            _attempt(report, partial(_foresee, space, objects, remote, merged, report))
+            if _attempt(report, partial(_foresee, space, objects, remote, merged, report)):
+                theirs = session_store.in_commit(objects, tip) if (tip := sessions[remote]) else {}
+                differing = [uid for uid in every if every[uid] != theirs.get(uid)]
+                if differing and not remote.is_bundle:
+                    report.others_pushed[layout.SESSIONS] = len(differing)
     return list(reports.values())
 
 
@@ -109,6 +120,6 @@ def _foresee(
     issues = merged.tip and trees.folder(objects, objects.root(merged.tip), layout.ISSUES)
     note_arrived(report, arrived, sum(1 for _ in trees.diff(objects, None, issues)))
     if not remote.is_bundle:
-        door.require_no_credential(space, door.in_refs(space, own.values())(objects))
+        door.require_no_credential(space, door.held(space))
         note_sent(report, sent)
         report.published = remote.tracking_ref(MAIN) not in theirs

@@ -33,11 +33,16 @@ def purge(app: App, file: str | None, dry_run: bool, yes: bool) -> Result:
     report = app.tracker.purge(app.read_text(file or "-").strip("\r\n"), dry_run=dry_run)
 
     def text(style: Style) -> Iterator[str]:
-        where = ", ".join(report.records) or "no current record"
-        yield style(f"{'It is in' if dry_run else 'Purged it from'} {where}.")
-        if not dry_run:
+        where = ", ".join(report.records) or "the history alone"
+        if report.records or report.in_history:
+            yield style(f"{'It is in' if dry_run else 'Purged it from'} {where}.")
+        else:
+            yield "It was found nowhere in this clone. Check how it is spelled."
+        if not dry_run and app.tracker.default_remote():
             yield "A new history has begun. Run `git beads sync`, then `git gc --prune=now` here,"
             yield "on the remote, and in each other clone once that has synced."
+        elif not dry_run:
+            yield "A new history has begun. Run `git gc --prune=now` to remove the old one."
 
     return Result(report, text)
 

@@ -6,6 +6,7 @@ import sys
 
 from gitbeads.cli import output
 from gitbeads.cli.app import App
+from gitbeads.cli.commands.sync import ALLOW
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.errors import BeadsError, UsageError
 from gitbeads.model.text import count
@@ -17,8 +18,9 @@ _EXTRA = ("flask", "linkify_it", "markdown_it", "nh3", "waitress")
     Option("port", kind=int, help="Listen on this port; 0 for any free one."),
     Option("browse", "--open", kind=bool, help="Open it in the browser."),
     Option("folder", "--export", metavar="DIR", help="Write a read-only site to DIR instead."),
+    ALLOW,
 )
-def web(app: App, port: int | None, browse: bool, folder: str | None) -> Result:
+def web(app: App, port: int | None, browse: bool, folder: str | None, allow: list[str]) -> Result:
     """Show a board, a graph and charts in the browser.
 
     It serves on loopback until Ctrl-C, at an address that holds a secret token. It needs the
@@ -35,7 +37,7 @@ def web(app: App, port: int | None, browse: bool, folder: str | None) -> Result:
     if folder is not None:
         from gitbeads.web.export import export_site
 
-        site = export_site(app.tracker, folder)
+        site = export_site(app.tracker.for_publishing(allow), folder)
         said = f"Wrote a site of {count(site.issues, 'issue')} to {folder}; open its index.html"
         return Result(site, lambda style: [style(said)])
 

@@ -46,13 +46,7 @@ def push(space: Workspace) -> Sent:
         return Sent()
     with transit.lock(repo):
         pushed, wanted = _pushed(repo), _wanted(space)
-        # The first format does not say which files are private, so it is not sent anew.
-        news = [
-            ref
-            for ref, one in wanted.items()
-            if one.facts.version > 1 and (ref not in pushed or pushed[ref].source != one.tip.commit)
-        ]
-        gone = [ref for ref in pushed if ref not in wanted]
+        news, gone = _changes(pushed, wanted)
         if not news and not gone:
             return Sent()
         way = Transit(space, remote)
@@ -73,6 +67,24 @@ def push(space: Workspace) -> Sent:
     sign = times.format_utc(max(shared)) if shared else None
     checkpoints.mark(space, {"wip": sign}, patience=1)
     return Sent(len(updates.keys() - refused) + len(gone), bool(refused))
+
+
+def _changes(pushed: dict[str, Pushed], wanted: dict[str, Stored]) -> tuple[list[str], list[str]]:
+    """The refs of the remote to set, and those to delete."""
+    # The first format does not say which files are private, so it is not sent anew.
+    news = [
+        ref
+        for ref, one in wanted.items()
+        if one.facts.version > 1 and (ref not in pushed or pushed[ref].source != one.tip.commit)
+    ]
+    return news, [ref for ref in pushed if ref not in wanted]
+
+
+def waiting(space: Workspace) -> int:
+    """How many snapshots the next push would send or take down, at most."""
+    if not store.of(space.repo).exists():
+        return 0
+    return sum(map(len, _changes(_pushed(space.repo), _wanted(space))))
 
 
 def has_pushed(repo: Repo) -> bool:
