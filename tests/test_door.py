@@ -97,6 +97,15 @@ def test_neither_the_daemon_nor_a_push_of_git_takes_one(pair, remote):
     assert not has(remote, TOKEN)
 
 
+def test_a_mirror_push_takes_none_in_an_ephemeral_issue(pair, remote):
+    a, _ = pair
+    a.api.install_hooks()
+    a.api.create("Scratch", description=TOKEN, ephemeral=True)
+    a.git("push", "--mirror", code=1)
+    a.api.sync()
+    assert not has(remote, TOKEN)
+
+
 def written_over(a):
     a.api.update("x-1", description=TOKEN)
     a.api.update("x-1", description="Gone")

@@ -22,6 +22,7 @@ from gitbeads.model import hook_calls, times
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import one_line
 from gitbeads.setup.user_push import UserPush
+from gitbeads.store import layout
 
 #: How long a push of code waits for the issues to get there. They go on in the background.
 _PUSH_PATIENCE_SECONDS = 3.0
@@ -93,10 +94,11 @@ def _refresh_files(space: Workspace) -> None:
         space.write(lambda transaction: space.triggers.after_commit(transaction.db))
 
 
-def refusal(space: Workspace) -> str:
+def refusal(space: Workspace, push: UserPush) -> str:
     """Why a push of the user's own may not carry our refs; "" if it may."""
+    local = space.repo.lookup(layout.EPHEMERAL) if push.carries_ephemeral_issues() else {}
     try:
-        door.require_no_credential(space, door.held(space))
+        door.require_no_credential(space, door.held(space, *local.values()))
     except CredentialHeld as error:
         return f"{error.message}. {error.hint}"
     return ""
@@ -104,7 +106,7 @@ def refusal(space: Workspace) -> str:
 
 def _before_push(space: Workspace, push: UserPush) -> str:
     if push.carries_issues():
-        return refusal(space)
+        return refusal(space, push)
     # A sync now would move the refs that git is about to, and so make its push fail.
     if push.changes_our_refs() or push.is_dry_run or push.was_seen or not push.is_to_chosen():
         return ""

@@ -65,6 +65,9 @@ class UserPush:
             for source in sources
         )
 
+    def carries_ephemeral_issues(self) -> bool:
+        return self._command.is_mirror or any(layout.EPHEMERAL in one for one in self._updates)
+
     def changes_our_refs(self) -> bool:
         """Whether it moves or deletes one of our refs on the remote."""
         return any(target.startswith(layout.SHARED) for _, target in self._updates)
