@@ -149,6 +149,18 @@ def test_only_chosen_issues_and_public_fields_are_published(repo, hub):
     assert counts(run(repo, "x-1")) == (0, 0, 0, 0)
 
 
+def test_a_credential_or_an_ephemeral_issue_stays_and_the_rest_goes(repo, hub):
+    secret = "ghp_" + "z9Y8x7W6v" * 4
+    repo.add("x-1", "x-2")
+    repo.api.create("Scratch", id="x-3", ephemeral=True)
+    assert "ephemeral" in repo.error("github", "publish", "x-3", code=2)["message"]
+    repo.api.comment("x-1", f"Use {secret}")
+    [problem] = run(repo, "x-1", "x-2").problems
+    assert (problem.id, len(hub.issues), secret in str(hub.log)) == ("x-1", 2, False)
+    repo.beads(*problem.message.split("`")[-2].split()[2:])
+    assert hub.said(1) == [f"Use {secret}"]
+
+
 def test_edits_on_both_sides_merge_field_by_field(repo, hub):
     hub.open("Title", "Body", labels=["Keep", "a/b c", "theirs-gone"], assignees=["ann", "cy"])
     edited = hub.say(1, "Typo")

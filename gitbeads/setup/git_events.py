@@ -105,7 +105,7 @@ def refusal(space: Workspace, push: UserPush) -> str:
 
 
 def _before_push(space: Workspace, push: UserPush) -> str:
-    if push.carries_issues():
+    if push.carries_issues() or push.carries_ephemeral_issues():
         return refusal(space, push)
     # A sync now would move the refs that git is about to, and so make its push fail.
     if push.changes_our_refs() or push.is_dry_run or push.was_seen or not push.is_to_chosen():

@@ -62,7 +62,9 @@ beads_may_land() {{
   )" ]
 }}
 beads_has_news() {{
-  case " $beads_refs" in *[[:space:]]{layout.SHARED}*) return 0 ;; esac
+  case " $beads_refs" in
+    *[[:space:]]{layout.SHARED}* | *[[:space:]]{layout.LOCAL}*) return 0 ;;
+  esac
   beads_remote=$(git config {keys.REMOTE}) || return 1
   case $beads_remote in
     /* | *:*) beads_remote='url-*' ;;

@@ -66,7 +66,10 @@ class UserPush:
         )
 
     def carries_ephemeral_issues(self) -> bool:
-        return self._command.is_mirror or any(layout.EPHEMERAL in one for one in self._updates)
+        is_named = any(layout.EPHEMERAL in update for update in self._updates)
+        return bool(self._space.repo.ref(layout.EPHEMERAL)) and (
+            is_named or self._command.is_mirror
+        )
 
     def changes_our_refs(self) -> bool:
         """Whether it moves or deletes one of our refs on the remote."""
