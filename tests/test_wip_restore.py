@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from snapshot_support import commit_all, encrypt, lines, read, save_and_wipe, status, wipe, write
 from support import BEADS, World, eventually, script
@@ -56,6 +56,90 @@ def test_an_amended_commit_is_not_brought_back(project, forget):
         forget_old_commits(project)
     assert project.api.restore_snapshot().files == ["f"]
     assert read(project, "f") == lines(l5="saved", l15="second try")
+
+
+@pytest.mark.parametrize("path", ["f", "a.vault"])
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_work_that_was_committed_and_taken_out_stays_out(project, path, is_renamed):
+    def without_12(**replaced):
+        return lines(**replaced).replace("line 12\n", "")
+
+    encrypt(project, "*.vault")
+    write(project, path, lines())
+    commit_all(project)
+    write(project, path, without_12(l5="kept", l20="debug", l28="never committed"))
+    project.api.save_snapshot()
+    project.commit(**{path: without_12(l5="kept", l20="debug")})
+    if is_renamed:
+        project.git("mv", path, path := f"moved-{path}")
+        project.commit()
+    project.commit(**{path: lines(l5="kept")})
+    report = project.api.restore_snapshot()
+    if not (is_renamed and "vault" in path):  # git cannot tell that an encrypted file is similar
+        assert read(project, path) == lines(l5="kept", l28="never committed")
+        assert (report.conflicts, len(report.left_out)) == ([], 1)
+    assert "debug" not in read(project, path)
+
+
+@pytest.mark.parametrize("fate", ["revert", "reset"])
+def test_every_kind_of_committed_work_comes_back_after_a_reset_but_not_a_revert(project, fate):
+    project.commit(moved=lines(l1="moved"), run="script", image="\0old")
+    project.git("mv", "moved", "there")
+    (project.path / "g").unlink()
+    (project.path / "run").chmod(0o755)
+    for path, content in {"empty": "", "image": "\0new", "f": lines(l5="staged")}.items():
+        write(project, path, content)
+    project.git("add", "f")
+    write(project, "f", lines(l5="staged", l20="on disk"))
+    project.api.save_snapshot()
+    commit_all(project)
+    tree = project.git("write-tree")
+    project.git(
+        *(["revert", "--no-edit", "HEAD"] if fate == "revert" else ["reset", "--hard", "@~"])
+    )
+    assert project.api.restore_snapshot().conflicts == []
+    project.git("add", "-A")
+    assert status(project) == [] if fate == "revert" else project.git("write-tree") == tree
+
+
+def test_commits_that_a_rebase_copied_are_not_later_ones(project):
+    project.git("switch", "-qc", "work")
+    project.commit(f=lines(l5="first"))
+    project.commit(f=lines(l5="second"))
+    write(project, "f", lines(l5="first"))
+    save_and_wipe(project)
+    project.git("switch", "-q", "main")
+    project.commit(f=lines(l25="upstream"))
+    project.git("rebase", "main", "work")
+    assert project.api.restore_snapshot().left_out == []
+    assert read(project, "f") == lines(l5="first", l25="upstream")
+
+
+def test_a_staged_rename_is_staged_whole_and_with_later_commits(project):
+    project.git("mv", "f", "moved")
+    write(project, "moved", lines(l25="on disk"))
+    write(project, "g", "staged with it\n")
+    project.git("add", "g")
+    save_and_wipe(project)
+    project.commit(f=lines(l5="committed"))
+    previous = project.api.restore_snapshot().previous["id"]
+    assert status(project) == ["M  g", "RM f -> moved"]
+    assert project.git("show", ":moved") == lines(l5="committed").strip()
+    assert read(project, "moved") == lines(l5="committed", l25="on disk")
+    project.api.restore_snapshot(previous)
+    assert status(project) == []
+
+
+def test_a_restore_prefers_its_own_branch_and_names_another(project):
+    write(project, "f", lines(l5="saved"))
+    save_and_wipe(project)
+    project.git("switch", "-qc", "hotfix")
+    write(project, "g", "hotfix")
+    save_and_wipe(project)
+    project.git("switch", "-q", "main")
+    assert project.api.restore_snapshot().files == ["f"]
+    project.git("switch", "-qc", "third")
+    assert "taken on hotfix" in project.beads("wip", "restore").stderr
 
 
 def test_a_conflict_is_shown_as_git_shows_one_and_can_be_taken_back(project):
@@ -424,10 +508,11 @@ def test_a_killed_restore_blocks_no_later_one(project, tmp_path):
 
 
 STEPS = st.tuples(
-    st.sampled_from(["edit", "edit", "edit", "stage", "commit", "rebase", "reset", "save", "save"]),
+    st.sampled_from([*["edit"] * 3, *["save", "commit"] * 2, "stage", "rebase", "reset", "revert"]),
     st.sampled_from(["f", "g", "new"]),
     st.integers(0, 30),
 )
+COMMIT_AND_REVERT = [("commit", "f", 0), ("revert", "f", 0)]
 
 
 def lines_in(text):
@@ -453,6 +538,10 @@ def take_step(clone, number, step, path, position):
         clone.git("commit", "-qm", "work", *(["-a"] if position % 2 else []), code=None)
     elif step == "reset":
         clone.git("reset", "-q", "--hard", "HEAD~" if position % 2 else "HEAD", code=None)
+    elif step == "revert":
+        wipe(clone)
+        if clone.git("rev-list", "main..work"):
+            clone.git("revert", "--no-edit", "HEAD", code=None)
     elif step == "rebase":
         wipe(clone)
         clone.git("switch", "-q", "main")
@@ -465,6 +554,8 @@ def take_step(clone, number, step, path, position):
 
 @pytest.mark.slow
 @settings(max_examples=25)
+@example([("stage", "f", 0), *COMMIT_AND_REVERT], 0, False)
+@example([("stage", "f", 0), ("edit", "f", 20), ("save", "f", 0), *COMMIT_AND_REVERT], 0, False)
 @given(st.lists(STEPS, min_size=4, max_size=14), st.integers(0, 20), st.booleans())
 def test_a_restore_loses_no_committed_line_and_no_saved_one(tmp_path_factory, steps, which, forget):
     clone = World(tmp_path_factory.mktemp("world")).repo()
@@ -481,10 +572,13 @@ def test_a_restore_loses_no_committed_line_and_no_saved_one(tmp_path_factory, st
         forget_old_commits(clone)
     id, work = saved[-1 - which % len(saved)]
     committed = lines_of(clone, "HEAD") & lines_of(clone, "--untracked")
+    taken_away = lines_of(clone, *clone.git("rev-list", "HEAD").split()) - lines_of(clone, "HEAD")
+    taken_away -= lines_of(clone, "--untracked") | lines_of(clone, "--cached")
     report = clone.api.restore_snapshot(id)
-    on_disk = lines_of(clone, "--untracked")
+    on_disk, staged = lines_of(clone, "--untracked"), lines_of(clone, "--cached")
     assert committed <= on_disk
-    assert work <= on_disk | lines_of(clone, "--cached")
+    assert work - taken_away <= on_disk | staged
+    assert report.conflicts or not taken_away & (on_disk | staged)
     assert report.conflicts or "<<<<<<<" not in clone.git("diff")
 
 

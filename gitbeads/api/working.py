@@ -125,14 +125,14 @@ class Working(Base):
 
     @operation
     def snapshot_diff(self, id: str | None = None) -> str:
-        """A snapshot's changes as a patch; by default, those of this worktree's latest."""
+        """A snapshot's changes as a patch; by default, those of this branch's latest here."""
         from gitbeads.sessions.snapshots import restoring
 
         return restoring.diff(self._space.repo, restoring.choose(self._space, id))
 
     @operation
     def restore_snapshot(self, id: str | None = None) -> types.RestoreReport:
-        """Merge a snapshot's changes into today's files; by default, this worktree's latest.
+        """Merge a snapshot's changes into today's files; by default, this branch's latest here.
 
         It first takes a snapshot of what it changes. A conflict raises nothing: see `conflicts`.
         """

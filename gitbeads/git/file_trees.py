@@ -17,6 +17,15 @@ class Entry(NamedTuple):
     oid: str
 
 
+class Edit(NamedTuple):
+    """What a commit did to a file. The two paths differ if it renamed it."""
+
+    old_path: str
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
 #: By path from the top of the project.
 Files = dict[str, Entry]
 #: Contents, by their id.
@@ -62,7 +71,7 @@ def some_files_of(repo: Repo, commit: str, paths: Sequence[str]) -> Files:
 def differences(repo: Repo, old: str, new: str) -> dict[str, tuple[Entry | None, Entry | None]]:
     """Each file that differs between two commits, as it is in both."""
     listed = repo.try_git("diff-tree", "-r", "-z", "--no-renames", old, new, offline=True)
-    return {path: (was, now) for path, was, now in _parse_differences(listed.stdout)}
+    return {edit.path: (edit.old, edit.new) for edit in _parse_edits(listed.stdout)}
 
 
 def versions_since(
@@ -70,23 +79,42 @@ def versions_since(
 ) -> dict[str, set[Entry | None]] | None:
     """What the commits after `old` made of each file; None if this clone lacks some of them."""
     commits = repo.git("rev-list", new, f"^{old}", "--").split()
-    options = ("--stdin", "-r", "-m", "-z", "--root", "--no-renames", "--no-commit-id")
-    asked = "".join(f"{commit}\n" for commit in commits).encode()
-    listed = repo.try_git("diff-tree", *options, stdin=asked, offline=True)
-    if listed.returncode or set(commits) & set(repo.shallow_commits().split()):
+    edits = _edits_of(repo, commits, "--no-renames")
+    if edits is None or set(commits) & set(repo.shallow_commits().split()):
         return None
     found: dict[str, set[Entry | None]] = {path: set() for path in paths}
-    for path, _, entry in _parse_differences(listed.stdout):
-        if path in found:
-            found[path].add(entry)
+    for edit in edits:
+        if edit.path in found:
+            found[edit.path].add(edit.new)
     return found
 
 
-def _parse_differences(listing: str) -> Iterator[tuple[str, Entry | None, Entry | None]]:
-    words = listing.split("\0")[:-1]
-    for about, path in zip(words[::2], words[1::2], strict=False):
-        old_mode, new_mode, old_oid, new_oid, _ = about.removeprefix(":").split()
-        yield path, entry_or_none(old_mode, old_oid), entry_or_none(new_mode, new_oid)
+def edits_since(repo: Repo, start: str | int, tip: str) -> list[Edit]:
+    """Those after a commit, or a time in seconds, the oldest first.
+
+    The copies that a rebase made of that commit and of those before it do not count.
+    """
+    span = [f"--max-age={start}", tip]
+    if isinstance(start, str):
+        span = ["--cherry-pick", "--right-only", f"{start}...{tip}"]
+    commits = repo.git("rev-list", "--topo-order", "--reverse", *span, "--").split()
+    # A partial clone may lack what it takes to find renames.
+    return _edits_of(repo, commits, "-M") or _edits_of(repo, commits, "--no-renames") or []
+
+
+def _edits_of(repo: Repo, commits: list[str], renames: str) -> list[Edit] | None:
+    options = ("--stdin", "-r", "-m", "-z", "--root", renames, "--no-commit-id")
+    asked = "".join(f"{commit}\n" for commit in commits).encode()
+    listed = repo.try_git("diff-tree", *options, stdin=asked, offline=True)
+    return None if listed.returncode else list(_parse_edits(listed.stdout))
+
+
+def _parse_edits(listing: str) -> Iterator[Edit]:
+    words = iter(listing.split("\0")[:-1])
+    for about, old_path in zip(words, words, strict=False):
+        old_mode, new_mode, old_oid, new_oid, kind = about.removeprefix(":").split()
+        old, new = entry_or_none(old_mode, old_oid), entry_or_none(new_mode, new_oid)
+        yield Edit(old_path, next(words) if kind.startswith("R") else old_path, old, new)
 
 
 def folders_above(path: str) -> list[str]:

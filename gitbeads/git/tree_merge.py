@@ -6,6 +6,7 @@ The project's config and attributes apply, but nothing is written to its objects
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import zlib
 from typing import NamedTuple
@@ -22,6 +23,17 @@ _SETTINGS = (
 )
 _MERGE = ("merge-tree", "--write-tree", "-z", "--no-messages")
 _PATCH = ("diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
+_HUNKS = (
+    *("diff", "-U0", "--inter-hunk-context=0", "--text", "--ignore-cr-at-eol"),
+    *("--no-ext-diff", "--no-textconv", "--no-color"),
+)
+
+
+class Hunk(NamedTuple):
+    """Some lines, and those that replace them. They are numbered from 0."""
+
+    old: range
+    new: range
 
 
 class Merged(NamedTuple):
@@ -95,6 +107,17 @@ class Scratch:
     def patch(self, old: Files, new: Files) -> str:
         sides = self._commit(old, "old"), self._commit(new, "new")
         return self._git(*_PATCH, *sides).decode(errors="replace")
+
+    def hunks(self, old: bytes, new: bytes) -> list[Hunk]:
+        """Where two texts differ, other than in line endings."""
+
+        def lines(first: bytes, count: bytes) -> range:
+            start = int(first) - (count != b"0")
+            return range(start, start + int(count or 1))
+
+        patch = self._git(*_HUNKS, self.add(old), self.add(new))
+        found = re.findall(rb"(?m)^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", patch)
+        return [Hunk(lines(*numbers[:2]), lines(*numbers[2:])) for numbers in found]
 
     def _commit(self, files: Files, name: str, parent: str = "") -> str:
         """Of a file and a folder with one name, the later in `files` is kept."""

@@ -38,7 +38,7 @@ def _outcome(report: RestoreReport) -> Iterator[str]:
     elif not (report.staged or report.unstaged or report.conflicts):
         yield f"No file had to change for {id}."
     if report.staged:
-        yield f"Staged again, as this work was only in the index: {some(report.staged)}"
+        yield f"Staged again, as some of this work was only in the index: {some(report.staged)}"
     if report.unstaged:
         yield f"Taken back in the index: {some(report.unstaged)}"
     if report.left_out:
@@ -87,7 +87,7 @@ def save(app: App) -> Result:
 
 @command(_WHICH)
 def diff(app: App, snapshot: str | None) -> Result:
-    """Show a snapshot's changes; by default, those of this worktree's latest.
+    """Show a snapshot's changes; by default, those of this branch's latest here.
 
     Examples:
       git beads wip diff
@@ -98,7 +98,7 @@ def diff(app: App, snapshot: str | None) -> Result:
 
 @command(_WHICH)
 def restore(app: App, snapshot: str | None) -> Result:
-    """Merge a snapshot's changes into today's files; by default, this worktree's latest.
+    """Merge a snapshot's changes into today's files; by default, this branch's latest here.
 
     Later commits and today's edits are kept. A conflict is marked as git marks one, and the exit
     code is then 1. It first takes a snapshot of what it changes, which takes the restore back.

@@ -51,6 +51,9 @@ class Changes:
     def staged(self, path: str) -> Entry | None:
         return self._in_project(path, self._saved.staged.get(path))
 
+    def was_staged(self, path: str) -> bool:
+        return self._saved.staged.get(path) != self._saved.committed.get(path)
+
     def _starting_point(self, snapshot: Stored) -> tuple[Files | None, Files]:
         """Unpushed commits count as changes only where they are lost, and nothing replaced them."""
         today, saved = self._today, self._saved

@@ -7,35 +7,49 @@ from gitbeads.git import uncommitted
 from gitbeads.git.file_trees import EXECUTABLE, REGULAR, SYMLINK, Entry, Files
 from gitbeads.git.tree_merge import Merged
 from gitbeads.sessions.snapshots.changes import Changes, Version
+from gitbeads.sessions.snapshots.superseded import LaterCommits
 from gitbeads.sessions.snapshots.today import Today
+
+_SUPERSEDED = "what was committed since, and then changed by a later commit"
 
 
 class Merger:
     """`label` names the snapshot in conflict markers."""
 
-    def __init__(self, today: Today, changes: Changes, label: str) -> None:
+    def __init__(self, today: Today, changes: Changes, later: LaterCommits, label: str) -> None:
         self._today = today
         self._changes = changes
+        self._later = later
         self._label = label
 
     def merge_index(self) -> Version:
-        """The work that was only staged, where today's index takes it without a conflict.
+        """If some work was only staged: all that was staged, where today's index takes it.
 
-        Otherwise it becomes the file's change, if the file has no other; so merge the files next.
+        Only a part of it, such as half of a rename, would make a wrong commit. What was only staged
+        and conflicts becomes the file's change, if the file has no other; so merge the files next.
         """
         changes, index = self._changes, self._today.index
-        wanted = {
-            p: entry for p, entry in changes.only_staged.items() if p not in changes.taken_back
-        }
-        if not wanted:
+        if changes.only_staged.keys() <= changes.taken_back:
             return {}
+        wanted = {
+            path: changes.staged(path)
+            for path in changes.base
+            if changes.was_staged(path) and path not in changes.taken_back
+        }
         base = {path: changes.committed(path) for path in wanted}
-        merged = self._merge({}, {}, base, {path: index.files.get(path) for path in wanted}, wanted)
+        ours = {path: index.files.get(path) for path in wanted}
+        later = self._later_bases(base, wanted)
+        merged = self._merge({}, {}, base | later, ours, wanted)
+        may_split_rename = any(base.get(path) is None for path in merged.conflicts)
         fitting: Version = {}
         for path, entry in wanted.items():
-            is_lost = entry is not None and path not in merged.files
+            is_lost = entry not in (None, later.get(path)) and path not in merged.files
+            if entry is None and may_split_rename and path not in changes.only_staged:
+                continue
             if path not in merged.conflicts and path not in index.unmerged and not is_lost:
                 fitting[path] = merged.files.get(path)
+            elif path not in changes.only_staged:
+                continue
             elif entry and changes.theirs[path] in (changes.base[path], base[path]):
                 changes.base[path], changes.theirs[path] = base[path], entry
                 changes.edited.add(path)
@@ -46,6 +60,8 @@ class Merger:
         """With the whole project in the merge, git follows the files that were renamed since."""
         today, changes = self._today, self._changes
         project = changes.project
+        saved = {p: entry for p, entry in changes.theirs.items() if p not in changes.taken_back}
+        changes.base |= self._later_bases(changes.base, saved)
         while True:
             ours = {path: today.files.get(path) for path in changes.base}
             around = today.files if project is None else project
@@ -59,6 +75,11 @@ class Merger:
             # The merge may have reached other files, which may have been edited today.
             if not today.look_at(today.differing_from(merged.files) | merged.conflicts.keys()):
                 return merged
+
+    def _later_bases(self, base: Version, saved: Version) -> Version:
+        found = self._later.bases(base, saved)
+        self._changes.left_out |= dict.fromkeys(found, _SUPERSEDED)
+        return found
 
     def _merge(
         self, around: Files, around_ours: Files, base: Version, ours: Version, theirs: Version

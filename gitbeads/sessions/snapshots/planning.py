@@ -13,6 +13,7 @@ from gitbeads.sessions.snapshots.contents import Contents, usual_permissions
 from gitbeads.sessions.snapshots.disk import LINK_PERMISSIONS, File
 from gitbeads.sessions.snapshots.merging import Merger
 from gitbeads.sessions.snapshots.store import Stored
+from gitbeads.sessions.snapshots.superseded import LaterCommits
 from gitbeads.sessions.snapshots.today import Today
 
 
@@ -25,7 +26,7 @@ class Plan:
     #: The entries that these paths are to have in the index.
     index: dict[str, Stages] = field(default_factory=dict)
     conflicts: list[str] = field(default_factory=list)
-    #: The files whose saved work goes into the index, since it was only there.
+    #: The files whose saved work goes into the index.
     staged: list[str] = field(default_factory=list)
     #: The files that go back, in the index, to what they were before a restore.
     unstaged: list[str] = field(default_factory=list)
@@ -37,7 +38,8 @@ class Planner:
         self._saved = saved
         self._id = snapshot.id
         self._changes = Changes(today, snapshot, saved)
-        merger = Merger(today, self._changes, f"snapshot-{snapshot.id}")
+        later = LaterCommits(today, saved.facts, list(self._changes.base))
+        merger = Merger(today, self._changes, later, f"snapshot-{snapshot.id}")
         self._for_index = merger.merge_index()
         self._merged = merger.merge_files()
         self._changed = today.differing_from(self._merged.files)

@@ -32,7 +32,7 @@ class RestoreReport:
     previous: Snapshot | None
     #: The files in which the snapshot and today's work disagree. `git status` shows them.
     conflicts: list[str] = field(default_factory=list)
-    #: The files whose saved work went into the index, since it had been only there.
+    #: The files whose saved work went into the index, since some had been only there.
     staged: list[str] = field(default_factory=list)
     #: What was not written.
     left_out: list[LeftOut] = field(default_factory=list)
@@ -94,6 +94,8 @@ def restore(space: Workspace, snapshot: Stored) -> RestoreReport:
             ) from None
         staging.replace(repo, plan.index)
         taking_back.finish(repo)
+    if (theirs := snapshot.facts.branch) != branch:
+        space.notify(f"the snapshot {snapshot.id} was taken on {theirs or 'a detached HEAD'}")
     left_out: list[LeftOut] = [{"path": p, "reason": why} for p, why in plan.left_out.items()]
     return RestoreReport(
         snapshot.about,

@@ -176,10 +176,11 @@ def find(repo: Repo, name: str | None) -> Stored:
 
 
 def _latest(repo: Repo, every: list[Stored]) -> Stored | None:
-    """This worktree's own; failing that, one that the user shared from another clone."""
+    """This worktree's own, first of its branch; failing that, one shared from another clone."""
     fetched = [one for one in every if one.is_fetched and one.has_work]
-    branch = repo.branch() if fetched else ""
-    choices = [one for one in every if one.here and one.has_work]
+    own = [one for one in every if one.here and one.has_work]
+    branch = repo.branch()
+    choices = [one for one in own if branch and one.facts.branch == branch] + own
     choices += [one for one in fetched if one.facts.branch == branch]
     if repo.git_dir == repo.common_dir:  # a fresh clone is not yet on the snapshot's branch
         choices += fetched
