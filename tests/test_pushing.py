@@ -214,6 +214,25 @@ def test_work_that_the_push_lands_is_closed_for_everybody(a, remote, way):
     eventually(lambda: "closed" in remote.read_blob(path))
 
 
+@pytest.mark.parametrize("place", [["-b", "topic"], ["--detach"]])
+def test_a_push_to_the_default_branch_from_elsewhere_closes_work(a, remote, place):
+    a.git("checkout", "-q", *place)
+    a.commit("Mend it\n\nCloses: x-1", mended="text")
+    path = a.path_of("x-1")
+    a.git("push", "origin", "HEAD:main")
+    eventually(lambda: "closed" in remote.read_blob(path))
+
+
+def test_a_push_says_so_if_the_issues_remote_was_removed(a, world):
+    a.git("remote", "rename", "origin", "old")
+    a.beads("sync")
+    a.git("remote", "add", "origin", str(world.bare("new").path))
+    a.git("remote", "remove", "old")
+    a.add("x-2")
+    said = run(a.path, "git", "push", "origin", "main").stderr
+    assert "the issues were not sent: there is no remote called 'old'" in said
+
+
 def test_a_push_of_our_own_refs_is_left_to_git(a, remote):
     a.add("x-2")
     assert syncs_in(a, "push", "--mirror") == 0

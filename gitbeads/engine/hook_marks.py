@@ -37,6 +37,10 @@ def note_landing(repo: Repo, default: str, is_awaited: bool) -> None:
             write_text(path, line)
 
 
+def default_branch(repo: Repo) -> str:
+    return read_text(state.LANDING.path(repo)).strip().partition(" ")[0]
+
+
 def awaited_branch(repo: Repo) -> str:
     """The default branch, if an issue waits for code to reach it; or ""."""
     branch, _, awaited = read_text(state.LANDING.path(repo)).partition(" ")

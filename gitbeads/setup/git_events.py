@@ -108,7 +108,9 @@ def _before_push(space: Workspace, push: UserPush) -> str:
     if push.carries_issues() or push.carries_ephemeral_issues():
         return refusal(space, push)
     # A sync now would move the refs that git is about to, and so make its push fail.
-    if push.changes_our_refs() or push.is_dry_run or push.was_seen or not push.is_to_chosen():
+    if push.changes_our_refs() or push.is_dry_run or push.was_seen:
+        return ""
+    if not push.is_to_chosen() and not push.has_lost_chosen():  # for which the sync says what to do
         return ""
     said = start_sync(space, "--push", wait=_PUSH_PATIENCE_SECONDS)
     awaited = hook_marks.awaited_branch(space.repo)
@@ -117,7 +119,8 @@ def _before_push(space: Workspace, push: UserPush) -> str:
         text = re.sub("^error: ", "the issues were not sent: ", message.removeprefix("warning: "))
         if text.strip() and not (is_landing and hook_marks.closed_here_alone(awaited) in text):
             space.notify(text.strip().replace("\nhint: ", ". "))
-    if push.process and is_landing:
+    default = hook_marks.default_branch(space.repo)
+    if push.process and (is_landing or push.may_close_work_on(default)):
         start(space, ["hooks", "run", _POST_PUSH, "--", push.process])
     return ""
 

@@ -8,12 +8,13 @@ from fnmatch import fnmatchcase
 
 from gitbeads.engine import processes, remotes
 from gitbeads.engine.workspace import Workspace
-from gitbeads.git import locations, push_command
+from gitbeads.git import locations, push_command, revisions
 from gitbeads.git.push_command import PushCommand
 from gitbeads.model.hook_calls import PUSH_SEEN
 from gitbeads.store import layout
 
 _DELETION = "(delete)"
+_CLOSING = ("--regexp-ignore-case", "--grep=^ *closes *:")
 
 
 class UserPush:
@@ -30,9 +31,11 @@ class UserPush:
         )
         self._remote = arguments[0] if arguments else self._command.remote or self._usual_remote()
         # The first word is what the user typed, which may have spaces.
-        lines = (line.rsplit(" ", 3) for line in stdin.splitlines())
+        lines = [words for line in stdin.splitlines() if len(words := line.rsplit(" ", 3)) == 4]
         #: (source, ref on the remote)
-        self._updates = [(words[0], words[2]) for words in lines if len(words) == 4]
+        self._updates = [(words[0], words[2]) for words in lines]
+        #: By ref on the remote, the commits that it gets.
+        self._spans = {ref: [new, f"^{old}"] for _, new, ref, old in lines}
 
     def _usual_remote(self) -> str:
         repo = self._space.repo
@@ -46,6 +49,12 @@ class UserPush:
         if not chosen or chosen == self._remote:
             return bool(chosen)
         return not locations.of(repo, chosen).isdisjoint(locations.of(repo, self._remote))
+
+    def has_lost_chosen(self) -> bool:
+        """Whether the issues' remote was removed, so that no push can go to it."""
+        chosen = remotes.recorded(self._space)
+        is_address = ":" in chosen or os.path.exists(chosen)
+        return bool(chosen) and not is_address and chosen not in self._space.repo.remotes()
 
     def carries_issues(self) -> bool:
         """Whether git itself is to send a ref of ours."""
@@ -78,6 +87,12 @@ class UserPush:
     def may_move(self, branch: str) -> bool:
         targets = [target for _, target in self._updates]
         return bool(branch) and (not targets or f"refs/heads/{branch}" in targets)
+
+    def may_close_work_on(self, branch: str) -> bool:
+        """Whether it may bring a `Closes:` to that branch, from whichever one."""
+        unpushed = ["HEAD", "--branches", f"^refs/remotes/{self._remote}/{branch}"]
+        span = self._spans.get(f"refs/heads/{branch}", unpushed)
+        return self.may_move(branch) and revisions.may_match(self._space.repo, _CLOSING, span)
 
 
 def _find_git() -> tuple[str, PushCommand]:
