@@ -83,7 +83,7 @@ class Conversation:
         is_end: bool,
         owes_recap_for_summary: bool,
     ) -> None:
-        """Store what a hook told, after what is new in the transcript. Nobody waits for that.
+        """Store what a hook told, after what is new in the transcript. It returns at once.
 
         `overhear` gets the host, if it is another conversation's, and the position to move on.
         """

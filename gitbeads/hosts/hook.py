@@ -64,6 +64,8 @@ def _answer(payload: Payload, installation: str) -> Document:
         is_end=payload.kind == END,
         owes_recap_for_summary=bool(payload.compaction_sign),
     )
+    if payload.kind == TURN_END and not payload.agent:
+        conversation.wait_until_recorded()  # whoever drives the agent may reset its files next
     if not conversation.has_tracker:
         return payload.reply(_NO_DATA) if is_start else {}
     context = _context(payload, conversation, installation)
