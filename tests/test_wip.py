@@ -212,3 +212,26 @@ def test_a_shared_snapshot_is_offered_in_a_fresh_clone_and_fetched_by_no_other(w
     a.api.set_setting("wip.share", "false")
     a.api.sync()
     assert remote.git("for-each-ref", "refs/beads-wip") == ""
+
+
+def test_the_snapshot_is_taken_by_the_time_that_a_turn_has_ended(project):
+    (project.path / "kept").write_text("the turn's work")
+    Host(project, setup=False).send("Stop")
+    project.git("reset", "-q", "--hard")
+    assert project.api.restore_snapshot().files == ["kept"]
+
+
+@pytest.mark.slow
+def test_up_offers_no_snapshot_that_the_remote_lacks(world, pair, remote):
+    a, _ = pair
+    a.api.set_setting("wip.share", "true")
+    (a.path / "draft").write_text("a shared draft")
+    a.api.checkpoint(next="Go on")
+    eventually(
+        lambda: a.api.sync() and "wip restore" in remote.beads("prime", "--actor", "a").stdout
+    )
+    shared = remote.git("for-each-ref", "--format=%(refname)", "refs/beads-wip/")
+    remote.git("update-ref", "-d", shared)
+    fresh = world.clone(remote, "fresh", init=False)
+    fresh.git("config", "user.name", "a")
+    assert "wip restore" not in fresh.beads("up").stdout

@@ -50,6 +50,8 @@ class Listener(NamedTuple):
     private: bool = True
     #: A session that it wants to take over, but cannot yet.
     wanted: str = ""
+    #: Whether the remote has just answered, and so may be asked if it has a snapshot.
+    is_online: bool = False
 
 
 def prime(
@@ -80,6 +82,10 @@ def _prime(space: Workspace, budget: int, listener: Listener, mark_read: bool) -
             recorded=listener.private,
             wanted=listener.wanted,
         )
+        if past.has_shared_wip and listener.is_online:
+            from gitbeads.sessions.snapshots import sharing
+
+            past.has_shared_wip = sharing.may_be_on_remote(space)
         recap = space.read(lambda db: _Composer(space, db, past, listener).compose(objects, budget))
     if mark_read and space.is_writable and not space.is_behind:
         with suppress(BeadsError, OSError):

@@ -120,7 +120,7 @@ def _look_around(space: Workspace, report: UpReport, budget: int, wanted: str) -
     total, report.warnings = space.read(lambda db: (Selection(db).work().count(), _check_work(db)))
     report.unchanged = max(0, total - report.created - report.updated)
     report.inbox = len(space.read(lambda db: inbox(space, db)))
-    report.recap = prime(space, budget, Listener(wanted=wanted))
+    report.recap = prime(space, budget, Listener(wanted=wanted, is_online=not report.offline))
 
 
 def _bring_up(space: Workspace, report: UpReport, program: str | None) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gitbeads import files
 from gitbeads.engine import door, identity, keys
 from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import RemoteUnreachable
 from gitbeads.git.file_trees import Reader
 from gitbeads.git.repo import Repo, read_text
 from gitbeads.git.transport import Update
@@ -154,6 +155,15 @@ def _send_over_others(space: Workspace, way: Transit, updates: dict[str, Update]
         return set(updates)
     leases = way.repo.refs(transit.own_folder(space))
     return way.send({ref: Update(one.new, leases.get(ref)) for ref, one in updates.items()})
+
+
+def may_be_on_remote(space: Workspace) -> bool:
+    """A session's sign of a shared snapshot also reaches mirrors, which get no snapshots."""
+    remote = door.recorded(space)
+    try:
+        return remote is not None and remote.transport.has(f"{transit.own_folder(space)}*")
+    except RemoteUnreachable:
+        return True
 
 
 def fetch(space: Workspace) -> None:
