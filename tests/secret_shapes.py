@@ -321,8 +321,13 @@ A key begins with -----BEGIN PRIVATE KEY----- and goes on for many lines.
 DOUBTFUL = """
 postgres://app:postgres@db/shop
 PASSWORD=test123
+{"errors": {"password": "too_short"}}
+{"password": "Contraseña"}
 Kq3Zx8Vb1Nm7Lp0Rt5Yw2Hd9Fg4Js6Ac3Ue8
 Rotate password PROJ-1234
+Authorization: AWS4-HMAC-SHA256 header is rejected
+Token: RS256->ES256 migration
+Secret: k8s/vault sync broken
 auth: bd-a1b2c3
 The secret is k8s-managed
 authToken: AuthTokenV2Response

@@ -164,9 +164,13 @@ def test_what_has_left_once_holds_nobody_back_but_a_new_one_does(pair, remote):
     a.api.update("x-1", title=f"Rotate {TOKEN}", description=f"It is {TOKEN}")
     a.api.sync(allow="x-1")
     b.api.sync()
-    b.api.update("x-1", description=f"It is {TOKEN}, or was")
+    assert b.beads("update", "x-1", "-d", f"It is {TOKEN}, or was").stderr == ""
     assert b.api.claim("x-1").claim["confirmed"]
+    b.api.request_review("x-1")
     sync(b, a)
+    for ref in (MAIN, "refs/beads/sessions"):
+        remote.git("update-ref", "-d", ref)
+    assert b.api.sync().published
     a.api.comment("x-1", TOKEN.replace("a1", "z9"))
     with pytest.raises(CredentialHeld):
         a.api.sync()
@@ -367,6 +371,25 @@ def test_a_mirror_says_where_things_came_from_and_a_dry_run_names_all_that_would
     a.api.checkpoint(next="Go on")
     told = [a.api.mirror("origin", dry_run=dry_run)[0].others_pushed for dry_run in (True, False)]
     assert told == [{"sessions": 1, "snapshots": 1}] * 2
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_clone_that_began_offline_mirrors_in_any_order(world, pair, remote, dry_run):
+    backup = world.bare("backup.git")
+    pair[0].api.sync(str(backup.path))
+    late = world.clone(remote, "late", init=False)
+    remote.path.rename(away := world.path / "away")
+    late.api.init()
+    late.add("x-2")
+    away.rename(remote.path)
+    reports = late.api.mirror(str(backup.path), "origin", dry_run=dry_run)
+    assert [(report.error, report.pushed) for report in reports] == [(None, 1)] * 2
+    assert reports[1].others_received["sessions"] == 1
+
+
+def test_a_remote_with_another_hash_is_not_called_unreachable(world, remote):
+    [report] = world.bare("job.git", "--object-format=sha256").api.mirror(str(remote.path))
+    assert "another hash" in report.error
 
 
 def test_a_sync_tells_of_all_that_moved(pair):

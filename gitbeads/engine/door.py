@@ -56,6 +56,8 @@ def in_refs(
         if (place := layout.split_tracking(ref))
         and (remotes.had_data(context.repo, place[0]) or (to and place[0] == to.key))
     }
+    if to and to.seen() is None:
+        known.update(remotes.last_seen(context.repo, to.key))
     return lambda objects: outgoing.in_commits(objects, tips, sorted(known))
 
 

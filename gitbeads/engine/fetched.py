@@ -61,7 +61,7 @@ def join_fetched(context: Context, objects: Objects, tips: dict[str, Oid]) -> Me
         if not ref or (ours := merged.tips.get(ref)) == theirs:
             continue
         try:
-            if error := strangers.refusal(context, objects, remote, with_a_main(tips)):
+            if error := strangers.refusal(context, objects, remote, _with_a_main(tips)):
                 raise error
             main = None if ref == layout.MAIN else merged.tip
             joined = history.join_commits(objects, ours, theirs, remote, context.actor, main=main)
@@ -95,7 +95,7 @@ def absorb(context: Context, objects: Objects) -> Merged:
             return merged
 
 
-def with_a_main(tips: dict[str, Oid]) -> dict[str, Oid]:
+def _with_a_main(tips: dict[str, Oid]) -> dict[str, Oid]:
     """A clone that has no main yet is the project of the first remote that has one."""
     mains = (
         tip

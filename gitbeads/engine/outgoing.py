@@ -12,7 +12,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.git.repo import read_text, write_text
 from gitbeads.model import quickjson
 from gitbeads.model.records import value_of
-from gitbeads.model.types import Oid, Record, Value
+from gitbeads.model.types import Oid, Record, Uid, Value
 from gitbeads.store import layout, trees
 
 #: We write these ourselves. The last two only quote what another record has.
@@ -43,6 +43,10 @@ def in_values(name: str, values: Iterable[tuple[str, Value]]) -> dict[Held, str]
                     start = secret[: min(len(secret) // 4, 6)]
                     found[Held(name, key.partition("/")[0], start)] = secret
     return found
+
+
+def is_in_record(secret: str, record: Record) -> bool:
+    return any(secret in text for key, one in record.items() for text in _strings([key, one[2]]))
 
 
 def warning(name: str) -> str:
@@ -118,15 +122,17 @@ class _Search:
             if all(old.get(key) != register for old in olds)
         ]
         if found := in_values("", new):
-            shared = [trees.read(objects, root, path) for root in self._known]
+            # A review or a question quotes the issue that it is about.
+            linked = [Uid(key[-32:]) for key in record if key.startswith("dep/")]
+            paths = [path, *(layout.record_path(layout.ISSUES, uid) for uid in linked)]
+            shared = [trees.read(objects, root, one) for root in self._known for one in paths]
             # An overlay has only what its branch changed, so the name may be in main alone.
             name = next(filter(None, map(_name, [record, *olds])), "")
             # A memory's key is its first words.
             if not name or any(secret.lower()[:8] in name.lower() for secret in found.values()):
                 name = f"{place[0]}-{place[1][:8]}"
-            said = [text for old in shared for r in old.values() for text in _strings(r[2])]
             for held, secret in found.items():
-                if not any(secret in text for text in said):
+                if not any(is_in_record(secret, old) for old in shared):
                     yield held._replace(name=name.rstrip("-"))
 
 

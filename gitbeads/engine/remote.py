@@ -14,6 +14,7 @@ from gitbeads.engine.remotes import BRANCH_FOLDER, addresses, recorded, time_lim
 from gitbeads.errors import NoRemote, ReadOnly, RemoteRefused, RemoteUnreachable
 from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
+from gitbeads.git.repo import write_text
 from gitbeads.git.transport import Transport, Update
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
@@ -192,15 +193,18 @@ class Remote:
         return remotes.had_data(self._repo, self.key)
 
     def note_data(self) -> None:
-        """Not of a bundle or a working clone, unless that is what this one syncs with."""
-        if self.had_data():
-            return
-        path = remotes.address(self._repo, self.name).removeprefix("file://")
-        is_private = self.is_bundle or path.endswith("/.git") or os.path.exists(f"{path}/.git")
-        if not is_private or self.name == remotes.default_name(self._context):
+        """Keep in mind that it has our refs, and where they are. It may lose them, or move."""
+        if self.had_data() or not self._is_private():
+            tips = self._repo.refs(layout.tracking_folder(self.key))
             with suppress(OSError):
                 os.makedirs(os.path.dirname(self._marker), exist_ok=True)
-                open(self._marker, "w").close()
+                write_text(self._marker, " ".join(tips.values()))
+
+    def _is_private(self) -> bool:
+        """A bundle or a working clone, unless that is what this one syncs with."""
+        path = remotes.address(self._repo, self.name).removeprefix("file://")
+        is_clone = path.endswith("/.git") or os.path.exists(f"{path}/.git")
+        return (self.is_bundle or is_clone) and self.name != remotes.default_name(self._context)
 
     @property
     def _marker(self) -> str:

@@ -12,7 +12,7 @@ from gitbeads.engine.context import Context
 from gitbeads.errors import InvalidInput, RemoteUnreachable
 from gitbeads.git import state
 from gitbeads.git.addresses import redact
-from gitbeads.git.repo import Repo
+from gitbeads.git.repo import Repo, read_text
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
 
@@ -78,6 +78,11 @@ def data_marker(repo: Repo, key: str) -> str:
 def had_data(repo: Repo, key: str) -> bool:
     """Whether a remote was ever seen with our refs. Pruning erases any other sign of it."""
     return os.path.exists(data_marker(repo, key))
+
+
+def last_seen(repo: Repo, key: str) -> list[Oid]:
+    """The commits that a remote had when it last had any, as far as git still has them."""
+    return [tip for one in read_text(data_marker(repo, key)).split() if (tip := repo.resolve(one))]
 
 
 def overwriting(repo: Repo) -> list[tuple[str, str]]:

@@ -57,8 +57,8 @@ class Transaction:
         self.external: list[str] = []
         #: The issues that were made, as their maker was given them.
         self.created: list[Issue] = []
-        #: The first records that were saved, each with a name for messages.
-        self.written: list[tuple[str, Draft]] = []
+        #: The first records that were saved, each with its path and a name for messages.
+        self.written: list[tuple[str, str, Draft]] = []
         #: Whether it was committed with changes; and whether those renewed a confirmed claim.
         self.changed = self.renewed = False
         #: Whether it saved an attempt or a memory, which should outlive this machine.
@@ -176,7 +176,7 @@ class Transaction:
             self._kept_here.add(uid)
             blobs = dict.fromkeys(self._layers.shared)  # it may have begun as an ordinary issue
         elif len(self.written) < _CHECKED_RECORDS:
-            self.written.append((name, draft))
+            self.written.append((layout.record_path(kind, uid), name, draft))
             if "ephemeral" in draft.changed and draft.get("ephemeral"):
                 self.notices.append(f"{name} is in the shared history, and still syncs")
         for ref, record in records.items():

@@ -18,7 +18,8 @@ from gitbeads.index.database import Database, IndexFault, guarded
 from gitbeads.model import times
 from gitbeads.model.claims import holder
 from gitbeads.model.types import Oid
-from gitbeads.store.layout import ISSUES
+from gitbeads.store import trees
+from gitbeads.store.layout import ISSUES, MAIN
 
 T = TypeVar("T")
 
@@ -281,8 +282,11 @@ def _renew_leases(transaction: Transaction) -> None:
 
 def _warn_of_credentials(transaction: Transaction) -> None:
     """The door will find them in any case. This tells their author while they can still act."""
-    for name, draft in transaction.written:
+    for path, name, draft in transaction.written:
         said = [(key, draft.get(key)) for key in draft.changed]
-        if outgoing.in_values(name, said):
+        found = outgoing.in_values(name, said).values()
+        objects, main = transaction.objects, transaction.tips[MAIN]
+        before = trees.read(objects, objects.root(main), path) if found else {}
+        if not all(outgoing.is_in_record(secret, before) for secret in found):
             transaction.notices.append(outgoing.warning(name))
             return

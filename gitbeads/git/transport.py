@@ -253,6 +253,11 @@ class Transport:
     def _unreachable(self, stderr: str) -> BeadsError:
         if lacking := re.search(_LACKING, stderr):
             return MissingObject(f"git lacks an object in this clone ({lacking[0]})", REFETCH)
+        if re.search("mismatched algorithms|repository's (?:hash algorithm|object format)", stderr):
+            return RemoteUnreachable(
+                f"{redact(self.remote)} uses another hash than this repository: {_summary(stderr)}",
+                "Git cannot exchange anything between the two. Work in a clone of that remote.",
+            )
         login = re.search("prompts disabled|Authentication failed|Permission denied|403", stderr)
         return RemoteUnreachable(
             f"could not reach {redact(self.remote)}: {_summary(stderr)}",

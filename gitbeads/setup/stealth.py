@@ -51,6 +51,8 @@ def leave(space: Workspace) -> None:
         clones.copy_refs(repo, repo.stealth_dir, refspecs)
         os.rename(repo.stealth_dir, old := repo.stealth_dir + ".old")
         with Objects(repo) as objects, door.told(space, join=["stealth"]):
+            if not repo.ref(layout.MAIN):  # or it would be reported as lost
+                fetched.restore_main(space, objects)
             faults = fetched.absorb(space, objects).faults
             session_store.publish(space, objects)
         if not faults:

@@ -233,6 +233,7 @@ class Exchange:
                     f"{remote.label} had lost its issue data (a `git push --mirror` from a plain "
                     "clone deletes it); it was published again from this clone"
                 )
+        if sent:
             remote.note_data()
         self._note_rejection({ref: theirs[ref] for ref in lost})
         return not lost

@@ -35,10 +35,13 @@ _CODE = (
     r"[!&*(]*[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?:[(\[<][\w.,(){}\[\]<>*&=:-]*$|\(\))"
     r"|[!&*(]*[a-zA-Z_]+\d?(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,2}[A-Za-z_]*)+!?$|[!&*@:(\[]+[A-Za-z_]+$"
 )
+_NAMED_TERM = (
+    r"(?i:sha|md|aes|base|utf|u?int|float|argon|pbkdf|oauth|[rhe]s|ed|x|pkcs|v|scram-sha)-?\d[\d.]*"
+)
 #: A technical term, a version or a quantity.
 _TERM = (
-    r"(?i)(?:sha|md|aes|base|utf|u?int|float|argon|pbkdf|oauth|[rhe]s|ed|x|pkcs|v|scram-sha)"
-    r"-?\d[\d.]*(?:id|-[a-z-]+)?|\d[\d.,+-]*(?:[a-z]{1,3}|-[a-z]+)|\d{4}-\d\d-\d\d\S*|0x[\da-f]{1,8}"
+    rf"(?i){_NAMED_TERM}(?:id|-[a-z-]+)?"
+    r"|\d[\d.,+-]*(?:[a-z]{1,3}|-[a-z]+)|\d{4}-\d\d-\d\d\S*|0x[\da-f]{1,8}"
 )
 _LIKE_A_TERM = r"""(?x)
     (?=.{,15}$) (?: [a-z\d]+ (?:[_-][a-z\d.]+)+ | [A-Z]+-\d+ | [a-z]+ (?:able|ed|ing|ly|ion|ive) )
@@ -107,6 +110,11 @@ def finding(text: Text, value: Value, kind: str, *, is_literal: bool) -> Finding
 
 
 def judge(value: Value, kind: str, *, is_literal: bool) -> int:
+    sureness = _judge_by_form(value, kind, is_literal)
+    return DOUBTFUL if sureness == SURE and _is_run_of_terms(value.text) else sureness
+
+
+def _judge_by_form(value: Value, kind: str, is_literal: bool) -> int:
     text = value.text
     if len(text) < 4 or text.startswith("--") or not any(map(str.isalnum, text)):
         return NO
@@ -141,7 +149,8 @@ def _judge_words(text: str, words: list[str], kind: str) -> int:
         if len(text) < 16:
             return NO
         return SURE if text.isalpha() else DOUBTFUL
-    return SURE if len(text) >= 8 and text.lower() not in _DEFAULTS else DOUBTFUL
+    is_label = len(text) < 13 and (text.istitle() or "_" in text)  # or the code of an error
+    return SURE if len(text) >= 8 and text.lower() not in _DEFAULTS and not is_label else DOUBTFUL
 
 
 def _judge_unmarked_words(text: str, words: list[str], kind: str) -> int:
@@ -182,6 +191,13 @@ def _judge_mixture(value: Value, words: list[str], kind: str, is_literal: bool) 
     if kind == TOKEN and not digits:
         return DOUBTFUL if is_literal else NO
     return SURE
+
+
+def _is_run_of_terms(text: str) -> bool:
+    """Such as `JWT/RS256` or `AWS4-HMAC-SHA256`."""
+    parts = [part for part in pattern(r"[/>-]+").split(text) if not part.isalpha()]
+    is_term = pattern(rf"(?:{_NAMED_TERM})|(?i:k8s|s3|ec2|aws4|i18n)")
+    return bool(parts) and parts != [text] and all(map(is_term.fullmatch, parts))
 
 
 def reads_as_a_term(text: str) -> bool:
