@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from urllib.parse import quote
 
 import pytest
 from agent_support import Host, all_bytes
@@ -194,6 +195,42 @@ def test_a_secret_that_the_purger_had_not_seen_goes_when_it_comes(pair, remote, 
     sync(a, b)
     assert [c["text"] for c in b.api.get("x-1").comments] == ["It is [purged]"]
     assert not [repo.path.name for repo in (a, b, remote) if holds(repo, SECRET)]
+
+
+def test_a_file_from_before_or_after_a_purge_brings_nothing_back(world, pair, remote, tmp_path):
+    a, b = pair
+    old, new = tmp_path / "old.jsonl", tmp_path / "new.jsonl"
+    a.api.comment("x-1", f"It is {SECRET}")
+    said = a.beads("export").stdout
+    a.api.update("x-1", add_labels=SECRET, metadata={SECRET: 1})
+    a.api.remember(f"{SECRET} opens it")
+    old.write_text(a.beads("export").stdout + json.dumps(record("x-2", title=f"Not {SECRET}")))
+    sync(a, b)
+    a.api.purge(SECRET)
+    sync(a, b)
+    new.write_text(a.beads("export").stdout)
+    for clone in (a, b):
+        assert "purged is left out" in clone.beads("import", old, "--overwrite").stderr
+        clone.beads("import", new)
+    sync(a, b)
+    late = world.clone(remote, "late")
+    late.beads("import", "-", stdin=said)
+    for clone in (a, late):
+        assert [c["text"] for c in clone.api.get("x-1").comments] == ["It is [purged]"]
+    assert not [repo.path.name for repo in (a, b, late, remote) if holds(repo, SECRET)]
+
+
+def test_a_secret_goes_also_where_it_was_escaped(pair, remote):
+    a, b = pair
+    word = 'zürich"\\by@night'
+    forms = [word, json.dumps(word), json.dumps(word, ensure_ascii=False), quote(word)]
+    for clone in (a, b):
+        clone.api.comment("x-1", " ".join(forms))
+        if clone is a:
+            sync(a, b)
+    a.api.purge(word)
+    sync(a, b)
+    assert not [repo.path.name for repo in (a, b, remote) if holds(repo, "night")]
 
 
 def test_what_is_written_after_a_purge_drops_no_history(pair):

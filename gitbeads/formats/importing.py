@@ -13,7 +13,7 @@ from gitbeads.engine.start import default_prefix, start
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import LimitExceeded, NotAnExport
-from gitbeads.formats import dialects, sources
+from gitbeads.formats import dialects, purged, sources
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.matching import Matcher
 from gitbeads.formats.report import ImportChange, ImportReport
@@ -24,9 +24,11 @@ from gitbeads.model.claims import holder
 from gitbeads.model.fields import Time
 from gitbeads.model.records import Draft, latest, next_time, same, value_of, values
 from gitbeads.model.schema import FIELDS
+from gitbeads.model.secrets import out_of
 from gitbeads.model.text import count, lines
 from gitbeads.model.types import Document, Record, Uid, Value
 from gitbeads.model.view import issue_view, joined_notes
+from gitbeads.store import known_secrets
 from gitbeads.store.layout import ISSUES, MEMORIES
 
 #: The same for everybody, so that two imports of one file give the same bytes.
@@ -118,6 +120,7 @@ class _Import:
         self._overwrite = overwrite
         self._matcher = Matcher(transaction, report)
         self._now = times.now()
+        self._purged = known_secrets.secrets(transaction.context.repo)
         #: The place in the file of each id that comes with no date.
         self._places: dict[str, int] = {}
         self._changes: list[tuple[int, ImportChange]] = []
@@ -144,7 +147,7 @@ class _Import:
         versions = self._matcher.versions
         with transaction.index.expecting(len(versions)):
             for done, uid in enumerate(sorted(versions), 1):
-                self._issue(uid, [version.whole() for version in versions[uid]])
+                self._issue(uid, [self._cleaned(version.whole()) for version in versions[uid]])
                 transaction.context.progress("Importing", done, len(versions))
         index = transaction.index
         index.link()
@@ -157,6 +160,12 @@ class _Import:
             f"Import {count(report.created, 'new issue')}, and update {report.updated:,}"
         )
         return report
+
+    def _cleaned(self, issue: Incoming) -> Incoming:
+        cleaned = purged.without_secrets(issue, self._purged) if self._purged else issue
+        if cleaned is not issue and cleaned != issue:
+            self._report.notice(issue.line, "a secret that was purged is left out", issue.name)
+        return cleaned
 
     def _issue(self, uid: Uid, versions: list[Incoming]) -> None:
         report = self._report
@@ -263,7 +272,7 @@ class _Import:
             return {
                 key: issue.values[key] for key in ("deleted", "updated_at") if key in issue.values
             }
-        wanted = dict(issue.values)
+        wanted = purged.with_stored_keys(dict(issue.values), record)
         if not record or (issue.uid and issue.covers is None):
             wanted["id"] = issue.name
         if not record:
@@ -282,6 +291,9 @@ class _Import:
         return wanted
 
     def _memory(self, memory: Memory) -> None:
+        if out_of(self._purged, texts := [memory.key, memory.value]) != texts:
+            self._report.notice(memory.line, "a memory with a secret that was purged is left out")
+            return
         uid = ids.uid_for_memory(memory.key)
         draft = self._transaction.draft(MEMORIES, uid)
         if draft.get("value") == memory.value:

@@ -46,9 +46,10 @@ class Secret:
 
     @classmethod
     def with_lines(cls, text: str) -> list[Secret]:
-        """The text, and each line of it that would be a secret without the others."""
+        """The text, its escaped forms, and each line that would be a secret without the others."""
         lines = [line for line in _lines(text) if re.fullmatch(_KEY_LINE, line)]
-        return [cls.of(one) for one in dict.fromkeys([text, *lines])]
+        escaped = _escaped(text) if len(_lines(text)) == 1 else []
+        return [cls.of(one) for one in dict.fromkeys([text, *escaped, *lines])]
 
     @classmethod
     def parse(cls, value: Value) -> Secret | None:
@@ -131,6 +132,15 @@ def any_in(secrets: Sequence[Secret], data: bytes) -> bool:
 
 def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _escaped(text: str) -> list[str]:
+    """As it would stand in JSON, or in an address."""
+    import json
+    from urllib.parse import quote
+
+    in_json = (json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (False, True))
+    return [*in_json, quote(text, safe="", errors="replace")]
 
 
 @cache

@@ -58,10 +58,14 @@ def scrubbed(
     return result
 
 
+def is_renamed_entry(key: str) -> bool:
+    return key.startswith(_ENTRIES) and f"/{_RENAMED}" in key
+
+
 def _is_named_for_its_text(key: str, register: Register, secrets: Sequence[Secret]) -> bool:
     """The key of a comment or an attempt is a hash, with which a guess could be tested."""
     entry = register[2]
-    if not key.startswith(_ENTRIES) or f"/{_RENAMED}" in key or not isinstance(entry, dict):
+    if not key.startswith(_ENTRIES) or is_renamed_entry(key) or not isinstance(entry, dict):
         return False
     text = f"{entry.get('author')} {entry.get('text')}"
     return "github_id" not in entry and any(secret.as_in(text) for secret in secrets)
