@@ -233,6 +233,13 @@ def test_a_new_project_does_not_pass_anothers_issues_on_to_its_own_remote(world,
         new.api.sync(str(private.path))
 
 
+def test_a_new_project_does_not_give_another_its_settings(world, pair, remote):
+    new = world.repo("new")
+    new.api.init()
+    new.api.set_setting("prefix", "mine")
+    assert new.error("sync", remote.path)["code"] == "other_project"
+
+
 def test_an_origin_with_other_code_is_another_project(world, repo):
     _, public = project(world, "public")
     repo.commit("other code")

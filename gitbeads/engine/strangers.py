@@ -9,6 +9,7 @@ from gitbeads.engine import keys, remotes
 from gitbeads.engine.context import Context
 from gitbeads.errors import DamagedData, LimitExceeded, OtherProject
 from gitbeads.git.objects import Objects
+from gitbeads.model.records import merge, values
 from gitbeads.model.types import Oid
 from gitbeads.store import layout, lineage, trees
 
@@ -35,7 +36,7 @@ def refusal(
     if has_moved:
         return other_address(context)
     # 3. One side has nothing to blend. 4. It is where this clone's code comes from.
-    if theirs is None or _is_unused(objects, ours, key, tips):
+    if theirs is None or _is_unused(objects, ours, theirs, key, tips):
         return None
     if is_chosen and _has_our_code(context, chosen):
         return None
@@ -63,8 +64,13 @@ def _is_ours_or_no_store(objects: Objects, ours: Oid, theirs: Oid) -> bool:
     return True
 
 
-def _is_unused(objects: Objects, ours: Oid, key: str, tips: Mapping[str, Oid]) -> bool:
-    """Whether our store has no records, and no other remote to which it would pass theirs on."""
+def _is_unused(objects: Objects, ours: Oid, theirs: Oid, key: str, tips: Mapping[str, Oid]) -> bool:
+    """Whether our store would change nothing of theirs, and pass it on to no other remote."""
+    own, other = (
+        trees.read(objects, objects.root(tip), layout.SETTINGS_PATH) for tip in (ours, theirs)
+    )
+    if values(merge(own, other)) != values(other):
+        return False
     names = {name.decode(errors="replace") for name in objects.tree(objects.root(ours))}
     others = {place[0] for ref in tips if (place := layout.split_tracking(ref))} - {key}
     return names <= {layout.META, layout.SETTINGS_PATH} and not others
