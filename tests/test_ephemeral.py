@@ -14,6 +14,9 @@ title = "Look {WORD}"
 id = "tell"
 title = "Tell {WORD}"
 needs = ["look"]
+[steps.gate]
+type = "human"
+id = "Go {WORD}"
 """
 
 
@@ -46,11 +49,26 @@ def test_one_that_is_made_permanent_goes_whole(pair):
     a, b = pair
     a.api.create("Scratch", id="x-2", ephemeral=True, labels="kept")
     a.api.comment("x-2", "Early")
+    assert "only in this clone" in a.beads("ask", "x-2", "Which?", "--to", "bob").stderr
     a.api.update("x-2", ephemeral=None)
     a.api.comment("x-2", "Late")
     sync(a, b)
     assert a.show("x-2") == b.show("x-2")
     assert len(b.api.get("x-2").comments) == 2
+    assert "Which?" in b.beads("show", "x-2").stdout
+
+
+def test_undo_takes_back_both_halves_of_a_change(pair, remote):
+    a, _ = pair
+    a.api.create(WORD, id="x-2", ephemeral=True)
+    a.api.update("x-1", priority=0)
+    a.beads("batch", stdin=f"close x-2 --reason {WORD}\nclose x-1")
+    a.api.undo()
+    assert (a.api.get("x-1").status, a.api.get("x-2").status) == ("open", "open")
+    a.api.undo()
+    assert (a.api.get("x-1").priority, a.api.get("x-2").status) == (2, "open")
+    a.api.sync()
+    assert WORD.encode() not in all_bytes(remote)
 
 
 def test_undoing_that_deletes_nothing_and_uninstall_asks_first(pair):

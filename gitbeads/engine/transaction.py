@@ -285,14 +285,17 @@ class Transaction:
     def stage(self) -> dict[str, Oid]:
         """The commits that hold the changes, by ref: the overlay's first. No ref moves."""
         self.save_added()
-        commits, actor = {}, self.context.actor
-        for ref, old in self._layers.apply().items():
-            parent = self.tips.get(ref) or self.objects.add_commit(old, [], actor, "Start")
+        commits: dict[str, Oid] = {}
+        before, actor = self._layers.apply(), self.context.actor
+        for ref in sorted(before, key=lambda ref: ref == EPHEMERAL):
+            parent = self.tips.get(ref) or self.objects.add_commit(before[ref], [], actor, "Start")
             message = self._message(self.steps if ref == EPHEMERAL else self.shared_steps)
+            if ref == EPHEMERAL and commits:  # so that `undo` takes both back
+                message += f"\nBeside: {next(iter(commits.values()))}"
             commits[ref] = self.objects.add_commit(
                 self._layers.roots[ref], [parent], actor, message
             )
-        return commits
+        return {ref: commits[ref] for ref in before}
 
     def commit(self) -> bool:
         """Make the changes durable. False if there were none."""

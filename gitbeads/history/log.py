@@ -160,20 +160,28 @@ def undo(space: Workspace, revision: str | None) -> Entry:
     def work(transaction: Transaction) -> Entry:
         objects = transaction.objects
         commit = _to_undo(transaction, revision)
-        pairs = [*_pairs(objects, *_trees(objects, commit))]
+        halves = [commit, *_beside(transaction, commit)]
+        pairs = [pair for half in halves for pair in _pairs(objects, *_trees(objects, half))]
         for kind, uid, before, after in pairs:
             if kind != "github":  # without its link, an issue would be pulled in again
                 _revert(transaction, kind, uid, before, after)
         for _, uid, before, after in pairs:
             if value_of(after, "closed") and not value_of(before, "closed"):
                 _require_still_wanted(transaction, uid)
-        transaction.steps = [
-            (next((uid for uid, _ in transaction.steps), ""), f"Undo: {commit.subject}")
-        ]
+        steps = transaction.shared_steps or transaction.steps
+        transaction.steps = [(next((uid for uid, _ in steps), ""), f"Undo: {commit.subject}")]
         transaction.trailers["Undoes"] = commit.sha
         return _entry(objects, commit)
 
     return space.write(work)
+
+
+def _beside(transaction: Transaction, commit: Logged) -> list[Logged]:
+    """The commit with what the same change did to ephemeral issues, if it did anything."""
+    if not (tip := transaction.tips.get(layout.EPHEMERAL)):
+        return []
+    recent = git_log.commits(transaction.objects.repo, f"-{SEARCHED_COMMITS}", tip)
+    return [one for one in recent if one.trailer("Beside") == commit.sha]
 
 
 def _to_undo(transaction: Transaction, revision: str | None) -> Logged:
@@ -216,6 +224,7 @@ def _latest(transaction: Transaction, tips: list[Oid]) -> Logged | None:
             and commit.sha not in undone
             and commit.parents
             and not commit.trailer("Automatic")
+            and not commit.trailer("Beside")
         ):
             return commit
     return None

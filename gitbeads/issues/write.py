@@ -98,7 +98,20 @@ def update(
     relations.add_to(edit)
     if closes:
         edit.close(None)
-    return edit.saved(f"Update {edit.name}: {edit.changes()}")
+    was_here = edit.transaction.stays_here(edit.uid)
+    issue = edit.saved(f"Update {edit.name}: {edit.changes()}")
+    if edit.transaction.stays_here(edit.uid) != was_here:
+        _take_requests_along(edit)
+    return issue
+
+
+def _take_requests_along(edit: Edit) -> None:
+    """Questions, reviews and gates stay in the clone for as long as their issue does."""
+    for request in edit.requests():
+        other = Edit(edit.transaction, Uid(request["uid"]))
+        other.to_main = True
+        other.set_fields({"ephemeral": edit.draft.get("ephemeral") or None})
+        other.save(f"Update {other.name}: ephemeral")
 
 
 def _set_fields_but_closing(edit: Edit, fields: Document) -> bool:

@@ -65,7 +65,10 @@ def make(
         {"title": title, "issue_type": REQUEST_TYPES[kind], "assignee": to} | (fields or {})
     )
     edit.set_fields({"description": text} if title != text else {})
-    edit.set_fields({"ephemeral": True} if about and transaction.stays_here(about.uid) else {})
+    if about and transaction.stays_here(about.uid):
+        edit.set_fields({"ephemeral": True})
+        if to:
+            edit.warn(f"{about.name} is ephemeral, so {to} will see this only in this clone")
     edit.set_metadata({"request": details})
     if about:
         edit.add_edge(ABOUT, about.uid)
