@@ -153,6 +153,8 @@ class NoRemote(BeadsError):
 class OtherProject(NoRemote):
     """The remote has the issues of another project, and nobody asked to join the two."""
 
+    code = "other_project"
+
 
 class CredentialHeld(BeadsError):
     """What was to leave the clone holds what looks like a credential."""
