@@ -280,10 +280,9 @@ def test_a_file_where_a_folder_was_committed_since_is_put_beside_it(project):
     assert read(project, "new/inner") == "committed"
 
 
-def test_a_file_that_is_ignored_now_is_merged_too(project):
+def test_a_conflict_in_a_private_file_keeps_it_private(project):
     write(project, "local", "saved\n")
     save_and_wipe(project)
-    project.commit(**{".gitignore": "local"})
     write(project, "local", "today\n", 0o600)
     assert project.api.restore_snapshot().conflicts == ["local"]
     assert "today\n=======\nsaved" in read(project, "local")
@@ -624,3 +623,43 @@ def test_a_restore_in_a_fresh_clone_undoes_no_later_commit(tmp_path_factory, ste
     assert committed <= on_disk
     assert work <= on_disk | lines_of(fresh, "--cached")
     assert report.conflicts or not taken_away & on_disk
+
+
+@pytest.mark.parametrize("mark", ["ignored", "--skip-worktree", "--assume-unchanged"])
+def test_no_conflict_stages_a_file_that_git_is_to_leave_alone(project, mark):
+    path = "local" if mark == "ignored" else "f"
+    write(project, path, lines(l5="saved"))
+    save_and_wipe(project)
+    project.commit(**{".gitignore": "local\n"})
+    if mark != "ignored":
+        project.git("update-index", mark, path)
+    write(project, path, lines(l5="private"))
+    with pytest.raises(errors.WouldLoseData, match="keep out of commits"):
+        project.api.restore_snapshot()
+    assert (status(project), read(project, path)) == ([], lines(l5="private"))
+
+
+def test_a_reformat_that_was_reverted_is_not_taken_for_the_saved_deletion(project):
+    write(project, "f", saved := lines().replace("line 5\n", ""))
+    save_and_wipe(project)
+    project.commit(f=lines().upper())
+    project.git("revert", "--no-edit", "HEAD")
+    project.api.restore_snapshot()
+    assert read(project, "f") == saved
+
+
+def test_taking_back_leaves_a_sparse_checkout_clean(project):
+    write(project, "outside/f", "one\n")
+    commit_all(project)
+    write(project, "outside/f", "two\n")
+    save_and_wipe(project)
+    project.git("sparse-checkout", "set", "inside")
+    project.api.restore_snapshot(project.api.restore_snapshot().previous["id"])
+    assert status(project) == []
+
+
+def test_a_crowded_folder_does_not_use_up_the_room(project, monkeypatch):
+    monkeypatch.setattr(saving, "MOST_FILES", 5)
+    for path in (*(f"web/modules/{n}/index.js" for n in range(9)), "web/src/new.js", "zeta"):
+        write(project, path, path)
+    assert {"web/src/new.js", "zeta"} < set(project.api.save_snapshot()["files"])

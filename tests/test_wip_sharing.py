@@ -199,3 +199,39 @@ def test_with_sha256_and_reftable(world, new_git, monkeypatch):
     assert fresh.api.restore_snapshot().conflicts == ["f"]
     assert status(fresh) == ["UU f"]
     assert "[purged]" in read(fresh, "f")
+
+
+def test_turning_it_off_leaves_what_another_clone_shared(world, sharer, remote):
+    other = another_clone_of_a(world, remote)
+    other.api.set_setting("wip.share", "true")
+    for clone in (sharer, other):
+        write(clone, "draft", str(clone.path))
+        share(clone)
+    for clone, stays in ((sharer, True), (other, False)):
+        clone.api.set_setting("wip.share", "false")
+        assert "snapshots" not in clone.api.sync().others_pushed
+        assert bool(remote.git("for-each-ref", "refs/beads-wip")) == stays
+
+
+def test_a_turn_that_committed_everything_is_shared_too(world, sharer, remote):
+    write(sharer, "f", "draft")
+    share(sharer)
+    sharer.commit(f="final")
+    share(sharer)
+    fresh = another_clone_of_a(world, remote)
+    fresh.api.restore_snapshot()
+    assert read(fresh, "f") == "final"
+
+
+def test_what_an_amend_took_out_does_not_come_back(world, sharer, remote):
+    sharer.commit(f=lines())
+    sharer.git("push", "-q")
+    sharer.commit(f=lines(l5="bad"))
+    write(sharer, "note", "kept")
+    share(sharer)
+    write(sharer, "f", lines(l25="good"))
+    sharer.git("commit", "-qa", "--amend", "-m", "Another way")
+    sharer.git("push", "-q")
+    fresh = another_clone_of_a(world, remote)
+    assert [one["path"] for one in fresh.api.restore_snapshot().left_out] == ["f"]
+    assert (read(fresh, "f"), read(fresh, "note")) == (lines(l25="good"), "kept")

@@ -51,6 +51,7 @@ class Syncing(Base):
 
                 if snapshots := waiting(self._space):
                     report.others_pushed["snapshots"] = snapshots
+                    report.others_pushed.setdefault("sessions", 1)  # which tells of them
         return reports
 
     def remotes(self) -> list[str]:

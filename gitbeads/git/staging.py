@@ -25,20 +25,29 @@ class Index(NamedTuple):
     unmerged: dict[str, list[Entry]]
     #: The files that git does not expect on disk, as in a sparse checkout.
     skipped: set[str]
+    #: Those, and all others whose changes git was told not to look for.
+    unwatched: set[str]
 
 
 def read(repo: Repo) -> Index:
-    index = Index({}, {}, set())
-    for line in repo.git("ls-files", "-z", "--stage", "-t").split("\0")[:-1]:
+    index = Index({}, {}, set(), set())
+    for line in repo.git("ls-files", "-z", "--stage", "-v").split("\0")[:-1]:
         about, _, path = line.partition("\t")
         tag, mode, oid, stage = about.split()
         if int(stage) in (0, _OURS):
             index.files[path] = Entry(mode, oid)
         if int(stage):
             index.unmerged.setdefault(path, []).append(Entry(mode, oid))
-        if tag == "S":
+        if tag.upper() == "S":
             index.skipped.add(path)
+        if tag == "S" or tag.islower():
+            index.unwatched.add(path)
     return index
+
+
+def reapply_sparse_checkout(repo: Repo) -> None:
+    if repo.enabled("core.sparsecheckout"):
+        repo.try_git("sparse-checkout", "reapply")
 
 
 def require_unlocked(repo: Repo) -> None:

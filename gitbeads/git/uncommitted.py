@@ -56,6 +56,13 @@ def status(repo: Repo) -> Status:
     return Status(head, files, list(dict.fromkeys(repositories)))
 
 
+def ignored(repo: Repo, paths: Collection[str]) -> set[str]:
+    """Those that are untracked, and that git is to leave so."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--")
+    listed = repo.git("--literal-pathspecs", "ls-files", *options, *paths) if paths else ""
+    return set(listed.split("\0")[:-1])
+
+
 def filtered(repo: Repo, paths: Collection[str]) -> set[str]:
     """Those that a filter treats, by the attributes on disk or by those that are staged."""
     found = _having(repo, paths, "filter")

@@ -20,7 +20,7 @@ _WHICH = Argument("snapshot", required=False)
 
 def _line(style: Style, one: Snapshot) -> str:
     place = f"on {one['branch'] or 'a detached HEAD'}" + ("" if one["here"] else ", made elsewhere")
-    files = some(one["files"]) or "no files"
+    files = some(one["files"]) or "nothing uncommitted"
     about = f"{render.when(one['created_at'])} {place} ({one['reason']}): {files}"
     if one["left_out"]:
         about += f"; {one['left_out']:,} left out: {_named(one['left_out_files']) or 'too large'}"
@@ -42,9 +42,9 @@ def _outcome(report: RestoreReport) -> Iterator[str]:
     if report.unstaged:
         yield f"Taken back in the index: {some(report.unstaged)}"
     if report.left_out:
-        yield f"Left out, and not written: {_named(report.left_out)}"
+        yield f"Left out: {_named(report.left_out)}"
     elif too_large := report.snapshot["left_out"]:
-        yield f"Left out, and not written: {count(too_large, 'file')} that had been too large."
+        yield f"Left out: {count(too_large, 'file')} that had been too large."
     for path in report.conflicts:
         yield f"CONFLICT in {path}"
     if report.conflicts:

@@ -7,9 +7,11 @@ are the JSON in the message of the last commit.
 from collections.abc import Callable
 from typing import NamedTuple
 
+from gitbeads.engine import identity
 from gitbeads.errors import GitFailed
 from gitbeads.git import file_trees
 from gitbeads.git.file_trees import GITLINK, Entry, Files
+from gitbeads.git.log import Logged
 from gitbeads.git.private_repo import NewCommit, PrivateRepo, Tip
 from gitbeads.model import quickjson, times
 from gitbeads.model.types import Document
@@ -40,6 +42,8 @@ class Facts(NamedTuple):
     filtered: list[str]
     #: Before a restore: the blob id of each file that it was to write, or "" for one to delete.
     written: dict[str, str]
+    #: Names for the unpushed commits, which an amend or a rebase keeps.
+    unpushed: list[str]
 
     @property
     def origin(self) -> tuple[int, str]:
@@ -69,6 +73,7 @@ def parse_facts(message: str) -> Facts | None:
             omitted={path: str(why) for path, why in raw.get("omitted", {}).items()},
             modes={path: int(mode) & 0o777 for path, mode in raw.get("modes", {}).items()},
             filtered=[str(path) for path in raw.get("filtered", ())],
+            unpushed=[str(name) for name in raw.get("unpushed", ())],
             written={path: str(oid) for path, oid in raw.get("written", {}).items()},
         )
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
@@ -108,6 +113,10 @@ class Contents(NamedTuple):
 
     def mapped(self, change: Callable[[Files], Files], facts: Facts) -> "Contents":
         return Contents(facts, *map(change, self.versions))
+
+
+def lasting_name(commit: Logged) -> str:
+    return identity.short_hash(commit.author, str(commit.authored))
 
 
 def usual_permissions(mode: str) -> int:

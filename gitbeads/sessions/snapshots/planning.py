@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, field
 
 from gitbeads.errors import WouldLoseData
+from gitbeads.git import uncommitted
 from gitbeads.git.file_trees import EXECUTABLE, GITLINK, SYMLINK, Entry
 from gitbeads.git.staging import Stages
 from gitbeads.sessions.snapshots.changes import Changes, require_inside
@@ -51,6 +52,7 @@ class Planner:
         self._plan_index()
         self._plan_staged_copies()
         self._require_room()
+        self._require_nothing_private_staged()
         return self._plan
 
     def _plan_file(self, path: str) -> None:
@@ -149,6 +151,17 @@ class Planner:
                     raise WouldLoseData(
                         f"{obstacle} is in the way of {path}", "Move it, and try again."
                     )
+
+    def _require_nothing_private_staged(self) -> None:
+        """A conflict puts today's file into the index, and so on its way into a commit."""
+        today = self._today
+        on_disk = [path for path in self._merged.conflicts if today.found.get(path)]
+        kept_out = uncommitted.ignored(today.repo, on_disk) | today.index.unwatched
+        if path := min(kept_out.intersection(on_disk), default=""):
+            raise WouldLoseData(
+                f"the snapshot conflicts with {path}, which git is told to keep out of commits",
+                "Move it away, and try again. `git beads wip diff` shows the saved change.",
+            )
 
 
 def _open_to_readers_of(permissions: int) -> int:

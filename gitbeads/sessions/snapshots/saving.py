@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import os
 import stat
+from collections import Counter
 
+from gitbeads.engine import keys
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
-from gitbeads.git import file_trees, uncommitted
+from gitbeads.git import file_trees, log, uncommitted
 from gitbeads.git.file_trees import GITLINK, Blobs, Entry, Files, Reader
 from gitbeads.git.repo import Repo
 from gitbeads.git.uncommitted import Tracked
 from gitbeads.model import limits, times
 from gitbeads.sessions.snapshots import store
-from gitbeads.sessions.snapshots.contents import Contents, Facts, pointer_to, usual_permissions
+from gitbeads.sessions.snapshots.contents import (
+    Contents,
+    Facts,
+    lasting_name,
+    pointer_to,
+    usual_permissions,
+)
 from gitbeads.sessions.snapshots.disk import DRAFT, Disk
 
 TYPE_CHECKING = False
@@ -31,22 +39,39 @@ _MOST_TIPS = 200
 
 
 def save(space: Workspace, reason: str) -> Snapshot | None:
-    """None if nothing is uncommitted."""
+    """None if nothing is uncommitted, and no unpushed commit is to be shared."""
     repo = space.repo
     if repo.worktree is None:
         return None
     status = uncommitted.status(repo)
     files = {path: one for path, one in status.files.items() if os.path.basename(path) != DRAFT}
-    if not files and not status.repositories:
+    is_clean = not files and not status.repositories
+    if is_clean and not repo.enabled(keys.WIP_SHARE):
+        return None
+    base = _branch_point(space, status.head)
+    if is_clean and base == status.head:
         return None
     with Reader(repo) as reader:
         gathering = Gathering(repo, reader, status.head, limited=True)
         gathering.omitted |= dict.fromkeys(status.repositories, SUBMODULE)
-        gathering.add_uncommitted(files)
-        gathering.add_commits_since(_branch_point(space, status.head))
+        gathering.add_uncommitted(_by_claim_on_room(files))
+        gathering.add_commits_since(base)
     new = gathering.contents(space.branch, reason)
     with store.locked(repo) as kept:
         return store.add(repo, kept, new, gathering.blobs).about
+
+
+def _by_claim_on_room(files: dict[str, Tracked]) -> dict[str, Tracked]:
+    """Of too many files, tracked ones come first. A crowded folder, as of dependencies, is last."""
+    if len(files) <= MOST_FILES:
+        return files
+    folders = {path: file_trees.folders_above(path) for path in files}
+    crowd = Counter(folder for above in folders.values() for folder in above)
+
+    def rank(path: str) -> tuple[bool, list[int]]:
+        return not any(files[path]), sorted(map(crowd.__getitem__, folders[path]), reverse=True)
+
+    return {path: files[path] for path in sorted(files, key=rank)}
 
 
 def _branch_point(space: Workspace, head: str) -> str:
@@ -74,6 +99,7 @@ class Gathering:
         self._head = self._base_commit = head
         self._room = TOTAL_BYTES
         self._paths: list[str] = []
+        self._unpushed: list[str] = []
         self._base: Files = {}
         self._committed: Files = {}
         self._staged: Files = {}
@@ -100,12 +126,14 @@ class Gathering:
 
     def add_commits_since(self, base: str) -> None:
         """The files that unpushed commits changed, for a clone that will not have those."""
-        if base == self._head or not self._paths:
+        if base == self._head:
             return
         changed = file_trees.differences(self._repo, base, self._head)
         if len(changed) > MOST_FILES:
             return
         self._base_commit = base
+        commits = log.commits(self._repo, f"-{_MOST_TIPS}", self._head, f"^{base}")
+        self._unpushed = [lasting_name(commit) for commit in commits]
         uncommitted_paths = set(self._paths)
         for path, (old, new) in changed.items():
             if any(entry and entry.mode == GITLINK for entry in (old, new)):
@@ -132,6 +160,7 @@ class Gathering:
             modes=self._unusual_permissions(),
             filtered=sorted(uncommitted.filtered(self._repo, paths)),
             written={},
+            unpushed=self._unpushed,
         )
         facts = facts.leaving_out(self.omitted)
         return Contents(facts, self._base, self._committed, self._staged, self._disk)

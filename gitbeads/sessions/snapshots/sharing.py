@@ -13,7 +13,7 @@ from gitbeads.git.file_trees import Reader
 from gitbeads.git.repo import Repo, read_text
 from gitbeads.git.transport import Update
 from gitbeads.model import quickjson, times
-from gitbeads.model.text import some
+from gitbeads.model.text import count, some
 from gitbeads.model.types import Oid
 from gitbeads.sessions import checkpoints
 from gitbeads.sessions.snapshots import contents, purged, store, transit
@@ -57,7 +57,10 @@ def push(space: Workspace) -> Sent:
             for ref, one in ready.items()
             if one.commit and one.commit != _lease(pushed.get(ref))
         }
-        refused = way.send(updates, [ref for ref in gone if pushed[ref].commit])
+        ended = _still_ours(space, way, {ref: pushed[ref] for ref in gone if pushed[ref].commit})
+        refused = way.send(updates, ended)
+        if ended:
+            space.notify(f"took {count(len(ended), 'snapshot')} off {remote.label}")
         if refused:
             refused = _send_over_others(space, way, {ref: updates[ref] for ref in refused})
         now = {ref: one for ref, one in pushed.items() if ref not in gone}
@@ -67,7 +70,18 @@ def push(space: Workspace) -> Sent:
     shared = [wanted[ref].facts.at for ref, one in now.items() if one.commit and ref in wanted]
     sign = times.format_utc(max(shared)) if shared else None
     checkpoints.mark(space, {"wip": sign}, patience=1)
-    return Sent(len(updates.keys() - refused) + len(gone), bool(refused))
+    return Sent(len(updates.keys() - refused), bool(refused))
+
+
+def _still_ours(space: Workspace, way: Transit, pushed: dict[str, Pushed]) -> list[str]:
+    """Those of the refs that no other clone has taken over. A purge may have rewritten one."""
+    places = {one.facts.place for one in store.listed(space.repo) if not one.is_fetched}
+    return [
+        ref
+        for one in (way.fetch(transit.own_folder(space)) if pushed else ())
+        if (ref := one.tip.ref) in pushed
+        and (one.tip.commit == pushed[ref].commit or one.facts.place in places)
+    ]
 
 
 def _changes(pushed: dict[str, Pushed], wanted: dict[str, Stored]) -> tuple[list[str], list[str]]:
@@ -82,10 +96,10 @@ def _changes(pushed: dict[str, Pushed], wanted: dict[str, Stored]) -> tuple[list
 
 
 def waiting(space: Workspace) -> int:
-    """How many snapshots the next push would send or take down, at most."""
+    """How many snapshots the next push would send, at most."""
     if not store.of(space.repo).exists():
         return 0
-    return sum(map(len, _changes(_pushed(space.repo), _wanted(space))))
+    return len(_changes(_pushed(space.repo), _wanted(space))[0])
 
 
 def has_pushed(repo: Repo) -> bool:
@@ -114,7 +128,7 @@ def _wanted(space: Workspace) -> dict[str, Stored]:
     wanted: dict[str, Stored] = {}
     if space.repo.enabled(keys.WIP_SHARE):
         for one in store.listed(space.repo):
-            if one.has_work and not one.has_expired and not one.is_fetched:
+            if one.has_work_for_others and not one.has_expired and not one.is_fetched:
                 ref = transit.own_folder(space) + identity.short_hash(one.facts.branch)
                 wanted.setdefault(ref, one)
     return wanted
@@ -134,7 +148,7 @@ def _prepare(
             if held:
                 names = some([f"{path} ({why})" for path, why in held.items()])
                 space.notify(f"not shared from the snapshot {one.id}: {names}")
-            if shared.facts.files:
+            if shared.facts.files or (not one.facts.files and shared.paths()):
                 blobs = screen.blobs(shared)
                 way.repo.write({OUTGOING + ref: contents.as_commits(shared)}, blobs)
                 ready[ref] = Pushed(one.tip.commit, way.repo.ref(OUTGOING + ref) or "", [*blobs])

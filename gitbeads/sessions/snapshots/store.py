@@ -51,8 +51,13 @@ class Stored:
 
     @property
     def has_work(self) -> bool:
-        """Whether it is one to offer, to share, or to restore when none is named."""
+        """Whether it is one to offer, or to restore when none is named."""
         return bool(self.facts.files) and self.facts.reason != BEFORE_RESTORE
+
+    @property
+    def has_work_for_others(self) -> bool:
+        """Another clone lacks the unpushed commits too."""
+        return self.has_work or bool(self.facts.unpushed)
 
     @property
     def has_expired(self) -> bool:
@@ -162,7 +167,7 @@ def find(repo: Repo, name: str | None) -> Stored:
         raise NotFound(
             "this worktree has no snapshot",
             "`git beads wip list` shows those of all worktrees, which can be restored by id. "
-            "`git beads wip save` takes one.",
+            "`git beads wip save` takes one. In a new clone, run `git beads up` first.",
         )
     found = [one for one in every if one.tip.commit.startswith(name.lower())]
     if not found:
@@ -177,7 +182,7 @@ def find(repo: Repo, name: str | None) -> Stored:
 
 def _latest(repo: Repo, every: list[Stored]) -> Stored | None:
     """This worktree's own, first of its branch; failing that, one shared from another clone."""
-    fetched = [one for one in every if one.is_fetched and one.has_work]
+    fetched = [one for one in every if one.is_fetched and one.has_work_for_others]
     own = [one for one in every if one.here and one.has_work]
     branch = repo.branch()
     choices = [one for one in own if branch and one.facts.branch == branch] + own

@@ -72,12 +72,16 @@ class LaterCommits:
         # By their numbers: the lines of `new` that a commit added, and those of `old` one deleted.
         added: set[int] = set()
         deleted: set[int] = set()
+        rewritten: set[int] = set()  # those of `deleted` that had other lines put in their place
         for edit in self._edits[path]:
             before, after = self._lines(path, edit.old), self._lines(path, edit.new)
             added |= self._lacked(new, before) - self._lacked(new, after)
-            deleted |= self._lacked(old, after) - self._lacked(old, before)
+            gone = self._lacked(old, after) - self._lacked(old, before)
+            deleted |= gone
+            changes = (hunk for hunk in self._compare(old, after) if len(hunk.new) >= len(hunk.old))
+            rewritten |= gone & {number for hunk in changes for number in hunk.old}
         added &= {number for hunk in hunks for number in hunk.new}
-        deleted &= {number for hunk in hunks for number in hunk.old}
+        deleted &= {n for hunk in hunks for n in hunk.old if hunk.new or n not in rewritten}
         today = self._lines(path, now)
         brought_back = deleted - self._lacked(old, today)
         if not brought_back and not added & self._lacked(new, today):

@@ -6,10 +6,10 @@ beyond the end of a shallow history. To bring that back would undo whatever took
 
 from __future__ import annotations
 
-from gitbeads.git import file_trees, merging
+from gitbeads.git import file_trees, log, merging
 from gitbeads.git.file_trees import Entry
 from gitbeads.model import ids
-from gitbeads.sessions.snapshots.contents import Contents, is_pointer
+from gitbeads.sessions.snapshots.contents import Contents, is_pointer, lasting_name
 from gitbeads.sessions.snapshots.store import Stored
 from gitbeads.sessions.snapshots.today import Today
 
@@ -36,9 +36,17 @@ def in_doubt(today: Today, saved: Contents) -> list[str]:
     if not is_known(today, saved.facts.base):
         return paths
     later = file_trees.versions_since(today.repo, saved.facts.base, today.head, paths)
+    if later is not None and _were_rewritten(today, saved):
+        return paths
     if later is None or any(_shares_change(today, saved, path, later[path]) for path in paths):
         return paths
     return [path for path in paths if len(later[path]) > 1 or None in later[path]]
+
+
+def _were_rewritten(today: Today, saved: Contents) -> bool:
+    """Whether HEAD has one of them, amended or rebased. That may have dropped any of their work."""
+    since = log.commits(today.repo, today.head, f"^{saved.facts.base}")
+    return not set(saved.facts.unpushed).isdisjoint(map(lasting_name, since))
 
 
 def _shares_change(today: Today, saved: Contents, path: str, later: set[Entry | None]) -> bool:
