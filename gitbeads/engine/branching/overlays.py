@@ -11,8 +11,9 @@ from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.git.objects import Objects
 from gitbeads.model import ids, times
 from gitbeads.model.records import Draft, merge, next_time, values
-from gitbeads.model.types import Document, Oid
+from gitbeads.model.types import Document, Oid, Uid
 from gitbeads.store import history, layout, trees
+from gitbeads.store.contests import BOOKKEEPING
 from gitbeads.store.layout import BRANCH_STATE, MAIN
 
 
@@ -91,13 +92,25 @@ class Overlay:
     def pending(self, target: str = MAIN) -> list[str]:
         """The paths of the records in which it has something that another ref lacks."""
         objects, theirs = self.objects, self.objects.root(self.tips[target])
-        found = []
+        found, beaten = [], []
         for change in trees.diff(objects, None, self.tree):
             if change.path != BRANCH_STATE:
                 held = trees.read(objects, theirs, change.path)
-                if merge(held, trees.load(objects, change.new)[0]) != held:
+                own = trees.load(objects, change.new)[0]
+                if merge(held, own) != held:
                     found.append(change.path)
-        return found
+                elif any(own[key] != held[key] for key in own if not key.startswith(BOOKKEEPING)):
+                    beaten.append(change.path)
+        return found + self._contested(target, beaten)
+
+    def _contested(self, target: str, paths: list[str]) -> list[str]:
+        """Those in which a change of its own loses to one that had not seen it."""
+        if not (paths and history.underlay(self.objects, self.tree)):
+            return []
+        theirs, own = self.tips[target], self.tips[self.ref]
+        bases = self.objects.repo.merge_bases(theirs, own)
+        lost = history.conflicts(self.objects, bases, theirs, own, paths)
+        return sorted({layout.record_path(one.kind, Uid(one.uid)) for one in lost})
 
     def land(self, target: str = MAIN) -> int:
         """Join it into main or another overlay. Returns how many records that changed."""
