@@ -218,6 +218,7 @@ def test_nothing_is_exchanged_with_another_project(world, words):
 
 def test_two_projects_join_when_told_and_stay_joined_across_a_purge(world):
     (other, public), (private, _) = project(world, "public"), project(world, "private")
+    private.api.comment("private-1", "made-up-word")
     private.api.purge("made-up-word")
     private.beads("sync", "--join", "--pull", public.path)
     private.beads("sync", public.path)
@@ -407,3 +408,48 @@ def test_a_sync_tells_of_all_that_moved(pair):
     a.api.journal("A note")
     assert a.beads("sync").stdout.endswith("; 1 note, 1 memory, 1 session pushed\n")
     assert b.api.sync().others_received == {"journal": 1, "memories": 1, "sessions": 1}
+
+
+@pytest.mark.parametrize("words", [["sync"], ["mirror"], ["mirror", "--dry-run"]])
+def test_nothing_goes_unasked_to_a_remote_with_only_other_code(world, pair, words):
+    a, _ = pair
+    public, other = world.bare("public.git"), world.repo("other")
+    other.commit("other code")
+    other.git("push", "-q", str(public.path), "main")
+    done = a.beads(*words, public.path, code=None)
+    assert done.returncode and "--join" in done.stdout + done.stderr
+    assert MAIN not in refs(public)
+    a.git("push", "-q", str(public.path), "main:ours")
+    assert a.api.sync(str(public.path)).published
+
+
+def test_a_clone_of_a_clone_does_not_lift_its_hold(world, pair, remote):
+    pair[0].api.comment("x-1", TOKEN)
+    sandbox = world.clone(pair[0], "sandbox")
+    with pytest.raises(CredentialHeld):
+        sandbox.api.sync(str(remote.path))
+    assert "nothing was sent" in pair[0].beads("up").stdout
+
+
+def test_private_issues_stay_with_their_remote_across_an_uninstall(world, remote):
+    a = world.clone(remote, "a", init=False)
+    a.git("remote", "add", "private", str(world.bare("private.git").path))
+    a.api.init(remote="private")
+    a.add("x-1")
+    a.api.uninstall()
+    a.api.init()
+    assert (a.json("up")["remote"], MAIN in refs(remote)) == ("private", False)
+
+
+def test_the_memory_files_have_nothing_that_is_to_stay_here(pair):
+    a, _ = pair
+    a.api.set_setting("memory.path", "memory")
+    a.api.create("Only for here", id="x-2", ephemeral=True)
+    a.api.claim("x-2")
+    assert "Only for here" not in (a.path / "memory/session-state.md").read_text()
+    a.api.release("x-2")
+    a.api.journal(f"Used {TOKEN}")
+    a.api.checkpoint(next=f"Rotate {TOKEN}")
+    text = "".join(path.read_text() for path in a.path.glob("memory/*.md"))
+    assert "Used [redacted]" in text and "Rotate [redacted]" in text
+    assert "Only for here" not in text

@@ -133,7 +133,7 @@ def test_a_purged_secret_is_gone_and_a_stale_clone_does_not_bring_it_back(pair, 
 def test_the_servers_check_refuses_a_delete_or_a_rewind_but_can_allow_a_purge(pair, remote):
     a, _ = pair
     (remote.path / "hooks/pre-receive").symlink_to(ROOT / "contrib/server/pre-receive")
-    a.add("x-2")
+    a.api.comment("x-1", SECRET)
     a.beads("sync")
     for refspec in (f":{MAIN}", f"+{MAIN}~1:{MAIN}"):
         a.git("push", "origin", refspec, code=1)

@@ -21,6 +21,7 @@ def use(clone):
     host.prompt("A private thought")
     host.edit("draft.txt")
     host.stop()
+    api.comment("x-1", "made-up-word")
     api.purge("made-up-word")
     api.sync()
 

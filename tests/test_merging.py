@@ -166,3 +166,22 @@ def test_nor_does_it_beat_a_clone_that_never_saw_it(pair, travel):
     b.api.update("x-1", title="Later")
     sync(a, b)
     assert a.api.get("x-1").title == "Later"
+
+
+@pytest.mark.parametrize("purged", [False, True])
+def test_a_later_edit_on_main_does_not_erase_an_isolated_branchs(pair, purged):
+    a, _ = pair
+    a.api.update("x-1", description=TEXT)
+    a.api.create(SECRET)
+    a.git("checkout", "-qb", "topic")
+    a.api.isolate()
+    a.api.update("x-1", description=TEXT.replace("Three", "Branch"))
+    a.commit(work="text")
+    a.git("checkout", "-q", "main")
+    if purged:
+        a.api.purge(SECRET)
+    a.api.update("x-1", description=TEXT.replace("One", "Main"))
+    a.git("merge", "-q", "topic")
+    assert a.api.get("x-1").description == "Main.\n\nTwo.\n\nBranch."
+    assert a.api.conflicts() == []
+    assert [branch.changes for branch in a.api.branches()] == [0]

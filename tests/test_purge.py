@@ -233,13 +233,54 @@ def test_a_secret_goes_also_where_it_was_escaped(pair, remote):
     assert not [repo.path.name for repo in (a, b, remote) if holds(repo, "night")]
 
 
-def test_what_is_written_after_a_purge_drops_no_history(pair):
+def test_what_is_written_after_a_purge_is_held_and_drops_no_history(pair):
     a, b = pair
+    a.api.comment("x-1", SECRET)
+    sync(a, b)
     a.api.purge(SECRET)
     sync(a, b)
     b.api.comment("x-1", f"We no longer use {SECRET}")
-    sync(b, a)
+    assert b.error("sync")["code"] == "credential_held"
+    b.api.sync(allow="x-1")
+    a.api.sync()
     assert a.read_blob("meta")["epoch"] == 1
+
+
+def test_a_misspelt_secret_costs_no_history(pair):
+    a, _ = pair
+    before = a.tip
+    assert "the history stays" in a.beads("purge", "--yes", stdin=SECRET).stdout
+    assert a.tip == before
+
+
+def test_a_time_before_a_purge_is_refused(repo):
+    repo.add("x-1", description=SECRET)
+    repo.api.purge(SECRET)
+    for words in (["list", "--at", "-1d"], ["diff", "--", "-1d"]):
+        assert "discarded" in repo.error(*words, code=3)["message"]
+
+
+def test_it_reaches_gits_own_copies_of_our_refs_as_branches(world, pair, remote):
+    a, b = pair
+    for clone in pair:
+        clone.api.set_setting("sync.refs", "refs/heads/beads/")
+    a.api.comment("x-1", SECRET)
+    sync(a, b)
+    b.git("fetch", "-q")
+    a.api.purge(SECRET)
+    assert "also has refs under refs/beads/" in a.beads("sync").stderr
+    b.api.sync()
+    assert not [repo.path.name for repo in (a, b) if holds(repo, SECRET)]
+
+
+def test_bds_file_from_before_a_purge_doubles_no_comment(repo):
+    repo.add("x-1")
+    repo.api.set_setting("bd.sync", "true")
+    repo.api.comment("x-1", f"Use {SECRET}")
+    old = (file := repo.path / ".beads/issues.jsonl").read_text()
+    repo.api.purge(SECRET)
+    file.write_text(old)
+    assert [comment["text"] for comment in repo.json("comments", "x-1")] == ["Use [purged]"]
 
 
 @pytest.mark.parametrize("at_once", [True, False])

@@ -292,3 +292,42 @@ def test_the_hooks_of_the_last_release_are_replaced(pair, remote, last_release, 
     assert not (hooks / "post-commit").exists()
     assert not (a.path / ".git/beads/pushing").exists()
     assert step == "uninstall" or a.json("doctor")["ok"]
+
+
+@pytest.mark.parametrize("way", ["by address", "from a worktree that goes"])
+def test_work_closes_wherever_the_push_came_from(world, a, remote, way):
+    a.git("worktree", "add", "-q", str(world.path / "task"))
+    task, path = Clone(world.path / "task"), a.path_of("x-1")
+    task.commit("Mend it\n\nCloses: x-1", mended="text")
+    task.git("push", str(remote.path) if way == "by address" else "origin", "HEAD:main")
+    if way != "by address":
+        a.git("worktree", "remove", str(task.path))
+    eventually(lambda: "closed" in remote.read_blob(path))
+
+
+def test_no_sync_in_the_background_spoils_a_pull(world, pair, a, remote):
+    b = pair[1]
+    a.commit("Mend it\n\nCloses: x-1", mended="text")
+    path = a.path_of("x-1")
+    script(slow := world.path / "slow", 'sleep 5; exec "$@"')
+    a.git("push")
+    b.git("pull", "-q")
+    b.add("x-2")
+    b.commit(theirs="text")
+    b.git("push", "-q", "origin", "main")
+    b.api.sync()
+    a.git("pull", "--upload-pack", f"git -c uploadpack.packObjectsHook={slow} upload-pack")
+    eventually(lambda: "closed" in remote.read_blob(path))
+
+
+def test_code_is_not_pushed_over_the_issues(a, remote):
+    said = run(a.path, "git", "push", "-f", "origin", "HEAD:beads/main", code=1).stderr
+    assert ("refs/heads/beads/main" in said, remote.tip) == (True, a.tip)
+
+
+def test_a_push_says_so_if_the_issues_have_no_remote_yet(world):
+    new = world.repo("new")
+    new.commit()
+    new.beads("up")
+    new.git("remote", "add", "origin", str(world.bare("new.git").path))
+    assert "the issues go to no remote" in run(new.path, "git", "push", "origin", "main").stderr

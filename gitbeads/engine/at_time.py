@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.errors import (
-    DamagedData,
-    InvalidInput,
-)
+from gitbeads.errors import DamagedData, InvalidInput, NotFound
 from gitbeads.git import revisions
 from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo
@@ -30,6 +27,11 @@ def tree_at(objects: Objects, when: str, tip: Oid, *overlays: Oid) -> Oid:
             )
     seconds = moment(objects.project, when)
     tree = history.as_of(objects, tip, seconds)
+    if tree == trees.empty(objects) and trees.read_meta(objects, objects.root(tip), when).epoch:
+        raise NotFound(
+            f"a purge has discarded the history of the issues at {when}",
+            "Give a later time. The last entry of `git beads log` is where the history now begins.",
+        )
     then = (revisions.last_by(objects.repo, overlay, seconds) for overlay in overlays)
     return view_of(objects, tree, *(objects.root(commit) for commit in then if commit))
 

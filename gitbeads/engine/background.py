@@ -18,6 +18,8 @@ DEBOUNCE_SECONDS = 2.0
 #: After this long, the process that was to sync is taken for dead.
 _PATIENCE_SECONDS = 20.0
 _MOST_SAID_BYTES = 8000
+#: The longest that a sync waits for a fetch of the user's own.
+_FETCH_SECONDS = 30.0
 
 
 def start_sync(context: Context, *options: str, wait: float = 0) -> str:
@@ -32,8 +34,7 @@ def start_sync(context: Context, *options: str, wait: float = 0) -> str:
 
 def start(context: Context, words: Sequence[str], wait: float = 0) -> str:
     """`start_sync`, for any command line of ours."""
-    env = {"BEADS_ACTOR": context.actor, "BEADS_SESSION": context.session, "BEADS_BACKGROUND": "1"}
-    env["GIT_DIR"] = os.path.abspath(context.repo.git_dir)
+    env = _environment(context)
     with suppress(OSError, ValueError):
         if not wait:
             detach(words, context.repo.cwd, subprocess.DEVNULL, **env)
@@ -49,6 +50,22 @@ def start(context: Context, words: Sequence[str], wait: float = 0) -> str:
             waiter.join(wait)
             return os.pread(errors.fileno(), _MOST_SAID_BYTES, 0).decode(errors="replace")
     return ""
+
+
+def start_in_clone(context: Context, words: Sequence[str]) -> None:
+    """`start`, in the clone's own folder, since a linked worktree may be removed meanwhile."""
+    clone = os.path.abspath(context.repo.common_dir)
+    if clone == os.path.abspath(context.repo.git_dir):
+        start(context, words)
+        return
+    env = _environment(context) | {"GIT_DIR": clone}
+    with suppress(OSError, ValueError):
+        detach(words, clone.removesuffix("/.git"), subprocess.DEVNULL, **env)
+
+
+def _environment(context: Context) -> dict[str, str]:
+    env = {"BEADS_ACTOR": context.actor, "BEADS_SESSION": context.session, "BEADS_BACKGROUND": "1"}
+    return env | {"GIT_DIR": os.path.abspath(context.repo.git_dir)}
 
 
 def sync_soon(context: Context) -> None:
@@ -68,8 +85,27 @@ def sync_soon(context: Context) -> None:
 
 def wait_out_debounce(context: Context) -> None:
     time.sleep(DEBOUNCE_SECONDS)
+    wait_for_fetch(context)
     with suppress(OSError):
         os.unlink(state.SYNC_SOON.path(context.repo))
+
+
+def wait_for_fetch(context: Context) -> None:
+    while is_fetching(context):
+        time.sleep(0.2)
+
+
+def is_fetching(context: Context) -> bool:
+    """Whether the user may be in a `git pull`, which fails if we move a ref that it is fetching.
+
+    Git empties FETCH_HEAD as it begins, and fills it at the end. One that fails leaves it empty.
+    """
+    for folder in state.git_dirs(context.repo):
+        with suppress(OSError):
+            status = os.stat(os.path.join(folder, "FETCH_HEAD"))
+            if not status.st_size and 0 <= time.time() - status.st_mtime < _FETCH_SECONDS:
+                return True
+    return False
 
 
 def detach(words: Sequence[str], cwd: str, output: int, **env: str) -> subprocess.Popen[bytes]:

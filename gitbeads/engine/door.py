@@ -39,6 +39,7 @@ def let_out(
     with Objects(context.repo) as objects:
         if to:
             require_same_project(context, objects, to)
+            strangers.require_no_other_code(context, to)
         require_no_credential(context, found(objects), "sync" if to else "github sync")
     return send()
 
@@ -50,11 +51,17 @@ def in_refs(
 
     What a bundle or another working clone has may still be held there, so that does not count.
     """
+
+    def counts(key: str) -> bool:
+        if to is None:
+            return remotes.had_data(context.repo, key)
+        return key == to.key or (remotes.had_data(context.repo, key) and key != source)
+
+    source = remotes.key_of_working_clone(context)
     known = {
         tip
         for ref, tip in (context.tips() | session_store.session_refs(context)).items()
-        if (place := layout.split_tracking(ref))
-        and (remotes.had_data(context.repo, place[0]) or (to and place[0] == to.key))
+        if (place := layout.split_tracking(ref)) and counts(place[0])
     }
     if to and to.seen() is None:
         known.update(remotes.last_seen(context.repo, to.key))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,11 +10,15 @@ from typing import NamedTuple
 from gitbeads.engine import credentials
 from gitbeads.git import log, state
 from gitbeads.git.objects import Objects
-from gitbeads.git.repo import read_text, write_text
+from gitbeads.git.repo import Repo, read_text, write_text
 from gitbeads.model import quickjson
 from gitbeads.model.records import value_of
 from gitbeads.model.types import Oid, Record, Uid, Value
 from gitbeads.store import layout, trees
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.secrets import Secret
 
 #: We write these ourselves. The last two only quote what another record has.
 _NOT_TYPED = ("claim/", "closes/", "landed/", "steps", "unheard")
@@ -21,6 +26,7 @@ _NOT_TYPED = ("claim/", "closes/", "landed/", "steps", "unheard")
 _NAMED = ("metadata/", "extra/", "custom.")
 #: What a search of this many records found is kept for the next try at a push.
 _WORTH_KEEPING = 100
+_SHORTEST_PURGED = 8
 
 
 class Held(NamedTuple):
@@ -33,16 +39,33 @@ class Held(NamedTuple):
     start: str
 
 
-def in_values(name: str, values: Iterable[tuple[str, Value]]) -> dict[Held, str]:
+def purged_here(repo: Repo) -> list[Secret]:
+    """The purged secrets that this clone knows. They count as credentials, whatever their shape."""
+    if not os.path.exists(state.PURGED.path(repo)):
+        return []
+    from gitbeads.store import known_secrets
+
+    return [secret for secret in known_secrets.secrets(repo) if secret.length >= _SHORTEST_PURGED]
+
+
+def in_values(
+    name: str, values: Iterable[tuple[str, Value]], purged: Sequence[Secret]
+) -> dict[Held, str]:
     """Each credential in some keys and their values, with its text."""
     found = {}
     for key, value in values:
         if value is not None and not key.startswith(_NOT_TYPED):
             for text in _texts(key, value):
-                for secret in credentials.found_in(text):
+                again = (secret.as_in(text) for secret in purged if key != "id")
+                for secret in (*credentials.found_in(text), *filter(_is_no_word, again)):
                     start = secret[: min(len(secret) // 4, 6)]
                     found[Held(name, key.partition("/")[0], start)] = secret
     return found
+
+
+def _is_no_word(text: str) -> bool:
+    """A purged `postgres` must not hold back every later mention of it."""
+    return bool(text) and not (len(text) < 12 and text.isalpha() and text.islower())
 
 
 def is_in_record(secret: str, record: Record) -> bool:
@@ -98,6 +121,7 @@ class _Search:
     def __init__(self, objects: Objects, known: Sequence[Oid]) -> None:
         self._objects = objects
         self._known = list(dict.fromkeys(objects.root(tip) for tip in known))
+        self._purged = purged_here(objects.project)
         self.records = 0
 
     def commit(self, commit: log.Logged) -> Iterator[Held]:
@@ -121,7 +145,7 @@ class _Search:
             for key, register in record.items()
             if all(old.get(key) != register for old in olds)
         ]
-        if found := in_values("", new):
+        if found := in_values("", new, self._purged):
             # A review or a question quotes the issue that it is about.
             linked = [Uid(key[-32:]) for key in record if key.startswith("dep/")]
             paths = [path, *(layout.record_path(layout.ISSUES, uid) for uid in linked)]

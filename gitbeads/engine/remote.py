@@ -30,12 +30,13 @@ class Remote:
         if not self.is_named and os.path.exists(name):
             name = os.path.abspath(name)
         elif not self.is_named and (name.startswith("-") or not re.search("[:/]", name)):
-            raise NoRemote(
-                f"there is no remote called {name!r}",
-                f"Remotes here: {', '.join(repo.remotes()) or 'none'}. "
-                "Choose one with `git beads init --remote NAME`. If it is gone for good, run "
-                "`git config --unset beads.remote`.",
-            )
+            hint = f"Remotes here: {', '.join(repo.remotes()) or 'none'}."
+            if name == recorded(context):
+                hint += (
+                    " Choose one with `git beads init --remote NAME`. If it is gone for good, run "
+                    "`git config --unset beads.remote`."
+                )
+            raise NoRemote(f"there is no remote called {name!r}", hint)
         self.name = name
         #: The name without any credentials, for messages.
         self.label = redact(name)
@@ -202,8 +203,7 @@ class Remote:
 
     def _is_private(self) -> bool:
         """A bundle or a working clone, unless that is what this one syncs with."""
-        path = remotes.address(self._repo, self.name).removeprefix("file://")
-        is_clone = path.endswith("/.git") or os.path.exists(f"{path}/.git")
+        is_clone = remotes.is_working_clone(self._repo, self.name)
         return (self.is_bundle or is_clone) and self.name != remotes.default_name(self._context)
 
     @property

@@ -7,7 +7,9 @@ from contextlib import suppress
 
 from gitbeads.engine import keys, remotes
 from gitbeads.engine.context import Context
+from gitbeads.engine.remote import Remote
 from gitbeads.errors import DamagedData, LimitExceeded, OtherProject
+from gitbeads.git import revisions
 from gitbeads.git.objects import Objects
 from gitbeads.model.records import merge, values
 from gitbeads.model.types import Oid
@@ -47,6 +49,20 @@ def refusal(
     )
 
 
+def require_no_other_code(context: Context, remote: Remote) -> None:
+    """A remote that has no issues yet is known by its code. One with no code is nobody else's."""
+    is_chosen = remote.name == remotes.default_name(context)
+    if is_chosen or remote.key in context.joining or remote.seen() or remote.had_data():
+        return
+    theirs = remote.transport.tips("refs/heads/*", "refs/tags/*")
+    if theirs and not _has_our_code(context, remote.name, *theirs):
+        raise OtherProject(
+            f"{remote.label} may be another project's: it has no issues, and none of its branches "
+            "or tags is known to share history with this code",
+            f"Nothing was sent. To send them there, run `git beads sync --join {remote.label}`.",
+        )
+
+
 def other_address(context: Context) -> OtherProject:
     name = remotes.recorded(context)
     return OtherProject(
@@ -76,9 +92,10 @@ def _is_unused(objects: Objects, ours: Oid, theirs: Oid, key: str, tips: Mapping
     return names <= {layout.META, layout.SETTINGS_PATH} and not others
 
 
-def _has_our_code(context: Context, name: str) -> bool:
-    """A clone with no commits yet has no other code either."""
+def _has_our_code(context: Context, name: str, *more: Oid) -> bool:
+    """By its tracking refs and `more` of its commits. A clone with no code has no other."""
     repo = context.repo
     ours = sorted(set(repo.refs("refs/heads/").values()))
     theirs = sorted(set(repo.refs(f"refs/remotes/{name}/").values()))
+    theirs[:0] = revisions.latest(repo, more[:200], 100) if more else []
     return not ours or any(repo.merge_base(tip, *theirs[:200]) for tip in ours[:20] if theirs)

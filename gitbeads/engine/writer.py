@@ -282,9 +282,10 @@ def _renew_leases(transaction: Transaction) -> None:
 
 def _warn_of_credentials(transaction: Transaction) -> None:
     """The door will find them in any case. This tells their author while they can still act."""
+    purged = outgoing.purged_here(transaction.context.repo)
     for path, name, draft in transaction.written:
         said = [(key, draft.get(key)) for key in draft.changed]
-        found = outgoing.in_values(name, said).values()
+        found = outgoing.in_values(name, said, purged).values()
         objects, main = transaction.objects, transaction.tips[MAIN]
         before = trees.read(objects, objects.root(main), path) if found else {}
         if not all(outgoing.is_in_record(secret, before) for secret in found):

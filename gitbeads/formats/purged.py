@@ -35,6 +35,9 @@ def with_stored_keys(wanted: Document, stored: Record) -> Document:
 def _was(held: Value, entry: Value) -> bool:
     if not isinstance(held, dict) or not isinstance(entry, dict):
         return False
-    made = {times.instant(one.get("created_at")) for one in (held, entry)}
-    kept = str(held.get("text")).split(REPLACEMENT)
-    return len(made) == 1 and all(piece in str(entry.get("text")) for piece in kept)
+    one, two = (times.instant(side.get("created_at")) or 0 for side in (held, entry))
+    return abs(one - two) < times.SECOND and all(  # bd keeps whole seconds
+        piece in str(entry.get(part))
+        for part in ("author", "text")
+        for piece in str(held.get(part)).split(REPLACEMENT)
+    )

@@ -14,7 +14,7 @@ from gitbeads.model.types import Value
 
 def without_held(context: Context, old: str, lines: Iterable[str]) -> list[str]:
     """The lines, but with a record as the `old` text has it if it would add a held credential."""
-    before = set(old.split("\n"))
+    before, purged = set(old.split("\n")), outgoing.purged_here(context.repo)
 
     @cache
     def is_holding() -> bool:
@@ -28,7 +28,8 @@ def without_held(context: Context, old: str, lines: Iterable[str]) -> list[str]:
 
     kept = []
     for line in lines:
-        found = {} if line in before else outgoing.in_values("", [("extra/", json.loads(line))])
+        new = [] if line in before else [("extra/", json.loads(line))]
+        found = outgoing.in_values("", new, purged)
         if not (any(secret not in old for secret in found.values()) and is_holding()):
             kept.append(line)
             continue

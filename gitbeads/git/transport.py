@@ -102,10 +102,14 @@ class Transport:
 
     def has(self, *refs: str) -> bool:
         """Whether the remote has any of these refs."""
+        return bool(self.tips(*refs))
+
+    def tips(self, *refs: str) -> list[Oid]:
+        """Where the remote has those of these refs that it has. A `*` stands for any text."""
         done = self._run("ls-remote", "--", self.remote, *refs)
         if done.returncode:
             raise self._unreachable(done.stderr)
-        return bool(done.stdout.strip())
+        return [Oid(line.partition("\t")[0]) for line in done.stdout.splitlines()]
 
     def fetch(self, refspec: str, have: Sequence[Oid] = (), *more: str) -> None:
         """Make the refs on the right of a glob refspec mirror those on its left."""

@@ -86,7 +86,8 @@ class Client:
         request = partial(self._request, method, self._url + path, body, refusals)
         if method == "GET":
             return request().data
-        found = outgoing.in_values(self.subject, (body or {}).items())
+        purged = outgoing.purged_here(self._context.repo)
+        found = outgoing.in_values(self.subject, (body or {}).items(), purged)
         try:
             return door.let_out(self._context, None, lambda _: list(found), request).data
         except CredentialHeld as error:  # it keeps no other issue back

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from gitbeads.engine import at_time, identity
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import InvalidInput, NotARepository
+from gitbeads.errors import InvalidInput, NotARepository, NotFound
 from gitbeads.git.objects import Objects
 from gitbeads.index import database, documents, queries
 from gitbeads.index.database import Database
@@ -52,7 +52,11 @@ def events(
     if since is not None and (tip := space.tips().get(layout.MAIN)):
         with Objects(space.repo) as objects:
             # The tree may be a join that exists only in `objects`, so it is used at once.
-            then = at_time.tree_at(objects, since, tip)
+            try:
+                then = at_time.tree_at(objects, since, tip)
+            except NotFound as error:  # to miss nothing, tell of every issue
+                space.notify(error.message)
+                then = trees.empty(objects)
             layers, missed = space.read(lambda db: _changes(db, objects, then))
     else:
         missed = []

@@ -280,7 +280,7 @@ def checkpoint(
 
     changes |= {key: updated(key) for key in LISTS}
     space.require_writable()
-    if outgoing.in_values("", fields.items()):
+    if outgoing.in_values("", fields.items(), outgoing.purged_here(space.repo)):
         space.notify(outgoing.warning("the checkpoint"))
     mark(space, changes | _steps(space, changes, clear) | {"checkpoint_at": times.now()})
     return heartbeat(space)

@@ -6,13 +6,15 @@ import glob
 import os
 from collections.abc import Callable
 
-from gitbeads.engine import blocks, keys
+from gitbeads.engine import blocks, credentials, keys, outgoing
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.repo import read_text
 from gitbeads.issues import memory
 from gitbeads.model import times
+from gitbeads.model.secrets import out_of
 from gitbeads.model.text import one_line
 from gitbeads.sessions.recap import Listener, prime
+from gitbeads.store import layout
 
 
 def _folder(space: Workspace) -> str:
@@ -35,15 +37,32 @@ def write_files(space: Workspace) -> None:
     """Refresh our part of each file in the folder that `memory.path` names. The rest stays."""
     if not (folder := _folder(space)):
         return
-    # The file may be committed, so nothing that was recorded goes into it.
-    recap = prime(space, listener=Listener(private=False), mark_read=False)
-    state = f"# Session state\n\n{recap.text}"
-    blocks.put(os.path.join(folder, "session-state.md"), state)
+
+    def put(name: str, text: str) -> None:
+        shown = credentials.redact(out_of(outgoing.purged_here(space.repo), text))
+        blocks.put(os.path.join(folder, name), shown)
+
+    # The files may be committed, so nothing goes into them that is to stay in this clone.
+    recap = prime(_without_ephemeral(space), listener=Listener(private=False), mark_read=False)
+    put("session-state.md", f"# Session state\n\n{recap.text}")
     days: dict[str, list[str]] = {}
     for note in space.read(lambda db: memory.notes(db, since=memory.start_of_day(1))):
         day, clock = times.format_local(times.instant(note["created_at"]) or 0).split()
         days.setdefault(day, []).append(one_line(f"- {clock} {note['author']}: {note['text']}"))
     for day, lines in days.items():
-        blocks.put(
-            os.path.join(folder, f"{day}.md"), "\n".join([f"# Notes of {day}", "", *lines, ""])
-        )
+        put(f"{day}.md", "\n".join([f"# Notes of {day}", "", *lines, ""]))
+
+
+def _without_ephemeral(space: Workspace) -> Workspace:
+    if layout.EPHEMERAL not in space.tips():
+        return space
+    public = Workspace(
+        space.repo,
+        space.triggers,
+        actor=space.named_actor,
+        session=space.named_session,
+        branch=space.named_branch,
+        read_only=True,
+    )
+    public.is_public = True
+    return public

@@ -1,4 +1,4 @@
-"""What we do when git runs one of our hooks. Only `refusal` may fail git's command."""
+"""What we do when git runs one of our hooks. Only the refusal of a push fails git's command."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitbeads.engine import door, hook_marks, keys, leases, processes
-from gitbeads.engine.background import start, start_sync
+from gitbeads.engine import door, hook_marks, keys, leases, processes, remotes
+from gitbeads.engine.background import start_in_clone, start_sync, wait_for_fetch
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy, CredentialHeld
 from gitbeads.git import messages
@@ -21,6 +21,7 @@ from gitbeads.index.queries import Selection
 from gitbeads.model import hook_calls, times
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import one_line
+from gitbeads.model.types import Oid
 from gitbeads.setup.user_push import UserPush
 from gitbeads.store import layout
 
@@ -45,7 +46,7 @@ def handle(space: Workspace, name: str, arguments: Sequence[str], stdin: str = "
 
         git_hooks.follow_into_worktree(space)
     if name == _POST_PUSH:
-        _after_push(space, " ".join(arguments))
+        _after_push(space, *arguments)
     elif _is_busy(space):
         return ""
     elif name == "commit-msg":
@@ -105,11 +106,19 @@ def refusal(space: Workspace, push: UserPush) -> str:
 
 
 def _before_push(space: Workspace, push: UserPush) -> str:
+    if ref := push.puts_code_over_issues():
+        return (
+            f"this push would put code in place of the issues, as git takes that name for {ref}. "
+            f"Push to refs/heads/{ref.removeprefix('refs/')}"
+        )
     if push.carries_issues() or push.carries_ephemeral_issues():
         return refusal(space, push)
     # A sync now would move the refs that git is about to, and so make its push fail.
     if push.changes_our_refs() or push.is_dry_run or push.was_seen:
         return ""
+    if not remotes.recorded(space) and (offered := remotes.default_name(space)):
+        # Issues that were begun with no remote may be private.
+        space.notify(f"the issues go to no remote; `git beads sync` sends them to {offered}")
     if not push.is_to_chosen() and not push.has_lost_chosen():  # for which the sync says what to do
         return ""
     said = start_sync(space, "--push", wait=_PUSH_PATIENCE_SECONDS)
@@ -121,16 +130,27 @@ def _before_push(space: Workspace, push: UserPush) -> str:
             space.notify(text.strip().replace("\nhint: ", ". "))
     default = hook_marks.default_branch(space.repo)
     if push.process and (is_landing or push.may_close_work_on(default)):
-        start(space, ["hooks", "run", _POST_PUSH, "--", push.process])
+        untracked = push.untracked_tip(default)
+        start_in_clone(space, ["hooks", "run", _POST_PUSH, "--", push.process, untracked])
     return ""
 
 
-def _after_push(space: Workspace, process: str) -> None:
+def _after_push(space: Workspace, process: str = "", untracked: str = "", *_: str) -> None:
     """Work closes, and gates open, only once the code has arrived. Send that too."""
     if processes.wait_for_end(process, _LONGEST_PUSH_SECONDS):
         time.sleep(_PULL_SECONDS)
+        wait_for_fetch(space)
+        if untracked:
+            _track(space, Oid(untracked))
         space.catch_up()
         start_sync(space, "--push")
+
+
+def _track(space: Workspace, tip: Oid) -> None:
+    """After a push to an address, note what git would have noted for the remote's name."""
+    remote, branch = door.recorded(space), hook_marks.default_branch(space.repo)
+    if remote and remote.is_named and tip in remote.transport.tips(f"refs/heads/{branch}"):
+        space.repo.try_set_ref(f"refs/remotes/{remote.name}/{branch}", tip)
 
 
 def _add_trailers(space: Workspace, path: str) -> None:

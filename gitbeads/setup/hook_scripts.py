@@ -65,7 +65,7 @@ beads_has_news() {{
   case " $beads_refs" in
     *[[:space:]]{layout.SHARED}* | *[[:space:]]{layout.LOCAL}*) return 0 ;;
   esac
-  beads_remote=$(git config {keys.REMOTE}) || return 1
+  beads_remote=$(git config {keys.REMOTE}) || true
   case $beads_remote in
     /* | *:*) beads_remote='url-*' ;;
     *[/%]*) beads_remote=$(printf '%s\\n' "$beads_remote" | sed 's,%,%25,g; s,/,%2F,g') ;;

@@ -9,6 +9,7 @@ from functools import partial
 
 from gitbeads import files
 from gitbeads.engine import fetched, session_store
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import DamagedData, InvalidInput, NewerFormat
 from gitbeads.git import clones, state
@@ -20,7 +21,7 @@ from gitbeads.model.secrets import SHORTEST, Secret
 from gitbeads.sessions import markdown, purging, queue, recordings
 from gitbeads.sessions.snapshots import purging as snapshots
 from gitbeads.store import known_secrets, layout
-from gitbeads.store.layout import MAIN
+from gitbeads.store.layout import MAIN, SESSIONS_REF
 from gitbeads.sync import epochs, projects
 from gitbeads.sync.epochs import PurgeReport
 
@@ -37,12 +38,18 @@ def purge(space: Workspace, text: str, *, dry_run: bool) -> PurgeReport:
     found = Secret.with_lines(text)
     queue.wait(space.repo)
     recorded = purging.holding(space.repo, found)
-    report = epochs.start_anew(space, found, dry_run=dry_run)
+    in_snapshots = partial(
+        snapshots.rewrite, space.repo, partial(secrets.out_of_file, found), dry_run=True
+    )
+    # One that is found nowhere may be misspelt, which must not cost the history.
+    report = epochs.start_anew(space, found, dry_run=dry_run, only_if_found=not recorded)
+    if not (dry_run or recorded or report.records or report.in_history):
+        if in_snapshots():
+            report = epochs.start_anew(space, found)  # by which other clones hear of it
+        else:
+            epochs.watch_for(space, found)
     report.records += [f"the recording of {name}" for name in recorded]
-    if dry_run:
-        changed = snapshots.rewrite(space.repo, partial(secrets.out_of_file, found), dry_run=True)
-    else:
-        changed = clean_up(space)
+    changed = in_snapshots() if dry_run else clean_up(space)
     report.records += [f"the snapshot {name}" for name in changed]
     return report
 
@@ -88,11 +95,24 @@ def _drop_old_history(space: Workspace) -> None:
                     objects.repo.delete_refs(
                         list(objects.repo.refs(layout.tracking_folder(remote)))
                     )
+    _drop_copies_as_branches(space)
     data = space.repo.data
     data.delete_refs(list(data.refs(layout.PREVIEW)))
     clones.forget_moves(data, list(data.refs(layout.SHARED, layout.TRACKING, layout.LOCAL)))
     if space.repo.is_stealthy:  # the user's own `git gc` does not reach it
         clones.prune(data)
+
+
+def _drop_copies_as_branches(space: Workspace) -> None:
+    """Where a remote keeps our refs as branches, git has tracking refs and reflogs of its own."""
+    repo = space.repo
+    for name in repo.remotes():
+        if (folder := Remote(space, name).folder).startswith("refs/heads/"):
+            place = f"refs/remotes/{name}/{folder.removeprefix('refs/heads/')}"
+            ours = {ref: layout.SHARED + ref.removeprefix(place) for ref in repo.refs(place)}
+            repo.delete_refs(
+                [r for r, own in ours.items() if layout.is_history(own) or own == SESSIONS_REF]
+            )
 
 
 def _treat(path: str, treatment: str, found: Sequence[Secret]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 
-from gitbeads.engine import fetched, remotes, session_store
+from gitbeads.engine import fetched, keys, remotes, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import WouldLoseData
 from gitbeads.git import log, state
@@ -32,7 +32,7 @@ def _check(space: Workspace, *, data: bool) -> None:
     space.prepare()
     if data and _has_unpushed_changes(space):
         raise WouldLoseData(
-            "this clone has changes that no remote has",
+            "this clone has changes that no remote is known to have",
             "Run `git beads sync` first, or add --force.",
         )
     if data and layout.EPHEMERAL in space.tips():
@@ -57,11 +57,15 @@ def uninstall(space: Workspace, *, data: bool, force: bool, snapshots: bool) -> 
         repo.delete_refs(
             refs if data else [r for r in refs if layout.split_tracking(r) and r not in unjoined],
         )
+        chosen = remotes.recorded(space)
         remotes.forget_all(space)
         readable.remove(repo)
         for key in list(repo.config):
             if key.startswith("beads.") or key.endswith(".beadsrefs"):
                 repo.remove_config(key)
+        # The issues may be private, and would otherwise go to the remote of the code.
+        if not data and chosen not in ("", remotes.default_name(space)):
+            repo.configure(keys.REMOTE, chosen)
         goes = {state.DELETE: True, state.WITH_ISSUES: data, state.WITH_SNAPSHOTS: snapshots}
         for entry in state.TABLE:
             if goes[entry.uninstall]:

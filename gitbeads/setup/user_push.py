@@ -9,9 +9,11 @@ from fnmatch import fnmatchcase
 from gitbeads.engine import processes, remotes
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import locations, push_command, revisions
+from gitbeads.git.objects import Objects
 from gitbeads.git.push_command import PushCommand
 from gitbeads.model.hook_calls import PUSH_SEEN
-from gitbeads.store import layout
+from gitbeads.model.types import Oid
+from gitbeads.store import layout, trees
 
 _DELETION = "(delete)"
 _CLOSING = ("--regexp-ignore-case", "--grep=^ *closes *:")
@@ -83,6 +85,23 @@ class UserPush:
     def changes_our_refs(self) -> bool:
         """Whether it moves or deletes one of our refs on the remote."""
         return any(target.startswith(layout.SHARED) for _, target in self._updates)
+
+    def puts_code_over_issues(self) -> str:
+        """The ref of ours that a branch such as `beads/main` would replace; or ""."""
+        if self._space.repo.is_stealthy or not self.changes_our_refs():
+            return ""
+        with Objects(self._space.repo) as objects:
+            for source, ref in self._updates:
+                if layout.is_history(ref) and source != _DELETION:
+                    root = objects.root(Oid(self._spans[ref][0]))
+                    if not trees.find(objects, root, layout.META):
+                        return ref
+        return ""
+
+    def untracked_tip(self, branch: str) -> str:
+        """What a branch gets, if the push is not by the name that its tracking ref has; or ""."""
+        is_by_name = self._remote == remotes.recorded(self._space)
+        return "" if is_by_name else self._spans.get(f"refs/heads/{branch}", [""])[0]
 
     def may_move(self, branch: str) -> bool:
         targets = [target for _, target in self._updates]

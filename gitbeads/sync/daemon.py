@@ -19,7 +19,7 @@ from dataclasses import dataclass
 
 from gitbeads import files
 from gitbeads.engine import door
-from gitbeads.engine.background import detach
+from gitbeads.engine.background import detach, is_fetching
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy, InvalidInput, NoRemote
 from gitbeads.git import state
@@ -203,7 +203,7 @@ class _Loop:
             if unsent - seen:
                 self._pace.wrote(time.monotonic())
             seen = unsent
-            if time.monotonic() >= self._pace.due:
+            if time.monotonic() >= self._pace.due and not is_fetching(self._space):
                 self._pace.synced(ok=self._try_to_sync(), now=time.monotonic())
                 self._publish()
             time.sleep(_POLL_SECONDS)

@@ -12,11 +12,21 @@ from gitbeads.git import log
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.model import ids, times
-from gitbeads.model.records import Draft, merge, next_time, value_of
-from gitbeads.model.secrets import Secret
+from gitbeads.model.records import Draft, merge, next_time, same, value_of
+from gitbeads.model.secrets import Secret, out_of
 from gitbeads.model.types import Oid
-from gitbeads.store import known_secrets, layout, lineage, meta, places, purges, scrubbing, trees
-from gitbeads.store.contests import name_of
+from gitbeads.store import (
+    history,
+    known_secrets,
+    layout,
+    lineage,
+    meta,
+    places,
+    purges,
+    scrubbing,
+    trees,
+)
+from gitbeads.store.contests import BOOKKEEPING, name_of
 from gitbeads.store.known_secrets import Known
 from gitbeads.store.layout import MAIN
 
@@ -31,7 +41,7 @@ class PurgeReport:
     #: How many histories came before the new one.
     epoch: int = 0
     dry_run: bool = False
-    #: Whether any version of any record had it.
+    #: Whether any version of any record, or a commit message, had it.
     in_history: bool = False
 
 
@@ -42,7 +52,11 @@ def meta_of(objects: Objects, commit: Oid) -> meta.Meta:
 
 
 def start_anew(
-    space: Workspace, secrets: Sequence[Secret], *, dry_run: bool = False
+    space: Workspace,
+    secrets: Sequence[Secret],
+    *,
+    dry_run: bool = False,
+    only_if_found: bool = False,
 ) -> PurgeReport:
     """Overwrite the secrets in every ref of ours, and drop its history."""
     with write_lock(space.repo), Objects(space.repo) as objects:
@@ -59,7 +73,7 @@ def start_anew(
         known.secrets, known.is_own = list(secrets), True
         known.replaced = known.searched = purges.all_tips(objects)
         where = places.of(objects, secrets, known.searched)
-        report.in_history = bool(where)
+        report.in_history = bool(where) or _is_in_a_message(objects, secrets, known.searched)
         main = objects.root(tips[MAIN])
         roots = {ref: _scrubbed(objects, tip, secrets, report, main) for ref, tip in tips.items()}
         for session in session_store.everything(space, objects).values():
@@ -67,16 +81,24 @@ def start_anew(
                 report.records.append(f"the session {value_of(session, 'session')}")
         if dry_run:
             return report
+        if only_if_found and not (report.in_history or report.records):
+            return PurgeReport([], epoch - 1)
         main = purges.with_purge(objects, roots[MAIN], known.uid, where, times.now())
         shared = [tip for ref, tip in tips.items() if layout.is_history(ref)]
         roots[MAIN] = lineage.replacing(objects, main, shared)
         known_secrets.save(space.repo, known)
         fetched.note_purge(space)
         for ref in sorted(tips, key=lambda ref: ref != MAIN):
-            _restart(space, objects, ref, tips[ref], roots[ref], epoch)
+            tree = _on_new_main(objects, roots[ref], tips[MAIN], secrets)
+            tips[ref] = _restart(space, objects, ref, tips[ref], tree, epoch)
         session_store.scrub(space, objects, secrets)
         refresh.discard_indexes(space)
     return report
+
+
+def _is_in_a_message(objects: Objects, secrets: Sequence[Secret], tips: list[str]) -> bool:
+    said = [f"{commit.author} {commit.message}" for commit in log.commits(objects.repo, *tips)]
+    return bool(out_of(secrets, said) != said)
 
 
 def _scrubbed(
@@ -97,11 +119,28 @@ def _scrubbed(
     return scrubbing.applied(objects, tree, files)
 
 
-def _restart(space: Workspace, objects: Objects, ref: str, old: Oid, tree: Oid, epoch: int) -> Oid:
+def _on_new_main(objects: Objects, tree: Oid, main: Oid, secrets: Sequence[Secret]) -> Oid:
+    """An overlay that names no old commit, with whose id a guess at its content could be tested.
+
+    The new main stands in for the one that it began on, if they agree in all that it changed.
+    """
     state = trees.read(objects, tree, layout.BRANCH_STATE)
-    if start := state.get("start"):  # with an old commit's id, a guess at its content can be tested
-        state["start"] = (start[0] + 1, start[1], None)
-        tree = scrubbing.applied(objects, tree, {layout.BRANCH_STATE: state})
+    if not (start := state.get("start")):
+        return tree
+    under = history.underlay(objects, tree)
+
+    def agrees(path: str) -> bool:
+        then = scrubbing.scrubbed(trees.read(objects, under, path), secrets)
+        now = trees.read(objects, objects.root(main), path)
+        changed = (k for k in trees.read(objects, tree, path) if not k.startswith(BOOKKEEPING))
+        return all(same(value_of(then, key), value_of(now, key)) for key in changed)
+
+    fits = under and all(agrees(change.path) for change in trees.diff(objects, None, tree))
+    state["start"] = (start[0] + 1, start[1], main if fits else None)
+    return scrubbing.applied(objects, tree, {layout.BRANCH_STATE: state})
+
+
+def _restart(space: Workspace, objects: Objects, ref: str, old: Oid, tree: Oid, epoch: int) -> Oid:
     commit = purges.new_history(objects, tree, epoch, space.actor)
     if not objects.publish(ref, commit, old):
         raise LostRace(f"{ref} moved during the purge", "Run it again.")
@@ -118,7 +157,15 @@ def restart_old_overlays(space: Workspace, objects: Objects, tips: dict[str, Oid
         if meta_of(objects, tips[ref]).epoch < epoch:
             secrets = purges.secrets(objects, purges.records(objects, main))
             tree = scrubbing.without(objects, objects.root(tips[ref]), secrets, main)
+            tree = _on_new_main(objects, tree, tips[MAIN], secrets)
             tips[ref] = _restart(space, objects, ref, tips[ref], tree, epoch)
+
+
+def watch_for(space: Workspace, secrets: Sequence[Secret]) -> None:
+    """Have `watch_own` purge secrets that are not here, should they come."""
+    known = Known(ids.random_uid())
+    known.secrets, known.is_own = list(secrets), True
+    known_secrets.save(space.repo, known)
 
 
 def watch_own(space: Workspace, objects: Objects, key: str) -> bool:

@@ -50,6 +50,8 @@ class Rehearsal:
         ]
         if refusals and refusals[0] and all(refusals):
             raise refusals[0]
+        if not tips and not remote.is_bundle:
+            strangers.require_no_other_code(space, remote)
         self._stack.enter_context(door.told(space, join=[remote.key]))
         self._tips[remote] = tips
         self._sessions[remote] = self._sessions_in(sessions)

@@ -34,10 +34,12 @@ def purge(app: App, file: str | None, dry_run: bool, yes: bool) -> Result:
 
     def text(style: Style) -> Iterator[str]:
         where = ", ".join(report.records) or "the history alone"
-        if report.records or report.in_history:
-            yield style(f"{'It is in' if dry_run else 'Purged it from'} {where}.")
-        else:
-            yield "It was found nowhere in this clone. Check how it is spelled."
+        if not (report.records or report.in_history):
+            yield "It was found nowhere in this clone, so the history stays. Check its spelling."
+            if not dry_run:
+                yield "If a sync brings it, it will be purged then."
+            return
+        yield style(f"{'It is in' if dry_run else 'Purged it from'} {where}.")
         if not dry_run and app.tracker.default_remote():
             yield "A new history has begun. Run `git beads sync`, then `git gc --prune=now` here,"
             yield "on the remote, and in each other clone once that has synced."

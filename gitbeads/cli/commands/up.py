@@ -39,6 +39,8 @@ def up(app: App, budget: int | None, resume: str | None) -> Result:
         counts = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
         sent = pushed(report.pushed, report.others_pushed)
         link = f"synced with {report.remote}, {sent}" if report.remote else "no remote"
+        if report.remote and any(finding.check == "credential" for finding in report.findings):
+            link = f"received from {report.remote}, but nothing was sent"
         if report.offline or report.case in ("read-only", "busy"):
             link = "not synced, but your work is safe here"
         yield style(f"gitbeads: {report.case}; {counts}; {link}", "bold")
