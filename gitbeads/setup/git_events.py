@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitbeads.engine import door, hook_marks, keys, leases, processes, remotes
+from gitbeads.engine import hook_marks, keys, leases, processes, remotes
 from gitbeads.engine.background import start_in_clone, start_sync, wait_for_fetch
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy, CredentialHeld
@@ -97,6 +97,8 @@ def _refresh_files(space: Workspace) -> None:
 
 def refusal(space: Workspace, push: UserPush) -> str:
     """Why a push of the user's own may not carry our refs; "" if it may."""
+    from gitbeads.engine import door  # slow to import, and most pushes do not need it
+
     local = space.repo.lookup(layout.EPHEMERAL) if push.carries_ephemeral_issues() else {}
     try:
         door.require_no_credential(space, door.held(space, *local.values()))
@@ -148,6 +150,8 @@ def _after_push(space: Workspace, process: str = "", untracked: str = "", *_: st
 
 def _track(space: Workspace, tip: Oid) -> None:
     """After a push to an address, note what git would have noted for the remote's name."""
+    from gitbeads.engine import door
+
     remote, branch = door.recorded(space), hook_marks.default_branch(space.repo)
     if remote and remote.is_named and tip in remote.transport.tips(f"refs/heads/{branch}"):
         space.repo.try_set_ref(f"refs/remotes/{remote.name}/{branch}", tip)

@@ -9,11 +9,10 @@ from fnmatch import fnmatchcase
 from gitbeads.engine import processes, remotes
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import locations, push_command, revisions
-from gitbeads.git.objects import Objects
 from gitbeads.git.push_command import PushCommand
 from gitbeads.model.hook_calls import PUSH_SEEN
 from gitbeads.model.types import Oid
-from gitbeads.store import layout, trees
+from gitbeads.store import layout
 
 _DELETION = "(delete)"
 _CLOSING = ("--regexp-ignore-case", "--grep=^ *closes *:")
@@ -90,6 +89,9 @@ class UserPush:
         """The ref of ours that a branch such as `beads/main` would replace; or ""."""
         if self._space.repo.is_stealthy or not self.changes_our_refs():
             return ""
+        from gitbeads.git.objects import Objects
+        from gitbeads.store import trees
+
         with Objects(self._space.repo) as objects:
             for source, ref in self._updates:
                 if layout.is_history(ref) and source != _DELETION:
