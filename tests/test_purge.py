@@ -8,8 +8,10 @@ import pytest
 from agent_support import Host, all_bytes
 from support import MAIN, Clone, record, sync
 
+from gitbeads.git.objects import Objects
 from gitbeads.model import ids, view
 from gitbeads.model.secrets import Secret
+from gitbeads.store import places
 
 #: Not shaped like a credential, so that nothing holds it back or redacts it.
 SECRET = "giraffe-walks-by-moonlight"
@@ -244,6 +246,19 @@ def test_what_is_written_after_a_purge_is_held_and_drops_no_history(pair):
     b.api.sync(allow="x-1")
     a.api.sync()
     assert a.read_blob("meta")["epoch"] == 1
+
+
+def test_the_mark_of_a_purge_is_never_taken_for_a_secret(repo):
+    repo.add("x-1", description=f"Use {SECRET} now")
+    with Objects(repo.api._space.repo) as objects:
+        [place] = places.of(objects, [Secret.of(SECRET)], [repo.tip])
+    repo.api.purge(SECRET)
+    path, time = repo.path_of("x-1"), place.time
+    repo.write_blobs({path: repo.read_blob(path) | {"description": [time, "", "Use [purged] now"]}})
+    with Objects(repo.api._space.repo) as objects:
+        clean = objects.root(repo.git("rev-parse", f"{MAIN}^"))
+        assert places.read(objects, [place], [repo.tip], clean, []) == set()
+    assert "leaves [purged]" in repo.error("purge", "--yes", stdin="[purged]", code=None)["message"]
 
 
 def test_a_misspelt_secret_costs_no_history(pair):

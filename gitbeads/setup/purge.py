@@ -17,7 +17,7 @@ from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.git.repo import read_text
 from gitbeads.model import quickjson, secrets
-from gitbeads.model.secrets import SHORTEST, Secret
+from gitbeads.model.secrets import REPLACEMENT, SHORTEST, Secret
 from gitbeads.sessions import markdown, purging, queue, recordings
 from gitbeads.sessions.snapshots import purging as snapshots
 from gitbeads.store import known_secrets, layout
@@ -34,6 +34,8 @@ def purge(space: Workspace, text: str, *, dry_run: bool) -> PurgeReport:
         raise InvalidInput(
             f"a secret of under {SHORTEST} characters would match too much", "Give all of it."
         )
+    if text in REPLACEMENT:
+        raise InvalidInput(f"a purge leaves {REPLACEMENT} behind", "Give the secret itself.")
     space.prepare()
     found = Secret.with_lines(text)
     queue.wait(space.repo)

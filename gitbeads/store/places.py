@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitbeads.git import revisions
 from gitbeads.git.objects import Objects
 from gitbeads.model import ids
-from gitbeads.model.secrets import SHORTEST, Secret, any_in
+from gitbeads.model.secrets import REPLACEMENT, SHORTEST, Secret, any_in
 from gitbeads.model.types import Oid, Record, Register, Value
 from gitbeads.store import layout, scrubbing, trees
 
@@ -141,4 +141,5 @@ def _between(text: str, place: Place) -> str:
     secret = text[place.kept[0] : place.kept[0] + length]
     pieces = text.split(secret)
     is_right = tuple(map(len, pieces)) == place.kept and _check(pieces) == place.check
-    return secret if is_right else ""
+    # This clone may have purged that text itself.
+    return secret if is_right and secret != REPLACEMENT else ""
