@@ -185,3 +185,19 @@ def test_a_later_edit_on_main_does_not_erase_an_isolated_branchs(pair, purged):
     assert a.api.get("x-1").description == "Main.\n\nTwo.\n\nBranch."
     assert a.api.conflicts() == []
     assert [branch.changes for branch in a.api.branches()] == [0]
+
+
+def test_two_merges_of_one_text_are_both_kept_when_they_lose(world, pair, remote):
+    a, b = pair
+    a.api.update("x-1", description=TEXT)
+    sync(a, b)
+    c = world.clone(remote, "c")
+    for clone, word in ((b, "One"), (c, "Two"), (a, "Three")):
+        clone.api.update("x-1", description=TEXT.replace(word, f"By {clone.actor}"))
+    a.api.sync()
+    for clone in (b, c):
+        clone.api.sync(push=False)
+    a.api.update("x-1", description="All anew")
+    sync(a, b, c, a)
+    lost = " ".join(one["displaced"] for one in a.api.get("x-1").data["displaced"])
+    assert ("By b" in lost, "By c" in lost) == (True, True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitbeads.model import displaced, limits
+from gitbeads.model import displaced, ids, limits
 from gitbeads.model.claims import holder, is_held
 from gitbeads.model.records import merge, same, value_of, values
 from gitbeads.model.schema import LONG_TEXTS, REQUEST_TYPES
@@ -101,7 +101,7 @@ class Versions(NamedTuple):
         conflicts = []
         for key, won, lost in self.contests():
             base = joined_notes(self.before) if key == "notes" else value_of(self.before, key)
-            after = min(won[0] + 1, limits.MAX_TIME)
+            after = _just_after(won, lost)
             # A purge gives new stamps to values that nobody changed.
             if across_purge and key in self.before and same(lost[2], value_of(self.before, key)):
                 continue
@@ -141,6 +141,12 @@ class Versions(NamedTuple):
             yield (
                 f"{name} got a new parent on each side; choose one with `git beads update --parent`"
             )
+
+
+def _just_after(won: Register, lost: Register) -> int:
+    """Merges of one winner with two losers get two times, or they would share a displaced key."""
+    spread = int(ids.derive_uid("merged", str(lost[0]), lost[1])[:4], 16)
+    return min(won[0] + 1 + spread, limits.MAX_TIME)
 
 
 def _merged(base: Value, won: Register, lost: Register) -> str | None:
