@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import TypeVar
 
 from gitbeads.engine import outgoing, remotes, session_store, strangers
@@ -51,20 +52,24 @@ def in_refs(
 
     What a bundle or another working clone has may still be held there, so that does not count.
     """
+    repo, chosen = context.repo, remotes.default_name(context)
 
+    @cache
     def counts(key: str) -> bool:
-        if to is None:
-            return remotes.had_data(context.repo, key)
-        return key == to.key or (remotes.had_data(context.repo, key) and key != source)
+        if to and key == to.key:
+            return True
+        # Of working clones, only the one that this clone syncs with is noted as having our refs.
+        is_chosen = to and chosen and key == remotes.key_of(repo, chosen)
+        is_private = is_chosen and remotes.is_working_clone(repo, chosen)
+        return remotes.had_data(repo, key) and not is_private
 
-    source = remotes.key_of_working_clone(context)
     known = {
         tip
         for ref, tip in (context.tips() | session_store.session_refs(context)).items()
         if (place := layout.split_tracking(ref)) and counts(place[0])
     }
     if to and to.seen() is None:
-        known.update(remotes.last_seen(context.repo, to.key))
+        known.update(remotes.last_seen(repo, to.key))
     return lambda objects: outgoing.in_commits(objects, tips, sorted(known))
 
 

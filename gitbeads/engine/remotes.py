@@ -90,12 +90,6 @@ def is_working_clone(repo: Repo, remote: str) -> bool:
     return path.endswith("/.git") or os.path.exists(f"{path}/.git")
 
 
-def key_of_working_clone(context: Context) -> str:
-    """That of the remote that this clone syncs with, if it is somebody's working clone; or ""."""
-    name = default_name(context)
-    return key_of(context.repo, name) if name and is_working_clone(context.repo, name) else ""
-
-
 def overwriting(repo: Repo) -> list[tuple[str, str]]:
     """(config key, refspec) of each refspec with which a fetch writes over our own refs."""
     return [

@@ -37,10 +37,10 @@ def write_files(space: Workspace) -> None:
     """Refresh our part of each file in the folder that `memory.path` names. The rest stays."""
     if not (folder := _folder(space)):
         return
+    purged = outgoing.purged_here(space.repo)
 
     def put(name: str, text: str) -> None:
-        shown = credentials.redact(out_of(outgoing.purged_here(space.repo), text))
-        blocks.put(os.path.join(folder, name), shown)
+        blocks.put(os.path.join(folder, name), credentials.redact(out_of(purged, text)))
 
     # The files may be committed, so nothing goes into them that is to stay in this clone.
     recap = prime(_without_ephemeral(space), listener=Listener(private=False), mark_read=False)

@@ -93,7 +93,7 @@ def restore(space: Workspace, snapshot: Stored) -> RestoreReport:
                 "Check its permissions and the disk's free space, and restore again.",
             ) from None
         staging.replace(repo, plan.index)
-        if today.index.files.keys() & saved.facts.written.keys() - saved.disk.keys():
+        if today.index.files.keys() & (saved.facts.written.keys() - saved.disk.keys()):
             staging.reapply_sparse_checkout(repo)  # or a file that went again counts as deleted
         taking_back.finish(repo)
     if (theirs := snapshot.facts.branch) != branch:

@@ -75,10 +75,12 @@ def push(space: Workspace) -> Sent:
 
 def _still_ours(space: Workspace, way: Transit, pushed: dict[str, Pushed]) -> list[str]:
     """Those of the refs that no other clone has taken over. A purge may have rewritten one."""
+    if not pushed:
+        return []
     places = {one.facts.place for one in store.listed(space.repo) if not one.is_fetched}
     return [
         ref
-        for one in (way.fetch(transit.own_folder(space)) if pushed else ())
+        for one in way.fetch(transit.own_folder(space))
         if (ref := one.tip.ref) in pushed
         and (one.tip.commit == pushed[ref].commit or one.facts.place in places)
     ]

@@ -76,10 +76,10 @@ class LaterCommits:
         for edit in self._edits[path]:
             before, after = self._lines(path, edit.old), self._lines(path, edit.new)
             added |= self._lacked(new, before) - self._lacked(new, after)
-            gone = self._lacked(old, after) - self._lacked(old, before)
+            changes = self._compare(old, after)
+            gone = {n for hunk in changes for n in hunk.old} - self._lacked(old, before)
             deleted |= gone
-            changes = (hunk for hunk in self._compare(old, after) if len(hunk.new) >= len(hunk.old))
-            rewritten |= gone & {number for hunk in changes for number in hunk.old}
+            rewritten |= gone & {n for h in changes if len(h.new) >= len(h.old) for n in h.old}
         added &= {number for hunk in hunks for number in hunk.new}
         deleted &= {n for hunk in hunks for n in hunk.old if hunk.new or n not in rewritten}
         today = self._lines(path, now)

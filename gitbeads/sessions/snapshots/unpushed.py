@@ -36,9 +36,9 @@ def in_doubt(today: Today, saved: Contents) -> list[str]:
     if not is_known(today, saved.facts.base):
         return paths
     later = file_trees.versions_since(today.repo, saved.facts.base, today.head, paths)
-    if later is not None and _were_rewritten(today, saved):
+    if later is None or _were_rewritten(today, saved):
         return paths
-    if later is None or any(_shares_change(today, saved, path, later[path]) for path in paths):
+    if any(_shares_change(today, saved, path, later[path]) for path in paths):
         return paths
     return [path for path in paths if len(later[path]) > 1 or None in later[path]]
 
