@@ -201,3 +201,23 @@ def test_two_merges_of_one_text_are_both_kept_when_they_lose(world, pair, remote
     sync(a, b, c, a)
     lost = " ".join(one["displaced"] for one in a.api.get("x-1").data["displaced"])
     assert ("By b" in lost, "By c" in lost) == (True, True)
+
+
+@pytest.mark.parametrize("merged_before", [False, True])
+def test_a_purge_hides_no_branch_edit_that_main_had_beaten(pair, merged_before):
+    a, _ = pair
+    a.api.update("x-1", description=TEXT)
+    a.api.create(SECRET)
+    a.git("checkout", "-qb", "topic")
+    a.api.isolate()
+    a.api.update("x-1", description=(edited := TEXT.replace("Three", "Branch")))
+    a.commit(work="text")
+    a.git("checkout", "-q", "main")
+    if merged_before:
+        a.git("merge", "-q", "topic")
+    a.api.update("x-1", description=TEXT.replace("One", "Main"))
+    a.api.purge(SECRET)
+    a.git("merge", "-q", "topic")
+    lost = [one["displaced"] for one in a.api.get("x-1").data.get("displaced", ())]
+    assert lost == ([] if merged_before else [edited])
+    assert [branch.changes for branch in a.api.branches()] == [0]

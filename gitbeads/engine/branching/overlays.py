@@ -89,7 +89,7 @@ class Overlay:
         state = dict.fromkeys(self.state) | {"drops": drops + 1 if type(drops) is int else 1}
         self.change(f"Drop the changes of {self.branch}", state, emptied=True)
 
-    def pending(self, target: str = MAIN) -> list[str]:
+    def pending(self, target: str = MAIN, *, is_landing: bool = False) -> list[str]:
         """The paths of the records in which it has something that another ref lacks."""
         objects, theirs = self.objects, self.objects.root(self.tips[target])
         found, beaten = [], []
@@ -101,20 +101,25 @@ class Overlay:
                     found.append(change.path)
                 elif any(own[key] != held[key] for key in own if not key.startswith(BOOKKEEPING)):
                     beaten.append(change.path)
-        return found + self._contested(target, beaten)
+        return found + self._contested(target, beaten, is_landing)
 
-    def _contested(self, target: str, paths: list[str]) -> list[str]:
+    def _contested(self, target: str, paths: list[str], is_landing: bool) -> list[str]:
         """Those in which a change of its own loses to one that had not seen it."""
-        if not (paths and history.underlay(self.objects, self.tree)):
+        if not paths or not (is_landing or self._may_be_unmerged()):
             return []
         theirs, own = self.tips[target], self.tips[self.ref]
         bases = self.objects.repo.merge_bases(theirs, own)
         lost = history.conflicts(self.objects, bases, theirs, own, paths)
         return sorted({layout.record_path(one.kind, Uid(one.uid)) for one in lost})
 
+    def _may_be_unmerged(self) -> bool:
+        """After a purge, only its state may be left to show that its changes have reached main."""
+        has_landed = any(key.startswith("landed/") for key in self.state)
+        return not has_landed or history.underlay(self.objects, self.tree) is not None
+
     def land(self, target: str = MAIN) -> int:
         """Join it into main or another overlay. Returns how many records that changed."""
-        if changed := len(self.pending(target)):
+        if changed := len(self.pending(target, is_landing=True)):
             source = f"branch {self.branch}"
             joined = history.join_commits(
                 self.objects,
