@@ -21,10 +21,21 @@ def project(world, name, *records):
     return remote
 
 
+def one_project(world, *records):
+    """A remote for each record. They share their first commit, or they would be strangers."""
+    first = world.bare("first.git")
+    first.api.init(prefix="x")
+    remotes = [world.bare(f"r{n}.git") for n in range(len(records))]
+    for remote, one in zip(remotes, records, strict=True):
+        remote.git("fetch", "-q", str(first.path), "refs/beads/main:refs/beads/main")
+        remote.load(one)
+    return remotes
+
+
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3)))[::2])
 @pytest.mark.slow
 def test_mirrors_agree_in_any_order_and_one_that_is_down_stops_no_other(world, order):
-    remotes = [project(world, f"r{n}", record(f"x-{n}")) for n in range(3)]
+    remotes = one_project(world, *(record(f"x-{n}") for n in range(3)))
     urls = [str(remotes[n].path) for n in order]
     job = [ROOT / "contrib/server/mirror-job", world.path / "hub.git"]
     assert "/nowhere: failed" in run(world.path, *job, "/nowhere", *urls, code=5).stdout
@@ -34,7 +45,7 @@ def test_mirrors_agree_in_any_order_and_one_that_is_down_stops_no_other(world, o
 
 @pytest.mark.slow
 def test_a_ring_of_mirrors_with_writes_on_all_sides_comes_to_rest(world):
-    remotes = [project(world, f"r{n}", record("x-1")) for n in range(3)]
+    remotes = one_project(world, *(record("x-1") for _ in range(3)))
     hubs = [world.bare(f"hub{n}.git") for n in range(3)]
 
     def go_round():
