@@ -33,8 +33,9 @@ defaultBranch = main
 [maintenance]
 auto = false
 [beads]
-# Pushes that nobody waits for would race with the tests. Those of them turn this on.
+# Pushes and fetches that nobody waits for would race with the tests. Those of them turn these on.
 trailpush = false
+newsinterval = 0
 [protocol "file"]
 allow = always
 """

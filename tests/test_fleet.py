@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 import yaml
+from land_support import hand_in
 from support import MAIN, ROOT, Clone, edge, record, run, sync
 
 
@@ -192,8 +193,27 @@ def test_the_workflow_for_the_default_branch_closes_issues_in_a_depth_one_clone(
     assert b.show("x-1")["status"] == "closed"
 
 
+@pytest.mark.parametrize("forge", ["github", "gitlab"])
+@pytest.mark.slow
+def test_the_landing_jobs_run_in_a_depth_one_clone(world, pair, remote, forge):
+    a, b = pair
+    hand_in(a, "x-2", {"two": "2"})
+    a.commit("Later")
+    a.git("push")
+    a.api.sync()
+    ci = world.clone(remote, "ci", "--depth=1", init=False)
+    ci.git("checkout", "--detach")
+    steps = "\n".join(workflow("gitlab-ci.yml")["land"]["script"])
+    if forge == "github":
+        steps = workflow("github-land.yml")["jobs"]["land"]["steps"][-1]["run"]
+    run(ci.path, "bash", "-ec", steps, env={"CHECK": ""}, code=2)
+    run(ci.path, "bash", "-ec", steps, env={"CHECK": "test -f two"})
+    sync(b)
+    assert (b.show("x-2")["status"], remote.git("show", "main:two")) == ("closed", "2")
+
+
 def test_actionlint_accepts_the_workflow():
     tools = os.pathsep.join([os.environ["PATH"], os.environ.get("GITBEADS_TEST_TOOLS", "")])
     if not (actionlint := shutil.which("actionlint", path=tools)):
         pytest.skip("actionlint is not installed")
-    assert run(ROOT, actionlint, "contrib/ci/github-actions.yml").stdout == ""
+    assert run(ROOT, actionlint, *ROOT.glob("contrib/ci/github-*.yml")).stdout == ""

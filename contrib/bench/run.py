@@ -13,6 +13,7 @@ from git_work import git_work
 from growth import growth
 from harness import BEADS, Project, floors, interleave, ratio, table, timed
 from history import history
+from landing import landing
 from peers import peers
 from planning import planning
 from recovery import recovery
@@ -124,6 +125,7 @@ SUITES = {
     "sync": syncs,
     "planning": planning,
     "recovery": recovery,
+    "landing": landing,
     "bulk": bulk,
     "growth": growth,
     "history": history,

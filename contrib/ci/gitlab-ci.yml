@@ -11,3 +11,19 @@ issues:
     - >-
       git beads --from origin --branch "$CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"
       check --label release-blocker --commits "$CI_MERGE_REQUEST_DIFF_BASE_SHA..HEAD"
+
+# Lands approved work, in a scheduled pipeline. Set CHECK to the command that tests the project, and
+# LAND_TOKEN to a token that may push to the default branch. The check runs approved code, which
+# can read that token.
+land:
+  image: python:3.13
+  resource_group: land
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $LAND_TOKEN
+  before_script:
+    - pip install "$GITBEADS"
+    - git remote set-url origin "$CI_SERVER_PROTOCOL://land:$LAND_TOKEN@$CI_SERVER_HOST:$CI_SERVER_PORT/$CI_PROJECT_PATH.git"
+  script:
+    - export BEADS_ACTOR=ci
+    - git beads sync
+    - git beads land --check "$CHECK"

@@ -10,6 +10,7 @@ import os
 
 from gitbeads.engine import identity, processes
 from gitbeads.engine.host_session import chosen as chosen_session
+from gitbeads.engine.listeners import Listener
 from gitbeads.errors import BeadsError, NotARepository
 from gitbeads.git.repo import Repo
 from gitbeads.model.events import Event
@@ -17,6 +18,7 @@ from gitbeads.model.speakers import McpCall, Speaker
 from gitbeads.model.types import Document
 from gitbeads.sessions import marks, queue, scopes
 from gitbeads.sessions.marks import Marks
+from gitbeads.sessions.news.glance import Glance
 from gitbeads.store import layout
 
 TYPE_CHECKING = False
@@ -50,7 +52,9 @@ class Conversation:
         self._marks = Marks(self._repo, speaker.conversation)
         self._process = ""
         self._touched: list[str] = []
-        self.has_tracker = bool(self._repo.data.refs(layout.SHARED, layout.TRACKING))
+        self._refs = self._repo.data.refs(layout.SHARED, layout.TRACKING)
+        self._glanced: Glance | None = None
+        self.has_tracker = bool(self._refs)
         #: Whether `uninstall` has taken all but the issues, so that nothing is to be kept.
         self.is_uninstalled = self.has_tracker and not identity.is_in_use(self._repo)
 
@@ -101,9 +105,11 @@ class Conversation:
             for descriptor in (0, 1, 2):
                 os.dup2(nowhere, descriptor)
             os.nice(5)
-            self._listening().store(
-                ticket, told(), overhear, is_start, is_end, owes_recap_for_summary
-            )
+            listening = self._listening()
+            listening.store(ticket, told(), overhear, is_start, is_end, owes_recap_for_summary)
+            queue.finish(ticket)
+            if not is_end:
+                listening.look_around()
         finally:
             queue.finish(ticket)
             os._exit(0)
@@ -118,21 +124,38 @@ class Conversation:
             self._marks.put(marks.SEARCHED, str(length))
         return before if before <= length else 0
 
-    def touch(self, paths: list[str]) -> None:
-        """It read or changed these files, so `news` is to have their memories."""
+    def touch(self, paths: list[str], *, is_edit: bool) -> None:
+        """It read or changed these files, so `news` is to have their memories and overlaps."""
         inside = [self._repo.relative(path) for path in paths]
         if scopes.may_have_news(self._repo, self._marks, inside):
             self._touched = inside
             self._marks.put(marks.TOUCHED, "\0".join([self._marks.get(marks.TOUCHED), *inside]))
+        if is_edit and inside and (shared := self._glance().may_overlap(inside)):
+            self._marks.put(marks.CHANGED, "\0".join([self._marks.get(marks.CHANGED), *shared]))
 
     def news(self, quote: str) -> str:
-        """The recap, if it is owed; else the memories of the files that it has just touched."""
+        """The recap, if it is owed; else the news of its work, and the memories of its files."""
         if owed := self._marks.take(marks.RECAP_OWED):
             return self.recap(quote, owed)
+        said = []
+        # A subagent that shares its parent's session must not take the parent's news.
+        if not (self._speaker.is_subagent and self._speaker.session in ("", chosen_session())):
+            changed = [*filter(None, self._marks.take(marks.CHANGED).split("\0"))]
+            if changed or self._glance().may_have_news():
+                said.append(self._listening().news(changed, quote))
         touched = [*self._touched, *self._marks.take(marks.TOUCHED).split("\0")]
-        if not any(touched):
-            return ""
-        return self._listening().memories([*filter(None, touched)], quote)
+        if any(touched):
+            said.append(self._listening().memories([*filter(None, touched)], quote))
+        return "\n".join(filter(None, said))
+
+    def _glance(self) -> Glance:
+        if self._glanced is None:
+            session = self._speaker.session
+            if self._speaker.may_lack_session and not Listener.of(self._repo, session).exists:
+                session = ""
+            adopts = not self._speaker.is_subagent
+            self._glanced = Glance(self._repo, session, self._refs, adopts=adopts)
+        return self._glanced
 
     def owe_recap(self, source: str) -> None:
         self._marks.put(marks.RECAP_OWED, source)

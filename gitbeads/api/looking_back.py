@@ -103,7 +103,10 @@ class LookingBack(Base):
         return events(self._space, since=since, until=until)
 
     def wait_for(self, ask: Callable[[], Issues], timeout: float | None = None) -> Issues:
-        """The first answer of `ask` that is not empty; the empty one after `timeout` seconds."""
+        """The first answer of `ask` that is not empty; the empty one after `timeout` seconds.
+
+        Meanwhile it fetches in the background, as for news.
+        """
         from gitbeads.history.watching import wait_for
 
         return wait_for(self._space, ask, timeout)

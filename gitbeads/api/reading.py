@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
+from gitbeads.git import state
 from gitbeads.index import documents, queries
 from gitbeads.index.database import Database
 from gitbeads.issues import read
@@ -100,6 +101,35 @@ class Reading(Base):
             return read.page(found, rows, limit, count)
 
         return self._space.read(work)
+
+    def news(self, *, fetch: bool = False) -> types.Recap | None:
+        """What has happened to this session's work since it was last told; None if nothing has.
+
+        Its data has `news`, a list of `News`. It waits for no network, and now and then starts a
+        fetch in the background. With `fetch`, it first fetches and looks at every worktree.
+        """
+        from gitbeads.engine import listeners
+
+        space = self._space
+        if fetch:
+            from gitbeads.steering import refreshing
+
+            space.require_data()
+            refreshing.refresh(space, force=True)
+        elif space.transaction or not (space.is_writable and listeners.names(space.repo)):
+            return None
+        from gitbeads.sessions.news.glance import Glance
+
+        glance = Glance(space.repo, space.named_session)
+        if glance.has_work and not fetch and listeners.is_due(state.REFRESH_DUE, space.repo):
+            from gitbeads.engine import background
+
+            background.refresh_soon(space)
+        if not (fetch or (glance.has_work and glance.may_have_news())):
+            return None
+        from gitbeads.sessions.news import telling
+
+        return told if (told := telling.news(space)).text else None
 
     @operation
     def related(self, id: str, limit: int = 10) -> Issues:

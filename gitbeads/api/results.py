@@ -8,6 +8,8 @@ from gitbeads.github.report import GitHubReport
 from gitbeads.history.check import Failure
 from gitbeads.history.log import Change, Entry
 from gitbeads.issues.board import Card, IssuePage, Link, Page
+from gitbeads.landing.report import Landing, LandReport
+from gitbeads.landing.review_diff import ReviewDiff
 from gitbeads.migration.reconciliation import Reconciliation
 from gitbeads.model.arguments import CheckpointFields, Filters, IssueFields
 from gitbeads.model.schema import Issue, Issues
@@ -15,6 +17,7 @@ from gitbeads.model.shapes import (
     AgentDigest,
     Attempt,
     BlamedCommit,
+    ChangedFile,
     Checkpoint,
     Claim,
     Comment,
@@ -33,7 +36,9 @@ from gitbeads.model.shapes import (
     LeftOut,
     Memory,
     Neglected,
+    News,
     Note,
+    Overlap,
     Recollection,
     Request,
     SessionEntry,
@@ -72,6 +77,7 @@ __all__ = [
     "Branch",
     "Card",
     "Change",
+    "ChangedFile",
     "Checkpoint",
     "CheckpointFields",
     "Claim",
@@ -106,12 +112,16 @@ __all__ = [
     "IssueFields",
     "IssuePage",
     "Issues",
+    "LandReport",
+    "Landing",
     "LastCheckpoint",
     "LeftOut",
     "Link",
     "Memory",
     "Neglected",
+    "News",
     "Note",
+    "Overlap",
     "Page",
     "Plan",
     "Problem",
@@ -121,6 +131,7 @@ __all__ = [
     "Reconciliation",
     "Request",
     "RestoreReport",
+    "ReviewDiff",
     "SessionEntry",
     "SessionInfo",
     "Setting",

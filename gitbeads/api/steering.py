@@ -1,9 +1,9 @@
-"""Steering a fleet: questions, review, handovers, gates, plans, and what needs a person."""
+"""Steering a fleet: questions, review, landing, gates, plans, and what needs a person."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
@@ -66,6 +66,42 @@ class Steering(Base):
         from gitbeads.steering.review import reject
 
         return self._space.write(lambda transaction: reject(transaction, id, reason))
+
+    @operation
+    def review_diff(
+        self, id: str, *, since_rejection: bool = False, patch: bool = True
+    ) -> types.ReviewDiff:
+        """What an issue's latest review is of, or the review with that id. It fetches first.
+
+        With `since_rejection`, it has only what the author changed since the last rejected commit.
+        """
+        from gitbeads.landing.review_diff import review_diff
+
+        return review_diff(self._space, id, since_rejection, patch)
+
+    @operation
+    def land(
+        self,
+        ids: Sequence[str] | None = None,
+        *,
+        check: str | None = None,
+        no_check: bool = False,
+        setup: str | None = None,
+        dry_run: bool = False,
+    ) -> types.LandReport:
+        """Take approved work to the default branch: all of it, or those issues and what they need.
+
+        Each commit is tested with `check`, after `setup`; by default these are the settings
+        `check.command` and `worktree.setup`. Once work is being tried, a failure raises nothing:
+        see the report's `results` and `error`.
+        """
+        from gitbeads.landing.lander import land
+        from gitbeads.landing.testing import Tests
+        from gitbeads.model.fields import listed
+
+        self._space.prepare()
+        tests = Tests(self._space.repo, check, setup, no_check=no_check, dry_run=dry_run)
+        return land(self._space, None if ids is None else listed(ids), tests, dry_run)
 
     @operation
     def handoff(self, id: str, to: str, note: str | None = None) -> Issue:

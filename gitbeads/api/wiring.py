@@ -50,7 +50,9 @@ class Wiring:
         space = self.space
         if transaction.changed and not transaction.automatic:
             from gitbeads.sessions import activity
+            from gitbeads.sessions.news import own_changes
 
+            own_changes.note(space, transaction.saved)
             activity.record(
                 space, transaction.shared_steps, transaction.tips[MAIN], transaction.renewed
             )

@@ -178,6 +178,20 @@ class Working(Base):
         return registry(self._space)
 
     @operation
+    def overlaps(self) -> list[types.Overlap]:
+        """Work that has changed the same files, each pair both ways round. It fetches nothing."""
+        from gitbeads.sessions.news import overlap
+
+        self._space.require_present_clone()
+        return overlap.every(self._space)
+
+    def fetch_news(self) -> None:
+        """What the background fetch does: get the issues and others' branches, and send nothing."""
+        from gitbeads.steering import refreshing
+
+        refreshing.in_background(self._space)
+
+    @operation
     def remember(
         self,
         text: str,

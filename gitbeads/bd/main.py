@@ -47,6 +47,8 @@ def run(words: list[str]) -> int:
             output.write_json(_versioned(output.plain(result.data)))
         elif not (call.globals["quiet"] and isinstance(call.command, WritingCommand)):
             output.show(Result(None, result.text), False, [])
+        if not context.json:  # which bd's clients ask for, and they drop all else
+            context.tell_news()
         return min(result.exit_code, 1)
     except NotInitialized as error:
         failure: BeadsError = NotInitialized(error.message, "Run `git beads up`, or `bd init`.")

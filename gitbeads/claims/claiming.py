@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from gitbeads import errors
@@ -26,6 +27,7 @@ from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
 from gitbeads.planning import foundations
 from gitbeads.sessions import activity
+from gitbeads.sessions.news import own_changes
 from gitbeads.store.layout import EPHEMERAL, ISSUES, MAIN
 
 if TYPE_CHECKING:
@@ -75,10 +77,15 @@ def _claim(space: Workspace, request: Request, local: bool) -> list[Issue]:
     elif "error" in outcome:
         raise getattr(errors, outcome["error"], BeadsError)(outcome["message"], outcome["hint"])
     else:
+        from gitbeads.engine import background
+
         until = times.now() + request.lease
         leases.schedule(space, (until - request.lease // 2, until))
         steps = [(one["uid"], f"Claim {one['data']['id']}") for one in outcome["granted"]]
         activity.record(space, steps, space.tips().get(MAIN))
+        own_changes.note_claims(space, [uid for uid, _ in steps])
+        with suppress(OSError):  # it has just fetched
+            background.put_off_refresh(space)
     return [_claimed(space, granted) for granted in outcome["granted"]]
 
 

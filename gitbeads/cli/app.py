@@ -8,8 +8,9 @@ import time
 
 from gitbeads.api.reading import Reading
 from gitbeads.cli.output import warn
-from gitbeads.errors import InvalidInput, LimitExceeded, UsageError
+from gitbeads.errors import BeadsError, InvalidInput, LimitExceeded, UsageError
 from gitbeads.model import limits
+from gitbeads.model.hook_calls import CALLER
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
 
@@ -34,6 +35,8 @@ class App:
         self.options = options
         self.json: bool = options["json"] or bool(options["fields"])
         self.read_only = False
+        #: Whether whoever does the session's work sees what this command prints.
+        self.is_read = not {"BEADS_BACKGROUND", CALLER} & os.environ.keys()
         self._tracker: Tracker | None = None
         self._reader: Reading | None = None
         self._next_progress = time.monotonic() + _QUIET_SECONDS
@@ -141,6 +144,19 @@ class App:
                 "Commit it as a file, and name the file in the issue.",
             )
         return files.decode(data, what)
+
+    def tell_news(self) -> None:
+        """After a command. It is told only once, so not where nobody will read it."""
+        reader = self._tracker or self._reader
+        if reader is None or self.options["sources"] or not self.is_read:
+            return
+        try:
+            is_discarded = os.path.samestat(os.fstat(2), os.stat(os.devnull))
+            if not is_discarded and (found := reader.news()):
+                sys.stdout.flush()
+                sys.stderr.write(found.text)
+        except (BeadsError, OSError):  # the command's own answer matters more
+            pass
 
     def warn(self, message: str) -> None:
         self.clear_progress()

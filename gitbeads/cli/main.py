@@ -65,10 +65,14 @@ def run(words: list[str]) -> int:
     else:
         app.clear_progress()
         output.show(result, as_json, call.globals["fields"])
+        app.tell_news()
         return result.exit_code
-    if app:
-        app.clear_progress()
-    return output.fail(failure, as_json)
+    if app is None:
+        return output.fail(failure, as_json)
+    app.clear_progress()
+    code = output.fail(failure, as_json)
+    app.tell_news()
+    return code
 
 
 def _answer_host(host: str, scope: str | None = None) -> int:

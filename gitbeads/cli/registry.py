@@ -21,14 +21,25 @@ Examples:
 SECTIONS = {
     "Work and recover": (
         *("up", "prime", "recall", "claim", "release", "checkpoint", "attempt", "wip"),
-        *("journal", "remember", "memories", "forget", "sessions", "heartbeat"),
+        *("journal", "remember", "memories", "forget", "news", "sessions", "heartbeat"),
     ),
     "Find work": ("ready", "next", "list", "show", "search", "related", "blocked"),
     "Change issues": (
         *("create", "update", "edit", "close", "reopen", "delete", "restore"),
         *("comment", "comments", "label", "dep", "batch"),
     ),
-    "Steer": ("inbox", "digest", "ask", "answer", "review", "handoff", "plan", "gate", "wait"),
+    "Steer": (
+        "inbox",
+        "digest",
+        "ask",
+        "answer",
+        "review",
+        "land",
+        "handoff",
+        "plan",
+        "gate",
+        "wait",
+    ),
     "Look back": ("log", "diff", "undo", "conflicts", "why"),
     "See and plan": ("graph", "web", "stats", "stale", "compact", "watch", "check"),
     "Move data": (

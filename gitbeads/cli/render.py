@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitbeads.cli.style import Style
 from gitbeads.model import times
 from gitbeads.model.schema import PARENT, Issue, Issues
-from gitbeads.model.text import to_json
+from gitbeads.model.text import plain, to_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,7 +113,8 @@ def request(style: Style, asked: Request) -> Iterator[str]:
         yield from ("    " + style(str(commit)) for commit in commits[:10])
         span = "..".join(str(code.get(end))[:12] for end in ("base", "tip"))
         if span.replace("..", "").isalnum():
-            yield "  " + style(f"See the changes with `git diff {span}`, after a `git fetch`.")
+            ours = f"`git beads review diff {plain(asked['id'])}`"
+            yield "  " + style(f"See the changes with {ours}, or fetch and run `git diff {span}`.")
     elif asked["kind"] == "review" and asked["open"] and "base" in code:
         yield "  " + style("It has no commits that the default branch lacks.", "yellow")
     elif asked["kind"] == "review" and asked["open"] and "tip" in code:

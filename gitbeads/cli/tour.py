@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import shutil
@@ -69,8 +70,20 @@ class Stage:
     def clone(self, who: str) -> None:
         self.quietly("", "git", "clone", "-q", "remote.git", who)
         self.quietly(who, "git", "config", "user.name", who)
+        self.quietly(who, "git", "config", "user.email", f"{who}@example.com")
+        # Nothing may be left running when the demo deletes its folder.
+        self.quietly(who, "git", "config", "beads.trailpush", "false")
+        self.quietly(who, "git", "config", "beads.newsinterval", "0")
 
-    def quietly(self, who: str, *words: str, stdin: str = "") -> str:
+    def commit(self, who: str, message: str, **files: str) -> None:
+        for name, text in files.items():
+            with open(os.path.join(self.folder, who, f"{name}.py"), "w") as file:
+                file.write(text + "\n")
+            self.quietly(who, "git", "add", f"{name}.py")
+        self.quietly(who, "git", "commit", "-qm", message)
+        self.quietly(who, "git", "push", "-q", "--no-verify", "origin", "HEAD")
+
+    def quietly(self, who: str, *words: str, stdin: str = "", code: int = 0) -> str:
         done = subprocess.run(
             [sys.executable, "-P", "-m", "gitbeads", *words[2:]]
             if words[:2] == ("git", "beads")
@@ -82,14 +95,23 @@ class Stage:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        if done.returncode:
+        if done.returncode != code:
             raise BeadsError(f"`{shlex.join(words)}` failed in the demo: {done.stdout.strip()}")
         return done.stdout
 
-    def run(self, who: str, command: str, stdin: str = "") -> str:
+    def tool_call(self, who: str) -> None:
+        """Send what Claude Code's hook would, and show what the agent is told."""
+        event = {"hook_event_name": "PostToolUse", "session_id": who, "tool_name": "Grep"}
+        words = ("git", "beads", "hooks", "agent", "claude")
+        reply = json.loads(self.quietly(who, *words, stdin=json.dumps(event)))
+        told = reply["hookSpecificOutput"]["additionalContext"]
+        self._print(*self._style.block(told))
+        self.steps.append({"who": who, "command": shlex.join(words), "output": told})
+
+    def run(self, who: str, command: str, stdin: str = "", code: int = 0) -> str:
         prompt = self._style(f"{who}$", "green" if who == "agent-a" else "magenta")
         self._print(f"{prompt} {command}" + (f" <<EOF\n{stdin}EOF" if stdin else ""))
-        output = self.quietly(who, *shlex.split(command), stdin=stdin)
+        output = self.quietly(who, *shlex.split(command), stdin=stdin, code=code)
         self._print(*self._style.block(output) if output else ())
         self.steps.append({"who": who, "command": command, "output": output})
         return output
@@ -112,7 +134,7 @@ def play(*, keep: bool, quiet: bool) -> list[Document]:
 
 def _script(stage: Stage) -> None:
     a, b = "agent-a", "agent-b"
-    stage.quietly("", "git", "init", "-q", "--bare", "remote.git")
+    stage.quietly("", "git", "init", "-q", "--bare", "-b", "main", "remote.git")
     stage.clone(a)
     stage.say("One agent plans a feature, and shares the plan through the ordinary git remote.")
     stage.run(a, "git beads init --prefix shop")
@@ -150,7 +172,42 @@ def _script(stage: Stage) -> None:
     shutil.rmtree(os.path.join(stage.folder, a))
     stage.clone(a)
     stage.run(a, "git beads up")
+    _fleet(stage, a, b)
     _crash(stage, b)
+
+
+def _fleet(stage: Stage, a: str, b: str) -> None:
+    lead, files = "lead", {a: "pay", b: "tax"}
+    stage.clone(lead)
+    stage.commit(lead, "Start the shop", money="def cents(price):\n    return int(price * 100)")
+    stage.quietly(lead, "git", "beads", "init")
+    stage.quietly(a, "git", "beads", "claim", "pay", "--force")
+    stage.quietly(b, "git", "beads", "create", "Sales tax", "--id", "shop-tax")
+    stage.say("A lead comments while an agent works.")
+    stage.run(lead, "git beads comment pay 'Call the helper to_cents, not cents'")
+    stage.quietly(lead, "git", "beads", "sync")
+    stage.quietly(a, "git", "fetch", "-q")  # as happens in the background
+    stage.say("After the agent's next tool call, its host's hook adds this to its context.")
+    stage.tool_call(a)
+
+    stage.say(
+        "Two agents hand in branches. Each passes alone, but one renames what the other uses."
+    )
+    for who, name in files.items():
+        stage.quietly(who, "git", "fetch", "-q")
+        stage.quietly(who, "git", "checkout", "-qb", name, "origin/main")
+    stage.commit(a, "Rename cents", money="def to_cents(price):\n    return int(price * 100)")
+    stage.commit(b, "Add the tax", tax="from money import cents")
+    for who, name in files.items():
+        stage.run(who, f"git beads review request {name}")
+        stage.quietly(who, "git", "beads", "sync")
+    stage.run(lead, "git beads review diff pay")
+    stage.quietly(lead, "git", "beads", "review", "approve", "shop-pay", "shop-tax")
+    stage.say("The lead approves both. Each merge is tested, so one lands and the other goes back.")
+    stage.env["PYTHON"] = sys.executable
+    check = 'for file in *.py; do "$PYTHON" $file 2>&1 | tail -1 || exit; done'
+    stage.run(lead, f"git beads land --check {shlex.quote(check)}", code=1)
+    stage.run(b, "git beads news")
 
 
 def _crash(stage: Stage, who: str) -> None:

@@ -1,4 +1,4 @@
-"""A sync that nobody has to wait for."""
+"""A sync or a fetch that nobody has to wait for."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitbeads.engine import remotes
+from gitbeads.engine import keys, listeners, remotes
 from gitbeads.engine.context import Context
 from gitbeads.git import process, state
+from gitbeads.model import limits
 
 DEBOUNCE_SECONDS = 2.0
 #: After this long, the process that was to sync is taken for dead.
@@ -81,6 +82,27 @@ def sync_soon(context: Context) -> None:
                 return
         open(state.SYNC_SOON.path(context.repo), "w").close()
         start_sync(context, "--debounced")
+
+
+def news_interval(context: Context) -> int:
+    """In seconds; 0 for never."""
+    given = context.repo.setting(keys.NEWS_INTERVAL)
+    return int(given) if given.isascii() and given.isdigit() else limits.NEWS_SECONDS
+
+
+def put_off_refresh(context: Context) -> int:
+    """Returns the interval."""
+    interval = news_interval(context)
+    listeners.put_off(state.REFRESH_DUE, context.repo, interval or limits.NEWS_SECONDS)
+    return interval
+
+
+def refresh_soon(context: Context) -> None:
+    """Fetch for news, unless that was just done. All of a clone's sessions share that fetch."""
+    if context.is_writable and listeners.is_due(state.REFRESH_DUE, context.repo):
+        with suppress(OSError):
+            if put_off_refresh(context):
+                start_in_clone(context, ["news", "--background"])
 
 
 def wait_out_debounce(context: Context) -> None:

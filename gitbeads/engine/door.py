@@ -17,7 +17,7 @@ from gitbeads.engine.remote import Remote
 from gitbeads.errors import CredentialHeld, NoRemote, RemoteUnreachable
 from gitbeads.git.objects import Objects
 from gitbeads.model.text import one_line, some
-from gitbeads.model.types import Oid
+from gitbeads.model.types import Document, Oid
 from gitbeads.store import layout
 
 T = TypeVar("T")
@@ -42,6 +42,16 @@ def let_out(
             require_same_project(context, objects, to)
             strangers.require_no_other_code(context, to)
         require_no_credential(context, found(objects), "sync" if to else "github sync")
+    return send()
+
+
+def let_code_out(context: Context, name: str, quoted: Document, send: Callable[[], T]) -> T:
+    """`let_out`, for a push of the project's own code, which stealth mode does not keep in.
+
+    `quoted` has what we put into its messages from the record called `name`.
+    """
+    found = outgoing.in_values(name, quoted.items(), outgoing.purged_here(context.repo))
+    require_no_credential(context, list(found))
     return send()
 
 

@@ -1,13 +1,15 @@
-"""Files by which a git hook's shell script knows whether we have anything to do."""
+"""Files by which a hook, git's or a host's, knows whether we have anything to do."""
 
 from __future__ import annotations
 
 import os
 from contextlib import suppress
 
+from gitbeads.engine import listeners
+from gitbeads.engine.listeners import Listener
 from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text, write_text
-from gitbeads.index import documents
+from gitbeads.index import database, documents, signatures
 from gitbeads.index.database import Database
 from gitbeads.model.types import Oid
 from gitbeads.store import layout
@@ -26,6 +28,19 @@ def update(repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
                 os.unlink(path)
             elif not os.path.exists(path):
                 open(path, "w").close()
+    write_pulse(repo, db)
+
+
+def write_pulse(repo: Repo, db: Database, *more: Listener) -> None:
+    """Only main's index speaks for the clone. See `listeners`."""
+    _, overlay, *tips = [*database.get_state(db, "tips").split(), "", ""]
+    if overlay == "-":
+        mains = [tip.partition("=")[2] for tip in tips if tip.startswith(f"{layout.MAIN}=")]
+        uids = sorted({uid for one in (*listeners.lively(repo), *more) for uid in one.heard})
+        with suppress(OSError):
+            listeners.write_pulse(
+                repo, mains, signatures.of_work(db), signatures.of_issues(db, uids)
+            )
 
 
 def note_landing(repo: Repo, default: str, is_awaited: bool) -> None:

@@ -20,6 +20,7 @@ BD_PROGRAM = "beads.bdprogram"
 BD_PRIVATE = "beads.bd."
 CHECK_COMMAND = "beads.checkcommand"
 CHECK_TIMEOUT = "beads.checktimeout"
+WORKTREE_SETUP = "beads.worktreesetup"
 COMPACT_COMMAND = "beads.compactcommand"
 GITHUB_REPO = "beads.githubrepo"
 GITHUB_URL = "beads.githuburl"
@@ -29,6 +30,7 @@ RECORD = "beads.record"
 RECORD_SHARE = "beads.recordshare"
 WIP_SHARE = "beads.wipshare"
 TRAIL_PUSH = "beads.trailpush"
+NEWS_INTERVAL = "beads.newsinterval"
 #: Followed by `NAME.url`.
 PROJECT = "beads.project."
 
@@ -36,6 +38,8 @@ PROJECT = "beads.project."
 #: Work that was closed before then is not judged by it.
 REQUIRE = "close.require"
 REQUIRED_SINCE = "close.require.since"
+LAND_METHOD = "land.method"
+OVERLAP_IGNORE = "overlap.ignore"
 
 
 def refs_at(url: str) -> str:

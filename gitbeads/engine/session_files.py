@@ -6,9 +6,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from gitbeads.engine import leases
 from gitbeads.engine.context import Context
-from gitbeads.errors import BeadsError, DamagedData
+from gitbeads.errors import DamagedData
 from gitbeads.git import state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import read_text
@@ -71,14 +70,6 @@ def save_copy(context: Context, uid: Uid, record: Record) -> None:
     with open(path + ".new", "wb") as file:
         file.write(to_json(record).encode())
     os.replace(path + ".new", path)
-
-
-def tell(context: Context, session: str, message: str) -> None:
-    """Give a session a message: now, if it is ours and can hear; else when it next acts."""
-    context.notify(message)
-    if session != context.session or leases.is_background():
-        with suppress(BeadsError, OSError), editing(context, session) as draft:
-            draft.set("unheard", [*(draft.get("unheard") or ()), message])
 
 
 def remove_copy(context: Context, uid: Uid) -> None:

@@ -17,6 +17,7 @@ from gitbeads.errors import InvalidInput
 from gitbeads.git.addresses import redact
 from gitbeads.index import documents
 from gitbeads.model import ids, limits, times
+from gitbeads.model.code import LANDING_METHODS
 from gitbeads.store import layout
 
 #: Keys that start with this are the project's own, and mean nothing to us.
@@ -47,6 +48,12 @@ def _check_proofs(text: str) -> str:
     return words
 
 
+def _check_method(text: str) -> str:
+    if text.lower() not in LANDING_METHODS:
+        raise InvalidInput(f"{text!r} is not a way to land", "Use merge, squash or rebase.")
+    return text.lower()
+
+
 def _check_folder(text: str) -> str:
     folder = text.rstrip("/*") + "/"
     if not re.fullmatch(r"refs/(?!heads/$|tags/$)(\w[\w-]*/)+", folder):
@@ -67,6 +74,14 @@ def _check_duration(text: str) -> str:
     if not times.duration(text):
         raise InvalidInput("nothing can run in no time", "Write it like 90s or 2h.")
     return text
+
+
+def _check_interval(text: str) -> str:
+    if not re.fullmatch(r"(?a)\d{1,4}", number := text.removesuffix("s")):
+        raise InvalidInput(
+            f"{text!r} is not a number of seconds", "Write it like 30, or 0 for never."
+        )
+    return str(int(number))
 
 
 def _check_names(text: str) -> str:
@@ -112,6 +127,15 @@ SETTINGS = {
         keys.TRAIL_PUSH,
         "true",
     ),
+    "news.interval": Setting(
+        "Seconds between background fetches while an agent works or waits; 0 for none.",
+        _check_interval,
+        keys.NEWS_INTERVAL,
+        str(limits.NEWS_SECONDS),
+    ),
+    keys.OVERLAP_IGNORE: Setting(
+        "Patterns of more files that everybody touches, so that no overlap is told.", _check_names
+    ),
     "bd.sync": Setting(
         "Keep .beads/issues.jsonl in step both ways, while some use bd.",
         _check_flag,
@@ -120,7 +144,15 @@ SETTINGS = {
     ),
     keys.REQUIRE: Setting("What closed work must have: check, review, or both.", _check_proofs),
     "check.command": Setting(
-        "The check that `close` runs where the project requires one.", git_key=keys.CHECK_COMMAND
+        "The check that `land` runs, and `close` where the project requires one.",
+        git_key=keys.CHECK_COMMAND,
+    ),
+    "worktree.setup": Setting(
+        "A command that makes a fresh checkout ready for the check of `land`.",
+        git_key=keys.WORKTREE_SETUP,
+    ),
+    keys.LAND_METHOD: Setting(
+        "How `land` makes its commit: merge, squash or rebase.", _check_method, default="merge"
     ),
     "check.timeout": Setting(
         "How long a check may run, such as 90s or 2h.",

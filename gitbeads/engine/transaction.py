@@ -59,6 +59,8 @@ class Transaction:
         self.created: list[Issue] = []
         #: The first records that were saved, each with its path and a name for messages.
         self.written: list[tuple[str, str, Draft]] = []
+        #: The first issues that were saved, each with the keys that changed.
+        self.saved: list[tuple[Uid, list[str]]] = []
         #: Whether it was committed with changes; and whether those renewed a confirmed claim.
         self.changed = self.renewed = False
         #: Whether it saved an attempt or a memory, which should outlive this machine.
@@ -186,6 +188,8 @@ class Transaction:
             if self._undo is not None:
                 self._undo.append((kind, uid, ref, before))
         self.index.put(kind, uid, draft.record)
+        if kind == layout.ISSUES and len(self.saved) < _CHECKED_RECORDS:
+            self.saved.append((uid, draft.changed))
         self.is_trail |= kind == layout.MEMORIES or any(
             k.startswith("attempt/") for k in draft.changed
         )
@@ -240,6 +244,7 @@ class Transaction:
             self.external,
             self.created,
             self.written,
+            self.saved,
         )
         lengths = [len(entries) for entries in lists]
         trailers, automatic = dict(self.trailers), self.automatic

@@ -5,7 +5,7 @@ from typing import Protocol
 from gitbeads.index.database import Database
 from gitbeads.index.outside import Held
 from gitbeads.model.schema import Issue
-from gitbeads.model.types import Oid
+from gitbeads.model.types import Oid, Uid
 
 
 class Committed(Protocol):
@@ -13,6 +13,7 @@ class Committed(Protocol):
 
     tips: dict[str, Oid]
     created: list[Issue]
+    saved: list[tuple[Uid, list[str]]]
     external: list[str]
     changed: bool
     renewed: bool

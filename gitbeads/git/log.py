@@ -83,6 +83,13 @@ def commits(
     return found
 
 
+def authors(repo: Repo, shas: Sequence[str]) -> list[str]:
+    """The name and the address of each commit's."""
+    asked = "".join(f"{sha}\n" for sha in shas).encode()
+    options = ("--no-walk=unsorted", "--stdin", "--format=%an <%ae>", *_PLAIN)
+    return repo.git("log", *options, stdin=asked).encode(errors="replace").decode().split("\n")
+
+
 def is_ancestor(repo: Repo, commit: str, of: str) -> bool:
     return repo.try_git("merge-base", "--is-ancestor", commit, of).returncode == 0
 

@@ -48,6 +48,16 @@ def run(
     )
 
 
+def run_to_the_end(args: Sequence[str], cwd: str) -> subprocess.CompletedProcess[str]:
+    """`run`, for a change that must not stop half way. Neither Ctrl-C nor our death reaches it."""
+    import tempfile
+
+    with tempfile.TemporaryFile() as said:
+        code = start(args, cwd, stdout=said, stderr=said, start_new_session=True).wait()
+        said.seek(0)
+        return subprocess.CompletedProcess(args, code, "", said.read().decode(errors="replace"))
+
+
 def failure(doing: str, stderr: str) -> GitFailed:
     return GitFailed(
         f"git could not {doing}: {stderr.strip().removeprefix('fatal: ')}",

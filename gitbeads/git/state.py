@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from gitbeads.git.repo import Repo
+from gitbeads.git.repo import Repo, read_text
 
 # Where it is: in `.git/beads`; in that folder of each worktree; or beside those folders.
 CLONE, WORKTREE, BESIDE_CLONE, BESIDE_WORKTREE = "clone", "worktree", "beside", "beside worktree"
@@ -72,6 +72,17 @@ def git_dirs(repo: Repo) -> list[str]:
     return [repo.common_dir, *(os.path.join(linked, name) for name in names)]
 
 
+def worktree_folders(repo: Repo) -> dict[str, str]:
+    """The top of each worktree, by its git directory. Some may have been deleted."""
+    found = {}
+    for folder in git_dirs(repo):
+        entry = read_text(f"{folder}/gitdir").rstrip("\n") or folder
+        if entry.endswith("/.git"):
+            top = entry.removesuffix("/.git")
+            found[folder] = top if top.startswith("/") else os.path.normpath(f"{folder}/{top}")
+    return found | ({repo.git_dir: repo.worktree} if repo.worktree else {})
+
+
 # The issues. These two have SQLite's `-wal` and `-shm` files, and a draft with `-new`.
 INDEX = Entry("index*", CLONE, CACHE, SHARED, DELETE)
 BRANCH_INDEX = Entry("index-branch*", WORKTREE, CACHE, SHARED, DELETE)
@@ -98,6 +109,14 @@ TOLD = Entry("told", CLONE, STATE, PRIVATE, REWRITE)
 SNAPSHOTS = Entry("beads-wip.git", BESIDE_CLONE, STATE, PRIVATE, REWRITE, WITH_SNAPSHOTS)
 HOST_ORIGINALS = Entry("originals", CLONE, STATE, PRIVATE, REWRITE)
 
+# News. A listener and the pulse hold ids and checksums; the others, names of files and branches.
+LISTENERS = Entry("listeners", CLONE, STATE, SHARED, REWRITE)
+PULSE = Entry("pulse.json", CLONE, CACHE, SHARED, DELETE)
+SURVEY = Entry("survey", CLONE, CACHE, SHARED, DELETE)
+PUSHED_HEADS = Entry("pushed-heads", CLONE, CACHE, SHARED, DELETE)
+SURVEY_DUE = Entry("survey-due", CLONE, CACHE, SHARED, KEEP)
+REFRESH_DUE = Entry("refresh-due", CLONE, CACHE, SHARED, KEEP)
+
 # Remotes and secrets.
 SEEN = Entry("seen", CLONE, STATE, SHARED, KEEP)
 SYNC_SOON = Entry("sync-soon", CLONE, CACHE, SHARED, KEEP)
@@ -112,10 +131,14 @@ PURGE_PENDING = Entry("purge-pending", CLONE, STATE, SHARED, KEEP)
 #: Whoever holds one of these may go on to take only a later one.
 LOCKS = (
     "daemon.lock",
+    "land.lock",
+    "refresh.lock",
+    "survey.lock",
     "github.lock",
     "claim.lock",
     "wip-push.lock",
     "recordings.lock",
+    "news.lock",
     "lock",
     "wip.lock",
     "sessions.lock",

@@ -27,18 +27,18 @@ _LONGEST = 30
 #: Time for a person to type a password.
 _PROMPT_SECONDS = 120.0
 #: By default git does not flush loose objects, and our refs are about to point at these.
-_FETCH = (
+FETCH = (
     *("-c", "core.fsync=objects,pack-metadata", "-c", "core.fsyncMethod=batch", "fetch"),
     *("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"),
 )
 #: The user's pre-push hook is there to check code, and may call us.
 _PUSH = ("push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
-_LOST_RACE = (
+LOST_RACE = (
     "fetch first|non-fast-forward|stale info|failed to update ref|cannot lock ref|failed to lock"
     "|incorrect old value|reference already exists|but expected"
 )
 #: The remote would have taken it, and could not write it.
-_NOT_STORED = "unpacker error|unable to migrate objects|failed to write"
+NOT_STORED = "unpacker error|unable to migrate objects|failed to write"
 #: What our own git says, unlike the remote's, when an object here is lost or damaged.
 _LACKING = (
     r"(?m)(?<!remote: )(?:fatal|error): (?:the object \w+ does not exist|bad (?:tree )?object \S+$"
@@ -75,6 +75,8 @@ class Transport:
         self._prompt = prompt
         #: More of git's config, as (key, value). It travels in the environment, out of `ps`.
         self.config: list[tuple[str, str]] = []
+        #: More variables for git, and for the hooks that it runs.
+        self.environment: dict[str, str] = {}
         #: What the remote said to the last push.
         self.answer = ""
         #: The refs that it found to be there already, at every address.
@@ -116,18 +118,16 @@ class Transport:
         options = ["--prune", "--no-prune-tags", "--no-filter", "--refmap=", *more]
         options += [f"--negotiation-tip={oid}" for oid in have]
         for tries_left in reversed(range(5)):
-            done = self._run(*_FETCH, "--progress", *options, "--", self.remote, refspec)
+            done = self._run(*FETCH, "--progress", *options, "--", self.remote, refspec)
             # With --depth, finding no such refs fails, and says nothing.
-            if done.returncode == 0 or (
-                more and done.returncode == 1 and not _summary(done.stderr)
-            ):
+            if done.returncode == 0 or (more and done.returncode == 1 and not summary(done.stderr)):
                 return
             # Another fetch in this clone is moving the same ref, or was killed while it did.
             locked = re.findall(r"(?:cannot lock|fetching) ref '?(refs/beads[^' ]*)", done.stderr)
             unwritten = re.search(_UNWRITTEN, done.stderr)
             if not (tries_left and (locked or unwritten)):
                 if unwritten:
-                    raise process.failure("keep what it fetched", _summary(done.stderr))
+                    raise process.failure("keep what it fetched", summary(done.stderr))
                 raise self._unreachable(done.stderr)
             for ref in locked:
                 clear_ref_lock(self.repo, ref)
@@ -140,7 +140,7 @@ class Transport:
                 return
             options = ("--progress", "--no-filter", "--stdin", "--", self.remote)
             done = self._run(
-                "-c", "fetch.negotiationAlgorithm=noop", *_FETCH, *options, stdin=wanted
+                "-c", "fetch.negotiationAlgorithm=noop", *FETCH, *options, stdin=wanted
             )
             if done.returncode:
                 raise self._unreachable(done.stderr)
@@ -154,18 +154,18 @@ class Transport:
         rejected = re.findall(r"(?m)^!\t\w*:(\S+)\t(.*)$", done.stdout)
         if done.returncode and not rejected:
             raise self._unreachable(done.stderr)
-        self.answer = _summary(done.stderr)
+        self.answer = summary(done.stderr)
         self.unmoved = updates.keys() - re.findall(r"(?m)^[^=]\t\w*:(\S+)\t", done.stdout)
         for ref, reason in rejected:
             if "remote failure" in reason or re.search(_LACKING, done.stderr):
                 raise self._unreachable(done.stderr)
-            if re.search(_NOT_STORED, reason):
+            if re.search(NOT_STORED, reason):
                 raise RemoteRefused(
                     f"{redact(self.remote)} could not store {ref}: {self.answer}",
                     "Your work is safe here. Check the remote's disk space and permissions, "
                     "and sync again.",
                 )
-            if not re.search(_LOST_RACE, reason):
+            if not re.search(LOST_RACE, reason):
                 raise RemoteRefused(f"{redact(self.remote)} refused {ref}: {reason}: {self.answer}")
             if f"{ref}.lock': File exists" in done.stderr:
                 self._clear_lock_on_this_disk(ref)
@@ -197,7 +197,7 @@ class Transport:
         return self.remote in self.repo.remotes()
 
     def _run(self, *args: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-        env = process.environment(BEADS_IN_SYNC="1")
+        env = process.environment(BEADS_IN_SYNC="1", **self.environment)
         for number, (key, value) in enumerate(self.config, int(env.get("GIT_CONFIG_COUNT", 0))):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
             env["GIT_CONFIG_COUNT"] = str(number + 1)
@@ -222,10 +222,10 @@ class Transport:
                 start_new_session=not self._prompt,
             )
             with _unwinding_on_signals():
-                self._wait(child, err)
+                self._wait(child, out, err)
             return subprocess.CompletedProcess(args, child.returncode, _read(out), _read(err))
 
-    def _wait(self, child: subprocess.Popen[bytes], progress: IO[bytes]) -> None:
+    def _wait(self, child: subprocess.Popen[bytes], *outputs: IO[bytes]) -> None:
         waiter = threading.Thread(target=child.wait, daemon=True)
         waiter.start()
         began = heard = time.monotonic()
@@ -236,7 +236,7 @@ class Transport:
                 if not waiter.is_alive():
                     return
                 now = time.monotonic()
-                if (written := os.fstat(progress.fileno()).st_size) != size:
+                if (written := sum(os.fstat(one.fileno()).st_size for one in outputs)) != size:
                     size, heard = written, now
                 if now - heard > self._timeout or now - began > self._timeout * _LONGEST:
                     raise RemoteUnreachable(
@@ -259,12 +259,12 @@ class Transport:
             return MissingObject(f"git lacks an object in this clone ({lacking[0]})", REFETCH)
         if re.search("mismatched algorithms|repository's (?:hash algorithm|object format)", stderr):
             return RemoteUnreachable(
-                f"{redact(self.remote)} uses another hash than this repository: {_summary(stderr)}",
+                f"{redact(self.remote)} uses another hash than this repository: {summary(stderr)}",
                 "Git cannot exchange anything between the two. Work in a clone of that remote.",
             )
         login = re.search("prompts disabled|Authentication failed|Permission denied|403", stderr)
         return RemoteUnreachable(
-            f"could not reach {redact(self.remote)}: {_summary(stderr)}",
+            f"could not reach {redact(self.remote)}: {summary(stderr)}",
             "Your work is safe here. "
             + (
                 "Set up a credential helper or an SSH agent, so that git need not ask."
@@ -302,7 +302,7 @@ def _read(file: IO[bytes]) -> str:
     return file.read().decode(errors="replace")
 
 
-def _summary(stderr: str) -> str:
+def summary(stderr: str) -> str:
     """The first few things that git said, without its progress and advice."""
     noise = rf"{_PROGRESS}|hint:|Please make sure|and the repository|error: failed to push"
     said = [line.strip() for line in stderr.splitlines() if not re.match(noise, line)]

@@ -1,7 +1,7 @@
 """What the working tree has that its commits do not. Nothing here writes git's index."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -24,11 +24,12 @@ class Changed(NamedTuple):
     state: str
 
 
-def changes(repo: Repo, *, each_file: bool = True) -> list[Changed]:
-    """Tracked files first. Without `each_file`, a new folder is one entry."""
+def changes(repo: Repo, only: Sequence[str] = (), *, each_file: bool = True) -> list[Changed]:
+    """Tracked files first; or `only` some. Without `each_file`, a new folder is one entry."""
     options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules")
     untracked = f"--untracked-files={'all' if each_file else 'normal'}"
-    done = repo.try_git("--no-optional-locks", "status", *options, untracked, offline=True)
+    status = ("--no-optional-locks", "--literal-pathspecs", "status")
+    done = repo.try_git(*status, *options, untracked, "--", *only, offline=True)
     return [Changed(entry[3:], _state(entry[:2])) for entry in done.stdout.split("\0") if entry]
 
 

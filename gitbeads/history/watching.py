@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 
-from gitbeads.engine import at_time, identity
+from gitbeads.engine import at_time, background, identity, remotes
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, NotARepository, NotFound
 from gitbeads.git.objects import Objects
@@ -33,6 +33,8 @@ def wait_for(space: Workspace, ask: Callable[[], Issues], timeout: float | None 
         seen = _position(space)
         if (found := ask()) or time.monotonic() >= deadline:
             return found
+        if remotes.recorded(space):
+            background.refresh_soon(space)
         recheck = min(deadline, time.monotonic() + _RECHECK_SECONDS)
         while _position(space) == seen and time.monotonic() < recheck:
             time.sleep(_POLL_SECONDS)

@@ -108,7 +108,7 @@ def _context(payload: Payload, conversation: Conversation, installation: str) ->
         if not conversation.is_first_to_start(installation, payload.source):
             return ""
         return conversation.recap(payload.quote, payload.source)
-    conversation.touch(payload.touched())
+    conversation.touch(payload.touched(), is_edit=payload.is_edit)
     if not payload.takes_context:
         return ""
     if payload.compaction_sign and payload.transcript:

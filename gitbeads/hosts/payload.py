@@ -148,6 +148,11 @@ class Payload:
             paths = [line.partition(": ")[2].strip() for line in lines if line.startswith(_PATCHED)]
         return [os.path.abspath(os.path.join(self.folder, p)) for p in paths if "\0" not in p]
 
+    @property
+    def is_edit(self) -> bool:
+        """Whether the files that it `touched` were changed."""
+        return self.tool not in _READERS
+
     def events(self) -> list[Event]:
         if self.kind == PROMPT:
             attachments = objects_in(self.raw.get("attachments"))

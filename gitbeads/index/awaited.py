@@ -84,6 +84,12 @@ def load(db: Database, what: str = "code", issue: Uid | None = None) -> list[Awa
     return found
 
 
+def closing_gates(db: Database) -> set[str]:
+    """The uids of the gates that close an issue when its code lands."""
+    query = "SELECT uid FROM marks WHERE what = 'code' AND actor = 'closing'"
+    return {uid for (uid,) in db.execute(query)}
+
+
 def last_on_their_branches(waits: list[Awaited]) -> list[Awaited]:
     """Those that a branch's next commits belong to: its last gate, and its last piece of work."""
     last = {(one.branch, one.kind == "gate"): one.tip for one in sorted(waits, key=_height)}

@@ -123,6 +123,9 @@ class Selection:
     def claimed_by(self, session: str) -> Selection:
         return self.where("session = ?", session)
 
+    def not_claimed_by(self, sessions: Iterable[str]) -> Selection:
+        return self.where(f"coalesce(session, '') NOT IN {EACH}", among(sessions))
+
     def unclaimed(self) -> Selection:
         return self.where("session IS NULL")
 

@@ -87,6 +87,17 @@ def rejections(db: Database) -> list[Request]:
     return [one for one in _found(db, query) if one["details"].get("approved") is False]
 
 
+def reviews_not_passed(db: Database) -> list[tuple[Request, int | None]]:
+    """Those that wait or were rejected, each with the row of its issue if that is in view."""
+    query = """SELECT n FROM issues CROSS JOIN docs USING (n) WHERE type = 'merge-request' AND
+        (active OR json_extract(doc, '$.metadata.request.approved') = 0)"""
+    rows = f"SELECT dst FROM issues own {_WITH_SUBJECT} AND own.uid = ?"
+    return [
+        (one, next((n for (n,) in db.execute(rows, (one["uid"],))), None))
+        for one in _found(db, query)
+    ]
+
+
 def due(db: Database, now: int) -> list[Uid]:
     """The gates whose time has come."""
     query = f"""SELECT uid FROM {PENDING} AND type = 'gate' AND due <= ? AND 'time' = (

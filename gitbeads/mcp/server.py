@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import anyio
@@ -57,16 +58,25 @@ def call(
     open_tracker: Opener, session: str | None, tool: Tool, given: Document
 ) -> types.CallToolResult:
     """A failure is a result too, so that the model can read it and act on its hint."""
+    tracker = None
     try:
         arguments = _checked(tool, given)
         tracker = open_tracker(session)
         result = tool.run(tracker, **arguments)
     except EXPECTED as error:
-        return _result(to_json({"error": explained(error).data()}), failed=True)
+        return _result(to_json({"error": explained(error).data()} | _news(tracker)), failed=True)
+    news = _news(tracker)
     if isinstance(result, str):
-        return _result("\n".join([result, *tracker.notices]), failed=False)
+        return _result("\n".join([result, *tracker.notices, *news.values()]), failed=False)
     warnings = {"warnings": tracker.notices} if tracker.notices else {}
-    return _result(to_json(result | warnings), failed=False)
+    return _result(to_json(result | warnings | news), failed=False)
+
+
+def _news(tracker: Tracker | None) -> dict[str, str]:
+    with suppress(*EXPECTED):
+        if tracker and (found := tracker.news()):
+            return {"news": found.text}
+    return {}
 
 
 def _session(request: types.RequestParams) -> str | None:

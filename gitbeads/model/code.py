@@ -5,6 +5,8 @@ from __future__ import annotations
 from gitbeads.model.ids import is_oid
 from gitbeads.model.types import Document
 
+#: The first is the usual one.
+LANDING_METHODS = ("merge", "squash", "rebase")
 _TYPES = {"branch": str, "committed": int, "patch": str, "undoing": str}
 _LISTS = ("pushed_as", "commits", "patches")
 

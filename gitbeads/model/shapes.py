@@ -114,6 +114,15 @@ class Commit(TypedDict):
     subject: str
 
 
+class ChangedFile(TypedDict):
+    path: str
+    #: It differs if the file was renamed.
+    old_path: str
+    #: Counts of lines; None for a binary file.
+    added: int | None
+    removed: int | None
+
+
 class Compaction(TypedDict, total=False):
     summary: str
     source: str
@@ -242,6 +251,31 @@ class SessionEntry(SessionInfo):
     state: str
     next: str
     questions: list[str]
+
+
+class News(TypedDict):
+    #: `comment`, `answer`, `verdict`, `description`, `acceptance`, `lost`, `closed` or `overlap`.
+    kind: str
+    #: For an overlap, the other work's; "" if that has none.
+    issue_id: str
+    #: "" where that is not known.
+    by: str
+    text: str
+
+
+class Overlap(TypedDict):
+    """Files that one piece of work has changed, and another too. What is not known is ""."""
+
+    issue_id: str
+    holder: str
+    session: str
+    branch: str
+    other_issue_id: str
+    other_holder: str
+    other_branch: str
+    files: list[str]
+    #: Those of them whose two changes would conflict.
+    conflicts: list[str]
 
 
 class Checkpoint(SessionInfo):

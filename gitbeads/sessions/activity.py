@@ -49,10 +49,6 @@ def record(
                 draft.set(
                     "steps", [*(earlier if isinstance(earlier, list) else ()), *new][-_STEPS:]
                 )
-            unheard = draft.get("unheard") or []
-            draft.set("unheard", None)
-        for message in unheard:
-            space.notify(message)
         space.triggers.after_activity()
         if renewed:
             from gitbeads.engine import background

@@ -13,11 +13,14 @@ from gitbeads.engine import (
     identity,
     keys,
     leases,
+    listeners,
     processes,
     session_files,
 )
+from gitbeads.engine.listeners import Listener, Pulse
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
+from gitbeads.git import state
 from gitbeads.git.lock import impatient, write_lock
 from gitbeads.git.repo import Repo
 from gitbeads.model import events, times
@@ -159,17 +162,37 @@ class Listening:
         if leases.is_due(space):  # an agent that is busy editing still holds its work
             space.renew_leases()
 
+    def look_around(self) -> None:
+        """What finds the news for a later hook. The host does not wait for this."""
+        space = self._space
+        if space.tips() and Listener.of(space.repo, space.session).heard:
+            background.refresh_soon(space)
+        if (
+            space.tips()
+            and Pulse(space.repo).work
+            and listeners.is_due(state.SURVEY_DUE, space.repo)
+        ):
+            from gitbeads.sessions.news import overlap
+
+            space.offline = True
+            overlap.survey(space)
+
+    def news(self, changed: list[str], quote: str) -> str:
+        from gitbeads.sessions.news import telling
+
+        return telling.news(self._space, quote, changed, adopts=not self._speaker.is_subagent).text
+
     def recap(self, quote: str, source: str) -> str:
-        from gitbeads.sessions.recap import Listener, prime
+        from gitbeads.sessions import recap
 
         space, speaker = self._space, self._speaker
-        listener = Listener(
+        listener = recap.Listener(
             speaker.conversation, source == "compact", speaker.is_subagent, quote, source == "clear"
         )
 
         def work() -> str:
             space.read(lambda db: memory_paths.publish(space.repo, db))
-            return prime(space, listener=listener).text
+            return recap.prime(space, listener=listener).text
 
         space.offline = True
         return space.promptly(work)

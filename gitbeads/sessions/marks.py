@@ -20,6 +20,8 @@ UNRECORDED = "unrecorded"
 RECAP_OWED = "recap-owed"
 #: Files that it touched when the host could take no word about them.
 TOUCHED = "touched"
+#: Those that it changed, and that other work may have changed too.
+CHANGED = "changed"
 #: The size of its transcript when that was last searched for a compaction.
 SEARCHED = "searched"
 #: Starts the name of a mark that says that it was told of a memory.

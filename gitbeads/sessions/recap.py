@@ -22,6 +22,7 @@ from gitbeads.sessions.brief import headline
 from gitbeads.sessions.budget import Item, Recap, Section, fit, texts
 from gitbeads.sessions.checkpoints import Session
 from gitbeads.sessions.git_state import GitState
+from gitbeads.sessions.news import hearing
 from gitbeads.sessions.succession import Inheritance
 from gitbeads.store.layout import MAIN
 
@@ -90,6 +91,7 @@ def _prime(space: Workspace, budget: int, listener: Listener, mark_read: bool) -
     if mark_read and space.is_writable and not space.is_behind:
         with suppress(BeadsError, OSError):
             _mark_read(space, past.own, tip)
+            hearing.discount(space, recap.text, listener.quote)
             if past.recording and past.standing == succession.SHARED:
                 from gitbeads.sessions import recorder
 
@@ -110,7 +112,6 @@ def _mark_read(space: Workspace, own: Session, tip: Oid | None) -> None:
         if _is_unread(own, "read_at"):
             draft.set("read_at", draft.time)
         draft.set("seen_tip", tip)
-        draft.set("unheard", None)
 
 
 class _Composer:
@@ -322,10 +323,14 @@ class _Composer:
         ours = (self._space.session, self._session.text("session"))
         claimed = [Uid(s["uid"]) for s in self._session.steps if s["text"].startswith("Claim ")]
         rows = [n for uid in dict.fromkeys(claimed) if (n := row_of(self._db, uid))]
+        news = [
+            n for n in hearing.pending(self._space, self._db) if n["kind"] in ("lost", "closed")
+        ]
         taken = {
             f"{issue.id} is now claimed by {claim['actor']} (session {claim['session']})"
             for issue in (*self._work, *documents.load(self._db, rows))
             if (claim := issue.claim) and claim["session"] not in ours
+            if all(item["issue_id"] != issue.id for item in news)
         }
         lost = [
             f"Your {one['field']} of {one['id']} was displaced by an edit of {one['kept_by']}; "
@@ -333,7 +338,7 @@ class _Composer:
             for one in losses.find(self._db, actor=self._space.actor)[:_LISTED]
         ]
         taken = taken if self._source != "minimal" else set()
-        return [*self._own.entries("unheard"), *sorted(taken), *lost]
+        return [*(f"{item['issue_id']}: {item['text']}" for item in news), *sorted(taken), *lost]
 
     def _changes(self) -> list[Item]:
         since = self._own.text("seen_tip") or self._session.text("seen_tip")

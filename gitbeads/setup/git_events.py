@@ -15,7 +15,7 @@ from gitbeads.errors import BeadsError, Busy, CredentialHeld
 from gitbeads.git import messages
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
-from gitbeads.index import documents, requests
+from gitbeads.index import documents, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model import hook_calls, times
@@ -60,7 +60,20 @@ def handle(space: Workspace, name: str, arguments: Sequence[str], stdin: str = "
         _renew_leases(space)
         if name == "post-merge":
             _refresh_files(space)
+        elif name == "post-checkout":
+            _note_branch(space)
     return ""
+
+
+def _note_branch(space: Workspace) -> None:
+    """Work is mostly claimed before its branch is made, which others need to see an overlap."""
+    if space.branch and (held := space.read(lambda db: queries.claimed_by(db, space.session))):
+        from gitbeads.sessions import activity
+        from gitbeads.sessions.news import own_changes
+
+        activity.record(space, [], space.tips().get(layout.MAIN))
+        own_changes.note_claims(space, held)
+        activity.push_trail(space)
 
 
 def _renew_old_scripts(space: Workspace) -> None:

@@ -37,6 +37,17 @@ beads_is_due() {
   return 1
 }
 """
+#: Whether a branch was checked out while somebody has a claim, which may now be worked on there.
+_CLAIM = """\
+beads_is_claimed() {
+  [ -z "${ZSH_VERSION-}" ] || emulate -L sh
+  for beads_mark in "$beads_dir"/leases/*-*-*; do
+    [ -f "$beads_mark" ] && [ "$1" = 1 ] && [ "$(date +%s)000000" -lt "${beads_mark##*-}" ] &&
+      return 0
+  done
+  return 1
+}
+"""
 #: The list of refs may be long, and `${text#*word}` takes quadratic time where `case` does not.
 _PUSH = f"""\
 beads_refs=
@@ -74,7 +85,7 @@ beads_has_news() {{
     beads_is_due || beads_may_land
 }}
 """
-_PREPARATIONS = {"pre-commit": _LEASE, "post-checkout": _LEASE, "pre-push": _LEASE + _PUSH}
+_PREPARATIONS = {"pre-commit": _LEASE, "post-checkout": _LEASE + _CLAIM, "pre-push": _LEASE + _PUSH}
 
 #: What a hook skips while a rebase stands still, the next command does.
 _NOT_REBASING = '[ ! -d "$beads_git/rebase-merge" ]'
@@ -87,7 +98,8 @@ _CONDITIONS = {
     "commit-msg": [_NOT_REBASING, f'[ ! -f "$beads_dir/{state.NO_TRAILERS.name}" ]'],
     "post-checkout": [
         _NOT_REBASING,
-        f'{{ beads_is_due || [ ! -f "$beads_dir/{state.NO_OVERLAYS.name}" ] ||{_LACKS_HOOKS}; }}',
+        '{ beads_is_due || beads_is_claimed "${3-}" ||\n    '
+        f'[ ! -f "$beads_dir/{state.NO_OVERLAYS.name}" ] ||{_LACKS_HOOKS}; }}',
     ],
     "pre-push": ["beads_has_news"],
 }

@@ -44,7 +44,13 @@ have lost your context: it says what you were doing, what comes next, and what a
 
 - Take work with `git beads claim --next`; finish it with `git beads close ID --reason TEXT`.
 - Prove it where you can: add `--check 'TEST COMMAND'`. If the code is on a branch, do not close
-  yet: run `git beads review request ID`, or `git beads close ID --when-merged`.
+  or merge it: commit, push the branch, run `git beads review request ID`, and take other work.
+  Where nobody reviews, run `git beads close ID --when-merged`.
+- Work that comes back has the reason. Claim it, mend it on its branch, push, and request again.
+- Heed the news that comes with a tool's result or a command, or run `git beads news`. If your
+  claim is lost or your issue closed, stop. If other work is in your files, keep your change small.
+- If you are asked to review, read `git beads review diff ID`, and then `review approve ID` or
+  `review reject ID REASON`. `git beads land` tests approved work, merges it and closes it.
 - If only a person can decide, run `git beads ask ID TEXT --blocking`, and take other work.
 - File what you find with `git beads create TITLE -d TEXT`, not in a to-do list.
 - Leave a trail: `git beads checkpoint --next TEXT`, and `git beads attempt ID TEXT --failed`.

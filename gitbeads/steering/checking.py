@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -28,6 +29,8 @@ _TAIL_BYTES = 4000
 _TAIL_LINES = 15
 #: As `timeout` exits.
 _TIMED_OUT = 124
+#: Its input closes when we end, even by `kill -9`. It then kills its process group.
+_WARDEN = ("/bin/sh", "-c", "trap '' TERM INT HUP; read -r _; kill -9 0")
 
 
 def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
@@ -47,52 +50,70 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     uncommitted += worktree.unwatched(repo)
     where = (commit or "no commit")[:12]
     hint = "Mend the work, and try again."
-    code, tail = _run(repo, command, repo.worktree)
+    code, tail = run_command(repo, command, repo.worktree)
     if uncommitted and code:
         where += " with uncommitted changes"
     elif uncommitted:
         with worktree.committed_copy(repo, commit) as folder:
-            code, tail = _run(repo, command, folder)
+            code, tail = run_command(repo, command, folder)
         if code:
             where += f", though it passes with what is not committed ({some(uncommitted)})"
             hint = "Commit what it needs, and try again."
     tree = merging.trees(repo, [commit]).get(commit) if commit else None
-    check = {"command": credentials.redact(command), "exit_code": code, "commit": commit}
-    verdict = f"failed with exit code {code}" if code else "passed"
-    outcome: Document = {
-        "text": f"`{check['command']}` {verdict} on {where}\n{tail}".strip(),
-        "check": check | {"tree": tree, "uncommitted": bool(uncommitted and code)},
-    }
+    found = outcome(command, code, tail, commit, tree, where)
+    found["check"]["uncommitted"] = bool(uncommitted and code)
     if code:
-        space.write(lambda transaction: keep(transaction, ids, outcome))
+        space.write(lambda transaction: keep(transaction, ids, found))
         raise CheckFailed(
-            f"the check did not pass: {outcome['text']}",
+            f"the check did not pass: {found['text']}",
             f"It is recorded as a failed attempt. {hint}",
         )
-    return outcome
+    return found
 
 
-def _run(repo: Repo, command: str, folder: str) -> tuple[int, str]:
-    """Its exit code, and the end of its output. Its process group ends with it."""
+def outcome(
+    command: str, code: int, tail: str, commit: str | None, tree: str | None, where: str = ""
+) -> Document:
+    """A check that was run, as `keep` takes it."""
+    check = {"command": credentials.redact(command), "exit_code": code, "commit": commit}
+    verdict = f"failed with exit code {code}" if code else "passed"
+    return {
+        "text": f"`{check['command']}` {verdict} on {where or str(commit)[:12]}\n{tail}".strip(),
+        "check": check | {"tree": tree, "uncommitted": False},
+    }
+
+
+def run_command(repo: Repo, command: str, folder: str, **env: str) -> tuple[int, str]:
+    """Its exit code, and the end of its output. Its process group ends with it, and with us."""
     limit = repo.setting(keys.CHECK_TIMEOUT) or limits.CHECK_TIME
     seconds, remark = times.duration(limit) / times.SECOND, ""
-    with tempfile.TemporaryFile() as output:
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, process_group=0) as warden,
+    ):
         child = subprocess.Popen(
             [shutil.which("bash") or "sh", "-o", "pipefail", "-c", command],
             cwd=folder,
-            env=process.environment(PWD=folder),
+            env=process.environment(PWD=folder, **env),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            process_group=0,
+            process_group=warden.pid,
         )
+        # With a time limit, `wait` would only look now and then.
+        waiter = threading.Thread(target=child.wait, daemon=True)
+        waiter.start()
         try:
-            code = child.wait(seconds)
-        except subprocess.TimeoutExpired:
-            code, remark = _TIMED_OUT, f"\nIt was stopped after {limit}, which is check.timeout."
+            waiter.join(min(seconds, threading.TIMEOUT_MAX))
+            if (code := child.returncode) is None:
+                code, remark = (
+                    _TIMED_OUT,
+                    f"\nIt was stopped after {limit}, which is check.timeout.",
+                )
         finally:
             with suppress(OSError):
-                os.killpg(child.pid, signal.SIGKILL)
+                os.killpg(warden.pid, signal.SIGKILL)
+            child.kill()  # it may have left the group
             child.wait()
         # More is read than is kept, so that a credential is not cut in two.
         output.seek(max(0, output.seek(0, 2) - 4 * _TAIL_BYTES))
@@ -100,8 +121,8 @@ def _run(repo: Repo, command: str, folder: str) -> tuple[int, str]:
     return code, "\n".join(said[-_TAIL_BYTES:].strip().splitlines()[-_TAIL_LINES:]) + remark
 
 
-def keep(transaction: Transaction, ids: Sequence[str], outcome: Document) -> None:
+def keep(transaction: Transaction, ids: Sequence[str], done: Document) -> None:
     for id in ids:
-        edit, failed = Edit.of(transaction, id), bool(outcome["check"]["exit_code"])
-        edit.add_entry("attempt", outcome["text"], failed=failed, check=outcome["check"])
+        edit, failed = Edit.of(transaction, id), bool(done["check"]["exit_code"])
+        edit.add_entry("attempt", done["text"], failed=failed, check=done["check"])
         edit.save(f"Check of {edit.name} {'failed' if failed else 'passed'}")

@@ -110,7 +110,7 @@ def _closing(db: Database, wait: Awaited, n: int, issue: Issue, name: str) -> In
     text = f"{'approved, and' if is_approved else 'it'} waits for the merge of {name}"
     if is_approved and wait.changes:
         text += "; that branch has later changes, which are not approved"
-    return item("merge", issue.id, issue.assignee, text)
+    return item("merge", issue.id, issue.assignee, text, "land {}" if is_approved else "")
 
 
 def dead_ends(db: Database, me: str) -> list[InboxItem]:

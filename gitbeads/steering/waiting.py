@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from contextlib import suppress
 
-from gitbeads.engine import leases, remotes
+from gitbeads.engine import background, leases, remotes
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import RemoteUnreachable
 from gitbeads.history.watching import require_present
@@ -14,18 +14,19 @@ from gitbeads.model.schema import Issue
 from gitbeads.sync.exchange import sync
 
 _POLL_SECONDS = 0.25
-_FETCH_SECONDS = 10.0
 
 
 def wait(space: Workspace, typed: str, timeout: float | None) -> tuple[str, Issue]:
     require_present(space)
     first = space.read(lambda db: read.get(db, typed))
-    began = next_fetch = time.monotonic()
+    began, is_fetching = time.monotonic(), space.is_writable and remotes.recorded(space)
+    if is_fetching:
+        with suppress(RemoteUnreachable, OSError):
+            sync(space, None, pull=True, push=False)
+            background.put_off_refresh(space)
     while True:
-        if time.monotonic() >= next_fetch and space.is_writable and remotes.recorded(space):
-            with suppress(RemoteUnreachable):
-                sync(space, None, pull=True, push=False)
-            next_fetch = time.monotonic() + _FETCH_SECONDS
+        if is_fetching:
+            background.refresh_soon(space)
         if space.is_writable and leases.is_due(space):
             space.renew_leases()
         issue = space.read(lambda db: read.get(db, first.uid))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gitbeads.engine import session_files
 from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -28,7 +27,7 @@ def _live_confirmed(record: Record, now: int) -> Claim | None:
 
 
 def withdraw_lost(space: Workspace) -> list[str]:
-    """Take back each provisional claim that was beaten, and tell its session. Returns the ids."""
+    """Take back each provisional claim that was beaten, which its session hears as news."""
 
     def work(transaction: Transaction) -> list[tuple[str, str, str]]:
         lost = []
@@ -58,9 +57,7 @@ def withdraw_lost(space: Workspace) -> list[str]:
 
     lost = space.write(work)
     for name, session, why in lost:
-        session_files.tell(
-            space,
-            session,
+        space.notify(
             f"the provisional claim of session {session} on {name} was lost: "
             f"{why}. Stop work on it",
         )

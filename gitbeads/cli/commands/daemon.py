@@ -65,6 +65,7 @@ def run(app: App, interval: str | None, debounce: str | None) -> Result:
     Examples:
       git beads daemon run --interval 5m
     """
+    app.is_read = False
     app.tracker.run_daemon(_seconds(interval), _seconds(debounce))
     return Result({"running": False, "stopped": True}, lambda style: ["Stopped the daemon."])
 

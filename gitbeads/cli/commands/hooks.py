@@ -56,7 +56,7 @@ def run(app: App, name: str, arguments: list[str]) -> Result:
     Examples:
       git beads hooks run post-merge
     """
-    refusal = ""
+    refusal, app.is_read = "", False
     try:
         # A hook manager's input may be meant for another command, or may never end.
         is_ours = os.environ.get(hook_calls.CALLER) == hook_calls.VERSION

@@ -8,7 +8,7 @@ from itertools import takewhile
 from gitbeads.cli import render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import CHECK, ID, TO
-from gitbeads.cli.spec import Argument, Group, Result, command
+from gitbeads.cli.spec import Argument, Group, Option, Result, command
 from gitbeads.errors import AmbiguousId, NotFound
 
 _NOTE = Argument("words", "TEXT", many=True, required=False)
@@ -79,11 +79,31 @@ def reject(app: App, id: str, words: list[str]) -> Result:
     return Result(issue, render.changed("Handed back", [issue]))
 
 
+@command(
+    ID,
+    Option("stat", kind=bool, help="Show the files with their counts, and not the lines."),
+    Option("since_rejection", kind=bool, help="Show only what changed since the last rejection."),
+)
+def diff(app: App, id: str, stat: bool, since_rejection: bool) -> Result:
+    """Show the commits that are up for review, their change, and whether it still merges.
+
+    It fetches what this clone lacks, and checks nothing out.
+
+    Examples:
+      git beads review request app-k3x9q2
+      git beads review diff app-k3x9q2 --stat
+    """
+    from gitbeads.cli import changed_code
+
+    found = app.tracker.review_diff(id, since_rejection=since_rejection, patch=not stat)
+    return Result(found, lambda style: changed_code.review(style, found))
+
+
 COMMAND = Group(
     """Ask for a review, or give one.
 
     Examples:
       git beads review request app-k3x9q2
     """,
-    {"request": request, "approve": approve, "reject": reject},
+    {"request": request, "diff": diff, "approve": approve, "reject": reject},
 )

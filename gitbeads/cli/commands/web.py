@@ -44,6 +44,7 @@ def web(app: App, port: int | None, browse: bool, folder: str | None, allow: lis
     from gitbeads.web.server import Server
 
     # A session of its own, so that a person's clicks do not pass for the work of an agent here.
+    app.is_read = False
     session = f"web-{app.tracker.session}"
     server = Server(lambda: app.tracker.copy(session=session), port)
     lines = [server.url, "Whoever has this address can read and change the issues. Ctrl-C stops."]

@@ -39,7 +39,10 @@ class Position:
         self.settings = documents.settings(db)
         self.branch = repo.branch()
         self._remotes = _code_remotes(repo, db)
-        folders = [f"refs/remotes/{remote}/" for remote in self._remotes[2:]]
+        #: Whether it is a clone of one branch; and the code's remotes, the likeliest first.
+        self.is_narrow = self._remotes[1] == _NARROW
+        self.code_remotes = self._remotes[2:]
+        folders = [f"refs/remotes/{remote}/" for remote in self.code_remotes]
         heads = (repo.symbolic(folder + "HEAD").removeprefix(folder) for folder in folders)
         named = self.settings.get("branches.default") or next(filter(None, heads), "")
         names = [named] if named and ".." not in named else _USUAL_DEFAULTS
@@ -49,7 +52,7 @@ class Position:
         existing = [name for name in names if any(folder + name in found for folder in folders)]
         #: The branch that finished work is merged into.
         self.default = existing[0] if existing else names[0] if named else ""
-        if not self.default and self._remotes[1] != _NARROW:
+        if not self.default and not self.is_narrow:
             self.default = _first_branch(repo)
         if self.default not in names:
             found |= repo.lookup(*(folder + self.default for folder in folders))

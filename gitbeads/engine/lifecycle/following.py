@@ -71,6 +71,13 @@ def land_now(transaction: Transaction, gate: Uid, issue: Uid) -> None:
         _tell(transaction, assumed)
 
 
+def arrived(transaction: Transaction, gate: Uid, issue: Uid, commit: str) -> None:
+    """For code that we have just landed ourselves, by that commit."""
+    for wait in awaited.load(transaction.db, issue=issue):
+        if wait.uid == gate:
+            _arrive(transaction, wait, commit, set())
+
+
 def _close_by_gate(work: Work, gate: Uid, outcome: str) -> None:
     """The move `land`. It loses to any reopening that was not seen."""
     details = Work(work.transaction, gate).draft.get("metadata/request")

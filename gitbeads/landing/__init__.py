@@ -1,0 +1,1 @@
+"""Showing what is up for review, and taking approved work to the default branch."""

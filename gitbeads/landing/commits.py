@@ -1,0 +1,93 @@
+"""Making the commit by which a piece of work lands. Whatever the method, it has the merge's tree.
+
+No text of an issue goes into its message, since the issues may be more private than the code.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from textwrap import indent
+
+from gitbeads.engine.branching import trailers
+from gitbeads.git import log, messages
+from gitbeads.git.combining import Combiner
+from gitbeads.git.log import Logged
+from gitbeads.git.repo import Repo
+from gitbeads.landing.queue import Piece
+from gitbeads.model.text import one_line
+from gitbeads.model.types import Oid
+
+#: Names the approved commit and its approval, so that every lander knows that it has landed.
+_LANDED = "Landed-from"
+
+
+def _mark(piece: Piece) -> str:
+    return f"{piece.tip} {piece.gate['uid'][:12]}"
+
+
+def landed_by(repo: Repo, pieces: Sequence[Piece], span: Sequence[str]) -> dict[Piece, Oid]:
+    """The pieces that a commit in a range was made for, each with that commit."""
+    marks = {_mark(piece): piece for piece in pieces}
+    return {
+        marks[mark]: commit.sha
+        for commit in log.commits(repo, f"--grep=^{_LANDED}: ", "--basic-regexp", *span)
+        for mark in re.findall(rf"(?m)^{_LANDED}: (.*)$", commit.message)
+        if mark in marks
+    }
+
+
+class Maker:
+    def __init__(self, repo: Repo, combiner: Combiner, method: str) -> None:
+        self._repo = repo
+        self._combiner = combiner
+        self._method = method
+
+    def make(self, piece: Piece, own: list[Logged], onto: Oid, tree: str) -> tuple[Oid, str]:
+        """The commit, and the method that made it. `own` are the piece's commits, oldest first."""
+        ours = [f"{_LANDED}: {_mark(piece)}"]
+        if not (piece.is_ephemeral or self._repo.is_stealthy):
+            ours.insert(0, f"Bead: {one_line(piece.id)}")
+        if self._method == "merge":
+            branch = one_line(piece.code.get("branch", ""), 200)
+            subject = f"Merge branch '{branch}'" if branch else f"Merge {piece.tip[:12]}"
+            message = "\n".join([subject, "", *ours])
+            return self._combiner.commit(tree, [onto, piece.tip], message), "merge"
+        if self._method == "rebase" and (tip := self._rebased(own, onto, tree, ours)):
+            return tip, "rebase"
+        return self._squashed(own, onto, tree, ours), "squash"
+
+    def _rebased(self, own: list[Logged], onto: Oid, tree: str, ours: list[str]) -> Oid | None:
+        """None if its commits, one by one, do not give the merge, as after a resolved conflict."""
+        if [commit.parents for commit in own] == [[onto], *([c.sha] for c in own[:-1])]:
+            return own[-1].sha
+        steps, reached = [], self._combiner.tree_of(onto)
+        for commit in (commit for commit in own if len(commit.parents) == 1):
+            step = self._combiner.replay(commit.sha, commit.parents[0], reached)
+            if step.conflicts:
+                return None
+            if step.tree != reached:
+                steps.append((commit, reached := step.tree))
+        if reached != tree:
+            return None
+        for number, (commit, reached) in enumerate(steps, 1):
+            message = commit.message
+            if number == len(steps):
+                message = messages.with_trailers(self._repo, message, ours)
+            onto = self._combiner.commit(reached, [onto], message, like=commit.sha)
+        return onto
+
+    def _squashed(self, own: list[Logged], onto: Oid, tree: str, ours: list[str]) -> Oid:
+        first, *rest = made = [commit for commit in own if len(commit.parents) < 2] or own
+        if not rest:
+            message = messages.with_trailers(self._repo, first.message, ours)
+            return self._combiner.commit(tree, [onto], message, like=first.sha)
+        texts = [commit.message.strip() for commit in made]
+        kept = [f"{word.title()}: {name}" for found in trailers.read(texts) for word, name in found]
+        author, *helpers = log.authors(self._repo, [commit.sha for commit in made])
+        kept += [f"Co-authored-by: {one}" for one in helpers if one != author]
+        kept += re.findall(r"(?im)^(?:Co-authored|Signed-off)-by: .*$", "\n".join(texts))
+        listed = ["- " + indent(text, "  ").lstrip() for text in texts]
+        ending = "\n".join(dict.fromkeys([*kept, *ours]))
+        message = "\n\n".join([first.subject, *listed, ending])
+        return self._combiner.commit(tree, [onto], message, like=first.sha)

@@ -1,0 +1,125 @@
+"""What can be heard of an issue, and which of it is news to whoever heard of it before.
+
+A listener keeps only ids and checksums, so it has no text for a purge to find.
+"""
+
+from __future__ import annotations
+
+import zlib
+
+from gitbeads.index import documents, queries, requests
+from gitbeads.index.database import Database
+from gitbeads.model.schema import Issue
+from gitbeads.model.types import Document, Uid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import News, Request
+
+STATE = "state"
+#: The session has its claim; or it is its actor's with no claim, as in review; or neither.
+HELD, OURS, AWAY, ENDED = "held", "ours", "away", "ended"
+TEXTS = {"description": "description", "acceptance_criteria": "acceptance"}
+#: The keys of a record that bear on `STATE`.
+STATE_KEYS = ("claim/", "closed", "deleted", "status", "assignee")
+
+
+class Facts:
+    """An issue as one session sees it. `sessions` are those whose claim is its own."""
+
+    def __init__(self, issue: Issue, asked: list[Request], actor: str, sessions: list[str]) -> None:
+        self.issue = issue
+        self._asked = {f"request/{one['uid']}": one for one in asked if _is_decided(one)}
+        self._comments = {f"comment/{one['id']}": one for one in issue.comments}
+        self.state = _state(issue, actor, sessions)
+        is_asking = any(q["open"] and q["kind"] == "question" and q["by"] == actor for q in asked)
+        self.is_wanted = self.state in (HELD, OURS) or (is_asking and self.state == AWAY)
+        #: What a listener keeps.
+        self.now: Document = {STATE: self.state} | dict.fromkeys(self._comments, 1)
+        self.now |= {key: _sum(one["outcome"]) for key, one in self._asked.items()}
+        self.now |= {name: [*map(_sum, self._lines(name))] for name in TEXTS}
+
+    @classmethod
+    def of(cls, db: Database, uid: str, actor: str, sessions: list[str]) -> Facts | None:
+        if not (n := queries.row_of(db, Uid(uid))):
+            return None
+        issue = documents.stored(db, [n], committed=True)[n]
+        return cls(issue, requests.about(db, n), actor, sessions)
+
+    def _lines(self, name: str) -> list[str]:
+        """A tick is progress, and no change to what is asked."""
+        text = str(self.issue.fields.get(name, "")).replace("[x]", "[ ]").replace("[X]", "[ ]")
+        return [line.strip() for line in text.splitlines() if line.strip()]
+
+    def news(self, heard: Document) -> dict[str, News]:
+        """By the key that it is heard under, the oldest first."""
+        new = [key for key, value in self.now.items() if heard.get(key) != value]
+        found = {}
+        if STATE in new and (told := self._state_news(heard.get(STATE))):
+            found[STATE] = told
+        for key in (key for key in new if key in self._asked):
+            asked = self._asked[key]
+            by, text = str(asked["details"].get("ended_by")), asked["outcome"]
+            if asked["kind"] == "question":
+                found[key] = self._item("answer", by, f'{text} (to "{asked["text"][:200]}")')
+            else:
+                found[key] = self._item("verdict", by, text)
+        # A rejection and some answers are also made comments.
+        outcomes = tuple(self._asked[key]["outcome"] for key in found if key in self._asked)
+        for key in (key for key in new if key in self._comments):
+            comment = self._comments[key]
+            is_ours = comment["text"].startswith(("Handed to ", "Answered: "))
+            if not (is_ours and comment["text"].endswith(outcomes)):
+                found[key] = self._item("comment", comment["author"], comment["text"])
+        for name in (name for name in new if name in TEXTS):
+            found[name] = self._item(TEXTS[name], "", self._changes(name, heard.get(name, [])))
+        return found
+
+    def _changes(self, name: str, before: list[int]) -> str:
+        known, lines = set(before), self._lines(name)
+        added = [line for line in lines if _sum(line) not in known]
+        gone = len(known - set(self.now[name]))
+        if added and len(added) < len(lines):
+            start = "these lines are new or changed" + (f", and {gone} are gone" if gone else "")
+            return "\n".join([f"{start}:", *added])
+        return "\n".join(["it now reads:", *lines]) if lines else "it is now empty"
+
+    def _state_news(self, before: str | None) -> News | None:
+        issue = self.issue
+        if issue.status == "tombstone":
+            by, why = (str(issue.fields.get(key, "")) for key in ("deleted_by", "delete_reason"))
+            return self._item("closed", by, f"it was deleted. {why}".strip())
+        if self.state == ENDED:
+            return self._item("closed", "", f"it was closed. {issue.close_reason}".strip())
+        if self.state == HELD or not (before == HELD or (before, self.state) == (OURS, AWAY)):
+            return None
+        now = f"its status is now {issue.status}"
+        if claim := issue.claim:
+            now = f"it is now claimed by {claim['actor']} (session {claim['session']})"
+        elif issue.assignee:
+            now += f", and it is assigned to {issue.assignee}"
+        lost = "your claim was lost" if before == HELD else "it is no longer yours"
+        return self._item("lost", "", f"{lost}: {now}")
+
+    def _item(self, kind: str, by: str, text: str) -> News:
+        return {"kind": kind, "issue_id": self.issue.id, "by": by, "text": text}
+
+
+def _state(issue: Issue, actor: str, sessions: list[str]) -> str:
+    if issue.status in ("closed", "tombstone"):
+        return ENDED
+    if issue.claim:
+        return HELD if issue.claim["session"] in sessions else AWAY
+    is_begun = issue.status == "in_progress" and not issue.assignee
+    return OURS if issue.assignee == actor or is_begun else AWAY
+
+
+def _is_decided(request: Request) -> bool:
+    """Answered or judged, as against withdrawn."""
+    if request["open"] or request["kind"] == "gate" or "ended_by" not in request["details"]:
+        return False
+    return request["kind"] == "question" or "approved" in request["details"]
+
+
+def _sum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))

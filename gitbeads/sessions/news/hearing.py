@@ -1,0 +1,147 @@
+"""Keeping a session's listener: which issues it follows, and what it has heard of them.
+
+Whose a change is goes by the session that made it, since a person and their agent often have one
+name. So each session notes its own changes as heard, and all else is news.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from gitbeads.engine import hook_marks, listeners
+from gitbeads.engine.listeners import Listener, Pulse
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError
+from gitbeads.git.lock import impatient, write_lock
+from gitbeads.index import queries, requests
+from gitbeads.index.database import Database
+from gitbeads.sessions.news import facts
+from gitbeads.sessions.news.facts import Facts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import News
+
+#: The most issues that a session follows. The oldest goes first.
+_MOST = 50
+
+
+@contextmanager
+def editing(space: Workspace) -> Iterator[Listener]:
+    """Nobody waits long for news, so a lock that stays taken raises Busy."""
+    with impatient(), write_lock(space.repo, "news.lock"):
+        listener = Listener.of(space.repo, space.session)
+        yield listener
+        listener.session, listener.actor = space.session, space.actor
+        listener.worktree = space.repo.cwd
+        listener.save()
+
+
+def _facts(space: Workspace, db: Database, listener: Listener, uid: str) -> Facts | None:
+    sessions = [space.session, listener.adopted.get(uid, "")]
+    return Facts.of(db, uid, listener.actor or space.actor, sessions)
+
+
+def note_own(space: Workspace, changed: dict[str, set[str]], begun: list[str]) -> None:
+    """After a write that changed these keys of these issues, and may have `begun` work on some."""
+
+    def work(db: Database, listener: Listener) -> None:
+        asked = [uid for uid in begun if changed[uid] >= {"metadata/request", "created_at"}]
+        subjects = [about for uid in asked if (about := requests.subject(db, uid))]
+        for uid in dict.fromkeys([*listener.heard, *begun, *subjects]):
+            if not (found := _facts(space, db, listener, uid)):
+                continue
+            if uid in listener.heard:
+                own = changed.get(uid, set()) | {f"request/{one}" for one in changed}
+                if any(key.startswith(facts.STATE_KEYS) for key in own):
+                    own.add(facts.STATE)
+                listener.heard[uid] |= {key: found.now[key] for key in own & found.now.keys()}
+                if not found.is_wanted and listener.heard[uid] == found.now:
+                    del listener.heard[uid]
+            elif found.is_wanted and (uid in subjects or found.issue.status == "in_progress"):
+                _begin(listener, uid, found)
+
+    with suppress(BeadsError, OSError), editing(space) as listener:
+        space.read(lambda db: work(db, listener))
+
+
+def _begin(listener: Listener, uid: str, found: Facts) -> None:
+    listener.heard = dict([*listener.heard.items(), (uid, found.now)][-_MOST:])
+    if found.state == facts.HELD:  # its files may be those of earlier work, and are new to this
+        listener.changed, listener.overlaps = [], []
+        listener.adopted.pop(uid, None)
+
+
+def pending(space: Workspace, db: Database) -> list[News]:
+    """The news of its issues, which stays unheard."""
+    listener = Listener.of(space.repo, space.session)
+    return [
+        item
+        for uid, heard in listener.heard.items()
+        if (found := _facts(space, db, listener, uid))
+        for item in found.news(heard).values()
+    ]
+
+
+def take(
+    space: Workspace, listener: Listener, only: Callable[[News], bool] | None = None
+) -> list[News]:
+    """The news of its issues, which is heard from now on; or `only` some of it."""
+
+    def publish(db: Database) -> None:
+        for uid in queries.claimed_by(db, space.session)[:_MOST]:
+            if uid not in listener.heard and (found := _facts(space, db, listener, uid)):
+                _begin(listener, uid, found)
+        if not Pulse(space.repo).has(listener):
+            hook_marks.write_pulse(space.repo, db, listener)
+
+    def work(db: Database) -> list[News]:
+        taken = []
+        for uid, heard in list(listener.heard.items()):
+            if not (found := _facts(space, db, listener, uid)):
+                continue  # it is on an isolated branch, and will be seen there again
+            news = found.news(heard)
+            left = [key for key, item in news.items() if only and not only(item)]
+            taken += [item for key, item in news.items() if key not in left]
+            listener.heard[uid] = found.now | {key: heard.get(key) for key in left}
+            if not (found.is_wanted or left):
+                del listener.heard[uid]
+        return taken
+
+    space.read(publish)
+    pulse = Pulse(space.repo)  # before the read, so that no change can fall between the two
+    taken = space.read(work)
+    listener.token = "unheard" if only else pulse.token(listener)
+    return taken
+
+
+def adopt(space: Workspace, listener: Listener) -> None:
+    """An agent hears of what was claimed for it by hand, in its worktree and under its name."""
+    theirs = [one for one in listeners.in_worktree(space.repo) if one.path != listener.path]
+    before, listener.adopted = listener.adopted, {}
+    for other in theirs:
+        for uid, heard in other.heard.items():
+            is_for_us = other.actor == space.actor and heard.get(facts.STATE) == facts.HELD
+            if is_for_us and uid not in before:
+                listener.heard.setdefault(uid, heard)
+            listener.adopted[uid] = other.session if is_for_us else before.get(uid, "")
+    listener.adopted |= {uid: before[uid] for uid in before.keys() & listener.heard.keys()}
+
+
+def discount(space: Workspace, recap: str, quote: str) -> None:
+    """What a recap has told is no news."""
+    said = " ".join(recap.replace(f"\n{quote} ", " ").split())
+
+    def is_told(item: News) -> bool:
+        text = item["text"].partition(' (to "')[0] if item["kind"] == "answer" else item["text"]
+        if item["kind"] == "comment":
+            text = f"{item['issue_id']}, {item['by']}: {text}"
+        elif item["kind"] in facts.TEXTS.values():
+            return all(" ".join(line.split()) in said for line in text.splitlines()[1:] or [text])
+        return " ".join(text.split())[:300] in said
+
+    held = space.read(lambda db: queries.claimed_by(db, space.session))
+    if held or Listener.of(space.repo, space.session).heard:
+        with editing(space) as listener:
+            take(space, listener, is_told)

@@ -1,0 +1,246 @@
+"""Two pieces of work in one file. It goes by what is really changed, and it only warns."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import cache
+from itertools import permutations
+from typing import NamedTuple
+
+from gitbeads.engine import keys, listeners
+from gitbeads.engine.branching import landing
+from gitbeads.engine.listeners import Listener, Pulse
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError
+from gitbeads.git import log, merging, state, text_merge
+from gitbeads.git.file_trees import Reader
+from gitbeads.git.lock import write_lock
+from gitbeads.git.repo import Repo, write_text
+from gitbeads.index import documents
+from gitbeads.model import quickjson
+from gitbeads.model.shapes import News, Overlap
+from gitbeads.model.text import one_line
+from gitbeads.sessions.news import places
+from gitbeads.sessions.news.places import Place
+
+#: Files that everybody touches: by their names, in lower case; ...
+_USUAL = (
+    *("*.lock", "*.lockb", "*-lock.*", "*.lock.*", "*.lockfile", "npm-shrinkwrap.json", "go.sum"),
+    *("changelog", "changelog.md", "changelog.rst", "changelog.txt", "changes", "changes.md"),
+    *("changes.rst", "changes.txt", "news", "news.md", "news.rst", "history.md", "history.rst"),
+    *(".gitignore", ".ds_store", "*.pyc"),
+)
+#: ... if so many of the default branch's last hundred commits did; or if so many places do now.
+_HOT_COMMITS, _HOT_SHARE, _CROWD = 10, 0.3, 6
+#: A larger file is not merged to see: any two changes to it count as a conflict.
+_MOST_BYTES = 4 << 20
+#: The next survey is put off for so many times as long as this one took, and at least so long.
+_REST, _LEAST_SECONDS = 20, 5.0
+#: A file's times lag the clock.
+_SLACK_SECONDS = 0.05
+_MOST_NAMED = 10
+
+
+class Shared(NamedTuple):
+    """The files that two places have both changed, each with whether the changes conflict."""
+
+    one: Place
+    other: Place
+    files: dict[str, bool]
+
+
+def _everybodys(space: Workspace, target: str, found: list[Place]) -> set[str]:
+    """Of the files that several places have changed."""
+    counts = Counter(path for place in found if place.is_live for path in place.files)
+    shared = [path for path, n in Counter(f for p in found for f in p.files).items() if n > 1]
+    if not shared:
+        return set()
+    options = ("--first-parent", "--diff-merges=first-parent", "-100")
+    commits = log.changed_files(space.repo, *options, target).values()
+    touches = Counter(path for commit in commits for path in commit.files)
+    patterns = space.read(documents.settings).get(keys.OVERLAP_IGNORE, "").split()
+    ours = [space.repo.setting(key) for key in (keys.EXPORT, keys.MEMORY)] + [".beads"]
+    patterns += [path for path in ours if path]
+    patterns += [f"{pattern.rstrip('/')}/*" for pattern in patterns]
+    return {
+        path
+        for path in shared
+        if counts[path] >= _CROWD
+        or touches[path] >= max(_HOT_COMMITS, _HOT_SHARE * len(commits))
+        or any(fnmatchcase(os.path.basename(path).lower(), name) for name in _USUAL)
+        or any(fnmatchcase(end, one) for one in patterns for end in (path, path.split("/")[-1]))
+    }
+
+
+def _shared(space: Workspace, target: str, found: list[Place], of: str = "") -> Iterator[Shared]:
+    """Each pair, both ways round; or only the pairs that start with the worktree `of`."""
+    common = _everybodys(space, target, found)
+    pairs = [
+        (one, other, sorted(both))
+        for one, other in permutations(found, 2)
+        if (one.folder == of if of else one.is_live) and other.is_live
+        if not (one.issue and other.issue and one.issue.uid == other.issue.uid)
+        if (both := (one.files & other.files) - common)
+    ]
+    tips = {place.tip for one, other, _ in pairs for place in (one, other) if place.tip}
+    landed = landing.landed(space.repo, [{"tip": tip} for tip in tips], target)
+    with Reader(space.repo) as reader:
+        comparing = _Comparing(space.repo, reader, target, landed)
+        for one, other, files in pairs:
+            if compared := comparing.files(one, other, files):
+                yield Shared(one, other, compared)
+
+
+class _Comparing:
+    def __init__(self, repo: Repo, reader: Reader, target: str, landed: set[str]) -> None:
+        self._repo = repo
+        self._reader = reader
+        self._target = target
+        self._landed = landed
+        self._base = cache(repo.merge_base)
+        self._conflicts = cache(_conflicts)
+
+    def files(self, one: Place, other: Place, paths: list[str]) -> dict[str, bool]:
+        """Less those that one has from the other, as in a stack, and those that have landed."""
+        if not (base := self._base(*sorted([one.tip, other.tip]))):
+            return {}
+        commits = (base, self._target, one.tip, other.tip)
+        blobs = merging.objects(self._repo, (f"{c}:{path}" for path in paths for c in commits))
+
+        def at(commit: str, path: str) -> str | None:
+            oid = blobs.get(f"{commit}:{path}")
+            if oid and (self._reader.size(oid) or 0) <= _MOST_BYTES:
+                return _as_text(self._reader.read(oid))
+            return oid and f"\0{oid}"
+
+        def of(place: Place, path: str) -> str | None:
+            if path in place.uncommitted:
+                return _on_disk(os.path.join(place.folder, path))
+            return at(self._target if place.tip in self._landed else place.tip, path)
+
+        found = {}
+        for path in paths:
+            before, texts = at(base, path), [of(one, path), of(other, path)]
+            if not {before, at(self._target, path)}.intersection(texts):
+                found[path] = self._conflicts(before, *sorted(texts, key=repr))
+        return found
+
+
+def _as_text(content: bytes) -> str:
+    """Only to compare and merge, so any encoding will do, and line endings do not count."""
+    return content.decode("latin-1").replace("\r\n", "\n")
+
+
+def _on_disk(path: str) -> str | None:
+    with suppress(OSError):
+        if os.path.islink(path):
+            return os.readlink(path)
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                content = file.read(_MOST_BYTES + 1)
+            return _as_text(content) if len(content) <= _MOST_BYTES else f"\0{path}"
+    return None
+
+
+def _conflicts(base: str | None, one: str | None, other: str | None) -> bool:
+    if one is None or other is None or base is None:
+        return one != other
+    return text_merge.merged(*(text.removesuffix("\n") for text in (base, one, other))) is None
+
+
+def _name(place: Place, path: str) -> str:
+    """What an overlap with that place is known by. Its issue may only be learnt later."""
+    where = place.folder or place.branch or place.tip
+    return f"{place.issue.uid if place.issue else where}:{path}"
+
+
+def every(space: Workspace) -> list[Overlap]:
+    target, found = places.find(space)
+    return [
+        {
+            "issue_id": one.issue.id if one.issue else "",
+            "holder": one.holder,
+            "session": one.session,
+            "branch": one.branch,
+            "other_issue_id": other.issue.id if other.issue else "",
+            "other_holder": other.holder,
+            "other_branch": other.branch,
+            "files": [*map(_printable, files)],
+            "conflicts": [_printable(path) for path, conflicts in files.items() if conflicts],
+        }
+        for one, other, files in _shared(space, target, found)
+    ]
+
+
+def _printable(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def take(space: Workspace, listener: Listener, paths: Sequence[str]) -> list[News]:
+    """This worktree's overlaps in these files that a session has not been told of."""
+    paths = [*dict.fromkeys(paths)][:1000]
+    listener.changed = [*dict.fromkeys([*listener.changed, *paths])]
+    target, found = places.find(space, paths)
+    news: list[News] = []
+    for _, other, files in _shared(space, target, found, of=space.repo.cwd):
+        known, anonymous = set(listener.overlaps), Place(other.branch, other.tip, other.checkout)
+        new = {
+            path: conflicts
+            for path, conflicts in files.items()
+            if known.isdisjoint([_name(other, path), _name(anonymous, path)])
+        }
+        listener.overlaps += [_name(other, path) for path in new]
+        if new:
+            name, text = other.issue.id if other.issue else "", _told(other, new)
+            news.append({"kind": "overlap", "issue_id": name, "by": other.holder, "text": text})
+    return news
+
+
+def _told(other: Place, files: dict[str, bool]) -> str:
+    where = f"on {other.branch}" if other.branch else "on no branch"
+    who = f"Work {where} by {other.holder}"
+    if other.issue:
+        who = (
+            f"{other.issue.id} ({one_line(other.issue.title, 80)}), held by {other.holder} {where},"
+        )
+    elif other.checkout:
+        who = f"The worktree {other.folder}, {where},"
+    named = [
+        f"{_printable(path)} ({'the two would conflict' if files[path] else 'no conflict so far'})"
+        for path in sorted(files, key=lambda path: not files[path])
+    ]
+    rest = f", and {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
+    return one_line(f"{who} has also changed {', '.join(named[:_MOST_NAMED])}{rest}")
+
+
+def survey(space: Workspace, *, force: bool = False) -> None:
+    """Note all that is changed, for `Glance`. It rests long enough to cost the machine little."""
+    repo = space.repo
+    if not (force or listeners.is_due(state.SURVEY_DUE, repo)):
+        return
+    with (
+        suppress(BeadsError, OSError),
+        write_lock(repo, "survey.lock", patience=10 if force else 0),
+    ):
+        listeners.put_off(state.SURVEY_DUE, repo, _LEAST_SECONDS)
+        space.catch_up()
+        began, work = time.time(), Pulse(repo).work
+        target, found = places.find(space) if work else ("", [])
+        overlaps: dict[str, dict[str, str]] = {}
+        for one, other, files in _shared(space, target, found):
+            named = {_name(other, path): path for path in files}
+            overlaps.setdefault(one.folder, {}).update(named)
+        common = _everybodys(space, target, found)
+        head = {"at": began - _SLACK_SECONDS, "work": work, "overlaps": overlaps}
+        listed = (f"\0{f}\1{p.folder}\0" for p in found if p.is_live for f in p.files - common)
+        write_text(
+            state.SURVEY.path(repo), f"{quickjson.dumps(head)}\n{_printable(''.join(listed))}"
+        )
+        listeners.put_off(
+            state.SURVEY_DUE, repo, max(_LEAST_SECONDS, _REST * (time.time() - began))
+        )

@@ -1,0 +1,75 @@
+"""The news for one session, once and briefly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError
+from gitbeads.model.text import plain
+from gitbeads.sessions import brief
+from gitbeads.sessions.budget import Item, Recap, Section, fit
+from gitbeads.sessions.news import glance, hearing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.shapes import News
+
+#: Each item gets a fifth of this at most. A hook may add memories too, and a host cuts at 10,000.
+_BYTES = 6000
+#: By kind, what matters most first.
+_HEADINGS = {
+    "lost": "Stop work on this, as it is not yours now:",
+    "closed": "Stop work on this, as it has ended:",
+    "verdict": "The verdict on your work:",
+    "answer": "The answer to a question:",
+    "comment": "New comments, the latest first:",
+    "acceptance": "The acceptance criteria have changed:",
+    "description": "The description has changed:",
+    "overlap": "Other work has changed the same files. Nothing is locked, so go on; keep your "
+    "changes there small, or agree with its holder in a comment:",
+}
+
+
+def news(
+    space: Workspace, quote: str = ">", changed: Sequence[str] = (), *, adopts: bool = False
+) -> Recap:
+    """`changed` are files that it has just changed. What cannot be noted as heard is not told."""
+    found: list[News] = []
+    space.offline, was_offline = True, space.offline
+    with suppress(BeadsError, OSError):
+        with hearing.editing(space) as listener:
+            if adopts:
+                hearing.adopt(space, listener)
+            taken = hearing.take(space, listener)
+            surveyed = glance.surveyed_overlaps(space.repo)
+            files = [
+                *changed,
+                *(f for name, f in surveyed.items() if name not in listener.overlaps),
+            ]
+            if files:
+                from gitbeads.sessions.news import overlap
+
+                taken += overlap.take(space, listener, files)
+                listener.overlaps = [*dict.fromkeys([*listener.overlaps, *surveyed])]
+        found = taken
+    space.offline = was_offline
+    return Recap(_text(found, quote), {"news": found})
+
+
+def line(item: News) -> str:
+    is_named = item["by"] and item["kind"] not in ("verdict", "overlap")
+    about = f"{item['issue_id']}, {item['by']}" if is_named else item["issue_id"]
+    return item["text"] if item["kind"] == "overlap" else f"{about}: {item['text']}"
+
+
+def _text(found: list[News], quote: str) -> str:
+    sections = []
+    for rank, (kind, heading) in enumerate(_HEADINGS.items()):
+        if some := [item for item in reversed(found) if item["kind"] == kind]:
+            items = [Item(line(item), item, is_block=True) for item in some]
+            more = "sessions" if kind == "overlap" else f"show {plain(some[-1]['issue_id'])}"
+            sections.append(Section(kind, heading, items, more, rank, width=1200, first=3))
+    opening = [f"News of your work, from gitbeads. {brief.QUOTES.format(quote)}"]
+    return fit(opening, sections, [], _BYTES, quote).text if sections else ""

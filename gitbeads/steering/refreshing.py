@@ -1,0 +1,63 @@
+"""The fetch by which news comes from other clones. `background.refresh_soon` starts it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from gitbeads.engine import background, listeners, remotes
+from gitbeads.engine.branching import pushed_heads
+from gitbeads.engine.branching.position import Position
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError, Busy
+from gitbeads.git import state
+from gitbeads.git.lock import write_lock
+from gitbeads.git.objects import Objects
+from gitbeads.index import awaited
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.sessions import checkpoints
+from gitbeads.sessions.news import overlap
+from gitbeads.sync.exchange import sync
+
+#: A remote that has failed is left alone for this long.
+_REST_SECONDS = 60
+
+
+def in_background(space: Workspace) -> None:
+    with suppress(Busy), write_lock(space.repo, "refresh.lock", patience=0):
+        background.wait_for_fetch(space)
+        refresh(space, force=False)
+
+
+def refresh(space: Workspace, *, force: bool) -> None:
+    """Fetch the issues, and the branches of others' work. Nothing is sent."""
+    space.prepare()
+    has_moved = False
+    try:
+        if remotes.recorded(space):
+            sync(space, pull=True, push=False)
+            has_moved = _fetch_branches(space)
+    except BeadsError as error:
+        space.notify(f"{error.message}. Other clones may have news that is not here")
+        rest = max(_REST_SECONDS, background.news_interval(space))
+        listeners.put_off(state.REFRESH_DUE, space.repo, rest)
+    overlap.survey(space, force=force or has_moved)
+
+
+def _fetch_branches(space: Workspace) -> bool:
+    """Returns whether any has moved. While all the work is this clone's, it asks nobody."""
+    ours = listeners.folders(space.repo)
+
+    def elsewhere(db: Database) -> tuple[Position, set[str]] | None:
+        waits = awaited.load(db)
+        if not (ours and (waits or Selection(db).in_progress().not_claimed_by(ours).count())):
+            return None
+        return Position(space.repo, db, {}), {name for wait in waits for name in wait.branches}
+
+    if not (found := space.read(elsewhere)):
+        return False
+    with Objects(space.repo) as objects:
+        in_use = {session.text("branch") for session in checkpoints.everyone(space, objects)}
+    before = pushed_heads.known(space.repo)
+    pushed_heads.fetch(space, found[0], found[1] | in_use)
+    return pushed_heads.known(space.repo) != before

@@ -1,0 +1,116 @@
+"""Two pieces of work in one file: told once, by what is really changed, and never locked."""
+
+import pytest
+from agent_support import Host
+from land_support import commit, hand_in
+from support import Clone
+
+import gitbeads
+
+LINES = "".join(f"line {n}\n" for n in range(30))
+TOP, OTHER_TOP = LINES.replace("line 1\n", "a\n"), LINES.replace("line 1\n", "b\n")
+BOTTOM = LINES.replace("line 28\n", "c\n")
+
+
+@pytest.fixture
+def code(world, remote):
+    clone = world.clone(remote, "a")
+    commit(clone, {"f": LINES, "g": LINES, "poetry.lock": LINES})
+    clone.git("push", "-q")
+    clone.add("x-1", "x-2", "x-3")
+    clone.api.sync()
+    return clone
+
+
+def start(clone, id, actor, on="main"):
+    """An agent that has claimed an issue, in a worktree of its own."""
+    clone.git("worktree", "add", "-qb", f"of-{actor}", f"../{actor}", on)
+    tree = Clone(clone.path.parent / actor, actor)
+    gitbeads.Tracker(tree.path, actor=actor, session=actor).claim(id)
+    return Host(tree, session=actor, setup=False)
+
+
+@pytest.mark.parametrize("is_surveyed", [False, True])
+def test_it_is_told_once_with_the_issue_its_holder_and_whether_they_conflict(code, is_surveyed):
+    ann, bob = start(code, "x-1", "ann"), start(code, "x-2", "bob")
+    commit(ann.clone, {"g": TOP})
+    if is_surveyed:
+        code.beads("news")
+    (ann.clone.path / "f").write_text(TOP)
+    assert bob.tool("Read", file_path=str(bob.clone.path / "f")) == ""
+    told = bob.edit("f", OTHER_TOP)
+    assert "> x-1 (Title of x-1), held by ann on of-ann, has also changed f (the two would" in told
+    assert "g (no conflict so far)" in bob.edit("g", BOTTOM)
+    code.beads("news")
+    assert bob.edit("f", BOTTOM) == "" == bob.edit("own", "1")
+    assert "held by bob" in ann.shell("ls")
+    assert ann.shell("ls") == ""
+
+
+def test_a_change_made_by_a_shell_command_is_found_and_sessions_shows_it(code):
+    ann, bob = start(code, "x-1", "ann"), start(code, "x-2", "bob")
+    (ann.clone.path / "f").unlink()
+    (bob.clone.path / "f").write_text(TOP)
+    for host in (ann, bob):
+        (host.clone.path / "g").write_text(TOP if host is ann else BOTTOM)
+    assert "held by ann" in bob.clone.beads("news", "--session", "bob").stdout
+    [overlap] = {one["session"]: one["overlaps"] for one in code.json("sessions")}["ann"]
+    assert (overlap["other_issue_id"], overlap["other_holder"]) == ("x-2", "bob")
+    assert (overlap["files"], overlap["conflicts"]) == (["f", "g"], ["f"])
+    shown = code.beads("sessions").stdout
+    assert "Overlaps x-2 (bob, on of-bob) in f, g; they would conflict in f" in shown
+
+
+def test_it_is_silent_on_files_that_everybody_touches(code):
+    for n in range(10):
+        commit(code, {"version": str(n)})
+    code.git("push", "-q")
+    code.api.set_setting("overlap.ignore", "generated/")
+    ann, bob = start(code, "x-1", "ann"), start(code, "x-2", "bob")
+    for name in ("poetry.lock", "docs/CHANGELOG.md", "version", "generated/api.py"):
+        assert ann.edit(name, "a") == "" == bob.edit(name, "b")
+    assert code.api.overlaps() == []
+
+
+def test_work_that_it_is_built_on_or_that_has_landed_is_no_overlap(code):
+    ann = start(code, "x-1", "ann")
+    commit(ann.clone, {"f": TOP})
+    bob = start(code, "x-2", "bob", on="of-ann")
+    assert bob.edit("f", OTHER_TOP) == ""
+    assert code.api.overlaps() == []
+    bob.clone.git("checkout", "-q", "f")
+    bob.clone.git("reset", "-q", "--hard", "main")
+    code.git("merge", "-q", "--squash", "of-ann")
+    code.commit("Squashed")
+    commit(code, {"f": LINES.replace("line 1\n", "since\n")})
+    code.git("push", "-q")
+    assert start(code, "x-3", "cy").edit("f", BOTTOM) == ""
+
+
+def test_pushed_branches_count_and_no_tracking_ref_moves_for_them(code, world, remote):
+    other = world.clone(remote, "b")
+    other.beads("hooks", "install")
+    hand_in(other, "x-9", {"g": TOP}, approve=False)
+    other.beads("claim", "x-1", "--actor", "ann", "--session", "far")
+    other.git("checkout", "-qb", "some-name", env={"BEADS_ACTOR": "ann", "BEADS_SESSION": "far"})
+    commit(other, {"f": TOP})
+    other.git("push", "-q", "origin", "some-name")
+    other.api.sync()
+    bob = start(code, "x-2", "bob")
+    before = code.git("for-each-ref", "refs/remotes")
+    code.beads("news", "--background")
+    assert "x-1 (Title of x-1), held by ann on some-name" in bob.edit("f", OTHER_TOP)
+    assert "x-9 (Title of x-9), held by b on x-9" in bob.edit("g", BOTTOM)
+    assert code.git("for-each-ref", "refs/remotes") == before
+
+
+def test_a_branch_that_was_left_behind_is_nobodys_work(code):
+    long_ago = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2020-01-01T00:00:00Z")
+    for name, env in (("f", long_ago), ("g", {})):
+        code.git("checkout", "-qb", f"changes-{name}", "main")
+        (code.path / name).write_text(TOP)
+        code.git("commit", "-qam", "Change", env=env)
+    code.git("checkout", "-q", "main")
+    bob = start(code, "x-2", "bob")
+    assert bob.edit("f", OTHER_TOP) == ""
+    assert "Work on changes-g by a has also changed g" in bob.edit("g", OTHER_TOP)
