@@ -312,6 +312,9 @@ def test_the_demo_plays_and_cleans_up(world):
     assert len(trees) == 2
     assert trees[0] == trees[1]
     assert any("> shop-pay: The hosted form breaks our CSP" in step["output"] for step in steps)
+    said = "".join(step["output"] for step in steps)
+    assert "> shop-pay, lead: Call the helper" in said and "Landed shop-pay" in said
+    assert "Sent back shop-tax" in said and "ImportError" in said
     assert "was cut off" in steps[-1]["output"]
     shown = (ROOT / "README.md").read_text().partition("```console\n")[2].partition("```")[0]
     quoted = [line for line in shown.splitlines() if line.startswith(">")]

@@ -1,6 +1,7 @@
 """What may leave a clone, where it may go, and what is said of it."""
 
 import ast
+import re
 import subprocess
 
 import pytest
@@ -43,11 +44,13 @@ def test_only_the_door_sends():
         for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
             text = ast.unparse(function)
             owners = ("transport.push(", "transport.delete(", "remote.push(", "self._request,")
+            owners += (".push_branch(",)
             is_inner = function.col_offset > 4
             if any(call in text for call in owners) and name not in below and not is_inner:
-                loose.append((name, "door.let_out(" in text))
+                loose.append((name, bool(re.search(r"door\.let(_code)?_out\(", text))))
     assert sorted(loose) == [
         ("github/client.py", True),
+        ("landing/target.py", True),
         ("sessions/snapshots/transit.py", True),
         ("sync/exchange.py", True),
     ]

@@ -56,6 +56,7 @@ def test_work_lands_in_order_tested_and_closes(team, remote, tested, method):
     assert bool(remote.git("rev-list", "--merges", "main")) == (method == "merge")
     assert report["results"][1]["unblocked"] == ["x-next"]
     assert "has moved" in report["results"][1]["reason"]
+    assert "later changes are left out" in lander.show("x-old")["comments"][0]["text"]
     assert [status(author, id) for id in ("x-old", "x-new", "x-urgent")] == ["closed"] * 3
     assert author.show("x-new")["attempts"][0]["check"]["commit"] == history(remote)[-1]
     assert "No approved work" in lander.beads("land", "--check", "false").stdout
@@ -196,7 +197,7 @@ def test_work_on_top_of_what_is_not_approved_waits_and_none_of_it_is_run(team, r
     assert "not approved" in lander.beads("land", "--check", check, code=1).stdout
     assert "not approved" in lander.error("land", "x-1", "--check", check, code=2)["message"]
     lander.api.reject("x-1", "Drop the bad file")
-    assert "rejected version" in lander.beads("land", "--check", check, code=1).stdout
+    assert "rejected or withdrawn" in lander.beads("land", "--check", check, code=1).stdout
     assert seen() == []
 
     author.api.sync()
@@ -379,12 +380,13 @@ def test_a_refusal_by_policy_or_by_a_hook_is_no_lost_race_and_blames_nobody(team
     check, seen = tested
     hand_in(author, "x-1", {"one": "1"})
     hand_in(author, "x-2", {"two": "1"})
+    hand_in(author, "x-3", {"three": "1"})
     rule = script(
         remote.path / "hooks/update", '[ "$1" != refs/heads/main ] || { echo Use a PR; exit 1; }'
     )
     report = author.json("land", "--check", check, code=1)
     assert report["error"]["code"] == "remote_refused" and "Use a PR" in report["error"]["message"]
-    assert outcomes(report) == [("x-1", "waits"), ("x-2", "waits")] and len(seen()) == 1
+    assert outcomes(report) == [(f"x-{n}", "waits") for n in (1, 2, 3)] and len(seen()) == 2
     rule.unlink()
     script(author.path / ".git/hooks/pre-push", "test ! -f two || { echo No twos; exit 1; }")
     done = author.beads("land", "--check", check, code=1)
@@ -410,7 +412,7 @@ def test_a_protected_branch_on_a_real_forge(world, gitea):
 
 
 @pytest.mark.parametrize(
-    "options", ["--depth=1", "--depth=1 --branch=other", "--filter=blob:none", "--bare"]
+    "options", ["--depth=1", "--depth=1 --branch=other", "--filter=tree:0", "--bare"]
 )
 def test_it_lands_from_a_partial_clone_with_no_name_of_its_own(team, remote, world, options):
     author, _ = team
@@ -481,3 +483,132 @@ def test_naming_nothing_lands_nothing_and_naming_what_has_landed_is_no_error(tea
     sync(author, lander)
     assert len(history(remote)) == 1
     run(remote.path, "git", "fsck", "--strict")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gate add x-1 --person lead",
+        "gate add x-1 --until 2099-01-01",
+        "ask x-1 May-it-ship? --blocking",
+        "dep add x-1 x-blocker",
+        "update x-1 --defer 2099-01-01",
+    ],
+)
+def test_what_an_issue_waits_for_holds_its_landing_up_unless_it_is_forced(team, remote, line):
+    author, _ = team
+    hand_in(author, "x-1", {"one": "1"})
+    author.add("x-blocker")
+    assert outcomes(author.json("land", "--check", f"beads {line}", code=1)) == [("x-1", "waits")]
+    assert outcomes(author.api.land(dry_run=True)) == [("x-1", "waits")]
+    author.beads("land", "--force", "--check", "true", code=2)
+    assert history(remote) == []
+    author.beads("land", "x-1", "--force", "--check", "true")
+    assert files_on(remote) == {"one"}
+
+
+def test_approved_work_lands_after_its_approved_blocker(team):
+    author, _ = team
+    hand_in(author, "x-1", {"one": "1"}, priority=3)
+    hand_in(author, "x-2", {"two": "1"})
+    hand_in(author, "x-3", {"three": "1"}, priority=0, blocked_by="x-1")
+    assert outcomes(author.api.land(check="true")) == [(f"x-{n}", "landed") for n in (1, 3, 2)]
+
+
+@pytest.mark.parametrize("is_rebased", [False, True])
+@pytest.mark.parametrize(
+    "line", ["close x-1", "update x-1 --status deferred", "delete x-1", "review reject x-1 No"]
+)
+def test_work_that_was_dropped_or_withdrawn_lands_under_no_other(team, remote, line, is_rebased):
+    author, _ = team
+    hand_in(author, "x-1", {"one": "1"}, approve=False)
+    hand_in(author, "x-2", {"two": "1"}, on="x-1", approve=False)
+    author.beads(*line.split())
+    if is_rebased:
+        commit(author, {"meanwhile": "1"})
+        author.git("push", "-q")
+        author.git("rebase", "-q", "main", "x-2")
+        author.api.request_review("x-2")
+    lead(author).approve("x-2")
+    assert author.api.review_diff("x-2").includes == ["x-1"]
+    assert outcomes(author.api.land(check="true")) == [("x-2", "waits")]
+    assert "one" not in files_on(remote)
+
+
+def test_work_that_has_merged_what_replaced_the_work_below_it_lands(team, remote):
+    author, _ = team
+    hand_in(author, "x-0", {"f": "zero\n"})
+    hand_in(author, "x-1", {"f": "one\n"})
+    hand_in(author, "x-2", {"two": "1"}, on="x-1")
+    author.api.land(check="true")
+    for id in ("x-1", "x-2"):
+        author.git("checkout", "-q", id)
+        if id == "x-1":
+            author.git("reset", "-q", "--hard", "origin/main")
+            commit(author, {"f": "both\n"})
+        else:
+            author.git("merge", "-q", "-X", "theirs", "--no-edit", "origin/main")
+        author.api.request_review(id)
+        lead(author).approve(id)
+        assert outcomes(author.api.land(id, check="true")) == [(id, "landed")]
+    assert remote.git("show", "main:f") == "both"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_work_that_was_reverted_and_mended_lands_whole(team, remote, method):
+    author, _ = team
+    author.api.set_setting("land.method", method)
+    hand_in(author, "x-1", {"feature": "1"})
+    author.api.land(check="true")
+    author.git("pull", "-q")
+    author.git("revert", "--no-edit", *(["-m1"] if method == "merge" else []), "HEAD")
+    author.git("push", "-q")
+    lead(author).reject("x-1", "It needs a flag")
+    author.git("checkout", "-q", "x-1")
+    commit(author, {"flag": "1"})
+    author.api.request_review("x-1")
+    assert [file["path"] for file in author.api.review_diff("x-1").files] == ["feature", "flag"]
+    lead(author).approve("x-1")
+    author.beads("land", "--check", "true")
+    assert files_on(remote) == {"feature", "flag"} and status(author, "x-1") == "closed"
+
+
+def test_a_squash_closes_nothing_for_a_commit_that_its_branch_has_reverted(team):
+    author, _ = team
+    author.api.set_setting("land.method", "squash")
+    author.add("x-other")
+    hand_in(author, "x-1", {"one": "1"}, approve=False)
+    author.git("checkout", "-q", "x-1")
+    commit(author, {"other": "1"}, "Also\n\nCloses: x-other")
+    author.git("revert", "--no-edit", "HEAD")
+    author.api.request_review("x-1")
+    lead(author).approve("x-1")
+    author.beads("land", "--check", "true")
+    assert (status(author, "x-1"), status(author, "x-other")) == ("closed", "open")
+
+
+def test_a_merge_that_is_not_pushed_has_not_landed(team):
+    author, _ = team
+    hand_in(author, "x-1", {"one": "1"})
+    author.git("merge", "-q", "x-1")
+    for ids in ([], ["x-1"]):
+        assert "in this clone alone" in author.beads("land", *ids, "--no-check", code=1).stdout
+
+
+def test_a_piece_that_cannot_be_checked_out_holds_up_no_other(team, remote):
+    author, _ = team
+    hand_in(author, "x-1", {".gitattributes": "big filter=absent\n", "big": "1"})
+    hand_in(author, "x-2", {"two": "1"})
+    author.git("config", "filter.absent.required", "true")
+    author.git("config", "filter.absent.smudge", "false")
+    assert outcomes(author.api.land(check="true")) == [("x-1", "waits"), ("x-2", "landed")]
+
+
+def test_two_landers_send_a_piece_back_once(team, world, remote):
+    author, lander = team
+    hand_in(author, "x-1", {"bad": "1"})
+    author.api.sync()
+    landers = [lander, world.clone(remote, "second")]
+    at_once([lambda c=c: c.beads("land", "--check", "test ! -f bad", code=None) for c in landers])
+    sync(author, *landers)
+    assert len(author.show("x-1")["comments"]) == 1 and author.api.conflicts() == []

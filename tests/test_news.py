@@ -37,9 +37,10 @@ CHANGES = {
     "comment x-1 Use-tabs": "New comments, the latest first:\n> x-1, Tester: Use-tabs",
     "update x-1 -d Rewrite": "The description has changed:\n> x-1: it now reads:\n> Rewrite",
     "update x-1 --acceptance Quick": "The acceptance criteria have changed:",
+    "ask x-1 How-far?": "> x-1, Tester: How-far? (",
     "close x-1 -r Unwanted": "> x-1: it was closed. Unwanted",
     "delete x-1": "> x-1, Tester: it was deleted",
-    "claim x-1 --force --actor bob": "> x-1: your claim was lost: it is now claimed by bob",
+    "claim x-1 --force --actor bob": "> x-1: your claim was lost: x-1 is now claimed by bob",
     "release x-1 --force": "> x-1: your claim was lost: its status is now open",
     "handoff x-1 --to bob": "was lost: its status is now open, and it is assigned to bob",
 }
@@ -97,7 +98,7 @@ def test_an_answer_and_a_verdict_reach_it_after_its_claim_has_ended(repo, workin
     lead.approve("x-1")
     assert kinds(own) == ["verdict"]
     lead.land(no_check=True)
-    assert kinds(own) == ["closed"]
+    assert kinds(own) == ["landed"]
 
 
 def test_the_command_line_tells_it_beside_any_answer_but_not_into_the_void(repo, working):
@@ -107,12 +108,40 @@ def test_the_command_line_tells_it_beside_any_answer_but_not_into_the_void(repo,
     done = repo.beads("ready", "--json", env=AGENT)
     assert "Tester: One" in done.stderr and json.loads(done.stdout)
     repo.api.comment("x-1", "Two")
+    run(repo.path, "sh", "-c", f"{BEADS} ready 2>/dev/full", env=AGENT, code=None)
     assert "Tester: Two" in repo.beads("show", "x-9", env=AGENT, code=3).stderr
     repo.api.comment("x-1", "Three")
     assert repo.json("news", env=AGENT) == [
         {"kind": "comment", "issue_id": "x-1", "by": "Tester", "text": "Three"}
     ]
     assert repo.beads("news", env=AGENT).stdout == "There is no news.\n"
+
+
+def test_an_agent_with_hooks_hears_by_those_even_after_a_failure(repo, working):
+    working.start()
+    repo.api.comment("x-1", "One")
+    assert repo.beads("ready", env=AGENT).stderr == ""
+    assert "Tester: One" in working.context("PostToolUseFailure", tool_name="Bash", error="Exit")
+
+
+def test_the_session_that_follows_a_cleared_one_hears_of_its_work(repo, working):
+    working.prompt("Parse it")
+    working.stop("Begun")
+    working.send("SessionEnd")
+    working.settle()
+    after = Host(repo, session="s-2", setup=False)
+    after.context("SessionStart", source="clear")
+    repo.api.close("x-1", "Unwanted")
+    assert "it was closed. Unwanted" in after.shell("ls")
+
+
+def test_a_claim_tells_of_a_rejection_once_with_its_branch(repo, working):
+    repo.git("checkout", "-qb", "work")
+    commit(repo, {"f": "1"})
+    agent(repo).request_review("x-1")
+    repo.beads("review", "reject", "x-1", "Add a test", "--actor", "lead")
+    done = repo.beads("claim", "x-1", env=AGENT)
+    assert (done.stdout + done.stderr).count("Add a test") == 1 and "branch work" in done.stdout
 
 
 def test_an_mcp_reply_carries_it(repo, working):
@@ -198,11 +227,10 @@ def apart(pair):
 def test_news_from_another_clone_comes_by_itself_and_nothing_is_sent(apart, remote):
     host, lead = apart
     host.clone.add("x-unsent")
-    lead.api.comment("x-1", "From afar")
-    lead.api.sync()
-    before = remote.git("for-each-ref")
+    lead.git("config", "beads.trailpush", "true")
+    lead.beads("comment", "x-1", "From afar")
     assert "b: From afar" in eventually(lambda: host.shell("ls"))
-    assert remote.git("for-each-ref") == before
+    assert remote.tip == lead.tip != host.clone.tip
 
 
 def test_a_plain_fetch_brings_news(pair):

@@ -114,3 +114,19 @@ def test_a_branch_that_was_left_behind_is_nobodys_work(code):
     bob = start(code, "x-2", "bob")
     assert bob.edit("f", OTHER_TOP) == ""
     assert "Work on changes-g by a has also changed g" in bob.edit("g", OTHER_TOP)
+
+
+def test_what_git_would_merge_is_no_conflict_and_a_backup_is_no_other_work(code):
+    commit(code, {".gitattributes": "g merge=union\n"})
+    code.git("push", "-q")
+    ann, bob = start(code, "x-1", "ann"), start(code, "x-2", "bob")
+    ann.clone.git("mv", "f", "moved")
+    commit(ann.clone, {"g": TOP})
+    commit(bob.clone, {"f": TOP, "g": OTHER_TOP})
+    bob.clone.git("branch", "backup")
+    (bob.clone.path / "f").write_text(OTHER_TOP)
+    bob.clone.git("commit", "-qa", "--amend", "--no-edit")
+    found = [one for one in code.api.overlaps() if one["holder"] == "bob"]
+    assert [(one["other_holder"], one["files"], one["conflicts"]) for one in found] == [
+        ("ann", ["f", "g"], [])
+    ]

@@ -1,6 +1,7 @@
 """`review diff` shows exactly what is up for review, in any clone."""
 
 from land_support import commit, hand_in, lead
+from support import sync
 
 LINES = "".join(f"line {n}\n" for n in range(30))
 
@@ -63,3 +64,42 @@ def test_since_a_rejection_a_rebase_shows_as_no_change(pair):
     assert [file["path"] for file in found.files] == ["test"]
     assert [one["subject"] for one in found.commits] == ["Add a test"]
     assert [file["path"] for file in b.api.review_diff("x-2").files] == ["f", "kept", "test"]
+
+
+def test_an_approval_is_of_the_review_that_was_read(pair):
+    a, b = pair
+    hand_in(a, "x-2", {"f": "1"}, approve=False)
+    a.api.sync()
+    b.beads("review", "diff", "x-2")
+    a.git("checkout", "-q", "x-2")
+    commit(a, {"unread": "1"})
+    a.git("push", "-q", "origin", "x-2")
+    a.api.request_review("x-2")
+    sync(a, b)
+    assert "was replaced" in b.error("review", "approve", "x-2", code=4)["message"]
+    b.beads("review", "diff", "x-2")
+    b.beads("review", "approve", "x-2")
+
+
+def test_a_rejection_outlasts_a_request_from_a_clone_that_had_not_seen_it(pair):
+    a, b = pair
+    hand_in(a, "x-2", {"f": "1"}, approve=False)
+    sync(a, b)
+    b.api.reject("x-2", "Not yet")
+    a.git("checkout", "-q", "x-2")
+    commit(a, {"more": "1"})
+    a.api.request_review("x-2")
+    sync(a, b)
+    assert [file["path"] for file in a.api.review_diff("x-2", since_rejection=True).files] == [
+        "more"
+    ]
+
+
+def test_no_setting_hides_a_submodule(pair):
+    a, _ = pair
+    a.git("config", "diff.ignoreSubmodules", "all")
+    a.git("checkout", "-qb", "work")
+    a.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    commit(a, {".gitmodules": '[submodule "lib"]\npath = lib\nignore = all\n'})
+    a.api.request_review("x-1")
+    assert "+Subproject commit 1111" in a.api.review_diff("x-1").patch

@@ -13,6 +13,10 @@ from gitbeads.issues import read
 from gitbeads.model import limits
 from gitbeads.model.schema import Issue, Issues
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 class Reading(Base):
     @operation
@@ -102,11 +106,14 @@ class Reading(Base):
 
         return self._space.read(work)
 
-    def news(self, *, fetch: bool = False) -> types.Recap | None:
+    def news(
+        self, *, fetch: bool = False, tell: Callable[[types.Recap], None] | None = None
+    ) -> types.Recap | None:
         """What has happened to this session's work since it was last told; None if nothing has.
 
         Its data has `news`, a list of `News`. It waits for no network, and now and then starts a
         fetch in the background. With `fetch`, it first fetches and looks at every worktree.
+        `tell` is called with the news, which stays unheard if that raises OSError.
         """
         from gitbeads.engine import listeners
 
@@ -129,7 +136,17 @@ class Reading(Base):
             return None
         from gitbeads.sessions.news import telling
 
-        return told if (told := telling.news(space)).text else None
+        return telling.news(space, tell=tell)
+
+    @property
+    def has_hooks(self) -> bool:
+        """Whether this session is that of an agent whose host's hooks tell it the news."""
+        from gitbeads.engine import processes
+        from gitbeads.sessions.marks import Marks
+
+        session = self._space.named_session
+        process, worktree = Marks(self._space.repo, session).home() if session else ("", "")
+        return bool(worktree) and not processes.is_gone(process)
 
     @operation
     def related(self, id: str, limit: int = 10) -> Issues:

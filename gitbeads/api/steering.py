@@ -87,13 +87,15 @@ class Steering(Base):
         check: str | None = None,
         no_check: bool = False,
         setup: str | None = None,
+        force: bool = False,
         dry_run: bool = False,
     ) -> types.LandReport:
         """Take approved work to the default branch: all of it, or those issues and what they need.
 
         Each commit is tested with `check`, after `setup`; by default these are the settings
-        `check.command` and `worktree.setup`. Once work is being tried, a failure raises nothing:
-        see the report's `results` and `error`.
+        `check.command` and `worktree.setup`. With `force`, the named issues land whatever they wait
+        for or are built on. Once work is being tried, a failure raises nothing: see the report's
+        `results` and `error`.
         """
         from gitbeads.landing.lander import land
         from gitbeads.landing.testing import Tests
@@ -101,7 +103,9 @@ class Steering(Base):
 
         self._space.prepare()
         tests = Tests(self._space.repo, check, setup, no_check=no_check, dry_run=dry_run)
-        return land(self._space, None if ids is None else listed(ids), tests, dry_run)
+        return land(
+            self._space, None if ids is None else listed(ids), tests, force=force, dry_run=dry_run
+        )
 
     @operation
     def handoff(self, id: str, to: str, note: str | None = None) -> Issue:

@@ -7,7 +7,7 @@ import sys
 import time
 
 from gitbeads.api.reading import Reading
-from gitbeads.cli.output import warn
+from gitbeads.cli.output import warn, write_now
 from gitbeads.errors import BeadsError, InvalidInput, LimitExceeded, UsageError
 from gitbeads.model import limits
 from gitbeads.model.hook_calls import CALLER
@@ -146,15 +146,17 @@ class App:
         return files.decode(data, what)
 
     def tell_news(self) -> None:
-        """After a command. It is told only once, so not where nobody will read it."""
+        """After a command. It is told only once, so not where it may well go unread.
+
+        Agents often cut or filter a command's output, and so hooks are the better way.
+        """
         reader = self._tracker or self._reader
         if reader is None or self.options["sources"] or not self.is_read:
             return
         try:
-            is_discarded = os.path.samestat(os.fstat(2), os.stat(os.devnull))
-            if not is_discarded and (found := reader.news()):
+            if not (os.path.samestat(os.fstat(2), os.stat(os.devnull)) or reader.has_hooks):
                 sys.stdout.flush()
-                sys.stderr.write(found.text)
+                reader.news(tell=lambda found: write_now(sys.stderr, found.text))
         except (BeadsError, OSError):  # the command's own answer matters more
             pass
 

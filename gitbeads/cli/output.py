@@ -32,6 +32,12 @@ def write(stream: IO[AnyStr], text: AnyStr) -> None:
         pass
 
 
+def write_now(stream: IO[str], text: str) -> None:
+    """It raises if the text does not get out."""
+    stream.write(text)
+    stream.flush()
+
+
 def show(result: Result, as_json: bool, fields: list[str]) -> None:
     if as_json:
         data = plain(result.data)

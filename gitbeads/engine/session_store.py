@@ -31,7 +31,7 @@ MOST = 200
 _MINOR = ("seen_at", "read_at", "offered_at", "seen_tip")
 _STALE = 2 * times.MINUTE
 #: These mean something only on this machine.
-_LOCAL = ("process", "unheard", "parent")
+_LOCAL = ("process", "unheard", "parent", "shown")
 
 
 def session_refs(context: Context) -> dict[str, Oid]:

@@ -122,7 +122,7 @@ SETTINGS = {
         "false",
     ),
     "trail.push": Setting(
-        "Push questions and reviews, and a claim holder's trail, in the background.",
+        "Push requests, changes to others' work and a claim holder's trail in the background.",
         _check_flag,
         keys.TRAIL_PUSH,
         "true",

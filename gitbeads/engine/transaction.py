@@ -16,6 +16,7 @@ from gitbeads.index import database, queries
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
 from gitbeads.model import attention, displaced, limits, times
+from gitbeads.model.claims import holder
 from gitbeads.model.records import Draft, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
@@ -110,6 +111,8 @@ class Transaction:
 
             branch, position = self.context.branch, self.position
             tip = position.commit_of(branch)
+            if not (tip or self.context.named_branch):  # its name is no text that we can store
+                tip, branch = self.context.repo.resolve("HEAD"), ""
             self._checked_out = describe(self.context.repo, position, tip, branch) if tip else {}
         return self._checked_out
 
@@ -190,12 +193,23 @@ class Transaction:
         self.index.put(kind, uid, draft.record)
         if kind == layout.ISSUES and len(self.saved) < _CHECKED_RECORDS:
             self.saved.append((uid, draft.changed))
+            self.is_awaited |= EPHEMERAL not in records and self._is_news_for_another(draft)
         self.is_trail |= kind == layout.MEMORIES or any(
             k.startswith("attempt/") for k in draft.changed
         )
         if summary:
             self.say(summary, uid if kind == layout.ISSUES else "")
         return True
+
+    def _is_news_for_another(self, draft: Draft) -> bool:
+        """Whether somebody else has this issue in hand, perhaps in another clone."""
+        before, context = draft.original, self.context
+        is_begun = value_of(before, "status") == "in_progress" and not value_of(before, "closed")
+        if self.automatic or not is_begun or draft.actor != context.actor:
+            return False
+        if held := holder(before):
+            return held.confirmed and held.session != context.session
+        return value_of(before, "assignee") not in (None, context.actor)
 
     def add(self, uid: Uid, key: str, value: Value, summary: str) -> None:
         """Set one key of an issue. Its record is saved only when it is next wanted.

@@ -65,7 +65,9 @@ class CodeTransport(Transport):
         said = transport.summary(done.stderr)
         if not (rejected := re.search(r"(?m)^!\t\S+\t(.*)$", done.stdout)):
             if "failed to push some refs" in done.stderr and "fatal:" not in done.stderr:
-                return Refusal("hook", transport.summary(done.stderr + done.stdout))
+                return Refusal(
+                    "hook", transport.summary(done.stderr + done.stdout) or "it said nothing"
+                )
             raise self._unreachable(done.stderr)
         if "remote failure" in (reason := rejected[1]):
             raise self._unreachable(done.stderr)

@@ -8,13 +8,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gitbeads.git import file_trees, merging, process
+from gitbeads.errors import GitFailed
+from gitbeads.git import file_trees, process
 from gitbeads.git.repo import Repo
 from gitbeads.model.shapes import ChangedFile
 from gitbeads.model.types import Oid
 
 _MERGE = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages")
-_DIFF = ("-c", "core.quotePath=false", "diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv")
+_DIFF = (
+    "-c",
+    "core.quotePath=false",
+    "diff-tree",
+    "-r",
+    "-M",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--ignore-submodules=none",
+)
 _ROLES = ("AUTHOR", "COMMITTER")
 
 
@@ -63,7 +73,7 @@ class Combiner:
 
     def tree_of(self, commit: str) -> str:
         if commit not in self._trees:
-            self._trees |= merging.trees(self._repo, [commit])
+            self._trees[commit] = self._repo.git("rev-parse", f"{commit}^{{tree}}")
         return self._trees[commit]
 
     def merge(self, ours: str, theirs: str, *, had: Sequence[str] = ()) -> Merge:
@@ -131,6 +141,11 @@ class Combiner:
         arguments, given = self._repo.arguments(*words), {**self._env, **(env or {})}
         done = process.run(arguments, str(self._folder), stdin=stdin, env=given)
         if done.returncode:
+            if "-S" in words:
+                raise GitFailed(
+                    f"git could not sign the commit: {' '.join(done.stderr.split())}",
+                    "Make the key of user.signingKey usable here, or turn commit.gpgSign off.",
+                )
             raise process.failure(f"run {words[2]}", done.stderr)
         return done.stdout
 

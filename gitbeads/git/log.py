@@ -18,6 +18,7 @@ _PATCH = (
     "--no-textconv",
     "--no-renames",
     "--full-index",
+    "--ignore-submodules=none",
     "--no-color",
     "--src-prefix=a/",
     "--dst-prefix=b/",
@@ -121,7 +122,9 @@ def changed_files(repo: Repo, *revisions: str) -> dict[str, Changed]:
 
 
 def files_between(repo: Repo, base: str, tip: str) -> list[str]:
-    return repo.git("diff-tree", "-r", "-z", "--name-only", base, tip).split("\0")[:-1]
+    return repo.git(
+        "diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", base, tip
+    ).split("\0")[:-1]
 
 
 def patch_id(repo: Repo, base: str, tip: str) -> str:

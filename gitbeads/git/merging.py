@@ -20,6 +20,12 @@ def objects(repo: Repo, names: Iterable[str]) -> dict[str, str]:
     return {name: answer for name, answer in answers if answer.isalnum()}
 
 
+def commits(repo: Repo, names: Iterable[str]) -> list[str]:
+    """Those of these commits that this clone has, with their trees or without."""
+    found = objects(repo, (f"{name}^{{commit}}" for name in names if name))
+    return [name.partition("^")[0] for name in found]
+
+
 def trees(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
     """The tree of each of these commits that this clone has."""
     found = objects(repo, (f"{commit}^{{tree}}" for commit in commits))

@@ -13,13 +13,6 @@ def listed(repo: Repo, *revisions: str) -> list[Oid]:
     return _rev_list(repo, *revisions)
 
 
-def parents(repo: Repo, tips: Iterable[str], without: str) -> dict[str, list[str]]:
-    """Those of each commit that the tips have, and another lacks."""
-    asked = "".join(f"{revision}\n" for revision in (*tips, f"^{without}")).encode()
-    lines = repo.git("rev-list", "--parents", "--stdin", stdin=asked).splitlines()
-    return {commit: before for commit, *before in map(str.split, lines)}
-
-
 def latest(repo: Repo, revisions: Iterable[str], most: int) -> list[Oid]:
     """So many of the newest, each before its parents. A commit that git lacks is passed over."""
     return _rev_list(repo, "--date-order", "--ignore-missing", f"-{most}", *revisions)

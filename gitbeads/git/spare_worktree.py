@@ -11,6 +11,7 @@ import stat
 import tempfile
 from contextlib import suppress
 
+from gitbeads.errors import GitFailed
 from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text
 
@@ -36,6 +37,12 @@ class SpareWorktree:
     def __exit__(self, *_: object) -> None:
         remove_all(self._repo)
 
+    @property
+    def checkout(self) -> Repo:
+        """As `at` has left it."""
+        assert self._made
+        return self._made
+
     def at(self, commit: str) -> Repo:
         """With that commit checked out, and no other file: what an earlier one built could pass
         a check for it.
@@ -47,11 +54,14 @@ class SpareWorktree:
                 return made
             remove_all(self._repo)
         folder = os.path.realpath(tempfile.mkdtemp(prefix=PREFIX))
-        try:
-            self._repo.git(*_PLAIN, "worktree", "add", "-q", "--detach", folder, commit)
-        except BaseException:
+        done = self._repo.try_git(*_PLAIN, "worktree", "add", "-q", "--detach", folder, commit)
+        if done.returncode:
+            self._made = None
             state.remove(folder)
-            raise
+            raise GitFailed(
+                f"git could not check {commit[:12]} out: {' '.join(done.stderr.split())[:600]}",
+                "Check its files' names and filters, and the room in TMPDIR.",
+            )
         self._made = Repo.find(folder)
         return self._made
 

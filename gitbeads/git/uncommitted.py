@@ -76,10 +76,16 @@ def converted(repo: Repo, paths: Collection[str]) -> set[str]:
     return _having(repo, paths, "filter", "ident", "working-tree-encoding")
 
 
-def _having(repo: Repo, paths: Collection[str], *attributes: str) -> set[str]:
+def merged_by_union(repo: Repo, paths: Collection[str]) -> set[str]:
+    """Those of which a merge keeps both sides' lines."""
+    return _having(repo, paths, "merge", value="union")
+
+
+def _having(repo: Repo, paths: Collection[str], *attributes: str, value: str = "") -> set[str]:
     if not paths:
         return set()
     asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
     words = repo.git("check-attr", "-z", "--stdin", *attributes, stdin=asked).split("\0")
     answers = zip(words[::3], words[2::3], strict=False)
-    return {path for path, value in answers if value not in ("unspecified", "unset")}
+    found = {(path, given) for path, given in answers if given not in ("unspecified", "unset")}
+    return {path for path, given in found if value in ("", given)}

@@ -111,3 +111,11 @@ def _listed(repo: Repo, option: str, *starts: str) -> list[str]:
     entries = repo.git("ls-files", "-z", option).split("\0")
     gap = "\t" if option == "--stage" else " "
     return [entry.partition(gap)[2] for entry in entries if entry.startswith(starts)]
+
+
+def renames(repo: Repo, old: str, *new: str) -> dict[str, str]:
+    """The new path of each file that was renamed since a commit: by another, or on the disk."""
+    options = ("-z", "-M", "--name-status", "--diff-filter=R")
+    command = ("diff-tree", "-r") if new else ("--no-optional-locks", "diff-index")
+    words = repo.try_git(*command, *options, old, *new, "--", offline=True).stdout.split("\0")
+    return dict(zip(words[1::3], words[2::3], strict=False))

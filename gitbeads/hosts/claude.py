@@ -146,6 +146,11 @@ class Claude(Payload):
     }
     project_variable = "CLAUDE_PROJECT_DIR"
     restarts = True
+
+    @property
+    def takes_context(self) -> bool:
+        return super().takes_context or self.kind == payload.TOOL_FAILED
+
     reader = Transcript
 
     @classmethod

@@ -87,15 +87,12 @@ def rejections(db: Database) -> list[Request]:
     return [one for one in _found(db, query) if one["details"].get("approved") is False]
 
 
-def reviews_not_passed(db: Database) -> list[tuple[Request, int | None]]:
-    """Those that wait or were rejected, each with the row of its issue if that is in view."""
-    query = """SELECT n FROM issues CROSS JOIN docs USING (n) WHERE type = 'merge-request' AND
-        (active OR json_extract(doc, '$.metadata.request.approved') = 0)"""
-    rows = f"SELECT dst FROM issues own {_WITH_SUBJECT} AND own.uid = ?"
-    return [
-        (one, next((n for (n,) in db.execute(rows, (one["uid"],))), None))
-        for one in _found(db, query)
-    ]
+def reviews(db: Database) -> list[tuple[Request, int | None]]:
+    """All that were ever asked for, each with the row of its issue if that is in view."""
+    query = f"SELECT own.uid, dst FROM issues own {_WITH_SUBJECT} AND own.type = 'merge-request'"
+    subjects = dict(db.execute(query))
+    found = _found(db, "SELECT n FROM issues WHERE type = 'merge-request'")
+    return [(one, subjects.get(one["uid"])) for one in found]
 
 
 def due(db: Database, now: int) -> list[Uid]:

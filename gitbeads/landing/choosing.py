@@ -1,4 +1,4 @@
-"""Which of the approved work was asked for, and which cannot even be tried."""
+"""Which of the approved work was asked for, and why a piece of it cannot land."""
 
 from __future__ import annotations
 
@@ -9,21 +9,37 @@ from gitbeads.errors import InvalidInput
 from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, documents, names, requests
 from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.landing import stacks
 from gitbeads.landing.queue import Piece
-from gitbeads.landing.report import LANDED, Landing
+from gitbeads.landing.report import LANDED, SENT_BACK, WAITS, Landing
+from gitbeads.landing.stacks import Ground, Stacks
+from gitbeads.model.schema import Issue
 
 
 def named(
     space: Workspace, pieces: Sequence[Piece], ids: Sequence[str] | None
 ) -> tuple[list[Landing], list[Piece]]:
-    """Those of the ids that have landed before, and the pieces of the others. None is all."""
-    if ids is None:
-        return [], list(pieces)
+    """What there is nothing to do for, and the pieces that the other ids name. None is all."""
     done: dict[str, Landing] = {}
-    wanted = []
+    wanted = list(pieces) if ids is None else []
+
+    def settled(db: Database, issue: Issue) -> Landing | None:
+        if not (built := awaited.load(db, "built", issue.uid)):
+            return None
+        outcome, reason = LANDED, "it had landed already"
+        if issue.id in awaited.closed_here_alone(db):
+            outcome, reason = WAITS, "it is merged in this clone alone; push that, or back it out"
+        facts = (issue.assignee, built[0].branch, built[0].tip)
+        return Landing(issue.id, issue.title, outcome, *facts, reason=reason)
 
     def find(db: Database) -> None:
-        for typed in ids:
+        here_alone = sorted(awaited.closed_here_alone(db)) if ids is None else []
+        for name in here_alone:
+            for issue in documents.load(db, Selection(db).with_id(name).rows()):
+                if result := settled(db, issue):
+                    done[issue.uid] = result
+        for typed in ids or ():
             if exact := [piece for piece in pieces if typed in (piece.id, piece.gate["id"])]:
                 wanted.extend(exact)
                 continue
@@ -32,9 +48,8 @@ def named(
                 [issue] = documents.load(db, [names.resolve_live(db, uid)])
             if found := [piece for piece in pieces if piece.uid == issue.uid]:
                 wanted.extend(found)
-            elif built := awaited.load(db, "built", issue.uid):
-                facts = (issue.assignee, built[0].branch, built[0].tip, "", "it had landed already")
-                done[issue.uid] = Landing(issue.id, issue.title, LANDED, *facts)
+            elif result := settled(db, issue):
+                done[issue.uid] = result
             else:
                 raise InvalidInput(
                     f"{issue.id} is not approved work that waits to land; nothing was landed",
@@ -60,3 +75,25 @@ def obstacle(
     if not repo.merge_base(main, piece.tip):
         return "it shares no history with the default branch"
     return ""
+
+
+def objection(piece: Piece, ground: Ground, known: Stacks, target: str) -> tuple[str, str] | None:
+    """The outcome and the reason, for a piece that would take along what nobody has approved."""
+    for version, commit in reversed(ground.unapproved):
+        name, standing = version.issue_id, known.standing(version.issue_id)
+        if standing == stacks.LANDED:
+            what = f"it is built on a version of {name} ({commit[:12]}) that did not land"
+            return SENT_BACK, f"{what}. Rebase it on {target} without that"
+        what = f"a version of {name} ({commit[:12]}) that was rejected or withdrawn"
+        if version.is_in_review:
+            what = f"{name}, which is not approved"
+        elif standing == stacks.DROPPED:
+            what = f"{name}, which has ended without landing; reject it to have that taken out"
+        return WAITS, f"it is built on {what}"
+    base = piece.code.get("base", "")
+    if not ground.restores and any(commit.sha == base for commit in ground.own):
+        return WAITS, (
+            f"it is built on commits that {target} lacks, up to {base[:12]}, which are no part of "
+            "its review. If they were taken off that branch, reject it to have it rebased"
+        )
+    return None

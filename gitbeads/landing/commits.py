@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from textwrap import indent
 
-from gitbeads.engine.branching import trailers
+from gitbeads.engine.branching import landing, trailers
 from gitbeads.git import log, messages
 from gitbeads.git.combining import Combiner
 from gitbeads.git.log import Logged
@@ -83,7 +83,7 @@ class Maker:
             message = messages.with_trailers(self._repo, first.message, ours)
             return self._combiner.commit(tree, [onto], message, like=first.sha)
         texts = [commit.message.strip() for commit in made]
-        kept = [f"{word.title()}: {name}" for found in trailers.read(texts) for word, name in found]
+        kept = self._trailers(made, own[-1].sha)
         author, *helpers = log.authors(self._repo, [commit.sha for commit in made])
         kept += [f"Co-authored-by: {one}" for one in helpers if one != author]
         kept += re.findall(r"(?im)^(?:Co-authored|Signed-off)-by: .*$", "\n".join(texts))
@@ -91,3 +91,15 @@ class Maker:
         ending = "\n".join(dict.fromkeys([*kept, *ours]))
         message = "\n\n".join([first.subject, *listed, ending])
         return self._combiner.commit(tree, [onto], message, like=first.sha)
+
+    def _trailers(self, made: list[Logged], tip: str) -> list[str]:
+        """Ours, less the `Closes:` of a commit whose changes a later one has taken out."""
+        found = zip(made, trailers.read([commit.message for commit in made]), strict=True)
+        named = [(commit, word, name) for commit, pairs in found for word, name in pairs]
+        closing = [{"tip": c.sha, "base": c.parents[0]} for c, _, _ in named if c.parents]
+        standing = landing.landed(self._repo, closing, tip)
+        return [
+            f"{word.title()}: {name}"
+            for commit, word, name in named
+            if word != "closes" or commit.sha in standing
+        ]

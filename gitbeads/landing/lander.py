@@ -5,27 +5,36 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from gitbeads.engine import credentials, keys
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, Busy, CheckFailed, LostRace, WouldLoseData
+from gitbeads.errors import (
+    BeadsError,
+    Busy,
+    CheckFailed,
+    GitFailed,
+    InvalidInput,
+    LostRace,
+    WouldLoseData,
+)
 from gitbeads.git import log, merging, revisions
 from gitbeads.git.combining import Combiner
 from gitbeads.git.lock import write_lock
 from gitbeads.git.spare_worktree import SpareWorktree
 from gitbeads.index import documents
-from gitbeads.landing import choosing, commits, queue
+from gitbeads.landing import choosing, commits, queue, stacks
 from gitbeads.landing.queue import Piece, viewing
 from gitbeads.landing.report import LANDED, SENT_BACK, WAITS, Landing, LandReport
-from gitbeads.landing.stacks import Others
+from gitbeads.landing.stacks import Stacks
 from gitbeads.landing.target import Target
 from gitbeads.landing.testing import Failure, Tests
 from gitbeads.landing.verdicts import Verdicts
 from gitbeads.model.code import LANDING_METHODS
-from gitbeads.model.text import one_line
+from gitbeads.model.text import one_line, some
 from gitbeads.model.types import Oid
 from gitbeads.model.walks import reach
 from gitbeads.steering import checking
@@ -35,7 +44,11 @@ _RACES = 20
 _LISTED_FILES = 20
 
 
-def land(space: Workspace, ids: Sequence[str] | None, tests: Tests, dry_run: bool) -> LandReport:
+def land(
+    space: Workspace, ids: Sequence[str] | None, tests: Tests, *, force: bool, dry_run: bool
+) -> LandReport:
+    if force and ids is None:
+        raise InvalidInput("--force is for work that is named", "Give the ids.")
     space.require_data()
     with ExitStack() as held:
         worktree = None
@@ -50,7 +63,7 @@ def land(space: Workspace, ids: Sequence[str] | None, tests: Tests, dry_run: boo
         held.enter_context(viewing(space, source.default))
         combiner = held.enter_context(Combiner(space.repo, target.tip, keep=not dry_run))
         combiner.act_as(space.actor)
-        return _Lander(space, tests, verdicts, source, target, combiner, worktree).run(ids)
+        return _Lander(space, tests, verdicts, source, target, combiner, worktree).run(ids, force)
 
 
 def _take_turn(space: Workspace, held: ExitStack) -> None:
@@ -81,7 +94,7 @@ class _Lander:
         self._target = target
         self._combiner = combiner
         self._worktree = worktree
-        self._others = space.read(Others)
+        self._stacks = space.read(partial(Stacks, space.repo))
         method = space.read(documents.settings).get(keys.LAND_METHOD, "")
         self._method = method if method in LANDING_METHODS else LANDING_METHODS[0]
         self._maker = commits.Maker(space.repo, combiner, self._method)
@@ -91,25 +104,31 @@ class _Lander:
         self._searched_to: str | None = None
         self._pieces: list[Piece] = []
         self._obstacles: dict[Piece, str] = {}
+        #: The pieces that are to land whatever they wait for or are built on.
+        self._forced: list[Piece] = []
+        #: The proofs that pieces lack, of those that the project requires.
+        self._unproven: dict[Piece, list[str]] = {}
         #: A commit of the default branch that fails by itself, and the pieces that wait for that.
         self._broken: tuple[Oid, Failure] | None = None
         self._blameless: dict[Piece, Oid] = {}
         #: In a dry run: the commit that the default branch would be at.
         self._imagined = target.tip
 
-    def run(self, ids: Sequence[str] | None) -> LandReport:
+    def run(self, ids: Sequence[str] | None, force: bool) -> LandReport:
         check = credentials.redact(self._tests.check)
         report = LandReport(self._target.label, "", self._method, check, not self._worktree)
-        done, order = self._choose(ids)
+        done, order = self._choose(ids, force)
         try:
             for number, piece in enumerate(order):
                 self._space.progress(f"Landing {one_line(piece.id)}", number, len(order))
                 self._try(piece)
             self._retry_blameless(order)
+            if self._target.refusal:
+                raise self._target.refusal
         except BeadsError as error:
             report.error = error.data()
         for piece in order:
-            self._results.setdefault(piece, self._waits(piece, "it was not tried to the end"))
+            self._results.setdefault(piece, self._waits(piece, "the run stopped before its end"))
         if self._worktree:
             self._verdicts.settle()
             unblocked = self._verdicts.unblocked()
@@ -118,27 +137,27 @@ class _Lander:
         report.tip, report.results = self._target.tip, [*done, *self._results.values()]
         return report
 
-    def _choose(self, ids: Sequence[str] | None) -> tuple[list[Landing], list[Piece]]:
-        """What was named and has landed before; and the pieces to try, in order."""
-        space, main = self._space, self._target.tip
+    def _choose(self, ids: Sequence[str] | None, force: bool) -> tuple[list[Landing], list[Piece]]:
+        """What there is nothing to do for; and the pieces to try, in order."""
+        space, repo, main = self._space, self._repo, self._target.tip
         pieces = self._pieces = queue.approved(space)
         done, wanted = choosing.named(space, pieces, ids)
+        self._forced = wanted if force else []
         lacking = self._source.fetch([piece.code for piece in pieces], main)
-        if self._repo.shallow_commits():  # more history may show that some have landed
-            pieces = self._pieces = [piece for piece in pieces if self._verdicts.stands(piece)]
-            wanted = [piece for piece in wanted if piece in pieces]
-        tips = [piece.tip for piece in pieces if piece.tip not in lacking]
-        parents = revisions.parents(self._repo, tips, without=main)
-        order = queue.ordered(pieces, wanted, parents, self._others)
+        asked = "".join(f"{piece.tip}\n" for piece in pieces if piece.tip not in lacking)
+        new = log.commits(repo, "--stdin", stdin=f"{asked}^{main}\n".encode()) if asked else []
+        order = queue.ordered(pieces, wanted, new, self._stacks)
         ends = [piece.code[end] for piece in pieces for end in ("tip", "base") if end in piece.code]
-        known = merging.trees(self._repo, [main, *ends])
-        self._searched_to = revisions.common_ancestor(self._repo, known)
-        self._find_landed()
-        needs = ["review"] if self._tests.check or not self._worktree else ["review", "check"]
-        unproven = self._verdicts.lacking(order, needs) if space.read(proof.required) else {}
+        self._searched_to = revisions.common_ancestor(repo, merging.commits(repo, [main, *ends]))
+        self._unproven = self._verdicts.lacking(order) if space.read(proof.required) else {}
+        will_check = bool(self._tests.check) or not self._worktree
         for piece in order:
-            why = choosing.obstacle(self._repo, piece, main, lacking, unproven.get(piece))
-            self._obstacles[piece] = why
+            lacks = (
+                one for one in self._unproven.get(piece, ()) if one != "check" or not will_check
+            )
+            self._obstacles[piece] = choosing.obstacle(
+                repo, piece, main, lacking, next(lacks, None)
+            )
         return done, order
 
     def _find_landed(self) -> None:
@@ -151,10 +170,14 @@ class _Lander:
     def _try(self, piece: Piece) -> None:
         for race in range(_RACES):
             self._find_landed()
-            if result := self._attempt(piece):
+            try:
+                result = self._attempt(piece)
+            except (GitFailed, WouldLoseData) as error:  # other work may be clear of that
+                result = self._waits(piece, f"{error.message}. {error.hint}")
+            if result:
                 self._results[piece] = result
                 if result.outcome == LANDED:
-                    self._others.add_landed(piece.id, piece.code)
+                    self._stacks.add_landed(piece.id, piece.code)
                 return
             time.sleep(race / _RACES)
             self._target.refresh()
@@ -185,74 +208,93 @@ class _Lander:
         """None if it has to be tried anew, since the default branch or the verdicts have moved."""
         if commit := self._landed_before.get(piece):
             return self._was_there(piece, commit)
-        if not self._verdicts.stands(piece):
+        if not self._verdicts.current(piece):
             if self._verdicts.has_landed(piece):
                 return self._result(piece, LANDED, "it had landed already")
-            return self._waits(piece, "its approval was taken back meanwhile")
-        if self._obstacles[piece]:
-            return self._waits(piece, self._obstacles[piece])
-        for below in piece.after:
-            if below not in self._results or self._results[below].outcome != LANDED:
-                return self._waits(piece, f"it is built on {below.id}, which has not landed")
+            return self._waits(piece, "its approval was taken back or replaced meanwhile")
+        if why := self._obstacles[piece] or self._held_by(piece):
+            return self._waits(piece, why)
         main, label = self._target.tip, self._target.label
         onto = main if self._worktree else self._imagined
-        span = ("--topo-order", "--reverse", piece.tip, f"^{main}")
-        new = {str(commit.sha): commit for commit in log.commits(self._repo, *span)}
-        had = self._others.had(self._combiner, onto, list(new), but=piece.id)
-        old = reach(had, {sha: [*map(str, commit.parents)] for sha, commit in new.items()})
-        own = {sha: commit for sha, commit in new.items() if sha not in old}
-        for one in self._others.unapproved_among(own, but=piece.id):
-            if not one.is_rejected:
-                return self._waits(piece, f"it is built on {one.issue_id}, which is not approved")
-            if any(below.id == one.issue_id and below.tip in own for below in self._pieces):
-                continue  # it has what mends that too
-            what = f"it is built on a rejected version of {one.issue_id} ({one.tip[:12]})"
-            if not one.has_ended:
-                return self._waits(piece, what)
-            return self._send_back(piece, f"{what}. Rebase it on {label} without that")
-        if piece.code.get("base") in own:
-            return self._waits(piece, f"it is built on commits that {label} lacks; push those")
-        merge = self._combiner.merge(onto, piece.tip, had=had)
+        ground = self._stacks.ground(self._combiner, piece.tip, piece.id, piece.review, main, onto)
+        objection = choosing.objection(piece, ground, self._stacks, label)
+        if objection and piece not in self._forced:
+            outcome, why = objection
+            return self._waits(piece, why) if outcome == WAITS else self._send_back(piece, why)
+        merge = stacks.merge(self._combiner, ground, onto)
         if merge.conflicts:
-            files = ", ".join(map(one_line, merge.conflicts[:_LISTED_FILES]))
-            files += ", ..." if len(merge.conflicts) > _LISTED_FILES else ""
-            reason = f"it conflicts with {label} in {files}. Merge that branch or rebase on it"
-            return self._send_back(piece, reason, merge.conflicts)
+            return self._send_back(piece, self._conflict(merge.conflicts), merge.conflicts)
         if merge.tree == self._combiner.tree_of(onto):
-            return self._adds_nothing(piece, is_merged=not new)
-        commit, method = self._maker.make(piece, list(own.values()), onto, merge.tree)
+            return self._adds_nothing(piece, is_merged=not (ground.own or ground.had))
+        commit, method = self._maker.make(piece, ground.own, onto, merge.tree)
+        remarks = self._remarks(piece, method)
         if not self._worktree:
             self._imagined = commit
-            return self._result(piece, LANDED, self._remarks(piece, method))
-        return self._test_and_push(piece, commit, method, self._worktree)
+            return self._result(piece, LANDED, "; ".join(remarks))
+        return self._test_and_push(piece, commit, remarks, self._worktree)
+
+    def _held_by(self, piece: Piece) -> str:
+        """The work below it that has not landed; or what its issue waits for."""
+        if piece in self._forced:
+            return ""
+        landed = {one.id for one, result in self._results.items() if result.outcome == LANDED}
+        for below in piece.after:
+            if below.id not in landed:
+                return f"it is built on {below.id}, which has not landed"
+
+        def blockers() -> list[str]:
+            found = (self._verdicts.current(piece) or piece).blockers
+            return [why for name, why in found.items() if name not in landed | piece.built_on_it]
+
+        if blockers():
+            self._verdicts.close_landed()
+        return "; ".join(blockers())
+
+    def _conflict(self, files: list[str]) -> str:
+        label, named = self._target.label, ", ".join(map(one_line, files[:_LISTED_FILES]))
+        named += ", ..." if len(files) > _LISTED_FILES else ""
+        rivals = [
+            one.id
+            for one, result in self._results.items()
+            if result.outcome == LANDED and merging.commits(self._repo, [one.code.get("base", "")])
+            if set(files) & set(log.files_between(self._repo, one.code["base"], one.tip))
+        ]
+        since = f", now that it has {some(rivals)}" if rivals else ""
+        return f"it conflicts with {label} in {named}{since}. Merge {label}, or rebase on it"
 
     def _test_and_push(
-        self, piece: Piece, commit: Oid, method: str, worktree: SpareWorktree
+        self, piece: Piece, commit: Oid, remarks: list[str], worktree: SpareWorktree
     ) -> Landing | None:
-        main, checkout = self._target.tip, worktree.at(commit)
-        failure, output = self._tests.run(checkout.cwd)
+        main, label = self._target.tip, self._target.label
+        failure, output = self._tests.run(worktree.at(commit).cwd)
         if failure and self._is_broken(main, worktree):
             if self._target.refresh():
                 return None
             self._blameless[piece] = main
-            return self._waits(piece, f"the check fails with it, but on {self._target.label} too")
+            return self._waits(piece, f"{failure.what}, but {label} itself fails too")
+        if failure and failure.is_of_setup:  # which often only needs a registry to be back
+            failure, output = self._tests.run(worktree.at(commit).cwd)
         if failure:
-            reason = f"{failure.what} once it was merged with {self._target.label} ({main[:12]})"
+            reason = f"{failure.what} once it was merged with {label} ({main[:12]})"
             return self._send_back(piece, f"{reason}:\n{failure.output}".rstrip(":\n"))
         self._verdicts.hear()
-        if not self._verdicts.stands(piece):
+        if not self._verdicts.current(piece) or self._held_by(piece):
             return None
-        try:
-            if not self._target.advance(piece, commit, checkout):
-                return None
-        except WouldLoseData as error:  # other work may be clear of what is in the way
-            return self._waits(piece, f"{error.message}. {error.hint}")
-        if self._searched_to == main:
-            self._searched_to = commit
         tree, check = self._combiner.tree_of(commit), self._tests.check
         passed = checking.outcome(check, 0, output, commit, tree) if check else None
-        self._verdicts.landed(piece, commit, passed)
-        result = self._result(piece, LANDED, self._remarks(piece, method))
+        if passed and piece in self._unproven:  # it has to have that by the time that it lands
+            self._verdicts.keep_check(piece, passed)
+            passed = None
+        outcome = self._target.advance(piece, commit, worktree.checkout)
+        if isinstance(outcome, str):
+            return self._waits(piece, outcome)
+        if not outcome:
+            return None
+        if self._searched_to == main:
+            self._searched_to = commit
+        left = self._left_behind(piece)
+        self._verdicts.landed(piece, commit, passed, left and f"This has landed, but {left}.")
+        result = self._result(piece, LANDED, "; ".join(remarks))
         result.commit = commit
         return result
 
@@ -266,7 +308,7 @@ class _Lander:
     def _send_back(self, piece: Piece, reason: str, files: Sequence[str] = ()) -> Landing | None:
         if self._worktree:
             self._verdicts.hear()
-            if self._target.refresh() or not self._verdicts.stands(piece):
+            if self._target.refresh() or not self._verdicts.current(piece):
                 return None
             self._verdicts.send_back(piece, reason)
         result = self._result(piece, SENT_BACK, reason)
@@ -288,13 +330,20 @@ class _Lander:
             self._verdicts.landed(piece, commit, None)
         return self._result(piece, LANDED, "it had landed already")
 
-    def _remarks(self, piece: Piece, method: str) -> str:
-        head, said = self._source.later_head(piece.code), []
-        if head and not any(head == other.tip for other in self._pieces):
-            said.append(f"its branch has moved since the review; only {piece.tip[:12]} is approved")
+    def _left_behind(self, piece: Piece) -> str:
+        head = self._source.later_head(piece.code)
+        if not head or self._stacks.is_reviewed(head):
+            return ""
+        return (
+            f"its branch has moved to {head[:12]} since the review. Only {piece.tip[:12]} was "
+            "approved, so the later changes are left out, and need a review of their own"
+        )
+
+    def _remarks(self, piece: Piece, method: str) -> list[str]:
+        said = [*filter(None, [self._left_behind(piece)])]
         if method != self._method:
             said.append("it is squashed, as its commits do not apply one by one")
-        return "; ".join(said)
+        return said + [f"a question was still open: {one_line(q, 200)}" for q in piece.questions]
 
     def _waits(self, piece: Piece, reason: str) -> Landing:
         return self._result(piece, WAITS, reason)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.workspace import Workspace
+from gitbeads.git.log import Logged
 from gitbeads.index import awaited, documents, queries, requests
 from gitbeads.index.database import Database
-from gitbeads.landing.stacks import Others
+from gitbeads.issues.read import explain
+from gitbeads.landing.stacks import Stacks
 from gitbeads.model import times
 from gitbeads.model.code import code_of
+from gitbeads.model.schema import Issue
 from gitbeads.model.shapes import Request
+from gitbeads.model.text import one_line
 from gitbeads.model.types import Document, Uid
 from gitbeads.model.walks import reach
 
@@ -32,8 +36,12 @@ class Piece:
     gate: Request
     #: Its priority, and when its review was asked for.
     rank: tuple[int, int, str]
-    #: The ids of the issues that block it.
-    blockers: list[str]
+    #: The uid of its review.
+    review: str
+    #: What else it waits for, by id: blockers, gates and blocking questions, each with a reason.
+    blockers: dict[str, str]
+    #: The questions about it that are open, and do not block.
+    questions: list[str]
     #: The isolated branch on which alone its issue can be seen; else "".
     view: str
     #: Whether its id must stay out of commit messages.
@@ -42,6 +50,8 @@ class Piece:
     is_stuck: bool
     #: The pieces that have to land before it.
     after: list[Piece] = field(default_factory=list)
+    #: The ids of those that have its commits.
+    built_on_it: set[str] = field(default_factory=set)
 
     @property
     def tip(self) -> str:
@@ -94,46 +104,60 @@ def _piece(gate: Request, view: str, db: Database) -> Piece | None:
         code=code,
         gate=gate,
         rank=(issue.priority, times.instant(review["created_at"]) or 0, issue.id),
-        blockers=[edge["depends_on_id"] for edge in issue.dependencies if edge["type"] == "blocks"],
+        review=review["uid"],
+        blockers=_blockers(db, n, issue, asked),
+        questions=[one["text"] for one in asked if one["open"] and one["kind"] == "question"],
         view=view,
         is_ephemeral=bool(issue.fields.get("ephemeral")),
         is_stuck=any(wait.uid == gate["uid"] and wait.unproven() for wait in waits),
     )
 
 
+def _blockers(db: Database, n: int, issue: Issue, asked: list[Request]) -> dict[str, str]:
+    explain(db, n, issue, times.now())
+    found = {name: f"it waits for {name}" for name in issue.blocked_by}
+    for request in (one for one in asked if one["id"] in found):
+        found[request["id"]] = f"it waits for the {request['kind']} {request['id']}"
+        found[request["id"]] += f" ({one_line(request['text'], 100)})"
+        if request["details"].get("closes"):
+            del found[request["id"]]
+    if (times.instant(issue.defer_until) or 0) > times.now():
+        found[issue.id] = f"it is deferred until {issue.defer_until}"
+    return found
+
+
 def ordered(
-    pieces: Sequence[Piece],
-    wanted: Sequence[Piece],
-    parents: Mapping[str, list[str]],
-    others: Others,
+    pieces: Sequence[Piece], wanted: Sequence[Piece], new: Sequence[Logged], known: Stacks
 ) -> list[Piece]:
     """The `wanted` ones, each after those that it was built on. This sets their `after`.
 
-    `parents` has the commits of all the pieces that the default branch lacks.
+    `new` are the commits of all the pieces that the default branch lacks.
     """
     pieces = sorted(pieces, key=lambda piece: piece.rank)
-    own = {piece: reach([piece.tip], parents).keys() & parents.keys() for piece in pieces}
     by_id = {piece.id: piece for piece in pieces}
-    # Work that has a rejected version of other work waits for the version that mends that.
-    mended_by = {
-        piece: [
-            by_id[one.issue_id]
-            for one in others.unapproved_among(own[piece], but=piece.id)
-            if one.issue_id in by_id and by_id[one.issue_id].tip not in own[piece]
-        ]
-        for piece in pieces
-    }
+    by_sha = {str(commit.sha): commit for commit in new}
+    parents = {sha: [*map(str, commit.parents)] for sha, commit in by_sha.items()}
+    below: dict[Piece, list[Piece]] = {}
+    # Work that has a version of other work which did not pass waits for the one that mends that.
+    mended_by: dict[Piece, list[Piece]] = {}
     for piece in pieces:
-        below = [one for one in pieces if one.tip != piece.tip and one.tip in own[piece]]
-        piece.after = [one for one in below if piece not in mended_by[one]] + mended_by[piece]
+        own = [by_sha[sha] for sha in reach([piece.tip], parents) if sha in by_sha]
+        carried = [one.version for one in known.carried(own, but=piece.id)]
+        versions = [(by_id[one.issue_id], one) for one in carried if one.issue_id in by_id]
+        below[piece] = [other for other, version in versions if version.is_awaited]
+        mended_by[piece] = [other for other, _ in versions if other not in below[piece]]
+    for piece in pieces:
+        first = [one for one in below[piece] if piece not in mended_by[one] + below[one]]
+        piece.after = sorted({*first, *mended_by[piece]}, key=lambda one: one.rank)
     needed = reach(wanted, {piece: piece.after for piece in pieces})
+    for piece in pieces:  # a blocker that was built on it cannot go first
+        piece.built_on_it = {one.id for one in pieces if piece in below[one]}
     order: dict[Piece, None] = {}
-    for first in (piece for piece in pieces if piece in needed):
-        path = [first]
+    for start in (piece for piece in pieces if piece in needed):
+        path = [start]
         while path:
-            blockers = [by_id[name] for name in path[-1].blockers if by_id.get(name) in needed]
-            # Its blocker cannot go first if that was built on it.
-            earlier = [*path[-1].after, *(one for one in blockers if path[-1] not in one.after)]
+            names = [name for name in path[-1].blockers if name not in path[-1].built_on_it]
+            earlier = [*path[-1].after, *(by_id[n] for n in names if by_id.get(n) in needed)]
             if waiting := [one for one in earlier if one not in order and one not in path]:
                 path.append(waiting[0])
             else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from gitbeads.engine import remotes
 from gitbeads.engine.branching import landing
@@ -15,13 +16,14 @@ from gitbeads.git.combining import Combiner
 from gitbeads.git.repo import Repo
 from gitbeads.index import documents, names, queries, requests
 from gitbeads.index.database import Database
+from gitbeads.landing import stacks
 from gitbeads.landing.queue import viewing
-from gitbeads.landing.stacks import Others
+from gitbeads.landing.stacks import Ground, Stacks
 from gitbeads.model import times
 from gitbeads.model.code import code_of
 from gitbeads.model.shapes import ChangedFile, Commit, Request
 from gitbeads.model.types import Document, Oid
-from gitbeads.model.walks import reach
+from gitbeads.steering import review as reviewing
 from gitbeads.sync.exchange import sync
 
 #: With any of these, what this clone has may still do.
@@ -72,8 +74,9 @@ def review_diff(space: Workspace, typed: str, since_rejection: bool, patch: bool
         codes.append(code_of(rejected["details"]))
     _fetch(source, codes, target)
     with Combiner(repo, target) as combiner:
-        shown = _Shown(repo, combiner, target, space.read(Others), review["issue_id"])
-        found = shown.describe(review, codes, patch)
+        shown = _Shown(repo, combiner, target, space.read(partial(Stacks, repo)))
+        found = shown.describe(review, rejected if since_rejection else None, patch)
+    reviewing.note_shown(space, review)
     found.target = source.label
     found.moved_to = "" if found.has_landed else source.later_head(codes[0])
     return found
@@ -133,35 +136,31 @@ def _fetch(source: CodeSource, codes: list[Document], target: str) -> None:
 
 
 class _Shown:
-    def __init__(
-        self, repo: Repo, combiner: Combiner, target: str, others: Others, issue_id: str
-    ) -> None:
+    def __init__(self, repo: Repo, combiner: Combiner, target: str, known: Stacks) -> None:
         self._repo = repo
         self._combiner = combiner
         self._target = target
-        self._others = others
-        self._issue_id = issue_id
+        self._known = known
 
-    def describe(self, review: Request, codes: list[Document], patch: bool) -> ReviewDiff:
-        code, combiner, target = codes[0], self._combiner, self._target
+    def describe(self, review: Request, rejected: Request | None, patch: bool) -> ReviewDiff:
+        code, combiner, target = code_of(review["details"]), self._combiner, self._target
         tip = code["tip"]
-        has_landed = bool(landing.landed(self._repo, [code], target))
-        has_landed |= bool(self._others.landed_among([tip]))
-        base, had, commits = self._ground(code, has_landed)
-        found = ReviewDiff(review, code.get("branch", ""), tip, base, "", has_landed=has_landed)
+        has_landed = self._known.has_landed(tip) or bool(landing.landed(self._repo, [code], target))
+        ground = self._ground(review, has_landed)
+        found = ReviewDiff(review, code.get("branch", ""), tip, ground.base, "")
+        found.has_landed, commits = has_landed, ground.own
         if not has_landed:
-            found.conflicts = combiner.merge(target, tip, had=had).conflicts
+            found.conflicts = stacks.merge(combiner, ground, target).conflicts
             found.merges = not found.conflicts
-            unapproved = self._others.unapproved_among([c.sha for c in commits], self._issue_id)
-            found.includes = [*dict.fromkeys(one.issue_id for one in unapproved)]
-        old = self._start(base, tip, had)
-        for rejected in codes[1:]:
+            found.includes = [*dict.fromkeys(one.version.issue_id for one in ground.unapproved)]
+        old = self._start(ground)
+        if rejected:
             # On today's base, so that a rebase or a merge shows as no change of the author's.
-            old_base, _, seen = self._ground(rejected, has_landed)
-            old = combiner.replay(rejected["tip"], old_base, old).tree
-            known = {(commit.authored, commit.message) for commit in seen}
+            before = self._ground(rejected, has_landed)
+            old = combiner.replay(before.tip, before.base, old).tree
+            known = {(commit.authored, commit.message) for commit in before.own}
             commits = [one for one in commits if (one.authored, one.message) not in known]
-            found.since = rejected["tip"]
+            found.since = before.tip
         found.commits = [
             {
                 "sha": commit.sha,
@@ -175,24 +174,24 @@ class _Shown:
         found.patch = combiner.patch(old, tip) if patch else ""
         return found
 
-    def _ground(self, code: Document, has_landed: bool) -> tuple[str, list[str], list[log.Logged]]:
-        """Its base; those of its commits that landed in another form; and its own, oldest first."""
-        repo, tip = self._repo, code["tip"]
-        then = repo.resolve(code["base"]) if has_landed and "base" in code else None
-        new = log.commits(repo, "--topo-order", "--reverse", tip, f"^{then or self._target}")
-        shas = [str(commit.sha) for commit in new]
-        had = [] if then else self._others.had(self._combiner, self._target, shas, self._issue_id)
-        if not (base := then or repo.merge_base(tip, self._target, *had)):
+    def _ground(self, review: Request, has_landed: bool) -> Ground:
+        """For work that has landed, it is the one that it had when its review was asked for."""
+        repo, code = self._repo, code_of(review["details"])
+        tip, base = code["tip"], repo.resolve(code["base"]) if "base" in code else None
+        if base and (has_landed or log.is_ancestor(repo, tip, self._target)):
+            own = log.commits(repo, "--topo-order", "--reverse", tip, f"^{base}")
+            return Ground(tip, base, own, [], not has_landed, [])
+        about = (review["issue_id"], review["uid"])
+        if not (ground := self._known.ground(self._combiner, tip, *about, self._target)).base:
             raise NotFound(
                 f"{tip[:12]} shares no history with the default branch",
                 "In a shallow clone, run `git fetch --unshallow`.",
             )
-        old = reach(had, {str(commit.sha): [*map(str, commit.parents)] for commit in new})
-        return base, had, [commit for commit in new if commit.sha not in old]
+        return ground
 
-    def _start(self, base: str, tip: str, had: list[str]) -> str:
+    def _start(self, ground: Ground) -> str:
         """The tree to compare with. Work on squashed work may have merged the target as well."""
-        other = self._repo.merge_base(tip, self._target) if had else None
-        if other and not (merge := self._combiner.merge(other, had[-1])).conflicts:
+        other = self._repo.merge_base(ground.tip, self._target) if ground.had else None
+        if other and not (merge := self._combiner.merge(other, ground.had[-1])).conflicts:
             return merge.tree
-        return self._combiner.tree_of(base)
+        return self._combiner.tree_of(ground.base)

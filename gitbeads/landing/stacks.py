@@ -1,67 +1,175 @@
-"""What other work a commit was built on."""
+"""What a piece of code is built on: the default branch, and other work that was up for review."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitbeads.git.combining import Combiner
+from gitbeads.engine.branching import landing
+from gitbeads.git import log
+from gitbeads.git.combining import Combiner, Merge
+from gitbeads.git.log import Logged
+from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, queries, requests
 from gitbeads.index.database import Database
+from gitbeads.model.code import code_of, includes
 from gitbeads.model.types import Document
+from gitbeads.model.walks import reach
 
 _SHORT = 12
+#: How an issue stands. One that is `dropped` has ended without its code.
+UNFINISHED, LANDED, DROPPED = "unfinished", "landed", "dropped"
 
 
-class Unapproved(NamedTuple):
-    """A commit that was put up for review, and has not passed."""
+class Version(NamedTuple):
+    """The code of one review."""
 
-    tip: str
+    review: str
     issue_id: str
-    is_rejected: bool
-    #: Whether its issue has ended, so that no later version of it is to come.
-    has_ended: bool
+    code: Document
+    is_in_review: bool
+    #: Whether its issue waits for just this code to land.
+    is_awaited: bool
 
 
-class Others:
-    """The commits that the issues know to have landed, and those that they know not to be fit."""
+class Carried(NamedTuple):
+    """Another issue's code, whose last commit, or a rebased copy of that, is among some commits."""
 
-    def __init__(self, db: Database) -> None:
-        self._landed: set[str] = set()
-        for wait in awaited.load(db, "built"):
-            self._note(wait.code)
-        self._unapproved: list[Unapproved] = []
-        for review, subject in requests.reviews_not_passed(db):
-            _, name, status = queries.identity(db, subject) if subject else ("", "", "")
-            has_ended = status in ("closed", "tombstone")
-            tip, name = str(review["details"].get("tip")), name or review["issue_id"]
-            self._unapproved.append(Unapproved(tip, name, not review["open"], has_ended))
+    version: Version
+    commit: str
+
+
+class Ground(NamedTuple):
+    tip: str
+    #: The commit that its change is against; "" if it shares no history with the target.
+    base: str
+    #: Its commits that have not landed in any form, the oldest first.
+    own: list[Logged]
+    #: Those that have, by a squash or a rebase.
+    had: list[str]
+    #: Whether it brings back commits of its issue that were merged, and then reverted.
+    restores: bool
+    #: The work in it that no approval stands for.
+    unapproved: list[Carried]
+
+
+class Stacks:
+    def __init__(self, repo: Repo, db: Database) -> None:
+        self._repo = repo
+        self._landed_commits: set[str] = set()
+        self._standing: dict[str, str] = {}
+        built = awaited.load(db, "built")
+        for wait in built:
+            self.add_landed("", wait.code)
+        landed = {wait.uid for wait in built}
+        waiting = {(w.issue, w.tip) for w in awaited.load(db) if w.kind == "closing"}
+        gates = awaited.closing_gates(db)
+        waiting_unseen = {
+            r["details"].get("review") for r in requests.pending(db) if r["uid"] in gates
+        }
+        self._versions: dict[str, list[Version]] = {}
+        self._by_subject: dict[str, list[Version]] = {}
+        self._by_issue: dict[str, list[Version]] = {}
+        for review, subject in requests.reviews(db):
+            uid, name, status = queries.identity(db, subject) if subject else ("", "", "")
+            name, code = name or review["issue_id"], code_of(review["details"])
+            if status in ("closed", "tombstone"):
+                self._standing[name] = LANDED if uid in landed else DROPPED
+            if code.get("commits") and "tip" in code:
+                is_awaited = (uid, code["tip"]) in waiting or review["uid"] in waiting_unseen
+                version = Version(review["uid"], name, code, review["open"], is_awaited)
+                self._versions.setdefault(code["tip"], []).append(version)
+                self._by_issue.setdefault(name, []).append(version)
+                last = code["commits"][-1].partition(" ")[2]
+                self._by_subject.setdefault(last, []).append(version)
 
     def add_landed(self, issue_id: str, code: Document) -> None:
-        self._note(code)
-        self._unapproved = [
-            one._replace(has_ended=True) if one.issue_id == issue_id else one
-            for one in self._unapproved
-        ]
+        self._standing[issue_id] = LANDED
+        self._landed_commits.add(code["tip"][:_SHORT])
+        self._landed_commits.update(line[:_SHORT] for line in code.get("commits", ()))
 
-    def _note(self, code: Document) -> None:
-        self._landed.add(code["tip"][:_SHORT])
-        self._landed.update(line[:_SHORT] for line in code.get("commits", ()))
+    def has_landed(self, commit: str) -> bool:
+        """As far as the issues know."""
+        return commit[:_SHORT] in self._landed_commits
 
-    def landed_among(self, commits: Iterable[str]) -> list[str]:
-        """Of commits that the default branch lacks: those that it got by a squash or a rebase."""
-        return [commit for commit in commits if commit[:_SHORT] in self._landed]
+    def is_reviewed(self, commit: str) -> bool:
+        """Whether it was ever put up for review."""
+        return commit in self._versions
 
-    def unapproved_among(self, commits: Collection[str], but: str) -> list[Unapproved]:
+    def standing(self, issue_id: str) -> str:
+        return self._standing.get(issue_id, UNFINISHED)
+
+    def carried(self, commits: Sequence[Logged], but: str) -> list[Carried]:
         """`but` is the id of the issue whose commits these are."""
-        return [one for one in self._unapproved if one.tip in commits and one.issue_id != but]
-
-    def had(self, combiner: Combiner, target: str, commits: Sequence[str], but: str) -> list[str]:
-        """`landed_among`, and those that were sent back and then landed with the same changes."""
-        found = self.landed_among(commits)
-        for one in self.unapproved_among(commits, but):
-            if one.has_ended and one.tip not in found:
-                merge = combiner.merge(target, one.tip, had=found)
-                if merge == (combiner.tree_of(target), []):
-                    found.append(one.tip)
+        found = []
+        for commit in commits:
+            same = self._versions.get(commit.sha, [])
+            alike = [
+                one
+                for one in self._by_subject.get(commit.subject[:200], ())
+                if one.issue_id != but and one.code.get("patches") and one not in same
+            ]
+            if alike and len(commit.parents) == 1:
+                patch = log.patch_id(self._repo, commit.parents[0], commit.sha)
+                same = [*same, *(one for one in alike if one.code["patches"][0] == patch)]
+            found += [Carried(one, commit.sha) for one in same if one.issue_id != but]
         return found
+
+    def ground(
+        self, combiner: Combiner, tip: str, issue_id: str, review: str, target: str, onto: str = ""
+    ) -> Ground:
+        """`onto` is what a dry run has made of `target` so far."""
+        repo, onto = self._repo, onto or target
+        reverted = self._before_reverted(tip, issue_id, review, target)
+        new = log.commits(repo, "--topo-order", "--reverse", tip, f"^{reverted or target}")
+        had = [str(commit.sha) for commit in new if self.has_landed(commit.sha) and not reverted]
+        carried = self.carried(new, but=issue_id)
+        for version, commit in carried:
+            is_over = self.standing(version.issue_id) != UNFINISHED and commit not in had
+            if is_over and combiner.merge(onto, commit, had=had) == (combiner.tree_of(onto), []):
+                had.append(commit)
+        old = reach(had, {str(commit.sha): [*map(str, commit.parents)] for commit in new})
+        carried = [one for one in carried if one.commit not in old]
+        # An earlier version does no harm under the one that mends it.
+        mended = {one.version.issue_id for one in carried if one.version.is_awaited}
+        base = reverted or repo.merge_base(tip, target, *had) or ""
+        unapproved = [
+            one
+            for one in carried
+            if one.version.issue_id not in mended and not self._is_gone(one, tip, base, target)
+        ]
+        own = [commit for commit in new if commit.sha not in old]
+        return Ground(tip, base, own, had, bool(reverted), unapproved)
+
+    def _before_reverted(self, tip: str, issue_id: str, review: str, target: str) -> str:
+        """Where its first commits began, if the target has those and not their changes.
+
+        A plain merge would take them for landed, and bring only what was added since.
+        """
+        earlier = [one.code for one in self._by_issue.get(issue_id, ()) if one.review != review]
+        base, found = self._repo.merge_base(tip, target) if earlier else "", ""
+        for code in reversed(earlier):
+            is_below = base and includes(code, base) and self._repo.resolve(code.get("base", ""))
+            is_merged = is_below and log.is_ancestor(self._repo, code["tip"], target)
+            if is_merged and not landing.landed(self._repo, [code], target):
+                base = found = code["base"]
+        return found
+
+    def _is_gone(self, carried: Carried, tip: str, base: str, target: str) -> bool:
+        """Whether ended work is only in the history of `tip`, and no more in its change."""
+        repo = self._repo
+        if self.standing(carried.version.issue_id) == UNFINISHED or not base:
+            return False
+        changes = log.changed_files(repo, tip, f"^{target}")
+        theirs = reach([carried.commit], {sha: one.parents for sha, one in changes.items()})
+        files = {path for sha in theirs if sha in changes for path in changes[sha].files}
+        if repo.merge_base(tip, target) != repo.merge_base(carried.commit, target):
+            # It has merged what landed in its place, so its own files are as its author left them.
+            files -= {path for sha in changes.keys() - theirs for path in changes[sha].files}
+        return files.isdisjoint(log.files_between(repo, base, tip))
+
+
+def merge(combiner: Combiner, ground: Ground, onto: str) -> Merge:
+    if ground.restores:
+        return combiner.replay(ground.tip, ground.base, combiner.tree_of(onto))
+    return combiner.merge(onto, ground.tip, had=ground.had)

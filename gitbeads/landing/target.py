@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from gitbeads.engine import door
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.workspace import Workspace
@@ -19,22 +21,26 @@ class Target:
         self._source = source
         self.tip = source.fetch_default()
         self.label = source.label
+        #: The last refusal of a push; and what it said, until a push gets through.
+        self.refusal: BeadsError | None = None
+        self._said: str | None = None
 
     def refresh(self) -> bool:
         """Returns whether somebody else has moved it."""
         before, self.tip = self.tip, self._source.fetch_default()
         return self.tip != before
 
-    def advance(self, piece: Piece, commit: Oid, checkout: Repo) -> bool:
-        """False if it was not at `tip`. `checkout` has that commit checked out."""
-        has_moved = self._push(piece, commit, checkout) if self._source.transport else None
-        if has_moved is None:
-            has_moved = self._fast_forward(commit)
-        if has_moved:
-            self.tip = commit
-        return has_moved
+    def advance(self, piece: Piece, commit: Oid, checkout: Repo) -> bool | str:
+        """False if it was not at `tip`; a text if the push was refused, perhaps for this commit
+        alone. `checkout` has that commit checked out.
+        """
+        is_local = self._source.transport is None
+        outcome = self._fast_forward(commit) if is_local else self._push(piece, commit, checkout)
+        if outcome is True:
+            self.tip, self._said = commit, None
+        return outcome
 
-    def _push(self, piece: Piece, commit: Oid, checkout: Repo) -> bool:
+    def _push(self, piece: Piece, commit: Oid, checkout: Repo) -> bool | str:
         transport, branch = self._source.transport, self._source.default
         assert transport
         quoted = {"id": piece.id, "branch": piece.code.get("branch")}
@@ -50,12 +56,17 @@ class Target:
         # Hosts word a lost race in many ways, so see whether the branch has moved.
         if self.refresh() or refusal.kind == "race":
             return False
-        raise self._refused(refusal, transport.remote)
+        self.refusal = self._refused(refusal, transport.remote, piece.id)
+        # One that is said twice, or that names the branch's protection, will meet every piece.
+        before, self._said = self._said, re.sub(r"\b[0-9a-f]{7,}\b", "", refusal.said)
+        if before == self._said or refusal.kind == "disk" or "protected" in refusal.said.lower():
+            raise self.refusal
+        return f"its push was refused: {refusal.said}"
 
-    def _refused(self, refusal: Refusal, remote: str) -> BeadsError:
+    def _refused(self, refusal: Refusal, remote: str, name: str) -> BeadsError:
         if refusal.kind == "hook":
             return BeadsError(
-                f"this clone's pre-push hook stopped the push to {self.label}: {refusal.said}",
+                f"this clone's pre-push hook stopped the push of {name}: {refusal.said}",
                 "The work stays approved. Mend what the hook found, or reject the work.",
             )
         if refusal.kind == "disk":
@@ -64,8 +75,8 @@ class Target:
                 "The work stays approved. Check the remote's disk space and permissions.",
             )
         return RemoteRefused(
-            f"{remote} refused the push to {self._source.default} by its own rules, and nobody "
-            f"else had moved that branch: {refusal.said}",
+            f"{remote} refused the push of {name} to {self._source.default} by its own rules, "
+            f"and nobody else had moved that branch: {refusal.said}",
             "The work stays approved. If the branch is protected, land from an account that may "
             "push to it, or merge a pull request, which closes the issue too. If merge commits are "
             "barred, run `git beads config set land.method squash`.",

@@ -19,6 +19,7 @@ class Failure(NamedTuple):
     #: Such as "the check `make test` failed with exit code 2".
     what: str
     output: str
+    is_of_setup: bool
 
 
 class Tests:
@@ -47,6 +48,11 @@ class Tests:
                 code, tail = checking.run_command(self._repo, command, folder, **env)
                 if code:
                     shown = one_line(credentials.redact(command), 200)
-                    what = f"{name} `{shown}` failed with exit code {code}"
-                    return Failure(what, tail[-_TAIL_CHARS:]), tail
+                    how = (
+                        f"failed with exit code {code}"
+                        if code > 0
+                        else f"was killed by signal {-code}"
+                    )
+                    what = f"{name} `{shown}` {how}"
+                    return Failure(what, tail[-_TAIL_CHARS:], name == "the set-up"), tail
         return None, tail

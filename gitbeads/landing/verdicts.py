@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
-from gitbeads.engine import remotes
+from gitbeads.engine import door, remotes
 from gitbeads.engine.lifecycle import following
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -14,12 +15,15 @@ from gitbeads.errors import BeadsError
 from gitbeads.index import awaited, queries
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
+from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
+from gitbeads.landing import queue
 from gitbeads.landing.queue import Piece, viewing
 from gitbeads.model import times
+from gitbeads.model.moves import MOVES
 from gitbeads.model.types import Document, Uid
 from gitbeads.steering import checking, review
-from gitbeads.sync.exchange import sync
+from gitbeads.sync.exchange import Exchange, sync
 
 #: What was heard from the remote this long ago still counts as current. So quick landings share
 #: a sync, which would take longer than each of them.
@@ -32,9 +36,9 @@ class Verdicts:
         self._has_remote = bool(remotes.recorded(space))
         self._heard = self._settled = -_CURRENT_SECONDS
         #: The pieces that have landed and are yet to be closed, each with its commit and check.
-        self._landed: dict[Piece, tuple[str, Document | None]] = {}
+        self._landed: dict[Piece, tuple[str, Document | None, str]] = {}
         #: The approvals that stood when the refs were last read, and where those were.
-        self._standing: tuple[Mapping[str, str], set[str]] = {}, set()
+        self._standing: tuple[Mapping[str, str], dict[str, Piece]] = {}, {}
 
     def hear(self, *, now: bool = False) -> None:
         """Get the verdicts that were given elsewhere. Without them nothing may land."""
@@ -42,12 +46,13 @@ class Verdicts:
             sync(self._space, pull=True, push=False)
             self._heard = time.monotonic()
 
-    def stands(self, piece: Piece) -> bool:
-        """Whether it is still approved, and still waits to land."""
-        space = self._space
-        if self._standing[0] != (tips := space.tips()):
-            self._standing = tips, space.read(awaited.closing_gates)
-        return piece.gate["uid"] in self._standing[1]
+    def current(self, piece: Piece) -> Piece | None:
+        """The piece as it now stands; None if that approval does not, or it has landed."""
+        if self._standing[0] != self._space.tips():
+            self._space.catch_up()
+            tips = self._space.tips()
+            self._standing = tips, {one.gate["uid"]: one for one in queue.approved(self._space)}
+        return self._standing[1].get(piece.gate["uid"])
 
     def is_closed(self, piece: Piece) -> bool:
         def ask(db: Database) -> bool:
@@ -62,40 +67,57 @@ class Verdicts:
         with viewing(self._space, piece.view):
             return bool(self._space.read(lambda db: awaited.load(db, "built", piece.uid)))
 
-    def lacking(self, pieces: Sequence[Piece], needs: Sequence[str]) -> dict[Piece, str]:
+    def lacking(self, pieces: Sequence[Piece]) -> dict[Piece, list[str]]:
         """Those without a proof that the project has come to require since their approval."""
 
         def find(piece: Piece, transaction: Transaction) -> list[str]:
-            return Edit(transaction, piece.uid).lacking(needs, piece.code, as_landed=True)
+            return Edit(transaction, piece.uid).lacking(
+                MOVES["land"].needs, piece.code, as_landed=True
+            )
 
         found = {}
         for piece in pieces:
             with viewing(self._space, piece.view):
                 if lacks := self._space.write(partial(find, piece)):
-                    found[piece] = lacks[0]
+                    found[piece] = lacks
         return found
 
-    def landed(self, piece: Piece, commit: str, check: Document | None) -> None:
-        self._landed[piece] = commit, check
+    def keep_check(self, piece: Piece, check: Document) -> None:
+        with viewing(self._space, piece.view):
+            self._space.write(lambda transaction: checking.keep(transaction, [piece.uid], check))
+
+    def landed(self, piece: Piece, commit: str, check: Document | None, remark: str = "") -> None:
+        """`remark` becomes a comment."""
+        self._landed[piece] = commit, check, remark
         if time.monotonic() - self._settled > _CURRENT_SECONDS:
             self.settle()
 
+    def close_landed(self) -> None:
+        """Now, so that what they block is free."""
+        for view in dict.fromkeys(piece.view for piece in self._landed):
+            with viewing(self._space, view):
+                self._space.write(partial(self._close, view))
+        self._landed.clear()
+
     def send_back(self, piece: Piece, reason: str) -> None:
+        """On the remote first, so that of two landers only one does it."""
+        space = self._space
+
         def work(transaction: Transaction) -> None:
             if piece.gate["uid"] in awaited.closing_gates(transaction.db):
-                review.reject(transaction, piece.uid, reason)
+                review.reject(transaction, piece.uid, f"it could not land, as {reason}")
 
-        with viewing(self._space, piece.view):
-            self._space.write(work)
+        with viewing(space, piece.view):
+            if self._has_remote and not piece.is_ephemeral:
+                with suppress(BeadsError):  # `settle` says what is wrong
+                    Exchange(space, door.choose(space)).run(proposal=work)
+            space.write(work)
         self.settle()
 
     def settle(self) -> None:
         """Close what has landed, and tell the remote. If a kill comes first, the next run does."""
         space = self._space
-        for view in dict.fromkeys(piece.view for piece in self._landed):
-            with viewing(space, view):
-                space.write(partial(self._close, view))
-        self._landed.clear()
+        self.close_landed()
         space.catch_up()
         try:
             if self._has_remote:
@@ -108,10 +130,12 @@ class Verdicts:
     def _close(self, view: str, transaction: Transaction) -> None:
         """Most are closed by now, as any write follows the code. It cannot tell every squash."""
         transaction.automatic = True
-        for piece, (commit, check) in self._landed.items():
+        for piece, (commit, check, remark) in self._landed.items():
             if piece.view == view and Edit(transaction, piece.uid).state != "deleted":
                 if check:
                     checking.keep(transaction, [piece.uid], check)
+                if remark:
+                    write.comment(transaction, piece.uid, remark)
                 following.arrived(transaction, Uid(piece.gate["uid"]), piece.uid, commit)
 
     def unblocked(self) -> dict[Uid, list[str]]:

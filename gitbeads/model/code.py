@@ -7,6 +7,8 @@ from gitbeads.model.types import Document
 
 #: The first is the usual one.
 LANDING_METHODS = ("merge", "squash", "rebase")
+#: How the outcome of a gate begins, once its code has landed.
+REACHED = "The code has reached "
 _TYPES = {"branch": str, "committed": int, "patch": str, "undoing": str}
 _LISTS = ("pushed_as", "commits", "patches")
 

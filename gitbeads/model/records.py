@@ -75,6 +75,7 @@ class Draft:
     """A record being edited. Its changes get one stamp, unless a key has a later one."""
 
     def __init__(self, record: Record, time: int, actor: str) -> None:
+        self.original = record
         self.record = dict(record)
         self.time = time
         self.actor = actor

@@ -254,7 +254,8 @@ class SessionEntry(SessionInfo):
 
 
 class News(TypedDict):
-    #: `comment`, `answer`, `verdict`, `description`, `acceptance`, `lost`, `closed` or `overlap`.
+    #: `comment`, `question`, `answer`, `verdict`, `description`, `acceptance`, `design`, `lost`,
+    #: `closed`, `landed` or `overlap`.
     kind: str
     #: For an overlap, the other work's; "" if that has none.
     issue_id: str

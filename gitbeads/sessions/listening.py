@@ -180,7 +180,8 @@ class Listening:
     def news(self, changed: list[str], quote: str) -> str:
         from gitbeads.sessions.news import telling
 
-        return telling.news(self._space, quote, changed, adopts=not self._speaker.is_subagent).text
+        told = telling.news(self._space, quote, changed, adopts=not self._speaker.is_subagent)
+        return told.text if told else ""
 
     def recap(self, quote: str, source: str) -> str:
         from gitbeads.sessions import recap
@@ -200,7 +201,7 @@ class Listening:
     def memories(self, touched: list[str], quote: str) -> str:
         from gitbeads.issues import recall
         from gitbeads.sessions import brief
-        from gitbeads.sessions.budget import Section, fit
+        from gitbeads.sessions.budget import QUOTES, Section, fit
 
         space = self._space
         found = space.promptly(lambda: space.read(lambda db: recall.scoped_to(db, touched)))
@@ -210,7 +211,7 @@ class Listening:
         section = Section(
             "", "Memories about this file:", [*map(brief.memory_line, new)], "memories"
         )
-        return fit([brief.QUOTES.format(quote)], [section], [], _MEMORY_BYTES, quote).text
+        return fit([QUOTES.format(quote)], [section], [], _MEMORY_BYTES, quote).text
 
     def before_compaction(self) -> None:
         from gitbeads.sessions import checkpoints

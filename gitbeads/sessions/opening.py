@@ -5,8 +5,7 @@ from __future__ import annotations
 from gitbeads.model import times
 from gitbeads.model.text import plain
 from gitbeads.sessions import succession
-from gitbeads.sessions.brief import QUOTES
-from gitbeads.sessions.budget import USER
+from gitbeads.sessions.budget import QUOTES, USER
 from gitbeads.sessions.succession import Inheritance
 
 _TWO_KINDS = (

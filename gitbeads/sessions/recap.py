@@ -91,7 +91,9 @@ def _prime(space: Workspace, budget: int, listener: Listener, mark_read: bool) -
     if mark_read and space.is_writable and not space.is_behind:
         with suppress(BeadsError, OSError):
             _mark_read(space, past.own, tip)
-            hearing.discount(space, recap.text, listener.quote)
+            before = [past.offered.text("session")] if past.offered else []
+            before += [past.recording.session] if past.recording else []
+            hearing.discount(space, recap.text, listener.quote, before)
             if past.recording and past.standing == succession.SHARED:
                 from gitbeads.sessions import recorder
 
@@ -219,12 +221,12 @@ class _Composer:
         return [
             Section("warnings", "First, know this:", texts(self._warnings()), "sessions", 0),
             Section("issues", heading, [*map(headline, work)], brief.show(work), 0),
-            brief.rejections(db, [*work, *assigned]),
+            rejected := brief.rejections(db, [*work, *assigned]),
             told("working_on", "Your aim, in your own words:", 1),
             told("thread", "The thread of the work:", 3),
             next_step,
             brief.answers(db, work, space.actor),
-            brief.comments(space, work),
+            brief.comments(space, work, rejected),
             *brief.task(db, work),
             brief.last_holder(left),
             *retold.sections,

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from gitbeads.engine import background, listeners, remotes
 from gitbeads.engine.branching import pushed_heads
+from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy
@@ -36,7 +37,7 @@ def refresh(space: Workspace, *, force: bool) -> None:
     try:
         if remotes.recorded(space):
             sync(space, pull=True, push=False)
-            has_moved = _fetch_branches(space)
+            has_moved = _fetch_branches(space, force)
     except BeadsError as error:
         space.notify(f"{error.message}. Other clones may have news that is not here")
         rest = max(_REST_SECONDS, background.news_interval(space))
@@ -44,13 +45,15 @@ def refresh(space: Workspace, *, force: bool) -> None:
     overlap.survey(space, force=force or has_moved)
 
 
-def _fetch_branches(space: Workspace) -> bool:
+def _fetch_branches(space: Workspace, force: bool) -> bool:
     """Returns whether any has moved. While all the work is this clone's, it asks nobody."""
     ours = listeners.folders(space.repo)
 
     def elsewhere(db: Database) -> tuple[Position, set[str]] | None:
         waits = awaited.load(db)
-        if not (ours and (waits or Selection(db).in_progress().not_claimed_by(ours).count())):
+        if not (
+            ours and (force or waits or Selection(db).in_progress().not_claimed_by(ours).count())
+        ):
             return None
         return Position(space.repo, db, {}), {name for wait in waits for name in wait.branches}
 
@@ -59,5 +62,5 @@ def _fetch_branches(space: Workspace) -> bool:
     with Objects(space.repo) as objects:
         in_use = {session.text("branch") for session in checkpoints.everyone(space, objects)}
     before = pushed_heads.known(space.repo)
-    pushed_heads.fetch(space, found[0], found[1] | in_use)
+    CodeSource(space, found[0]).fetch_all(found[1] | in_use)
     return pushed_heads.known(space.repo) != before

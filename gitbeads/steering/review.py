@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from gitbeads.engine import session_files
 from gitbeads.engine.branching import landing
+from gitbeads.engine.context import Context
 from gitbeads.engine.lifecycle import later, proof
 from gitbeads.engine.transaction import Transaction
-from gitbeads.errors import InvalidInput, LostRace, NotFound
+from gitbeads.errors import BeadsError, InvalidInput, LostRace, NotFound
 from gitbeads.git import revisions, worktree
 from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import ids, limits, times
 from gitbeads.model.code import code_of, includes
+from gitbeads.model.records import value_of
 from gitbeads.model.schema import ME, Issue
 from gitbeads.model.shapes import Request
 from gitbeads.model.text import some
 from gitbeads.model.types import Document
 from gitbeads.steering import asking, closing
+
+#: How many of the reviews that a session has read are kept in mind.
+_REMEMBERED = 100
 
 
 def request(transaction: Transaction, typed: str, note: str | None, to: str | None) -> Request:
@@ -57,6 +65,32 @@ def _not_waiting(edit: Edit) -> NotFound:
     )
 
 
+def note_shown(context: Context, review: Request) -> None:
+    """So that an approval can tell if the review that its session has read was replaced."""
+    if context.is_writable:
+        with (
+            suppress(BeadsError, OSError),
+            session_files.editing(context, context.session) as draft,
+        ):
+            earlier = [uid for uid in draft.get("shown") or () if uid != review["uid"]]
+            draft.set("shown", [*earlier, review["uid"]][-_REMEMBERED:])
+
+
+def _require_read(edit: Edit, review: Request) -> None:
+    """Whoever has read an issue's review means that one, and not a request that came after it."""
+    context = edit.transaction.context
+    record = session_files.local_copy(context, session_files.uid_of(context.session))
+    shown = value_of(record, "shown") or []
+    read = [one for one in edit.requests() if one["uid"] in shown]
+    if not read or "approved" in read[-1]["details"]:
+        return
+    if read[-1]["details"].get("tip") != review["details"].get("tip"):
+        raise LostRace(
+            f"the review of {edit.name} that you read was replaced by {review['id']}",
+            f"Read it with `git beads review diff {edit.name}`, or approve it by that id.",
+        )
+
+
 def approve(transaction: Transaction, typed: str, note: str | None) -> Issue:
     later.note(transaction, awaited.load(transaction.db))
     edit, actor = asking.subject(transaction, typed), transaction.context.actor
@@ -66,6 +100,8 @@ def approve(transaction: Transaction, typed: str, note: str | None) -> Issue:
         raise LostRace(
             f"{typed} was followed by {review['id']}", f"See `git beads show {edit.name}`."
         )
+    if reviews and asking.shared(transaction, typed).uid == edit.uid:
+        _require_read(edit, review)
     if review["by"] == actor and "review" in edit.required():
         raise InvalidInput(
             f"{actor} asked for this review, and this project requires another's",
@@ -104,8 +140,10 @@ def _warn_of_what_is_left_out(edit: Edit, review: Request) -> None:
         edit.warn(f"the review of {edit.name} has no commits with changes")
     if code.get("uncommitted"):
         edit.warn(f"work was left uncommitted when {edit.name} was put up for review")
+    below = [w.issue for w in awaited.load(edit.db) if includes(code_of(code), w.tip)]
     for other in requests.rejections(edit.db):
-        if other["issue_id"] != edit.name and includes(code_of(code), other["details"].get("tip")):
+        is_mended = requests.subject(edit.db, other["uid"]) in (edit.uid, *below)
+        if not is_mended and includes(code_of(code), other["details"].get("tip")):
             edit.warn(f"{_named(code)} includes the rejected work on {other['issue_id']}")
     for wait in awaited.load(edit.db, issue=edit.uid):
         if wait.uid == review["uid"] and wait.changes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitbeads.engine.branching import pushed_heads
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.workspace import Workspace
@@ -87,7 +88,8 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
 
 
 def _is_on_a_branch(space: Workspace, position: Position, wait: Awaited) -> bool:
-    is_named = bool(position.heads_of(*wait.branches))
+    is_pushed = not pushed_heads.known(space.repo).keys().isdisjoint(wait.branches)
+    is_named = is_pushed or bool(position.heads_of(*wait.branches))
     return is_named or branches.any_contains(space.repo, wait.tip)
 
 

@@ -28,10 +28,17 @@ _WORDS = {
     Option("check", metavar="COMMAND", help="Test each commit with this, and not check.command."),
     Option("no_check", kind=bool, help="Land the work untested."),
     Option("setup", metavar="COMMAND", help="Run this before each check, and not worktree.setup."),
+    Option("force", kind=bool, help="Land the named work whatever it waits for or is built on."),
     Option("dry_run", kind=bool, help="Say what would land and what conflicts, and run nothing."),
 )
 def land(
-    app: App, ids: list[str], check: str | None, no_check: bool, setup: str | None, dry_run: bool
+    app: App,
+    ids: list[str],
+    check: str | None,
+    no_check: bool,
+    setup: str | None,
+    force: bool,
+    dry_run: bool,
 ) -> Result:
     """Take approved work to the default branch, tested.
 
@@ -44,7 +51,7 @@ def land(
       git beads land --check true
     """
     report = app.tracker.land(
-        ids or None, check=check, no_check=no_check, setup=setup, dry_run=dry_run
+        ids or None, check=check, no_check=no_check, setup=setup, force=force, dry_run=dry_run
     )
     if report.error and not app.json:
         app.clear_progress()
@@ -59,7 +66,7 @@ def _text(style: Style, report: LandReport) -> Iterator[str]:
     for result in report.results:
         yield from _outcome(style, result, report.dry_run)
     if not report.results:
-        yield "No approved work waits to land. `git beads inbox` lists the reviews that wait."
+        yield "No approved work waits to land. `git beads inbox` lists reviews and other merges."
     elif report.dry_run:
         yield style(f"This was a dry run against {report.target}, with no check.", "dim")
     elif made := [result for result in report.results if result.commit]:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+
 from gitbeads.cli.app import App
+from gitbeads.cli.output import write_now
 from gitbeads.cli.spec import Option, Result, command
 
 
@@ -19,10 +22,12 @@ def news(app: App, background: bool) -> Result:
     if background:
         app.tracker.fetch_news()
         return Result({}, lambda _: [])
-    found = app.tracker.news(fetch=True)
-    if found is None:
-        return Result([], lambda _: ["There is no news."])
-    return Result(found.data["news"], lambda _: found.text)
+    app.is_read = False
+    if app.json:
+        found = app.tracker.news(fetch=True)
+        return Result(found.data["news"] if found else [], lambda _: [])
+    found = app.tracker.news(fetch=True, tell=lambda told: write_now(sys.stdout, told.text))
+    return Result(None, lambda _: [] if found else ["There is no news."])
 
 
 COMMAND = news

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from gitbeads.engine import remotes
+from gitbeads.engine.branching import pushed_heads
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.errors import NotFound, RemoteUnreachable
@@ -48,6 +49,7 @@ class CodeSource:
                 branches.set_remote_head(self._repo, transport.remote, heads.default)
             if self.default in heads.tips:
                 self.transport, self.heads = transport, heads.tips
+                pushed_heads.note(self._repo, self.heads)
                 return
             if self._repo.ref(f"refs/remotes/{transport.remote}/{self.default}"):
                 raise NotFound(
@@ -67,6 +69,15 @@ class CodeSource:
             f"there is no default branch{self.default and f' called {self.default}'}",
             "Name it with `git beads config set branches.default NAME`.",
         )
+
+    def fetch_all(self, wanted: Collection[str]) -> None:
+        """Every branch. A clone that was made to hold less than all gets only the `wanted` ones."""
+        self.look()
+        data = remotes.BRANCH_FOLDER.removeprefix("refs/heads/")
+        names = [name for name in self.heads if not name.startswith(data)]
+        if self._position.is_narrow or self._repo.shallow_commits():
+            names = [name for name in names if name in wanted or name == self.default]
+        self.fetch_branches(names)
 
     def fetch_branches(self, names: Sequence[str]) -> None:
         """Those that the remote has, and whose commits are not here."""
@@ -90,7 +101,7 @@ class CodeSource:
         return ""
 
     def lacking(self, commits: Sequence[str]) -> list[str]:
-        here = merging.trees(self._repo, commits) if commits else {}
+        here = set(merging.commits(self._repo, commits) if commits else ())
         return [commit for commit in dict.fromkeys(commits) if commit not in here]
 
     def fetch(self, codes: Sequence[Document], target: str) -> list[str]:

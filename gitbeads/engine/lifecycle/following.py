@@ -15,7 +15,7 @@ from gitbeads.git import log
 from gitbeads.index import awaited, commits, database, queries, requests
 from gitbeads.index.awaited import Awaited
 from gitbeads.model import times
-from gitbeads.model.code import code_of, includes
+from gitbeads.model.code import REACHED, code_of, includes
 from gitbeads.model.moves import MOVES
 from gitbeads.model.types import Uid
 from gitbeads.store.layout import ISSUES
@@ -135,7 +135,7 @@ def _land(
 
 def _arrive(transaction: Transaction, wait: Awaited, target: str, changed: set[str]) -> None:
     """Its code is in `target`. `changed` are the tips that came with it, and have more changes."""
-    outcome = f"The code has reached {transaction.position.default}"
+    outcome = REACHED + transaction.position.default
     work = Work(transaction, wait.issue)
     if wait.kind == "gate":
         _open(transaction, wait.uid, outcome)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 #: The moves that a question or a gate can make too.
 _FOR_REQUESTS = ("close", "delete", "restore", "reopen", "put back")
+_DETAILS = "metadata/request"
 
 
 class Work:
@@ -68,7 +69,7 @@ class Work:
 
     @property
     def is_request(self) -> bool:
-        has_details = isinstance(self.draft.get("metadata/request"), dict)
+        has_details = isinstance(self.draft.get(_DETAILS), dict)
         return has_details and self.draft.get("issue_type") in REQUEST_TYPES.values()
 
     @property
@@ -209,7 +210,7 @@ class Work:
         if not self.is_request:
             return
         is_review = self.draft.get("issue_type") == REQUEST_TYPES["review"]
-        decides = is_review or self.draft.get("metadata/request").get("closes")
+        decides = is_review or self.draft.get(_DETAILS).get("closes")
         is_spent = self.status == "closed" and name in ("delete", "restore")
         if name not in _FOR_REQUESTS or (decides and not is_spent):
             raise InvalidInput(
@@ -263,10 +264,19 @@ class Work:
         ended = Work(self.transaction, Uid(request["uid"]))
         # What an isolated branch closes is still open for the others.
         ended.to_main = self.to_main or move.requests != "all"
+        if request["kind"] == "review" and move.end == "review":
+            # This stands against an approval that was not seen, and not against a rejection.
+            stamps = {key: ended.draft.record.get(key, (0,))[0] + 1 for key in ("closed", _DETAILS)}
+            ended.set_closed(outcome, after=stamps["closed"])
+            ended.draft.set_weakly(
+                _DETAILS, request["details"] | {"replaced": True}, stamps[_DETAILS]
+            )
+            ended.keep("")
+            return
         ended.set_closed(outcome, after=0 if move.requests == "all" else None)
         if request["kind"] == "review" and move.requests != "all":
             # This stands against an approval by a clone that is behind.
-            ended.draft.stamp("metadata/request", request["details"])
+            ended.draft.stamp(_DETAILS, request["details"])
         ended.keep("")
 
     def _is_closed_here_alone(self) -> bool:

@@ -9,6 +9,7 @@ import zlib
 
 from gitbeads.index import documents, queries, requests
 from gitbeads.index.database import Database
+from gitbeads.model.code import REACHED
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document, Uid
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 STATE = "state"
 #: The session has its claim; or it is its actor's with no claim, as in review; or neither.
 HELD, OURS, AWAY, ENDED = "held", "ours", "away", "ended"
-TEXTS = {"description": "description", "acceptance_criteria": "acceptance"}
+TEXTS = {"description": "description", "acceptance_criteria": "acceptance", "design": "design"}
 #: The keys of a record that bear on `STATE`.
 STATE_KEYS = ("claim/", "closed", "deleted", "status", "assignee")
 
@@ -29,7 +30,10 @@ class Facts:
 
     def __init__(self, issue: Issue, asked: list[Request], actor: str, sessions: list[str]) -> None:
         self.issue = issue
-        self._asked = {f"request/{one['uid']}": one for one in asked if _is_decided(one)}
+        self._asked = {f"request/{one['uid']}": one for one in asked if _is_told(one)}
+        self._landing = next(
+            (one["outcome"] for one in asked[::-1][:1] if one["outcome"].startswith(REACHED)), ""
+        )
         self._comments = {f"comment/{one['id']}": one for one in issue.comments}
         self.state = _state(issue, actor, sessions)
         is_asking = any(q["open"] and q["kind"] == "question" and q["by"] == actor for q in asked)
@@ -60,12 +64,15 @@ class Facts:
         for key in (key for key in new if key in self._asked):
             asked = self._asked[key]
             by, text = str(asked["details"].get("ended_by")), asked["outcome"]
-            if asked["kind"] == "question":
+            if asked["open"]:
+                found[key] = self._item("question", asked["by"], f"{asked['text']} ({asked['id']})")
+            elif asked["kind"] == "question":
                 found[key] = self._item("answer", by, f'{text} (to "{asked["text"][:200]}")')
             else:
                 found[key] = self._item("verdict", by, text)
         # A rejection and some answers are also made comments.
         outcomes = tuple(self._asked[key]["outcome"] for key in found if key in self._asked)
+        outcomes = tuple(filter(None, outcomes))
         for key in (key for key in new if key in self._comments):
             comment = self._comments[key]
             is_ours = comment["text"].startswith(("Handed to ", "Answered: "))
@@ -89,13 +96,15 @@ class Facts:
         if issue.status == "tombstone":
             by, why = (str(issue.fields.get(key, "")) for key in ("deleted_by", "delete_reason"))
             return self._item("closed", by, f"it was deleted. {why}".strip())
+        if self.state == ENDED and self._landing and before != HELD:
+            return self._item("landed", "", self._landing)
         if self.state == ENDED:
             return self._item("closed", "", f"it was closed. {issue.close_reason}".strip())
         if self.state == HELD or not (before == HELD or (before, self.state) == (OURS, AWAY)):
             return None
         now = f"its status is now {issue.status}"
         if claim := issue.claim:
-            now = f"it is now claimed by {claim['actor']} (session {claim['session']})"
+            now = f"{issue.id} is now claimed by {claim['actor']} (session {claim['session']})"
         elif issue.assignee:
             now += f", and it is assigned to {issue.assignee}"
         lost = "your claim was lost" if before == HELD else "it is no longer yours"
@@ -114,9 +123,11 @@ def _state(issue: Issue, actor: str, sessions: list[str]) -> str:
     return OURS if issue.assignee == actor or is_begun else AWAY
 
 
-def _is_decided(request: Request) -> bool:
-    """Answered or judged, as against withdrawn."""
-    if request["open"] or request["kind"] == "gate" or "ended_by" not in request["details"]:
+def _is_told(request: Request) -> bool:
+    """A question that is open; or what was answered or judged, as against withdrawn."""
+    if request["open"]:
+        return request["kind"] == "question"
+    if request["kind"] == "gate" or "ended_by" not in request["details"]:
         return False
     return request["kind"] == "question" or "approved" in request["details"]
 

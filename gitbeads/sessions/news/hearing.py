@@ -6,7 +6,7 @@ name. So each session notes its own changes as heard, and all else is news.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from gitbeads.engine import hook_marks, listeners
@@ -89,6 +89,8 @@ def take(
 ) -> list[News]:
     """The news of its issues, which is heard from now on; or `only` some of it."""
 
+    unheard: list[str] = []
+
     def publish(db: Database) -> None:
         for uid in queries.claimed_by(db, space.session)[:_MOST]:
             if uid not in listener.heard and (found := _facts(space, db, listener, uid)):
@@ -105,6 +107,7 @@ def take(
             left = [key for key, item in news.items() if only and not only(item)]
             taken += [item for key, item in news.items() if key not in left]
             listener.heard[uid] = found.now | {key: heard.get(key) for key in left}
+            unheard.extend(left)
             if not (found.is_wanted or left):
                 del listener.heard[uid]
         return taken
@@ -112,25 +115,31 @@ def take(
     space.read(publish)
     pulse = Pulse(space.repo)  # before the read, so that no change can fall between the two
     taken = space.read(work)
-    listener.token = "unheard" if only else pulse.token(listener)
+    listener.token = "unheard" if unheard else pulse.token(listener)
     return taken
 
 
 def adopt(space: Workspace, listener: Listener) -> None:
     """An agent hears of what was claimed for it by hand, in its worktree and under its name."""
     theirs = [one for one in listeners.in_worktree(space.repo) if one.path != listener.path]
-    before, listener.adopted = listener.adopted, {}
+    known = {uid for other in (listener, *theirs) for uid in other.heard}
+    listener.adopted = {uid: session for uid, session in listener.adopted.items() if uid in known}
     for other in theirs:
-        for uid, heard in other.heard.items():
-            is_for_us = other.actor == space.actor and heard.get(facts.STATE) == facts.HELD
-            if is_for_us and uid not in before:
-                listener.heard.setdefault(uid, heard)
-            listener.adopted[uid] = other.session if is_for_us else before.get(uid, "")
-    listener.adopted |= {uid: before[uid] for uid in before.keys() & listener.heard.keys()}
+        _take_over(space, listener, other, (facts.HELD,))
 
 
-def discount(space: Workspace, recap: str, quote: str) -> None:
-    """What a recap has told is no news."""
+def _take_over(
+    space: Workspace, listener: Listener, other: Listener, states: tuple[str, ...]
+) -> None:
+    for uid, heard in other.heard.items():
+        is_for_us = other.actor == space.actor and heard.get(facts.STATE) in states
+        if is_for_us and uid not in listener.adopted:
+            listener.heard.setdefault(uid, heard)
+        listener.adopted[uid] = other.session if is_for_us else listener.adopted.get(uid, "")
+
+
+def discount(space: Workspace, recap: str, quote: str = ">", before: Sequence[str] = ()) -> None:
+    """What a recap or a brief has told is no news. It follows the work of the sessions `before`."""
     said = " ".join(recap.replace(f"\n{quote} ", " ").split())
 
     def is_told(item: News) -> bool:
@@ -142,6 +151,9 @@ def discount(space: Workspace, recap: str, quote: str) -> None:
         return " ".join(text.split())[:300] in said
 
     held = space.read(lambda db: queries.claimed_by(db, space.session))
-    if held or Listener.of(space.repo, space.session).heard:
+    earlier = [Listener.of(space.repo, session) for session in before if session != space.session]
+    if held or any(one.heard for one in (Listener.of(space.repo, space.session), *earlier)):
         with editing(space) as listener:
+            for other in earlier:
+                _take_over(space, listener, other, (facts.HELD, facts.OURS, facts.AWAY))
             take(space, listener, is_told)

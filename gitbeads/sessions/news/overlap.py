@@ -17,7 +17,7 @@ from gitbeads.engine.branching import landing
 from gitbeads.engine.listeners import Listener, Pulse
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
-from gitbeads.git import log, merging, state, text_merge
+from gitbeads.git import log, merging, state, text_merge, uncommitted, worktree
 from gitbeads.git.file_trees import Reader
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo, write_text
@@ -104,16 +104,22 @@ class _Comparing:
         self._landed = landed
         self._base = cache(repo.merge_base)
         self._conflicts = cache(_conflicts)
+        self._moves = cache(log.reflog)
 
     def files(self, one: Place, other: Place, paths: list[str]) -> dict[str, bool]:
         """Less those that one has from the other, as in a stack, and those that have landed."""
+        if self._is_copy(one, of=other) or self._is_copy(other, of=one):
+            return {}
         if not (base := self._base(*sorted([one.tip, other.tip]))):
             return {}
         commits = (base, self._target, one.tip, other.tip)
         blobs = merging.objects(self._repo, (f"{c}:{path}" for path in paths for c in commits))
 
         def at(commit: str, path: str) -> str | None:
-            oid = blobs.get(f"{commit}:{path}")
+            name = f"{commit}:{path}"
+            oid = (
+                blobs.get(name) if path in paths else merging.objects(self._repo, [name]).get(name)
+            )
             if oid and (self._reader.size(oid) or 0) <= _MOST_BYTES:
                 return _as_text(self._reader.read(oid))
             return oid and f"\0{oid}"
@@ -126,9 +132,29 @@ class _Comparing:
         found = {}
         for path in paths:
             before, texts = at(base, path), [of(one, path), of(other, path)]
-            if not {before, at(self._target, path)}.intersection(texts):
-                found[path] = self._conflicts(before, *sorted(texts, key=repr))
-        return found
+            if {before, at(self._target, path)}.intersection(texts):
+                continue
+            for number, place in enumerate((one, other)):
+                if texts[number] is None and (moved := self._renames(place, base).get(path)):
+                    texts[number] = (
+                        _on_disk(f"{place.folder}/{moved}")
+                        if place.checkout
+                        else at(place.tip, moved)
+                    )
+            found[path] = self._conflicts(before, *sorted(texts, key=repr))
+        united = uncommitted.merged_by_union(self._repo, [path for path in found if found[path]])
+        return found | dict.fromkeys(united, False)
+
+    def _is_copy(self, place: Place, of: Place) -> bool:
+        """Whether a branch only keeps a commit that a worktree has moved on from."""
+        if place.checkout or place.issue or not of.checkout:
+            return False
+        return any(move.to == place.tip for move in self._moves(of.checkout, "HEAD"))
+
+    def _renames(self, place: Place, base: str) -> dict[str, str]:
+        if place.checkout:
+            return worktree.renames(place.checkout, base)
+        return worktree.renames(self._repo, base, place.tip)
 
 
 def _as_text(content: bytes) -> str:
@@ -188,13 +214,18 @@ def take(space: Workspace, listener: Listener, paths: Sequence[str]) -> list[New
     target, found = places.find(space, paths)
     news: list[News] = []
     for _, other, files in _shared(space, target, found, of=space.repo.cwd):
+        # Its issue may be learnt only later, or may have ended since it was told of.
         known, anonymous = set(listener.overlaps), Place(other.branch, other.tip, other.checkout)
+        once = "" if other.issue else "once "
         new = {
             path: conflicts
             for path, conflicts in files.items()
-            if known.isdisjoint([_name(other, path), _name(anonymous, path)])
+            if known.isdisjoint(
+                [_name(other, path), _name(anonymous, path), once + _name(anonymous, path)]
+            )
         }
-        listener.overlaps += [_name(other, path) for path in new]
+        for path in new:
+            listener.overlaps += [_name(other, path), f"once {_name(anonymous, path)}"]
         if new:
             name, text = other.issue.id if other.issue else "", _told(other, new)
             news.append({"kind": "overlap", "issue_id": name, "by": other.holder, "text": text})

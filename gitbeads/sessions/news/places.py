@@ -73,7 +73,19 @@ def find(space: Workspace, only: Sequence[str] = ()) -> tuple[str, list[Place]]:
     for place in (place for place in places if place.tip in commits):
         last = commits[place.tip]
         place.author, place.committed, place.message = last.author, last.committed, last.message
-    places = _latest_of_each(places)
+    seen_at, local = pushed_heads.seen_at(repo), repo.refs("refs/heads/")
+    awaited_tips = {wait.tip for wait in space.read(awaited.load)}
+    places = [
+        place
+        for place in _latest_of_each(places)
+        # Less the tracking refs of branches that have since been deleted.
+        if not pushed
+        or place.branch in pushed
+        or place.checkout
+        or f"refs/heads/{place.branch}" in local
+        or place.tip in awaited_tips
+        or place.committed > seen_at - 1
+    ]
     space.read(lambda db: _attribute(space, db, position.default, places))
     recent = time.time() - _RECENT_SECONDS
     places = [p for p in places if p.checkout or p.issue or p.committed > recent]

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 
+from gitbeads.engine.listeners import Listener
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.model.text import plain
-from gitbeads.sessions import brief
-from gitbeads.sessions.budget import Item, Recap, Section, fit
+from gitbeads.sessions.budget import QUOTES, Item, Recap, Section, fit
 from gitbeads.sessions.news import glance, hearing
 
 TYPE_CHECKING = False
@@ -20,45 +19,62 @@ if TYPE_CHECKING:
 _BYTES = 6000
 #: By kind, what matters most first.
 _HEADINGS = {
-    "lost": "Stop work on this, as it is not yours now:",
-    "closed": "Stop work on this, as it has ended:",
+    "lost": "Stop work on this issue, as it is not yours now:",
+    "closed": "Stop work on this issue, as it has ended:",
     "verdict": "The verdict on your work:",
+    "landed": "This has landed, and is closed:",
+    "question": "A question about your work, which `git beads answer ID TEXT` answers:",
     "answer": "The answer to a question:",
     "comment": "New comments, the latest first:",
     "acceptance": "The acceptance criteria have changed:",
     "description": "The description has changed:",
+    "design": "The design has changed:",
     "overlap": "Other work has changed the same files. Nothing is locked, so go on; keep your "
     "changes there small, or agree with its holder in a comment:",
 }
 
 
 def news(
-    space: Workspace, quote: str = ">", changed: Sequence[str] = (), *, adopts: bool = False
-) -> Recap:
-    """`changed` are files that it has just changed. What cannot be noted as heard is not told."""
-    found: list[News] = []
+    space: Workspace,
+    quote: str = ">",
+    changed: Sequence[str] = (),
+    *,
+    adopts: bool = False,
+    tell: Callable[[Recap], None] | None = None,
+) -> Recap | None:
+    """`changed` are files that it has just changed. If `tell` fails, the news stays unheard.
+
+    What cannot be noted as heard is not told, or it would be with every command.
+    """
     space.offline, was_offline = True, space.offline
-    with suppress(BeadsError, OSError):
+    try:
         with hearing.editing(space) as listener:
             if adopts:
                 hearing.adopt(space, listener)
-            taken = hearing.take(space, listener)
-            surveyed = glance.surveyed_overlaps(space.repo)
-            files = [
-                *changed,
-                *(f for name, f in surveyed.items() if name not in listener.overlaps),
-            ]
-            if files:
-                from gitbeads.sessions.news import overlap
-
-                taken += overlap.take(space, listener, files)
-                listener.overlaps = [*dict.fromkeys([*listener.overlaps, *surveyed])]
-        found = taken
-    space.offline = was_offline
-    return Recap(_text(found, quote), {"news": found})
+            found = hearing.take(space, listener) + _overlaps(space, listener, changed)
+            told = Recap(_text(found, quote), {"news": found}) if found else None
+            if told and tell:
+                tell(told)
+        return told
+    except (BeadsError, OSError):
+        return None
+    finally:
+        space.offline = was_offline
 
 
-def line(item: News) -> str:
+def _overlaps(space: Workspace, listener: Listener, changed: Sequence[str]) -> list[News]:
+    surveyed = glance.surveyed_overlaps(space.repo)
+    files = [*changed, *(file for name, file in surveyed.items() if name not in listener.overlaps)]
+    if not files:
+        return []
+    from gitbeads.sessions.news import overlap
+
+    found = overlap.take(space, listener, files)
+    listener.overlaps = [*dict.fromkeys([*listener.overlaps, *surveyed])]
+    return found
+
+
+def _line(item: News) -> str:
     is_named = item["by"] and item["kind"] not in ("verdict", "overlap")
     about = f"{item['issue_id']}, {item['by']}" if is_named else item["issue_id"]
     return item["text"] if item["kind"] == "overlap" else f"{about}: {item['text']}"
@@ -68,8 +84,8 @@ def _text(found: list[News], quote: str) -> str:
     sections = []
     for rank, (kind, heading) in enumerate(_HEADINGS.items()):
         if some := [item for item in reversed(found) if item["kind"] == kind]:
-            items = [Item(line(item), item, is_block=True) for item in some]
+            items = [Item(_line(item), item, is_block=True) for item in some]
             more = "sessions" if kind == "overlap" else f"show {plain(some[-1]['issue_id'])}"
             sections.append(Section(kind, heading, items, more, rank, width=1200, first=3))
-    opening = [f"News of your work, from gitbeads. {brief.QUOTES.format(quote)}"]
-    return fit(opening, sections, [], _BYTES, quote).text if sections else ""
+    opening = [f"News of your work, from gitbeads. {QUOTES.format(quote)}"]
+    return fit(opening, sections, [], _BYTES, quote).text
