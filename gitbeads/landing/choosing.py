@@ -62,13 +62,13 @@ def named(
 
 
 def obstacle(
-    repo: Repo, piece: Piece, main: str, lacking: Collection[str], unproven: str | None
+    repo: Repo, piece: Piece, main: str, lacking: Collection[str], unproven: Sequence[str]
 ) -> str:
     """Why a piece has to wait, whatever the others do; or ""."""
     if piece.is_stuck:
         return "it was merged without the proof that it needs; see `git beads inbox`"
     if unproven:
-        return f"it lacks the {unproven} that this project requires"
+        return f"it lacks the {unproven[0]} that this project requires"
     if piece.tip in lacking:
         where = piece.code.get("branch") or "it"
         return f"no remote has the approved commit {piece.tip[:12]}; its author must push {where}"

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from gitbeads.engine.branching import landing, trailers
-from gitbeads.git import log, messages
+from gitbeads.git import log, merging, messages, revisions
 from gitbeads.git.combining import Combiner
 from gitbeads.git.log import Logged
 from gitbeads.git.repo import Repo
@@ -26,15 +26,30 @@ def _mark(piece: Piece) -> str:
     return f"{piece.tip} {piece.gate['uid'][:12]}"
 
 
-def landed_by(repo: Repo, pieces: Sequence[Piece], span: Sequence[str]) -> dict[Piece, Oid]:
-    """The pieces that a commit in a range was made for, each with that commit."""
-    marks = {_mark(piece): piece for piece in pieces}
-    return {
-        marks[mark]: commit.sha
-        for commit in log.commits(repo, f"--grep=^{_LANDED}: ", "--basic-regexp", *span)
-        for mark in re.findall(rf"(?m)^{_LANDED}: (.*)$", commit.message)
-        if mark in marks
-    }
+class Marks:
+    """Which of some pieces the default branch has a commit for, by whichever run it was made."""
+
+    def __init__(self, repo: Repo, pieces: Sequence[Piece], main: str) -> None:
+        self._repo = repo
+        self._found: dict[str, Oid] = {}
+        ends = [piece.code[end] for piece in pieces for end in ("tip", "base") if end in piece.code]
+        self._searched_to: str | None = revisions.common_ancestor(
+            repo, merging.commits(repo, [main, *ends])
+        )
+
+    def commit_of(self, piece: Piece, main: str) -> Oid | None:
+        if self._searched_to != main:
+            span = [main, f"^{self._searched_to}"] if self._searched_to else [main]
+            for commit in log.commits(self._repo, f"--grep=^{_LANDED}: ", "--basic-regexp", *span):
+                marks = re.findall(rf"(?m)^{_LANDED}: (.*)$", commit.message)
+                self._found |= dict.fromkeys(marks, commit.sha)
+            self._searched_to = main
+        return self._found.get(_mark(piece))
+
+    def skip(self, old: str, new: str) -> None:
+        """For a move of the default branch that this run has made itself."""
+        if self._searched_to == old:
+            self._searched_to = new
 
 
 class Maker:

@@ -9,10 +9,13 @@ from functools import partial
 
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.workspace import Workspace
+from gitbeads.git import log
 from gitbeads.git.log import Logged
+from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, documents, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.issues.read import explain
+from gitbeads.landing.report import Landing
 from gitbeads.landing.stacks import Stacks
 from gitbeads.model import times
 from gitbeads.model.code import code_of
@@ -56,6 +59,10 @@ class Piece:
     @property
     def tip(self) -> str:
         return str(self.code["tip"])
+
+    def result(self, outcome: str, reason: str) -> Landing:
+        branch = self.code.get("branch", "")
+        return Landing(self.id, self.title, outcome, self.author, branch, self.tip, reason=reason)
 
 
 @contextmanager
@@ -126,12 +133,18 @@ def _blockers(db: Database, n: int, issue: Issue, asked: list[Request]) -> dict[
     return found
 
 
+def commits_of(repo: Repo, pieces: Sequence[Piece], main: str) -> list[Logged]:
+    """Those that the default branch lacks."""
+    asked = "".join(f"{piece.tip}\n" for piece in pieces)
+    return log.commits(repo, "--stdin", stdin=f"{asked}^{main}\n".encode()) if pieces else []
+
+
 def ordered(
     pieces: Sequence[Piece], wanted: Sequence[Piece], new: Sequence[Logged], known: Stacks
 ) -> list[Piece]:
     """The `wanted` ones, each after those that it was built on. This sets their `after`.
 
-    `new` are the commits of all the pieces that the default branch lacks.
+    `new` is what `commits_of` gives.
     """
     pieces = sorted(pieces, key=lambda piece: piece.rank)
     by_id = {piece.id: piece for piece in pieces}

@@ -18,7 +18,7 @@ from gitbeads.model.types import Oid
 class Target:
     def __init__(self, space: Workspace, source: CodeSource) -> None:
         self._space = space
-        self._source = source
+        self.source = source
         self.tip = source.fetch_default()
         self.label = source.label
         #: The last refusal of a push; and what it said, until a push gets through.
@@ -27,21 +27,21 @@ class Target:
 
     def refresh(self) -> bool:
         """Returns whether somebody else has moved it."""
-        before, self.tip = self.tip, self._source.fetch_default()
+        before, self.tip = self.tip, self.source.fetch_default()
         return self.tip != before
 
     def advance(self, piece: Piece, commit: Oid, checkout: Repo) -> bool | str:
         """False if it was not at `tip`; a text if the push was refused, perhaps for this commit
         alone. `checkout` has that commit checked out.
         """
-        is_local = self._source.transport is None
+        is_local = self.source.transport is None
         outcome = self._fast_forward(commit) if is_local else self._push(piece, commit, checkout)
         if outcome is True:
             self.tip, self._said = commit, None
         return outcome
 
     def _push(self, piece: Piece, commit: Oid, checkout: Repo) -> bool | str:
-        transport, branch = self._source.transport, self._source.default
+        transport, branch = self.source.transport, self.source.default
         assert transport
         quoted = {"id": piece.id, "branch": piece.code.get("branch")}
         refusal = door.let_code_out(
@@ -75,7 +75,7 @@ class Target:
                 "The work stays approved. Check the remote's disk space and permissions.",
             )
         return RemoteRefused(
-            f"{remote} refused the push of {name} to {self._source.default} by its own rules, "
+            f"{remote} refused the push of {name} to {self.source.default} by its own rules, "
             f"and nobody else had moved that branch: {refusal.said}",
             "The work stays approved. If the branch is protected, land from an account that may "
             "push to it, or merge a pull request, which closes the issue too. If merge commits are "
@@ -83,7 +83,7 @@ class Target:
         )
 
     def _fast_forward(self, commit: Oid) -> bool:
-        branch = self._source.default
+        branch = self.source.default
         if self._space.repo.ref(f"refs/heads/{branch}") != self.tip:
             return False
         said = branches.fast_forward(self._space.repo, branch, commit, self.tip)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from gitbeads.engine import door, remotes
-from gitbeads.engine.lifecycle import following
+from gitbeads.engine.lifecycle import following, proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
@@ -75,7 +75,9 @@ class Verdicts:
                 MOVES["land"].needs, piece.code, as_landed=True
             )
 
-        found = {}
+        found: dict[Piece, list[str]] = {}
+        if not self._space.read(proof.required):
+            return found
         for piece in pieces:
             with viewing(self._space, piece.view):
                 if lacks := self._space.write(partial(find, piece)):

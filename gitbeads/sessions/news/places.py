@@ -73,19 +73,7 @@ def find(space: Workspace, only: Sequence[str] = ()) -> tuple[str, list[Place]]:
     for place in (place for place in places if place.tip in commits):
         last = commits[place.tip]
         place.author, place.committed, place.message = last.author, last.committed, last.message
-    seen_at, local = pushed_heads.seen_at(repo), repo.refs("refs/heads/")
-    awaited_tips = {wait.tip for wait in space.read(awaited.load)}
-    places = [
-        place
-        for place in _latest_of_each(places)
-        # Less the tracking refs of branches that have since been deleted.
-        if not pushed
-        or place.branch in pushed
-        or place.checkout
-        or f"refs/heads/{place.branch}" in local
-        or place.tip in awaited_tips
-        or place.committed > seen_at - 1
-    ]
+    places = _without_deleted(space, pushed, _latest_of_each(places))
     space.read(lambda db: _attribute(space, db, position.default, places))
     recent = time.time() - _RECENT_SECONDS
     places = [p for p in places if p.checkout or p.issue or p.committed > recent]
@@ -143,6 +131,21 @@ def _on_branches(
         for name, tip in dict.fromkeys(tips)
         if name not in taken and not name.startswith(data)
     ]
+
+
+def _without_deleted(space: Workspace, pushed: dict[str, str], places: list[Place]) -> list[Place]:
+    """A tracking ref outlasts its branch, until the user prunes it."""
+    if not pushed:
+        return places
+    seen_at, local = pushed_heads.seen_at(space.repo), space.repo.refs("refs/heads/")
+    awaited_tips = {wait.tip for wait in space.read(awaited.load)}
+
+    def exists(place: Place) -> bool:
+        is_here = place.checkout or f"refs/heads/{place.branch}" in local
+        is_newer = place.committed > seen_at - 1
+        return bool(is_here or is_newer or place.branch in pushed or place.tip in awaited_tips)
+
+    return [*filter(exists, places)]
 
 
 def _latest_of_each(places: list[Place]) -> list[Place]:

@@ -1,0 +1,205 @@
+"""One try at landing a piece: make the commit, test that commit, and push that id."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from gitbeads.engine import keys
+from gitbeads.engine.workspace import Workspace
+from gitbeads.git import log, merging
+from gitbeads.git.combining import Combiner
+from gitbeads.git.spare_worktree import SpareWorktree
+from gitbeads.index import documents
+from gitbeads.landing import choosing, commits, stacks
+from gitbeads.landing.commits import Marks
+from gitbeads.landing.queue import Piece
+from gitbeads.landing.report import LANDED, SENT_BACK, WAITS, Landing
+from gitbeads.landing.stacks import Stacks
+from gitbeads.landing.target import Target
+from gitbeads.landing.testing import Failure, Tests
+from gitbeads.landing.verdicts import Verdicts
+from gitbeads.model.code import LANDING_METHODS
+from gitbeads.model.text import one_line, some
+from gitbeads.model.types import Oid
+from gitbeads.steering import checking
+
+_LISTED_FILES = 20
+
+
+class Attempts:
+    """Without a `worktree` it is a dry run, which tests nothing and changes nothing."""
+
+    def __init__(
+        self,
+        space: Workspace,
+        tests: Tests,
+        verdicts: Verdicts,
+        target: Target,
+        combiner: Combiner,
+        worktree: SpareWorktree | None,
+        marks: Marks,
+    ) -> None:
+        self._repo = space.repo
+        self._tests = tests
+        self._verdicts = verdicts
+        self._target = target
+        self._combiner = combiner
+        self._worktree = worktree
+        self._marks = marks
+        self.stacks = space.read(partial(Stacks, space.repo))
+        method = space.read(documents.settings).get(keys.LAND_METHOD, "")
+        self.method = method if method in LANDING_METHODS else LANDING_METHODS[0]
+        self._maker = commits.Maker(space.repo, combiner, self.method)
+        #: What has come of each piece so far.
+        self.results: dict[Piece, Landing] = {}
+        #: Why a piece cannot even be tried; and the required proofs that it lacks.
+        self.obstacles: dict[Piece, str] = {}
+        self.unproven: dict[Piece, list[str]] = {}
+        #: The pieces that are to land whatever they wait for or are built on.
+        self.forced: list[Piece] = []
+        #: A commit of the default branch that fails by itself, and the pieces that met such a one.
+        self.broken: tuple[Oid, Failure] | None = None
+        self.blameless: dict[Piece, Oid] = {}
+        #: In a dry run: the commit that the default branch would be at.
+        self._imagined = target.tip
+
+    def attempt(self, piece: Piece) -> Landing | None:
+        """None if it has to be tried anew, since the default branch or the verdicts have moved."""
+        if commit := self._marks.commit_of(piece, self._target.tip):
+            return self._was_there(piece, commit)
+        if not self._verdicts.current(piece):
+            if self._verdicts.has_landed(piece):
+                return piece.result(LANDED, "it had landed already")
+            return piece.result(WAITS, "its approval was taken back or replaced meanwhile")
+        if why := self.obstacles[piece] or self._held_by(piece):
+            return piece.result(WAITS, why)
+        main, label = self._target.tip, self._target.label
+        onto = main if self._worktree else self._imagined
+        ground = self.stacks.ground(self._combiner, piece.tip, piece.id, piece.review, main, onto)
+        objection = choosing.objection(piece, ground, self.stacks, label)
+        if objection and piece not in self.forced:
+            outcome, why = objection
+            return piece.result(WAITS, why) if outcome == WAITS else self._send_back(piece, why)
+        merge = stacks.merge(self._combiner, ground, onto)
+        if merge.conflicts:
+            return self._send_back(piece, self._conflict(merge.conflicts), merge.conflicts)
+        if merge.tree == self._combiner.tree_of(onto):
+            return self._adds_nothing(piece, is_merged=not (ground.own or ground.had))
+        commit, method = self._maker.make(piece, ground.own, onto, merge.tree)
+        remarks = self._remarks(piece, method)
+        if not self._worktree:
+            self._imagined = commit
+            return piece.result(LANDED, "; ".join(remarks))
+        return self._test_and_push(piece, commit, remarks, self._worktree)
+
+    def _held_by(self, piece: Piece) -> str:
+        """The work below it that has not landed; or what its issue waits for."""
+        if piece in self.forced:
+            return ""
+        landed = {one.id for one, result in self.results.items() if result.outcome == LANDED}
+        for below in piece.after:
+            if below.id not in landed:
+                return f"it is built on {below.id}, which has not landed"
+
+        def blockers() -> list[str]:
+            found = (self._verdicts.current(piece) or piece).blockers
+            return [why for name, why in found.items() if name not in landed | piece.built_on_it]
+
+        if blockers():
+            self._verdicts.close_landed()
+        return "; ".join(blockers())
+
+    def _conflict(self, files: list[str]) -> str:
+        label, named = self._target.label, ", ".join(map(one_line, files[:_LISTED_FILES]))
+        named += ", ..." if len(files) > _LISTED_FILES else ""
+        rivals = [
+            one.id
+            for one, result in self.results.items()
+            if result.outcome == LANDED and merging.commits(self._repo, [one.code.get("base", "")])
+            if set(files) & set(log.files_between(self._repo, one.code["base"], one.tip))
+        ]
+        since = f", now that it has {some(rivals)}" if rivals else ""
+        return f"it conflicts with {label} in {named}{since}. Merge {label}, or rebase on it"
+
+    def _test_and_push(
+        self, piece: Piece, commit: Oid, remarks: list[str], worktree: SpareWorktree
+    ) -> Landing | None:
+        main, label = self._target.tip, self._target.label
+        failure, output = self._tests.run(worktree.at(commit).cwd)
+        if failure and self._is_broken(main, worktree):
+            if self._target.refresh():
+                return None
+            self.blameless[piece] = main
+            return piece.result(WAITS, f"{failure.what}, but {label} itself fails too")
+        if failure and failure.is_of_setup:  # which often only needs a registry to be back
+            failure, output = self._tests.run(worktree.at(commit).cwd)
+        if failure:
+            reason = f"{failure.what} once it was merged with {label} ({main[:12]})"
+            return self._send_back(piece, f"{reason}:\n{failure.output}".rstrip(":\n"))
+        self._verdicts.hear()
+        if not self._verdicts.current(piece) or self._held_by(piece):
+            return None
+        tree, check = self._combiner.tree_of(commit), self._tests.check
+        passed = checking.outcome(check, 0, output, commit, tree) if check else None
+        if passed and piece in self.unproven:  # it has to have that by the time that it lands
+            self._verdicts.keep_check(piece, passed)
+            passed = None
+        outcome = self._target.advance(piece, commit, worktree.checkout)
+        if isinstance(outcome, str):
+            return piece.result(WAITS, outcome)
+        if not outcome:
+            return None
+        self._marks.skip(main, commit)
+        left = self._left_behind(piece)
+        self._verdicts.landed(piece, commit, passed, left and f"This has landed, but {left}.")
+        result = piece.result(LANDED, "; ".join(remarks))
+        result.commit = commit
+        return result
+
+    def _is_broken(self, main: Oid, worktree: SpareWorktree) -> bool:
+        """A pass is not remembered, as the cause may be the machine's, and may be new."""
+        if not (self.broken and self.broken[0] == main):
+            failure, _ = self._tests.run(worktree.at(main).cwd)
+            self.broken = (main, failure) if failure else None
+        return self.broken is not None
+
+    def _send_back(self, piece: Piece, reason: str, files: Sequence[str] = ()) -> Landing | None:
+        if self._worktree:
+            self._verdicts.hear()
+            if self._target.refresh() or not self._verdicts.current(piece):
+                return None
+            self._verdicts.send_back(piece, reason)
+        result = piece.result(SENT_BACK, reason)
+        result.conflicts = [*files]
+        return result
+
+    def _adds_nothing(self, piece: Piece, *, is_merged: bool) -> Landing:
+        came_with = any(
+            result.outcome == LANDED and log.is_ancestor(self._repo, piece.tip, other.tip)
+            for other, result in self.results.items()
+        )
+        if is_merged and not (came_with or self._verdicts.is_closed(piece)):
+            reason = f"{self._target.label} has its commits, but their changes were taken out again"
+            return piece.result(WAITS, f"{reason}; they need a new commit, and a new review")
+        return self._was_there(piece, self._target.tip)
+
+    def _was_there(self, piece: Piece, commit: str) -> Landing:
+        if self._worktree:
+            self._verdicts.landed(piece, commit, None)
+        return piece.result(LANDED, "it had landed already")
+
+    def _left_behind(self, piece: Piece) -> str:
+        head = self._target.source.later_head(piece.code)
+        if not head or self.stacks.is_reviewed(head):
+            return ""
+        return (
+            f"its branch has moved to {head[:12]} since the review. Only {piece.tip[:12]} was "
+            "approved, so the later changes are left out, and need a review of their own"
+        )
+
+    def _remarks(self, piece: Piece, method: str) -> list[str]:
+        said = [*filter(None, [self._left_behind(piece)])]
+        if method != self.method:
+            said.append("it is squashed, as its commits do not apply one by one")
+        return said + [f"a question was still open: {one_line(q, 200)}" for q in piece.questions]
