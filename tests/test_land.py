@@ -197,7 +197,7 @@ def test_work_on_top_of_what_is_not_approved_waits_and_none_of_it_is_run(team, r
     assert "not approved" in lander.beads("land", "--check", check, code=1).stdout
     assert "not approved" in lander.error("land", "x-1", "--check", check, code=2)["message"]
     lander.api.reject("x-1", "Drop the bad file")
-    assert "rejected or withdrawn" in lander.beads("land", "--check", check, code=1).stdout
+    assert "was rejected, withdrawn" in lander.beads("land", "--check", check, code=1).stdout
     assert seen() == []
 
     author.api.sync()
@@ -612,3 +612,77 @@ def test_two_landers_send_a_piece_back_once(team, world, remote):
     at_once([lambda c=c: c.beads("land", "--check", "test ! -f bad", code=None) for c in landers])
     sync(author, *landers)
     assert len(author.show("x-1")["comments"]) == 1 and author.api.conflicts() == []
+
+
+@pytest.mark.parametrize("method", ["squash", "rebase"])
+@pytest.mark.parametrize("id", ["x-1", "x-next"])
+def test_work_that_takes_out_what_has_landed_from_its_branch_lands_too(team, remote, method, id):
+    author, _ = team
+    author.api.set_setting("land.method", method)
+    author.add("x-next")
+    hand_in(author, "x-0", {"zero": "1"})
+    hand_in(author, "x-1", {"kept": "one", "gone": "1", "later": "1"})
+    author.api.land(check="true")
+    author.git("checkout", "-q", "x-1")
+    for removed, changed in (("gone", None), ("later", "two")):
+        author.api.reopen(id)
+        author.git("rm", "-q", removed)
+        author.commit("Remove")
+        if changed:
+            commit(author, {"kept": changed})
+        author.api.request_review(id)
+        assert removed in [file["path"] for file in author.api.review_diff(id).files]
+        assert lead(author).approve(id).status == "in_progress"
+        assert outcomes(author.api.land(check="true")) == [(id, "landed")]
+        assert removed not in files_on(remote) and status(author, id) == "closed"
+    assert remote.git("show", "main:kept") == "two"
+
+
+def test_a_removal_is_not_taken_for_landed_by_an_author_who_is_behind(team, remote):
+    author, lander = team
+    author.api.set_setting("land.method", "squash")
+    hand_in(author, "x-1", {"kept": "1", "gone": "1"})
+    author.api.sync()
+    lander.api.land(check="true")
+    author.api.sync()
+    author.api.reopen("x-1")
+    author.git("checkout", "-q", "x-1")
+    author.git("rm", "-q", "gone")
+    author.commit("Remove")
+    author.git("push", "-q", "origin", "x-1")
+    author.api.request_review("x-1")
+    author.api.sync()
+    assert [file["path"] for file in lander.api.review_diff("x-1").files] == ["gone"]
+    assert lander.api.approve("x-1").status == "in_progress"
+    lander.beads("land", "--check", "true")
+    assert files_on(remote) == {"kept"}
+
+
+def test_stacked_work_that_undoes_the_work_below_is_not_closed_by_that(team, remote):
+    author, _ = team
+    author.api.set_setting("land.method", "squash")
+    hand_in(author, "x-1", {"kept": "1", "gone": "1"})
+    author.add("x-2")
+    author.git("checkout", "-qb", "x-2", "x-1")
+    author.git("rm", "-q", "gone")
+    author.commit("Remove")
+    author.api.request_review("x-2")
+    lead(author).approve("x-2")
+    author.beads("land", "x-1", "--check", "true")
+    assert status(author, "x-2") == "in_progress"
+    author.beads("land", "--check", "true")
+    assert files_on(remote) == {"kept"} and status(author, "x-2") == "closed"
+
+
+def test_work_that_is_held_back_lands_inside_no_other(team, remote):
+    author, _ = team
+    hand_in(author, "x-1", {"one": "1"})
+    author.add("x-2")
+    author.git("checkout", "-q", "x-1")
+    author.api.request_review("x-2")
+    lead(author).approve("x-2")
+    gate = author.api.add_gate("x-2", person="lead")
+    assert outcomes(author.api.land(check="true")) == [("x-1", "waits"), ("x-2", "waits")]
+    author.api.open_gate(gate["id"])
+    assert "it goes with x-1" in author.beads("land", "--dry-run").stdout
+    assert outcomes(author.api.land(check="true")) == [("x-1", "landed"), ("x-2", "landed")]

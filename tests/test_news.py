@@ -7,7 +7,7 @@ import sys
 import pytest
 from agent_support import Host
 from land_support import commit
-from support import BEADS, eventually, is_running, run
+from support import BEADS, eventually, is_running, run, sync
 
 import gitbeads
 
@@ -164,7 +164,7 @@ def test_what_a_recap_has_told_is_not_told_again(repo, working):
     recap = working.compacted()
     later = working.shell("ls")
     assert "> x-1, lead: From the lead" in recap and "From the lead" not in later
-    assert "> x-1, Tester: From its namesake" in later
+    assert "From its namesake" in recap and later == ""
     repo.api.close("x-1", "Unwanted")
     assert "it was closed. Unwanted" in working.compacted()
     assert working.shell("ls") == ""
@@ -271,3 +271,43 @@ def test_ready_wait_ends_when_another_clone_frees_work(pair):
         a.api.close("x-1")
         a.api.sync()
         assert [issue["id"] for issue in json.load(waiter.stdout)] == ["x-2"]
+
+
+def test_it_hears_when_a_close_is_undone(repo, working):
+    repo.beads("close", "x-1")
+    assert "Stop work" in working.shell("ls")
+    repo.beads("undo")
+    repo.beads("comment", "x-1", "By mistake")
+    told = working.shell("ls")
+    assert "you hold its claim again" in told and "By mistake" in told
+
+
+def test_a_purge_is_no_news(repo, working):
+    repo.api.comment("x-1", "Use hunter2hunter2xx")
+    repo.api.update("x-1", description="Log in with hunter2hunter2xx")
+    assert "hunter2" in working.shell("ls")
+    repo.beads("purge", "--yes", stdin="hunter2hunter2xx")
+    assert working.shell("ls") == ""
+
+
+def test_a_parent_hears_of_the_work_of_its_finished_subagent(repo, working):
+    agent(repo, "s-1/sub").claim("x-2")
+    working.send("SubagentStop", agent_id="sub")
+    repo.api.comment("x-2", "Wrong approach")
+    assert "Wrong approach" in working.shell("ls")
+
+
+def test_a_lead_who_has_not_seen_the_claim_still_sends_the_comment_and_else_nothing(pair, remote):
+    a, lead = pair
+    a.add("x-2")
+    sync(a, lead)
+    agent(a).claim("x-1")
+    lead.api.comment("x-2", "For nobody")
+    before = remote.git("for-each-ref"), lead.git("for-each-ref")
+    lead.beads("news", "--offer")
+    assert (remote.git("for-each-ref"), lead.git("for-each-ref")) == before
+    lead.git("config", "beads.trailpush", "true")
+    lead.git("config", "beads.newsinterval", "10")
+    lead.beads("comment", "x-1", "From afar")
+    eventually(lambda: remote.tip == lead.tip)
+    assert "From afar" in a.beads("news", env=AGENT).stdout

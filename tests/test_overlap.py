@@ -130,3 +130,20 @@ def test_what_git_would_merge_is_no_conflict_and_a_backup_is_no_other_work(code)
     assert [(one["other_holder"], one["files"], one["conflicts"]) for one in found] == [
         ("ann", ["f", "g"], [])
     ]
+
+
+def test_an_agent_is_followed_into_a_worktree_that_it_has_made(code):
+    (start(code, "x-1", "ann").clone.path / "f").write_text(TOP)
+    gitbeads.Tracker(code.path, session="bob").claim("x-2")
+    bob = Host(code, session="bob", setup=False)
+    assert bob.shell("git worktree add") == ""
+    code.git("worktree", "add", "-qb", "inner", "trees/inner")
+    assert "held by ann" in bob.edit("trees/inner/f", OTHER_TOP)
+    assert {one["issue_id"] for one in code.api.overlaps()} == {"x-1", "x-2"}
+
+
+def test_a_commit_that_main_has_yet_to_push_is_not_the_work_of_a_branch_made_from_it(code):
+    bob = start(code, "x-2", "bob")
+    commit(code, {"g": TOP})
+    commit(start(code, "x-1", "ann").clone, {"f": TOP})
+    assert "x-1" not in bob.edit("g", OTHER_TOP)

@@ -130,8 +130,27 @@ class Conversation:
         if scopes.may_have_news(self._repo, self._marks, inside):
             self._touched = inside
             self._marks.put(marks.TOUCHED, "\0".join([self._marks.get(marks.TOUCHED), *inside]))
-        if is_edit and inside and (shared := self._glance().may_overlap(inside)):
-            self._marks.put(marks.CHANGED, "\0".join([self._marks.get(marks.CHANGED), *shared]))
+        if is_edit and paths:
+            self._follow_edit(paths[0])
+            if shared := self._glance().may_overlap([*map(self._workplace().relative, paths)]):
+                self._marks.put(marks.CHANGED, "\0".join([self._marks.get(marks.CHANGED), *shared]))
+
+    def _follow_edit(self, path: str) -> None:
+        """An agent may make a worktree and work there, though its conversation stays at home."""
+        found = (
+            _find(os.path.dirname(path))
+            if os.path.isdir(f"{self._repo.common_dir}/worktrees")
+            else None
+        )
+        if found and found.common_dir == self._repo.common_dir and found.worktree:
+            elsewhere = "" if found.cwd == self._repo.cwd else found.cwd
+            if elsewhere != self._marks.get(marks.WORKS_IN):
+                self._marks.put(marks.WORKS_IN, elsewhere)
+
+    def _workplace(self) -> Repo:
+        """The worktree of its last edit."""
+        folder = self._marks.get(marks.WORKS_IN)
+        return (folder and _find(folder)) or self._repo
 
     def news(self, quote: str) -> str:
         """The recap, if it is owed; else the news of its work, and the memories of its files."""
@@ -142,7 +161,7 @@ class Conversation:
         if not (self._speaker.is_subagent and self._speaker.session in ("", chosen_session())):
             changed = [*filter(None, self._marks.take(marks.CHANGED).split("\0"))]
             if changed or self._glance().may_have_news():
-                said.append(self._listening().news(changed, quote))
+                said.append(self._listening(self._workplace()).news(changed, quote))
         touched = [*self._touched, *self._marks.take(marks.TOUCHED).split("\0")]
         if any(touched):
             said.append(self._listening().memories([*filter(None, touched)], quote))
@@ -154,7 +173,7 @@ class Conversation:
             if self._speaker.may_lack_session and not Listener.of(self._repo, session).exists:
                 session = ""
             adopts = not self._speaker.is_subagent
-            self._glanced = Glance(self._repo, session, self._refs, adopts=adopts)
+            self._glanced = Glance(self._workplace(), session, self._refs, adopts=adopts)
         return self._glanced
 
     def owe_recap(self, source: str) -> None:
@@ -181,13 +200,13 @@ class Conversation:
     def end(self) -> None:
         self._listening().end()
 
-    def _listening(self) -> Listening:
+    def _listening(self, repo: Repo | None = None) -> Listening:
         from gitbeads.api.tracker import Tracker
         from gitbeads.engine import session_files
         from gitbeads.sessions.listening import Listening
 
         session = self._speaker.session
-        space = Tracker(self._repo.cwd, session=session or None)._space
+        space = Tracker((repo or self._repo).cwd, session=session or None)._space
         if self._speaker.may_lack_session and not session_files.is_known(space, session):
             space.named_session = ""
         space.process = self._process

@@ -62,6 +62,10 @@ class Wiring:
                 background.sync_soon(space)
             elif transaction.is_trail:
                 activity.push_trail(space)
+            elif transaction.may_be_awaited and space.repo.enabled(keys.TRAIL_PUSH, default=True):
+                from gitbeads.engine import background
+
+                background.offer_soon(space)
         for target in dict.fromkeys(transaction.external):
             from gitbeads.sync.projects import external_edge_warning
 

@@ -185,6 +185,12 @@ class Working(Base):
         self._space.require_present_clone()
         return overlap.every(self._space)
 
+    def offer_news(self) -> None:
+        """For the background: sync if an unsent change concerns work that another has in hand."""
+        from gitbeads.steering import refreshing
+
+        refreshing.offer(self._space)
+
     def fetch_news(self) -> None:
         """What the background fetch does: get the issues and others' branches, and send nothing."""
         from gitbeads.steering import refreshing

@@ -71,17 +71,24 @@ def _environment(context: Context) -> dict[str, str]:
 
 def sync_soon(context: Context) -> None:
     """Sync once `DEBOUNCE_SECONDS` have passed. Calls in the meantime share that one sync."""
+    _start_once(context, state.SYNC_SOON, ["sync", "--debounced"])
+
+
+def offer_soon(context: Context) -> None:
+    """`sync_soon`, if it then turns out that another clone works on what was changed here."""
+    if news_interval(context):
+        _start_once(context, state.OFFER_SOON, ["news", "--offer"])
+
+
+def _start_once(context: Context, mark: state.Entry, words: Sequence[str]) -> None:
     if not remotes.recorded(context):
         return
     with suppress(OSError):
         with suppress(FileNotFoundError):
-            if (
-                abs(time.time() - os.stat(state.SYNC_SOON.path(context.repo)).st_mtime)
-                < _PATIENCE_SECONDS
-            ):
+            if abs(time.time() - os.stat(mark.path(context.repo)).st_mtime) < _PATIENCE_SECONDS:
                 return
-        open(state.SYNC_SOON.path(context.repo), "w").close()
-        start_sync(context, "--debounced")
+        open(mark.path(context.repo), "w").close()
+        start(context, words)
 
 
 def news_interval(context: Context) -> int:
@@ -105,11 +112,11 @@ def refresh_soon(context: Context) -> None:
                 start_in_clone(context, ["news", "--background"])
 
 
-def wait_out_debounce(context: Context) -> None:
+def wait_out_debounce(context: Context, mark: state.Entry = state.SYNC_SOON) -> None:
     time.sleep(DEBOUNCE_SECONDS)
     wait_for_fetch(context)
     with suppress(OSError):
-        os.unlink(state.SYNC_SOON.path(context.repo))
+        os.unlink(mark.path(context.repo))
 
 
 def wait_for_fetch(context: Context) -> None:

@@ -21,6 +21,8 @@ from gitbeads.store import layout
 #: A listener that was not saved for this long is left out of the pulse, until it is again.
 _LIVELY_SECONDS = 3600
 _FORGOTTEN_SECONDS = 30 * 86400
+#: In what was heard of an issue that is no longer the session's: when it stops following that.
+UNTIL = "until"
 
 
 class Listener:
@@ -34,7 +36,11 @@ class Listener:
         #: What `Pulse.token` gave when it last looked.
         self.token: str = stored.get("token", "")
         #: By the uid of each of its issues: what it has heard of that.
-        self.heard: dict[str, Document] = stored.get("heard", {})
+        self.heard: dict[str, Document] = {
+            uid: heard
+            for uid, heard in stored.get("heard", {}).items()
+            if UNTIL not in heard or heard[UNTIL] > time.time()
+        }
         #: The issues that it took over from its worktree's session, each with that session.
         self.adopted: dict[str, str] = stored.get("adopted", {})
         #: The files that it has changed, and the overlaps that it knows of.

@@ -16,7 +16,7 @@ from gitbeads.index import database, queries
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
 from gitbeads.model import attention, displaced, limits, times
-from gitbeads.model.claims import holder
+from gitbeads.model.claims import is_in_other_hands
 from gitbeads.model.records import Draft, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
@@ -27,6 +27,8 @@ from gitbeads.store.layout import EPHEMERAL, MAIN
 _MESSAGE_LINES = 50
 #: How many records of one commit are searched, to warn of a credential at once.
 _CHECKED_RECORDS = 200
+#: The keys of an issue whose change its holder is told of.
+_NEWS = ("comment/", "closed", "deleted", "description", "acceptance_criteria", "design")
 
 
 class RefMoved(LostRace):
@@ -68,6 +70,8 @@ class Transaction:
         self.is_trail = False
         #: Whether somebody waits for it, as for a question or its answer.
         self.is_awaited = False
+        #: Whether somebody would, if they have claimed its issue since this clone last fetched.
+        self.may_be_awaited = False
         #: Added to the commit message, by name.
         self.trailers: dict[str, str] = {}
         #: Whether nobody asked for this change, so that it is no activity and nothing to undo.
@@ -193,7 +197,8 @@ class Transaction:
         self.index.put(kind, uid, draft.record)
         if kind == layout.ISSUES and len(self.saved) < _CHECKED_RECORDS:
             self.saved.append((uid, draft.changed))
-            self.is_awaited |= EPHEMERAL not in records and self._is_news_for_another(draft)
+            if EPHEMERAL not in records and draft.actor == self.context.actor:
+                self._see_who_should_hear(draft)
         self.is_trail |= kind == layout.MEMORIES or any(
             k.startswith("attempt/") for k in draft.changed
         )
@@ -201,15 +206,14 @@ class Transaction:
             self.say(summary, uid if kind == layout.ISSUES else "")
         return True
 
-    def _is_news_for_another(self, draft: Draft) -> bool:
-        """Whether somebody else has this issue in hand, perhaps in another clone."""
+    def _see_who_should_hear(self, draft: Draft) -> None:
         before, context = draft.original, self.context
-        is_begun = value_of(before, "status") == "in_progress" and not value_of(before, "closed")
-        if self.automatic or not is_begun or draft.actor != context.actor:
-            return False
-        if held := holder(before):
-            return held.confirmed and held.session != context.session
-        return value_of(before, "assignee") not in (None, context.actor)
+        if self.automatic or "id" not in before or value_of(before, "closed"):
+            return
+        if is_in_other_hands(before, context.session, context.actor):
+            self.is_awaited = True
+        elif value_of(before, "status") == "open":
+            self.may_be_awaited |= any(key.startswith(_NEWS) for key in draft.changed)
 
     def add(self, uid: Uid, key: str, value: Value, summary: str) -> None:
         """Set one key of an issue. Its record is saved only when it is next wanted.

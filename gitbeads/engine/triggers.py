@@ -19,6 +19,7 @@ class Committed(Protocol):
     renewed: bool
     automatic: bool
     is_awaited: bool
+    may_be_awaited: bool
     is_trail: bool
 
     @property

@@ -120,6 +120,7 @@ REFRESH_DUE = Entry("refresh-due", CLONE, CACHE, SHARED, KEEP)
 # Remotes and secrets.
 SEEN = Entry("seen", CLONE, STATE, SHARED, KEEP)
 SYNC_SOON = Entry("sync-soon", CLONE, CACHE, SHARED, KEEP)
+OFFER_SOON = Entry("offer-soon", CLONE, CACHE, SHARED, KEEP)
 CLAIM_QUEUE = Entry("claim-queue", CLONE, CACHE, SHARED, REWRITE)
 DAEMON_STATUS = Entry("daemon.json", CLONE, STATE, SHARED, REWRITE)
 DAEMON_LOG = Entry("daemon.log", CLONE, STATE, SHARED, EMPTY)

@@ -102,13 +102,18 @@ class Attempts:
             if below.id not in landed:
                 return f"it is built on {below.id}, which has not landed"
 
-        def blockers() -> list[str]:
-            found = (self._verdicts.current(piece) or piece).blockers
-            return [why for name, why in found.items() if name not in landed | piece.built_on_it]
+        along = [one for one in piece.carries if one.id not in landed and one not in self.forced]
 
-        if blockers():
+        def blockers(held: Piece) -> list[str]:
+            found = (self._verdicts.current(held) or held).blockers
+            return [why for name, why in found.items() if name not in landed | held.built_on_it]
+
+        if any(map(blockers, [piece, *along])):
             self._verdicts.close_landed()
-        return "; ".join(blockers())
+        for other in along:
+            if why := self.obstacles.get(other) or "; ".join(blockers(other)):
+                return f"it would take {other.id} along, and that cannot land: {why}"
+        return "; ".join(blockers(piece))
 
     def _conflict(self, files: list[str]) -> str:
         label, named = self._target.label, ", ".join(map(one_line, files[:_LISTED_FILES]))
@@ -175,14 +180,17 @@ class Attempts:
         return result
 
     def _adds_nothing(self, piece: Piece, *, is_merged: bool) -> Landing:
-        came_with = any(
-            result.outcome == LANDED and log.is_ancestor(self._repo, piece.tip, other.tip)
+        came_with = [
+            other.id
             for other, result in self.results.items()
-        )
+            if result.outcome == LANDED and piece in other.carries
+        ]
         if is_merged and not (came_with or self._verdicts.is_closed(piece)):
             reason = f"{self._target.label} has its commits, but their changes were taken out again"
             return piece.result(WAITS, f"{reason}; they need a new commit, and a new review")
-        return self._was_there(piece, self._target.tip)
+        result = self._was_there(piece, self._target.tip)
+        result.reason = f"it goes with {came_with[0]}" if came_with else result.reason
+        return result
 
     def _was_there(self, piece: Piece, commit: str) -> Landing:
         if self._worktree:

@@ -84,12 +84,13 @@ def objection(piece: Piece, ground: Ground, known: Stacks, target: str) -> tuple
         if standing == stacks.LANDED:
             what = f"it is built on a version of {name} ({commit[:12]}) that did not land"
             return SENT_BACK, f"{what}. Rebase it on {target} without that"
-        what = f"a version of {name} ({commit[:12]}) that was rejected or withdrawn"
+        what = f"a version of {name} ({commit[:12]}) that was rejected, withdrawn or reverted"
         if version.is_in_review:
             what = f"{name}, which is not approved"
         elif standing == stacks.DROPPED:
-            what = f"{name}, which has ended without landing; reject it to have that taken out"
-        return WAITS, f"it is built on {what}"
+            what = f"{name}, which has ended without landing"
+        way_out = "Land that work, reject this to have it rebased, or land both with --force"
+        return WAITS, f"it is built on {what}. {way_out}"
     base = piece.code.get("base", "")
     if not ground.restores and any(commit.sha == base for commit in ground.own):
         return WAITS, (

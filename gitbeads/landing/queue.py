@@ -53,7 +53,8 @@ class Piece:
     is_stuck: bool
     #: The pieces that have to land before it.
     after: list[Piece] = field(default_factory=list)
-    #: The ids of those that have its commits.
+    #: Those whose approved commits it has; and the ids of those that have its own.
+    carries: list[Piece] = field(default_factory=list)
     built_on_it: set[str] = field(default_factory=set)
 
     @property
@@ -123,6 +124,8 @@ def _piece(gate: Request, view: str, db: Database) -> Piece | None:
 def _blockers(db: Database, n: int, issue: Issue, asked: list[Request]) -> dict[str, str]:
     explain(db, n, issue, times.now())
     found = {name: f"it waits for {name}" for name in issue.blocked_by}
+    if issue.parent in found:
+        found[issue.parent] = f"its parent {issue.parent} is blocked or deferred"
     for request in (one for one in asked if one["id"] in found):
         found[request["id"]] = f"it waits for the {request['kind']} {request['id']}"
         found[request["id"]] += f" ({one_line(request['text'], 100)})"
@@ -164,6 +167,7 @@ def ordered(
         piece.after = sorted({*first, *mended_by[piece]}, key=lambda one: one.rank)
     needed = reach(wanted, {piece: piece.after for piece in pieces})
     for piece in pieces:  # a blocker that was built on it cannot go first
+        piece.carries = below[piece]
         piece.built_on_it = {one.id for one in pieces if piece in below[one]}
     order: dict[Piece, None] = {}
     for start in (piece for piece in pieces if piece in needed):

@@ -145,7 +145,9 @@ class _Shown:
     def describe(self, review: Request, rejected: Request | None, patch: bool) -> ReviewDiff:
         code, combiner, target = code_of(review["details"]), self._combiner, self._target
         tip = code["tip"]
-        has_landed = self._known.has_landed(tip) or bool(landing.landed(self._repo, [code], target))
+        is_over = self._known.standing(review["issue_id"]) == stacks.LANDED
+        has_landed = is_over and self._known.has_landed(tip)
+        has_landed |= bool(landing.wholly_landed(self._repo, [code], target))
         ground = self._ground(review, has_landed)
         found = ReviewDiff(review, code.get("branch", ""), tip, ground.base, "")
         found.has_landed, commits = has_landed, ground.own

@@ -12,7 +12,7 @@ from gitbeads.git.log import Logged
 from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, queries, requests
 from gitbeads.index.database import Database
-from gitbeads.model.code import code_of, includes
+from gitbeads.model.code import code_of
 from gitbeads.model.types import Document
 from gitbeads.model.walks import reach
 
@@ -123,6 +123,9 @@ class Stacks:
         reverted = self._before_reverted(tip, issue_id, review, target)
         new = log.commits(repo, "--topo-order", "--reverse", tip, f"^{reverted or target}")
         had = [str(commit.sha) for commit in new if self.has_landed(commit.sha) and not reverted]
+        if len(new) > 1 and not reverted:  # such as those of its own issue, before a reopening
+            seen = {*had, *landing.landed_below(repo, tip, target)}
+            had = [str(commit.sha) for commit in new if commit.sha in seen]
         carried = self.carried(new, but=issue_id)
         for version, commit in carried:
             is_over = self.standing(version.issue_id) != UNFINISHED and commit not in had
@@ -146,12 +149,13 @@ class Stacks:
 
         A plain merge would take them for landed, and bring only what was added since.
         """
+        repo = self._repo
         earlier = [one.code for one in self._by_issue.get(issue_id, ()) if one.review != review]
-        base, found = self._repo.merge_base(tip, target) if earlier else "", ""
+        base, found = repo.merge_base(tip, target) if earlier else "", ""
         for code in reversed(earlier):
-            is_below = base and includes(code, base) and self._repo.resolve(code.get("base", ""))
-            is_merged = is_below and log.is_ancestor(self._repo, code["tip"], target)
-            if is_merged and not landing.landed(self._repo, [code], target):
+            is_merged = base and "base" in code and log.is_ancestor(repo, code["tip"], base)
+            was_there = is_merged and landing.landed(repo, [code], str(base))
+            if was_there and not landing.landed(repo, [code], target):
                 base = found = code["base"]
         return found
 

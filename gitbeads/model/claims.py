@@ -7,6 +7,7 @@ even one made offline against one that the remote had accepted.
 from typing import NamedTuple
 
 from gitbeads.model import times
+from gitbeads.model.records import value_of
 from gitbeads.model.types import Document, Record
 
 #: The lease on work that was closed on an isolated branch, which main does not know of yet.
@@ -52,6 +53,15 @@ def is_held(record: Record) -> bool:
     _, actor, status = record.get("status", (0, "", None))
     is_overruled = status not in (None, "open", "in_progress") and actor == "import"
     return not is_overruled and holder(record) is not None
+
+
+def is_in_other_hands(record: Record, session: str, actor: str) -> bool:
+    """Whether another session has its claim from a remote, or another actor has it in progress."""
+    if value_of(record, "status") != "in_progress" or value_of(record, "closed"):
+        return False
+    if held := holder(record):
+        return held.confirmed and held.session != session
+    return value_of(record, "assignee") not in (None, actor)
 
 
 def holder(record: Record) -> Claim | None:

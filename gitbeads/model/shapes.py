@@ -255,7 +255,7 @@ class SessionEntry(SessionInfo):
 
 class News(TypedDict):
     #: `comment`, `question`, `answer`, `verdict`, `description`, `acceptance`, `design`, `lost`,
-    #: `closed`, `landed` or `overlap`.
+    #: `closed`, `reopened`, `landed` or `overlap`.
     kind: str
     #: For an overlap, the other work's; "" if that has none.
     issue_id: str

@@ -238,6 +238,14 @@ class Listening:
             with impatient(), session_files.editing(self._space, session) as draft:
                 draft.set("ended_at", draft.time)
                 draft.set("parent", parent)
+            if parent:
+                from gitbeads.sessions.news import hearing
+
+                with (
+                    suppress(BeadsError, OSError),
+                    self._space.acting_as(self._space.actor, parent),
+                ):
+                    hearing.inherit(self._space, [session])
 
 
 def hear_out_predecessor(space: Workspace, overhear: Overhear, own: str) -> None:

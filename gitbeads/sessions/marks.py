@@ -22,6 +22,8 @@ RECAP_OWED = "recap-owed"
 TOUCHED = "touched"
 #: Those that it changed, and that other work may have changed too.
 CHANGED = "changed"
+#: The worktree of its last edit, if that was not its own.
+WORKS_IN = "works-in"
 #: The size of its transcript when that was last searched for a compaction.
 SEARCHED = "searched"
 #: Starts the name of a mark that says that it was told of a memory.

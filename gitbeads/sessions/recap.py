@@ -93,7 +93,8 @@ def _prime(space: Workspace, budget: int, listener: Listener, mark_read: bool) -
             _mark_read(space, past.own, tip)
             before = [past.offered.text("session")] if past.offered else []
             before += [past.recording.session] if past.recording else []
-            hearing.discount(space, recap.text, listener.quote, before)
+            hearing.inherit(space, before)
+            hearing.discount(space, recap.text, listener.quote)
             if past.recording and past.standing == succession.SHARED:
                 from gitbeads.sessions import recorder
 
@@ -142,6 +143,8 @@ class _Composer:
         rows = begun.claimed_by(self._space.session).rows("updated", _LISTED)
         if rows or self._past.beside or self._listener.is_subagent:
             return rows
+        if any(step["text"].startswith("Claim ") for step in self._own.steps):
+            begun = begun.unclaimed()  # it had work of its own, so another's claim is not its work
         return begun.for_actor_or_nobody(self._space.actor).rows("updated", 3)
 
     def compose(self, objects: Objects, budget: int) -> Recap:

@@ -1,10 +1,10 @@
-"""The fetch by which news comes from other clones. `background.refresh_soon` starts it."""
+"""How news crosses between clones. `engine/background.py` starts these."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.engine import background, listeners, remotes
+from gitbeads.engine import background, door, listeners, remotes
 from gitbeads.engine.branching import pushed_heads
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
@@ -16,12 +16,29 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import awaited
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
+from gitbeads.model.claims import is_in_other_hands
 from gitbeads.sessions import checkpoints
 from gitbeads.sessions.news import overlap
+from gitbeads.store import trees
+from gitbeads.store.layout import MAIN
 from gitbeads.sync.exchange import sync
 
 #: A remote that has failed is left alone for this long.
 _REST_SECONDS = 60
+
+
+def offer(space: Workspace) -> None:
+    """Sync if what is unsent here concerns work that another has in hand. Else change nothing."""
+    background.wait_out_debounce(space, state.OFFER_SOON)
+    if not (remote := door.recorded(space)) or not (seen := remote.seen()):
+        return
+    with remote.previewed() as theirs, Objects(space.repo) as objects:
+        there = objects.root(theirs.get(remote.tracking_ref(MAIN), seen))
+        unsent = trees.diff(objects, objects.root(seen), objects.root(space.tips()[MAIN]))
+        records = (trees.read(objects, there, change.path) for change in unsent)
+        is_awaited = any(is_in_other_hands(one, space.session, space.actor) for one in records)
+    if is_awaited:
+        sync(space)
 
 
 def in_background(space: Workspace) -> None:
@@ -39,7 +56,7 @@ def refresh(space: Workspace, *, force: bool) -> None:
             sync(space, pull=True, push=False)
             has_moved = _fetch_branches(space, force)
     except BeadsError as error:
-        space.notify(f"{error.message}. Other clones may have news that is not here")
+        space.notify(f"{error.message.rstrip('.')}. Other clones may have news that is not here")
         rest = max(_REST_SECONDS, background.news_interval(space))
         listeners.put_off(state.REFRESH_DUE, space.repo, rest)
     overlap.survey(space, force=force or has_moved)

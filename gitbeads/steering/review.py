@@ -140,13 +140,15 @@ def _warn_of_what_is_left_out(edit: Edit, review: Request) -> None:
         edit.warn(f"the review of {edit.name} has no commits with changes")
     if code.get("uncommitted"):
         edit.warn(f"work was left uncommitted when {edit.name} was put up for review")
-    below = [w.issue for w in awaited.load(edit.db) if includes(code_of(code), w.tip)]
+    waits = awaited.load(edit.db)
+    below = [wait.issue for wait in waits if includes(code_of(code), wait.tip)]
+    others = {wait.tip for wait in waits if wait.issue != edit.uid and wait.kind != "gate"}
     for other in requests.rejections(edit.db):
         is_mended = requests.subject(edit.db, other["uid"]) in (edit.uid, *below)
         if not is_mended and includes(code_of(code), other["details"].get("tip")):
             edit.warn(f"{_named(code)} includes the rejected work on {other['issue_id']}")
     for wait in awaited.load(edit.db, issue=edit.uid):
-        if wait.uid == review["uid"] and wait.changes:
+        if wait.uid == review["uid"] and wait.changes and wait.changes[-1]["tip"] not in others:
             if "base" in code and not code.get("patch"):
                 raise LostRace(
                     f"the work on {edit.name} was committed only after its review was asked for",

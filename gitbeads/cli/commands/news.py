@@ -9,8 +9,11 @@ from gitbeads.cli.output import write_now
 from gitbeads.cli.spec import Option, Result, command
 
 
-@command(Option("background", kind=bool, hidden=True, help="Only fetch, and tell nothing."))
-def news(app: App, background: bool) -> Result:
+@command(
+    Option("background", kind=bool, hidden=True, help="Only fetch, and tell nothing."),
+    Option("offer", kind=bool, hidden=True, help="Only send what others would want to hear."),
+)
+def news(app: App, background: bool, offer: bool) -> Result:
     """Fetch, and say what is new on this session's work.
 
     That is comments, answers, verdicts, changes to the task, a lost claim, and other work in the
@@ -19,8 +22,8 @@ def news(app: App, background: bool) -> Result:
     Examples:
       git beads news
     """
-    if background:
-        app.tracker.fetch_news()
+    if background or offer:
+        (app.tracker.offer_news if offer else app.tracker.fetch_news)()
         return Result({}, lambda _: [])
     app.is_read = False
     if app.json:

@@ -58,7 +58,10 @@ def sessions(app: App, alive: bool, limit: int | None) -> Result:
 def _is_of(overlap: Overlap, session: SessionEntry) -> bool:
     if overlap["session"]:
         return overlap["session"] == session["session"]
-    return overlap["issue_id"] in session["issues"]
+    return (
+        overlap["issue_id"] in session["issues"]
+        and overlap["other_issue_id"] not in session["issues"]
+    )
 
 
 def _work(issue_id: str, holder: str, branch: str) -> str:
@@ -68,8 +71,9 @@ def _work(issue_id: str, holder: str, branch: str) -> str:
 
 def _told(style: Style, overlap: Overlap) -> str:
     other = _work(overlap["other_issue_id"], overlap["other_holder"], overlap["other_branch"])
-    conflicts = some(overlap["conflicts"])
-    verdict = style(f"they would conflict in {conflicts}", "red") if conflicts else "no conflict"
+    conflicts = overlap["conflicts"]
+    where = "" if conflicts == overlap["files"] else f" in {some(conflicts)}"
+    verdict = style(f"they would conflict{where}", "red") if conflicts else "no conflict"
     return f"{style(other)} in {style(some(overlap['files']))}; {verdict}"
 
 

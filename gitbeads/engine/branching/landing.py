@@ -4,13 +4,14 @@ Code is named by a map with its `tip` and the `base` that it was built on, as `d
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitbeads.engine.branching.position import Position
 from gitbeads.git import log, merging, revisions
 from gitbeads.git.repo import Repo
 from gitbeads.model.code import code_of
-from gitbeads.model.types import Document
+from gitbeads.model.types import Document, Oid
 from gitbeads.model.walks import reach
 
 _LISTED_COMMITS = 50
@@ -35,6 +36,8 @@ def describe(repo: Repo, position: Position, tip: str, branch: str) -> Document:
     base = tip if tip == position.final else repo.merge_base(tip, *position.default_tips)
     if base == tip != position.final and position.final:  # it is on ours, and may not be pushed
         base = repo.merge_base(tip, position.final)
+    if base and base != tip and position.final not in (None, base):
+        base = Oid(next(reversed(landed_below(repo, tip, str(position.final))), base))
     if base:
         code["base"] = base
     if base and base != tip:
@@ -92,6 +95,52 @@ def landed(
     }
     unknown = [code for tip, code in by_tip.items() if tip not in trees and code.get("patch")]
     return (arrivals.keys() - gone) | _by_patches(repo, unknown, target, news)
+
+
+def wholly_landed(
+    repo: Repo, codes: Sequence[Document], target: str, since: Sequence[str] = ()
+) -> set[str]:
+    """`landed`, less the code whose last commits take out what its first ones had brought.
+
+    If only those first ones were squashed, then all that the code adds to its base is there.
+    """
+    found = landed(repo, codes, target, since)
+    several = {code["tip"] for code in codes if len(code.get("commits", ())) > 1} & found
+    for tip in merging.commits(repo, several) if several else ():
+        line = _line(repo, tip, target)
+        seeming = _seeming(repo, line, target) if len(line) > 1 else []
+        if tip in seeming and tip not in _step_by_step(repo, seeming, target):
+            found.remove(tip)
+    return found
+
+
+def landed_below(repo: Repo, tip: str, target: str) -> list[str]:
+    """The commits under `tip` whose changes `target` got by a squash or a rebase, oldest first.
+
+    Git's merge base lies before those, so to git a later commit that undoes them changes nothing.
+    """
+    return _step_by_step(repo, _seeming(repo, _line(repo, tip, target)[:-1], target), target)
+
+
+def _line(repo: Repo, tip: str, target: str) -> Sequence[str]:
+    """The latest of its first parents that `target` lacks, oldest first."""
+    return revisions.listed(repo, "--first-parent", f"-{_LISTED_COMMITS}", tip, f"^{target}")[::-1]
+
+
+def _seeming(repo: Repo, line: Sequence[str], target: str) -> list[str]:
+    base = repo.merge_base(line[0], target) if line else None
+    found = landed(repo, [{"tip": commit, "base": base} for commit in line], target)
+    return [commit for commit in line if commit in found]
+
+
+def _step_by_step(repo: Repo, commits: list[str], target: str) -> list[str]:
+    """Those of which also the change since the one before has landed."""
+    while True:
+        steps = [{"tip": tip, "base": base} for base, tip in pairwise(commits)]
+        found = landed(repo, steps, target)
+        if not (absent := [step["tip"] for step in steps if step["tip"] not in found]):
+            return commits
+        commits = [commit for commit in commits if commit != absent[0]]
 
 
 def _arrivals(

@@ -111,7 +111,7 @@ def _land(
     repo = transaction.context.repo
     waits = [wait for wait in waits if wait.kind != "review"]
     codes = [code for wait in waits for code in (wait.code, *wait.later)]
-    found = landing.landed(repo, codes, target, since)
+    found = landing.wholly_landed(repo, codes, target, since)
     last = {
         wait.branch: wait
         for wait in awaited.last_on_their_branches(everything)

@@ -7,10 +7,13 @@ from __future__ import annotations
 
 import zlib
 
+from gitbeads.engine.listeners import UNTIL
 from gitbeads.index import documents, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.model.code import REACHED
 from gitbeads.model.schema import Issue
+from gitbeads.model.secrets import REPLACEMENT
+from gitbeads.model.text import count
 from gitbeads.model.types import Document, Uid
 
 TYPE_CHECKING = False
@@ -61,6 +64,10 @@ class Facts:
         found = {}
         if STATE in new and (told := self._state_news(heard.get(STATE))):
             found[STATE] = told
+        if self.state == AWAY == heard.get(STATE) and not self.is_wanted and UNTIL in heard:
+            return found
+        # A purge gives a comment another key.
+        was_purged = any(key.startswith("comment/") and key not in self.now for key in heard)
         for key in (key for key in new if key in self._asked):
             asked = self._asked[key]
             by, text = str(asked["details"].get("ended_by")), asked["outcome"]
@@ -76,20 +83,27 @@ class Facts:
         for key in (key for key in new if key in self._comments):
             comment = self._comments[key]
             is_ours = comment["text"].startswith(("Handed to ", "Answered: "))
-            if not (is_ours and comment["text"].endswith(outcomes)):
+            is_old = was_purged and REPLACEMENT in comment["text"]
+            if not (is_old or (is_ours and comment["text"].endswith(outcomes))):
                 found[key] = self._item("comment", comment["author"], comment["text"])
         for name in (name for name in new if name in TEXTS):
-            found[name] = self._item(TEXTS[name], "", self._changes(name, heard.get(name, [])))
+            if changes := self._changes(name, heard.get(name, [])):
+                found[name] = self._item(TEXTS[name], "", changes)
         return found
 
     def _changes(self, name: str, before: list[int]) -> str:
         known, lines = set(before), self._lines(name)
         added = [line for line in lines if _sum(line) not in known]
         gone = len(known - set(self.now[name]))
+        if added and len(added) == gone and all(REPLACEMENT in line for line in added):
+            return ""
         if added and len(added) < len(lines):
             start = "these lines are new or changed" + (f", and {gone} are gone" if gone else "")
             return "\n".join([f"{start}:", *added])
-        return "\n".join(["it now reads:", *lines]) if lines else "it is now empty"
+        start = (
+            "it now reads:" if added or not gone else f"with {count(gone, 'line')} less, it reads:"
+        )
+        return "\n".join([start, *lines]) if lines else "it is now empty"
 
     def _state_news(self, before: str | None) -> News | None:
         issue = self.issue
@@ -100,6 +114,9 @@ class Facts:
             return self._item("landed", "", self._landing)
         if self.state == ENDED:
             return self._item("closed", "", f"it was closed. {issue.close_reason}".strip())
+        if before == ENDED or (before, self.state) == (AWAY, HELD):
+            whose = "you hold its claim again" if self.state == HELD else "you have no claim on it"
+            return self._item("reopened", "", f"its status is {issue.status}, and {whose}")
         if self.state == HELD or not (before == HELD or (before, self.state) == (OURS, AWAY)):
             return None
         now = f"its status is now {issue.status}"

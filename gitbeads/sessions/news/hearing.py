@@ -6,11 +6,12 @@ name. So each session notes its own changes as heard, and all else is news.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from gitbeads.engine import hook_marks, listeners
-from gitbeads.engine.listeners import Listener, Pulse
+from gitbeads.engine.listeners import UNTIL, Listener, Pulse
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.git.lock import impatient, write_lock
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 #: The most issues that a session follows. The oldest goes first.
 _MOST = 50
+#: For so many seconds it goes on following work that was taken from it, which may be undone.
+_SECOND_THOUGHTS = 3600
 
 
 @contextmanager
@@ -52,12 +55,14 @@ def note_own(space: Workspace, changed: dict[str, set[str]], begun: list[str]) -
         for uid in dict.fromkeys([*listener.heard, *begun, *subjects]):
             if not (found := _facts(space, db, listener, uid)):
                 continue
+            if UNTIL in listener.heard.get(uid, ()) and uid in begun:
+                del listener.heard[uid]
             if uid in listener.heard:
                 own = changed.get(uid, set()) | {f"request/{one}" for one in changed}
                 if any(key.startswith(facts.STATE_KEYS) for key in own):
                     own.add(facts.STATE)
                 listener.heard[uid] |= {key: found.now[key] for key in own & found.now.keys()}
-                if not found.is_wanted and listener.heard[uid] == found.now:
+                if not found.is_wanted and uid in changed and not found.news(listener.heard[uid]):
                     del listener.heard[uid]
             elif found.is_wanted and (uid in subjects or found.issue.status == "in_progress"):
                 _begin(listener, uid, found)
@@ -69,7 +74,7 @@ def note_own(space: Workspace, changed: dict[str, set[str]], begun: list[str]) -
 def _begin(listener: Listener, uid: str, found: Facts) -> None:
     listener.heard = dict([*listener.heard.items(), (uid, found.now)][-_MOST:])
     if found.state == facts.HELD:  # its files may be those of earlier work, and are new to this
-        listener.changed, listener.overlaps = [], []
+        listener.changed = []
         listener.adopted.pop(uid, None)
 
 
@@ -106,9 +111,16 @@ def take(
             news = found.news(heard)
             left = [key for key, item in news.items() if only and not only(item)]
             taken += [item for key, item in news.items() if key not in left]
-            listener.heard[uid] = found.now | {key: heard.get(key) for key in left}
+            # It keeps what is out of view for now, as an isolated branch's comments may be.
+            listener.heard[uid] = now = heard | found.now | {key: heard.get(key) for key in left}
             unheard.extend(left)
-            if not (found.is_wanted or left):
+            if found.is_wanted or left:
+                now.pop(UNTIL, None)
+            elif UNTIL in heard or any(
+                item["kind"] in ("lost", "closed") for item in news.values()
+            ):
+                now.setdefault(UNTIL, time.time() + _SECOND_THOUGHTS)
+            else:
                 del listener.heard[uid]
         return taken
 
@@ -138,22 +150,29 @@ def _take_over(
         listener.adopted[uid] = other.session if is_for_us else listener.adopted.get(uid, "")
 
 
-def discount(space: Workspace, recap: str, quote: str = ">", before: Sequence[str] = ()) -> None:
-    """What a recap or a brief has told is no news. It follows the work of the sessions `before`."""
+def inherit(space: Workspace, before: Sequence[str]) -> None:
+    """Follow the work of sessions that have ended, and that this one carries on."""
+    earlier = [Listener.of(space.repo, session) for session in before if session != space.session]
+    if any(one.heard for one in earlier):
+        with editing(space) as listener:
+            for other in earlier:
+                _take_over(space, listener, other, (facts.HELD, facts.OURS, facts.AWAY))
+
+
+def discount(space: Workspace, recap: str, quote: str = ">") -> None:
+    """What a recap or a brief has told is no news."""
     said = " ".join(recap.replace(f"\n{quote} ", " ").split())
 
     def is_told(item: News) -> bool:
         text = item["text"].partition(' (to "')[0] if item["kind"] == "answer" else item["text"]
         if item["kind"] == "comment":
-            text = f"{item['issue_id']}, {item['by']}: {text}"
-        elif item["kind"] in facts.TEXTS.values():
+            starts = (f"{item['issue_id']}, {item['by']}:", f"Comment on {item['issue_id']}:")
+            return any(" ".join([start, *text.split()])[:300] in said for start in starts)
+        if item["kind"] in facts.TEXTS.values():
             return all(" ".join(line.split()) in said for line in text.splitlines()[1:] or [text])
         return " ".join(text.split())[:300] in said
 
     held = space.read(lambda db: queries.claimed_by(db, space.session))
-    earlier = [Listener.of(space.repo, session) for session in before if session != space.session]
-    if held or any(one.heard for one in (Listener.of(space.repo, space.session), *earlier)):
+    if held or Listener.of(space.repo, space.session).heard:
         with editing(space) as listener:
-            for other in earlier:
-                _take_over(space, listener, other, (facts.HELD, facts.OURS, facts.AWAY))
             take(space, listener, is_told)

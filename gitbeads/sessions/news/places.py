@@ -80,8 +80,10 @@ def find(space: Workspace, only: Sequence[str] = ()) -> tuple[str, list[Place]]:
     tips = [place.tip for place in places if place.tip]
     new = log.changed_files(repo, *tips, *(f"^{tip}" for tip in targets)) if tips else {}
     parents = {commit: change.parents for commit, change in new.items()}
+    unpushed = reach([position.local or ""], parents)
     for place in places:
-        own = [new[commit] for commit in reach([place.tip], parents) if commit in new]
+        below = unpushed if place.branch != position.default else {}
+        own = [new[c] for c in reach([place.tip], parents) if c in new and c not in below]
         if place.checkout:
             place.uncommitted = {change.path for change in worktree.changes(place.checkout, only)}
         place.files = {path for change in own for path in change.files} | place.uncommitted

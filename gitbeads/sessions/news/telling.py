@@ -21,6 +21,7 @@ _BYTES = 6000
 _HEADINGS = {
     "lost": "Stop work on this issue, as it is not yours now:",
     "closed": "Stop work on this issue, as it has ended:",
+    "reopened": "This issue was reopened, or given back:",
     "verdict": "The verdict on your work:",
     "landed": "This has landed, and is closed:",
     "question": "A question about your work, which `git beads answer ID TEXT` answers:",
