@@ -311,3 +311,22 @@ def test_a_lead_who_has_not_seen_the_claim_still_sends_the_comment_and_else_noth
     lead.beads("comment", "x-1", "From afar")
     eventually(lambda: remote.tip == lead.tip)
     assert "From afar" in a.beads("news", env=AGENT).stdout
+
+
+def test_a_close_and_its_undoing_go_out_by_themselves_and_a_failed_push_is_tried_again(
+    pair, remote
+):
+    a, lead = pair
+    agent(a).claim("x-1")
+    a.git("config", "beads.trailpush", "true")
+    a.beads("close", "x-1", env=AGENT)
+    eventually(lambda: remote.tip == a.tip)
+    lead.api.sync()
+    lead.git("config", "beads.trailpush", "true")
+    away = remote.path.rename(f"{remote.path}-away")
+    lead.beads("reopen", "x-1")
+    eventually((lead.path / ".git/beads/sync-failed").exists)
+    away.rename(remote.path)
+    assert "failed in the background" in lead.beads("ready").stderr
+    eventually(lambda: remote.tip == lead.tip)
+    assert lead.beads("ready").stderr == ""

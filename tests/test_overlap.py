@@ -58,7 +58,7 @@ def test_a_change_made_by_a_shell_command_is_found_and_sessions_shows_it(code):
     assert (overlap["other_issue_id"], overlap["other_holder"]) == ("x-2", "bob")
     assert (overlap["files"], overlap["conflicts"]) == (["f", "g"], ["f"])
     shown = code.beads("sessions").stdout
-    assert "Overlaps x-2 (bob, on of-bob) in f, g; they would conflict in f" in shown
+    assert "x-1 overlaps x-2 (bob, on of-bob) in f, g; they would conflict in f" in shown
 
 
 def test_it_is_silent_on_files_that_everybody_touches(code):
@@ -100,7 +100,7 @@ def test_pushed_branches_count_and_no_tracking_ref_moves_for_them(code, world, r
     before = code.git("for-each-ref", "refs/remotes")
     code.beads("news", "--background")
     assert "x-1 (Title of x-1), held by ann on some-name" in bob.edit("f", OTHER_TOP)
-    assert "x-9 (Title of x-9), held by b on x-9" in bob.edit("g", BOTTOM)
+    assert "x-9 (Title of x-9), done by b on x-9" in bob.edit("g", BOTTOM)
     assert code.git("for-each-ref", "refs/remotes") == before
 
 
@@ -147,3 +147,12 @@ def test_a_commit_that_main_has_yet_to_push_is_not_the_work_of_a_branch_made_fro
     commit(code, {"g": TOP})
     commit(start(code, "x-1", "ann").clone, {"f": TOP})
     assert "x-1" not in bob.edit("g", OTHER_TOP)
+
+
+def test_an_agents_next_issue_is_told_of_the_same_file_anew(code):
+    ann, bob = start(code, "x-1", "ann"), start(code, "x-2", "bob")
+    (bob.clone.path / "f").write_text(TOP)
+    assert "no conflict" in ann.edit("f", BOTTOM)
+    ann.clone.git("checkout", "-q", "f")
+    gitbeads.Tracker(ann.clone.path, actor="ann", session="ann").claim("x-3")
+    assert "would conflict" in ann.edit("f", OTHER_TOP)

@@ -10,7 +10,7 @@ from gitbeads.api.wiring import Wiring
 from gitbeads.engine import leases
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
-from gitbeads.git import sharing
+from gitbeads.git import sharing, state
 from gitbeads.git.repo import Repo
 from gitbeads.migration import stamps
 
@@ -81,6 +81,10 @@ def operation(method: Method) -> Method:
                 _renew_leases(space)
                 raise
             _renew_leases(space)
+            if os.path.exists(state.SYNC_FAILED.path(space.repo)):
+                from gitbeads.engine import background
+
+                background.try_again(space)
             return result
         finally:
             self._operating = False

@@ -137,11 +137,9 @@ class Conversation:
 
     def _follow_edit(self, path: str) -> None:
         """An agent may make a worktree and work there, though its conversation stays at home."""
-        found = (
-            _find(os.path.dirname(path))
-            if os.path.isdir(f"{self._repo.common_dir}/worktrees")
-            else None
-        )
+        if not os.path.isdir(f"{self._repo.common_dir}/worktrees"):
+            return
+        found = _find(os.path.dirname(path))
         if found and found.common_dir == self._repo.common_dir and found.worktree:
             elsewhere = "" if found.cwd == self._repo.cwd else found.cwd
             if elsewhere != self._marks.get(marks.WORKS_IN):

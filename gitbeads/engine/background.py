@@ -7,17 +7,19 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from gitbeads.engine import keys, listeners, remotes
+from gitbeads.engine import keys, leases, listeners, remotes
 from gitbeads.engine.context import Context
+from gitbeads.errors import BeadsError
 from gitbeads.git import process, state
 from gitbeads.model import limits
 
 DEBOUNCE_SECONDS = 2.0
 #: After this long, the process that was to sync is taken for dead.
 _PATIENCE_SECONDS = 20.0
+_RETRY_SECONDS = 60
 _MOST_SAID_BYTES = 8000
 #: The longest that a sync waits for a fetch of the user's own.
 _FETCH_SECONDS = 30.0
@@ -72,6 +74,33 @@ def _environment(context: Context) -> dict[str, str]:
 def sync_soon(context: Context) -> None:
     """Sync once `DEBOUNCE_SECONDS` have passed. Calls in the meantime share that one sync."""
     _start_once(context, state.SYNC_SOON, ["sync", "--debounced"])
+
+
+@contextmanager
+def noting_failure(context: Context) -> Iterator[None]:
+    """Around a push. Nobody sees one fail in the background, so `try_again` tells of that."""
+    path = state.SYNC_FAILED.path(context.repo)
+    try:
+        yield
+    except BeadsError:
+        if leases.is_background():
+            with suppress(OSError):
+                open(path, "x").close()
+        raise
+    state.remove(path)
+
+
+def try_again(context: Context) -> None:
+    """After a push that failed in the background, at most once a minute."""
+    if leases.is_background() or not listeners.is_due(state.SYNC_FAILED, context.repo):
+        return
+    with suppress(OSError):
+        listeners.put_off(state.SYNC_FAILED, context.repo, _RETRY_SECONDS)
+        if remotes.recorded(context) and context.repo.enabled(keys.TRAIL_PUSH, default=True):
+            context.notify(
+                "a push of the issues failed in the background; `git beads sync` says why"
+            )
+            sync_soon(context)
 
 
 def offer_soon(context: Context) -> None:

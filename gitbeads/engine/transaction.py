@@ -16,7 +16,7 @@ from gitbeads.index import database, queries
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
 from gitbeads.model import attention, displaced, limits, times
-from gitbeads.model.claims import is_in_other_hands
+from gitbeads.model.claims import holder, is_in_other_hands
 from gitbeads.model.records import Draft, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
@@ -208,12 +208,16 @@ class Transaction:
 
     def _see_who_should_hear(self, draft: Draft) -> None:
         before, context = draft.original, self.context
-        if self.automatic or "id" not in before or value_of(before, "closed"):
+        if self.automatic or "id" not in before:
             return
-        if is_in_other_hands(before, context.session, context.actor):
+        held, is_turned = holder(before), "closed" in draft.changed
+        # Others wait for the end of a claim that they know of, and for a close to be taken back.
+        has_finished = is_turned and held is not None and held.confirmed
+        is_reopened = is_turned and value_of(before, "closed") and not draft.get("closed")
+        if has_finished or (is_reopened and draft.get("started_at")):
             self.is_awaited = True
-        elif value_of(before, "status") == "open":
-            self.may_be_awaited |= any(key.startswith(_NEWS) for key in draft.changed)
+        self.is_awaited |= is_in_other_hands(before, context.session, context.actor)
+        self.may_be_awaited |= any(key.startswith(_NEWS) for key in draft.changed)
 
     def add(self, uid: Uid, key: str, value: Value, summary: str) -> None:
         """Set one key of an issue. Its record is saved only when it is next wanted.

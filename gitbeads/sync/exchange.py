@@ -5,10 +5,10 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 
-from gitbeads.engine import door, fetched, leases, refresh, remotes, session_store
+from gitbeads.engine import background, door, fetched, leases, refresh, remotes, session_store
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -56,7 +56,11 @@ def sync(
         with write_lock(space.repo), suppress(ReadOnly):
             remote.record()
     exchange = Exchange(space, remote)
-    with door.told(space, join=[remote.key] if join else [], allow=allow):
+    is_sending = push and remote.name == remotes.recorded(space)
+    with (
+        door.told(space, join=[remote.key] if join else [], allow=allow),
+        background.noting_failure(space) if is_sending else nullcontext(),
+    ):
         try:
             return exchange.run(pull=pull, push=push, has_fetched=is_new)
         except MissingObject:

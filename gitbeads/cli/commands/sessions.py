@@ -44,7 +44,10 @@ def sessions(app: App, alive: bool, limit: int | None) -> Result:
             work = f": {style(one_line(s['working_on'], 80))}" if s["working_on"] else ""
             name = style(s["session"], "cyan") + (" (this one)" if s["current"] else "")
             yield f"{name} {state}, {style(', '.join(filter(None, facts)))}{work}"
-            yield from (f"  Overlaps {_told(style, one)}" for one in own[s["session"]])
+            yield from (
+                f"  {style(one['issue_id'])} overlaps {_told(style, one)}"
+                for one in own[s["session"]]
+            )
         for one in overlaps:
             if not any(one in listed for listed in own.values()):
                 who = _work(one["issue_id"], one["holder"], one["branch"])

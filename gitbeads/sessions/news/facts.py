@@ -34,9 +34,8 @@ class Facts:
     def __init__(self, issue: Issue, asked: list[Request], actor: str, sessions: list[str]) -> None:
         self.issue = issue
         self._asked = {f"request/{one['uid']}": one for one in asked if _is_told(one)}
-        self._landing = next(
-            (one["outcome"] for one in asked[::-1][:1] if one["outcome"].startswith(REACHED)), ""
-        )
+        last = asked[-1]["outcome"] if asked else ""
+        self._landing = last if last.startswith(REACHED) else ""
         self._comments = {f"comment/{one['id']}": one for one in issue.comments}
         self.state = _state(issue, actor, sessions)
         is_asking = any(q["open"] and q["kind"] == "question" and q["by"] == actor for q in asked)
@@ -78,8 +77,8 @@ class Facts:
             else:
                 found[key] = self._item("verdict", by, text)
         # A rejection and some answers are also made comments.
-        outcomes = tuple(self._asked[key]["outcome"] for key in found if key in self._asked)
-        outcomes = tuple(filter(None, outcomes))
+        decided = [self._asked[key] for key in found if key in self._asked]
+        outcomes = tuple(one["outcome"] for one in decided if one["outcome"])
         for key in (key for key in new if key in self._comments):
             comment = self._comments[key]
             is_ours = comment["text"].startswith(("Handed to ", "Answered: "))

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from gitbeads.engine import hook_marks, listeners
+from gitbeads.engine.host_session import WORKTREE_SESSION
 from gitbeads.engine.listeners import UNTIL, Listener, Pulse
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
@@ -58,6 +59,9 @@ def note_own(space: Workspace, changed: dict[str, set[str]], begun: list[str]) -
             if UNTIL in listener.heard.get(uid, ()) and uid in begun:
                 del listener.heard[uid]
             if uid in listener.heard:
+                was = listener.heard[uid].get(facts.STATE)
+                if uid in begun and found.state == facts.HELD != was:
+                    _forget_files(listener)
                 own = changed.get(uid, set()) | {f"request/{one}" for one in changed}
                 if any(key.startswith(facts.STATE_KEYS) for key in own):
                     own.add(facts.STATE)
@@ -73,9 +77,15 @@ def note_own(space: Workspace, changed: dict[str, set[str]], begun: list[str]) -
 
 def _begin(listener: Listener, uid: str, found: Facts) -> None:
     listener.heard = dict([*listener.heard.items(), (uid, found.now)][-_MOST:])
-    if found.state == facts.HELD:  # its files may be those of earlier work, and are new to this
-        listener.changed = []
+    if found.state == facts.HELD:
+        _forget_files(listener)
         listener.adopted.pop(uid, None)
+
+
+def _forget_files(listener: Listener) -> None:
+    """For new work, to which an overlap is new; unless that is with the session's own work."""
+    listener.changed = []
+    listener.overlaps = [name for name in listener.overlaps if name[:32] in listener.heard]
 
 
 def pending(space: Workspace, db: Database) -> list[News]:
@@ -93,7 +103,6 @@ def take(
     space: Workspace, listener: Listener, only: Callable[[News], bool] | None = None
 ) -> list[News]:
     """The news of its issues, which is heard from now on; or `only` some of it."""
-
     unheard: list[str] = []
 
     def publish(db: Database) -> None:
@@ -116,9 +125,7 @@ def take(
             unheard.extend(left)
             if found.is_wanted or left:
                 now.pop(UNTIL, None)
-            elif UNTIL in heard or any(
-                item["kind"] in ("lost", "closed") for item in news.values()
-            ):
+            elif UNTIL in heard or {"lost", "closed"} & {item["kind"] for item in news.values()}:
                 now.setdefault(UNTIL, time.time() + _SECOND_THOUGHTS)
             else:
                 del listener.heard[uid]
@@ -135,7 +142,12 @@ def adopt(space: Workspace, listener: Listener) -> None:
     """An agent hears of what was claimed for it by hand, in its worktree and under its name."""
     theirs = [one for one in listeners.in_worktree(space.repo) if one.path != listener.path]
     known = {uid for other in (listener, *theirs) for uid in other.heard}
-    listener.adopted = {uid: session for uid, session in listener.adopted.items() if uid in known}
+    # What it has inherited stays noted, or the next recap would hand that over again.
+    listener.adopted = {
+        uid: session
+        for uid, session in [*listener.adopted.items()][-4 * _MOST :]
+        if uid in known or (session and not session.startswith(WORKTREE_SESSION))
+    }
     for other in theirs:
         _take_over(space, listener, other, (facts.HELD,))
 

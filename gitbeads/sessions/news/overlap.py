@@ -84,8 +84,9 @@ def _told(other: Place, files: dict[str, bool]) -> str:
     where = f"on {other.branch}" if other.branch else "on no branch"
     who = f"Work {where} by {other.holder}"
     if other.issue:
+        role = "held by" if other.issue.claim else "done by"
         who = (
-            f"{other.issue.id} ({one_line(other.issue.title, 80)}), held by {other.holder} {where},"
+            f"{other.issue.id} ({one_line(other.issue.title, 80)}), {role} {other.holder} {where},"
         )
     elif other.checkout:
         who = f"The worktree {other.folder}, {where},"
