@@ -4,11 +4,15 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 from land_support import commit, files_on, hand_in, history, lead, outcomes
 from support import BEADS, at_once, eventually, is_running, run, script, sync
 
+#: A job in the background, as the tests may be, ignores Ctrl-C unless it is told otherwise.
+_INTERRUPTIBLE = """import signal; from gitbeads.cli.main import main
+signal.signal(signal.SIGINT, signal.default_int_handler); main()"""
 METHODS = ["merge", "squash", "rebase"]
 LINES = "".join(f"line {n}\n" for n in range(30))
 
@@ -686,3 +690,65 @@ def test_work_that_is_held_back_lands_inside_no_other(team, remote):
     author.api.open_gate(gate["id"])
     assert "it goes with x-1" in author.beads("land", "--dry-run").stdout
     assert outcomes(author.api.land(check="true")) == [("x-1", "landed"), ("x-2", "landed")]
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_a_commit_from_the_middle_of_rejected_work_lands_under_no_other(team, remote, method):
+    author, _ = team
+    author.api.set_setting("land.method", method)
+    first = hand_in(author, "x-1", {"f": "bad"}, approve=False)
+    author.git("checkout", "-q", "x-1")
+    commit(author, {"more": "1"})
+    author.api.request_review("x-1")
+    hand_in(author, "x-3", {"three": "1"}, on="x-1", approve=False)
+    for id in ("x-1", "x-3"):
+        lead(author).reject(id, "Bad")
+    author.git("checkout", "-q", "x-1")
+    commit(author, {"more": "2"})
+    hand_in(author, "x-2", {"two": "1"}, on=first)
+    assert author.api.review_diff("x-2").includes == ["x-1"]
+    assert outcomes(author.api.land(check="true")) == [("x-2", "waits")]
+
+
+def test_rejected_work_on_top_holds_up_none_below_it(team):
+    author, _ = team
+    hand_in(author, "x-1", {"one": "1"}, approve=False)
+    author.git("checkout", "-q", "x-1")
+    commit(author, {"more": "1"})
+    author.api.request_review("x-1")
+    lead(author).approve("x-1")
+    hand_in(author, "x-2", {"two": "1"}, on="x-1", approve=False)
+    hand_in(author, "x-3", {"three": "1"}, on="x-1")
+    lead(author).reject("x-2", "Bad")
+    assert outcomes(author.api.land(check="true")) == [("x-1", "landed"), ("x-3", "landed")]
+
+
+def test_reverted_work_can_be_picked_anew_and_is_named_while_it_stays_out(team, remote):
+    author, _ = team
+    tip = hand_in(author, "x-1", {"feature": "1"})
+    author.api.land(check="true")
+    author.git("pull", "-q")
+    author.git("revert", "--no-edit", "-m1", "HEAD")
+    author.git("push", "-q")
+    author.add("x-2")
+    author.git("checkout", "-qb", "again")
+    author.git("cherry-pick", tip)
+    author.api.request_review("x-2")
+    lead(author).approve("x-2")
+    assert outcomes(author.api.land(dry_run=True)) == [("x-2", "landed")]
+
+    author.api.reopen("x-1")
+    author.git("checkout", "-qB", "x-1", "main")
+    commit(author, {"flag": "1"})
+    author.api.request_review("x-1")
+    assert "does not bring it back" in author.beads("review", "diff", "x-1").stdout
+
+
+def test_an_interruption_says_what_has_landed(team):
+    author, _ = team
+    hand_in(author, "x-1", {"one": "1"})
+    hand_in(author, "x-2", {"two": "1"})
+    check = "test ! -f two || { kill -INT $PPID; sleep 60; }"
+    words = (sys.executable, "-c", _INTERRUPTIBLE, "land", "--check", check)
+    assert "x-1 landed before" in run(author.path, *words, code=130).stderr
+    assert len(author.git("worktree", "list").splitlines()) == 1

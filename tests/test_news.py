@@ -7,7 +7,7 @@ import sys
 import pytest
 from agent_support import Host
 from land_support import commit
-from support import BEADS, eventually, is_running, run, sync
+from support import BEADS, eventually, is_running, run, script, sync
 
 import gitbeads
 
@@ -233,6 +233,21 @@ def test_news_from_another_clone_comes_by_itself_and_nothing_is_sent(apart, remo
     assert remote.tip == lead.tip != host.clone.tip
 
 
+def test_the_background_fetch_moves_no_ref_under_a_pull_that_begins_meanwhile(pair, world):
+    a, b = pair
+    b.api.comment("x-1", "From afar")
+    b.api.sync()
+    begun, served = a.path / ".git/FETCH_HEAD", world.path / "served"
+    serve = script(world.path / "serve", f': >{begun}; git upload-pack "$@"; echo >>{served}')
+    a.git("config", "remote.origin.uploadpack", serve)
+    before = a.git("for-each-ref")
+    with subprocess.Popen([BEADS, "news", "--background"], cwd=a.path):
+        eventually(lambda: served.exists() and len(served.read_text()) == 2)
+        assert a.git("for-each-ref") == before
+        begun.write_text("done")
+    assert a.tip == b.tip
+
+
 def test_a_plain_fetch_brings_news(pair):
     a, b = pair
     agent(a).claim("x-1")
@@ -327,6 +342,6 @@ def test_a_close_and_its_undoing_go_out_by_themselves_and_a_failed_push_is_tried
     lead.beads("reopen", "x-1")
     eventually((lead.path / ".git/beads/sync-failed").exists)
     away.rename(remote.path)
-    assert "failed in the background" in lead.beads("ready").stderr
+    assert "not pushed in the background" in lead.beads("ready").stderr
     eventually(lambda: remote.tip == lead.tip)
     assert lead.beads("ready").stderr == ""

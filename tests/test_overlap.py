@@ -153,6 +153,8 @@ def test_an_agents_next_issue_is_told_of_the_same_file_anew(code):
     ann, bob = start(code, "x-1", "ann"), start(code, "x-2", "bob")
     (bob.clone.path / "f").write_text(TOP)
     assert "no conflict" in ann.edit("f", BOTTOM)
+    code.beads("news")
     ann.clone.git("checkout", "-q", "f")
     gitbeads.Tracker(ann.clone.path, actor="ann", session="ann").claim("x-3")
+    assert ann.shell("ls") == ""
     assert "would conflict" in ann.edit("f", OTHER_TOP)

@@ -53,6 +53,9 @@ def _standing(style: Style, found: ReviewDiff) -> Iterator[str]:
     if found.includes:
         names = some([plain(name) for name in found.includes])
         yield style(f"It is built on work that is not approved: {names}.", "yellow")
+    if found.reverted:
+        earlier = f"This issue's earlier work ({found.reverted[:12]}) was reverted"
+        yield style(f"{earlier}, and this does not bring it back.", "yellow")
     if found.review["details"].get("uncommitted"):
         yield style("Its author had uncommitted work, which is no part of it.", "yellow")
 

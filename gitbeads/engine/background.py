@@ -97,9 +97,7 @@ def try_again(context: Context) -> None:
     with suppress(OSError):
         listeners.put_off(state.SYNC_FAILED, context.repo, _RETRY_SECONDS)
         if remotes.recorded(context) and context.repo.enabled(keys.TRAIL_PUSH, default=True):
-            context.notify(
-                "a push of the issues failed in the background; `git beads sync` says why"
-            )
+            context.notify("issues were not pushed in the background; `git beads sync` says why")
             sync_soon(context)
 
 

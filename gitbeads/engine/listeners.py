@@ -46,6 +46,8 @@ class Listener:
         #: The files that it has changed, and the overlaps that it knows of.
         self.changed: list[str] = stored.get("changed", [])
         self.overlaps: list[str] = stored.get("overlaps", [])
+        #: The time of the last survey whose findings it has looked into.
+        self.surveyed: float = stored.get("surveyed", 0)
 
     @classmethod
     def of(cls, repo: Repo, session: str) -> Listener:

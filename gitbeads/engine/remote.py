@@ -12,6 +12,7 @@ from gitbeads.engine import keys, remotes
 from gitbeads.engine.context import Context
 from gitbeads.engine.remotes import BRANCH_FOLDER, addresses, recorded, time_limit
 from gitbeads.errors import NoRemote, ReadOnly, RemoteRefused, RemoteUnreachable
+from gitbeads.git import merging
 from gitbeads.git.addresses import redact
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import write_text
@@ -125,6 +126,20 @@ class Remote:
             transport = Transport(self._repo, url, self._timeout, self._context.interactive)
             transport.fetch(layout.fetch_refspec(key, folder or self.folder), have)
         return None
+
+    def peek(self) -> dict[str, Oid]:
+        """Where a fetch would move tracking refs to. It gets the commits, and moves no ref."""
+        listed = self.transport.listed(self.folder + "*")
+        here = self._repo.refs(layout.tracking_folder(self.key))
+        moves = {
+            ref: (self.tracking_ref(ref.removeprefix(self.folder)), tip)
+            for ref, tip in listed.items()
+            if ref.startswith(self.folder)
+        }
+        moves = {ref: move for ref, move in moves.items() if here.get(move[0]) != move[1]}
+        self.transport.fetch_commits(list(moves), "--no-filter")
+        fetched = merging.commits(self._repo, (tip for _, tip in moves.values())) if moves else []
+        return {ref: tip for ref, tip in moves.values() if tip in fetched}
 
     def push(self, updates: dict[str, Update]) -> set[str]:
         """Send our refs, through the door. Returns those that somebody else had moved first."""

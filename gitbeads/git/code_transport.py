@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitbeads.git import transport
@@ -39,16 +38,6 @@ class CodeTransport(Transport):
         tips = re.findall(rf"(?m)^([0-9a-f]+)\t{_HEADS}(\S+)$", done.stdout)
         default = re.search(rf"(?m)^ref: {_HEADS}(\S+)\tHEAD$", done.stdout)
         return Heads({name: Oid(tip) for tip, name in tips}, default[1] if default else "")
-
-    def fetch_commits(self, sources: Sequence[str], *options: str) -> None:
-        """Get the history of some refs or commits, and move no ref.
-
-        A tracking ref that moved unseen would let the user's `--force-with-lease` overwrite work.
-        """
-        asked = "".join(f"{source}\n" for source in sources)
-        words = (*transport.FETCH, "--progress", "--refmap=", "--stdin", *options)
-        if sources and (done := self._run(*words, "--", self.remote, stdin=asked)).returncode:
-            raise self._unreachable(done.stderr)
 
     def push_branch(self, branch: str, new: Oid, old: Oid, checkout: Repo) -> Refusal | None:
         """Move a branch from exactly `old`. The user's pre-push hook is run, in `checkout`."""

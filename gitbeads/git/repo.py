@@ -234,6 +234,10 @@ class Repo:
         """For a ref that only repeats what is known elsewhere, so that any old value may go."""
         return self.try_git("update-ref", name, oid).returncode == 0
 
+    def try_move_ref(self, name: str, new: Oid, old: Oid | None) -> bool:
+        """Unless it is not at `old`; with None, unless it exists."""
+        return self.try_git("update-ref", name, new, old or "").returncode == 0
+
     def delete_refs(self, names: Sequence[str]) -> None:
         if names:
             lines = "".join(f"delete {name}\n" for name in names)

@@ -27,7 +27,7 @@ _LONGEST = 30
 #: Time for a person to type a password.
 _PROMPT_SECONDS = 120.0
 #: By default git does not flush loose objects, and our refs are about to point at these.
-FETCH = (
+_FETCH = (
     *("-c", "core.fsync=objects,pack-metadata", "-c", "core.fsyncMethod=batch", "fetch"),
     *("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"),
 )
@@ -108,17 +108,22 @@ class Transport:
 
     def tips(self, *refs: str) -> list[Oid]:
         """Where the remote has those of these refs that it has. A `*` stands for any text."""
+        return list(self.listed(*refs).values())
+
+    def listed(self, *refs: str) -> dict[str, Oid]:
+        """`tips`, by ref."""
         done = self._run("ls-remote", "--", self.remote, *refs)
         if done.returncode:
             raise self._unreachable(done.stderr)
-        return [Oid(line.partition("\t")[0]) for line in done.stdout.splitlines()]
+        lines = (line.partition("\t") for line in done.stdout.splitlines())
+        return {ref: Oid(tip) for tip, _, ref in lines}
 
     def fetch(self, refspec: str, have: Sequence[Oid] = (), *more: str) -> None:
         """Make the refs on the right of a glob refspec mirror those on its left."""
         options = ["--prune", "--no-prune-tags", "--no-filter", "--refmap=", *more]
         options += [f"--negotiation-tip={oid}" for oid in have]
         for tries_left in reversed(range(5)):
-            done = self._run(*FETCH, "--progress", *options, "--", self.remote, refspec)
+            done = self._run(*_FETCH, "--progress", *options, "--", self.remote, refspec)
             # With --depth, finding no such refs fails, and says nothing.
             if done.returncode == 0 or (more and done.returncode == 1 and not summary(done.stderr)):
                 return
@@ -132,6 +137,13 @@ class Transport:
             for ref in locked:
                 clear_ref_lock(self.repo, ref)
 
+    def fetch_commits(self, sources: Sequence[str], *options: str) -> None:
+        """Get the history of some refs or commits, and move no ref."""
+        asked = "".join(f"{source}\n" for source in sources)
+        words = (*_FETCH, "--progress", "--refmap=", "--stdin", *options)
+        if sources and (done := self._run(*words, "--", self.remote, stdin=asked)).returncode:
+            raise self._unreachable(done.stderr)
+
     def fetch_missing(self, revisions: Sequence[str]) -> None:
         """Fetch, in one go, what a partial clone's filter left out of a range of commits."""
         for _ in range(3):  # a tree that arrives may name more that is missing
@@ -140,7 +152,7 @@ class Transport:
                 return
             options = ("--progress", "--no-filter", "--stdin", "--", self.remote)
             done = self._run(
-                "-c", "fetch.negotiationAlgorithm=noop", *FETCH, *options, stdin=wanted
+                "-c", "fetch.negotiationAlgorithm=noop", *_FETCH, *options, stdin=wanted
             )
             if done.returncode:
                 raise self._unreachable(done.stderr)

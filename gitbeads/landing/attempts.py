@@ -208,6 +208,8 @@ class Attempts:
 
     def _remarks(self, piece: Piece, method: str) -> list[str]:
         said = [*filter(None, [self._left_behind(piece)])]
+        if gone := self.stacks.reverted(piece.tip, piece.id, piece.review, self._target.tip):
+            said.append(f"its earlier work ({gone[:12]}) was reverted, and is not brought back")
         if method != self.method:
             said.append("it is squashed, as its commits do not apply one by one")
         return said + [f"a question was still open: {one_line(q, 200)}" for q in piece.questions]

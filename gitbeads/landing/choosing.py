@@ -82,8 +82,8 @@ def objection(piece: Piece, ground: Ground, known: Stacks, target: str) -> tuple
     for version, commit in reversed(ground.unapproved):
         name, standing = version.issue_id, known.standing(version.issue_id)
         if standing == stacks.LANDED:
-            what = f"it is built on a version of {name} ({commit[:12]}) that did not land"
-            return SENT_BACK, f"{what}. Rebase it on {target} without that"
+            what = f"it is built on a version of {name} that did not land"
+            return SENT_BACK, f"{what}. Leave that out: `git rebase --onto {target} {commit[:12]}`"
         what = f"a version of {name} ({commit[:12]}) that was rejected, withdrawn or reverted"
         if version.is_in_review:
             what = f"{name}, which is not approved"

@@ -15,11 +15,9 @@ from gitbeads.git.combining import Combiner
 from gitbeads.git.log import Logged
 from gitbeads.git.repo import Repo
 from gitbeads.landing.queue import Piece
+from gitbeads.landing.stacks import LANDED_FROM
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Oid
-
-#: Names the approved commit and its approval, so that every lander knows that it has landed.
-_LANDED = "Landed-from"
 
 
 def _mark(piece: Piece) -> str:
@@ -40,8 +38,10 @@ class Marks:
     def commit_of(self, piece: Piece, main: str) -> Oid | None:
         if self._searched_to != main:
             span = [main, f"^{self._searched_to}"] if self._searched_to else [main]
-            for commit in log.commits(self._repo, f"--grep=^{_LANDED}: ", "--basic-regexp", *span):
-                marks = re.findall(rf"(?m)^{_LANDED}: (.*)$", commit.message)
+            for commit in log.commits(
+                self._repo, f"--grep=^{LANDED_FROM}: ", "--basic-regexp", *span
+            ):
+                marks = re.findall(rf"(?m)^{LANDED_FROM}: (.*)$", commit.message)
                 self._found |= dict.fromkeys(marks, commit.sha)
             self._searched_to = main
         return self._found.get(_mark(piece))
@@ -60,7 +60,7 @@ class Maker:
 
     def make(self, piece: Piece, own: list[Logged], onto: Oid, tree: str) -> tuple[Oid, str]:
         """The commit, and the method that made it. `own` are the piece's commits, oldest first."""
-        ours = [f"{_LANDED}: {_mark(piece)}"]
+        ours = [f"{LANDED_FROM}: {_mark(piece)}"]
         if not (piece.is_ephemeral or self._repo.is_stealthy):
             ours.insert(0, f"Bead: {one_line(piece.id)}")
         if self._method == "merge":

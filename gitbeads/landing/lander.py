@@ -114,6 +114,11 @@ class _Run:
             self._retry_blameless(order)
         except BeadsError as stop:
             error = stop
+        except KeyboardInterrupt:
+            landed = [result.id for result in self._attempts.results.values() if result.commit]
+            said = f"{', '.join(landed)} landed" if landed else "no work is known to have landed"
+            self._space.notify(f"{said} before the interruption; run `git beads land` to go on")
+            raise
         for piece in order:
             self._attempts.results.setdefault(
                 piece, piece.result(WAITS, "the run stopped before its end")
@@ -127,6 +132,10 @@ class _Run:
                 result = self._attempts.attempt(piece)
             except (GitFailed, WouldLoseData) as error:  # other work may be clear of that
                 result = piece.result(WAITS, f"{error.message}. {error.hint}")
+            except BeadsError as error:
+                if error is self._target.refusal:
+                    self._attempts.results[piece] = piece.result(WAITS, "its push was refused")
+                raise
             if result:
                 self._attempts.results[piece] = result
                 if result.outcome == LANDED:
@@ -157,6 +166,6 @@ class _Run:
             commit, failure = attempts.broken
             raise CheckFailed(
                 f"{failure.what} on {self._target.label} itself ({commit[:12]}), so no work was "
-                f"sent back for that:\n{failure.output}".strip(),
+                f"sent back for that:\n{failure.output}".rstrip(":\n"),
                 "Mend that branch or the command. Approved work that mends it can still land.",
             )

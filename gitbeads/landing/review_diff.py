@@ -53,6 +53,8 @@ class ReviewDiff:
     moved_to: str = ""
     #: The ids of other work, not approved, whose commits are among these.
     includes: list[str] = field(default_factory=list)
+    #: An earlier commit of the issue that was reverted after it landed, and is not in this.
+    reverted: str = ""
 
 
 def review_diff(space: Workspace, typed: str, since_rejection: bool, patch: bool) -> ReviewDiff:
@@ -155,6 +157,7 @@ class _Shown:
             found.conflicts = stacks.merge(combiner, ground, target).conflicts
             found.merges = not found.conflicts
             found.includes = [*dict.fromkeys(one.version.issue_id for one in ground.unapproved)]
+            found.reverted = self._known.reverted(tip, review["issue_id"], review["uid"], target)
         old = self._start(ground)
         if rejected:
             # On today's base, so that a rebase or a merge shows as no change of the author's.

@@ -17,6 +17,8 @@ from gitbeads.model.types import Document
 from gitbeads.model.walks import reach
 
 _SHORT = 12
+#: This trailer names the approved commit and its approval, so that every lander knows of a landing.
+LANDED_FROM = "Landed-from"
 #: How an issue stands. One that is `dropped` has ended without its code.
 UNFINISHED, LANDED, DROPPED = "unfinished", "landed", "dropped"
 
@@ -28,12 +30,17 @@ class Version(NamedTuple):
     issue_id: str
     code: Document
     is_in_review: bool
+    #: True if it was approved, False if it was rejected, and None if it was neither.
+    verdict: bool | None
     #: Whether its issue waits for just this code to land.
     is_awaited: bool
 
 
 class Carried(NamedTuple):
-    """Another issue's code, whose last commit, or a rebased copy of that, is among some commits."""
+    """Another issue's code, of which a commit, or a rebased copy of one, is among some commits.
+
+    That is its last commit; or any, if it was rejected.
+    """
 
     version: Version
     commit: str
@@ -67,7 +74,8 @@ class Stacks:
         waiting_unseen = {
             r["details"].get("review") for r in requests.pending(db) if r["uid"] in gates
         }
-        self._versions: dict[str, list[Version]] = {}
+        self._tips: set[str] = set()
+        self._by_commit: dict[str, list[Version]] = {}
         self._by_subject: dict[str, list[Version]] = {}
         self._by_issue: dict[str, list[Version]] = {}
         for review, subject in requests.reviews(db):
@@ -77,11 +85,17 @@ class Stacks:
                 self._standing[name] = LANDED if uid in landed else DROPPED
             if code.get("commits") and "tip" in code:
                 is_awaited = (uid, code["tip"]) in waiting or review["uid"] in waiting_unseen
-                version = Version(review["uid"], name, code, review["open"], is_awaited)
-                self._versions.setdefault(code["tip"], []).append(version)
-                self._by_issue.setdefault(name, []).append(version)
-                last = code["commits"][-1].partition(" ")[2]
-                self._by_subject.setdefault(last, []).append(version)
+                verdict = review["details"].get("approved")
+                self._add(Version(review["uid"], name, code, review["open"], verdict, is_awaited))
+
+    def _add(self, version: Version) -> None:
+        self._tips.add(version.code["tip"])
+        self._by_issue.setdefault(version.issue_id, []).append(version)
+        lines = version.code["commits"]
+        for line in lines if version.verdict is False else lines[-1:]:
+            commit, _, subject = line.partition(" ")
+            self._by_commit.setdefault(commit, []).append(version)
+            self._by_subject.setdefault(subject, []).append(version)
 
     def add_landed(self, issue_id: str, code: Document) -> None:
         self._standing[issue_id] = LANDED
@@ -94,7 +108,7 @@ class Stacks:
 
     def is_reviewed(self, commit: str) -> bool:
         """Whether it was ever put up for review."""
-        return commit in self._versions
+        return commit in self._tips
 
     def standing(self, issue_id: str) -> str:
         return self._standing.get(issue_id, UNFINISHED)
@@ -103,17 +117,54 @@ class Stacks:
         """`but` is the id of the issue whose commits these are."""
         found = []
         for commit in commits:
-            same = self._versions.get(commit.sha, [])
-            alike = [
-                one
-                for one in self._by_subject.get(commit.subject[:200], ())
-                if one.issue_id != but and one.code.get("patches") and one not in same
+            same = self._by_commit.get(commit.sha[:_SHORT], [])
+            found += [
+                Carried(v, commit.sha) for v in same if self._is_of(v, commit.sha[:_SHORT], but)
             ]
-            if alike and len(commit.parents) == 1:
+            alike = self._by_subject.get(commit.subject[:200], ())
+            copied = [one for one in alike if one not in same and self._may_be_copied(one, but)]
+            if copied and len(commit.parents) == 1:
                 patch = log.patch_id(self._repo, commit.parents[0], commit.sha)
-                same = [*same, *(one for one in alike if one.code["patches"][0] == patch)]
-            found += [Carried(one, commit.sha) for one in same if one.issue_id != but]
+                for version in copied:
+                    patches, lines = version.code["patches"], version.code["commits"][::-1]
+                    originals = (
+                        line for line, one in zip(lines, patches, strict=False) if one == patch
+                    )
+                    if any(self._is_of(version, line[:_SHORT], but) for line in originals):
+                        found.append(Carried(version, commit.sha))
         return found
+
+    def _may_be_copied(self, version: Version, but: str) -> bool:
+        """A copy of work that was approved and has landed is new work, as after a revert."""
+        is_done = version.verdict and self.standing(version.issue_id) == LANDED
+        return version.issue_id != but and bool(version.code.get("patches")) and not is_done
+
+    def _is_of(self, version: Version, commit: str, but: str) -> bool:
+        """Whether a commit that a version lists is its own, and not of the work below it."""
+        if version.issue_id == but:
+            return False
+        commits = [line[:_SHORT] for line in version.code["commits"]]
+        above = commits[commits.index(commit) : -1] if commit in commits else []
+        if commit != commits[-1] and version.verdict is not False:
+            return False
+        return not any(
+            other.issue_id != version.issue_id and other.code["tip"].startswith(later)
+            for later in above
+            for other in self._by_commit.get(later, ())
+        )
+
+    def reverted(self, tip: str, issue_id: str, review: str, target: str) -> str:
+        """An earlier commit of the issue that was reverted after it landed, and `tip` lacks."""
+        for version in reversed(self._by_issue.get(issue_id, ())):
+            repo, code = self._repo, version.code
+            if version.review == review or version.verdict is None:
+                continue
+            was_landed = log.is_ancestor(repo, code["tip"], target) or log.commits(
+                repo, "-1", "--fixed-strings", f"--grep={LANDED_FROM}: {code['tip']}", target
+            )
+            if was_landed and not any(landing.landed(repo, [code], one) for one in (target, tip)):
+                return str(code["tip"])
+        return ""
 
     def ground(
         self, combiner: Combiner, tip: str, issue_id: str, review: str, target: str, onto: str = ""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.engine import background, door, listeners, remotes
+from gitbeads.engine import background, door, listeners
 from gitbeads.engine.branching import pushed_heads
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy
 from gitbeads.git import state
@@ -20,8 +21,8 @@ from gitbeads.model.claims import is_in_other_hands
 from gitbeads.sessions import checkpoints
 from gitbeads.sessions.news import overlap
 from gitbeads.store import trees
-from gitbeads.store.layout import MAIN
-from gitbeads.sync.exchange import sync
+from gitbeads.store.layout import MAIN, TRACKING
+from gitbeads.sync.exchange import Exchange, sync
 
 #: A remote that has failed is left alone for this long.
 _REST_SECONDS = 60
@@ -32,7 +33,8 @@ def offer(space: Workspace) -> None:
     background.wait_out_debounce(space, state.OFFER_SOON)
     if not (remote := door.recorded(space)) or not (seen := remote.seen()):
         return
-    with remote.previewed() as theirs, Objects(space.repo) as objects:
+    theirs = remote.peek()
+    with Objects(space.repo) as objects:
         there = objects.root(theirs.get(remote.tracking_ref(MAIN), seen))
         unsent = trees.diff(objects, objects.root(seen), objects.root(space.tips()[MAIN]))
         records = (trees.read(objects, there, change.path) for change in unsent)
@@ -43,7 +45,6 @@ def offer(space: Workspace) -> None:
 
 def in_background(space: Workspace) -> None:
     with suppress(Busy), write_lock(space.repo, "refresh.lock", patience=0):
-        background.wait_for_fetch(space)
         refresh(space, force=False)
 
 
@@ -52,8 +53,8 @@ def refresh(space: Workspace, *, force: bool) -> None:
     space.prepare()
     has_moved = False
     try:
-        if remotes.recorded(space):
-            sync(space, pull=True, push=False)
+        if remote := door.recorded(space):
+            _pull(space, remote)
             has_moved = _fetch_branches(space, force)
     except BeadsError as error:
         space.notify(f"{error.message.rstrip('.')}. Other clones may have news that is not here")
@@ -62,15 +63,26 @@ def refresh(space: Workspace, *, force: bool) -> None:
     overlap.survey(space, force=force or has_moved)
 
 
+def _pull(space: Workspace, remote: Remote) -> None:
+    """A `git pull` fails if a ref that it is fetching moves. So the refs move in a moment of their
+    own, after the network's part, and while no fetch of the user's has begun.
+    """
+    before = space.repo.refs(TRACKING)
+    if moves := remote.peek():
+        for ref, tip in moves.items():
+            background.wait_for_fetch(space)
+            space.repo.try_move_ref(ref, tip, before.get(ref))
+        Exchange(space, remote).run(push=False, has_fetched=True)
+
+
 def _fetch_branches(space: Workspace, force: bool) -> bool:
     """Returns whether any has moved. While all the work is this clone's, it asks nobody."""
     ours = listeners.folders(space.repo)
 
     def elsewhere(db: Database) -> tuple[Position, set[str]] | None:
         waits = awaited.load(db)
-        if not (
-            ours and (force or waits or Selection(db).in_progress().not_claimed_by(ours).count())
-        ):
+        others = waits or Selection(db).in_progress().not_claimed_by(ours).count()
+        if not (ours and (force or others)):
             return None
         return Position(space.repo, db, {}), {name for wait in waits for name in wait.branches}
 

@@ -61,7 +61,7 @@ def _named(code: Document) -> str:
 def _not_waiting(edit: Edit) -> NotFound:
     return NotFound(
         f"{edit.name} is not waiting for a review",
-        "See `git beads inbox`. Later commits need a new `review request`.",
+        "Sync, and see `git beads inbox`. Later commits need a new `review request`.",
     )
 
 

@@ -1,4 +1,8 @@
-"""Getting the default branch and the commits under review from where the code is."""
+"""Getting the default branch and the commits under review from where the code is.
+
+No other branch's tracking ref is moved: unseen, that would let the user's `--force-with-lease`
+overwrite somebody's work.
+"""
 
 from __future__ import annotations
 

@@ -39,8 +39,7 @@ class Glance:
         """Of its issues; or of an overlap that the last survey found."""
         if self._can_adopt or any(one.token != self.pulse.token(one) for one in self._own):
             return True
-        known = {key for one in self._own for key in one.overlaps}
-        return not known.issuperset(surveyed_overlaps(self._repo))
+        return all(unseen_overlaps(self._repo, one)[1] for one in self._own or [Listener("")])
 
     def may_overlap(self, paths: list[str]) -> list[str]:
         """Of files that it has just changed: those that other work may have changed too."""
@@ -63,15 +62,19 @@ class Glance:
         ]
 
 
-def surveyed_overlaps(repo: Repo) -> dict[str, str]:
-    """Those of this worktree: each one's name, and its file."""
+def unseen_overlaps(repo: Repo, listener: Listener) -> tuple[float, list[str]]:
+    """The last survey's time, and the files in which it found what this worktree's listener may
+    not know.
+    """
     try:
         with open(state.SURVEY.path(repo), "rb") as file:
-            head = file.readline().decode()
+            survey = _parsed(file.readline().decode().strip())
     except (OSError, UnicodeError):
-        return {}
-    found: dict[str, str] = _parsed(head.strip()).get("overlaps", {}).get(repo.cwd, {})
-    return found
+        return 0, []
+    if survey.get("at", 0) == listener.surveyed:
+        return listener.surveyed, []
+    found, known = survey.get("overlaps", {}).get(repo.cwd, {}), set(listener.overlaps)
+    return survey.get("at", 0), [path for name, path in found.items() if name not in known]
 
 
 def _parsed(head: str) -> Document:

@@ -58,7 +58,6 @@ def _printable(path: str) -> str:
 def take(space: Workspace, listener: Listener, paths: Sequence[str]) -> list[News]:
     """This worktree's overlaps in these files that a session has not been told of."""
     paths = [*dict.fromkeys(paths)][:1000]
-    listener.changed = [*dict.fromkeys([*listener.changed, *paths])]
     target, found = places.find(space, paths)
     news: list[News] = []
     for _, other, files in comparing.pairs(space, target, found, of=space.repo.cwd):
@@ -72,8 +71,8 @@ def take(space: Workspace, listener: Listener, paths: Sequence[str]) -> list[New
                 [_name(other, path), _name(anonymous, path), once + _name(anonymous, path)]
             )
         }
-        for path in new:
-            listener.overlaps += [_name(other, path), f"once {_name(anonymous, path)}"]
+        names = [(_name(other, path), f"once {_name(anonymous, path)}") for path in files]
+        listener.overlaps += [name for both in names for name in both if name not in known]
         if new:
             name, text = other.issue.id if other.issue else "", _told(other, new)
             news.append({"kind": "overlap", "issue_id": name, "by": other.holder, "text": text})

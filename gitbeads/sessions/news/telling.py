@@ -64,15 +64,13 @@ def news(
 
 
 def _overlaps(space: Workspace, listener: Listener, changed: Sequence[str]) -> list[News]:
-    surveyed = glance.surveyed_overlaps(space.repo)
-    files = [*changed, *(file for name, file in surveyed.items() if name not in listener.overlaps)]
-    if not files:
+    listener.surveyed, surveyed = glance.unseen_overlaps(space.repo, listener)
+    if not (changed or surveyed):
         return []
     from gitbeads.sessions.news import overlap
 
-    found = overlap.take(space, listener, files)
-    listener.overlaps = [*dict.fromkeys([*listener.overlaps, *surveyed])]
-    return found
+    listener.changed = [*dict.fromkeys([*listener.changed, *changed])]
+    return overlap.take(space, listener, [*changed, *surveyed])
 
 
 def _line(item: News) -> str:
