@@ -36,6 +36,7 @@ def _with_code(project, name):
 
 def _landing(project, rounds):
     home, clone = _with_code(project, "landing")
+    timed(clone, "git", "config", "beads.newsinterval", "0")  # no fetch may run while it is copied
     tracker = gitbeads.Tracker(clone, actor="bench")
     for number in range(1, BRANCHES + 1):
         timed(clone, "git", "checkout", "-qb", f"work-{number}", "main")

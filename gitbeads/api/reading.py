@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
 from gitbeads.api import types
@@ -115,16 +116,16 @@ class Reading(Base):
         fetch in the background. With `fetch`, it first fetches and looks at every worktree.
         `tell` is called with the news, which stays unheard if that raises OSError.
         """
-        from gitbeads.engine import listeners
-
         space = self._space
+        folder = state.LISTENERS.path(space.repo)
         if fetch:
             from gitbeads.steering import refreshing
 
             space.require_data()
             refreshing.refresh(space, force=True)
-        elif space.transaction or not (space.is_writable and listeners.names(space.repo)):
+        elif space.transaction or not (space.is_writable and os.path.isdir(folder)):
             return None
+        from gitbeads.engine import listeners
         from gitbeads.sessions.news.glance import Glance
 
         glance = Glance(space.repo, space.named_session)
@@ -141,11 +142,12 @@ class Reading(Base):
     @property
     def has_hooks(self) -> bool:
         """Whether this session is that of an agent whose host's hooks tell it the news."""
+        if not (session := self._space.named_session):
+            return False
         from gitbeads.engine import processes
         from gitbeads.sessions.marks import Marks
 
-        session = self._space.named_session
-        process, worktree = Marks(self._space.repo, session).home() if session else ("", "")
+        process, worktree = Marks(self._space.repo, session).home()
         return bool(worktree) and not processes.is_gone(process)
 
     @operation

@@ -39,7 +39,7 @@ class Glance:
         """Of its issues; or of an overlap that the last survey found."""
         if self._can_adopt or any(one.token != self.pulse.token(one) for one in self._own):
             return True
-        return all(unseen_overlaps(self._repo, one)[1] for one in self._own or [Listener("")])
+        return any(unseen_overlaps(self._repo, one)[1] for one in self._own or [Listener("")])
 
     def may_overlap(self, paths: list[str]) -> list[str]:
         """Of files that it has just changed: those that other work may have changed too."""
