@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitbeads.engine.branching import landing
@@ -69,11 +69,9 @@ class Stacks:
         for wait in built:
             self.add_landed("", wait.code)
         landed = {wait.uid for wait in built}
-        waiting = {(w.issue, w.tip) for w in awaited.load(db) if w.kind == "closing"}
-        gates = awaited.closing_gates(db)
-        waiting_unseen = {
-            r["details"].get("review") for r in requests.pending(db) if r["uid"] in gates
-        }
+        waiting = {(wait.issue, wait.tip) for wait in awaited.load(db) if wait.kind == "closing"}
+        # This also has the approvals of issues that only an isolated branch can see.
+        approvals = {request["details"].get("review") for request in requests.pending(db)}
         self._tips: set[str] = set()
         self._by_commit: dict[str, list[Version]] = {}
         self._by_subject: dict[str, list[Version]] = {}
@@ -84,7 +82,7 @@ class Stacks:
             if status in ("closed", "tombstone"):
                 self._standing[name] = LANDED if uid in landed else DROPPED
             if code.get("commits") and "tip" in code:
-                is_awaited = (uid, code["tip"]) in waiting or review["uid"] in waiting_unseen
+                is_awaited = (uid, code["tip"]) in waiting or review["uid"] in approvals
                 verdict = review["details"].get("approved")
                 self._add(Version(review["uid"], name, code, review["open"], verdict, is_awaited))
 
@@ -118,21 +116,24 @@ class Stacks:
         found = []
         for commit in commits:
             same = self._by_commit.get(commit.sha[:_SHORT], [])
-            found += [
-                Carried(v, commit.sha) for v in same if self._is_of(v, commit.sha[:_SHORT], but)
-            ]
-            alike = self._by_subject.get(commit.subject[:200], ())
-            copied = [one for one in alike if one not in same and self._may_be_copied(one, but)]
-            if copied and len(commit.parents) == 1:
-                patch = log.patch_id(self._repo, commit.parents[0], commit.sha)
-                for version in copied:
-                    patches, lines = version.code["patches"], version.code["commits"][::-1]
-                    originals = (
-                        line for line, one in zip(lines, patches, strict=False) if one == patch
-                    )
-                    if any(self._is_of(version, line[:_SHORT], but) for line in originals):
-                        found.append(Carried(version, commit.sha))
+            versions = [one for one in same if self._is_of(one, commit.sha[:_SHORT], but)]
+            versions += [one for one in self._copied_by(commit, but) if one not in same]
+            found += [Carried(version, commit.sha) for version in versions]
         return found
+
+    def _copied_by(self, commit: Logged, but: str) -> Iterator[Version]:
+        """The versions that have a commit with the same subject and the same patch."""
+        alike = self._by_subject.get(commit.subject[:200], ())
+        versions = [one for one in alike if self._may_be_copied(one, but)]
+        if not versions or len(commit.parents) != 1:
+            return
+        patch = log.patch_id(self._repo, commit.parents[0], commit.sha)
+        for version in versions:
+            pairs = zip(version.code["commits"][::-1], version.code["patches"], strict=False)
+            if any(
+                one == patch and self._is_of(version, line[:_SHORT], but) for line, one in pairs
+            ):
+                yield version
 
     def _may_be_copied(self, version: Version, but: str) -> bool:
         """A copy of work that was approved and has landed is new work, as after a revert."""

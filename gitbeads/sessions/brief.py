@@ -140,7 +140,8 @@ def rejections(db: Database, work: list[Issue]) -> Section:
         reviews = [one for one in asked if one["kind"] == "review"]
         if reviews and reviews[-1]["details"].get("approved") is False:
             verdict = reviews[-1]["outcome"]
-            branch = code_of(reviews[-1]["details"]).get("branch")
+            code = code_of(reviews[-1]["details"])
+            branch = code.get("commits") and code.get("branch")
             text = f"{issue.id}: {verdict}" + (
                 f" (It is on the branch {branch}.)" if branch else ""
             )

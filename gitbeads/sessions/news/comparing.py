@@ -104,15 +104,15 @@ class _Comparing:
 
         def at(commit: str, path: str) -> str | None:
             name = f"{commit}:{path}"
-            oid = (
-                blobs.get(name) if path in paths else merging.objects(self._repo, [name]).get(name)
-            )
+            if path not in paths:  # its new name
+                blobs.update(merging.objects(self._repo, [name]))
+            oid = blobs.get(name)
             if oid and (self._reader.size(oid) or 0) <= _MOST_BYTES:
                 return _as_text(self._reader.read(oid))
             return oid and f"\0{oid}"
 
-        def of(place: Place, path: str) -> str | None:
-            if path in place.uncommitted:
+        def of(place: Place, path: str, *, on_disk: bool = False) -> str | None:
+            if on_disk or path in place.uncommitted:
                 return _on_disk(os.path.join(place.folder, path))
             return at(self._target if place.tip in self._landed else place.tip, path)
 
@@ -123,11 +123,7 @@ class _Comparing:
                 continue
             for number, place in enumerate((one, other)):
                 if texts[number] is None and (moved := self._renames(place, base).get(path)):
-                    texts[number] = (
-                        _on_disk(f"{place.folder}/{moved}")
-                        if place.checkout
-                        else at(place.tip, moved)
-                    )
+                    texts[number] = of(place, moved, on_disk=bool(place.checkout))
             found[path] = self._conflicts(before, *sorted(texts, key=repr))
         united = uncommitted.merged_by_union(self._repo, [path for path in found if found[path]])
         return found | dict.fromkeys(united, False)
