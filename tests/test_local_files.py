@@ -2,10 +2,12 @@
 
 import os
 import stat
+import subprocess
+import sys
 
 import pytest
 from agent_support import Host
-from support import run
+from support import eventually, run
 
 from gitbeads.git import state
 from gitbeads.git.lock import write_lock
@@ -41,6 +43,19 @@ def test_the_table_has_every_file_that_we_make(pair, world):
     (a.path / ".git/beads/unlisted").touch()
     assert [os.path.basename(path) for path in state.strays(repo)] == ["unlisted"]
     (a.path / ".git/beads/unlisted").unlink()
+
+
+def test_a_file_of_ours_that_comes_and_goes_is_no_stray(repo):
+    """As SQLite's files do, while a process in the background opens and closes the index."""
+    path = repo.path / ".git/beads/index.sqlite-journal"
+    code = f"import os\nwhile True: open({str(path)!r}, 'w').close(); os.unlink({str(path)!r})"
+    with subprocess.Popen([sys.executable, "-c", code]) as other:
+        try:
+            eventually(path.exists)
+            found = [state.strays(Repo.find(repo.path)) for _ in range(500)]
+        finally:
+            other.kill()
+    assert not any(found)
 
 
 def test_uninstall_keeps_the_snapshots_until_told(pair):

@@ -43,6 +43,11 @@ class Entry:
         top = repo.git_dir if self.place in (WORKTREE, BESIDE_WORKTREE) else repo.common_dir
         return os.path.join(self._folder(top), self.name.replace("*", part))
 
+    @property
+    def patterns(self) -> tuple[str, str]:
+        """Of its name, and of the names of its drafts."""
+        return self.name, f"{self.name}.*"
+
     def existing(self, repo: Repo) -> list[str]:
         """Each path at which it is now, in any worktree, with the drafts of it that were left."""
         import glob
@@ -50,12 +55,10 @@ class Entry:
         tops = [repo.common_dir]
         if self.place in (WORKTREE, BESIDE_WORKTREE):
             tops = git_dirs(repo)
-        start, star, end = self.name.partition("*")
-        names = [self.name, f"{start}*{end}.*" if star else f"{self.name}.*"]
         found = {
             path
             for top in tops
-            for name in names
+            for name in self.patterns
             for path in glob.glob(os.path.join(glob.escape(self._folder(top)), name))
         }
         others = {other.path(repo) for other in TABLE if other is not self}
@@ -149,10 +152,21 @@ LOCK_FILES = {name: Entry(name, CLONE, LOCK, SHARED, KEEP) for name in LOCKS}
 
 
 def strays(repo: Repo) -> list[str]:
-    """What is in our folders and not in the table: a crash or another release left it."""
-    folders = (os.path.join(top, "beads") for top in git_dirs(repo))
-    present = {f"{f}/{name}" for f in folders if os.path.isdir(f) for name in os.listdir(f)}
-    return sorted(present - {path for entry in TABLE for path in entry.existing(repo)})
+    """What is in our folders and not in the table: a crash or another release left it.
+
+    It goes by names alone, since other processes make and remove files while it looks.
+    """
+    from fnmatch import fnmatchcase
+
+    found = []
+    for top in git_dirs(repo):
+        places = (CLONE, WORKTREE) if top == repo.common_dir else (WORKTREE,)
+        known = [pattern for one in TABLE if one.place in places for pattern in one.patterns]
+        folder = os.path.join(top, "beads")
+        for name in os.listdir(folder) if os.path.isdir(folder) else ():
+            if not any(fnmatchcase(name, pattern) for pattern in known):
+                found.append(os.path.join(folder, name))
+    return sorted(found)
 
 
 def remove(path: str) -> None:
