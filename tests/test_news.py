@@ -1,6 +1,7 @@
 """A working agent hears what has happened to its work: once, as data, and by any route."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -248,6 +249,52 @@ def test_the_background_fetch_moves_no_ref_under_a_pull_that_begins_meanwhile(pa
     assert a.tip == b.tip
 
 
+@pytest.mark.parametrize("git", ["usual", "new"])
+def test_a_pull_that_begins_during_a_background_push_does_not_fail(pair, world, request, git):
+    if git == "new":
+        request.getfixturevalue("new_git")
+    a, b = pair
+    commit(b, {"new": "code"})
+    b.git("push", "-q", "--no-verify", "origin", "main")
+    a.api.comment("x-1", "From here")
+    pusher, listed, go = (world.path / name for name in ("pusher", "listed", "go"))
+
+    def wait_for(path):
+        return f"for _ in $(seq 600); do [ -e {path} ] || sleep 0.1; done"
+
+    # The push is held once the remote has taken it, until the pull has seen where the refs are.
+    receive = f'git receive-pack "$@"; echo $PPID >{pusher}; {wait_for(listed)}'
+    a.git("config", "remote.origin.receivepack", script(world.path / "receive", receive))
+    pack = script(world.path / "pack", f': >{listed}; {wait_for(go)}; exec "$@"')
+    pull = [
+        "git",
+        "pull",
+        "-q",
+        "--upload-pack",
+        f"git -c uploadpack.packObjectsHook={pack} upload-pack",
+    ]
+    with subprocess.Popen([BEADS, "sync"], cwd=a.path, env=os.environ | {"BEADS_BACKGROUND": "1"}):
+        pid = eventually(lambda: pusher.exists() and pusher.read_text().strip())
+        with subprocess.Popen(pull, cwd=a.path) as pulling:
+            eventually(lambda: not is_running(pid))
+            go.touch()
+    assert pulling.returncode == 0 and (a.path / "new").exists()
+    assert a.git("rev-parse", "refs/beads-remotes/origin/main") == a.tip
+
+
+def test_a_background_sync_clears_a_dead_lock_and_publishes_what_the_remote_lost(pair, remote):
+    a, b = pair
+    b.api.comment("x-1", "From afar")
+    b.api.sync()
+    (lock := a.path / ".git/refs/beads-remotes/origin/main.lock").touch()
+    os.utime(lock, (0, 0))
+    a.beads("sync", env={"BEADS_BACKGROUND": "1"})
+    assert a.tip == b.tip
+    remote.git("update-ref", "-d", "refs/beads/main")
+    a.beads("sync", env={"BEADS_BACKGROUND": "1"})
+    assert remote.tip == a.tip
+
+
 def test_a_plain_fetch_brings_news(pair):
     a, b = pair
     agent(a).claim("x-1")
@@ -326,6 +373,21 @@ def test_a_lead_who_has_not_seen_the_claim_still_sends_the_comment_and_else_noth
     lead.beads("comment", "x-1", "From afar")
     eventually(lambda: remote.tip == lead.tip)
     assert "From afar" in a.beads("news", env=AGENT).stdout
+
+
+def test_a_look_at_the_remote_that_failed_is_tried_again_by_a_later_command(pair, remote):
+    a, lead = pair
+    agent(a).claim("x-1")
+    lead.git("config", "beads.trailpush", "true")
+    lead.git("config", "beads.newsinterval", "10")
+    away = remote.path.rename(f"{remote.path}-away")
+    lead.beads("comment", "x-1", "In an outage")
+    eventually((lead.path / ".git/beads/offer-failed").exists)
+    away.rename(remote.path)
+    assert lead.beads("ready").stderr == ""
+    eventually(lambda: remote.tip == lead.tip)
+    assert "In an outage" in a.beads("news", env=AGENT).stdout
+    assert not (lead.path / ".git/beads/offer-failed").exists()
 
 
 def test_a_close_and_its_undoing_go_out_by_themselves_and_a_failed_push_is_tried_again(

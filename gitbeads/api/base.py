@@ -81,7 +81,8 @@ def operation(method: Method) -> Method:
                 _renew_leases(space)
                 raise
             _renew_leases(space)
-            if os.path.exists(state.SYNC_FAILED.path(space.repo)):
+            failures = (state.SYNC_FAILED, state.OFFER_FAILED)
+            if any(os.path.exists(mark.path(space.repo)) for mark in failures):
                 from gitbeads.engine import background
 
                 background.try_again(space)

@@ -125,11 +125,11 @@ class Reading(Base):
             refreshing.refresh(space, force=True)
         elif space.transaction or not (space.is_writable and os.path.isdir(folder)):
             return None
-        from gitbeads.engine import listeners
+        from gitbeads.engine import pacing
         from gitbeads.sessions.news.glance import Glance
 
         glance = Glance(space.repo, space.named_session)
-        if glance.has_work and not fetch and listeners.is_due(state.REFRESH_DUE, space.repo):
+        if glance.has_work and not fetch and pacing.is_due(state.REFRESH_DUE, space.repo):
             from gitbeads.engine import background
 
             background.refresh_soon(space)

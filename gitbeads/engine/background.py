@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from gitbeads.engine import keys, leases, listeners, remotes
+from gitbeads.engine import keys, leases, pacing, remotes
 from gitbeads.engine.context import Context
 from gitbeads.errors import BeadsError
 from gitbeads.git import process, state
@@ -47,10 +46,7 @@ def start(context: Context, words: Sequence[str], wait: float = 0) -> str:
         # A file, not a pipe: the child may write long after we have gone.
         with tempfile.TemporaryFile(dir=context.repo.state_dir) as errors:
             child = _spawn(words, context.repo.cwd, subprocess.DEVNULL, errors.fileno(), env)
-            # With a time limit, `wait` would only look now and then.
-            waiter = threading.Thread(target=child.wait, daemon=True)
-            waiter.start()
-            waiter.join(wait)
+            process.waiter(child).join(wait)
             return os.pread(errors.fileno(), _MOST_SAID_BYTES, 0).decode(errors="replace")
     return ""
 
@@ -76,31 +72,6 @@ def sync_soon(context: Context) -> None:
     _start_once(context, state.SYNC_SOON, ["sync", "--debounced"])
 
 
-@contextmanager
-def noting_failure(context: Context) -> Iterator[None]:
-    """Around a push. Nobody sees one fail in the background, so `try_again` tells of that."""
-    path = state.SYNC_FAILED.path(context.repo)
-    try:
-        yield
-    except BeadsError:
-        if leases.is_background():
-            with suppress(OSError):
-                open(path, "x").close()
-        raise
-    state.remove(path)
-
-
-def try_again(context: Context) -> None:
-    """After a push that failed in the background, at most once a minute."""
-    if leases.is_background() or not listeners.is_due(state.SYNC_FAILED, context.repo):
-        return
-    with suppress(OSError):
-        listeners.put_off(state.SYNC_FAILED, context.repo, _RETRY_SECONDS)
-        if remotes.recorded(context) and context.repo.enabled(keys.TRAIL_PUSH, default=True):
-            context.notify("issues were not pushed in the background; `git beads sync` says why")
-            sync_soon(context)
-
-
 def offer_soon(context: Context) -> None:
     """`sync_soon`, if it then turns out that another clone works on what was changed here."""
     if news_interval(context):
@@ -108,14 +79,48 @@ def offer_soon(context: Context) -> None:
 
 
 def _start_once(context: Context, mark: state.Entry, words: Sequence[str]) -> None:
-    if not remotes.recorded(context):
-        return
+    if remotes.recorded(context) and pacing.is_due(mark, context.repo):
+        with suppress(OSError):
+            pacing.put_off(mark, context.repo, _PATIENCE_SECONDS)
+            start(context, words)
+
+
+@contextmanager
+def noting_failure(context: Context, mark: state.Entry) -> Iterator[None]:
+    """Nobody sees the block fail in the background, so it leaves a mark for `try_again`."""
+    path = mark.path(context.repo)
+    try:
+        yield
+    except BeadsError:
+        if leases.is_background():
+            with suppress(OSError):
+                open(path, "x").close()
+        raise
     with suppress(OSError):
-        with suppress(FileNotFoundError):
-            if abs(time.time() - os.stat(mark.path(context.repo)).st_mtime) < _PATIENCE_SECONDS:
-                return
-        open(mark.path(context.repo), "w").close()
-        start(context, words)
+        os.unlink(path)
+
+
+def try_again(context: Context) -> None:
+    """Start what has failed in the background anew, at most once a minute.
+
+    A failed offer is not warned of, as it may well be that nobody waits for it.
+    """
+    if leases.is_background() or not remotes.recorded(context):
+        return
+    if _is_retry_due(context, state.SYNC_FAILED):
+        context.notify("issues were not pushed in the background; `git beads sync` says why")
+        sync_soon(context)
+    elif _is_retry_due(context, state.OFFER_FAILED):
+        offer_soon(context)
+
+
+def _is_retry_due(context: Context, mark: state.Entry) -> bool:
+    repo = context.repo
+    if os.path.exists(mark.path(repo)) and pacing.is_due(mark, repo):
+        with suppress(OSError):
+            pacing.put_off(mark, repo, _RETRY_SECONDS)
+            return repo.enabled(keys.TRAIL_PUSH, default=True)
+    return False
 
 
 def news_interval(context: Context) -> int:
@@ -127,13 +132,13 @@ def news_interval(context: Context) -> int:
 def put_off_refresh(context: Context) -> int:
     """Returns the interval."""
     interval = news_interval(context)
-    listeners.put_off(state.REFRESH_DUE, context.repo, interval or limits.NEWS_SECONDS)
+    pacing.put_off(state.REFRESH_DUE, context.repo, interval or limits.NEWS_SECONDS)
     return interval
 
 
 def refresh_soon(context: Context) -> None:
     """Fetch for news, unless that was just done. All of a clone's sessions share that fetch."""
-    if context.is_writable and listeners.is_due(state.REFRESH_DUE, context.repo):
+    if context.is_writable and pacing.is_due(state.REFRESH_DUE, context.repo):
         with suppress(OSError):
             if put_off_refresh(context):
                 start_in_clone(context, ["news", "--background"])
@@ -141,7 +146,6 @@ def refresh_soon(context: Context) -> None:
 
 def wait_out_debounce(context: Context, mark: state.Entry = state.SYNC_SOON) -> None:
     time.sleep(DEBOUNCE_SECONDS)
-    wait_for_fetch(context)
     with suppress(OSError):
         os.unlink(mark.path(context.repo))
 

@@ -148,17 +148,3 @@ class Pulse:
             return ""
         issues = [self._issues[uid] for uid in listener.heard] if self.has(listener) else []
         return " ".join([*(issues or [self._mains]), self._overlay, self._repo.cwd])
-
-
-def is_due(entry: state.Entry, repo: Repo) -> bool:
-    """For work that is done only now and then. The time of its file says when it next is."""
-    try:
-        wait = os.stat(entry.path(repo)).st_mtime - time.time()
-    except OSError:
-        return True
-    return not 0 < wait < 86400  # or the clock was set back
-
-
-def put_off(entry: state.Entry, repo: Repo, seconds: float) -> None:
-    write_text(path := entry.path(repo), "")
-    os.utime(path, (due := time.time() + seconds, due))

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from gitbeads.engine import keys, remotes
+from gitbeads.engine import background, keys, leases, remotes
 from gitbeads.engine.context import Context
 from gitbeads.engine.remotes import BRANCH_FOLDER, addresses, recorded, time_limit
 from gitbeads.errors import NoRemote, ReadOnly, RemoteRefused, RemoteUnreachable
 from gitbeads.git import merging
 from gitbeads.git.addresses import redact
-from gitbeads.git.lock import write_lock
+from gitbeads.git.lock import clear_ref_lock, write_lock
 from gitbeads.git.repo import write_text
 from gitbeads.git.transport import Transport, Update
 from gitbeads.model.types import Oid
@@ -112,43 +112,70 @@ class Remote:
 
     def fetch(self, folder: str | None = None, *, as_pushed: bool = False) -> None:
         """Update the tracking refs. With `as_pushed`, from where pushes go, if that differs."""
-        refspec = layout.fetch_refspec(self.key, folder or self.folder)
-        have = sorted(set(self._context.tips().values()))
+        refspec, have = layout.fetch_refspec(self.key, folder or self.folder), self._have()
         elsewhere = self.transport.push_urls()
         if not (as_pushed and elsewhere):
             try:
-                return self.transport.fetch(refspec, have)
+                if leases.is_background() and not folder:
+                    self.fetch_aside()
+                else:
+                    self.transport.fetch(refspec, have)
+                return
             except RemoteUnreachable:
                 if not elsewhere:
                     raise
         for url in elsewhere:
+            self._give_way()
             key = self.key if url == elsewhere[0] else Remote(self._context, url).key
             transport = Transport(self._repo, url, self._timeout, self._context.interactive)
             transport.fetch(layout.fetch_refspec(key, folder or self.folder), have)
-        return None
 
-    def peek(self) -> dict[str, Oid]:
-        """Where a fetch would move tracking refs to. It gets the commits, and moves no ref."""
-        listed = self.transport.listed(self.folder + "*")
-        here = self._repo.refs(layout.tracking_folder(self.key))
-        moves = {
-            ref: (self.tracking_ref(ref.removeprefix(self.folder)), tip)
-            for ref, tip in listed.items()
+    def _have(self) -> list[Oid]:
+        return sorted(set(self._context.tips().values()))
+
+    def _tracked(self) -> dict[str, Oid]:
+        return self._repo.refs(layout.tracking_folder(self.key))
+
+    def fetch_aside(self) -> bool:
+        """`fetch`, with the refs moved only after the network's part. Returns whether any was."""
+        before, moves = self._tracked(), self.peek()
+        self._move(moves, before)
+        return bool(moves)
+
+    def peek(self) -> dict[str, Oid | None]:
+        """What a fetch would make of the tracking refs that differ. It only gets the commits."""
+        here, listed = self._tracked(), self.transport.listed(self.folder + "*")
+        sources = {
+            self.tracking_ref(ref.removeprefix(self.folder)): ref
+            for ref in listed
             if ref.startswith(self.folder)
         }
-        moves = {ref: move for ref, move in moves.items() if here.get(move[0]) != move[1]}
-        self.transport.fetch_commits(list(moves), "--no-filter")
-        fetched = merging.commits(self._repo, (tip for _, tip in moves.values())) if moves else []
-        return {ref: tip for ref, tip in moves.values() if tip in fetched}
+        new = {ref: listed[name] for ref, name in sources.items() if here.get(ref) != listed[name]}
+        self.transport.fetch_commits(
+            [sources[ref] for ref in new], "--no-filter", have=self._have()
+        )
+        # A ref that was replaced since it was listed is left for the next time.
+        fetched = merging.commits(self._repo, new.values()) if new else []
+        gone: dict[str, Oid | None] = dict.fromkeys(here.keys() - sources.keys())
+        return gone | {ref: tip for ref, tip in new.items() if tip in fetched}
+
+    def _move(self, moves: Mapping[str, Oid | None], before: Mapping[str, Oid]) -> None:
+        for ref, tip in moves.items():
+            clear_ref_lock(self._repo, ref)
+            self._give_way()
+            self._repo.try_move_ref(ref, tip, before.get(ref))
+
+    def _give_way(self) -> None:
+        """A `git pull` fails if a ref that it is fetching moves, so the background waits for it."""
+        if leases.is_background():
+            background.wait_for_fetch(self._context)
 
     def push(self, updates: dict[str, Update]) -> set[str]:
         """Send our refs, through the door. Returns those that somebody else had moved first."""
         there = {self.folder + ref.removeprefix(layout.SHARED): ref for ref in updates}
+        named = {name: updates[ref] for name, ref in there.items()}
         try:
-            lost = {
-                there[name]
-                for name in self.transport.push({k: updates[v] for k, v in there.items()})
-            }
+            refused = self.transport.push(named, track=not leases.is_background())
         except RemoteRefused as error:
             if error.hint:
                 raise
@@ -174,9 +201,9 @@ class Remote:
                 )
             raise
         self.unmoved = {there[name] for name in self.transport.unmoved}
-        for ref in updates.keys() - lost:
-            if self.seen(ref) != updates[ref].new:
-                self._repo.try_set_ref(self.tracking_ref(ref), updates[ref].new)
+        lost, here = {there[name] for name in refused}, self._tracked()
+        sent = {self.tracking_ref(ref): updates[ref].new for ref in updates.keys() - lost}
+        self._move({ref: tip for ref, tip in sent.items() if here.get(ref) != tip}, here)
         return lost
 
     def _moves_to_branches(self) -> bool:
@@ -189,7 +216,7 @@ class Remote:
         return True
 
     def forget_fetched(self) -> None:
-        self._repo.delete_refs(list(self._repo.refs(layout.tracking_folder(self.key))))
+        self._repo.delete_refs(list(self._tracked()))
 
     @contextmanager
     def previewed(self, folder: str = "") -> Iterator[dict[str, Oid]]:
@@ -211,7 +238,7 @@ class Remote:
     def note_data(self) -> None:
         """Keep in mind that it has our refs, and where they are. It may lose them, or move."""
         if self.had_data() or not self._is_private():
-            tips = self._repo.refs(layout.tracking_folder(self.key))
+            tips = self._tracked()
             with suppress(OSError):
                 os.makedirs(os.path.dirname(self._marker), exist_ok=True)
                 write_text(self._marker, " ".join(tips.values()))

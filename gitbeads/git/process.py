@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import threading
 from collections.abc import Sequence
 
 from gitbeads.errors import GitFailed
@@ -56,6 +57,13 @@ def run_to_the_end(args: Sequence[str], cwd: str) -> subprocess.CompletedProcess
         code = start(args, cwd, stdout=said, stderr=said, start_new_session=True).wait()
         said.seek(0)
         return subprocess.CompletedProcess(args, code, "", said.read().decode(errors="replace"))
+
+
+def waiter(child: subprocess.Popen[bytes]) -> threading.Thread:
+    """A thread that ends with the child. With a time limit, `wait` would only look now and then."""
+    thread = threading.Thread(target=child.wait, daemon=True)
+    thread.start()
+    return thread
 
 
 def failure(doing: str, stderr: str) -> GitFailed:

@@ -40,6 +40,14 @@ def write_text(path: str, text: str) -> None:
     os.replace(draft, path)
 
 
+def modified_at(path: str) -> float:
+    """0 where there is no such file."""
+    try:
+        return os.lstat(path).st_mtime
+    except OSError:
+        return 0
+
+
 def stamp_of(path: str) -> str:
     """A text that changes whenever a file does."""
     try:
@@ -234,9 +242,10 @@ class Repo:
         """For a ref that only repeats what is known elsewhere, so that any old value may go."""
         return self.try_git("update-ref", name, oid).returncode == 0
 
-    def try_move_ref(self, name: str, new: Oid, old: Oid | None) -> bool:
-        """Unless it is not at `old`; with None, unless it exists."""
-        return self.try_git("update-ref", name, new, old or "").returncode == 0
+    def try_move_ref(self, name: str, new: Oid | None, old: Oid | None) -> bool:
+        """Unless it is not at `old`. None stands for no such ref."""
+        move = (name, new) if new else ("-d", name)
+        return self.try_git("update-ref", *move, old or "").returncode == 0
 
     def delete_refs(self, names: Sequence[str]) -> None:
         if names:

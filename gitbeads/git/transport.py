@@ -121,7 +121,7 @@ class Transport:
     def fetch(self, refspec: str, have: Sequence[Oid] = (), *more: str) -> None:
         """Make the refs on the right of a glob refspec mirror those on its left."""
         options = ["--prune", "--no-prune-tags", "--no-filter", "--refmap=", *more]
-        options += [f"--negotiation-tip={oid}" for oid in have]
+        options += _negotiating(have)
         for tries_left in reversed(range(5)):
             done = self._run(*_FETCH, "--progress", *options, "--", self.remote, refspec)
             # With --depth, finding no such refs fails, and says nothing.
@@ -137,10 +137,12 @@ class Transport:
             for ref in locked:
                 clear_ref_lock(self.repo, ref)
 
-    def fetch_commits(self, sources: Sequence[str], *options: str) -> None:
+    def fetch_commits(
+        self, sources: Sequence[str], *options: str, have: Sequence[Oid] = ()
+    ) -> None:
         """Get the history of some refs or commits, and move no ref."""
         asked = "".join(f"{source}\n" for source in sources)
-        words = (*_FETCH, "--progress", "--refmap=", "--stdin", *options)
+        words = (*_FETCH, "--progress", "--refmap=", "--stdin", *options, *_negotiating(have))
         if sources and (done := self._run(*words, "--", self.remote, stdin=asked)).returncode:
             raise self._unreachable(done.stderr)
 
@@ -157,12 +159,27 @@ class Transport:
             if done.returncode:
                 raise self._unreachable(done.stderr)
 
-    def push(self, updates: Mapping[str, Update]) -> set[str]:
-        """Move refs of the remote. Returns those that somebody else had moved first."""
+    def push(self, updates: Mapping[str, Update], *, track: bool = True) -> set[str]:
+        """Move refs of the remote. Returns those that somebody else had moved first.
+
+        Unless it is to `track` them, git leaves their tracking refs where they are.
+        """
         leases = [f"--force-with-lease={ref}:{to.lease}" for ref, to in updates.items() if to.lease]
         refspecs = [f"{to.new}:{ref}" for ref, to in updates.items()]
-        unmirror = ("-c", f"remote.{self.remote}.mirror=false") if self._is_named() else ()
-        done = self._run(*unmirror, *_PUSH, "--progress", *leases, "--", self.remote, *refspecs)
+        settings = ["mirror=false"]
+        if not track:  # git heeds a negative refspec here only for a ref that is also named
+            settings += [f"fetch={sign}{ref}" for ref in updates for sign in ("", "^")]
+        named = [f"remote.{self.remote}.{one}" for one in settings] if self._is_named() else []
+        config = [word for setting in named for word in ("-c", setting)]
+        done = self._run(
+            *config,
+            *_PUSH,
+            "--progress",
+            *leases,
+            "--",
+            self.remote,
+            *refspecs,
+        )
         rejected = re.findall(r"(?m)^!\t\w*:(\S+)\t(.*)$", done.stdout)
         if done.returncode and not rejected:
             raise self._unreachable(done.stderr)
@@ -238,8 +255,7 @@ class Transport:
             return subprocess.CompletedProcess(args, child.returncode, _read(out), _read(err))
 
     def _wait(self, child: subprocess.Popen[bytes], *outputs: IO[bytes]) -> None:
-        waiter = threading.Thread(target=child.wait, daemon=True)
-        waiter.start()
+        waiter = process.waiter(child)
         began = heard = time.monotonic()
         size = 0
         try:
@@ -284,6 +300,10 @@ class Transport:
                 else "Check the remote with `git ls-remote`, and sync again."
             ),
         )
+
+
+def _negotiating(have: Sequence[Oid]) -> list[str]:
+    return [f"--negotiation-tip={oid}" for oid in have]
 
 
 @contextmanager

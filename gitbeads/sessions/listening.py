@@ -13,7 +13,7 @@ from gitbeads.engine import (
     identity,
     keys,
     leases,
-    listeners,
+    pacing,
     processes,
     session_files,
 )
@@ -167,11 +167,7 @@ class Listening:
         space = self._space
         if space.tips() and Listener.of(space.repo, space.session).heard:
             background.refresh_soon(space)
-        if (
-            space.tips()
-            and Pulse(space.repo).work
-            and listeners.is_due(state.SURVEY_DUE, space.repo)
-        ):
+        if space.tips() and Pulse(space.repo).work and pacing.is_due(state.SURVEY_DUE, space.repo):
             from gitbeads.sessions.news import overlap
 
             space.offline = True

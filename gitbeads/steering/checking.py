@@ -100,11 +100,8 @@ def run_command(repo: Repo, command: str, folder: str, **env: str) -> tuple[int,
             stderr=output,
             process_group=warden.pid,
         )
-        # With a time limit, `wait` would only look now and then.
-        waiter = threading.Thread(target=child.wait, daemon=True)
-        waiter.start()
         try:
-            waiter.join(min(seconds, threading.TIMEOUT_MAX))
+            process.waiter(child).join(min(seconds, threading.TIMEOUT_MAX))
             if (code := child.returncode) is None:
                 code, remark = (
                     _TIMED_OUT,

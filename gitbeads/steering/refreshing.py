@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.engine import background, door, listeners
+from gitbeads.engine import background, door, listeners, pacing
 from gitbeads.engine.branching import pushed_heads
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
-from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy
 from gitbeads.git import state
@@ -21,7 +20,7 @@ from gitbeads.model.claims import is_in_other_hands
 from gitbeads.sessions import checkpoints
 from gitbeads.sessions.news import overlap
 from gitbeads.store import trees
-from gitbeads.store.layout import MAIN, TRACKING
+from gitbeads.store.layout import MAIN
 from gitbeads.sync.exchange import Exchange, sync
 
 #: A remote that has failed is left alone for this long.
@@ -33,9 +32,10 @@ def offer(space: Workspace) -> None:
     background.wait_out_debounce(space, state.OFFER_SOON)
     if not (remote := door.recorded(space)) or not (seen := remote.seen()):
         return
-    theirs = remote.peek()
+    with background.noting_failure(space, state.OFFER_FAILED):
+        theirs = remote.peek().get(remote.tracking_ref(MAIN)) or seen
     with Objects(space.repo) as objects:
-        there = objects.root(theirs.get(remote.tracking_ref(MAIN), seen))
+        there = objects.root(theirs)
         unsent = trees.diff(objects, objects.root(seen), objects.root(space.tips()[MAIN]))
         records = (trees.read(objects, there, change.path) for change in unsent)
         is_awaited = any(is_in_other_hands(one, space.session, space.actor) for one in records)
@@ -54,25 +54,14 @@ def refresh(space: Workspace, *, force: bool) -> None:
     has_moved = False
     try:
         if remote := door.recorded(space):
-            _pull(space, remote)
+            if remote.fetch_aside():
+                Exchange(space, remote).run(push=False, has_fetched=True)
             has_moved = _fetch_branches(space, force)
     except BeadsError as error:
         space.notify(f"{error.message.rstrip('.')}. Other clones may have news that is not here")
         rest = max(_REST_SECONDS, background.news_interval(space))
-        listeners.put_off(state.REFRESH_DUE, space.repo, rest)
+        pacing.put_off(state.REFRESH_DUE, space.repo, rest)
     overlap.survey(space, force=force or has_moved)
-
-
-def _pull(space: Workspace, remote: Remote) -> None:
-    """A `git pull` fails if a ref that it is fetching moves. So the refs move in a moment of their
-    own, after the network's part, and while no fetch of the user's has begun.
-    """
-    before = space.repo.refs(TRACKING)
-    if moves := remote.peek():
-        for ref, tip in moves.items():
-            background.wait_for_fetch(space)
-            space.repo.try_move_ref(ref, tip, before.get(ref))
-        Exchange(space, remote).run(push=False, has_fetched=True)
 
 
 def _fetch_branches(space: Workspace, force: bool) -> bool:

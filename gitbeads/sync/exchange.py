@@ -18,6 +18,7 @@ from gitbeads.errors import (
     RemoteRefused,
     RemoteUnreachable,
 )
+from gitbeads.git import state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.git.transport import Update
@@ -59,7 +60,7 @@ def sync(
     is_sending = push and remote.name == remotes.recorded(space)
     with (
         door.told(space, join=[remote.key] if join else [], allow=allow),
-        background.noting_failure(space) if is_sending else nullcontext(),
+        background.noting_failure(space, state.SYNC_FAILED) if is_sending else nullcontext(),
     ):
         try:
             return exchange.run(pull=pull, push=push, has_fetched=is_new)

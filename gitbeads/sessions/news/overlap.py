@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitbeads.engine import listeners
+from gitbeads.engine import pacing
 from gitbeads.engine.listeners import Listener, Pulse
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
@@ -100,13 +100,13 @@ def _told(other: Place, files: dict[str, bool]) -> str:
 def survey(space: Workspace, *, force: bool = False) -> None:
     """Note all that is changed, for `Glance`. It rests long enough to cost the machine little."""
     repo = space.repo
-    if not (force or listeners.is_due(state.SURVEY_DUE, repo)):
+    if not (force or pacing.is_due(state.SURVEY_DUE, repo)):
         return
     with (
         suppress(BeadsError, OSError),
         write_lock(repo, "survey.lock", patience=10 if force else 0),
     ):
-        listeners.put_off(state.SURVEY_DUE, repo, _LEAST_SECONDS)
+        pacing.put_off(state.SURVEY_DUE, repo, _LEAST_SECONDS)
         space.catch_up()
         began, work = time.time(), Pulse(repo).work
         target, found = places.find(space) if work else ("", [])
@@ -120,6 +120,4 @@ def survey(space: Workspace, *, force: bool = False) -> None:
         write_text(
             state.SURVEY.path(repo), f"{quickjson.dumps(head)}\n{_printable(''.join(listed))}"
         )
-        listeners.put_off(
-            state.SURVEY_DUE, repo, max(_LEAST_SECONDS, _REST * (time.time() - began))
-        )
+        pacing.put_off(state.SURVEY_DUE, repo, max(_LEAST_SECONDS, _REST * (time.time() - began)))

@@ -14,7 +14,7 @@ from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import branches, log, spare_worktree, worktree
 from gitbeads.git.objects import Objects
-from gitbeads.git.repo import Repo
+from gitbeads.git.repo import Repo, modified_at
 from gitbeads.index import awaited, documents, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
@@ -88,18 +88,11 @@ def find(space: Workspace, only: Sequence[str] = ()) -> tuple[str, list[Place]]:
             place.uncommitted = {change.path for change in worktree.changes(place.checkout, only)}
         place.files = {path for change in own for path in change.files} | place.uncommitted
         place.files &= set(only) if only else place.files
-        is_touched = any(_modified(f"{place.folder}/{f}") > recent for f in place.uncommitted)
+        is_touched = any(modified_at(f"{place.folder}/{f}") > recent for f in place.uncommitted)
         is_short = bool(own) and len(own) <= _MOST_COMMITS and place.committed > recent
         place.is_live = bool(place.issue) or is_touched or is_short
     newest = max(targets.values(), key=lambda commit: commit.committed)
     return newest.sha, [place for place in places if place.files]
-
-
-def _modified(path: str) -> float:
-    try:
-        return os.lstat(path).st_mtime
-    except OSError:
-        return 0
 
 
 def _existing(repo: Repo, commits: Sequence[str]) -> dict[str, log.Logged]:
