@@ -13,6 +13,7 @@ from support import BEADS, eventually, is_running, run, script, sync
 import gitbeads
 
 AGENT = {"CLAUDE_CODE_SESSION_ID": "s-1"}
+BACKGROUND = {"BEADS_BACKGROUND": "1"}
 TASK = "Parse the file.\nKeep it fast."
 
 
@@ -242,7 +243,7 @@ def test_the_background_fetch_moves_no_ref_under_a_pull_that_begins_meanwhile(pa
     serve = script(world.path / "serve", f': >{begun}; git upload-pack "$@"; echo >>{served}')
     a.git("config", "remote.origin.uploadpack", serve)
     before = a.git("for-each-ref")
-    with subprocess.Popen([BEADS, "news", "--background"], cwd=a.path):
+    with subprocess.Popen([BEADS, "news", "--background"], cwd=a.path, env=os.environ | BACKGROUND):
         eventually(lambda: served.exists() and len(served.read_text()) == 2)
         assert a.git("for-each-ref") == before
         begun.write_text("done")
@@ -273,7 +274,7 @@ def test_a_pull_that_begins_during_a_background_push_does_not_fail(pair, world, 
         "--upload-pack",
         f"git -c uploadpack.packObjectsHook={pack} upload-pack",
     ]
-    with subprocess.Popen([BEADS, "sync"], cwd=a.path, env=os.environ | {"BEADS_BACKGROUND": "1"}):
+    with subprocess.Popen([BEADS, "sync"], cwd=a.path, env=os.environ | BACKGROUND):
         pid = eventually(lambda: pusher.exists() and pusher.read_text().strip())
         with subprocess.Popen(pull, cwd=a.path) as pulling:
             eventually(lambda: not is_running(pid))
@@ -288,10 +289,10 @@ def test_a_background_sync_clears_a_dead_lock_and_publishes_what_the_remote_lost
     b.api.sync()
     (lock := a.path / ".git/refs/beads-remotes/origin/main.lock").touch()
     os.utime(lock, (0, 0))
-    a.beads("sync", env={"BEADS_BACKGROUND": "1"})
+    a.beads("sync", env=BACKGROUND)
     assert a.tip == b.tip
     remote.git("update-ref", "-d", "refs/beads/main")
-    a.beads("sync", env={"BEADS_BACKGROUND": "1"})
+    a.beads("sync", env=BACKGROUND)
     assert remote.tip == a.tip
 
 
