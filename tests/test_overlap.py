@@ -61,6 +61,16 @@ def test_a_change_made_by_a_shell_command_is_found_and_sessions_shows_it(code):
     assert "x-1 overlaps x-2 (bob, on of-bob) in f, g; they would conflict in f" in shown
 
 
+def test_sessions_lists_a_pair_once_if_a_side_of_it_has_no_session(code):
+    for name in ("one", "two"):
+        code.git("checkout", "-qb", name, "main")
+        commit(code, {"f": name})
+    code.git("checkout", "-q", "main")
+    (start(code, "x-1", "ann").clone.path / "f").write_text(TOP)
+    lines = [line for line in code.beads("sessions").stdout.splitlines() if " overlaps " in line]
+    assert [line.startswith("  x-1 overlaps") for line in lines] == [True, True, False]
+
+
 def test_it_is_silent_on_files_that_everybody_touches(code):
     for n in range(10):
         commit(code, {"version": str(n)})

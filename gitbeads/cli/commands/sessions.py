@@ -48,8 +48,10 @@ def sessions(app: App, alive: bool, limit: int | None) -> Result:
                 f"  {style(one['issue_id'])} overlaps {_told(style, one)}"
                 for one in own[s["session"]]
             )
+        told = {_pair(one) for listed in own.values() for one in listed}
         for one in overlaps:
-            if not any(one in listed for listed in own.values()):
+            if _pair(one) not in told:
+                told.add(_pair(one))
                 who = _work(one["issue_id"], one["holder"], one["branch"])
                 yield f"{style(who)} overlaps {_told(style, one)}"
         if len(found) > len(shown) or not found:
@@ -65,6 +67,13 @@ def _is_of(overlap: Overlap, session: SessionEntry) -> bool:
         overlap["issue_id"] in session["issues"]
         and overlap["other_issue_id"] not in session["issues"]
     )
+
+
+def _pair(overlap: Overlap) -> frozenset[tuple[str, ...]]:
+    """The same for both ways round."""
+    one = (overlap["issue_id"], overlap["branch"])
+    other = (overlap["other_issue_id"], overlap["other_branch"])
+    return frozenset([one, other, tuple(overlap["files"])])
 
 
 def _work(issue_id: str, holder: str, branch: str) -> str:
