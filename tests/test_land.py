@@ -159,6 +159,9 @@ def test_with_no_remote_the_local_branch_moves_even_when_it_is_checked_out(repo,
     hand_in(repo, "x-1", {"readme": "changed"}, push=False)
     hand_in(repo, "x-2", {"two": "1"}, push=False)
     (repo.path / "readme").write_text("mine")
+    planned = repo.api.land(dry_run=True)
+    assert outcomes(planned) == [("x-1", "waits"), ("x-2", "landed")]
+    assert "uncommitted changes to readme" in planned.results[0].reason
 
     report = repo.json("land", "--check", "true", code=1)
 
@@ -201,7 +204,7 @@ def test_work_on_top_of_what_is_not_approved_waits_and_none_of_it_is_run(team, r
     assert "not approved" in lander.beads("land", "--check", check, code=1).stdout
     assert "not approved" in lander.error("land", "x-1", "--check", check, code=2)["message"]
     lander.api.reject("x-1", "Drop the bad file")
-    assert "was rejected, withdrawn" in lander.beads("land", "--check", check, code=1).stdout
+    assert "that was rejected. " in lander.beads("land", "--check", check, code=1).stdout
     assert seen() == []
 
     author.api.sync()
@@ -575,6 +578,25 @@ def test_work_that_was_reverted_and_mended_lands_whole(team, remote, method):
     lead(author).approve("x-1")
     author.beads("land", "--check", "true")
     assert files_on(remote) == {"feature", "flag"} and status(author, "x-1") == "closed"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_work_on_top_does_not_bring_back_what_was_reverted_below_it(team, remote, method):
+    author, lander = team
+    author.api.set_setting("land.method", method)
+    hand_in(author, "x-1", {"one": "1"})
+    hand_in(author, "x-2", {"two": "1"}, on="x-1")
+    author.api.sync()
+    lander.api.land("x-1", check="true")
+    lander.git("pull", "-q")
+    lander.git("revert", "--no-edit", *(["-m1"] if method == "merge" else []), "HEAD")
+    lander.git("push", "-q")
+    lander.api.reopen("x-1")
+    [result] = lander.api.land(check="true").results
+    if method == "squash":
+        assert "whose approval no longer stands" in result.reason and files_on(remote) == set()
+    else:
+        assert result.outcome == "landed" and files_on(remote) == {"two"}
 
 
 def test_a_squash_closes_nothing_for_a_commit_that_its_branch_has_reverted(team):

@@ -23,6 +23,8 @@ _LIVELY_SECONDS = 3600
 _FORGOTTEN_SECONDS = 30 * 86400
 #: In what was heard of an issue that is no longer the session's: when it stops following that.
 UNTIL = "until"
+#: The texts of an issue whose change is news, each with the name of that kind of news.
+TEXTS = {"description": "description", "acceptance_criteria": "acceptance", "design": "design"}
 
 
 class Listener:

@@ -21,6 +21,10 @@ TIMEOUT_SECONDS = 30
 BRANCH_FOLDER = "refs/heads/beads/"
 
 
+def is_data_branch(name: str) -> bool:
+    return f"refs/heads/{name}".startswith(BRANCH_FOLDER)
+
+
 def seconds(text: str) -> float:
     if not re.fullmatch(r"\d{1,6}(\.\d+)?", text) or float(text) == 0:
         raise InvalidInput(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
-from gitbeads.engine import credentials, hook_marks
+from gitbeads.engine import credentials, hook_marks, listeners
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.engine.layers import Layers
@@ -28,7 +28,7 @@ _MESSAGE_LINES = 50
 #: How many records of one commit are searched, to warn of a credential at once.
 _CHECKED_RECORDS = 200
 #: The keys of an issue whose change its holder is told of.
-_NEWS = ("comment/", "closed", "deleted", "description", "acceptance_criteria", "design")
+_NEWS = ("comment/", "closed", "deleted", *listeners.TEXTS)
 
 
 class RefMoved(LostRace):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 
 from gitbeads.git import state
 from gitbeads.git.repo import Repo
+from gitbeads.model.text import some
 
 _FAST_FORWARD = (
     *("-c", f"core.hooksPath={os.devnull}", "-c", "maintenance.auto=false", "merge", "--quiet"),
@@ -30,17 +32,29 @@ def checkouts(repo: Repo) -> list[Repo]:
     return [Repo(folder, top) for folder, top in tops if os.path.exists(f"{top}/.git")]
 
 
+def in_the_way(repo: Repo, branch: str, files: Collection[str] = ()) -> str:
+    """What keeps a checkout of a branch from taking a commit that changes these files; or ""."""
+    from gitbeads.git import worktree
+
+    for checkout in (one for one in checkouts(repo) if one.branch() == branch):
+        if under_way := worktree.operation(checkout):
+            return f"a {under_way} is under way in {checkout.cwd}"
+        changed = [one.path for one in worktree.changes(checkout)] if files else []
+        if both := [path for path in changed if path in files]:
+            return f"it is checked out in {checkout.cwd}, with uncommitted changes to {some(both)}"
+    return ""
+
+
 def fast_forward(repo: Repo, branch: str, new: str, old: str) -> str:
     """Move a branch from `old`. Returns why that cannot be done; or "".
 
     Where it is checked out, its files follow, unless that would touch what is not committed.
     """
-    from gitbeads.git import clones, process, worktree
+    from gitbeads.git import clones, process
 
     ref = f"refs/heads/{branch}"
-    for checkout in checkouts(repo):
-        if checkout.branch() == branch and (under_way := worktree.operation(checkout)):
-            return f"a {under_way} is under way in {checkout.cwd}"
+    if said := in_the_way(repo, branch):
+        return said
     # Git also knows of a checkout whose git directory is kept elsewhere.
     for path, checked_out in clones.worktrees(repo):
         if checked_out == branch and os.path.isdir(path):

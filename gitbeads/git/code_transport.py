@@ -51,17 +51,11 @@ class CodeTransport(Transport):
         if not done.returncode:
             has_moved = re.search(r"(?m)^[ +]\t", done.stdout)
             return None if has_moved else Refusal("race", "it was there already")
-        said = transport.summary(done.stderr)
-        if not (rejected := re.search(r"(?m)^!\t\S+\t(.*)$", done.stdout)):
-            if "failed to push some refs" in done.stderr and "fatal:" not in done.stderr:
-                return Refusal(
-                    "hook", transport.summary(done.stderr + done.stdout) or "it said nothing"
-                )
-            raise self._unreachable(done.stderr)
-        if "remote failure" in (reason := rejected[1]):
-            raise self._unreachable(done.stderr)
-        if f"{ref}.lock': File exists" in done.stderr:
-            self._clear_lock_on_this_disk(ref)
+        is_stopped = "failed to push some refs" in done.stderr and "fatal:" not in done.stderr
+        if is_stopped and not re.search(r"(?m)^!\t", done.stdout):
+            said = transport.summary(done.stderr + done.stdout)
+            return Refusal("hook", said or "it said nothing")
+        reason, said = "; ".join(self._rejected(done).values()), transport.summary(done.stderr)
         kind = "race" if re.search(transport.LOST_RACE, reason) else "policy"
         kind = "disk" if re.search(transport.NOT_STORED, reason) else kind
         return Refusal(kind, "; ".join(filter(None, [reason, said])))

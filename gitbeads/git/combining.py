@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitbeads.errors import GitFailed
-from gitbeads.git import file_trees, process
+from gitbeads.git import file_trees, merging, process
 from gitbeads.git.repo import Repo
 from gitbeads.model.shapes import ChangedFile
 from gitbeads.model.types import Oid
@@ -51,9 +51,8 @@ class Combiner:
             GIT_WORK_TREE=str(self._folder), GIT_INDEX_FILE=f"{self._top.name}/index"
         )
         if not keep:
-            (info := Path(self._top.name, "objects/info")).mkdir(parents=True)
-            (info / "alternates").write_bytes(os.fsencode(f"{repo.common_dir}/objects"))
-            self._env["GIT_OBJECT_DIRECTORY"] = str(info.parent)
+            merging.borrow_objects(objects := f"{self._top.name}/objects", repo)
+            self._env["GIT_OBJECT_DIRECTORY"] = objects
         for path, entry in file_trees.files_of(repo, target).items():
             if os.path.basename(path) == ".gitattributes" and ".." not in path.split("/"):
                 (file := self._folder / path.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)

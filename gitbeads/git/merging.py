@@ -32,6 +32,14 @@ def trees(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
     return {name.partition("^")[0]: tree for name, tree in found.items()}
 
 
+def borrow_objects(folder: str, *repos: Repo) -> None:
+    """Make a folder for new objects, in which those of `repos` can be read too."""
+    os.makedirs(info := os.path.join(folder, "info"))
+    with open(os.path.join(info, "alternates"), "wb") as file:
+        for repo in repos:
+            file.write(os.fsencode(os.path.realpath(f"{repo.common_dir}/objects")) + b"\n")
+
+
 def merged(repo: Repo, merges: Sequence[tuple[str, ...]]) -> list[str | None]:
     """The tree that each merge gives; None for a conflict.
 
@@ -43,8 +51,7 @@ def merged(repo: Repo, merges: Sequence[tuple[str, ...]]) -> list[str | None]:
     from pathlib import Path
 
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "info").mkdir()
-        Path(folder, "info/alternates").write_bytes(os.fsencode(f"{repo.common_dir}/objects"))
+        borrow_objects(folder, repo)
         # With no working tree and no index, no merge driver or attribute has a say.
         env = process.environment(GIT_OBJECT_DIRECTORY=folder, GIT_NO_LAZY_FETCH="1")
         env |= {"GIT_WORK_TREE": folder, "GIT_INDEX_FILE": f"{folder}/index"}

@@ -180,14 +180,10 @@ class Transport:
             self.remote,
             *refspecs,
         )
-        rejected = re.findall(r"(?m)^!\t\w*:(\S+)\t(.*)$", done.stdout)
-        if done.returncode and not rejected:
-            raise self._unreachable(done.stderr)
+        rejected = self._rejected(done)
         self.answer = summary(done.stderr)
         self.unmoved = updates.keys() - re.findall(r"(?m)^[^=]\t\w*:(\S+)\t", done.stdout)
-        for ref, reason in rejected:
-            if "remote failure" in reason or re.search(_LACKING, done.stderr):
-                raise self._unreachable(done.stderr)
+        for ref, reason in rejected.items():
             if re.search(NOT_STORED, reason):
                 raise RemoteRefused(
                     f"{redact(self.remote)} could not store {ref}: {self.answer}",
@@ -196,9 +192,19 @@ class Transport:
                 )
             if not re.search(LOST_RACE, reason):
                 raise RemoteRefused(f"{redact(self.remote)} refused {ref}: {reason}: {self.answer}")
+        return set(rejected)
+
+    def _rejected(self, done: subprocess.CompletedProcess[str]) -> dict[str, str]:
+        """By ref: why the remote turned a push down. It raises for any other failure."""
+        rejected = dict(re.findall(r"(?m)^!\t\w*:(\S+)\t(.*)$", done.stdout))
+        if done.returncode and not rejected:
+            raise self._unreachable(done.stderr)
+        for ref, reason in rejected.items():
+            if "remote failure" in reason or re.search(_LACKING, done.stderr):
+                raise self._unreachable(done.stderr)
             if f"{ref}.lock': File exists" in done.stderr:
                 self._clear_lock_on_this_disk(ref)
-        return {ref for ref, _ in rejected}
+        return rejected
 
     def _clear_lock_on_this_disk(self, ref: str) -> None:
         """A remote that is a folder is written by our own child, which may have been killed."""

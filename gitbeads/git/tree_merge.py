@@ -11,7 +11,7 @@ import subprocess
 import zlib
 from typing import NamedTuple
 
-from gitbeads.git import process
+from gitbeads.git import merging, process
 from gitbeads.git.file_trees import Entry, Files, Reader, blob_id, parse_tree
 from gitbeads.git.repo import Repo
 from gitbeads.git.staging import Stages
@@ -48,11 +48,7 @@ class Scratch:
         self._repo = repo
         self._objects = os.path.join(folder, "objects")
         self._index = os.path.join(folder, "index")
-        os.makedirs(os.path.join(self._objects, "info"))
-        with open(os.path.join(self._objects, "info", "alternates"), "wb") as file:
-            for source in (repo, other):
-                objects = os.path.realpath(os.path.join(source.common_dir, "objects"))
-                file.write(os.fsencode(objects) + b"\n")
+        merging.borrow_objects(self._objects, repo, other)
         self._reader = Reader(repo, GIT_OBJECT_DIRECTORY=self._objects)
 
     def __enter__(self) -> Scratch:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from gitbeads.engine import keys
@@ -11,7 +11,7 @@ from gitbeads.git import log, merging
 from gitbeads.git.combining import Combiner
 from gitbeads.git.spare_worktree import SpareWorktree
 from gitbeads.index import documents
-from gitbeads.landing import choosing, commits, stacks
+from gitbeads.landing import choosing, commits, queue, stacks
 from gitbeads.landing.commits import Marks
 from gitbeads.landing.queue import Piece
 from gitbeads.landing.report import LANDED, SENT_BACK, WAITS, Landing
@@ -38,7 +38,7 @@ class Attempts:
         target: Target,
         combiner: Combiner,
         worktree: SpareWorktree | None,
-        marks: Marks,
+        pieces: Sequence[Piece],
     ) -> None:
         self._repo = space.repo
         self._tests = tests
@@ -46,7 +46,8 @@ class Attempts:
         self._target = target
         self._combiner = combiner
         self._worktree = worktree
-        self._marks = marks
+        self._pieces = pieces
+        self._marks = Marks(space.repo, pieces, target.tip)
         self.stacks = space.read(partial(Stacks, space.repo))
         method = space.read(documents.settings).get(keys.LAND_METHOD, "")
         self.method = method if method in LANDING_METHODS else LANDING_METHODS[0]
@@ -54,15 +55,30 @@ class Attempts:
         #: What has come of each piece so far.
         self.results: dict[Piece, Landing] = {}
         #: Why a piece cannot even be tried; and the required proofs that it lacks.
-        self.obstacles: dict[Piece, str] = {}
-        self.unproven: dict[Piece, list[str]] = {}
+        self._obstacles: dict[Piece, str] = {}
+        self._unproven: dict[Piece, list[str]] = {}
         #: The pieces that are to land whatever they wait for or are built on.
-        self.forced: list[Piece] = []
+        self._forced: Collection[Piece] = ()
         #: A commit of the default branch that fails by itself, and the pieces that met such a one.
         self.broken: tuple[Oid, Failure] | None = None
         self.blameless: dict[Piece, Oid] = {}
         #: In a dry run: the commit that the default branch would be at.
         self._imagined = target.tip
+
+    def line_up(self, wanted: list[Piece], lacking: Collection[str], *, force: bool) -> list[Piece]:
+        """The pieces to try, in their order. `lacking` are the tips that no remote has."""
+        repo, main = self._repo, self._target.tip
+        fetched = [piece for piece in self._pieces if piece.tip not in lacking]
+        new = queue.commits_of(repo, fetched, main)
+        order = queue.ordered(self._pieces, wanted, new, self.stacks)
+        self._forced = wanted if force else ()
+        self._unproven = self._verdicts.lacking(order)
+        gets_check = bool(self._tests.check) or not self._worktree
+        for piece in order:
+            lacks = self._unproven.get(piece, [])
+            lacks = [one for one in lacks if not (one == "check" and gets_check)]
+            self._obstacles[piece] = choosing.obstacle(repo, piece, main, lacking, lacks)
+        return order
 
     def attempt(self, piece: Piece) -> Landing | None:
         """None if it has to be tried anew, since the default branch or the verdicts have moved."""
@@ -72,13 +88,13 @@ class Attempts:
             if self._verdicts.has_landed(piece):
                 return piece.result(LANDED, "it had landed already")
             return piece.result(WAITS, "its approval was taken back or replaced meanwhile")
-        if why := self.obstacles[piece] or self._held_by(piece):
+        if why := self._obstacles[piece] or self._held_by(piece):
             return piece.result(WAITS, why)
         main, label = self._target.tip, self._target.label
         onto = main if self._worktree else self._imagined
         ground = self.stacks.ground(self._combiner, piece.tip, piece.id, piece.review, main, onto)
         objection = choosing.objection(piece, ground, self.stacks, label)
-        if objection and piece not in self.forced:
+        if objection and piece not in self._forced:
             outcome, why = objection
             return piece.result(WAITS, why) if outcome == WAITS else self._send_back(piece, why)
         merge = stacks.merge(self._combiner, ground, onto)
@@ -87,22 +103,29 @@ class Attempts:
         if merge.tree == self._combiner.tree_of(onto):
             return self._adds_nothing(piece, is_merged=not (ground.own or ground.had))
         commit, method = self._maker.make(piece, ground.own, onto, merge.tree)
-        remarks = self._remarks(piece, method)
-        if not self._worktree:
-            self._imagined = commit
-            return piece.result(LANDED, "; ".join(remarks))
-        return self._test_and_push(piece, commit, remarks, self._worktree)
+        if self._worktree:
+            return self._test_and_push(piece, commit, method, self._worktree)
+        return self._imagine(piece, commit, method)
+
+    def _imagine(self, piece: Piece, commit: Oid, method: str) -> Landing:
+        if not self._target.source.transport:
+            changed = self._combiner.counts(self._imagined, commit)
+            files = {path for one in changed for path in (one["path"], one["old_path"])}
+            if why := self._target.in_the_way(files):
+                return piece.result(WAITS, why)
+        self._imagined = commit
+        return piece.result(LANDED, self._remarks(piece, method, self._left_behind(piece)))
 
     def _held_by(self, piece: Piece) -> str:
         """The work below it that has not landed; or what its issue waits for."""
-        if piece in self.forced:
+        if piece in self._forced:
             return ""
         landed = {one.id for one, result in self.results.items() if result.outcome == LANDED}
         for below in piece.after:
             if below.id not in landed:
                 return f"it is built on {below.id}, which has not landed"
 
-        along = [one for one in piece.carries if one.id not in landed and one not in self.forced]
+        along = [one for one in piece.carries if one.id not in landed and one not in self._forced]
 
         def blockers(held: Piece) -> list[str]:
             found = (self._verdicts.current(held) or held).blockers
@@ -111,7 +134,7 @@ class Attempts:
         if any(map(blockers, [piece, *along])):
             self._verdicts.close_landed()
         for other in along:
-            if why := self.obstacles.get(other) or "; ".join(blockers(other)):
+            if why := self._obstacles.get(other) or "; ".join(blockers(other)):
                 return f"it would take {other.id} along, and that cannot land: {why}"
         return "; ".join(blockers(piece))
 
@@ -128,7 +151,7 @@ class Attempts:
         return f"it conflicts with {label} in {named}{since}. Merge {label}, or rebase on it"
 
     def _test_and_push(
-        self, piece: Piece, commit: Oid, remarks: list[str], worktree: SpareWorktree
+        self, piece: Piece, commit: Oid, method: str, worktree: SpareWorktree
     ) -> Landing | None:
         main, label = self._target.tip, self._target.label
         failure, output = self._tests.run(worktree.at(commit).cwd)
@@ -147,18 +170,16 @@ class Attempts:
             return None
         tree, check = self._combiner.tree_of(commit), self._tests.check
         passed = checking.outcome(check, 0, output, commit, tree) if check else None
-        if passed and piece in self.unproven:  # it has to have that by the time that it lands
+        if passed and piece in self._unproven:  # it has to have that by the time that it lands
             self._verdicts.keep_check(piece, passed)
             passed = None
-        outcome = self._target.advance(piece, commit, worktree.checkout)
-        if isinstance(outcome, str):
-            return piece.result(WAITS, outcome)
-        if not outcome:
+        left = self._left_behind(piece)
+        remarks = self._remarks(piece, method, left)
+        if not self._target.advance(piece, commit, worktree.checkout):
             return None
         self._marks.skip(main, commit)
-        left = self._left_behind(piece)
         self._verdicts.landed(piece, commit, passed, left and f"This has landed, but {left}.")
-        result = piece.result(LANDED, "; ".join(remarks))
+        result = piece.result(LANDED, remarks)
         result.commit = commit
         return result
 
@@ -206,10 +227,11 @@ class Attempts:
             "approved, so the later changes are left out, and need a review of their own"
         )
 
-    def _remarks(self, piece: Piece, method: str) -> list[str]:
-        said = [*filter(None, [self._left_behind(piece)])]
+    def _remarks(self, piece: Piece, method: str, left_behind: str) -> str:
+        said = [left_behind] if left_behind else []
         if gone := self.stacks.reverted(piece.tip, piece.id, piece.review, self._target.tip):
             said.append(f"its earlier work ({gone[:12]}) was reverted, and is not brought back")
         if method != self.method:
             said.append("it is squashed, as its commits do not apply one by one")
-        return said + [f"a question was still open: {one_line(q, 200)}" for q in piece.questions]
+        said += [f"a question was still open: {one_line(q, 200)}" for q in piece.questions]
+        return "; ".join(said)

@@ -16,6 +16,13 @@ from gitbeads.landing.report import LANDED, SENT_BACK, WAITS, Landing
 from gitbeads.landing.stacks import Ground, Stacks
 from gitbeads.model.schema import Issue
 
+#: By its verdict: what became of a version that is not to land.
+_FATES = {
+    False: "that was rejected",
+    None: "whose review was withdrawn or replaced",
+    True: "whose approval no longer stands, as the issue was reopened or put up anew",
+}
+
 
 def named(
     space: Workspace, pieces: Sequence[Piece], ids: Sequence[str] | None
@@ -84,7 +91,7 @@ def objection(piece: Piece, ground: Ground, known: Stacks, target: str) -> tuple
         if standing == stacks.LANDED:
             what = f"it is built on a version of {name} that did not land"
             return SENT_BACK, f"{what}. Leave that out: `git rebase --onto {target} {commit[:12]}`"
-        what = f"a version of {name} ({commit[:12]}) that was rejected, withdrawn or reverted"
+        what = f"a version of {name} ({commit[:12]}) {_FATES[version.verdict]}"
         if version.is_in_review:
             what = f"{name}, which is not approved"
         elif standing == stacks.DROPPED:

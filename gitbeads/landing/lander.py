@@ -24,7 +24,6 @@ from gitbeads.git.lock import write_lock
 from gitbeads.git.spare_worktree import SpareWorktree
 from gitbeads.landing import choosing, queue
 from gitbeads.landing.attempts import Attempts
-from gitbeads.landing.commits import Marks
 from gitbeads.landing.queue import Piece, viewing
 from gitbeads.landing.report import LANDED, WAITS, Landing, LandReport
 from gitbeads.landing.target import Target
@@ -59,20 +58,8 @@ def land(
         lacking = source.fetch([piece.code for piece in pieces], target.tip)
         combiner = held.enter_context(Combiner(space.repo, target.tip, keep=not dry_run))
         combiner.act_as(space.actor)
-        marks = Marks(space.repo, pieces, target.tip)
-        attempts = Attempts(space, tests, verdicts, target, combiner, worktree, marks)
-        attempts.forced = wanted if force else []
-        fetched = [piece for piece in pieces if piece.tip not in lacking]
-        order = queue.ordered(
-            pieces, wanted, queue.commits_of(space.repo, fetched, target.tip), attempts.stacks
-        )
-        attempts.unproven = verdicts.lacking(order)
-        for piece in order:
-            lacks = attempts.unproven.get(piece, [])
-            lacks = [one for one in lacks if one != "check" or not (tests.check or dry_run)]
-            attempts.obstacles[piece] = choosing.obstacle(
-                space.repo, piece, target.tip, lacking, lacks
-            )
+        attempts = Attempts(space, tests, verdicts, target, combiner, worktree, pieces)
+        order = attempts.line_up(wanted, lacking, force=force)
         error = _Run(space, attempts, verdicts, target).through(order)
         if not dry_run:
             _finish(verdicts, attempts.results)
@@ -133,9 +120,12 @@ class _Run:
             except (GitFailed, WouldLoseData) as error:  # other work may be clear of that
                 result = piece.result(WAITS, f"{error.message}. {error.hint}")
             except BeadsError as error:
-                if error is self._target.refusal:
-                    self._attempts.results[piece] = piece.result(WAITS, "its push was refused")
-                raise
+                if error is not self._target.refusal:
+                    raise
+                result = piece.result(WAITS, f"its push was refused: {self._target.said}")
+                if self._target.refuses_all:
+                    self._attempts.results[piece] = result
+                    raise
             if result:
                 self._attempts.results[piece] = result
                 if result.outcome == LANDED:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from gitbeads.engine import door
 from gitbeads.engine.branching.code_source import CodeSource
@@ -23,24 +24,30 @@ class Target:
         self.label = source.label
         #: The last refusal of a push; and what it said, until a push gets through.
         self.refusal: BeadsError | None = None
-        self._said: str | None = None
+        self.said: str | None = None
+        #: Whether that refusal will meet every piece.
+        self.refuses_all = False
 
     def refresh(self) -> bool:
         """Returns whether somebody else has moved it."""
         before, self.tip = self.tip, self.source.fetch_default()
         return self.tip != before
 
-    def advance(self, piece: Piece, commit: Oid, checkout: Repo) -> bool | str:
-        """False if it was not at `tip`; a text if the push was refused, perhaps for this commit
-        alone. `checkout` has that commit checked out.
-        """
+    def advance(self, piece: Piece, commit: Oid, checkout: Repo) -> bool:
+        """False if it was not at `tip`. `checkout` has that commit checked out."""
         is_local = self.source.transport is None
-        outcome = self._fast_forward(commit) if is_local else self._push(piece, commit, checkout)
-        if outcome is True:
-            self.tip, self._said = commit, None
-        return outcome
+        has_moved = self._fast_forward(commit) if is_local else self._push(piece, commit, checkout)
+        if has_moved:
+            self.tip, self.said = commit, None
+        return has_moved
 
-    def _push(self, piece: Piece, commit: Oid, checkout: Repo) -> bool | str:
+    def in_the_way(self, files: Collection[str]) -> str:
+        """For a dry run with no remote: why `advance` could not change these files here; or ""."""
+        branch = self.source.default
+        said = branches.in_the_way(self._space.repo, branch, files)
+        return said and f"{branch} cannot be moved: {said}"
+
+    def _push(self, piece: Piece, commit: Oid, checkout: Repo) -> bool:
         transport, branch = self.source.transport, self.source.default
         assert transport
         quoted = {"id": piece.id, "branch": piece.code.get("branch")}
@@ -58,10 +65,10 @@ class Target:
             return False
         self.refusal = self._refused(refusal, transport.remote, piece.id)
         # One that is said twice, or that names the branch's protection, will meet every piece.
-        before, self._said = self._said, re.sub(r"\b[0-9a-f]{7,}\b", "", refusal.said)
-        if before == self._said or refusal.kind == "disk" or "protected" in refusal.said.lower():
-            raise self.refusal
-        return f"its push was refused: {refusal.said}"
+        is_again = self.said is not None and _without_ids(self.said) == _without_ids(refusal.said)
+        self.refuses_all = is_again or refusal.kind == "disk" or "protected" in refusal.said.lower()
+        self.said = refusal.said
+        raise self.refusal
 
     def _refused(self, refusal: Refusal, remote: str, name: str) -> BeadsError:
         if refusal.kind == "hook":
@@ -94,3 +101,7 @@ class Target:
                 "`git beads land` again.",
             )
         return not said
+
+
+def _without_ids(text: str) -> str:
+    return re.sub(r"\b[0-9a-f]{7,}\b", "", text)

@@ -147,7 +147,7 @@ def _warn_of_what_is_left_out(edit: Edit, review: Request) -> None:
         is_mended = requests.subject(edit.db, other["uid"]) in (edit.uid, *below)
         if not is_mended and includes(code_of(code), other["details"].get("tip")):
             edit.warn(f"{_named(code)} includes the rejected work on {other['issue_id']}")
-    for wait in awaited.load(edit.db, issue=edit.uid):
+    for wait in waits:
         if wait.uid == review["uid"] and wait.changes and wait.changes[-1]["tip"] not in others:
             if "base" in code and not code.get("patch"):
                 raise LostRace(

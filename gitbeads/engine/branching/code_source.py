@@ -15,7 +15,7 @@ from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.errors import NotFound, RemoteUnreachable
 from gitbeads.git import branches, log, merging
-from gitbeads.git.code_transport import CodeTransport, Heads
+from gitbeads.git.code_transport import CodeTransport
 from gitbeads.model.code import branches_of
 from gitbeads.model.types import Document, Oid
 
@@ -77,8 +77,7 @@ class CodeSource:
     def fetch_all(self, wanted: Collection[str]) -> None:
         """Every branch. A clone that was made to hold less than all gets only the `wanted` ones."""
         self.look()
-        data = remotes.BRANCH_FOLDER.removeprefix("refs/heads/")
-        names = [name for name in self.heads if not name.startswith(data)]
+        names = [name for name in self.heads if not remotes.is_data_branch(name)]
         if self._position.is_narrow or self._repo.shallow_commits():
             names = [name for name in names if name in wanted or name == self.default]
         self.fetch_branches(names)
@@ -86,10 +85,12 @@ class CodeSource:
     def fetch_branches(self, names: Sequence[str]) -> None:
         """Those that the remote has, and whose commits are not here."""
         if self.transport:
-            self._fetch_heads(self.transport, Heads(self.heads, ""), names)
+            self._fetch_heads(self.transport, self.heads, names)
 
-    def _fetch_heads(self, transport: CodeTransport, heads: Heads, names: Sequence[str]) -> None:
-        tips = {name: heads.tips[name] for name in names if name in heads.tips}
+    def _fetch_heads(
+        self, transport: CodeTransport, heads: dict[str, Oid], names: Sequence[str]
+    ) -> None:
+        tips = {name: heads[name] for name in names if name in heads}
         lacking = self.lacking(list(tips.values()))
         transport.fetch_commits([f"refs/heads/{n}" for n, tip in tips.items() if tip in lacking])
         # One that was rewritten since we looked.
@@ -129,10 +130,12 @@ class CodeSource:
 
     def _search(self, transport: CodeTransport, codes: Sequence[Document]) -> None:
         """By its branch; then by its id, which most hosts serve; then among all the branches."""
-        heads, tips = transport.heads(), [code["tip"] for code in codes]
+        is_known = self.transport and self.transport.remote == transport.remote
+        heads = self.heads if is_known else transport.heads().tips
+        tips = [code["tip"] for code in codes]
         self._fetch_heads(transport, heads, [name for code in codes for name in branches_of(code)])
         for tip in self.lacking(tips):
             with suppress(RemoteUnreachable):
                 transport.fetch_commits([tip])
         if self.lacking(tips):
-            self._fetch_heads(transport, heads, list(heads.tips))
+            self._fetch_heads(transport, heads, list(heads))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
@@ -18,6 +18,7 @@ from gitbeads.git import log, merging, text_merge, uncommitted, worktree
 from gitbeads.git.file_trees import Reader
 from gitbeads.git.repo import Repo
 from gitbeads.index import documents
+from gitbeads.sessions.news import places
 from gitbeads.sessions.news.places import Place
 
 #: Files that everybody touches: by their names, in lower case; ...
@@ -41,7 +42,16 @@ class Shared(NamedTuple):
     files: dict[str, bool]
 
 
-def everybodys(space: Workspace, target: str, found: list[Place]) -> set[str]:
+def find(space: Workspace, only: Sequence[str] = ()) -> tuple[str, list[Place]]:
+    """`places.find`, less the files that everybody touches."""
+    target, found = places.find(space, only)
+    common = _everybodys(space, target, found)
+    for place in found:
+        place.files -= common
+    return target, found
+
+
+def _everybodys(space: Workspace, target: str, found: list[Place]) -> set[str]:
     """Of the files that several places have changed."""
     counts = Counter(path for place in found if place.is_live for path in place.files)
     shared = [path for path, n in Counter(f for p in found for f in p.files).items() if n > 1]
@@ -66,13 +76,12 @@ def everybodys(space: Workspace, target: str, found: list[Place]) -> set[str]:
 
 def pairs(space: Workspace, target: str, found: list[Place], of: str = "") -> Iterator[Shared]:
     """Each pair, both ways round; or only the pairs that start with the worktree `of`."""
-    common = everybodys(space, target, found)
     candidates = [
         (one, other, sorted(both))
         for one, other in permutations(found, 2)
         if (one.folder == of if of else one.is_live) and other.is_live
         if not (one.issue and other.issue and one.issue.uid == other.issue.uid)
-        if (both := (one.files & other.files) - common)
+        if (both := one.files & other.files)
     ]
     tips = {place.tip for one, other, _ in candidates for place in (one, other) if place.tip}
     landed = landing.landed(space.repo, [{"tip": tip} for tip in tips], target)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import zlib
 
-from gitbeads.engine.listeners import UNTIL
+from gitbeads.engine.listeners import TEXTS, UNTIL
 from gitbeads.index import documents, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.model.code import REACHED
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 STATE = "state"
 #: The session has its claim; or it is its actor's with no claim, as in review; or neither.
 HELD, OURS, AWAY, ENDED = "held", "ours", "away", "ended"
-TEXTS = {"description": "description", "acceptance_criteria": "acceptance", "design": "design"}
 #: The keys of a record that bear on `STATE`.
 STATE_KEYS = ("claim/", "closed", "deleted", "status", "assignee")
 

@@ -180,7 +180,7 @@ def discount(space: Workspace, recap: str, quote: str = ">") -> None:
         if item["kind"] == "comment":
             starts = (f"{item['issue_id']}, {item['by']}:", f"Comment on {item['issue_id']}:")
             return any(" ".join([start, *text.split()])[:300] in said for start in starts)
-        if item["kind"] in facts.TEXTS.values():
+        if item["kind"] in listeners.TEXTS.values():
             return all(" ".join(line.split()) in said for line in text.splitlines()[1:] or [text])
         return " ".join(text.split())[:300] in said
 

@@ -17,7 +17,7 @@ from gitbeads.git.repo import write_text
 from gitbeads.model import quickjson
 from gitbeads.model.shapes import News, Overlap
 from gitbeads.model.text import one_line
-from gitbeads.sessions.news import comparing, places
+from gitbeads.sessions.news import comparing
 from gitbeads.sessions.news.places import Place
 
 #: The next survey is put off for so many times as long as this one took, and at least so long.
@@ -34,7 +34,7 @@ def _name(place: Place, path: str) -> str:
 
 
 def every(space: Workspace) -> list[Overlap]:
-    target, found = places.find(space)
+    target, found = comparing.find(space)
     return [
         {
             "issue_id": one.issue.id if one.issue else "",
@@ -58,7 +58,7 @@ def _printable(path: str) -> str:
 def take(space: Workspace, listener: Listener, paths: Sequence[str]) -> list[News]:
     """This worktree's overlaps in these files that a session has not been told of."""
     paths = [*dict.fromkeys(paths)][:1000]
-    target, found = places.find(space, paths)
+    target, found = comparing.find(space, paths)
     news: list[News] = []
     for _, other, files in comparing.pairs(space, target, found, of=space.repo.cwd):
         # Its issue may be learnt only later, or may have ended since it was told of.
@@ -109,14 +109,13 @@ def survey(space: Workspace, *, force: bool = False) -> None:
         pacing.put_off(state.SURVEY_DUE, repo, _LEAST_SECONDS)
         space.catch_up()
         began, work = time.time(), Pulse(repo).work
-        target, found = places.find(space) if work else ("", [])
+        target, found = comparing.find(space) if work else ("", [])
         overlaps: dict[str, dict[str, str]] = {}
         for one, other, files in comparing.pairs(space, target, found):
             named = {_name(other, path): path for path in files}
             overlaps.setdefault(one.folder, {}).update(named)
-        common = comparing.everybodys(space, target, found)
         head = {"at": began - _SLACK_SECONDS, "work": work, "overlaps": overlaps}
-        listed = (f"\0{f}\1{p.folder}\0" for p in found if p.is_live for f in p.files - common)
+        listed = (f"\0{f}\1{p.folder}\0" for p in found if p.is_live for f in p.files)
         write_text(
             state.SURVEY.path(repo), f"{quickjson.dumps(head)}\n{_printable(''.join(listed))}"
         )

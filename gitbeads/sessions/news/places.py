@@ -16,6 +16,7 @@ from gitbeads.git import branches, log, spare_worktree, worktree
 from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo, modified_at
 from gitbeads.index import awaited, documents, queries, requests
+from gitbeads.index.awaited import Awaited
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model import times
@@ -42,7 +43,6 @@ class Place:
     committed: int = 0
     message: str = ""
     issue: Issue | None = None
-    session: str = ""
     #: What it has changed that the default branch lacks; and what of that is not committed.
     files: set[str] = field(default_factory=set)
     uncommitted: set[str] = field(default_factory=set)
@@ -52,6 +52,10 @@ class Place:
     @property
     def folder(self) -> str:
         return self.checkout.cwd if self.checkout else ""
+
+    @property
+    def session(self) -> str:
+        return self.issue.claim["session"] if self.issue and self.issue.claim else ""
 
     @property
     def holder(self) -> str:
@@ -67,14 +71,15 @@ def find(space: Workspace, only: Sequence[str] = ()) -> tuple[str, list[Place]]:
     if not targets:
         return "", []
     places = _in_worktrees(repo)
-    places += space.read(lambda db: _on_branches(repo, db, position, pushed, places))
+    waits = [wait for wait in space.read(awaited.load) if wait.kind != "gate"]
+    places += _on_branches(repo, waits, position, pushed, places)
     commits = _existing(repo, [place.tip for place in places])
     places = [place for place in places if place.tip in commits or place.checkout]
     for place in (place for place in places if place.tip in commits):
         last = commits[place.tip]
         place.author, place.committed, place.message = last.author, last.committed, last.message
-    places = _without_deleted(space, pushed, _latest_of_each(places))
-    space.read(lambda db: _attribute(space, db, position.default, places))
+    places = _without_deleted(repo, waits, pushed, _latest_of_each(places))
+    space.read(lambda db: _attribute(space, db, waits, position.default, places))
     recent = time.time() - _RECENT_SECONDS
     places = [p for p in places if p.checkout or p.issue or p.committed > recent]
     tips = [place.tip for place in places if place.tip]
@@ -112,28 +117,29 @@ def _in_worktrees(repo: Repo) -> list[Place]:
 
 
 def _on_branches(
-    repo: Repo, db: Database, position: Position, pushed: dict[str, str], known: list[Place]
+    repo: Repo, waits: list[Awaited], position: Position, pushed: dict[str, str], known: list[Place]
 ) -> list[Place]:
     """A branch may be in this several times, as several remotes have it."""
     tips = list(pushed.items())
     for ref, tip in repo.refs("refs/heads/", "refs/remotes/").items():
         tips.append((ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1], tip))
-    tips += [(wait.branch, wait.tip) for wait in awaited.load(db) if wait.kind != "gate"]
+    tips += [(wait.branch, wait.tip) for wait in waits]
     taken = {"HEAD", position.default, *(place.branch for place in known)} - {""}
-    data = remotes.BRANCH_FOLDER.removeprefix("refs/heads/")
     return [
         Place(name, tip)
         for name, tip in dict.fromkeys(tips)
-        if name not in taken and not name.startswith(data)
+        if name not in taken and not remotes.is_data_branch(name)
     ]
 
 
-def _without_deleted(space: Workspace, pushed: dict[str, str], places: list[Place]) -> list[Place]:
+def _without_deleted(
+    repo: Repo, waits: list[Awaited], pushed: dict[str, str], places: list[Place]
+) -> list[Place]:
     """A tracking ref outlasts its branch, until the user prunes it."""
     if not pushed:
         return places
-    seen_at, local = pushed_heads.seen_at(space.repo), space.repo.refs("refs/heads/")
-    awaited_tips = {wait.tip for wait in space.read(awaited.load)}
+    seen_at, local = pushed_heads.seen_at(repo), repo.refs("refs/heads/")
+    awaited_tips = {wait.tip for wait in waits}
 
     def exists(place: Place) -> bool:
         is_here = place.checkout or f"refs/heads/{place.branch}" in local
@@ -151,7 +157,9 @@ def _latest_of_each(places: list[Place]) -> list[Place]:
     return list(latest.values())
 
 
-def _attribute(space: Workspace, db: Database, default: str, places: list[Place]) -> None:
+def _attribute(
+    space: Workspace, db: Database, waits: list[Awaited], default: str, places: list[Place]
+) -> None:
     """Give each place its issue, by the best sign that there is."""
     begun = documents.load(db, Selection(db).in_progress().work().rows("updated", _MOST_ISSUES))
     with Objects(space.repo) as objects:
@@ -161,8 +169,8 @@ def _attribute(space: Workspace, db: Database, default: str, places: list[Place]
     by_branch: dict[str, Issue] = {}
     # Later signs count for more: work that was sent back, that waits, and that is in hand.
     codes = [(r["issue_id"], code_of(r["details"])) for r in requests.rejections(db)]
-    for wait in awaited.load(db):
-        if wait.kind != "gate" and (n := queries.row_of(db, wait.issue)):
+    for wait in waits:
+        if n := queries.row_of(db, wait.issue):
             codes.append((queries.identity(db, n)[1], wait.code))
     for name, code in codes:
         for issue in documents.load(db, Selection(db).with_id(name).rows(limit=1)):
@@ -179,9 +187,6 @@ def _attribute(space: Workspace, db: Database, default: str, places: list[Place]
         found = by_folder.get(place.folder) or by_branch.get(place.branch)
         place.issue = found or (None if place.checkout else by_branch.get(place.tip))
     _attribute_by_words(db, [place for place in places if not place.issue], begun, places)
-    for place in places:
-        claim = place.issue.claim if place.issue else None
-        place.session = claim["session"] if claim else ""
 
 
 def _attribute_by_words(
