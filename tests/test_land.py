@@ -1,5 +1,6 @@
 """`land`: approved work reaches the default branch tested, once, and nothing else does."""
 
+import json
 import os
 import shutil
 import signal
@@ -151,6 +152,72 @@ def test_the_users_checkout_is_left_alone_and_no_file_of_it_helps_a_check(team, 
     author.beads("land")
     assert everything() == before
     assert files_on(remote) == {".gitignore", "one", "two"}
+
+
+@pytest.mark.parametrize("way", ["line", "hook", "named", "variable"])
+def test_a_python_check_imports_the_commit_and_not_the_editable_checkout(team, remote, world, way):
+    author, lander = team
+    folder = "" if way == "hook" else "src/"
+    commit(author, {f"{folder}shop.py": "total = 6"})
+    author.git("push", "-q")
+    hand_in(author, "x-broken", {f"{folder}shop.py": "total = ("})
+    hand_in(author, "x-good", {f"{folder}more.py": ""})
+    author.api.sync()
+    lander.git("pull", "-q")
+    venv = world.path / "an env" if way in ("line", "hook") else lander.path / "env"
+    run(".", sys.executable, "-m", "venv", "--without-pip", venv)
+    [site] = venv.glob("lib/*/site-packages")
+    env, python = {"PATH": f"{venv}/bin{os.pathsep}{os.environ['PATH']}"}, "python"
+    if way == "hook":  # as setuptools installs a project whose packages are at its top
+        (site / "shop.pth").write_text(f"import sys; sys.path.append({str(lander.path)!r})")
+        (site / "shop-1.dist-info").mkdir()
+        origin = {"dir_info": {"editable": True}, "url": lander.path.as_uri()}
+        (site / "shop-1.dist-info/direct_url.json").write_text(json.dumps(origin))
+    elif way == "variable":
+        env["PYTHONPATH"] = f"{lander.path}/src"
+    else:
+        (site / "shop.pth").write_text(f"{lander.path}/src")
+    if way == "named":
+        env, python = {}, '"$BEADS_CHECKOUT"/env/bin/python'
+
+    report = lander.json("land", "--check", f"{python} -BP -c 'import shop'", env=env, code=1)
+
+    assert outcomes(report) == [("x-broken", "sent back"), ("x-good", "landed")]
+    assert "SyntaxError" in report["results"][0]["reason"]
+
+
+def test_a_dry_run_sees_an_ignored_file_and_one_where_a_folder_is_to_go(repo):
+    repo.commit(readme="hello")
+    hand_in(repo, "x-1", {"local.cfg": "1"}, push=False)
+    hand_in(repo, "x-2", {"docs/page": "1"}, push=False)
+    hand_in(repo, "x-3", {"folder/new": "1"}, push=False)
+    (repo.path / ".git/info/exclude").write_text("*.cfg")
+    (repo.path / "folder").mkdir()
+    for name in ("local.cfg", "docs", "folder/mine"):
+        (repo.path / name).write_text("mine")
+    planned = outcomes(repo.api.land(dry_run=True))
+    assert planned == [("x-1", "waits"), ("x-2", "waits"), ("x-3", "landed")]
+    assert planned == outcomes(repo.api.land(check="true"))
+
+
+def test_a_conflict_says_to_fetch_and_the_same_commit_is_warned_of_when_it_comes_back(team):
+    author, lander = team
+    hand_in(author, "x-1", {"f": "one"})
+    hand_in(author, "x-2", {"f": "two"})
+    author.api.sync()
+    assert "Fetch, and merge origin/main" in lander.api.land(check="true").results[1].reason
+    author.api.sync()
+    author.git("checkout", "-q", "x-2")
+    assert "very commit that was rejected" in author.beads("review", "request", "x-2").stderr
+    commit(author, {"f": "one"})
+    assert "rejected" not in author.beads("review", "request", "x-2").stderr
+
+
+def test_work_that_undoes_the_work_below_is_not_said_to_have_no_changes(team):
+    author, _ = team
+    hand_in(author, "x-1", {"readme": "flag"})
+    hand_in(author, "x-2", {"readme": "hello"}, on="x-1", approve=False)
+    assert "changes" not in author.beads("review", "approve", "x-2", "--actor", "lead").stderr
 
 
 def test_with_no_remote_the_local_branch_moves_even_when_it_is_checked_out(repo, world):

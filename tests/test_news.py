@@ -172,6 +172,13 @@ def test_what_a_recap_has_told_is_not_told_again(repo, working):
     assert working.shell("ls") == ""
 
 
+def test_what_a_recap_has_cut_short_is_still_news(repo, working):
+    repo.beads("comment", "x-1", "Take care. " * 70 + "Keep the table.", "--actor", "lead")
+    assert "Keep the table" not in working.compacted()
+    assert "Keep the table" in working.shell("ls")
+    assert working.shell("ls") == ""
+
+
 @pytest.mark.parametrize("name", ["claude", "gemini", "cursor"])
 def test_an_agent_hears_of_what_was_claimed_for_it_in_its_worktree(repo, name):
     repo.add("x-1")
@@ -374,6 +381,20 @@ def test_a_lead_who_has_not_seen_the_claim_still_sends_the_comment_and_else_noth
     lead.beads("comment", "x-1", "From afar")
     eventually(lambda: remote.tip == lead.tip)
     assert "From afar" in a.beads("news", env=AGENT).stdout
+
+
+def test_what_a_lead_adds_after_a_rejection_goes_out_too(pair, remote):
+    a, lead = pair
+    a.git("checkout", "-qb", "work")
+    commit(a, {"f": "1"})
+    agent(a).request_review("x-1")
+    sync(a, lead)
+    lead.api.reject("x-1", "Add a test")
+    lead.api.sync()
+    lead.git("config", "beads.trailpush", "true")
+    lead.beads("comment", "x-1", "And keep the name")
+    eventually(lambda: remote.tip == lead.tip)
+    assert "And keep the name" in a.beads("news", env=AGENT).stdout
 
 
 def test_a_look_at_the_remote_that_failed_is_tried_again_by_a_later_command(pair, remote):

@@ -97,6 +97,20 @@ def test_work_that_it_is_built_on_or_that_has_landed_is_no_overlap(code):
     assert start(code, "x-3", "cy").edit("f", BOTTOM) == ""
 
 
+def test_work_that_another_clone_has_landed_is_no_overlap_before_main_is_fetched(
+    code, world, remote
+):
+    hand_in(code, "x-9", {"f": TOP})
+    code.api.sync()
+    bob = start(code, "x-2", "bob")
+    (bob.clone.path / "f").write_text(OTHER_TOP)
+    assert code.api.overlaps()
+    world.clone(remote, "b").api.land(check="true")
+    code.api.sync()
+    assert code.git("rev-parse", "origin/main") != remote.git("rev-parse", "main")
+    assert code.api.overlaps() == []
+
+
 def test_pushed_branches_count_and_no_tracking_ref_moves_for_them(code, world, remote):
     other = world.clone(remote, "b")
     other.beads("hooks", "install")

@@ -39,10 +39,23 @@ def in_the_way(repo: Repo, branch: str, files: Collection[str] = ()) -> str:
     for checkout in (one for one in checkouts(repo) if one.branch() == branch):
         if under_way := worktree.operation(checkout):
             return f"a {under_way} is under way in {checkout.cwd}"
-        changed = [one.path for one in worktree.changes(checkout)] if files else []
-        if both := [path for path in changed if path in files]:
+        if both := _uncommitted(checkout, files) if files else []:
             return f"it is checked out in {checkout.cwd}, with uncommitted changes to {some(both)}"
     return ""
+
+
+def _uncommitted(checkout: Repo, files: Collection[str]) -> list[str]:
+    """Those that have changed; and the files, ignored ones too, where they or their folders go."""
+    from pathlib import Path
+
+    from gitbeads.git import file_trees, worktree
+
+    found = {one.path for one in worktree.changes(checkout)}.intersection(files)
+    needed = {str(path) for file in files for path in (file, *Path(file).parents)}
+    for path in needed - file_trees.files_of(checkout, "HEAD").keys():
+        if os.path.lexists(full := os.path.join(checkout.cwd, path)) and not os.path.isdir(full):
+            found.add(path)
+    return sorted(found)
 
 
 def fast_forward(repo: Repo, branch: str, new: str, old: str) -> str:

@@ -84,6 +84,12 @@ def load(db: Database, what: str = "code", issue: Uid | None = None) -> list[Awa
     return found
 
 
+def landed_tips(db: Database) -> set[str]:
+    """The last commit of each closed issue's code, if that has landed."""
+    query = "SELECT json_extract(detail, '$.tip') FROM marks WHERE what = 'built'"
+    return {row[0] for row in db.execute(query)}
+
+
 def closing_gates(db: Database) -> set[str]:
     """The uids of the gates that close an issue when its code lands."""
     query = "SELECT uid FROM marks WHERE what = 'code' AND actor = 'closing'"

@@ -148,7 +148,9 @@ class Attempts:
             if set(files) & set(log.files_between(self._repo, one.code["base"], one.tip))
         ]
         since = f", now that it has {some(rivals)}" if rivals else ""
-        return f"it conflicts with {label} in {named}{since}. Merge {label}, or rebase on it"
+        way_out = f"{'Fetch, and merge' if self._target.source.transport else 'Merge'} {label}"
+        way_out += " or rebase on it"
+        return f"it conflicts with {label} in {named}{since}. {way_out}"
 
     def _test_and_push(
         self, piece: Piece, commit: Oid, method: str, worktree: SpareWorktree

@@ -90,7 +90,8 @@ def objection(piece: Piece, ground: Ground, known: Stacks, target: str) -> tuple
         name, standing = version.issue_id, known.standing(version.issue_id)
         if standing == stacks.LANDED:
             what = f"it is built on a version of {name} that did not land"
-            return SENT_BACK, f"{what}. Leave that out: `git rebase --onto {target} {commit[:12]}`"
+            rebase = f"git rebase --onto {target} {commit[:12]}"
+            return SENT_BACK, f"{what}. Fetch, and leave that out: `{rebase}`"
         what = f"a version of {name} ({commit[:12]}) {_FATES[version.verdict]}"
         if version.is_in_review:
             what = f"{name}, which is not approved"

@@ -91,7 +91,7 @@ def _refreshed(space: Workspace, source: CodeSource) -> Oid | None:
                 sync(space, pull=True, push=False)
             return source.fetch_default()
     except _CANNOT_FETCH as error:
-        space.notify(f"{error.message}. This goes by what was last fetched")
+        space.notify(f"{error.message.rstrip('.')}. This goes by what was last fetched")
     return None
 
 

@@ -86,7 +86,8 @@ class Target:
             f"and nobody else had moved that branch: {refusal.said}",
             "The work stays approved. If the branch is protected, land from an account that may "
             "push to it, or merge a pull request, which closes the issue too. If merge commits are "
-            "barred, run `git beads config set land.method squash`.",
+            "barred, run `git beads config set land.method squash`. If the work itself is at "
+            f"fault, send it back with `git beads review reject {name} REASON`.",
         )
 
     def _fast_forward(self, commit: Oid) -> bool:

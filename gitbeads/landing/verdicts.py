@@ -35,6 +35,8 @@ class Verdicts:
         self._space = space
         self._has_remote = bool(remotes.recorded(space))
         self._heard = self._settled = -_CURRENT_SECONDS
+        #: Why the issues could not be sent, when that was last warned of.
+        self._unsent = ""
         #: The pieces that have landed and are yet to be closed, each with its commit and check.
         self._landed: dict[Piece, tuple[str, Document | None, str]] = {}
         #: The approvals that stood when the refs were last read, and where those were.
@@ -126,7 +128,9 @@ class Verdicts:
                 sync(space)
                 self._heard = time.monotonic()
         except BeadsError as error:
-            space.notify(f"the issues were not sent: {error.message}. {error.hint}")
+            if error.message != self._unsent:
+                space.notify(f"the issues were not sent: {error.message.rstrip('.')}. {error.hint}")
+            self._unsent = error.message
         self._settled = time.monotonic()
 
     def _close(self, view: str, transaction: Transaction) -> None:

@@ -56,12 +56,16 @@ def is_held(record: Record) -> bool:
 
 
 def is_in_other_hands(record: Record, session: str, actor: str) -> bool:
-    """Whether another session has its claim from a remote, or another actor has it in progress."""
-    if value_of(record, "status") != "in_progress" or value_of(record, "closed"):
+    """Whether another session has its claim from a remote, or another actor has it in progress or
+    was handed it, as by a rejection.
+    """
+    status, assignee, handoff = (value_of(record, key) for key in ("status", "assignee", "handoff"))
+    is_handed = status == "open" and isinstance(handoff, dict) and handoff.get("to") == assignee
+    if not (status == "in_progress" or is_handed) or value_of(record, "closed"):
         return False
-    if held := holder(record):
+    if not is_handed and (held := holder(record)):
         return held.confirmed and held.session != session
-    return value_of(record, "assignee") not in (None, actor)
+    return assignee not in (None, actor)
 
 
 def holder(record: Record) -> Claim | None:

@@ -24,6 +24,7 @@ from gitbeads.issues.edit import Edit
 from gitbeads.model import limits, times
 from gitbeads.model.text import some
 from gitbeads.model.types import Document
+from gitbeads.steering import editable
 
 _TAIL_BYTES = 4000
 _TAIL_LINES = 15
@@ -94,7 +95,9 @@ def run_command(repo: Repo, command: str, folder: str, **env: str) -> tuple[int,
         child = subprocess.Popen(
             [shutil.which("bash") or "sh", "-o", "pipefail", "-c", command],
             cwd=folder,
-            env=process.environment(PWD=folder, **env),
+            env=process.environment(
+                PWD=folder, **env, **editable.environment(repo, command, folder)
+            ),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -39,7 +39,7 @@ def answer(space: Workspace, typed: str, text: str) -> Request:
             found = asking.pending(edit, "question")
             found += [one for one in noted if one["issue_id"] == edit.name]
         if not found:
-            raise NotFound(f"{typed} has no open question", "See `git beads inbox`.")
+            raise NotFound(f"{typed} has no open question", "Sync, and see `git beads inbox`.")
         if len(found) > 1:
             listed = "".join(f"\n  {one['id']} {one_line(one['text'], 70)}" for one in found)
             raise AmbiguousId(f"{typed} has several open questions:{listed}", "Name one by its id.")

@@ -40,7 +40,9 @@ def request(transaction: Transaction, typed: str, note: str | None, to: str | No
         code = code | {"uncommitted": True}
         left = some([change.path for change in changes])
         edit.warn(f"the reviewer will not see what is uncommitted: {left}")
-    if "base" in code and not code.get("patch"):
+    if code.get("patch") and any(one.get("approved") is False for one in earlier):
+        edit.warn(f"{_named(code)} is the very commit that was rejected")
+    if _is_empty(edit, code):
         edit.warn(f"{_named(code)} has no changes that {transaction.position.default} lacks")
     elif code and repo.remotes() and not _is_pushed(repo, code["tip"]):
         edit.warn(f"{_named(code)} is on no remote; push it, or only this clone can review it")
@@ -48,6 +50,15 @@ def request(transaction: Transaction, typed: str, note: str | None, to: str | No
     review = asking.make(transaction, "review", edit, text, code, to=to)
     edit.save(f"Put {edit.name} up for review")
     return asking.current(review)
+
+
+def _is_empty(edit: Edit, code: Document) -> bool:
+    """Work that undoes the work below it adds nothing to its base, and is a change all the same."""
+    if "base" not in code or code.get("patch"):
+        return False
+    others = (one for one, _ in requests.reviews(edit.db) if one["issue_id"] != edit.name)
+    tips = (one["details"].get("tip") for one in others)
+    return not any(includes(code, tip) for tip in tips if tip != code["tip"])
 
 
 def _is_pushed(repo: Repo, commit: str) -> bool:
@@ -136,7 +147,7 @@ def _of_later_changes(edit: Edit) -> Request:
 
 def _warn_of_what_is_left_out(edit: Edit, review: Request) -> None:
     code = review["details"]
-    if "base" in code and not code.get("patch") and "same" not in code:
+    if _is_empty(edit, code) and "same" not in code:
         edit.warn(f"the review of {edit.name} has no commits with changes")
     if code.get("uncommitted"):
         edit.warn(f"work was left uncommitted when {edit.name} was put up for review")

@@ -17,7 +17,7 @@ def inbox(app: App, limit: int | None) -> Result:
     """List all that waits for you.
 
     That is questions, reviews, gates, merges, handovers, your displaced values, and work that
-    keeps failing, is stuck, or whose agent died.
+    keeps failing, is stuck, or whose agent died. Other clones' are as of the last sync.
 
     Examples:
       git beads inbox

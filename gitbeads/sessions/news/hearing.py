@@ -172,17 +172,17 @@ def inherit(space: Workspace, before: Sequence[str]) -> None:
 
 
 def discount(space: Workspace, recap: str, quote: str = ">") -> None:
-    """What a recap or a brief has told is no news."""
+    """What a recap or a brief has told in full is no news."""
     said = " ".join(recap.replace(f"\n{quote} ", " ").split())
 
     def is_told(item: News) -> bool:
         text = item["text"].partition(' (to "')[0] if item["kind"] == "answer" else item["text"]
         if item["kind"] == "comment":
             starts = (f"{item['issue_id']}, {item['by']}:", f"Comment on {item['issue_id']}:")
-            return any(" ".join([start, *text.split()])[:300] in said for start in starts)
+            return any(" ".join([start, *text.split()]) in said for start in starts)
         if item["kind"] in listeners.TEXTS.values():
             return all(" ".join(line.split()) in said for line in text.splitlines()[1:] or [text])
-        return " ".join(text.split())[:300] in said
+        return " ".join(text.split()) in said
 
     held = space.read(lambda db: queries.claimed_by(db, space.session))
     if held or Listener.of(space.repo, space.session).heard:
