@@ -11,6 +11,9 @@ from land_support import commit
 from support import BEADS, eventually, is_running, run, script, sync
 
 import gitbeads
+from gitbeads.engine import background, pacing
+from gitbeads.git import state
+from gitbeads.git.repo import Repo
 
 AGENT = {"CLAUDE_CODE_SESSION_ID": "s-1"}
 BACKGROUND = {"BEADS_BACKGROUND": "1"}
@@ -242,52 +245,82 @@ def test_news_from_another_clone_comes_by_itself_and_nothing_is_sent(apart, remo
     assert remote.tip == lead.tip != host.clone.tip
 
 
-def test_the_background_fetch_moves_no_ref_under_a_pull_that_begins_meanwhile(pair, world):
-    a, b = pair
-    b.api.comment("x-1", "From afar")
-    b.api.sync()
-    begun, served = a.path / ".git/FETCH_HEAD", world.path / "served"
-    serve = script(world.path / "serve", f': >{begun}; git upload-pack "$@"; echo >>{served}')
-    a.git("config", "remote.origin.uploadpack", serve)
-    before = a.git("for-each-ref")
-    with subprocess.Popen([BEADS, "news", "--background"], cwd=a.path, env=os.environ | BACKGROUND):
-        eventually(lambda: served.exists() and len(served.read_text()) == 2)
-        assert a.git("for-each-ref") == before
-        begun.write_text("done")
-    assert a.tip == b.tip
+def held_until(path):
+    return f"for _ in $(seq 600); do [ -e {path} ] || sleep 0.1; done"
 
 
 @pytest.mark.parametrize("git", ["usual", "new"])
-def test_a_pull_that_begins_during_a_background_push_does_not_fail(pair, world, request, git):
+@pytest.mark.parametrize("service", ["receive", "upload"])
+def test_a_pull_that_begins_during_a_background_push_or_fetch_does_not_fail(
+    pair, world, request, git, service
+):
     if git == "new":
         request.getfixturevalue("new_git")
     a, b = pair
     commit(b, {"new": "code"})
     b.git("push", "-q", "--no-verify", "origin", "main")
-    a.api.comment("x-1", "From here")
-    pusher, listed, go = (world.path / name for name in ("pusher", "listed", "go"))
-
-    def wait_for(path):
-        return f"for _ in $(seq 600); do [ -e {path} ] || sleep 0.1; done"
-
-    # The push is held once the remote has taken it, until the pull has seen where the refs are.
-    receive = f'git receive-pack "$@"; echo $PPID >{pusher}; {wait_for(listed)}'
-    a.git("config", "remote.origin.receivepack", script(world.path / "receive", receive))
-    pack = script(world.path / "pack", f': >{listed}; {wait_for(go)}; exec "$@"')
-    pull = [
-        "git",
-        "pull",
-        "-q",
-        "--upload-pack",
-        f"git -c uploadpack.packObjectsHook={pack} upload-pack",
-    ]
-    with subprocess.Popen([BEADS, "sync"], cwd=a.path, env=os.environ | BACKGROUND):
-        pid = eventually(lambda: pusher.exists() and pusher.read_text().strip())
-        with subprocess.Popen(pull, cwd=a.path) as pulling:
+    (a if service == "receive" else b).api.comment("x-1", "News")
+    b.api.sync()
+    ours, listed, go = (world.path / name for name in ("ours", "listed", "go"))
+    # Our git is held once the remote has served it, until the pull has seen where the refs are.
+    wait = f"echo $PPID >{ours}; {held_until(listed)}"
+    serve = f'git {service}-pack "$@"; case $(ps -o args= $PPID) in *ls-remote*) ;; *) {wait}; esac'
+    a.git("config", f"remote.origin.{service}pack", script(world.path / "serve", serve))
+    pack = script(world.path / "pack", f': >{listed}; {held_until(go)}; exec "$@"')
+    slow = f"git -c uploadpack.packObjectsHook={pack} upload-pack"
+    job = ["sync"] if service == "receive" else ["news", "--background"]
+    with subprocess.Popen([BEADS, *job], cwd=a.path, env=os.environ | BACKGROUND):
+        pid = eventually(lambda: ours.exists() and ours.read_text().strip())
+        with subprocess.Popen(["git", "pull", "-q", "--upload-pack", slow], cwd=a.path) as pulling:
             eventually(lambda: not is_running(pid))
             go.touch()
     assert pulling.returncode == 0 and (a.path / "new").exists()
     assert a.git("rev-parse", "refs/beads-remotes/origin/main") == a.tip
+
+
+def test_the_background_does_not_wait_for_a_fetch_that_has_failed(pair):
+    a, _ = pair
+    run(a.path, "git", "fetch", "origin", "no-such-branch", code=128)
+    assert (a.path / ".git/FETCH_HEAD").read_text() == ""
+    eventually(lambda: not background.is_fetching(a.api._space), seconds=20)
+
+
+@pytest.mark.parametrize("env", [{}, BACKGROUND])
+def test_a_sync_leaves_no_ref_and_no_remote_if_stealth_mode_begins_meanwhile(pair, world, env):
+    a, b = pair
+    b.api.comment("x-1", "News")
+    b.api.sync()
+    asked, go = world.path / "asked", world.path / "go"
+    serve = f': >{asked}; {held_until(go)}; exec git upload-pack "$@"'
+    a.git("config", "remote.origin.uploadpack", script(world.path / "serve", serve))
+    with subprocess.Popen([BEADS, "sync"], cwd=a.path, env=os.environ | env):
+        eventually(asked.exists)
+        a.api.init(stealth=True)
+        a.add("x-private")
+        go.touch()
+    a.git("fetch", "-q")
+    assert "beads" not in a.git("for-each-ref")
+
+
+@pytest.mark.parametrize("job", ["sync", "offer"])
+@pytest.mark.parametrize("step", ["soon", "owed"])
+def test_what_a_killed_background_job_has_left_undone_is_done_later(pair, remote, world, job, step):
+    a, lead = pair
+    agent(a).claim("x-1")
+    lead.api.comment("x-1", "From afar")
+    mark = lead.path / f".git/beads/{job}-{step}"
+    if step == "soon":  # it died before it began
+        mark.touch()
+    else:
+        lead.git("config", "remote.origin.uploadpack", script(world.path / "kill", "kill -9 $OURS"))
+        words = "sync" if job == "sync" else "news --offer"
+        run(lead.path, "sh", "-c", f"OURS=$$ exec {BEADS} {words}", env=BACKGROUND, code=-9)
+        lead.git("config", "--unset", "remote.origin.uploadpack")
+    lead.git("config", "beads.trailpush", "true")
+    lead.git("config", "beads.newsinterval", "10")
+    os.utime(mark, (1, 1))
+    assert ("not pushed" in lead.beads("ready").stderr) == (job == "sync")
+    eventually(lambda: remote.tip == lead.tip)
 
 
 def test_a_background_sync_clears_a_dead_lock_and_publishes_what_the_remote_lost(pair, remote):
@@ -404,12 +437,12 @@ def test_a_look_at_the_remote_that_failed_is_tried_again_by_a_later_command(pair
     lead.git("config", "beads.newsinterval", "10")
     away = remote.path.rename(f"{remote.path}-away")
     lead.beads("comment", "x-1", "In an outage")
-    eventually((lead.path / ".git/beads/offer-failed").exists)
+    eventually(lambda: pacing.is_overdue(state.OFFER_OWED, Repo.find(lead.path)))
     away.rename(remote.path)
     assert lead.beads("ready").stderr == ""
     eventually(lambda: remote.tip == lead.tip)
     assert "In an outage" in a.beads("news", env=AGENT).stdout
-    assert not (lead.path / ".git/beads/offer-failed").exists()
+    assert not (lead.path / ".git/beads/offer-owed").exists()
 
 
 def test_a_close_and_its_undoing_go_out_by_themselves_and_a_failed_push_is_tried_again(
@@ -424,7 +457,7 @@ def test_a_close_and_its_undoing_go_out_by_themselves_and_a_failed_push_is_tried
     lead.git("config", "beads.trailpush", "true")
     away = remote.path.rename(f"{remote.path}-away")
     lead.beads("reopen", "x-1")
-    eventually((lead.path / ".git/beads/sync-failed").exists)
+    eventually(lambda: pacing.is_overdue(state.SYNC_OWED, Repo.find(lead.path)))
     away.rename(remote.path)
     assert "not pushed in the background" in lead.beads("ready").stderr
     eventually(lambda: remote.tip == lead.tip)

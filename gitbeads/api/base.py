@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import wraps
 
 from gitbeads.api.wiring import Wiring
-from gitbeads.engine import leases
+from gitbeads.engine import leases, pacing
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.git import sharing, state
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     Method = TypeVar("Method", bound=Callable[..., Any])
+
+#: The marks of work that was left to the background.
+_UNDONE = (state.SYNC_SOON, state.SYNC_OWED, state.OFFER_SOON, state.OFFER_OWED)
 
 
 class Base:
@@ -81,8 +84,7 @@ def operation(method: Method) -> Method:
                 _renew_leases(space)
                 raise
             _renew_leases(space)
-            failures = (state.SYNC_FAILED, state.OFFER_FAILED)
-            if any(os.path.exists(mark.path(space.repo)) for mark in failures):
+            if any(pacing.is_overdue(mark, space.repo) for mark in _UNDONE):
                 from gitbeads.engine import background
 
                 background.try_again(space)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from gitbeads.engine import keys, leases, pacing, remotes
+from gitbeads.engine import keys, leases, pacing, processes, remotes
 from gitbeads.engine.context import Context
 from gitbeads.errors import BeadsError
 from gitbeads.git import process, state
@@ -86,41 +86,49 @@ def _start_once(context: Context, mark: state.Entry, words: Sequence[str]) -> No
 
 
 @contextmanager
-def noting_failure(context: Context, mark: state.Entry) -> Iterator[None]:
-    """Nobody sees the block fail in the background, so it leaves a mark for `try_again`."""
-    path = mark.path(context.repo)
+def owing(context: Context, mark: state.Entry) -> Iterator[None]:
+    """Nobody sees the block fail or be killed in the background, so a mark stays until it ends."""
+    repo, is_watched = context.repo, not leases.is_background()
+    is_first_try = not os.path.exists(mark.path(repo))
+    if not is_watched:
+        with suppress(OSError):
+            pacing.put_off(mark, repo, _RETRY_SECONDS)
     try:
         yield
     except BeadsError:
-        if leases.is_background():
+        if is_first_try and not is_watched:
             with suppress(OSError):
-                open(path, "x").close()
+                pacing.put_off(mark, repo, 0)
         raise
     with suppress(OSError):
-        os.unlink(path)
+        os.unlink(mark.path(repo))
 
 
 def try_again(context: Context) -> None:
-    """Start what has failed in the background anew, at most once a minute.
+    """Start anew what the background has left undone, at most once a minute.
 
-    A failed offer is not warned of, as it may well be that nobody waits for it.
+    An offer is not warned of, as it may well be that nobody waits for it.
     """
-    if leases.is_background() or not remotes.recorded(context):
+    if leases.is_background():
         return
-    if _is_retry_due(context, state.SYNC_FAILED):
-        context.notify("issues were not pushed in the background; `git beads sync` says why")
-        sync_soon(context)
-    elif _is_retry_due(context, state.OFFER_FAILED):
-        offer_soon(context)
+    with suppress(OSError):
+        if _is_left_undone(context, state.SYNC_SOON, state.SYNC_OWED):
+            context.notify("issues were not pushed in the background; `git beads sync` says why")
+            sync_soon(context)
+        if _is_left_undone(context, state.OFFER_SOON, state.OFFER_OWED):
+            offer_soon(context)
 
 
-def _is_retry_due(context: Context, mark: state.Entry) -> bool:
+def _is_left_undone(context: Context, soon: state.Entry, owed: state.Entry) -> bool:
+    """If so, the next try is put off. What may no longer be pushed by itself is forgotten."""
     repo = context.repo
-    if os.path.exists(mark.path(repo)) and pacing.is_due(mark, repo):
-        with suppress(OSError):
-            pacing.put_off(mark, repo, _RETRY_SECONDS)
-            return repo.enabled(keys.TRAIL_PUSH, default=True)
-    return False
+    overdue = [mark for mark in (soon, owed) if pacing.is_overdue(mark, repo)]
+    for mark in overdue:
+        os.unlink(mark.path(repo))
+    if not (overdue and remotes.recorded(context) and repo.enabled(keys.TRAIL_PUSH, default=True)):
+        return False
+    pacing.put_off(owed, repo, _RETRY_SECONDS)
+    return True
 
 
 def news_interval(context: Context) -> int:
@@ -164,8 +172,12 @@ def is_fetching(context: Context) -> bool:
         with suppress(OSError):
             status = os.stat(os.path.join(folder, "FETCH_HEAD"))
             if not status.st_size and 0 <= time.time() - status.st_mtime < _FETCH_SECONDS:
-                return True
+                return any(map(_is_users_fetch, processes.of_git()))
     return False
+
+
+def _is_users_fetch(words: list[str]) -> bool:
+    return "fetch" in words and "--no-write-fetch-head" not in words
 
 
 def detach(words: Sequence[str], cwd: str, output: int, **env: str) -> subprocess.Popen[bytes]:

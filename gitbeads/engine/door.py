@@ -36,7 +36,7 @@ def let_out(
     `to` is a remote that has been fetched from, or None for a forge. `found` gives the credentials
     in what is to go.
     """
-    require_open(context)
+    remotes.require_open(context)
     with Objects(context.repo) as objects:
         if to:
             require_same_project(context, objects, to)
@@ -92,7 +92,7 @@ def held(context: Context, *more: Oid) -> list[Held]:
 
 def choose(context: Context, name: str | None = None) -> Remote:
     """The remote that the user named, or the default one."""
-    require_open(context)
+    remotes.require_open(context)
     if not (name := name or remotes.default_name(context)):
         raise NoRemote(
             "there is no remote to sync with",
@@ -106,14 +106,6 @@ def recorded(context: Context) -> Remote | None:
     """The remote that the user chose, if there is one and the clone is not in stealth mode."""
     name = remotes.recorded(context)
     return Remote(context, name) if name else None
-
-
-def require_open(context: Context) -> None:
-    if context.repo.is_stealthy:
-        raise NoRemote(
-            "this clone is in stealth mode, so its issues go to no remote",
-            "To share them, run `git beads init --no-stealth`.",
-        )
 
 
 def require_same_project(context: Context, objects: Objects, remote: Remote) -> None:

@@ -17,6 +17,11 @@ def is_due(entry: state.Entry, repo: Repo) -> bool:
     return not 0 < wait < 86400  # or the clock was set back
 
 
+def is_overdue(entry: state.Entry, repo: Repo) -> bool:
+    """For work whose file is removed once it is done."""
+    return os.path.exists(entry.path(repo)) and is_due(entry, repo)
+
+
 def put_off(entry: state.Entry, repo: Repo, seconds: float) -> None:
     write_text(path := entry.path(repo), "")
     os.utime(path, (due := time.time() + seconds, due))

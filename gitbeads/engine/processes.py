@@ -92,6 +92,20 @@ def ancestors() -> list[tuple[str, list[str]]]:
     return found
 
 
+def of_git() -> list[list[str]]:
+    """The command line of each git process that we may see. It imports psutil."""
+    import psutil
+
+    found = []
+    for process in psutil.process_iter():
+        try:
+            if process.name() == "git":
+                found.append(process.cmdline())
+        except (psutil.Error, OSError):
+            pass
+    return found
+
+
 def id_of(process: str) -> str:
     return process.split(" ")[1]
 

@@ -120,6 +120,7 @@ class Remote:
                     self.fetch_aside()
                 else:
                     self.transport.fetch(refspec, have)
+                    self._require_open(self.key)
                 return
             except RemoteUnreachable:
                 if not elsewhere:
@@ -129,6 +130,13 @@ class Remote:
             key = self.key if url == elsewhere[0] else Remote(self._context, url).key
             transport = Transport(self._repo, url, self._timeout, self._context.interactive)
             transport.fetch(layout.fetch_refspec(key, folder or self.folder), have)
+            self._require_open(key)
+
+    def _require_open(self, key: str) -> None:
+        """Stealth mode may have begun meanwhile. A `git push --mirror` would send tracking refs."""
+        if self._repo.is_stealthy:
+            self._repo.delete_refs(list(self._repo.refs(layout.tracking_folder(key))))
+            remotes.require_open(self._context)
 
     def _have(self) -> list[Oid]:
         return sorted(set(self._context.tips().values()))
@@ -164,6 +172,7 @@ class Remote:
             clear_ref_lock(self._repo, ref)
             self._give_way()
             self._repo.try_move_ref(ref, tip, before.get(ref))
+        self._require_open(self.key)
 
     def _give_way(self) -> None:
         """A `git pull` fails if a ref that it is fetching moves, so the background waits for it."""

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from gitbeads.engine import keys
 from gitbeads.engine.context import Context
-from gitbeads.errors import InvalidInput, RemoteUnreachable
+from gitbeads.errors import InvalidInput, NoRemote, RemoteUnreachable
 from gitbeads.git import state
 from gitbeads.git.addresses import redact
 from gitbeads.git.repo import Repo, read_text
@@ -151,3 +151,11 @@ def address(repo: Repo, remote: str) -> str:
     """Where a remote is, in a form that holds in any folder."""
     url = repo.remote_url(remote) if remote in repo.remotes() else remote
     return os.path.join(repo.cwd, url) if url.startswith(".") else url
+
+
+def require_open(context: Context) -> None:
+    if context.repo.is_stealthy:
+        raise NoRemote(
+            "this clone is in stealth mode, so its issues go to no remote",
+            "To share them, run `git beads init --no-stealth`.",
+        )

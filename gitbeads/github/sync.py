@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitbeads.engine import door, keys, remotes
+from gitbeads.engine import keys, remotes
 from gitbeads.engine.github_settings import check_pause
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -45,7 +45,7 @@ def sync(
         raise InvalidInput("issues cannot be published without pushing", "Leave out --pull.")
     if push:
         try:
-            door.require_open(space)
+            remotes.require_open(space)
         except NoRemote as error:
             error.hint += " To only read from the forge, add --pull."
             raise

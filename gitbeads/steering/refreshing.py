@@ -32,7 +32,7 @@ def offer(space: Workspace) -> None:
     background.wait_out_debounce(space, state.OFFER_SOON)
     if not (remote := door.recorded(space)) or not (seen := remote.seen()):
         return
-    with background.noting_failure(space, state.OFFER_FAILED):
+    with background.owing(space, state.OFFER_OWED):
         theirs = remote.peek().get(remote.tracking_ref(MAIN)) or seen
     with Objects(space.repo) as objects:
         there = objects.root(theirs)

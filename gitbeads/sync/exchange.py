@@ -60,7 +60,7 @@ def sync(
     is_sending = push and remote.name == remotes.recorded(space)
     with (
         door.told(space, join=[remote.key] if join else [], allow=allow),
-        background.noting_failure(space, state.SYNC_FAILED) if is_sending else nullcontext(),
+        background.owing(space, state.SYNC_OWED) if is_sending else nullcontext(),
     ):
         try:
             return exchange.run(pull=pull, push=push, has_fetched=is_new)
