@@ -196,6 +196,20 @@ def test_an_agent_hears_of_what_was_claimed_for_it_in_its_worktree(repo, name):
     assert host.context(event, tool_name="Grep") == ""
 
 
+@pytest.mark.parametrize("is_rejected", [False, True])
+def test_a_review_that_was_asked_for_by_hand_is_no_lost_claim(repo, is_rejected):
+    repo.commit(readme="hello")
+    repo.add("x-1")
+    repo.beads("claim", "x-1")
+    host = Host(repo, setup=False)
+    assert host.shell("ls") == ""
+    repo.beads("review", "request", "x-1")
+    if is_rejected:
+        repo.beads("review", "reject", "x-1", "Add a test", "--actor", "lead")
+    told = host.shell("ls")
+    assert "Stop work" not in told and ("Add a test" in told) == is_rejected
+
+
 def test_a_subagent_does_not_take_its_parents_news(repo, working):
     repo.api.comment("x-1", "One")
     for env in ({}, {"BEADS_SESSION": "s-1"}):

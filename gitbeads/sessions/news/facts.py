@@ -37,6 +37,9 @@ class Facts:
         self._landing = last if last.startswith(REACHED) else ""
         self._comments = {f"comment/{one['id']}": one for one in issue.comments}
         self.state = _state(issue, actor, sessions)
+        #: Its latest review, where its claim was that of another session which this one follows.
+        reviews = [one for one in asked if one["kind"] == "review" and one["by"] == actor]
+        self._own_review = reviews[-1] if reviews and any(sessions[1:]) else None
         is_asking = any(q["open"] and q["kind"] == "question" and q["by"] == actor for q in asked)
         self.is_wanted = self.state in (HELD, OURS) or (is_asking and self.state == AWAY)
         #: What a listener keeps.
@@ -60,7 +63,11 @@ class Facts:
         """By the key that it is heard under, the oldest first."""
         new = [key for key, value in self.now.items() if heard.get(key) != value]
         found = {}
-        if STATE in new and (told := self._state_news(heard.get(STATE))):
+        if (
+            STATE in new
+            and not self._was_handed_in(new)
+            and (told := self._state_news(heard.get(STATE)))
+        ):
             found[STATE] = told
         if self.state == AWAY == heard.get(STATE) and not self.is_wanted and UNTIL in heard:
             return found
@@ -89,6 +96,11 @@ class Facts:
                 found[name] = self._item(TEXTS[name], "", changes)
         return found
 
+    def _was_handed_in(self, new: list[str]) -> bool:
+        """Asking for a review ends a claim, which is no loss."""
+        review = self._own_review if self.state == OURS else None
+        return review is not None and (review["open"] or f"request/{review['uid']}" in new)
+
     def _changes(self, name: str, before: list[int]) -> str:
         known, lines = set(before), self._lines(name)
         added = [line for line in lines if _sum(line) not in known]
@@ -96,7 +108,9 @@ class Facts:
         if added and len(added) == gone and all(REPLACEMENT in line for line in added):
             return ""
         if added and len(added) < len(lines):
-            start = "these lines are new or changed" + (f", and {gone} are gone" if gone else "")
+            start = "these lines are new or changed" + (
+                f", in place of {count(gone, 'line')}" if gone else ""
+            )
             return "\n".join([f"{start}:", *added])
         start = (
             "it now reads:" if added or not gone else f"with {count(gone, 'line')} less, it reads:"
