@@ -1,6 +1,5 @@
 """`land`: approved work reaches the default branch tested, once, and nothing else does."""
 
-import json
 import os
 import shutil
 import signal
@@ -152,38 +151,6 @@ def test_the_users_checkout_is_left_alone_and_no_file_of_it_helps_a_check(team, 
     author.beads("land")
     assert everything() == before
     assert files_on(remote) == {".gitignore", "one", "two"}
-
-
-@pytest.mark.parametrize("way", ["line", "hook", "named", "variable"])
-def test_a_python_check_imports_the_commit_and_not_the_editable_checkout(team, remote, world, way):
-    author, lander = team
-    folder = "" if way == "hook" else "src/"
-    commit(author, {f"{folder}shop.py": "total = 6"})
-    author.git("push", "-q")
-    hand_in(author, "x-broken", {f"{folder}shop.py": "total = ("})
-    hand_in(author, "x-good", {f"{folder}more.py": ""})
-    author.api.sync()
-    lander.git("pull", "-q")
-    venv = world.path / "an env" if way in ("line", "hook") else lander.path / "env"
-    run(".", sys.executable, "-m", "venv", "--without-pip", venv)
-    [site] = venv.glob("lib/*/site-packages")
-    env, python = {"PATH": f"{venv}/bin{os.pathsep}{os.environ['PATH']}"}, "python"
-    if way == "hook":  # as setuptools installs a project whose packages are at its top
-        (site / "shop.pth").write_text(f"import sys; sys.path.append({str(lander.path)!r})")
-        (site / "shop-1.dist-info").mkdir()
-        origin = {"dir_info": {"editable": True}, "url": lander.path.as_uri()}
-        (site / "shop-1.dist-info/direct_url.json").write_text(json.dumps(origin))
-    elif way == "variable":
-        env["PYTHONPATH"] = f"{lander.path}/src"
-    else:
-        (site / "shop.pth").write_text(f"{lander.path}/src")
-    if way == "named":
-        env, python = {}, '"$BEADS_CHECKOUT"/env/bin/python'
-
-    report = lander.json("land", "--check", f"{python} -BP -c 'import shop'", env=env, code=1)
-
-    assert outcomes(report) == [("x-broken", "sent back"), ("x-good", "landed")]
-    assert "SyntaxError" in report["results"][0]["reason"]
 
 
 def test_a_dry_run_sees_an_ignored_file_and_one_where_a_folder_is_to_go(repo):

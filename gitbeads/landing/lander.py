@@ -157,5 +157,6 @@ class _Run:
             raise CheckFailed(
                 f"{failure.what} on {self._target.label} itself ({commit[:12]}), so no work was "
                 f"sent back for that:\n{failure.output}".rstrip(":\n"),
-                "Mend that branch or the command. Approved work that mends it can still land.",
+                "Mend that branch or the command. Approved work that mends it can still land. The "
+                "check has only the commit's files; --setup can install what git ignores.",
             )

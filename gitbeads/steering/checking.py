@@ -95,9 +95,7 @@ def run_command(repo: Repo, command: str, folder: str, **env: str) -> tuple[int,
         child = subprocess.Popen(
             [shutil.which("bash") or "sh", "-o", "pipefail", "-c", command],
             cwd=folder,
-            env=process.environment(
-                PWD=folder, **env, **editable.environment(repo, command, folder)
-            ),
+            env=process.environment(PWD=folder, **env, **editable.environment(repo, folder)),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -115,6 +113,8 @@ def run_command(repo: Repo, command: str, folder: str, **env: str) -> tuple[int,
                 os.killpg(warden.pid, signal.SIGKILL)
             child.kill()  # it may have left the group
             child.wait()
+            if folder != repo.worktree:
+                editable.point_back(folder, repo.cwd)
         # More is read than is kept, so that a credential is not cut in two.
         output.seek(max(0, output.seek(0, 2) - 4 * _TAIL_BYTES))
         said = credentials.redact(output.read().decode(errors="replace").replace("\0", ""))

@@ -1,81 +1,52 @@
 """Keeping a Python check on the code that it is meant for.
 
-An editable install names a checkout by its full path. A check in another worktree would import
-that checkout's code, and could pass for a commit that it never saw.
+An editable install names a checkout by its full path. A check in another checkout would import
+that one's code, and could pass for a commit that it never saw.
 """
 
 from __future__ import annotations
 
-import glob
-import json
 import os
-import re
-import shutil
-import subprocess
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from gitbeads.git import state
-from gitbeads.git.repo import Repo, read_text
+from gitbeads.git.repo import Repo
 
-_ASK = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')"
-
-
-def environment(repo: Repo, command: str, folder: str) -> dict[str, str]:
-    """Variables with which Python finds in `folder` what it would find in another worktree."""
-    given = [path for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
-    installed = [path for site in _sites(repo, command) for path in _installed(site)]
-    tops = [Path(top).resolve() for top in state.worktree_folders(repo).values()]
-    moved = []
-    for path in (Path(one).resolve() for one in (*given, *installed) if os.path.isabs(one)):
-        # One worktree may lie inside another.
-        top = max((top for top in tops if path.is_relative_to(top)), default=None)
-        if top and top != Path(folder).resolve():
-            moved.append(os.path.normpath(folder / path.relative_to(top)))
-    return {"PYTHONPATH": os.pathsep.join(dict.fromkeys([*moved, *given]))} if moved else {}
+_STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
+_SITE = "lib/*/site-packages"
+#: The files in which an editable install names its project's folder.
+_RECORDS = ("*.pth", "__editable__*.py", "*.dist-info/direct_url.json")
 
 
-def _sites(repo: Repo, command: str) -> list[str]:
-    """The package folders of the Python on PATH, of the checkout's, and of any that is named.
+def environment(repo: Repo, folder: str) -> dict[str, str]:
+    """Variables with which any Python runs `startup/sitecustomize.py`, for a check in `folder`."""
+    tops = map(os.path.realpath, (folder, *state.worktree_folders(repo).values()))
+    paths = filter(None, [_STARTUP, os.environ.get("PYTHONPATH")])
+    return {"PYTHONPATH": os.pathsep.join(paths), "BEADS_WORKTREES": "\n".join(tops)}
 
-    Only the first is run to ask, since the others' files could have come with the code.
+
+def point_back(folder: str, checkout: str) -> None:
+    """A check may have installed the project from a temporary `folder`, into an environment that
+    outlasts it: the active one, or one that is linked into it. That gets `checkout` in its place.
     """
-    named = re.findall(
-        r"""([^\s'"=;&|(]+)/bin/""", re.sub(r"""\$\{?BEADS_CHECKOUT}?"?""", ".", command)
-    )
-    prefixes = [os.path.expanduser(os.path.expandvars(one)) for one in (*named, ".venv", "venv")]
-    patterns = (
-        f"{glob.escape(os.path.join(repo.cwd, one))}/lib/*/site-packages" for one in prefixes
-    )
-    python = shutil.which("python3") or shutil.which("python")
-    found = [site for pattern in patterns for site in glob.glob(pattern)]
-    return [*dict.fromkeys([*found, *(_sites_of(python, repo.cwd) if python else ())])]
+    active = [
+        Path(prefix) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if (prefix := os.getenv(name))
+    ]
+    sites = [site for prefix in active for site in prefix.glob(_SITE)]
+    sites += [site for depth in ("*", "*/*") for site in Path(folder).glob(f"{depth}/{_SITE}")]
+    for site in {site.resolve() for site in sites}:
+        records = [file for pattern in _RECORDS for file in site.glob(pattern)]
+        if not site.is_relative_to(folder) and _replace(records, folder, checkout):
+            _replace([*site.parents[2].glob("bin/*")], folder, checkout)  # their first lines
 
 
-@cache
-def _sites_of(python: str, cwd: str) -> list[str]:
-    """`cwd` may choose its version, as with pyenv."""
-    with suppress(OSError, subprocess.TimeoutExpired):
-        words, nothing = [python, "-I", "-c", _ASK], subprocess.DEVNULL
-        done = subprocess.run(words, cwd=cwd, stdin=nothing, capture_output=True, timeout=10)
-        return os.fsdecode(done.stdout).splitlines()
-    return []
-
-
-def _installed(site: str) -> Iterator[str]:
-    """The folders from which its editable installs are imported."""
-    files = sorted(glob.glob(f"{glob.escape(site)}/*.pth"))
-    paths = [line.strip() for file in files for line in read_text(file).splitlines()]
-    yield from paths
-    # A project with no such line has an import hook, which finds its packages at its top.
-    for file in sorted(glob.glob(f"{glob.escape(site)}/*.dist-info/direct_url.json")):
-        with suppress(ValueError, KeyError, TypeError):
-            origin = json.loads(read_text(file))
-            top = unquote(urlsplit(origin["url"]).path)
-            if origin["dir_info"]["editable"] and not any(
-                Path(p).is_relative_to(top) for p in paths
-            ):
-                yield top
+def _replace(files: list[Path], old: str, new: str) -> bool:
+    """In those that are text. Returns whether any has changed."""
+    has_changed = False
+    for file in (file for file in files if not file.is_symlink()):
+        with suppress(OSError, UnicodeError):
+            if old in (text := file.read_text(encoding="utf-8")):
+                file.write_text(text.replace(old, new), encoding="utf-8")
+                has_changed = True
+    return has_changed

@@ -1,0 +1,104 @@
+"""A Python check tests the commit, whichever checkout an editable install names."""
+
+import os
+import sys
+
+import pytest
+from land_support import commit, hand_in, outcomes
+from support import run
+
+#: What setuptools installs for a project whose packages are at its top, in short.
+FINDER = """import sys
+from importlib.machinery import PathFinder
+from os.path import dirname
+MAPPING, NAMESPACES = {{"shop": "{}/src/shop"}}, {{}}
+class Finder:
+    def find_spec(name, *_):
+        return PathFinder.find_spec(name, [dirname(MAPPING[name])]) if name in MAPPING else None
+sys.meta_path.append(Finder)
+"""
+
+
+def make_venv(path):
+    """Returns its package folder."""
+    run(".", sys.executable, "-m", "venv", "--without-pip", path)
+    return next(path.glob("lib/*/site-packages"))
+
+
+@pytest.fixture
+def project(world, remote):
+    clone = world.clone(remote, "a")
+    files = {
+        "src/shop/__init__.py": "from shop import tax",
+        "src/shop/tax.py": "",
+        "src/old.py": "",
+    }
+    commit(clone, files | {".gitignore": ".venv\n__pycache__\n"})
+    clone.git("push", "-q")
+    return clone
+
+
+@pytest.mark.parametrize("way", ["line", "finder", "variable", "another clone"])
+def test_broken_work_does_not_land_on_the_strength_of_another_checkout(project, world, remote, way):
+    hand_in(project, "x-broken", {"src/shop/tax.py": "rate = ("})
+    hand_in(
+        project,
+        "x-good",
+        {"src/shop/__init__.py": "from shop import tax, new", "src/shop/new.py": ""},
+    )
+    project.api.sync()
+    site, env = make_venv(project.path / ".venv"), {}
+    if way == "finder":
+        (site / "__editable___shop_finder.py").write_text(FINDER.format(project.path))
+        (site / "shop.pth").write_text("import __editable___shop_finder")
+    elif way == "variable":
+        env = {"PYTHONPATH": f"{project.path}/src"}
+    else:
+        (site / "shop.pth").write_text(f"{project.path}/src")
+    lander = world.clone(remote, "b") if way == "another clone" else project
+
+    check = f"{project.path}/.venv/bin/python -c 'import shop' 2>&1 | tail -n 1"
+    report = lander.json("land", "--check", check, env=env, code=1)
+
+    assert outcomes(report) == [("x-broken", "sent back"), ("x-good", "landed")]
+    assert "SyntaxError" in report["results"][0]["reason"]
+
+
+def test_a_module_that_was_never_added_is_not_found_in_the_dirty_checkout(project):
+    (make_venv(project.path / ".venv") / "shop.pth").write_text(f"{project.path}/src")
+    project.add("x-1")
+    (project.path / "src/forgotten.py").touch()
+    error = project.error("close", "x-1", "--check", ".venv/bin/python -c 'import forgotten'")
+    assert "ModuleNotFoundError" in error["message"] and "not committed" in error["message"]
+
+
+def test_all_else_is_imported_as_ever(project, world):
+    """Another project, the environment's own packages and start-up module, and Python's."""
+    library = world.repo("library")
+    commit(library, {"src/library.py": ""})
+    site = make_venv(project.path / ".venv")
+    (site / "both.pth").write_text(f"{project.path}/src\n{library.path}/src")
+    (site / "installed.py").touch()
+    (own := world.path / "own").mkdir()
+    (own / "sitecustomize.py").write_text("mine = 1")
+    hand_in(project, "x-1", {"src/secrets.py": "raise SystemExit(1)"})
+    code = "import library, installed, secrets; from sitecustomize import mine"
+    check = f"{project.path}/.venv/bin/python -c '{code}'"
+    report = project.json("land", "--check", check, env={"PYTHONPATH": str(own)})
+    assert outcomes(report) == [("x-1", "landed")]
+
+
+@pytest.mark.parametrize("route", ["close", "land"])
+def test_an_install_from_the_temporary_checkout_is_pointed_back(project, route):
+    site = make_venv(venv := project.path / ".venv")
+    install = f'echo "$PWD/src" >{site}/shop.pth; echo "#!$PWD/.venv/bin/python" >{venv}/bin/shop'
+    if route == "close":
+        project.add("x-1")
+        (project.path / "untracked").touch()
+        project.beads("close", "x-1", "--check", install)
+    else:
+        hand_in(project, "x-1", {"new": ""})
+        env = {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin{os.pathsep}{os.environ['PATH']}"}
+        project.beads("land", "--setup", install, "--check", "python -c 'import shop'", env=env)
+    assert (site / "shop.pth").read_text() == f"{project.path}/src\n"
+    assert (venv / "bin/shop").read_text() == f"#!{venv}/bin/python\n"
