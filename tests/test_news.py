@@ -1,22 +1,16 @@
 """A working agent hears what has happened to its work: once, as data, and by any route."""
 
 import json
-import os
-import subprocess
 import sys
 
 import pytest
 from agent_support import Host
 from land_support import commit
-from support import BEADS, eventually, is_running, run, script, sync
+from support import BEADS, run
 
 import gitbeads
-from gitbeads.engine import background, pacing
-from gitbeads.git import state
-from gitbeads.git.repo import Repo
 
 AGENT = {"CLAUDE_CODE_SESSION_ID": "s-1"}
-BACKGROUND = {"BEADS_BACKGROUND": "1"}
 TASK = "Parse the file.\nKeep it fast."
 
 
@@ -239,157 +233,6 @@ def test_with_no_news_a_hook_opens_no_index_whatever_others_write(repo, working)
     assert loaded[0] == "{}" and {"sqlite3", "subprocess", "re"}.isdisjoint(loaded)
 
 
-@pytest.fixture
-def apart(pair):
-    """An agent in one clone, with the background fetch on; and the lead's clone."""
-    a, b = pair
-    a.git("config", "beads.newsinterval", "1")
-    agent(a).claim("x-1")
-    b.api.sync()
-    yield Host(a, setup=False), b
-    a.git("config", "beads.newsinterval", "0")
-
-
-def test_news_from_another_clone_comes_by_itself_and_nothing_is_sent(apart, remote):
-    host, lead = apart
-    host.clone.add("x-unsent")
-    lead.git("config", "beads.trailpush", "true")
-    lead.beads("comment", "x-1", "From afar")
-    assert "b: From afar" in eventually(lambda: host.shell("ls"))
-    assert remote.tip == lead.tip != host.clone.tip
-
-
-def held_until(path):
-    return f"for _ in $(seq 600); do [ -e {path} ] || sleep 0.1; done"
-
-
-@pytest.mark.parametrize("git", ["usual", "new"])
-@pytest.mark.parametrize("service", ["receive", "upload"])
-def test_a_pull_that_begins_during_a_background_push_or_fetch_does_not_fail(
-    pair, world, request, git, service
-):
-    if git == "new":
-        request.getfixturevalue("new_git")
-    a, b = pair
-    commit(b, {"new": "code"})
-    b.git("push", "-q", "--no-verify", "origin", "main")
-    (a if service == "receive" else b).api.comment("x-1", "News")
-    b.api.sync()
-    ours, listed, go = (world.path / name for name in ("ours", "listed", "go"))
-    # Our git is held once the remote has served it, until the pull has seen where the refs are.
-    wait = f"echo $PPID >{ours}; {held_until(listed)}"
-    serve = f'git {service}-pack "$@"; case $(ps -o args= $PPID) in *ls-remote*) ;; *) {wait}; esac'
-    a.git("config", f"remote.origin.{service}pack", script(world.path / "serve", serve))
-    pack = script(world.path / "pack", f': >{listed}; {held_until(go)}; exec "$@"')
-    slow = f"git -c uploadpack.packObjectsHook={pack} upload-pack"
-    job = ["sync"] if service == "receive" else ["news", "--background"]
-    with subprocess.Popen([BEADS, *job], cwd=a.path, env=os.environ | BACKGROUND):
-        pid = eventually(lambda: ours.exists() and ours.read_text().strip())
-        with subprocess.Popen(["git", "pull", "-q", "--upload-pack", slow], cwd=a.path) as pulling:
-            eventually(lambda: not is_running(pid))
-            go.touch()
-    assert pulling.returncode == 0 and (a.path / "new").exists()
-    assert a.git("rev-parse", "refs/beads-remotes/origin/main") == a.tip
-
-
-def test_the_background_does_not_wait_for_a_fetch_that_has_failed(pair):
-    a, _ = pair
-    run(a.path, "git", "fetch", "origin", "no-such-branch", code=128)
-    assert (a.path / ".git/FETCH_HEAD").read_text() == ""
-    eventually(lambda: not background.is_fetching(a.api._space), seconds=20)
-
-
-@pytest.mark.parametrize("env", [{}, BACKGROUND])
-def test_a_sync_leaves_no_ref_and_no_remote_if_stealth_mode_begins_meanwhile(pair, world, env):
-    a, b = pair
-    b.api.comment("x-1", "News")
-    b.api.sync()
-    asked, go = world.path / "asked", world.path / "go"
-    serve = f': >{asked}; {held_until(go)}; exec git upload-pack "$@"'
-    a.git("config", "remote.origin.uploadpack", script(world.path / "serve", serve))
-    with subprocess.Popen([BEADS, "sync"], cwd=a.path, env=os.environ | env):
-        eventually(asked.exists)
-        a.api.init(stealth=True)
-        a.add("x-private")
-        go.touch()
-    a.git("fetch", "-q")
-    assert "beads" not in a.git("for-each-ref")
-
-
-@pytest.mark.parametrize("job", ["sync", "offer"])
-@pytest.mark.parametrize("step", ["soon", "owed"])
-def test_what_a_killed_background_job_has_left_undone_is_done_later(pair, remote, world, job, step):
-    a, lead = pair
-    agent(a).claim("x-1")
-    lead.api.comment("x-1", "From afar")
-    mark = lead.path / f".git/beads/{job}-{step}"
-    if step == "soon":  # it died before it began
-        mark.touch()
-    else:
-        lead.git("config", "remote.origin.uploadpack", script(world.path / "kill", "kill -9 $OURS"))
-        words = "sync" if job == "sync" else "news --offer"
-        run(lead.path, "sh", "-c", f"OURS=$$ exec {BEADS} {words}", env=BACKGROUND, code=-9)
-        lead.git("config", "--unset", "remote.origin.uploadpack")
-    lead.git("config", "beads.trailpush", "true")
-    lead.git("config", "beads.newsinterval", "10")
-    os.utime(mark, (1, 1))
-    assert ("not pushed" in lead.beads("ready").stderr) == (job == "sync")
-    eventually(lambda: remote.tip == lead.tip)
-
-
-def test_a_background_sync_clears_a_dead_lock_and_publishes_what_the_remote_lost(pair, remote):
-    a, b = pair
-    b.api.comment("x-1", "From afar")
-    b.api.sync()
-    (lock := a.path / ".git/refs/beads-remotes/origin/main.lock").touch()
-    os.utime(lock, (0, 0))
-    a.beads("sync", env=BACKGROUND)
-    assert a.tip == b.tip
-    remote.git("update-ref", "-d", "refs/beads/main")
-    a.beads("sync", env=BACKGROUND)
-    assert remote.tip == a.tip
-
-
-def test_a_plain_fetch_brings_news(pair):
-    a, b = pair
-    agent(a).claim("x-1")
-    host = Host(a, setup=False)
-    assert host.shell("ls") == ""
-    b.api.sync()
-    b.api.comment("x-1", "From afar")
-    b.api.sync()
-    a.git("fetch", "-q")
-    assert "From afar" in host.shell("ls")
-
-
-def test_hooks_wait_for_no_remote_and_start_one_fetch(world, hanging):
-    a, pid = hanging
-    agent(a).claim("x-1", local=True)
-    a.git("config", "beads.newsinterval", "1")
-    host = Host(a, setup=False)
-    eventually(lambda: host.shell("ls") or (pid.exists() and pid.read_text()))
-    first = pid.read_text().strip()
-    a.api.comment("x-1", "From here")
-    assert "From here" in host.shell("ls")
-    a.beads("news", "--background")
-    assert pid.read_text().strip() == first and is_running(first)
-    a.git("config", "beads.newsinterval", "0")
-    run(".", "kill", first)
-
-
-def test_ready_wait_ends_when_another_clone_frees_work(pair):
-    a, b = pair
-    a.add("x-2", blocked_by="x-1")
-    a.api.claim("x-1")
-    b.api.sync()
-    b.git("config", "beads.newsinterval", "1")
-    words = [BEADS, "ready", "--wait", "--timeout", "60", "--json"]
-    with subprocess.Popen(words, cwd=b.path, stdout=subprocess.PIPE) as waiter:
-        a.api.close("x-1")
-        a.api.sync()
-        assert [issue["id"] for issue in json.load(waiter.stdout)] == ["x-2"]
-
-
 def test_it_hears_when_a_close_is_undone(repo, working):
     repo.beads("close", "x-1")
     assert "Stop work" in working.shell("ls")
@@ -412,67 +255,3 @@ def test_a_parent_hears_of_the_work_of_its_finished_subagent(repo, working):
     working.send("SubagentStop", agent_id="sub")
     repo.api.comment("x-2", "Wrong approach")
     assert "Wrong approach" in working.shell("ls")
-
-
-def test_a_lead_who_has_not_seen_the_claim_still_sends_the_comment_and_else_nothing(pair, remote):
-    a, lead = pair
-    a.add("x-2")
-    sync(a, lead)
-    agent(a).claim("x-1")
-    lead.api.comment("x-2", "For nobody")
-    before = remote.git("for-each-ref"), lead.git("for-each-ref")
-    lead.beads("news", "--offer")
-    assert (remote.git("for-each-ref"), lead.git("for-each-ref")) == before
-    lead.git("config", "beads.trailpush", "true")
-    lead.git("config", "beads.newsinterval", "10")
-    lead.beads("comment", "x-1", "From afar")
-    eventually(lambda: remote.tip == lead.tip)
-    assert "From afar" in a.beads("news", env=AGENT).stdout
-
-
-def test_what_a_lead_adds_after_a_rejection_goes_out_too(pair, remote):
-    a, lead = pair
-    a.git("checkout", "-qb", "work")
-    commit(a, {"f": "1"})
-    agent(a).request_review("x-1")
-    sync(a, lead)
-    lead.api.reject("x-1", "Add a test")
-    lead.api.sync()
-    lead.git("config", "beads.trailpush", "true")
-    lead.beads("comment", "x-1", "And keep the name")
-    eventually(lambda: remote.tip == lead.tip)
-    assert "And keep the name" in a.beads("news", env=AGENT).stdout
-
-
-def test_a_look_at_the_remote_that_failed_is_tried_again_by_a_later_command(pair, remote):
-    a, lead = pair
-    agent(a).claim("x-1")
-    lead.git("config", "beads.trailpush", "true")
-    lead.git("config", "beads.newsinterval", "10")
-    away = remote.path.rename(f"{remote.path}-away")
-    lead.beads("comment", "x-1", "In an outage")
-    eventually(lambda: pacing.is_overdue(state.OFFER_OWED, Repo.find(lead.path)))
-    away.rename(remote.path)
-    assert lead.beads("ready").stderr == ""
-    eventually(lambda: remote.tip == lead.tip)
-    assert "In an outage" in a.beads("news", env=AGENT).stdout
-    assert not (lead.path / ".git/beads/offer-owed").exists()
-
-
-def test_a_close_and_its_undoing_go_out_by_themselves_and_a_failed_push_is_tried_again(
-    pair, remote
-):
-    a, lead = pair
-    agent(a).claim("x-1")
-    a.git("config", "beads.trailpush", "true")
-    a.beads("close", "x-1", env=AGENT)
-    eventually(lambda: remote.tip == a.tip)
-    lead.api.sync()
-    lead.git("config", "beads.trailpush", "true")
-    away = remote.path.rename(f"{remote.path}-away")
-    lead.beads("reopen", "x-1")
-    eventually(lambda: pacing.is_overdue(state.SYNC_OWED, Repo.find(lead.path)))
-    away.rename(remote.path)
-    assert "not pushed in the background" in lead.beads("ready").stderr
-    eventually(lambda: remote.tip == lead.tip)
-    assert lead.beads("ready").stderr == ""

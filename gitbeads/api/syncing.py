@@ -30,11 +30,13 @@ class Syncing(Base):
         return sync(self._space, remote, pull=pull, push=push, join=join, allow=listed(allow))
 
     def wait_to_sync(self) -> bool:
-        """For a sync in the background: wait for writes to pause. It then returns True."""
-        from gitbeads.engine.background import wait_out_debounce
+        """For a sync in the background: wait for writes to pause, and for the sync before it.
 
-        wait_out_debounce(self._space)
-        return True
+        It returns False if the clone no longer has a remote to sync with.
+        """
+        from gitbeads.engine.background import wait_for_turn
+
+        return wait_for_turn(self._space)
 
     @operation
     def mirror(

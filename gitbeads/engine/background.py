@@ -7,12 +7,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from gitbeads.engine import keys, leases, pacing, processes, remotes
 from gitbeads.engine.context import Context
-from gitbeads.errors import BeadsError
+from gitbeads.errors import BeadsError, Busy
 from gitbeads.git import process, state
+from gitbeads.git.lock import write_lock
 from gitbeads.model import limits
 
 DEBOUNCE_SECONDS = 2.0
@@ -82,24 +83,26 @@ def _start_once(context: Context, mark: state.Entry, words: Sequence[str]) -> No
     if remotes.recorded(context) and pacing.is_due(mark, context.repo):
         with suppress(OSError):
             pacing.put_off(mark, context.repo, _PATIENCE_SECONDS)
-            start(context, words)
+            start_in_clone(context, words)
 
 
 @contextmanager
 def owing(context: Context, mark: state.Entry) -> Iterator[None]:
     """Nobody sees the block fail or be killed in the background, so a mark stays until it ends."""
-    repo, is_watched = context.repo, not leases.is_background()
-    is_first_try = not os.path.exists(mark.path(repo))
-    if not is_watched:
-        with suppress(OSError):
-            pacing.put_off(mark, repo, _RETRY_SECONDS)
-    try:
-        yield
-    except BeadsError:
-        if is_first_try and not is_watched:
-            with suppress(OSError):
-                pacing.put_off(mark, repo, 0)
-        raise
+    repo = context.repo
+    is_first_try = leases.is_background() and not os.path.exists(mark.path(repo))
+    with ExitStack() as held:
+        if leases.is_background():
+            with suppress(OSError, Busy):
+                pacing.put_off(mark, repo, _RETRY_SECONDS)
+                held.enter_context(write_lock(repo, "push.lock", patience=0))  # for `wait_for_turn`
+        try:
+            yield
+        except BeadsError:
+            if is_first_try:
+                with suppress(OSError):
+                    pacing.put_off(mark, repo, 0)
+            raise
     with suppress(OSError):
         os.unlink(mark.path(repo))
 
@@ -152,10 +155,21 @@ def refresh_soon(context: Context) -> None:
                 start_in_clone(context, ["news", "--background"])
 
 
-def wait_out_debounce(context: Context, mark: state.Entry = state.SYNC_SOON) -> None:
+def wait_for_turn(context: Context, mark: state.Entry = state.SYNC_SOON) -> bool:
+    """For what `_start_once` has started: wait for writes to pause, and for the one before it.
+
+    Until then it stands for all later writes, so a remote that hangs gathers no crowd. Returns
+    whether the clone still has a remote.
+    """
     time.sleep(DEBOUNCE_SECONDS)
-    with suppress(OSError):
-        os.unlink(mark.path(context.repo))
+    while remotes.recorded(context):
+        try:
+            with write_lock(context.repo, "push.lock", patience=1), suppress(OSError):
+                os.unlink(mark.path(context.repo))
+            return True
+        except Busy:
+            pacing.put_off(mark, context.repo, _PATIENCE_SECONDS)
+    return False
 
 
 def wait_for_fetch(context: Context) -> None:

@@ -142,6 +142,7 @@ LOCKS = (
     "survey.lock",
     "github.lock",
     "claim.lock",
+    "push.lock",
     "wip-push.lock",
     "recordings.lock",
     "news.lock",

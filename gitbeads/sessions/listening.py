@@ -165,6 +165,7 @@ class Listening:
     def look_around(self) -> None:
         """What finds the news for a later hook. The host does not wait for this."""
         space = self._space
+        background.try_again(space)
         if space.tips() and Listener.of(space.repo, space.session).heard:
             background.refresh_soon(space)
         if space.tips() and Pulse(space.repo).work and pacing.is_due(state.SURVEY_DUE, space.repo):

@@ -15,7 +15,8 @@ from gitbeads.model.types import Document, Uid
 
 def shared(transaction: Transaction, typed: str) -> Edit:
     edit = Edit.of(transaction, typed)
-    edit.to_main = transaction.is_awaited = True
+    edit.to_main = True
+    transaction.is_awaited |= not transaction.stays_here(edit.uid)
     return edit
 
 

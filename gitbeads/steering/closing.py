@@ -46,7 +46,8 @@ def checked(
 
 def when_merged(edit: Edit, reason: str | None) -> Issue:
     code = edit.code()
-    edit.to_main = edit.transaction.is_awaited = True
+    edit.to_main = True
+    edit.transaction.is_awaited |= not edit.transaction.stays_here(edit.uid)
     review = proof.approval(edit.requests())
     if review and proof.covers(edit.transaction, review["details"], code):
         edit.warn(f"{edit.name} is approved, and closes when it is merged")

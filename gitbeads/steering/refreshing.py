@@ -8,6 +8,7 @@ from gitbeads.engine import background, door, listeners, pacing
 from gitbeads.engine.branching import pushed_heads
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
+from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy
 from gitbeads.git import state
@@ -17,6 +18,7 @@ from gitbeads.index import awaited
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model.claims import is_in_other_hands
+from gitbeads.model.types import Oid
 from gitbeads.sessions import checkpoints
 from gitbeads.sessions.news import overlap
 from gitbeads.store import trees
@@ -29,18 +31,27 @@ _REST_SECONDS = 60
 
 def offer(space: Workspace) -> None:
     """Sync if what is unsent here concerns work that another has in hand. Else change nothing."""
-    background.wait_out_debounce(space, state.OFFER_SOON)
-    if not (remote := door.recorded(space)) or not (seen := remote.seen()):
-        return
-    with background.owing(space, state.OFFER_OWED):
-        theirs = remote.peek().get(remote.tracking_ref(MAIN)) or seen
+    if background.wait_for_turn(space, state.OFFER_SOON) and (remote := door.recorded(space)):
+        with background.owing(space, state.OFFER_OWED):
+            is_awaited = remote.seen() and _is_awaited(space, remote)
+        if is_awaited:
+            sync(space)
+
+
+def _is_awaited(space: Workspace, remote: Remote) -> bool:
+    moves = remote.peek()
     with Objects(space.repo) as objects:
-        there = objects.root(theirs)
-        unsent = trees.diff(objects, objects.root(seen), objects.root(space.tips()[MAIN]))
-        records = (trees.read(objects, there, change.path) for change in unsent)
-        is_awaited = any(is_in_other_hands(one, space.session, space.actor) for one in records)
-    if is_awaited:
-        sync(space)
+
+        def root(commit: Oid | None) -> Oid | None:
+            return commit and objects.root(commit)
+
+        # Claims are on main, also those that were made from an isolated branch.
+        theirs = root(moves.get(remote.tracking_ref(MAIN)) or remote.seen())
+        return any(
+            is_in_other_hands(trees.read(objects, theirs, change.path), space.session, space.actor)
+            for ref, tip in space.own_tips().items()
+            for change in trees.diff(objects, root(remote.seen(ref)), root(tip))
+        )
 
 
 def in_background(space: Workspace) -> None:

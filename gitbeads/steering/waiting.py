@@ -26,6 +26,7 @@ def wait(space: Workspace, typed: str, timeout: float | None) -> tuple[str, Issu
             background.put_off_refresh(space)
     while True:
         if is_fetching:
+            background.try_again(space)  # what it waits for may be a question that is unsent
             background.refresh_soon(space)
         if space.is_writable and leases.is_due(space):
             space.renew_leases()

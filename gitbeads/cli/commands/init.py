@@ -54,7 +54,10 @@ def init(
         if isolate_branches:
             yield "Every new branch is isolated: its issues join the rest when its code is merged."
         if report.remote:
-            yield style(f"Remote: {report.remote}. Nothing goes there until you sync.")
+            yield style(
+                f"Remote: {report.remote}. Nothing was sent. The issues go there with the next "
+                "sync, `git push` or claim, and by themselves with a question or other news."
+            )
         elif report.stealth:
             yield "Remote: none (stealth). The issues stay in this clone."
         else:

@@ -60,8 +60,8 @@ def sync(
       git beads sync
       git beads sync origin --pull
     """
-    if debounced:
-        app.tracker.wait_to_sync()
+    if debounced and not app.tracker.wait_to_sync():
+        return Result({}, lambda _: [])
     report = app.tracker.sync(
         remote, pull=pull or not push, push=push or not pull, join=join, allow=allow
     )
