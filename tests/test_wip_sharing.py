@@ -235,3 +235,14 @@ def test_what_an_amend_took_out_does_not_come_back(world, sharer, remote):
     fresh = another_clone_of_a(world, remote)
     assert [one["path"] for one in fresh.api.restore_snapshot().left_out] == ["f"]
     assert (read(fresh, "f"), read(fresh, "note")) == (lines(l25="good"), "kept")
+
+
+def test_what_other_actors_have_sent_from_this_clone_stays_until_sharing_ends(sharer, remote):
+    write(sharer, "draft", "shared")
+    sharer.api.save_snapshot()
+    for actor in ("ann", "bob"):
+        sharer.beads("sync", "--actor", actor)
+    assert len(remote.git("for-each-ref", "refs/beads-wip").splitlines()) == 2
+    sharer.api.set_setting("wip.share", "false")
+    sharer.beads("sync")
+    assert remote.git("for-each-ref", "refs/beads-wip") == ""

@@ -80,7 +80,8 @@ def _still_ours(space: Workspace, way: Transit, pushed: dict[str, Pushed]) -> li
     places = {one.facts.place for one in store.listed(space.repo) if not one.is_fetched}
     return [
         ref
-        for one in way.fetch(transit.own_folder(space))
+        for folder in sorted({os.path.dirname(ref) for ref in pushed})
+        for one in way.fetch(f"{folder}/")
         if (ref := one.tip.ref) in pushed
         and (one.tip.commit == pushed[ref].commit or one.facts.place in places)
     ]
@@ -94,7 +95,9 @@ def _changes(pushed: dict[str, Pushed], wanted: dict[str, Stored]) -> tuple[list
         for ref, one in wanted.items()
         if one.facts.version > 1 and (ref not in pushed or pushed[ref].source != one.tip.commit)
     ]
-    return news, [ref for ref in pushed if ref not in wanted]
+    # What another actor has sent from this clone stays for as long as its branch is shared.
+    branches = {os.path.basename(ref) for ref in wanted}
+    return news, [ref for ref in pushed if os.path.basename(ref) not in branches]
 
 
 def waiting(space: Workspace) -> int:
