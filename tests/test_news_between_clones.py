@@ -308,3 +308,14 @@ def test_a_push_that_was_about_to_start_is_dropped_by_uninstall(pair, remote):
     before = remote.tip
     a.beads("sync", "--debounced", env=BACKGROUND)
     assert remote.tip == before != a.tip
+
+
+def test_a_push_goes_by_the_config_of_its_worktree(pair, remote, world):
+    a, _ = pair
+    a.git("worktree", "add", "-q", "../job")
+    a.git("config", "extensions.worktreeConfig", "true")
+    run(world.path / "job", "git", "config", "--worktree", "protocol.file.allow", "always")
+    a.git("config", "protocol.file.allow", "never")
+    turn_on(a)
+    run(world.path / "job", BEADS, "ask", "x-1", "Tabs?")
+    eventually(lambda: remote.tip == a.tip)

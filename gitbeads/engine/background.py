@@ -55,7 +55,9 @@ def start(context: Context, words: Sequence[str], wait: float = 0) -> str:
 def start_in_clone(context: Context, words: Sequence[str]) -> None:
     """`start`, in the clone's own folder, since a linked worktree may be removed meanwhile."""
     clone = os.path.abspath(context.repo.common_dir)
-    if clone == os.path.abspath(context.repo.git_dir):
+    # A worktree's own config may be the only way to the remote.
+    own = os.path.abspath(context.repo.git_dir)
+    if clone == own or os.path.exists(f"{own}/config.worktree"):
         start(context, words)
         return
     env = _environment(context) | {"GIT_DIR": clone}
