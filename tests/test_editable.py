@@ -3,8 +3,9 @@
 import os
 import sys
 
+import editables
 import pytest
-from land_support import commit, hand_in, outcomes
+from land_support import commit, hand_in, lead, outcomes
 from support import run
 
 #: What setuptools installs for a project whose packages are at its top, in short.
@@ -38,7 +39,7 @@ def project(world, remote):
     return clone
 
 
-@pytest.mark.parametrize("way", ["line", "finder", "variable", "another clone"])
+@pytest.mark.parametrize("way", ["line", "finder", "editables", "variable", "another clone"])
 def test_broken_work_does_not_land_on_the_strength_of_another_checkout(project, world, remote, way):
     hand_in(project, "x-broken", {"src/shop/tax.py": "rate = ("})
     hand_in(
@@ -51,11 +52,18 @@ def test_broken_work_does_not_land_on_the_strength_of_another_checkout(project, 
     if way == "finder":
         (site / "__editable___shop_finder.py").write_text(FINDER.format(project.path))
         (site / "shop.pth").write_text("import __editable___shop_finder")
+    elif way == "editables":
+        (site / "editables").symlink_to(os.path.dirname(editables.__file__))
+        steps = "import editables.redirector as r; f = r.RedirectingFinder; f.install()"
+        place = f"{project.path}/src/shop/__init__.py"
+        (site / "shop.pth").write_text(f"{steps}; f.map_module('shop', {place!r})")
     elif way == "variable":
         env = {"PYTHONPATH": f"{project.path}/src"}
     else:
         (site / "shop.pth").write_text(f"{project.path}/src")
     lander = world.clone(remote, "b") if way == "another clone" else project
+    if lander is not project:
+        lander.git("remote", "set-url", "origin", f"{remote.path}/")
 
     check = f"{project.path}/.venv/bin/python -c 'import shop' 2>&1 | tail -n 1"
     report = lander.json("land", "--check", check, env=env, code=1)
@@ -67,30 +75,58 @@ def test_broken_work_does_not_land_on_the_strength_of_another_checkout(project, 
 def test_a_module_that_was_never_added_is_not_found_in_the_dirty_checkout(project):
     (make_venv(project.path / ".venv") / "shop.pth").write_text(f"{project.path}/src")
     project.add("x-1")
+    (project.path / ".git/info/exclude").write_text("*.egg-info")
+    (project.path / "src/shop.egg-info").mkdir()
     (project.path / "src/forgotten.py").touch()
     error = project.error("close", "x-1", "--check", ".venv/bin/python -c 'import forgotten'")
     assert "ModuleNotFoundError" in error["message"] and "not committed" in error["message"]
 
 
+def test_a_submodule_is_imported_as_the_commit_has_it(project, world):
+    library = world.repo("library")
+    commit(library, {"library.py": ""})
+    project.git("submodule", "add", "-q", str(library.path), "sub")
+    project.commit("Add it")
+    project.git("push", "-q")
+    (make_venv(project.path / ".venv") / "sub.pth").write_text(f"{project.path}/sub")
+    broken = commit(library, {"library.py": "raise SystemExit(1)"})
+    project.add("x-1")
+    project.git("checkout", "-qb", "bump")
+    project.git("update-index", "--cacheinfo", f"160000,{broken},sub")
+    project.git("commit", "-qm", "Bump it")
+    project.api.request_review("x-1")
+    lead(project).approve("x-1")
+    check = f"{project.path}/.venv/bin/python -c 'import library'"
+    report = project.api.land(check=check, setup="git submodule update --init")
+    assert outcomes(report) == [("x-1", "sent back")] and "the check" in report.results[0].reason
+
+
 def test_all_else_is_imported_as_ever(project, world):
-    """Another project, the environment's own packages and start-up module, and Python's."""
+    """Other projects, what git ignores, the environment's own modules, and Python's."""
     library = world.repo("library")
     commit(library, {"src/library.py": ""})
     site = make_venv(project.path / ".venv")
-    (site / "both.pth").write_text(f"{project.path}/src\n{library.path}/src")
+    commit(world.repo("a/nested"), {"nested.py": ""})
+    (project.path / ".git/info/exclude").write_text("vendor\n*.egg-info")
+    for name in ("vendor/vendored.py", "src/shop.egg-info/PKG-INFO"):
+        (project.path / name).parent.mkdir()
+        (project.path / name).write_text("Version: 1")
+    places = ("a/src", "a/vendor", "a/nested", "library/src")
+    (site / "all.pth").write_text("\n".join(f"{world.path}/{place}" for place in places))
     (site / "installed.py").touch()
     (own := world.path / "own").mkdir()
     (own / "sitecustomize.py").write_text("mine = 1")
     hand_in(project, "x-1", {"src/secrets.py": "raise SystemExit(1)"})
-    code = "import library, installed, secrets; from sitecustomize import mine"
+    code = "import library, nested, vendored, installed, secrets; from sitecustomize import mine"
+    code += '; from importlib.metadata import version; version("shop")'
     check = f"{project.path}/.venv/bin/python -c '{code}'"
     report = project.json("land", "--check", check, env={"PYTHONPATH": str(own)})
     assert outcomes(report) == [("x-1", "landed")]
 
 
-@pytest.mark.parametrize("route", ["close", "land"])
+@pytest.mark.parametrize("route", ["close", "land", "land with it on PATH"])
 def test_an_install_from_the_temporary_checkout_is_pointed_back(project, route):
-    site = make_venv(venv := project.path / ".venv")
+    site = make_venv(venv := project.path / ("../outside" if "PATH" in route else ".venv"))
     install = f'echo "$PWD/src" >{site}/shop.pth; echo "#!$PWD/.venv/bin/python" >{venv}/bin/shop'
     if route == "close":
         project.add("x-1")
@@ -98,7 +134,8 @@ def test_an_install_from_the_temporary_checkout_is_pointed_back(project, route):
         project.beads("close", "x-1", "--check", install)
     else:
         hand_in(project, "x-1", {"new": ""})
-        env = {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin{os.pathsep}{os.environ['PATH']}"}
-        project.beads("land", "--setup", install, "--check", "python -c 'import shop'", env=env)
+        env = {"PATH": f"{venv}/bin{os.pathsep}{os.environ['PATH']}"} if "PATH" in route else {}
+        check = f"{venv}/bin/python -c 'import shop'"
+        project.beads("land", "--setup", install, "--check", check, env=env)
     assert (site / "shop.pth").read_text() == f"{project.path}/src\n"
-    assert (venv / "bin/shop").read_text() == f"#!{venv}/bin/python\n"
+    assert (venv / "bin/shop").read_text() == f"#!{project.path}/.venv/bin/python\n"

@@ -16,7 +16,7 @@ from gitbeads.git.repo import Repo
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 _SITE = "lib/*/site-packages"
 #: The files in which an editable install names its project's folder.
-_RECORDS = ("*.pth", "__editable__*.py", "*.dist-info/direct_url.json")
+_RECORDS = ("*.pth", "*.egg-link", "_*editable*.py", "*.dist-info/direct_url.json")
 
 
 def environment(repo: Repo, folder: str) -> dict[str, str]:
@@ -28,17 +28,15 @@ def environment(repo: Repo, folder: str) -> dict[str, str]:
 
 def point_back(folder: str, checkout: str) -> None:
     """A check may have installed the project from a temporary `folder`, into an environment that
-    outlasts it: the active one, or one that is linked into it. That gets `checkout` in its place.
+    outlasts it: one on PATH, or one in the user's `checkout`. That gets `checkout` in its place.
     """
-    active = [
-        Path(prefix) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if (prefix := os.getenv(name))
-    ]
-    sites = [site for prefix in active for site in prefix.glob(_SITE)]
-    sites += [site for depth in ("*", "*/*") for site in Path(folder).glob(f"{depth}/{_SITE}")]
+    sites = [site for path in os.get_exec_path() for site in Path(path).parent.glob(_SITE)]
+    sites += [site for depth in ("*", "*/*") for site in Path(checkout).glob(f"{depth}/{_SITE}")]
     for site in {site.resolve() for site in sites}:
+        scripts = site.parents[2] / "bin"
         records = [file for pattern in _RECORDS for file in site.glob(pattern)]
-        if not site.is_relative_to(folder) and _replace(records, folder, checkout):
-            _replace([*site.parents[2].glob("bin/*")], folder, checkout)  # their first lines
+        if _replace([*records, scripts / "activate"], folder, checkout):
+            _replace([*scripts.glob("*")], folder, checkout)
 
 
 def _replace(files: list[Path], old: str, new: str) -> bool:
