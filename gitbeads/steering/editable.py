@@ -10,17 +10,17 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from gitbeads.git import state
+from gitbeads.git import startup, state
 from gitbeads.git.repo import Repo
 
-_STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
+_STARTUP = os.path.dirname(os.path.abspath(startup.__file__))
 _SITE = "lib/*/site-packages"
 #: The files in which an editable install names its project's folder.
 _RECORDS = ("*.pth", "*.egg-link", "_*editable*.py", "*.dist-info/direct_url.json")
 
 
 def environment(repo: Repo, folder: str) -> dict[str, str]:
-    """Variables with which any Python runs `startup/sitecustomize.py`, for a check in `folder`."""
+    """Variables with which any Python first runs `git/startup/`, for a check in `folder`."""
     tops = map(os.path.realpath, (folder, *state.worktree_folders(repo).values()))
     paths = filter(None, [_STARTUP, os.environ.get("PYTHONPATH")])
     return {"PYTHONPATH": os.pathsep.join(paths), "BEADS_WORKTREES": "\n".join(tops)}
