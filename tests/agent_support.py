@@ -4,7 +4,14 @@ import json
 
 from support import run
 
+import gitbeads
+
 ASKED = "Make the parser accept tabs as well as spaces, please"
+AGENT = {"CLAUDE_CODE_SESSION_ID": "s-1"}
+
+
+def agent(clone, session="s-1"):
+    return gitbeads.Tracker(clone.path, session=session)
 
 
 def section(recap, heading):

@@ -4,18 +4,13 @@ import json
 import sys
 
 import pytest
-from agent_support import Host
+from agent_support import AGENT, Host, agent
 from land_support import commit
 from support import BEADS, run
 
 import gitbeads
 
-AGENT = {"CLAUDE_CODE_SESSION_ID": "s-1"}
 TASK = "Parse the file.\nKeep it fast."
-
-
-def agent(clone, session="s-1"):
-    return gitbeads.Tracker(clone.path, session=session)
 
 
 def kinds(tracker):

@@ -5,22 +5,16 @@ import os
 import subprocess
 
 import pytest
-from agent_support import Host
+from agent_support import AGENT, Host, agent
 from land_support import commit
 from support import BEADS, eventually, is_running, run, script, sync
 
-import gitbeads
 from gitbeads.engine import background, pacing
 from gitbeads.git import state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
 
-AGENT = {"CLAUDE_CODE_SESSION_ID": "s-1"}
 BACKGROUND = {"BEADS_BACKGROUND": "1"}
-
-
-def agent(clone, session="s-1"):
-    return gitbeads.Tracker(clone.path, session=session)
 
 
 def turn_on(clone):

@@ -112,14 +112,14 @@ class Remote:
 
     def fetch(self, folder: str | None = None, *, as_pushed: bool = False) -> None:
         """Update the tracking refs. With `as_pushed`, from where pushes go, if that differs."""
-        refspec, have = layout.fetch_refspec(self.key, folder or self.folder), self._have()
+        refspec = layout.fetch_refspec(self.key, folder or self.folder)
         elsewhere = self.transport.push_urls()
         if not (as_pushed and elsewhere):
             try:
                 if leases.is_background() and not folder:
                     self.fetch_aside()
                 else:
-                    self.transport.fetch(refspec, have)
+                    self.transport.fetch(refspec, self._have())
                     self._require_open(self.key)
                 return
             except RemoteUnreachable:
@@ -129,7 +129,7 @@ class Remote:
             self._give_way()
             key = self.key if url == elsewhere[0] else Remote(self._context, url).key
             transport = Transport(self._repo, url, self._timeout, self._context.interactive)
-            transport.fetch(layout.fetch_refspec(key, folder or self.folder), have)
+            transport.fetch(layout.fetch_refspec(key, folder or self.folder), self._have())
             self._require_open(key)
 
     def _require_open(self, key: str) -> None:
@@ -146,25 +146,29 @@ class Remote:
 
     def fetch_aside(self) -> bool:
         """`fetch`, with the refs moved only after the network's part. Returns whether any was."""
-        before, moves = self._tracked(), self.peek()
+        moves = self._peek(before := self._tracked())
         self._move(moves, before)
         return bool(moves)
 
     def peek(self) -> dict[str, Oid | None]:
         """What a fetch would make of the tracking refs that differ. It only gets the commits."""
-        here, listed = self._tracked(), self.transport.listed(self.folder + "*")
+        return self._peek(self._tracked())
+
+    def _peek(self, here: Mapping[str, Oid]) -> dict[str, Oid | None]:
+        listed = self.transport.listed(self.folder + "*")
         sources = {
             self.tracking_ref(ref.removeprefix(self.folder)): ref
             for ref in listed
             if ref.startswith(self.folder)
         }
         new = {ref: listed[name] for ref, name in sources.items() if here.get(ref) != listed[name]}
-        self.transport.fetch_commits(
-            [sources[ref] for ref in new], "--no-filter", have=self._have()
-        )
-        # A ref that was replaced since it was listed is left for the next time.
-        fetched = merging.commits(self._repo, new.values()) if new else []
         gone: dict[str, Oid | None] = dict.fromkeys(here.keys() - sources.keys())
+        if not new:
+            return gone
+        wanted = [sources[ref] for ref in new]
+        self.transport.fetch_commits(wanted, "--no-filter", have=self._have())
+        # A ref that was replaced since it was listed is left for the next time.
+        fetched = merging.commits(self._repo, new.values())
         return gone | {ref: tip for ref, tip in new.items() if tip in fetched}
 
     def _move(self, moves: Mapping[str, Oid | None], before: Mapping[str, Oid]) -> None:

@@ -14,9 +14,13 @@ from gitbeads.model.types import Document, Uid
 
 
 def shared(transaction: Transaction, typed: str) -> Edit:
-    edit = Edit.of(transaction, typed)
+    return share(Edit.of(transaction, typed))
+
+
+def share(edit: Edit) -> Edit:
+    """Have every branch see this edit, and other clones too unless its issue is ephemeral."""
     edit.to_main = True
-    transaction.is_awaited |= not transaction.stays_here(edit.uid)
+    edit.transaction.is_awaited |= not edit.transaction.stays_here(edit.uid)
     return edit
 
 

@@ -15,6 +15,7 @@ from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document, Uid
+from gitbeads.steering import asking
 
 T = TypeVar("T")
 
@@ -46,8 +47,7 @@ def checked(
 
 def when_merged(edit: Edit, reason: str | None) -> Issue:
     code = edit.code()
-    edit.to_main = True
-    edit.transaction.is_awaited |= not edit.transaction.stays_here(edit.uid)
+    asking.share(edit)
     review = proof.approval(edit.requests())
     if review and proof.covers(edit.transaction, review["details"], code):
         edit.warn(f"{edit.name} is approved, and closes when it is merged")

@@ -85,11 +85,11 @@ def find(space: Workspace, only: Sequence[str] = ()) -> tuple[str, list[Place]]:
     tips = [place.tip for place in places if place.tip]
     new = log.changed_files(repo, *tips, *(f"^{tip}" for tip in targets)) if tips else {}
     parents = {commit: change.parents for commit, change in new.items()}
-    unpushed = reach([position.local or ""], parents)
     # The issues may know of a landing before the default branch is fetched.
-    landed = reach(space.read(awaited.landed_tips) & new.keys() if new else (), parents)
+    landed = space.read(awaited.landed_tips) & new.keys() if new else set()
+    on_default = reach([position.local or "", *landed], parents)
     for place in places:
-        below = {*unpushed, *landed} if place.branch != position.default else ()
+        below = on_default if place.branch != position.default else ()
         own = [new[c] for c in reach([place.tip], parents) if c in new and c not in below]
         if place.checkout:
             place.uncommitted = {change.path for change in worktree.changes(place.checkout, only)}
