@@ -10,6 +10,9 @@ import pytest
 from land_support import commit, files_on, hand_in, history, lead, outcomes
 from support import BEADS, at_once, eventually, is_running, run, script, sync
 
+from gitbeads.issues.edit import Edit
+from gitbeads.steering import asking
+
 #: A job in the background, as the tests may be, ignores Ctrl-C unless it is told otherwise.
 _INTERRUPTIBLE = """import signal; from gitbeads.cli.main import main
 signal.signal(signal.SIGINT, signal.default_int_handler); main()"""
@@ -151,6 +154,20 @@ def test_the_users_checkout_is_left_alone_and_no_file_of_it_helps_a_check(team, 
     author.beads("land")
     assert everything() == before
     assert files_on(remote) == {".gitignore", "one", "two"}
+
+
+def test_a_verdict_in_the_wrong_shape_counts_as_none(team):
+    author, lander = team
+    hand_in(author, "x-1", {"one": "1"}, approve=False)
+    hand_in(author, "x-2", {"two": "1"}, on="x-1")
+
+    def spoil(transaction):
+        [review] = Edit.of(transaction, "x-1").requests()
+        asking.finish(transaction, review, "Odd", approved="yes")
+
+    author.api._space.write(spoil)
+    author.api.sync()
+    assert outcomes(lander.api.land(check="true")) == [("x-2", "waits")]
 
 
 def test_a_dry_run_sees_an_ignored_file_and_one_where_a_folder_is_to_go(repo):

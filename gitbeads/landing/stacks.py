@@ -83,7 +83,8 @@ class Stacks:
                 self._standing[name] = LANDED if uid in landed else DROPPED
             if code.get("commits") and "tip" in code:
                 is_awaited = (uid, code["tip"]) in waiting or review["uid"] in approvals
-                verdict = review["details"].get("approved")
+                approved = review["details"].get("approved")
+                verdict = approved if isinstance(approved, bool) else None  # as a remote may send
                 self._add(Version(review["uid"], name, code, review["open"], verdict, is_awaited))
 
     def _add(self, version: Version) -> None:
