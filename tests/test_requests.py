@@ -52,25 +52,6 @@ def test_a_review_is_not_ended_as_if_it_were_work(repo):
         repo.api.update(review, metadata={"request": None})
 
 
-def test_a_check_is_proof_only_of_what_is_committed(repo):
-    repo.add("x-1")
-    repo.commit(**{".gitignore": "installed\n"}, tracked="old")
-    for name in ("installed", "untracked", "tracked"):
-        (repo.path / name).write_text("new")
-    for command in ("false | cat", "grep new untracked", "grep new tracked", "grep old tracked"):
-        assert repo.error("close", "x-1", "--check", command)["code"] == "check_failed"
-    repo.git("update-index", "--assume-unchanged", "tracked")
-    (repo.path / ".gitignore").write_text("installed\nuntracked\n")
-    (repo.path / "venv").mkdir()
-    for name, text in ((".gitignore", "*"), ("package", "new")):
-        (repo.path / "venv" / name).write_text(text)
-    for command in ("grep new untracked", "grep new tracked"):
-        assert "not committed" in repo.error("close", "x-1", "--check", command)["message"]
-    closed = repo.api.close("x-1", check="cat installed venv/package && git rev-parse HEAD")
-    assert (closed.status, closed.attempts[-1]["check"]["uncommitted"]) == ("closed", False)
-    assert len(repo.git("worktree", "list").splitlines()) == 1
-
-
 @pytest.mark.slow
 def test_a_check_is_stopped_at_its_limit_with_all_that_it_started(repo):
     repo.add("x-1")

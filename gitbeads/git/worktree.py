@@ -1,11 +1,9 @@
 """What the working tree has that its commits do not. Nothing here writes git's index."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitbeads.git import process
 from gitbeads.git.repo import Repo
 
 _UNDER_WAY = {
@@ -49,51 +47,12 @@ def operation(repo: Repo) -> str:
     return ""
 
 
-@contextmanager
-def committed_copy(repo: Repo, commit: str | None) -> Iterator[str]:
-    """A folder with a commit checked out, and links to the submodules and to what git ignores.
-
-    Those are taken for what is installed, and not for the work.
-    """
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as top:
-        os.mkdir(folder := os.path.join(os.path.realpath(top), os.path.basename(repo.cwd)))
-        quiet = ("-c", "core.hooksPath=/dev/null", "worktree")
-        try:
-            if commit:
-                repo.git(*quiet, "add", "--detach", folder, commit)
-            for path in [*_installed(repo, folder), *_listed(repo, "--stage", "160000")]:
-                with suppress(OSError):
-                    os.rmdir(f"{folder}/{path}")
-                with suppress(OSError):
-                    os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
-                    os.symlink(f"{repo.cwd}/{path}", f"{folder}/{path}")
-            yield folder
-        finally:
-            repo.try_git(*quiet, "remove", "--force", "--force", folder)
-
-
-def _installed(repo: Repo, copy: str) -> list[str]:
-    """What git ignores, less what only an uncommitted `.gitignore` hides."""
-    listed = repo.git(
-        "--no-optional-locks", "status", "--porcelain", "-z", "--ignored=matching", "-unormal"
-    )
-    entries = [(entry[:2], entry[3:]) for entry in listed.split("\0")]
-    ignored = [path for state, path in entries if state == "!!"]
-    if any(path.endswith(".gitignore") for state, path in entries if state != "!!"):
-        asked = os.fsencode("\0".join(ignored))
-        kept = process.run(["check-ignore", "-z", "--stdin"], copy, stdin=asked).stdout.split("\0")
-        # A virtual environment, for one, has a `.gitignore` that hides all of it.
-        whole = tuple(
-            path.removesuffix(".gitignore") for path in ignored if path.endswith("/.gitignore")
-        )
-        ignored = [path for path in ignored if path in kept or path.startswith(whole)]
-    return [path.rstrip("/") for path in ignored]
+def submodules(repo: Repo) -> list[str]:
+    return _listed(repo, "--stage", "160000")
 
 
 def changed_submodules(repo: Repo) -> list[str]:
-    paths = _listed(repo, "--stage", "160000")
+    paths = submodules(repo)
     status = ("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z")
     listed = repo.git(*status, "--ignore-submodules=none", "--", *paths) if paths else ""
     return [entry[3:] for entry in listed.split("\0") if entry]

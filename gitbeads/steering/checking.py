@@ -11,6 +11,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -18,7 +19,7 @@ from gitbeads.engine import credentials, keys
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import CheckFailed, InvalidInput
-from gitbeads.git import merging, process, worktree
+from gitbeads.git import committed_copy, merging, process, worktree
 from gitbeads.git.repo import Repo
 from gitbeads.issues.edit import Edit
 from gitbeads.model import limits, times
@@ -51,15 +52,18 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     uncommitted += worktree.unwatched(repo)
     where = (commit or "no commit")[:12]
     hint = "Mend the work, and try again."
+    began_at = time.time()
     code, tail = run_command(repo, command, repo.worktree)
     if uncommitted and code:
         where += " with uncommitted changes"
     elif uncommitted:
-        with worktree.committed_copy(repo, commit) as folder:
+        with committed_copy.make(repo, commit, began_at) as (folder, left_out):
             code, tail = run_command(repo, command, folder)
         if code:
             where += f", though it passes with what is not committed ({some(uncommitted)})"
-            hint = "Commit what it needs, and try again."
+            hint = "Commit what it needs, or remove those files, and try again."
+            if left_out:
+                hint += f" As they seem to be built from those, it also lacked {some(left_out)}."
     tree = merging.trees(repo, [commit]).get(commit) if commit else None
     found = outcome(command, code, tail, commit, tree, where)
     found["check"]["uncommitted"] = bool(uncommitted and code)
