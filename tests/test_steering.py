@@ -60,13 +60,14 @@ def test_a_night_of_three_agents_and_the_leads_morning(world, remote):
     two.beads("claim", "x-cache")
     two.beads("ask", "x-cache", "Redis or files?", "--blocking", "--to", "lead")
     two.beads("close", "x-typo", "--check", "grep hello readme")
-    three.beads("claim", "x-dead", "--lease", "1s")
     for _ in range(3):
         three.beads("close", "x-flaky", "--check", "echo timed out; false", code=1)
     three.beads("checkpoint", "--question", "Is CI down?")
     three.api.sync()
+    # Its last act, since any later one would renew the lease and push that in the background.
+    three.beads("claim", "x-dead", "--lease", "1s")
     sync(one, two, lead)
-    eventually(lambda: "x-dead" in lead.ids("ready"))  # each write of its holder renewed the lease
+    eventually(lambda: "x-dead" in lead.ids("ready"))
 
     lead.git("fetch", "-q")
     assert "Inbox: 5 waiting" in lead.beads("up").stdout
