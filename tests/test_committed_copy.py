@@ -1,11 +1,13 @@
 """With uncommitted files, a check runs again in a checkout of the commit."""
 
+import os
 import shutil
+import subprocess
 import sys
 
 import pytest
 from land_support import commit
-from support import run
+from support import BEADS, Clone, eventually, run
 
 from gitbeads.errors import CheckFailed
 
@@ -14,7 +16,7 @@ from gitbeads.errors import CheckFailed
 def dirty(repo):
     """Has the issue x-1, and an untracked file that nothing needs."""
     repo.add("x-1")
-    commit(repo, {".gitignore": "build/\nnode_modules/\n.venv/\n.env\n*.o\n"})
+    commit(repo, {".gitignore": "build/\ndata/\nnode_modules/\n.venv/\n.env\n*.o\n"})
     write(repo, {"notes.txt": ""})
     return repo
 
@@ -54,30 +56,35 @@ def test_a_check_is_proof_only_of_what_is_committed(repo):
     assert len(repo.git("worktree", "list").splitlines()) == 1
 
 
-@pytest.mark.parametrize("size", ["small", "large"])
-@pytest.mark.parametrize("product", ["build/lib/shop/new.c", "build/new.c.o", "src/new.o"])
-def test_what_was_built_from_a_forgotten_file_proves_nothing(dirty, product, size):
+@pytest.mark.parametrize("product", ["build/lib/new.c", "build/new.c.o", "src/new.o"])
+def test_what_was_built_from_a_forgotten_file_proves_nothing(dirty, product):
     commit(dirty, {"src/old.c": ""})
-    write(dirty, {"src/new.c": "", "build/lib/shop/old.c": ""})
-    if size == "large":
-        fill_past_the_limit(dirty, "build")
-    check = (
-        f"cat build/lib/shop/old.c && {{ cp -p src/new.c {product}; echo Built; cat {product}; }}"
-    )
-    with pytest.raises(CheckFailed, match="Built") as failure:
+    write(dirty, {"src/new.c": "", "build/lib/old.c": ""})
+    check = f"cat build/lib/old.c || exit 0; cp -p src/new.c {product}; cat {product}"
+    with pytest.raises(CheckFailed) as failure:
         dirty.api.close("x-1", check=check)
-    assert f"it also lacked {product}." in failure.value.hint
+    assert f"lacked {product}," in failure.value.hint
     commit(dirty, {"src/new.c": ""})
     assert closes(dirty, check)
 
 
+def test_a_build_that_names_the_checkout_builds_the_commit(dirty):
+    write(dirty, {"build/make": f"cat {dirty.path}/new.h", "build/CMakeCache.txt": "", "new.h": ""})
+    write(dirty, {".env": str(dirty.path), "build/flags": f"-I{dirty.path} {dirty.path}-lib"})
+    with pytest.raises(CheckFailed, match="No such file"):
+        dirty.api.close("x-1", check="sh build/make")
+    commit(dirty, {"new.h": ""})
+    check = f'grep -Fx -e "-I$PWD {dirty.path}-lib" build/flags && grep -Fx {dirty.path} .env'
+    assert closes(dirty, f"sh build/make && {check}")
+
+
 def test_a_like_name_alone_leaves_nothing_out(dirty):
-    write(dirty, {"build/older.json": ""})
+    write(dirty, {"build/older.js": ""})
     run(".", "sleep", "0.02")  # a file's time may be that coarse
-    write(dirty, {"older.txt": "", ".env.example": "", "index.ts": "", "site.example.json": ""})
+    write(dirty, {"older.ts": "", ".env.example": "", "index.ts": "", "site.md": ""})
     needed = dict.fromkeys([".env", "node_modules/a/index.js", "build/site.json"], "")
     write(dirty, needed)
-    assert closes(dirty, f"cat build/older.json {' '.join(needed)}")
+    assert closes(dirty, f"cat build/older.js {' '.join(needed)}")
 
 
 def test_a_build_of_the_commit_leaves_the_users_own_alone(dirty):
@@ -87,13 +94,46 @@ def test_a_build_of_the_commit_leaves_the_users_own_alone(dirty):
     assert {(dirty.path / name).read_text() for name in ("main.o", "build/deep/app")} == {"changed"}
 
 
+@pytest.mark.parametrize("sign", ["name", "mark", "written", "hidden by itself"])
+def test_a_large_build_is_not_shared(dirty, sign):
+    folder = {"name": "build", "hidden by itself": "other"}.get(sign, "data")
+    fill_past_the_limit(dirty, folder)
+    write(dirty, {f"{folder}/big/app": "mine"})
+    if sign in ("mark", "hidden by itself"):
+        write(dirty, {f"{folder}/CACHEDIR.TAG": "", f"{folder}/.gitignore": "*"})
+    first = f"touch {folder}/big/app" if sign == "written" else "true"
+    second = f"mkdir -p {folder}/big && echo other >{folder}/big/app"
+    assert closes(dirty, f"if test -f notes.txt; then {first}; else {second}; fi")
+    assert (dirty.path / folder / "big/app").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("url", "runs"), [("{}", 3), ('{"dir_info": {"editable": true}}', 2)])
+def test_packages_that_the_second_run_changes_are_put_back(dirty, world, url, runs):
+    commit(dirty, {"code": "committed"})
+    site = ".venv/lib/python3/site-packages"
+    write(dirty, {"code": "changed", ".venv/pyvenv.cfg": "", f"{site}/shop": ""})
+    record = f"{site}/shop-1.dist-info"
+    install = f"rm -rf {record}; mkdir {record}; echo '{url}' >{record}/direct_url.json"
+    assert closes(dirty, f"{install}; cat code >{site}/shop; echo >>{world.path}/runs")
+    assert len((world.path / "runs").read_text()) == runs
+    assert runs == 2 or (dirty.path / site / "shop").read_text() == "changed"
+
+
+def test_a_worktree_finds_the_packages_of_the_checkout_that_it_lies_in(dirty):
+    dirty.git("worktree", "add", "-q", "build/agent")
+    inner = Clone(dirty.path / "build/agent")
+    write(inner, {"notes.txt": "", "../../node_modules/a/index.js": ""})
+    assert closes(inner, "cat ../../node_modules/a/index.js")
+    assert len(dirty.git("worktree", "list").splitlines()) == 2
+
+
 @pytest.mark.parametrize(
     "check",
     [
         "rm -rf build/ && mkdir build",
         "test -z $(git status --porcelain | grep -v notes.txt)",
         f"{sys.executable} -m venv --without-pip .venv && .venv/bin/python -c 1",
-        ".venv/bin/python -c 'import installed' && cat build/big/file >/dev/null",
+        ".venv/bin/python -c 'import installed' && cat data/big/file >/dev/null",
     ],
     ids=["clean build", "clean tree", "new environment", "old environment"],
 )
@@ -101,7 +141,8 @@ def test_a_good_check_passes_there_too(dirty, check):
     run(dirty.path, sys.executable, "-m", "venv", "--without-pip", ".venv")
     (next(dirty.path.glob(".venv/lib/*/site-packages")) / "installed.py").touch()
     write(dirty, {"node_modules/a/index.js": ""})
-    fill_past_the_limit(dirty, "build")
+    write(dirty, {"build/app": ""})
+    fill_past_the_limit(dirty, "data")
     assert closes(dirty, check)
 
 
@@ -140,7 +181,55 @@ def test_submodules_are_checked_out_with_what_they_ignore(dirty, world):
     write(dirty, {"libs/out/in/built": ""})
     shutil.rmtree(inner.path)  # nothing has to be fetched
     configs = {path: path.read_text() for path in dirty.path.glob(".git/modules/**/config")}
-    check = "git submodule update --init --recursive && git diff --exit-code"
+    check = "! git submodule status --recursive | grep ^- && "
+    check += "git submodule update --init --recursive && git diff --exit-code"
     assert closes(dirty, f"{check} && cat libs/out/in/built libs/out/in/file")
     assert len(configs) == 2 and {path: path.read_text() for path in configs} == configs
+    assert len(dirty.git("worktree", "list").splitlines()) == 1
+
+
+def test_loose_files_in_place_of_a_submodule_are_not_committed(repo):
+    repo.add("x-1")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.commit()},sub")
+    repo.commit("Add it")
+    write(repo, {"sub/loose": ""})
+    with pytest.raises(CheckFailed, match=r"not committed \(sub/loose\)"):
+        repo.api.close("x-1", check="cat sub/loose")
+
+
+def test_a_name_that_is_not_text_is_spelled_out(dirty):
+    write(dirty, {os.fsdecode(b"caf\xe9\n"): ""})
+    assert r"(caf\xe9 , notes.txt)" in dirty.error("close", "x-1", "--check", "cat caf*")["message"]
+    assert dirty.api.get("x-1").attempts[-1]["failed"]
+
+
+def test_a_library_beside_the_checkout_is_found_and_is_left_as_it_was(dirty, world):
+    write(dirty, {"../library/code": ""})
+    (dirty.path / "lib").symlink_to(world.path / "library")
+    dirty.git("add", "lib")
+    dirty.commit("Link it")
+    (dirty.path / "lib").unlink()
+    write(dirty, {"lib/main.o": ""})
+    assert closes(dirty, "cat ../library/code")
+    assert os.listdir(world.path / "library") == ["code"]
+
+
+def test_the_worktrees_of_others_are_not_brought_along(dirty):
+    dirty.git("worktree", "add", "-q", "build/other")
+    write(dirty, {"build/tool": ""})
+    assert closes(dirty, "cat build/tool && { test -f notes.txt || test ! -e build/other; }")
+
+
+def test_a_check_clears_away_what_a_killed_one_has_left_but_not_a_running_ones(dirty, world):
+    dirty.add("x-2", "x-3")
+    mark = world.path / "mark"
+    check = f"test -f notes.txt || {{ echo $PWD >{mark}; sleep 300; }}"
+    with subprocess.Popen([BEADS, "close", "x-2", "--check", check], cwd=dirty.path) as other:
+        try:
+            folder = eventually(lambda: mark.exists() and mark.read_text().strip())
+            assert closes(dirty, "true") and os.path.exists(f"{folder}/.gitignore")
+        finally:
+            other.kill()
+    dirty.api.close("x-3", check="true")
+    assert not os.path.exists(os.path.dirname(folder))
     assert len(dirty.git("worktree", "list").splitlines()) == 1

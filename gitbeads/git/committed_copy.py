@@ -3,32 +3,72 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from gitbeads.git import process, worktree
+from gitbeads.git import process, spare_worktree, state, worktree
 from gitbeads.git.ignored_files import IgnoredFiles
+from gitbeads.git.lock import try_lock
 from gitbeads.git.repo import Repo
 
+#: Starts the name of the folder that a checkout lies in. That is locked while it is in use.
+_PREFIX = "gitbeads-check-"
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
 @contextmanager
 def make(repo: Repo, commit: str | None, checked_at: float) -> Iterator[tuple[str, list[str]]]:
-    """Its folder, and the ignored files that it lacks since they stem from untracked ones.
+    """Its folder, and the ignored files and folders that it lacks since they are built.
 
     The check has been run in the user's checkout, from `checked_at` on.
     """
-    with tempfile.TemporaryDirectory() as top:
-        os.mkdir(folder := os.path.join(os.path.realpath(top), os.path.basename(repo.cwd)))
+    top = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX))
+    outer = repo.enclosing()
+    above = outer.cwd if outer else os.path.dirname(repo.cwd)
+    steps = os.path.relpath(repo.cwd, above).split("/")
+    os.makedirs(folder := os.path.join(top, *steps))
+    with _locked(top):
         try:
             if commit:
                 repo.git(*_NO_HOOKS, "worktree", "add", "--detach", folder, commit)
+            _link_neighbours(above, top, steps)
             ignored = IgnoredFiles(repo, folder, checked_at)
-            for one in (repo, *_clone_submodules(repo, folder)):
-                ignored.bring(one)
+            ignored.bring([repo, *_clone_submodules(repo, folder)])
             yield folder, ignored.left_out
         finally:
-            repo.try_git(*_NO_HOOKS, "worktree", "remove", "--force", "--force", folder)
+            _remove(repo, top, folder)
+
+
+def remove_abandoned(repo: Repo) -> None:
+    """Those that a kill has left."""
+    for folder in state.worktree_folders(repo).values():
+        for top in (str(one) for one in Path(folder).parents if one.name.startswith(_PREFIX)):
+            with suppress(OSError), _locked(top) as is_ours:
+                if is_ours:
+                    _remove(repo, top, folder)
+
+
+@contextmanager
+def _locked(folder: str) -> Iterator[bool]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield try_lock(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _remove(repo: Repo, top: str, folder: str) -> None:
+    spare_worktree.remove_folder(top)
+    repo.try_git(*_NO_HOOKS, "worktree", "remove", "--force", "--force", folder)
+
+
+def _link_neighbours(above: str, top: str, steps: list[str]) -> None:
+    """A project may need `../library`, or the packages of a checkout that it lies in."""
+    for step in steps:
+        with suppress(OSError):
+            for name in set(os.listdir(above)) - {step}:
+                os.symlink(os.path.join(above, name), os.path.join(top, name))
+        above, top = os.path.join(above, step), os.path.join(top, step)
 
 
 def _clone_submodules(repo: Repo, copy: str) -> list[Repo]:
@@ -41,9 +81,9 @@ def _clone_submodules(repo: Repo, copy: str) -> list[Repo]:
         if not os.path.exists(f"{repo.cwd}/{path}/.git"):
             continue
         inner, there = Repo.find(f"{repo.cwd}/{path}"), f"{copy}/{path}"
-        clone = ("clone", "--shared", "--no-checkout", "--", inner.cwd, there)
-        check_out = ("-C", there, "checkout", "--detach", inner.resolve("HEAD") or "HEAD")
-        for step in (clone, check_out):
+        clone = ("clone", "-c", "submodule.active=.", "--shared", "-n", "--", inner.cwd, there)
+        check_out = ("-C", there, "checkout", "--no-recurse-submodules", "--detach")
+        for step in (clone, (*check_out, inner.resolve("HEAD") or "HEAD")):
             if (done := process.run([*_NO_HOOKS, *step], copy)).returncode:
                 raise process.failure(f"check out the submodule {path}", done.stderr)
         cloned += [inner, *_clone_submodules(inner, there)]

@@ -1,24 +1,32 @@
 """Bringing what git ignores into a temporary checkout, where it counts as installed.
 
-What is small is copied, so that a build there leaves the user's own alone. The rest is linked
-entry by entry, since neither git nor `rm -r` takes a link for the folder that it names.
+What fits is copied. Of the rest, a build is left out, since one that went through links would spoil
+the user's own. Packages and data are linked entry by entry, as neither git nor `rm -r` takes a link
+for the folder that it names.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
-from gitbeads.git import process, worktree
-from gitbeads.git.file_trees import folders_above
+from gitbeads.git import process, state, worktree
 from gitbeads.git.repo import Repo, modified_at
 
-#: The most that is copied of one ignored file or folder.
+#: The most that is copied in all.
 _MOST_FILES = 5000
 _MOST_BYTES = 100 * 2**20
 _VENV_MARK = "pyvenv.cfg"
 #: The folders of `node_modules` that may hold links to the project's own packages.
 _OF_NPM = ("@", ".bin")
+_BUILD_FOLDERS = {"build", "_build", "dist", "out", "target"}
+#: A build with one of these files names the sources by their full paths.
+_CONFIGURED_MARKS = {"CMakeCache.txt", "build.ninja", "config.status"}
+_BUILD_MARKS = {"CACHEDIR.TAG", *_CONFIGURED_MARKS}
+#: What compilers put in place of a source's extension.
+_COMPILED = ("", ".o", ".obj", ".so", ".class", ".beam", ".js", ".mjs", ".cjs", ".d.ts", ".css")
 
 
 class IgnoredFiles:
@@ -26,87 +34,119 @@ class IgnoredFiles:
         self._top = os.path.realpath(repo.cwd)
         self._copy = copy
         self._checked_at = checked_at
-        #: By its name without the extension, when a file that no commit has was last changed.
-        self._untracked: dict[str, float] = {}
-        for path, state in worktree.changes(repo):
-            if state in ("untracked", "added"):
-                stem, at = os.path.splitext(os.path.basename(path))[0], modified_at(self._own(path))
-                self._untracked[stem] = min(at, self._untracked.get(stem, at))
+        self._files_left, self._bytes_left = _MOST_FILES, _MOST_BYTES
+        #: Others' work, which may lie in an ignored folder.
+        self._worktrees = set(map(os.path.realpath, state.worktree_folders(repo).values()))
+        #: Each name that a product of an untracked file may have, and when that file was changed.
+        self._products: dict[str, float] = {}
+        for path, how in worktree.changes(repo):
+            name, at = os.path.basename(path), modified_at(self._own(path))
+            if how in ("untracked", "added") and not name.startswith("."):
+                stem = os.path.splitext(name)[0]
+                for product in (name, f"{name}.o", *(stem + ending for ending in _COMPILED)):
+                    self._products[product] = min(at, self._products.get(product, at))
+        self._configured: tuple[str, ...] = ()
         self.left_out: list[str] = []
 
-    def bring(self, repo: Repo) -> None:
-        """What a repository ignores: the user's, or a submodule of that."""
-        inside = os.path.relpath(os.path.realpath(repo.cwd), self._top)
-        listed = _listed(repo, os.path.join(self._copy, inside))
-        for path in self._whole([os.path.normpath(f"{inside}/{path}") for path in listed]):
-            if modified_at(self._own(f"{path}/{_VENV_MARK}")) >= self._checked_at:
-                continue  # the check makes it, and cannot do so over links
-            files = [*self._files(path)]
+    def bring(self, repos: list[Repo]) -> None:
+        """What the user's repository and its submodules ignore."""
+        paths = _whole([path for repo in repos for path in self._ignored_by(repo)])
+        found = {path: [*self._files(path)] for path in paths if not self._is_made_by_check(path)}
+        self._configured = tuple(
+            os.path.dirname(self._own(file)) + "/"
+            for files in found.values()
+            for file in files
+            if os.path.basename(file) in _CONFIGURED_MARKS
+        )
+        for path, files in sorted(found.items(), key=lambda item: len(item[1])):
+            new = f"{self._copy}/{path}"
+            if os.path.realpath(new) != new:  # the commit has a link there, which may lead anywhere
+                continue
             built = [file for file in files if self._is_built_from_untracked(file)]
+            copies = self._take_room_for(files)
+            if not copies and (built or self._is_build(path, files)):
+                self.left_out.append(path)
+                continue
             self.left_out += built
-            opened = {path, *(folder for file in built for folder in folders_above(file))}
             with suppress(OSError):
-                os.makedirs(os.path.dirname(f"{self._copy}/{path}"), exist_ok=True)
-            self._place(path, set(built), opened, copies=self._is_small(files))
+                os.makedirs(os.path.dirname(new), exist_ok=True)
+            self._place(path, set(built), copies=copies, is_top=True)
 
     def _own(self, path: str) -> str:
         return f"{self._top}/{path}"
 
-    def _whole(self, paths: list[str]) -> list[str]:
-        """Git lists a virtual environment that has its own `.gitignore` entry by entry."""
-        venvs = {os.path.dirname(path) for path in paths if path.endswith(f"/{_VENV_MARK}")}
-        return [*venvs, *(path for path in paths if os.path.dirname(path) not in venvs)]
+    def _ignored_by(self, repo: Repo) -> list[str]:
+        inside = os.path.relpath(os.path.realpath(repo.cwd), self._top)
+        listed = _listed(repo, os.path.join(self._copy, inside))
+        return [os.path.normpath(f"{inside}/{path}") for path in listed]
 
-    def _is_folder(self, path: str) -> bool:
-        return os.path.isdir(self._own(path)) and not os.path.islink(self._own(path))
+    def _is_made_by_check(self, path: str) -> bool:
+        """A virtual environment cannot be made over links."""
+        return modified_at(self._own(f"{path}/{_VENV_MARK}")) >= self._checked_at
 
     def _holds_packages(self, path: str) -> bool:
-        name = os.path.basename(path)
-        return name == "node_modules" or any(
+        return os.path.basename(path) == "node_modules" or any(
             os.path.exists(self._own(f"{path}/{mark}")) for mark in (_VENV_MARK, "conda-meta")
         )
 
     def _files(self, path: str) -> Iterator[str]:
-        """Those at or under a path, less installed packages, which others wrote."""
-        if not self._is_folder(path):
+        """Those at or under a path, less installed packages and other worktrees."""
+        own = self._own(path)
+        if os.path.islink(own) or not os.path.isdir(own):
             yield path
-        elif not self._holds_packages(path):
-            with suppress(OSError), os.scandir(self._own(path)) as entries:
+        elif not (self._holds_packages(path) or own in self._worktrees):
+            with suppress(OSError), os.scandir(own) as entries:
                 for entry in entries:
                     inner = f"{path}/{entry.name}"
                     yield from self._files(inner) if entry.is_dir() else [inner]
 
     def _is_built_from_untracked(self, path: str) -> bool:
         """As `new.o` is from `new.c`: it bears that file's name, and was written after it."""
-        words = os.path.basename(path).split(".")
-        stems = (".".join(words[:n]) for n in range(1, len(words) + 1))
-        sources = [self._untracked[stem] for stem in stems if stem in self._untracked]
-        with suppress(OSError):
-            # A copy may keep its source's time of change, but not this one.
-            return bool(words[0] and sources) and os.lstat(self._own(path)).st_ctime >= min(sources)
+        if (source_changed_at := self._products.get(os.path.basename(path))) is not None:
+            with suppress(OSError):  # a copy may keep its source's mtime, but not its ctime
+                return os.lstat(self._own(path)).st_ctime >= source_changed_at
         return False
 
-    def _is_small(self, files: list[str]) -> bool:
-        with suppress(OSError):
-            sizes = (os.lstat(self._own(file)).st_size for file in files)
-            return len(files) <= _MOST_FILES and sum(sizes) <= _MOST_BYTES
-        return False
+    def _is_build(self, path: str, files: list[str]) -> bool:
+        """By its name, by a tool's mark in it, or since the check writes to it."""
+        return (
+            os.path.basename(path) in _BUILD_FOLDERS
+            or any(os.path.basename(file) in _BUILD_MARKS for file in files)
+            or any(
+                modified_at(self._own(file)) >= self._checked_at
+                for file in files
+                if not file.endswith(".pyc")
+            )
+        )
 
-    def _place(self, path: str, built: set[str], opened: set[str], *, copies: bool) -> None:
-        """The folders in `opened` are real ones even where nothing is copied."""
+    def _take_room_for(self, files: list[str]) -> bool:
+        """Whether those can be copied too."""
+        if len(files) > self._files_left:
+            return False
+        size = 0
+        for file in files:
+            with suppress(OSError):
+                size += os.lstat(self._own(file)).st_size
+        if size > self._bytes_left:
+            return False
+        self._files_left -= len(files)
+        self._bytes_left -= size
+        return True
+
+    def _place(self, path: str, built: set[str], *, copies: bool, is_top: bool = False) -> None:
         own, new, name = self._own(path), f"{self._copy}/{path}", os.path.basename(path)
-        if path in built or os.path.lexists(new):
+        if path in built or own in self._worktrees or os.path.lexists(new):
             return
         with suppress(OSError):
             if os.path.islink(own):
                 os.symlink(self._target(own), new)
-            elif os.path.isdir(own) and (copies or path in opened or name.startswith(_OF_NPM)):
+            elif os.path.isdir(own) and (copies or is_top or name.startswith(_OF_NPM)):
                 os.mkdir(new)
                 copies = copies and not self._holds_packages(path)
                 for entry in os.listdir(own):
-                    self._place(f"{path}/{entry}", built, opened, copies=copies)
+                    self._place(f"{path}/{entry}", built, copies=copies)
             elif os.path.isfile(own) and (copies or name.startswith(".")):  # such as `.gitignore`
-                shutil.copy2(own, new)
+                self._copy_file(own, new)
             else:
                 os.symlink(own, new)
 
@@ -116,6 +156,23 @@ class IgnoredFiles:
         is_inside = f"{target}/".startswith(f"{self._top}/")
         return self._copy + target.removeprefix(self._top) if is_inside else target
 
+    def _copy_file(self, own: str, new: str) -> None:
+        """A configured build is pointed at the copy, or it would build the user's files."""
+        shutil.copyfile(own, new)
+        if own.startswith(self._configured) and b"\0" not in (text := Path(new).read_bytes()):
+            # The whole path, which may follow an option as in `-I/app`.
+            top = rb"(?:(?<![\w./-])|(?<=-[A-Z]))%b(?![\w.-])" % re.escape(os.fsencode(self._top))
+            Path(new).write_bytes(re.sub(top, lambda _: os.fsencode(self._copy), text))
+        shutil.copystat(own, new)
+
+
+def _whole(paths: list[str]) -> list[str]:
+    """Git lists a folder whose own `.gitignore` hides all of it entry by entry."""
+    marks = (f"/{mark}" for mark in (_VENV_MARK, *_BUILD_MARKS))
+    marked = {os.path.dirname(path) for mark in marks for path in paths if path.endswith(mark)}
+    hidden = {path.removesuffix("/.gitignore") for path in paths} & marked
+    return [*hidden, *(path for path in paths if os.path.dirname(path) not in hidden)]
+
 
 def _listed(repo: Repo, copy: str) -> list[str]:
     """What git ignores, less what only an uncommitted `.gitignore` hides."""
@@ -123,8 +180,8 @@ def _listed(repo: Repo, copy: str) -> list[str]:
         "--no-optional-locks", "status", "--porcelain", "-z", "--ignored=matching", "-unormal"
     )
     entries = [(entry[:2], entry[3:]) for entry in listed.split("\0")]
-    ignored = [path for state, path in entries if state == "!!"]
-    if any(path.endswith(".gitignore") for state, path in entries if state != "!!"):
+    ignored = [path for code, path in entries if code == "!!"]
+    if any(path.endswith(".gitignore") for code, path in entries if code != "!!"):
         asked = os.fsencode("\0".join(ignored))
         kept = process.run(["check-ignore", "-z", "--stdin"], copy, stdin=asked).stdout.split("\0")
         # A virtual environment, for one, has a `.gitignore` that hides all of it.

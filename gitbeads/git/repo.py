@@ -179,7 +179,8 @@ class Repo:
 
         done = self.try_git(*args, stdin=stdin)
         if done.returncode:
-            raise process.failure(f"run {args[0]}", done.stderr)
+            command = next(word for word in args if not (word.startswith("-") or "=" in word))
+            raise process.failure(f"run {command}", done.stderr)
         return done.stdout.rstrip("\n")
 
     def refs(self, *folders: str) -> dict[str, Oid]:

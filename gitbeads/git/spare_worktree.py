@@ -72,15 +72,15 @@ def remove_all(repo: Repo) -> None:
         link = os.path.join(entry, read_text(os.path.join(entry, "gitdir")).strip())
         folder = os.path.dirname(os.path.normpath(link))
         if link.endswith("/.git") and os.path.basename(folder) == os.path.basename(entry):
-            _unlock_folders(folder)
-            state.remove(folder)
+            remove_folder(folder)
         state.remove(entry)
 
 
-def _unlock_folders(top: str) -> None:
+def remove_folder(top: str) -> None:
     """Some tools make the folders of their caches read-only."""
     for folder, names, _ in os.walk(top):
         for path in (os.path.join(folder, name) for name in names):
             with suppress(OSError):
                 if not os.path.islink(path):
                     os.chmod(path, stat.S_IRWXU)
+    state.remove(top)

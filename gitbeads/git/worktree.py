@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitbeads.git.repo import Repo
@@ -59,10 +60,14 @@ def changed_submodules(repo: Repo) -> list[str]:
 
 
 def unwatched(repo: Repo) -> list[str]:
-    """The files whose changes git was told to overlook."""
-    return [
-        path for path in _listed(repo, "-v", "h", "s", "S") if os.path.lexists(f"{repo.cwd}/{path}")
-    ]
+    """The files whose changes git was told to overlook; and loose ones in place of a submodule."""
+    marked = _listed(repo, "-v", "h", "s", "S")
+    found = [path for path in marked if os.path.lexists(f"{repo.cwd}/{path}")]
+    for path in submodules(repo):
+        with suppress(OSError):
+            if ".git" not in (names := os.listdir(f"{repo.cwd}/{path}")):
+                found += [f"{path}/{name}" for name in names]
+    return found
 
 
 def _listed(repo: Repo, option: str, *starts: str) -> list[str]:

@@ -9,7 +9,9 @@ _BREAKS = (0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029)
 _BIDI = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0), *_BIDI)
 _VISIBLE = {code: f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}" for code in _CONTROLS}
-_ONE_LINE = _VISIBLE | dict.fromkeys((0x09, *_BREAKS), " ")
+#: What Python makes of the bytes of a file's name that are not UTF-8.
+_STRAY_BYTES = {0xDC00 + byte: f"\\x{byte:02x}" for byte in range(0x80, 0x100)}
+_ONE_LINE = _VISIBLE | _STRAY_BYTES | dict.fromkeys((0x09, *_BREAKS), " ")
 _LINES = _VISIBLE | dict.fromkeys(_BREAKS, "\n") | {0x09: "\t"}
 #: JSON allows these raw, but they split lines or steer terminals.
 _UNSAFE_IN_JSON = "".join(map(chr, (*range(0x7F, 0xA0), 0x2028, 0x2029, *_BIDI)))

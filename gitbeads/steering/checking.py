@@ -23,7 +23,7 @@ from gitbeads.git import committed_copy, merging, process, worktree
 from gitbeads.git.repo import Repo
 from gitbeads.issues.edit import Edit
 from gitbeads.model import limits, times
-from gitbeads.model.text import some
+from gitbeads.model.text import one_line, some
 from gitbeads.model.types import Document
 from gitbeads.steering import editable
 
@@ -47,6 +47,7 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
             f"a check is proof only of what is committed, and {some(changed)} is not as committed",
             "Commit or put back what has changed in that submodule.",
         )
+    committed_copy.remove_abandoned(repo)
     commit = repo.resolve("HEAD")
     uncommitted = [change.path for change in worktree.changes(repo, each_file=False)]
     uncommitted += worktree.unwatched(repo)
@@ -57,13 +58,13 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     if uncommitted and code:
         where += " with uncommitted changes"
     elif uncommitted:
-        with committed_copy.make(repo, commit, began_at) as (folder, left_out):
-            code, tail = run_command(repo, command, folder)
+        code, tail, left_out = _run_on_commit(repo, command, commit, began_at)
         if code:
-            where += f", though it passes with what is not committed ({some(uncommitted)})"
-            hint = "Commit what it needs, or remove those files, and try again."
+            where += " in a temporary checkout, though it passes with what is not committed"
+            where += f" ({one_line(some(uncommitted))})"
+            hint = "Commit what it needs. If it needs none of that, remove or ignore it."
             if left_out:
-                hint += f" As they seem to be built from those, it also lacked {some(left_out)}."
+                hint += f" That checkout lacked {one_line(some(left_out))}, taken for a build."
     tree = merging.trees(repo, [commit]).get(commit) if commit else None
     found = outcome(command, code, tail, commit, tree, where)
     found["check"]["uncommitted"] = bool(uncommitted and code)
@@ -74,6 +75,18 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
             f"It is recorded as a failed attempt. {hint}",
         )
     return found
+
+
+def _run_on_commit(
+    repo: Repo, command: str, commit: str | None, first_run_at: float
+) -> tuple[int, str, list[str]]:
+    """As `run_command`, and with the ignored files that it had to do without."""
+    packages = editable.installed(repo.cwd)
+    with committed_copy.make(repo, commit, first_run_at) as (folder, left_out):
+        code, tail = run_command(repo, command, folder)
+    if editable.installed(repo.cwd) != packages:  # so that the user has again what it installs here
+        run_command(repo, command, repo.cwd)
+    return code, tail, left_out
 
 
 def outcome(

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitbeads.git import startup, state
-from gitbeads.git.repo import Repo
+from gitbeads.git.repo import Repo, modified_at, read_text
 
 _STARTUP = os.path.dirname(os.path.abspath(startup.__file__))
 _SITE = "lib/*/site-packages"
@@ -28,15 +28,29 @@ def environment(repo: Repo, folder: str) -> dict[str, str]:
 
 def point_back(folder: str, checkout: str) -> None:
     """A check may have installed the project from a temporary `folder`, into an environment that
-    outlasts it: one on PATH, or one in the user's `checkout`. That gets `checkout` in its place.
+    outlasts it. That gets the user's `checkout` in its place.
     """
-    sites = [site for path in os.get_exec_path() for site in Path(path).parent.glob(_SITE)]
-    sites += [site for depth in ("*", "*/*") for site in Path(checkout).glob(f"{depth}/{_SITE}")]
-    for site in {site.resolve() for site in sites}:
+    for site in _sites(checkout):
         scripts = site.parents[2] / "bin"
         records = [file for pattern in _RECORDS for file in site.glob(pattern)]
         if _replace([*records, scripts / "activate"], folder, checkout):
             _replace([*scripts.glob("*")], folder, checkout)
+
+
+def installed(checkout: str) -> dict[Path, float]:
+    """Each package, and when it was installed; 0 for an editable one, which `point_back` mends."""
+    found = {}
+    for package in (one for site in _sites(checkout) for one in site.glob("*.dist-info")):
+        is_editable = '"editable"' in read_text(f"{package}/direct_url.json")
+        found[package] = 0 if is_editable else modified_at(str(package))
+    return found
+
+
+def _sites(checkout: str) -> set[Path]:
+    """The package folders of the environments on PATH, and of those in the user's checkout."""
+    sites = [site for path in os.get_exec_path() for site in Path(path).parent.glob(_SITE)]
+    sites += [site for depth in ("*", "*/*") for site in Path(checkout).glob(f"{depth}/{_SITE}")]
+    return {site.resolve() for site in sites}
 
 
 def _replace(files: list[Path], old: str, new: str) -> bool:
