@@ -119,6 +119,12 @@ def test_packages_that_the_second_run_changes_are_put_back(dirty, world, url, ru
     assert runs == 2 or (dirty.path / site / "shop").read_text() == "changed"
 
 
+def test_cargos_shared_folder_gets_no_build_of_the_commit(dirty, world):
+    check = "mkdir -p $CARGO_TARGET_DIR && echo $PWD >$CARGO_TARGET_DIR/app"
+    dirty.beads("close", "x-1", "--check", check, env={"CARGO_TARGET_DIR": f"{world.path}/target"})
+    assert (world.path / "target/app").read_text() == f"{dirty.path}\n"
+
+
 def test_a_worktree_finds_the_packages_of_the_checkout_that_it_lies_in(dirty):
     dirty.git("worktree", "add", "-q", "build/agent")
     inner = Clone(dirty.path / "build/agent")
@@ -204,14 +210,14 @@ def test_a_name_that_is_not_text_is_spelled_out(dirty):
 
 
 def test_a_library_beside_the_checkout_is_found_and_is_left_as_it_was(dirty, world):
-    write(dirty, {"../library/code": ""})
+    write(dirty, {"../library/go.mod": "", "../build/app": ""})
     (dirty.path / "lib").symlink_to(world.path / "library")
     dirty.git("add", "lib")
     dirty.commit("Link it")
     (dirty.path / "lib").unlink()
     write(dirty, {"lib/main.o": ""})
-    assert closes(dirty, "cat ../library/code")
-    assert os.listdir(world.path / "library") == ["code"]
+    assert closes(dirty, "cat ../library/go.mod && { test -f notes.txt || test ! -e ../build; }")
+    assert os.listdir(world.path / "library") == ["go.mod"]
 
 
 def test_the_worktrees_of_others_are_not_brought_along(dirty):
@@ -230,6 +236,8 @@ def test_a_check_clears_away_what_a_killed_one_has_left_but_not_a_running_ones(d
             assert closes(dirty, "true") and os.path.exists(f"{folder}/.gitignore")
         finally:
             other.kill()
+    write(dirty, {(record := ".venv/lib/python3/site-packages/shop.pth"): folder})
     dirty.api.close("x-3", check="true")
+    assert (dirty.path / record).read_text() == str(dirty.path)
     assert not os.path.exists(os.path.dirname(folder))
     assert len(dirty.git("worktree", "list").splitlines()) == 1

@@ -6,7 +6,7 @@ import sys
 import editables
 import pytest
 from land_support import commit, hand_in, lead, outcomes
-from support import run
+from support import eventually, run
 
 #: What setuptools installs for a project whose packages are at its top, in short.
 FINDER = """import sys
@@ -139,3 +139,12 @@ def test_an_install_from_the_temporary_checkout_is_pointed_back(project, route):
         project.beads("land", "--setup", install, "--check", check, env=env)
     assert (site / "shop.pth").read_text() == f"{project.path}/src\n"
     assert (venv / "bin/shop").read_text() == f"#!{project.path}/.venv/bin/python\n"
+
+
+def test_it_is_pointed_back_after_a_kill_too(project):
+    record = make_venv(project.path / ".venv") / "shop.pth"
+    project.add("x-1")
+    (project.path / "untracked").touch()
+    check = f'test -f untracked || {{ echo "$PWD/src" >{record}; kill -9 $PPID; sleep 300; }}'
+    project.beads("close", "x-1", "--check", check, code=-9)
+    eventually(lambda: record.read_text() == f"{project.path}/src\n")

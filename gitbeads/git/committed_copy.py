@@ -13,6 +13,8 @@ from gitbeads.git.repo import Repo
 
 #: Starts the name of the folder that a checkout lies in. That is locked while it is in use.
 _PREFIX = "gitbeads-check-"
+#: A folder with one of these is a project's source.
+_OF_A_PROJECT = (".git", "Cargo.toml", "go.mod", "package.json", "pyproject.toml")
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
@@ -39,13 +41,16 @@ def make(repo: Repo, commit: str | None, checked_at: float) -> Iterator[tuple[st
             _remove(repo, top, folder)
 
 
-def remove_abandoned(repo: Repo) -> None:
-    """Those that a kill has left."""
+def remove_abandoned(repo: Repo) -> list[str]:
+    """Those that a kill has left. Returns their folders."""
+    removed = []
     for folder in state.worktree_folders(repo).values():
         for top in (str(one) for one in Path(folder).parents if one.name.startswith(_PREFIX)):
             with suppress(OSError), _locked(top) as is_ours:
                 if is_ours:
                     _remove(repo, top, folder)
+                    removed.append(folder)
+    return removed
 
 
 @contextmanager
@@ -63,11 +68,16 @@ def _remove(repo: Repo, top: str, folder: str) -> None:
 
 
 def _link_neighbours(above: str, top: str, steps: list[str]) -> None:
-    """A project may need `../library`, or the packages of a checkout that it lies in."""
+    """A project may need `../library`, or the `node_modules` of a checkout that it lies in.
+
+    Any other neighbour may be the user's build or environment, which the check would spoil.
+    """
     for step in steps:
         with suppress(OSError):
             for name in set(os.listdir(above)) - {step}:
-                os.symlink(os.path.join(above, name), os.path.join(top, name))
+                marks = (os.path.join(above, name, mark) for mark in _OF_A_PROJECT)
+                if name == "node_modules" or any(map(os.path.exists, marks)):
+                    os.symlink(os.path.join(above, name), os.path.join(top, name))
         above, top = os.path.join(above, step), os.path.join(top, step)
 
 

@@ -31,8 +31,9 @@ _TAIL_BYTES = 4000
 _TAIL_LINES = 15
 #: As `timeout` exits.
 _TIMED_OUT = 124
-#: Its input closes when we end, even by `kill -9`. It then kills its process group.
-_WARDEN = ("/bin/sh", "-c", "trap '' TERM INT HUP; read -r _; kill -9 0")
+#: Its input closes when we end, even by `kill -9`. It then tells its process group to end, runs the
+#: words that follow it, and kills the group.
+_WARDEN = ("/bin/sh", "-c", """trap '' TERM INT HUP; read -r _; kill 0; "$@"; kill -9 0""", "sh")
 
 
 def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
@@ -47,7 +48,8 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
             f"a check is proof only of what is committed, and {some(changed)} is not as committed",
             "Commit or put back what has changed in that submodule.",
         )
-    committed_copy.remove_abandoned(repo)
+    for folder in committed_copy.remove_abandoned(repo):
+        editable.point_back(folder, repo.cwd)
     commit = repo.resolve("HEAD")
     uncommitted = [change.path for change in worktree.changes(repo, each_file=False)]
     uncommitted += worktree.unwatched(repo)
@@ -83,7 +85,9 @@ def _run_on_commit(
     """As `run_command`, and with the ignored files that it had to do without."""
     packages = editable.installed(repo.cwd)
     with committed_copy.make(repo, commit, first_run_at) as (folder, left_out):
-        code, tail = run_command(repo, command, folder)
+        # In a folder that it shares, cargo would take this build for one of the user's files.
+        env = {"CARGO_TARGET_DIR": f"{folder}/target"} if "CARGO_TARGET_DIR" in os.environ else {}
+        code, tail = run_command(repo, command, folder, **env)
     if editable.installed(repo.cwd) != packages:  # so that the user has again what it installs here
         run_command(repo, command, repo.cwd)
     return code, tail, left_out
@@ -105,9 +109,11 @@ def run_command(repo: Repo, command: str, folder: str, **env: str) -> tuple[int,
     """Its exit code, and the end of its output. Its process group ends with it, and with us."""
     limit = repo.setting(keys.CHECK_TIMEOUT) or limits.CHECK_TIME
     seconds, remark = times.duration(limit) / times.SECOND, ""
+    is_temporary = folder != repo.worktree
+    guard = [*_WARDEN, *(editable.pointing_back(folder, repo.cwd) if is_temporary else ())]
     with (
         tempfile.TemporaryFile() as output,
-        subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, process_group=0) as warden,
+        subprocess.Popen(guard, stdin=subprocess.PIPE, process_group=0) as warden,
     ):
         child = subprocess.Popen(
             [shutil.which("bash") or "sh", "-o", "pipefail", "-c", command],
@@ -130,7 +136,7 @@ def run_command(repo: Repo, command: str, folder: str, **env: str) -> tuple[int,
                 os.killpg(warden.pid, signal.SIGKILL)
             child.kill()  # it may have left the group
             child.wait()
-            if folder != repo.worktree:
+            if is_temporary:
                 editable.point_back(folder, repo.cwd)
         # More is read than is kept, so that a credential is not cut in two.
         output.seek(max(0, output.seek(0, 2) - 4 * _TAIL_BYTES))

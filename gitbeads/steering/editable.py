@@ -7,6 +7,7 @@ that one's code, and could pass for a commit that it never saw.
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,6 +38,11 @@ def point_back(folder: str, checkout: str) -> None:
             _replace([*scripts.glob("*")], folder, checkout)
 
 
+def pointing_back(folder: str, checkout: str) -> list[str]:
+    """`point_back` as a command line."""
+    return [sys.executable, "-P", "-m", __name__, folder, checkout]
+
+
 def installed(checkout: str) -> dict[Path, float]:
     """Each package, and when it was installed; 0 for an editable one, which `point_back` mends."""
     found = {}
@@ -62,3 +68,7 @@ def _replace(files: list[Path], old: str, new: str) -> bool:
                 file.write_text(text.replace(old, new), encoding="utf-8")
                 has_changed = True
     return has_changed
+
+
+if __name__ == "__main__":
+    point_back(*sys.argv[1:])
