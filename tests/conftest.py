@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -32,6 +33,8 @@ email = tester@example.com
 defaultBranch = main
 [maintenance]
 auto = false
+[receive]
+autogc = false
 [beads]
 # Pushes and fetches that nobody waits for would race with the tests. Those of them turn these on.
 trailpush = false
@@ -39,6 +42,16 @@ newsinterval = 0
 [protocol "file"]
 allow = always
 """
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, which the tests that wait for a lock or a timer would leave idle."""
+    return os.cpu_count() + 1
+
+
+def pytest_collection_finish():
+    """What is loaded by now lasts for the whole run, so no collection needs to go through it."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
