@@ -17,6 +17,12 @@ import gitbeads
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
 BEADS = str(Path(sys.executable).with_name("beads"))
+#: `beads`, which heeds Ctrl-C even if the tests are a job in the background.
+INTERRUPTIBLE = (
+    *(sys.executable, "-c"),
+    """import signal; from gitbeads.cli.main import main
+signal.signal(signal.SIGINT, signal.default_int_handler); main()""",
+)
 MAIN = "refs/beads/main"
 
 needs_data = pytest.mark.skipif(

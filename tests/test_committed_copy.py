@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from land_support import commit
-from support import BEADS, Clone, eventually, run
+from support import BEADS, INTERRUPTIBLE, Clone, eventually, run
 
 from gitbeads.errors import CheckFailed
 
@@ -117,6 +117,30 @@ def test_packages_that_the_second_run_changes_are_put_back(dirty, world, url, ru
     assert closes(dirty, f"{install}; cat code >{site}/shop; echo >>{world.path}/runs")
     assert len((world.path / "runs").read_text()) == runs
     assert runs == 2 or (dirty.path / site / "shop").read_text() == "changed"
+
+
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_packages_that_a_stamp_file_guards_are_put_back_or_named(dirty, is_interrupted):
+    commit(dirty, {"wanted": "shop-1"})
+    site = ".venv/lib/python3/site-packages"
+    write(dirty, {"wanted": "shop-2", ".venv/pyvenv.cfg": "", f"{site}/other": ""})
+    install = f"rm -rf {site}/shop*; mkdir {site}/$(cat wanted).dist-info"
+    stamp = "sleep .02; touch .venv/.stamp; sleep .02"  # a file's time may be that coarse
+    check = f"test .venv/.stamp -nt wanted || {{ {install}; {stamp}; }}"
+    if is_interrupted:
+        check += "; test -f notes.txt || { kill -INT $PPID; sleep 300; }"
+    done = run(dirty.path, *INTERRUPTIBLE, "close", "x-1", "--check", check, code=None)
+    assert (dirty.path / site / "shop-2.dist-info").exists() != is_interrupted
+    assert ("took shop-2 out" in done.stderr) == is_interrupted
+
+
+@pytest.mark.parametrize("signal", ["INT", "KILL"])
+def test_an_interrupted_check_can_tidy_up(dirty, signal):
+    # The pause lets the shell finish its fork, during which it would miss a signal.
+    step = f"(sleep .3; kill -{signal} $PPID; sleep 300)"
+    check = f"(trap ': >tidied' EXIT; {step}; true); true"
+    run(dirty.path, *INTERRUPTIBLE, "close", "x-1", "--check", check, code=None)
+    eventually((dirty.path / "tidied").exists)
 
 
 def test_cargos_shared_folder_gets_no_build_of_the_commit(dirty, world):

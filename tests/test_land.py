@@ -4,18 +4,14 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 
 import pytest
 from land_support import commit, files_on, hand_in, history, lead, outcomes
-from support import BEADS, at_once, eventually, is_running, run, script, sync
+from support import BEADS, INTERRUPTIBLE, at_once, eventually, is_running, run, script, sync
 
 from gitbeads.issues.edit import Edit
 from gitbeads.steering import asking
 
-#: A job in the background, as the tests may be, ignores Ctrl-C unless it is told otherwise.
-_INTERRUPTIBLE = """import signal; from gitbeads.cli.main import main
-signal.signal(signal.SIGINT, signal.default_int_handler); main()"""
 METHODS = ["merge", "squash", "rebase"]
 LINES = "".join(f"line {n}\n" for n in range(30))
 
@@ -822,6 +818,6 @@ def test_an_interruption_says_what_has_landed(team):
     hand_in(author, "x-1", {"one": "1"})
     hand_in(author, "x-2", {"two": "1"})
     check = "test ! -f two || { kill -INT $PPID; sleep 60; }"
-    words = (sys.executable, "-c", _INTERRUPTIBLE, "land", "--check", check)
+    words = (*INTERRUPTIBLE, "land", "--check", check)
     assert "x-1 landed before" in run(author.path, *words, code=130).stderr
     assert len(author.git("worktree", "list").splitlines()) == 1

@@ -9,7 +9,7 @@ from gitbeads.errors import InvalidInput
 from gitbeads.git.repo import Repo
 from gitbeads.model import limits
 from gitbeads.model.text import one_line
-from gitbeads.steering import checking
+from gitbeads.steering import shell
 
 #: So that a recap has room for the end of the output, which matters most.
 _TAIL_CHARS = 800
@@ -45,7 +45,7 @@ class Tests:
         tail, env = "", {"BEADS_CHECKOUT": self._repo.cwd}
         for name, command in (("the set-up", self._setup), ("the check", self.check)):
             if command and self.check:
-                code, tail = checking.run_command(self._repo, command, folder, **env)
+                code, tail = shell.run(self._repo, command, folder, **env)
                 if code:
                     shown = one_line(credentials.redact(command), 200)
                     how = (
