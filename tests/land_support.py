@@ -15,10 +15,14 @@ def hand_in(clone, id, files, *, on="main", push=True, approve=True, **fields):
     return tip
 
 
-def commit(clone, files, message="More"):
+def write(clone, files):
     for name, text in files.items():
         (clone.path / name).parent.mkdir(parents=True, exist_ok=True)
         (clone.path / name).write_text(text)
+
+
+def commit(clone, files, message="More"):
+    write(clone, files)
     clone.git("add", "--", *files)
     return clone.commit(message)
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from land_support import commit
+from land_support import commit, write
 from support import BEADS, INTERRUPTIBLE, Clone, eventually, run
 
 from gitbeads.errors import CheckFailed
@@ -19,12 +19,6 @@ def dirty(repo):
     commit(repo, {".gitignore": "build/\ndata/\nnode_modules/\n.venv/\n.env\n*.o\n"})
     write(repo, {"notes.txt": ""})
     return repo
-
-
-def write(clone, files):
-    for name, text in files.items():
-        (clone.path / name).parent.mkdir(parents=True, exist_ok=True)
-        (clone.path / name).write_text(text)
 
 
 def fill_past_the_limit(clone, folder):

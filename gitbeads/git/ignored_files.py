@@ -14,10 +14,11 @@ from pathlib import Path
 
 from gitbeads.git import process, state, worktree
 from gitbeads.git.repo import Repo, modified_at
+from gitbeads.model import limits
 
 #: The most that is copied in all.
 _MOST_FILES = 5000
-_MOST_BYTES = 100 * 2**20
+_MOST_BYTES = 100 * limits.MIB
 _VENV_MARK = "pyvenv.cfg"
 #: The folders of `node_modules` that may hold links to the project's own packages.
 _OF_NPM = ("@", ".bin")
@@ -40,9 +41,9 @@ class IgnoredFiles:
         #: Each name that a product of an untracked file may have, and when that file was changed.
         self._products: dict[str, float] = {}
         for path, how in worktree.changes(repo):
-            name, at = os.path.basename(path), modified_at(self._own(path))
+            name = os.path.basename(path)
             if how in ("untracked", "added") and not name.startswith("."):
-                stem = os.path.splitext(name)[0]
+                stem, at = os.path.splitext(name)[0], modified_at(self._own(path))
                 for product in (name, f"{name}.o", *(stem + ending for ending in _COMPILED)):
                     self._products[product] = min(at, self._products.get(product, at))
         self._configured: tuple[str, ...] = ()

@@ -52,18 +52,17 @@ def submodules(repo: Repo) -> list[str]:
     return _listed(repo, "--stage", "160000")
 
 
-def changed_submodules(repo: Repo) -> list[str]:
-    paths = submodules(repo)
+def changed_submodules(repo: Repo, paths: Sequence[str]) -> list[str]:
     status = ("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z")
     listed = repo.git(*status, "--ignore-submodules=none", "--", *paths) if paths else ""
     return [entry[3:] for entry in listed.split("\0") if entry]
 
 
-def unwatched(repo: Repo) -> list[str]:
+def unwatched(repo: Repo, submodule_paths: Sequence[str]) -> list[str]:
     """The files whose changes git was told to overlook; and loose ones in place of a submodule."""
     marked = _listed(repo, "-v", "h", "s", "S")
     found = [path for path in marked if os.path.lexists(f"{repo.cwd}/{path}")]
-    for path in submodules(repo):
+    for path in submodule_paths:
         with suppress(OSError):
             if ".git" not in (names := os.listdir(f"{repo.cwd}/{path}")):
                 found += [f"{path}/{name}" for name in names]

@@ -30,7 +30,8 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     repo = space.repo
     if repo.worktree is None:
         raise InvalidInput("a check needs a working tree", "Run it in a clone that has one.")
-    if changed := worktree.changed_submodules(repo):
+    submodules = worktree.submodules(repo)
+    if changed := worktree.changed_submodules(repo, submodules):
         raise InvalidInput(
             f"a check is proof only of what is committed, and {some(changed)} is not as committed",
             "Commit or put back what has changed in that submodule.",
@@ -39,7 +40,7 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
         editable.point_back(folder, repo.cwd)
     commit = repo.resolve("HEAD")
     uncommitted = [change.path for change in worktree.changes(repo, each_file=False)]
-    uncommitted += worktree.unwatched(repo)
+    uncommitted += worktree.unwatched(repo, submodules)
     where = (commit or "no commit")[:12]
     hint = "Mend the work, and try again."
     began_at = time.time()

@@ -61,7 +61,7 @@ def run(repo: Repo, command: str, folder: str, **env: str) -> tuple[int, str]:
                 )
         finally:
             with suppress(OSError):
-                if child.returncode is None:
+                if child.returncode is None:  # not left to the warden, which a prompt may stop too
                     os.killpg(warden.pid, signal.SIGTERM)
                     time.sleep(_GRACE_SECONDS)
                 os.killpg(warden.pid, signal.SIGKILL)
