@@ -50,6 +50,15 @@ def test_a_check_is_proof_only_of_what_is_committed(repo):
     assert len(repo.git("worktree", "list").splitlines()) == 1
 
 
+def test_a_commit_that_is_made_during_a_check_does_not_pass_under_it(repo):
+    repo.add("x-1")
+    repo.commit()
+    for move in (repo.api.close, repo.api.request_review):
+        with pytest.raises(CheckFailed, match="another commit"):
+            move("x-1", check="git commit --allow-empty -m Later")
+    assert (repo.api.get("x-1").status, repo.api.inbox()) == ("open", [])
+
+
 @pytest.mark.parametrize("product", ["build/lib/new.c", "build/new.c.o", "src/new.o"])
 def test_what_was_built_from_a_forgotten_file_proves_nothing(dirty, product):
     commit(dirty, {"src/old.c": ""})
@@ -123,7 +132,9 @@ def test_packages_that_a_stamp_file_guards_are_put_back_or_named(dirty, is_inter
     check = f"test .venv/.stamp -nt wanted || {{ {install}; {stamp}; }}"
     if is_interrupted:
         check += "; test -f notes.txt || { kill -INT $PPID; sleep 300; }"
+    os.utime(dirty.path / "notes.txt", (1000, 1000))
     done = run(dirty.path, *INTERRUPTIBLE, "close", "x-1", "--check", check, code=None)
+    assert (dirty.path / "notes.txt").stat().st_mtime == 1000
     assert (dirty.path / site / "shop-2.dist-info").exists() != is_interrupted
     assert ("took shop-2 out" in done.stderr) == is_interrupted
 

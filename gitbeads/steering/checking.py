@@ -7,15 +7,15 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 from gitbeads.engine import credentials
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import CheckFailed, InvalidInput
 from gitbeads.git import committed_copy, merging, worktree
-from gitbeads.git.repo import Repo
+from gitbeads.git.repo import Repo, modified_at
 from gitbeads.issues.edit import Edit
 from gitbeads.model import limits
 from gitbeads.model.text import one_line, some
@@ -64,6 +64,11 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
             f"the check did not pass: {found['text']}",
             f"It is recorded as a failed attempt. {hint}",
         )
+    if repo.resolve("HEAD") != commit:
+        raise CheckFailed(
+            f"the check passed on {where}, but another commit was checked out by its end",
+            "Run it again, and commit nothing meanwhile.",
+        )
     return found
 
 
@@ -92,10 +97,25 @@ def _run_on_commit(
 
 def _install_again(repo: Repo, command: str) -> None:
     """A tool such as `make` does so only if the files that differ from the commit seem new."""
-    for change in worktree.changes(repo, each_file=False):
+    with ExitStack() as touched:
+        for change in worktree.changes(repo, each_file=False):
+            with suppress(OSError):
+                touched.enter_context(_seeming_new(f"{repo.cwd}/{change.path}"))
+        shell.run(repo, command, repo.cwd)
+
+
+@contextmanager
+def _seeming_new(path: str) -> Iterator[None]:
+    """It gets its time back unless it is written meanwhile, or a stale product would seem fresh."""
+    old = os.lstat(path)
+    os.utime(path, follow_symlinks=False)
+    touched_at = modified_at(path)
+    try:
+        yield
+    finally:
         with suppress(OSError):
-            os.utime(f"{repo.cwd}/{change.path}", follow_symlinks=False)
-    shell.run(repo, command, repo.cwd)
+            if modified_at(path) == touched_at:
+                os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns), follow_symlinks=False)
 
 
 def outcome(
