@@ -27,3 +27,25 @@ land:
     - export BEADS_ACTOR=ci
     - git beads sync
     - git beads land --check "$CHECK"
+
+# Works through the backlog on three machines, in a scheduled pipeline that sets RUN_BACKLOG. Also set
+# SETUP, to the command that makes a checkout ready, and ANTHROPIC_API_KEY. The agents do what the
+# issues say, and can read both secrets. The caps are for each machine.
+run:
+  image: python:3.13
+  parallel: 3
+  timeout: 6h
+  variables:
+    GIT_DEPTH: 0
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $LAND_TOKEN && $RUN_BACKLOG
+  before_script:
+    - apt-get update -qq && apt-get install -qq npm
+    - npm install --global @anthropic-ai/claude-code
+    - pip install "$GITBEADS"
+    - git remote set-url origin "$CI_SERVER_PROTOCOL://land:$LAND_TOKEN@$CI_SERVER_HOST:$CI_SERVER_PORT/$CI_PROJECT_PATH.git"
+  script:
+    - git beads sync
+    - >-
+      git beads run -j 2 --land --setup "$SETUP" --check "$CHECK" --time 5h30m --max-usd 20
+      --host claude -- --permission-mode acceptEdits

@@ -51,6 +51,8 @@ def markdown() -> str:
         parts += [f"## {re.sub('(?<=.)(?=[A-Z])', ' ', subject.__name__).capitalize()}"]
         parts += [_prose(sys.modules[subject.__module__]), *_members(subject)]
     parts += ["## Portfolio", _prose(Portfolio), "## Issue", _prose(results.Issue)]
+    for kind in (results.Shift, results.Workplace):
+        parts += [f"## {kind.__name__}", _prose(kind), *_members(kind)]
     parts += ["## Types of arguments and results", "| Type | Its keys or attributes |\n|---|---|"]
     for name in sorted(results.__all__):
         if keys := _keys(getattr(results, name)):

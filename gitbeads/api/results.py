@@ -23,6 +23,7 @@ from gitbeads.model.shapes import (
     Comment,
     Commit,
     Compaction,
+    Cost,
     DaemonStatus,
     Day,
     Dependency,
@@ -50,6 +51,7 @@ from gitbeads.model.shapes import (
     Step,
     Story,
     Throughput,
+    Totals,
 )
 from gitbeads.planning.compaction import CompactReport
 from gitbeads.planning.epics import Epic
@@ -68,6 +70,9 @@ from gitbeads.store.contests import Conflict
 from gitbeads.sync.branches import Branch
 from gitbeads.sync.epochs import PurgeReport
 from gitbeads.sync.report import SyncReport
+from gitbeads.workplaces.outlook import Outlook, Planned
+from gitbeads.workplaces.shift import Shift
+from gitbeads.workplaces.workplace import Saved, Workplace
 
 __all__ = [
     "AgentDigest",
@@ -86,6 +91,7 @@ __all__ = [
     "CompactReport",
     "Compaction",
     "Conflict",
+    "Cost",
     "DaemonStatus",
     "Day",
     "Dependency",
@@ -121,9 +127,11 @@ __all__ = [
     "Neglected",
     "News",
     "Note",
+    "Outlook",
     "Overlap",
     "Page",
     "Plan",
+    "Planned",
     "Problem",
     "PurgeReport",
     "Recap",
@@ -132,9 +140,11 @@ __all__ = [
     "Request",
     "RestoreReport",
     "ReviewDiff",
+    "Saved",
     "SessionEntry",
     "SessionInfo",
     "Setting",
+    "Shift",
     "Snapshot",
     "Spread",
     "Stats",
@@ -143,7 +153,9 @@ __all__ = [
     "Story",
     "SyncReport",
     "Throughput",
+    "Totals",
     "UninstallReport",
     "UpReport",
+    "Workplace",
     "Worktree",
 ]

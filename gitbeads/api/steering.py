@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, operation
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import InvalidInput
+from gitbeads.model import limits
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
 
@@ -102,10 +106,41 @@ class Steering(Base):
         from gitbeads.model.fields import listed
 
         self._space.prepare()
-        tests = Tests(self._space.repo, check, setup, no_check=no_check, dry_run=dry_run)
+        if no_check and setup:
+            raise InvalidInput("--no-check runs no check and no set-up", "Give one or the other.")
+        tests = Tests(self._space, check, setup, no_check=no_check, is_needed=not dry_run)
         return land(
             self._space, None if ids is None else listed(ids), tests, force=force, dry_run=dry_run
         )
+
+    def shift(
+        self,
+        *,
+        check: str | None = None,
+        no_check: bool = False,
+        setup: str | None = None,
+        lands: bool = False,
+        lease: str = limits.RUN_LEASE,
+        **filters: types.Unpack[types.Filters],
+    ) -> types.Shift:
+        """What a run works with. It acts as `runner`, unless this tracker was given an actor.
+
+        `check` and `setup` are as for `land`. One that `lands` needs a check, or `no_check`.
+        """
+        from gitbeads.landing.testing import Tests
+        from gitbeads.model import tries
+        from gitbeads.workplaces.shift import Shift
+
+        own = self._space
+        own.require_present_clone()
+        own.prepare()
+
+        def open(session: str, folder: str | None = None) -> Workspace:
+            actor, where = own.named_actor or tries.ACTOR, folder or own.repo.cwd
+            return Base(where, actor=actor, session=session, on_notice=own.notify)._space
+
+        tests = partial(Tests, check=check, setup=setup, no_check=no_check, is_needed=lands)
+        return Shift(open, filters, lease, tests)
 
     @operation
     def handoff(self, id: str, to: str, note: str | None = None) -> Issue:

@@ -121,12 +121,15 @@ def _grant(transaction: Transaction, request: Request, confirmed: bool) -> Docum
 def _grant_one(edit: Edit, request: Request, confirmed: bool) -> Document:
     earlier = [c.session for c in claims(edit.draft.record) if c.session != request.session]
     was_begun = bool(edit.draft.get("started_at"))
+    was_assigned = edit.draft.get("assignee") == request.actor
     _take(edit, request, confirmed or edit.transaction.stays_here(edit.uid))
     n = edit.save(f"Claim {edit.name}: {edit.draft.get('title')}")
     edit.transaction.index.settle()
     [issue] = documents.load(edit.db, [n])
     explain(edit.db, n, issue, times.now())
-    if why := foundations.lacking(edit.transaction.context, edit.db, even_merged=True).get(n):
+    if request.filters.get("unattended"):  # which gets a checkout of its own
+        issue.data["was_assigned"] = was_assigned
+    elif why := foundations.lacking(edit.transaction.context, edit.db, even_merged=True).get(n):
         issue.data.setdefault("blocked_reasons", []).append(why)
     return {"uid": issue.uid, "data": issue.data, "earlier": earlier, "was_begun": was_begun}
 

@@ -35,6 +35,7 @@ SECTIONS = {
         "answer",
         "review",
         "land",
+        "run",
         "handoff",
         "plan",
         "gate",

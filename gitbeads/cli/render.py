@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.cli.style import Style
-from gitbeads.model import times
+from gitbeads.model import times, tries
 from gitbeads.model.schema import PARENT, Issue, Issues
 from gitbeads.model.text import plain, to_json
 
@@ -144,6 +144,8 @@ def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
         if name in data
     ]
     yield style(", ".join(facts), "dim")
+    if (cost := tries.add_up(filter(None, map(tries.of, issue.attempts))))["tries"]:
+        yield style(f"Runs have spent on it: {tries.in_words(cost)}", "dim")
     if claim := issue.claim:
         state = "" if claim["confirmed"] else ", not confirmed by a remote"
         yield style(f"Claimed by session {claim['session']} until {when(claim['until'])}{state}")
@@ -207,3 +209,5 @@ def entries(style: Style, found: Sequence[Comment | Note], indent: str = "") -> 
         )
         yield indent + head + (" " + style("FAILED", "red") if entry.get("failed") else "")
         yield from style.block(entry["text"], indent + "  ")
+        if (facts := tries.of(entry)) and facts.get("outcome") != tries.GIVEN_UP:
+            yield f"{indent}  {style(tries.in_words(facts), 'dim')}"

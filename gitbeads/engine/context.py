@@ -65,6 +65,10 @@ class Context:
         self.joining: set[str] = set()
         #: And the names of the records whose credentials may leave.
         self.allowed: set[str] = set()
+        #: Whether another thread wants a check or a set-up to end, as Ctrl-C would have it.
+        self.is_interrupted: Callable[[], bool] = bool
+        #: Whether its owner syncs often, so that nothing need be pushed in the background.
+        self.syncs_itself = False
         #: The actor, where the caller named one in place of git's user.
         self.named_actor = actor or os.environ.get("BEADS_ACTOR")
 

@@ -21,6 +21,12 @@ def is_in(text: str) -> bool:
     return any(sureness == SURE for _, _, sureness in _findings(text))
 
 
+def is_in_code(text: str) -> bool:
+    """Only by its shape, since code and its tests are full of things that are named a password."""
+    found = (one for rules in (private_keys, tokens) for one in rules.findings(Text(text)))
+    return any(sureness == SURE for _, _, sureness in found)
+
+
 def redact(text: str) -> str:
     """Without the secrets, and without what only may be one."""
     # Taking one out can bring another within a rule's reach.

@@ -8,7 +8,7 @@ import os
 WORKTREE_SESSION = "wt-"
 CLAUDE = "CLAUDE_CODE_SESSION_ID"
 #: Where the process tree cannot be read, the first that is set counts.
-_VARIABLES = (
+VARIABLES = (
     "CODEX_THREAD_ID",
     "COPILOT_AGENT_SESSION_ID",
     "OPENCODE_SESSION_ID",
@@ -25,14 +25,14 @@ def chosen() -> str:
 
 def every() -> list[str]:
     """The sessions of all the hosts that this command runs inside."""
-    return [session for name in _VARIABLES if (session := os.environ.get(name))]
+    return [session for name in VARIABLES if (session := os.environ.get(name))]
 
 
 def from_environment() -> str:
     """Where one host runs inside another, it is the inner one's."""
     if session := chosen():
         return session
-    names = [name for name in _VARIABLES if os.environ.get(name)]
+    names = [name for name in VARIABLES if os.environ.get(name)]
     if len(names) > 1:
         from gitbeads.engine import processes
 

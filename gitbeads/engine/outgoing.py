@@ -63,6 +63,10 @@ def in_values(
     return found
 
 
+def has_purged(text: str, purged: Sequence[Secret]) -> bool:
+    return any(_is_no_word(secret.as_in(text)) for secret in purged)
+
+
 def _is_no_word(text: str) -> bool:
     """A purged `postgres` must not hold back every later mention of it."""
     return bool(text) and not (len(text) < 12 and text.isalpha() and text.islower())

@@ -32,6 +32,13 @@ def driver() -> str:
         return ""
 
 
+def this() -> str:
+    """It imports psutil."""
+    import psutil
+
+    return _name(psutil.Process())
+
+
 def can_see(process: str) -> bool:
     """Whether it can be told from here if a process still runs."""
     namespace, *numbers = process.split(" ")

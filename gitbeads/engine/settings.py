@@ -144,12 +144,24 @@ SETTINGS = {
     ),
     keys.REQUIRE: Setting("What closed work must have: check, review, or both.", _check_proofs),
     "check.command": Setting(
-        "The check that `land` runs, and `close` where the project requires one.",
+        "The check of `land` and `run`, and of `close` where the project requires one.",
         git_key=keys.CHECK_COMMAND,
     ),
     "worktree.setup": Setting(
-        "A command that makes a fresh checkout ready for the check of `land`.",
+        "A command that makes a fresh checkout ready, for `land` and `run`.",
         git_key=keys.WORKTREE_SETUP,
+    ),
+    "run.host": Setting(
+        "The host that `run` starts, with any options: `codex --model NAME`.", git_key=keys.RUN_HOST
+    ),
+    "run.command": Setting(
+        "A shell command that `run` starts as the agent, in place of a host.",
+        git_key=keys.RUN_COMMAND,
+    ),
+    "run.folder": Setting(
+        "Where `run` makes its worktrees; by default, PROJECT.run beside the project.",
+        lambda path: os.path.abspath(os.path.expanduser(path)),
+        keys.RUN_FOLDER,
     ),
     keys.LAND_METHOD: Setting(
         "How `land` makes its commit: merge, squash or rebase.", _check_method, default="merge"

@@ -19,7 +19,7 @@ from gitbeads.formats.matching import Matcher
 from gitbeads.formats.report import ImportChange, ImportReport
 from gitbeads.index import queries
 from gitbeads.issues import vocabulary
-from gitbeads.model import ids, schema, times
+from gitbeads.model import ids, origins, schema, times
 from gitbeads.model.claims import holder
 from gitbeads.model.fields import Time
 from gitbeads.model.records import Draft, latest, next_time, same, value_of, values
@@ -31,8 +31,7 @@ from gitbeads.model.view import issue_view, joined_notes
 from gitbeads.store import known_secrets
 from gitbeads.store.layout import ISSUES, MEMORIES
 
-#: The same for everybody, so that two imports of one file give the same bytes.
-ACTOR = "import"
+ACTOR = origins.IMPORT
 _APPEND_ONLY = ("comment/", "attempt/")
 _CLEARED_SETS = ("label/", "dep/", "metadata/", "extra/")
 _CLEARED = frozenset({*FIELDS, "closed", "metadata"} - {"id", "status", "created_at", "updated_at"})

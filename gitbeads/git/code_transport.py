@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from gitbeads.git import transport
@@ -39,8 +40,8 @@ class CodeTransport(Transport):
         default = re.search(rf"(?m)^ref: {_HEADS}(\S+)\tHEAD$", done.stdout)
         return Heads({name: Oid(tip) for tip, name in tips}, default[1] if default else "")
 
-    def push_branch(self, branch: str, new: Oid, old: Oid, checkout: Repo) -> Refusal | None:
-        """Move a branch from exactly `old`. The user's pre-push hook is run, in `checkout`."""
+    def push_branch(self, branch: str, new: Oid, old: str, checkout: Repo) -> Refusal | None:
+        """Move a branch from exactly `old`; with "", make it. The user's pre-push hook is run."""
         ref, there = _HEADS + branch, CodeTransport(checkout, self.remote, self._timeout)
         there._prompt = self._prompt
         there.config = [(f"remote.{self.remote}.mirror", "false"), *self._relative_addresses()]
@@ -49,7 +50,7 @@ class CodeTransport(Transport):
         lease = f"--force-with-lease={ref}:{old}"
         done = there._run("push", *options, lease, "--", self.remote, f"{new}:{ref}")
         if not done.returncode:
-            has_moved = re.search(r"(?m)^[ +]\t", done.stdout)
+            has_moved = re.search(r"(?m)^[ +*]\t", done.stdout)
             return None if has_moved else Refusal("race", "it was there already")
         is_stopped = "failed to push some refs" in done.stderr and "fatal:" not in done.stderr
         if is_stopped and not re.search(r"(?m)^!\t", done.stdout):
@@ -59,6 +60,13 @@ class CodeTransport(Transport):
         kind = "race" if re.search(transport.LOST_RACE, reason) else "policy"
         kind = "disk" if re.search(transport.NOT_STORED, reason) else kind
         return Refusal(kind, "; ".join(filter(None, [reason, said])))
+
+    def delete_branches(self, tips: Mapping[str, str]) -> None:
+        """Those that are still at these commits."""
+        leases = [f"--force-with-lease={_HEADS}{name}:{tip}" for name, tip in tips.items()]
+        refs = [f":{_HEADS}{name}" for name in tips]
+        self.config = [*self.config, (f"remote.{self.remote}.mirror", "false")]
+        self._run("push", "--no-verify", "--no-follow-tags", *leases, "--", self.remote, *refs)
 
     def track(self, branch: str, tip: Oid) -> None:
         """Note where a branch is, as git would. A kill may have left the lock on that ref."""

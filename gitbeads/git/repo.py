@@ -35,7 +35,7 @@ def read_text(path: str) -> str:
 
 def write_text(path: str, text: str) -> None:
     """Replace a small file of ours, so that no reader sees half of it. It is not flushed."""
-    with open(draft := f"{path}.{os.getpid()}", "wb") as file:
+    with open(draft := f"{path}.{os.urandom(4).hex()}", "wb") as file:
         file.write(text.encode())
     os.replace(draft, path)
 

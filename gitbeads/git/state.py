@@ -120,6 +120,11 @@ PUSHED_HEADS = Entry("pushed-heads", CLONE, CACHE, SHARED, DELETE)
 SURVEY_DUE = Entry("survey-due", CLONE, CACHE, SHARED, KEEP)
 REFRESH_DUE = Entry("refresh-due", CLONE, CACHE, SHARED, KEEP)
 
+# Runs: the worktrees that they made, a locked file for each try that is under way, and its output.
+WORKPLACES = Entry("workplaces", CLONE, STATE, SHARED, REWRITE)
+LIVE_TRIES = Entry("live-tries", CLONE, STATE, SHARED, KEEP)
+TRY_OUTPUT = Entry("tries", CLONE, STATE, PRIVATE, REWRITE)
+
 # Remotes and secrets.
 SEEN = Entry("seen", CLONE, STATE, SHARED, KEEP)
 SYNC_SOON = Entry("sync-soon", CLONE, CACHE, SHARED, KEEP)
@@ -138,6 +143,7 @@ PURGE_PENDING = Entry("purge-pending", CLONE, STATE, SHARED, KEEP)
 LOCKS = (
     "daemon.lock",
     "land.lock",
+    "workplaces.lock",
     "refresh.lock",
     "survey.lock",
     "github.lock",

@@ -13,13 +13,13 @@ from gitbeads.formats import dialects, gh, importing
 from gitbeads.formats.gh import LINKS
 from gitbeads.github.payloads import Comment, Ticket
 from gitbeads.github.report import Conflict
-from gitbeads.model import ids, schema, times
+from gitbeads.model import ids, origins, schema, times
 from gitbeads.model.records import Draft, same, values
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id
 from gitbeads.store.layout import ISSUES
 
-ACTOR = "github"
+ACTOR = origins.FORGE
 LABEL = "label/"
 _TEXTS = ("title", "description")
 

@@ -43,14 +43,20 @@ _NAMES = {"assignee": "assignee"} | {
 }
 _PATTERNS = {"id": "id", "spec_id": _stored("spec_id")}
 _FLAGS = ("pinned", "ephemeral", "is_template")
+_NAMING = ("id", "label", "parent", "assignee", "created_by", "external_ref", "spec_id")
 _KNOWN = (
     *("status", "priority", "type", "label", "parent", "has_metadata_key"),
     *(*_NAMES, *_SEARCHED, *_TIMES, *_PATTERNS, *_FLAGS),
 )
 
 
-def narrowed(found: Selection, text: str, known_status: Callable[[str], str]) -> Selection:
-    """`known_status` refuses a slip of the finger, which would otherwise match nothing."""
+def narrowed(
+    found: Selection, text: str, known_status: Callable[[str], str], *, to_named: bool = False
+) -> Selection:
+    """`known_status` refuses a slip of the finger, which would otherwise match nothing.
+
+    With `to_named`, it is to what any part of the query names, as against describes.
+    """
     db = found.db
     if not db.has_functions:  # SQLite refuses to replace one while any statement is under way
         db.create_function("fold", 1, lambda value: str(value or "").casefold(), deterministic=True)
@@ -58,9 +64,11 @@ def narrowed(found: Selection, text: str, known_status: Callable[[str], str]) ->
         db.has_functions = True
 
     def condition(node: Comparison | Group) -> Condition:
+        if to_named and not _may_name(text, node):
+            return "0", []
         if isinstance(node, Group):
             parts = [condition(part) for part in node.parts]
-            joined = f" {node.word} ".join(sql for sql, _ in parts)
+            joined = f" {'OR' if to_named else node.word} ".join(sql for sql, _ in parts)
             sql = f"NOT {joined}" if node.word == "NOT" else f"({joined})"
             return sql, [value for _, values in parts for value in values]
         field = _field(text, node)
@@ -75,6 +83,12 @@ def narrowed(found: Selection, text: str, known_status: Callable[[str], str]) ->
 
     sql, values = condition(query.parse(text))
     return found.where(sql, *values)
+
+
+def _may_name(text: str, node: Comparison | Group) -> bool:
+    if isinstance(node, Group):
+        return node.word != "NOT"
+    return node.operator.text == "=" and not node.is_none and _field(text, node) in _NAMING
 
 
 def statuses_named(text: str) -> list[str]:

@@ -65,7 +65,7 @@ class Database(sqlite3.Connection):
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 7
+VERSION = 8
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -90,6 +90,7 @@ CREATE TABLE issues (
     active INT,    -- can block, and be blocked
     workable INT,  -- ready, as far as its own fields say
     request INT,   -- a question, a review or a gate, which is not work
+    unvetted INT,  -- active, with text from an import or a forge, and assigned by nobody here
     blocked INT DEFAULT 0,
     held INT DEFAULT 0  -- until when it, or anything above it, is deferred
 );

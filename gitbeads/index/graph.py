@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import LIVE
-from gitbeads.model.schema import ORDERING_EDGES
+from gitbeads.model.schema import ORDERING_EDGES, PARENT
 from gitbeads.model.types import Uid
 from gitbeads.model.walks import components
 
@@ -185,3 +185,17 @@ def dangling(db: Database) -> list[tuple[str, str, str]]:
         "SELECT DISTINCT id, name, edges.type FROM edges JOIN issues ON n = src WHERE dst IS NULL "
         f"AND {LIVE} AND name NOT LIKE 'external:%' ORDER BY id, name"
     ).fetchall()
+
+
+def waiting_on(db: Database, rows: Iterable[int]) -> list[int]:
+    """The issues that the end of these could help to free, through their parents too."""
+    query = f"""
+        WITH RECURSIVE above (n) AS (
+            SELECT value FROM json_each(?)
+            UNION SELECT dst FROM above CROSS JOIN edges WHERE src = n AND type = '{PARENT}'
+        ), waiting (n) AS (
+            SELECT src FROM above CROSS JOIN edges WHERE dst = n AND live AND type != '{PARENT}'
+            UNION SELECT src FROM waiting CROSS JOIN edges WHERE dst = n AND live
+        )
+        SELECT n FROM waiting"""
+    return [n for (n,) in db.execute(query, (among(rows),))]

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from gitbeads.git.objects import Objects
 from gitbeads.index import packing, queries, readiness, search
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.model import attention, displaced, quickjson, times
+from gitbeads.model import attention, displaced, origins, quickjson, times
 from gitbeads.model.claims import claims, holder
 from gitbeads.model.records import latest, merge, values
 from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR, request_kind
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 _COLUMNS = (
     "id, status, active, deferred, folded, short, priority, type, assignee, created, updated, "
-    "started, closed, due, minutes, session, leased, renewal, workable, request, heading"
+    "started, closed, due, minutes, session, leased, renewal, workable, request, heading, "
+    "unvetted"
 )
 _PLACES = ", ".join("?" * len(_COLUMNS.split(",")))
 #: From this many records on, new issues go in by a `Loader`.
@@ -321,6 +322,7 @@ def _columns(doc: Document, record: Record) -> tuple[object, ...]:
         workable,
         doc["issue_type"] == "gate" or request_kind(doc) is not None,
         doc["title"] if doc["issue_type"] in ("epic", "milestone") else None,
+        status not in INACTIVE and origins.is_unvetted(record),
     )
 
 

@@ -126,12 +126,20 @@ class Selection:
     def not_claimed_by(self, sessions: Iterable[str]) -> Selection:
         return self.where(f"coalesce(session, '') NOT IN {EACH}", among(sessions))
 
+    def vetted(self, named: Iterable[int]) -> Selection:
+        """Less what has text from outside, unless it is among the `named` rows."""
+        return self.where(f"NOT unvetted OR n IN {EACH}", among(named))
+
     def unclaimed(self) -> Selection:
         return self.where("session IS NULL")
 
     def lapsed(self, now: int) -> Selection:
         """Claimed, under a lease that has run out."""
         return self.where("session IS NOT NULL AND leased <= ?", now)
+
+    def leased(self, now: int) -> Selection:
+        """Claimed, under a lease that still runs."""
+        return self.where("session IS NOT NULL AND leased > ?", now)
 
     def changed_since(self, time: int) -> Selection:
         return self.where("updated >= ?", time)

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import FORGOTTEN, LIVE, UNFINISHED, WORK
+from gitbeads.model import quickjson
 from gitbeads.model.schema import PARENT
-from gitbeads.model.types import Value
+from gitbeads.model.types import Document, Value
 
 #: How to read the table, and a condition that allows it.
 _Part = tuple[str, str]
@@ -118,3 +119,13 @@ def progress(
 def children_of_epics(db: Database) -> list[tuple[int, int, int]]:
     """(row, children, closed children) of each unfinished epic that has any."""
     return db.execute(_CHILDREN).fetchall()
+
+
+def tries(db: Database, since: int, until: int) -> list[tuple[int, str, str, Document]]:
+    """(row, id, actor, facts) of each try that ended in a period, the earliest first."""
+    query = (
+        "SELECT n, id, actor, detail FROM marks CROSS JOIN issues USING (uid) "
+        "WHERE what = 'try' AND CAST(field AS INT) BETWEEN ? AND ? ORDER BY CAST(field AS INT)"
+    )
+    found = db.execute(query, (since, until))
+    return [(n, name, actor, quickjson.loads(facts)) for n, name, actor, facts in found]

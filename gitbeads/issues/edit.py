@@ -232,6 +232,8 @@ class Edit(Work):
         if self.move("close", code=code):
             self.set_closed(reason)
             self.set_code({} if no_code or has_landed else awaited)
+        elif reason and self.is_left_to_run:
+            self.add_entry("comment", reason)
 
     def _may_have_code(self) -> bool:
         gave_way = any(any(self.draft.members(f"dep/{kind}/")) for kind in schema.GIVING_WAY)

@@ -51,11 +51,24 @@ def select(
         found = conditions.narrowed(found, query, lambda word: _status(db, word))
         types = [*types, *conditions.values_named(query, "type")]
         ids = [*ids, *conditions.values_named(query, "id")]
+    if filters.get("unattended"):
+        found = _vetted(found, filters)
     if with_requests:
         return found
     if not (types or ids):
         return found.work()
     return found.work_or_named(map(schema.type_name, types), ids)
+
+
+def _vetted(found: Selection, filters: Filters) -> Selection:
+    """A filter on the priority, the type or the like names nothing: anybody's text may fit it."""
+    if any(filters.get(name) for name in ("ids", "labels", "any_labels", "parent", "assignee")):
+        return found
+    if (query := filters.get("where")) is None:
+        return found.vetted([])
+    from gitbeads.index import conditions
+
+    return found.vetted(conditions.narrowed(found.active(), query, str, to_named=True).rows())
 
 
 def _status(db: Database, word: str) -> str:

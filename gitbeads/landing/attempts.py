@@ -156,14 +156,14 @@ class Attempts:
         self, piece: Piece, commit: Oid, method: str, worktree: SpareWorktree
     ) -> Landing | None:
         main, label = self._target.tip, self._target.label
-        failure, output = self._tests.run(worktree.at(commit).cwd)
-        if failure and self._is_broken(main, worktree):
+        failure, output = self._tests.run(worktree.at(commit).cwd, piece.id)
+        if failure and self._is_broken(main, worktree, piece):
             if self._target.refresh():
                 return None
             self.blameless[piece] = main
             return piece.result(WAITS, f"{failure.what}, but {label} itself fails too")
         if failure and failure.is_of_setup:  # which often only needs a registry to be back
-            failure, output = self._tests.run(worktree.at(commit).cwd)
+            failure, output = self._tests.run(worktree.at(commit).cwd, piece.id)
         if failure:
             reason = f"{failure.what} once it was merged with {label} ({main[:12]})"
             return self._send_back(piece, f"{reason}:\n{failure.output}".rstrip(":\n"))
@@ -185,10 +185,10 @@ class Attempts:
         result.commit = commit
         return result
 
-    def _is_broken(self, main: Oid, worktree: SpareWorktree) -> bool:
+    def _is_broken(self, main: Oid, worktree: SpareWorktree, piece: Piece) -> bool:
         """A pass is not remembered, as the cause may be the machine's, and may be new."""
         if not (self.broken and self.broken[0] == main):
-            failure, _ = self._tests.run(worktree.at(main).cwd)
+            failure, _ = self._tests.run(worktree.at(main).cwd, piece.id)
             self.broken = (main, failure) if failure else None
         return self.broken is not None
 

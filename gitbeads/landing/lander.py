@@ -67,6 +67,18 @@ def land(
         return LandReport(target.label, target.tip, attempts.method, check, dry_run, results, error)
 
 
+def failure_of_default(space: Workspace, tests: Tests, issue_id: str) -> str:
+    """Why the default branch fails by itself, where the tests are for that issue; or ""."""
+    with ExitStack() as held:
+        _take_turn(space, held)
+        source = CodeSource(space, space.read(lambda db: Position(space.repo, db, {})))
+        checkout = held.enter_context(SpareWorktree(space.repo)).at(source.fetch_default())
+        failure, _ = tests.run(checkout.cwd, issue_id)
+    if not failure:
+        return ""
+    return f"{failure.what} on {source.label} itself:\n{failure.output}".rstrip(":\n")
+
+
 def _take_turn(space: Workspace, held: ExitStack) -> None:
     try:
         held.enter_context(write_lock(space.repo, "land.lock", patience=1))

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gitbeads.engine import credentials, keys
+from gitbeads.engine import keys
+from gitbeads.engine.context import Context
 from gitbeads.errors import InvalidInput
-from gitbeads.git.repo import Repo
 from gitbeads.model import limits
-from gitbeads.model.text import one_line
 from gitbeads.steering import shell
 
 #: So that a recap has room for the end of the output, which matters most.
@@ -24,35 +23,35 @@ class Failure(NamedTuple):
 
 class Tests:
     def __init__(
-        self, repo: Repo, check: str | None, setup: str | None, *, no_check: bool, dry_run: bool
+        self,
+        context: Context,
+        check: str | None,
+        setup: str | None,
+        *,
+        no_check: bool,
+        is_needed: bool,
     ) -> None:
-        if no_check and (check is not None or setup):
-            raise InvalidInput("--no-check runs no check and no set-up", "Give one or the other.")
+        if no_check and check is not None:
+            raise InvalidInput("--no-check runs no check", "Give one or the other.")
         if check is not None:
             limits.check_text("the check", check)
-        self._repo = repo
+        self._context, repo = context, context.repo
         self.check = "" if no_check else check or repo.setting(keys.CHECK_COMMAND).strip()
-        self._setup = repo.setting(keys.WORKTREE_SETUP) if setup is None else setup
-        if not (self.check or no_check or dry_run):
+        self.setup = repo.setting(keys.WORKTREE_SETUP) if setup is None else setup
+        if is_needed and not (self.check or no_check):
             raise InvalidInput(
                 "there is no check to test the work with",
                 "Add --check COMMAND, or run `git beads config set check.command COMMAND`. To land "
                 "it untested, add --no-check.",
             )
 
-    def run(self, folder: str) -> tuple[Failure | None, str]:
+    def run(self, folder: str, issue_id: str) -> tuple[Failure | None, str]:
         """Why the commit in a folder fails, if it does; and the end of the check's output."""
-        tail, env = "", {"BEADS_CHECKOUT": self._repo.cwd}
-        for name, command in (("the set-up", self._setup), ("the check", self.check)):
+        tail, env = "", {"BEADS_CHECKOUT": self._context.repo.cwd, "BEADS_ISSUE": issue_id}
+        for name, command in (("the set-up", self.setup), ("the check", self.check)):
             if command and self.check:
-                code, tail = shell.run(self._repo, command, folder, **env)
+                code, tail = shell.run(self._context, command, folder, **env)
                 if code:
-                    shown = one_line(credentials.redact(command), 200)
-                    how = (
-                        f"failed with exit code {code}"
-                        if code > 0
-                        else f"was killed by signal {-code}"
-                    )
-                    what = f"{name} `{shown}` {how}"
+                    what = shell.failure(name, command, code)
                     return Failure(what, tail[-_TAIL_CHARS:], name == "the set-up"), tail
         return None, tail

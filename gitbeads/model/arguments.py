@@ -45,6 +45,9 @@ class Filters(TypedDict, total=False):
     parent: str | None
     #: One of these whole ids.
     ids: str | Sequence[str]
+    #: What `run` may take: no text from an import or a forge, unless it was assigned here or
+    #: another filter names it. `next` then goes by the default branch's code, not the checkout's.
+    unattended: bool
     #: A query, such as `priority<2 AND NOT label=later`.
     where: str | None
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gitbeads.model import quickjson
+from gitbeads.model import quickjson, tries
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.ids import is_oid
 from gitbeads.model.records import Draft, value_of
 from gitbeads.model.schema import LONG_TEXTS, request_kind
-from gitbeads.model.text import to_json
+from gitbeads.model.text import count, to_json
 from gitbeads.model.types import Document, Record, Register
 
 #: This many failed attempts, with no act of a person since, are work that keeps failing.
@@ -25,6 +25,8 @@ Mark = tuple[str, str, str, str]
 
 def marks(record: Record, doc: Document) -> list[Mark]:
     found = _code_marks(record, doc)
+    for time, actor, facts in tries.in_order(record) if "attempts" in doc else []:
+        found.append(("try", str(time), actor, to_json(facts)))
     if doc["status"] in ("closed", "tombstone"):
         return found
     time, actor, handoff = record.get("handoff", (0, "", None))
@@ -34,7 +36,7 @@ def marks(record: Record, doc: Document) -> list[Mark]:
         found.append(("handoff", actor, str(handoff.get("to")), str(handoff.get("note", ""))))
     if failed := failures(record):
         _, actor, text = failed[-1]
-        found.append(("failing", actor, "", f"{len(failed)} failures; the last: {text}"))
+        found.append(("failing", actor, "", f"{count(len(failed), 'failure')}; the last: {text}"))
     return found
 
 
@@ -51,13 +53,21 @@ def attempts(record: Record) -> list[Register]:
 def failures(record: Record) -> list[tuple[int, str, str]]:
     """For work that keeps failing: (time, actor, text) of the failures since a person acted."""
     tried = attempts(record)
-    failed = sorted((time, by, str(v.get("text"))) for time, by, v in tried if v.get("failed"))
-    if len(failed) < FAILURES:
+    failed = [one for one in tried if one[2].get("failed")]
+    if not _are_enough(failed):
         return []
     acts = [time for time, _, attempt in tried if "check" in attempt and not attempt.get("failed")]
     acts += [record[key][0] for key in _acts(record, record)]
     failed = [one for one in failed if one[0] > max(acts, default=0)]
-    return failed if len(failed) >= FAILURES else []
+    if not _are_enough(failed):
+        return []
+    return sorted((time, by, str(attempt.get("text"))) for time, by, attempt in failed)
+
+
+def _are_enough(failed: list[Register]) -> bool:
+    """A run counts its own tries, and marks the last."""
+    facts = [tries.of(attempt) for _, _, attempt in failed]
+    return facts.count({}) >= FAILURES or any(one.get("last") for one in facts)
 
 
 def _acts(record: Record, keys: Iterable[str]) -> list[str]:

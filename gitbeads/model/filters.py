@@ -31,6 +31,7 @@ FILTERS = {
     ),
     "parent": Filter("--parent", kind=str, metavar="ID", help="Under that issue."),
     "ids": Filter(kind=list, help="With one of these whole ids."),
+    "unattended": Filter(kind=bool, help="Fit for an agent that nobody watches."),
     "where": Filter(
         "--where", kind=str, metavar="QUERY", help="Such as 'priority<2 AND updated>7d'."
     ),

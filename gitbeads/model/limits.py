@@ -20,6 +20,8 @@ RECAP_BYTES = 9500
 QUIET_DAYS = 30
 #: How long a check may run, unless the setting says otherwise.
 CHECK_TIME = "30m"
+#: How long the work of a run that has died stays claimed.
+RUN_LEASE = "10m"
 #: Between two fetches for news, unless the user says otherwise.
 NEWS_SECONDS = 10
 #: Past this many issues a drawing is no longer read, only scrolled.

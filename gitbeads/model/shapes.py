@@ -35,7 +35,27 @@ class Comment(TypedDict, total=False):
 
 
 class Attempt(Comment, total=False):
+    """One that `run` made also has `try`: its `Cost`, `outcome`, `branch`, `tip` and `session`."""
+
     failed: bool
+
+
+class Cost(TypedDict):
+    """What an agent took for one try. What its host did not report is None."""
+
+    seconds: float | None
+    #: With those that were read from a cache.
+    input_tokens: int | None
+    output_tokens: int | None
+    usd: float | None
+
+
+class Totals(Cost):
+    """The sum of what is known of some tries, and for how many tokens or money are not."""
+
+    tries: int
+    without_tokens: int
+    without_usd: int
 
 
 class Claim(TypedDict):
@@ -103,6 +123,9 @@ class AgentDigest(TypedDict):
     asked: list[str]
     committed: list[str]
     stuck: list[str]
+    #: The tries that `run` made under this name: for each issue, and in all.
+    tried: list[str]
+    cost: Totals
 
 
 class Commit(TypedDict):
@@ -194,6 +217,7 @@ class IssueData(TypedDict, total=False):
     may_duplicate: list[IssueData]
     unblocked: list[str]
     confirmed: bool
+    was_assigned: bool
     last_checkpoint: LastCheckpoint
     briefing: dict[str, Any]
     # From `next`.
@@ -399,6 +423,8 @@ class Stats(TypedDict):
     epics: list[EpicProgress]
     stale: Neglected
     overdue: Neglected
+    #: Of the tries that `run` made in those days.
+    cost: Totals
 
 
 class DaemonStatus(TypedDict, total=False):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitbeads.model import events
+from gitbeads.model import events, tries
 from gitbeads.model.events import Event
 
 #: Tags around what a host adds to a prompt: how they start, and the rest in full. People write
@@ -53,7 +53,8 @@ def taken_apart(prompt: str, kind: str = events.PROMPT) -> list[Event]:
         is_request = arguments and command not in _CONTROLS
         return [Event(kind, f"{command} {arguments}")] if is_request else []
     messages = [event for tag, text in blocks if _is_message(tag) for event in _notice(text)]
-    if _is_task(own):
+    # A run's prompt quotes an issue, whose text has none of the user's authority.
+    if _is_task(own) or own.startswith(tries.PROMPT):
         return []
     # What follows a message, even past its closing tag, is the host's or the sender's.
     if (messages and prompt.lstrip().startswith("<")) or own.startswith(_NOT_THE_USER):

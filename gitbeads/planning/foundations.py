@@ -11,10 +11,13 @@ from gitbeads.index.database import Database
 from gitbeads.model.types import Document
 
 
-def lacking(context: Context, db: Database, *, even_merged: bool = False) -> dict[int, str]:
+def lacking(
+    context: Context, db: Database, *, even_merged: bool = False, on_default: bool = False
+) -> dict[int, str]:
     """By row: the code that it lacks, and where that is.
 
     Work that was closed by its merge counts only while that is not pushed, unless `even_merged`.
+    With `on_default`, the default branch stands for the checkout.
     """
     builders = [] if context.at or context.copy_of else awaited.builders(db)
     unpushed = awaited.unpushed(db)
@@ -31,7 +34,9 @@ def lacking(context: Context, db: Database, *, even_merged: bool = False) -> dic
     from gitbeads.engine.branching import landing
 
     position = Position(context.repo, db, {})
-    head = position.commit_of(context.branch) or position.commit_of("")
+    head = position.final
+    if not on_default:
+        head = position.commit_of(context.branch) or position.commit_of("")
 
     def here(codes: Iterable[Document]) -> set[str]:
         return landing.landed(context.repo, codes, head) if head else set()
@@ -44,8 +49,9 @@ def lacking(context: Context, db: Database, *, even_merged: bool = False) -> dic
         for wait in waits
         if not any(code["tip"] in found for code in (wait.code, *wait.later))
     }
+    ours = position.default if on_default else "this checkout"
     return {
-        n: f"this checkout lacks the code of {name}, which is on {where[uid]}"
+        n: f"{ours} lacks the code of {name}, which is on {where[uid]}"
         for uid, name, n in builders
         if uid in where
     }

@@ -89,7 +89,7 @@ def next_issues(
 def offered(context: Context, db: Database, filters: Filters) -> Selection:
     """The ready leaves, less those assigned to somebody else, unless the filters ask for them."""
     found = select(db, filters, deep=True).ready(db.now()).leaves()
-    if lacking := foundations.lacking(context, db):
+    if lacking := foundations.lacking(context, db, on_default=bool(filters.get("unattended"))):
         found = found.without(lacking)
     # Decisions, and questions for a person, go only to whoever asks for them.
     if not filters.get("issue_type"):

@@ -13,7 +13,7 @@ from gitbeads.index import documents, statistics
 from gitbeads.index.database import Database
 from gitbeads.index.statistics import Earliest, Scope
 from gitbeads.issues.read import select, statuses_named
-from gitbeads.model import limits, times
+from gitbeads.model import limits, times, tries
 from gitbeads.model.schema import Issues
 from gitbeads.model.types import Value
 
@@ -56,7 +56,8 @@ def stats(
         now = db.now()
         found = select(db, filters, deep=True)
         filtered = any(filters.values()) or filters.get("priority") == 0
-        scope = Scope(db, found.live().rows() if filtered else None)
+        rows = set(found.live().rows()) if filtered else None
+        scope = Scope(db, rows)
         today = date.fromtimestamp(now // times.SECOND)
         dates = [today - timedelta(days=back) for back in range(days - 1, -1, -1)]
         since = times.midnight(dates[0])
@@ -90,6 +91,11 @@ def stats(
             "epics": epics,
             "stale": _brief(forgotten, "updated_at"),
             "overdue": _brief(scope.overdue(now, _LISTED), "due_at"),
+            "cost": tries.add_up(
+                facts
+                for n, _, _, facts in statistics.tries(db, since, now)
+                if rows is None or n in rows
+            ),
         }
 
     return space.read(work)

@@ -40,11 +40,11 @@ def headline(issue: Issue) -> Item:
     )
 
 
-def task(db: Database, work: list[Issue]) -> list[Section]:
-    """What the first issue asks for, and the bounds that those around it set."""
+def task(db: Database, work: list[Issue], most: int = 400) -> list[Section]:
+    """What the first issue asks for, and the bounds that those around it set, in `most` each."""
     issue = Issue(work[0].uid, work[0].brief) if work else None
     parents = _ancestors(db, issue) if issue else []
-    more = show(work)
+    above, more = [_in_full(parent, most) for parent in parents], show(work)
 
     def text(key: str, heading: str, rank: int, width: int) -> Section:
         value = str(issue.fields.get(key, "")).strip() if issue else ""
@@ -56,11 +56,11 @@ def task(db: Database, work: list[Issue]) -> list[Section]:
         text("acceptance_criteria", "It is done when:", 1, 1000),
         text("design", "Its design:", 3, 1000),
         text("notes", "Its notes:", 4, 700)._replace(key="issue_notes"),
-        Section("parents", "It is part of:", [*map(_in_full, parents)], more, 3, width=700),
+        Section("parents", "It is part of:", above, more, 3, width=700),
         Section(
             "linked_decisions",
             "Decisions that bind it:",
-            [*map(_in_full, _decisions(db, [issue, *parents]))] if issue else [],
+            [_in_full(one, most) for one in _decisions(db, [issue, *parents])] if issue else [],
             more,
             3,
             width=500,
@@ -82,17 +82,19 @@ def _decisions(db: Database, issues: list[Issue]) -> list[Issue]:
     return documents.load(db, Selection(db).among(rows).of_type("decision").live().rows(limit=5))
 
 
-def _in_full(issue: Issue) -> Item:
+def _in_full(issue: Issue, most: int) -> Item:
     issue = Issue(issue.uid, issue.brief)
     parts = [issue.description, issue.design, issue.acceptance_criteria, issue.close_reason]
-    said = " | ".join(" ".join(part[:600].split())[:400] for part in parts if part.strip())
+    said = " | ".join(
+        " ".join(part[: most * 3 // 2].split())[:most] for part in parts if part.strip()
+    )
     text = f"{issue.id} {issue.title}" + (f": {said}" if said else "")
     return Item(text, {"id": issue.id, "title": issue.title, "text": said})
 
 
-def comments(space: Workspace, work: list[Issue], rejected: Section) -> Section:
+def comments(reader: str | None, work: list[Issue], rejected: Section, most: int = 8) -> Section:
     """Others' comments, the latest first. They stay in every recap, since one may say stop."""
-    found = [(i, c) for i in work for c in i.comments if c["author"] != space.actor]
+    found = [(i, c) for i in work for c in i.comments if c["author"] != reader]
     # A rejection is also made a comment.
     verdicts = tuple(f". {item.data['text']}" for item in rejected.items)
     found = [(issue, one) for issue, one in found if not one["text"].endswith(verdicts)]
@@ -102,7 +104,7 @@ def comments(space: Workspace, work: list[Issue], rejected: Section) -> Section:
             f"{i.id}, {c['author']}: {c['text']}",
             {"issue_id": i.id, "author": c["author"], "text": c["text"][:1000]},
         )
-        for i, c in found[:8]
+        for i, c in found[:most]
     ]
     heading = "What others said on your work, the latest first:"
     return Section("comments", heading, items, show(work), 1, len(found), width=600, first=4)
@@ -209,7 +211,7 @@ def briefing(space: Workspace, id: str, left: LastCheckpoint | None = None) -> R
             rejected := rejections(db, issues),
             *task(db, issues),
             answers(db, issues),
-            comments(space, issues, rejected),
+            comments(space.actor, issues, rejected),
             failures(issues, []),
             last_holder(left),
             *(s._replace(total=0) for s in knowledge(db, Focus(issues), False)),

@@ -13,7 +13,7 @@ from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection, row_of
 from gitbeads.issues import memory
 from gitbeads.issues.recall import Focus
-from gitbeads.model import ids, times
+from gitbeads.model import ids, times, tries
 from gitbeads.model.limits import RECAP_BYTES
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document, Oid, Uid
@@ -33,6 +33,8 @@ _HOW_TO = (
     "To work: `git beads claim --next`, `close ID --reason TEXT`, `create TITLE`, `sync`. As you "
     "go: `checkpoint --next TEXT`, `attempt ID TEXT --failed`, `remember TEXT`.",
 )
+#: A run's agent has one issue, and is not shown text that nobody chose for it.
+_OTHER_WORK = ("assigned", "changes", "ready", "parallel", "elsewhere", "earlier_work")
 
 
 class Listener(NamedTuple):
@@ -53,6 +55,8 @@ class Listener(NamedTuple):
     wanted: str = ""
     #: Whether the remote has just answered, and so may be asked if it has a snapshot.
     is_online: bool = False
+    #: The keys of the sections that it has been told already.
+    knows: tuple[str, ...] = ()
 
 
 def prime(
@@ -150,7 +154,11 @@ class _Composer:
     def compose(self, objects: Objects, budget: int) -> Recap:
         retold = conversations.Retelling(self._space, self._past, everything=not budget)
         sections = self._sections(objects, retold, everything=not budget)
-        fitted = fit(self._opening(), sections, list(_HOW_TO), budget, self._listener.quote)
+        closing, unwanted = list(_HOW_TO), self._listener.knows
+        if self._space.named_session.startswith(tries.SESSION):
+            closing, unwanted = [], (*unwanted, *_OTHER_WORK)
+        sections = [s._replace(items=[], total=0) if s.key in unwanted else s for s in sections]
+        fitted = fit(self._opening(), sections, closing, budget, self._listener.quote)
         offered = self._past.offered
         data: Document = {
             "session": self._space.session,
@@ -229,7 +237,7 @@ class _Composer:
             told("thread", "The thread of the work:", 3),
             next_step,
             brief.answers(db, work, space.actor),
-            brief.comments(space, work, rejected),
+            brief.comments(space.actor, work, rejected),
             *brief.task(db, work),
             brief.last_holder(left),
             *retold.sections,

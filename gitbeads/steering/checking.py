@@ -15,7 +15,7 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import CheckFailed, InvalidInput
 from gitbeads.git import committed_copy, merging, worktree
-from gitbeads.git.repo import Repo, modified_at
+from gitbeads.git.repo import modified_at
 from gitbeads.issues.edit import Edit
 from gitbeads.model import limits
 from gitbeads.model.text import one_line, some
@@ -44,7 +44,7 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     where = (commit or "no commit")[:12]
     hint = "Mend the work, and try again."
     began_at = time.time()
-    code, tail = shell.run(repo, command, repo.worktree)
+    code, tail = shell.run(space, command, repo.worktree)
     if uncommitted and code:
         where += " with uncommitted changes"
     elif uncommitted:
@@ -83,9 +83,9 @@ def _run_on_commit(
             # In a folder that it shares, cargo would take this build for one of the user's files.
             is_shared = "CARGO_TARGET_DIR" in os.environ
             env = {"CARGO_TARGET_DIR": f"{folder}/target"} if is_shared else {}
-            code, tail = shell.run(repo, command, folder, **env)
+            code, tail = shell.run(space, command, folder, **env)
         if editable.installed(repo.cwd) != packages:
-            _install_again(repo, command)
+            _install_again(space, command)
     finally:
         if lost := sorted(one.stem for one in packages.keys() - editable.installed(repo.cwd)):
             space.notify(
@@ -95,13 +95,14 @@ def _run_on_commit(
     return code, tail, left_out
 
 
-def _install_again(repo: Repo, command: str) -> None:
+def _install_again(space: Workspace, command: str) -> None:
     """A tool such as `make` does so only if the files that differ from the commit seem new."""
+    repo = space.repo
     with ExitStack() as touched:
         for change in worktree.changes(repo, each_file=False):
             with suppress(OSError):
                 touched.enter_context(_seeming_new(f"{repo.cwd}/{change.path}"))
-        shell.run(repo, command, repo.cwd)
+        shell.run(space, command, repo.cwd)
 
 
 @contextmanager

@@ -7,13 +7,14 @@ from gitbeads.engine.branching.trailers import mentioned
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import log as git_log
 from gitbeads.history.log import log
-from gitbeads.index import documents, queries, requests
+from gitbeads.index import documents, queries, requests, statistics
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
-from gitbeads.model import times
+from gitbeads.model import times, tries
 from gitbeads.model.schema import SYSTEM_TYPES, Issue
 from gitbeads.model.shapes import AgentDigest, Request
 from gitbeads.model.text import one_line
+from gitbeads.model.types import Document
 from gitbeads.steering.noted import in_checkpoints
 from gitbeads.steering.stalls import troubles
 
@@ -35,6 +36,8 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
             "asked": [],
             "committed": [],
             "stuck": [],
+            "tried": [],
+            "cost": tries.add_up([]),
         }
         return found.setdefault(actor, empty)
 
@@ -87,9 +90,21 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
                 of(one["by"])["stuck"].append(_line(one["issue_id"], f"waits for {wanted}"))
         for item in troubles(db):
             of(item["by"])["stuck"].append(_line(item["id"], item["text"]))
+        for actor, by_issue in _tries(db, start).items():
+            totals = {name: tries.add_up(facts) for name, facts in by_issue.items()}
+            of(actor)["tried"] = [_line(name, tries.in_words(one)) for name, one in totals.items()]
+            of(actor)["cost"] = tries.add_up(one for facts in by_issue.values() for one in facts)
         return [found[actor] for actor in sorted(found)]
 
     return space.read(work)
+
+
+def _tries(db: Database, start: int) -> dict[str, dict[str, list[Document]]]:
+    """By actor, and by issue."""
+    found: dict[str, dict[str, list[Document]]] = {}
+    for _, name, actor, facts in statistics.tries(db, start * times.SECOND, times.NEVER):
+        found.setdefault(actor, {}).setdefault(name, []).append(facts)
+    return found
 
 
 def _reviews(db: Database, start: int) -> list[Request]:

@@ -27,7 +27,15 @@ from gitbeads.steering import asking, closing
 _REMEMBERED = 100
 
 
-def request(transaction: Transaction, typed: str, note: str | None, to: str | None) -> Request:
+def request(
+    transaction: Transaction,
+    typed: str,
+    note: str | None,
+    to: str | None,
+    *,
+    is_whole: bool = False,
+) -> Request:
+    """With `is_whole`, the caller knows that what is uncommitted is no part of the work."""
     edit, repo = asking.shared(transaction, typed), transaction.context.repo
     code = transaction.checked_out()
     # A branch that was merged and then reverted seems to have no changes of its own.
@@ -36,7 +44,7 @@ def request(transaction: Transaction, typed: str, note: str | None, to: str | No
     ]
     code = code if code.get("patch") or not earlier else code_of(earlier[0])
     edit.move("request review", code=code)
-    if repo.worktree and (changes := worktree.changes(repo, each_file=False)):
+    if repo.worktree and not is_whole and (changes := worktree.changes(repo, each_file=False)):
         code = code | {"uncommitted": True}
         left = some([change.path for change in changes])
         edit.warn(f"the reviewer will not see what is uncommitted: {left}")

@@ -7,14 +7,14 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import threading
 import time
 from contextlib import suppress
 
 from gitbeads.engine import credentials, keys
+from gitbeads.engine.context import Context
 from gitbeads.git import process
-from gitbeads.git.repo import Repo
 from gitbeads.model import limits, times
+from gitbeads.model.text import one_line
 from gitbeads.steering import editable
 
 _TAIL_BYTES = 4000
@@ -33,8 +33,9 @@ _WARDEN = (
 )
 
 
-def run(repo: Repo, command: str, folder: str, **env: str) -> tuple[int, str]:
+def run(context: Context, command: str, folder: str, **env: str) -> tuple[int, str]:
     """Its exit code, and the end of its output. Its process group ends with it, and with us."""
+    repo = context.repo
     limit = repo.setting(keys.CHECK_TIMEOUT) or limits.CHECK_TIME
     seconds, remark = times.duration(limit) / times.SECOND, ""
     is_temporary = folder != repo.worktree
@@ -53,7 +54,11 @@ def run(repo: Repo, command: str, folder: str, **env: str) -> tuple[int, str]:
             process_group=warden.pid,
         )
         try:
-            process.waiter(child).join(min(seconds, threading.TIMEOUT_MAX))
+            waiter, deadline = process.waiter(child), time.monotonic() + seconds
+            while waiter.is_alive() and time.monotonic() < deadline:
+                if context.is_interrupted():
+                    raise KeyboardInterrupt
+                waiter.join(0.1)
             if (code := child.returncode) is None:
                 code, remark = (
                     _TIMED_OUT,
@@ -73,3 +78,9 @@ def run(repo: Repo, command: str, folder: str, **env: str) -> tuple[int, str]:
         output.seek(max(0, output.seek(0, 2) - 4 * _TAIL_BYTES))
         said = credentials.redact(output.read().decode(errors="replace").replace("\0", ""))
     return code, "\n".join(said[-_TAIL_BYTES:].strip().splitlines()[-_TAIL_LINES:]) + remark
+
+
+def failure(name: str, command: str, code: int) -> str:
+    """Such as "the check `make test` failed with exit code 2"."""
+    how = f"failed with exit code {code}" if code > 0 else f"was killed by signal {-code}"
+    return f"{name} `{one_line(credentials.redact(command), 200)}` {how}"

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
+from gitbeads.model import tries
 from gitbeads.model.text import as_markdown
 from gitbeads.model.types import Value
 
-_PARTS = ("closed", "failed", "asked", "committed", "stuck")
+_PARTS = ("closed", "failed", "asked", "committed", "stuck", "tried")
 #: Lines of text for all the lists together. Each list gets one at least.
 _SCREEN = 40
 
@@ -36,6 +37,8 @@ def digest(app: App, since: str | None, markdown: bool) -> Result:
                 for place, entry in enumerate(agent[part][-most:]):
                     label = "" if place else f"{part} {len(agent[part])}"
                     yield f"  {style(label.ljust(13), 'dim')}{style(entry)}"
+            if agent["cost"]["tries"]:
+                yield f"  {style('in all'.ljust(13), 'dim')}{tries.in_words(agent['cost'])}"
         yield from () if agents else ["Nothing has happened."]
 
     def document(_: Style) -> Iterator[str]:
@@ -45,6 +48,8 @@ def digest(app: App, since: str | None, markdown: bool) -> Result:
             for part in (part for part in _PARTS if agent[part]):
                 yield from ("", f"**{part.capitalize()}**", "")
                 yield from (f"- {as_markdown(entry)}" for entry in agent[part])
+            if agent["cost"]["tries"]:
+                yield from ("", f"In all: {tries.in_words(agent['cost'])}.")
 
     return Result(agents, document if markdown else text)
 

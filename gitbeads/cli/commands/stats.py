@@ -9,7 +9,7 @@ from gitbeads.cli.app import App
 from gitbeads.cli.options import FILTERS, none_found
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
-from gitbeads.model import limits, times
+from gitbeads.model import limits, times, tries
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Value
 
@@ -90,6 +90,8 @@ def _flow(style: Style, found: Stats) -> Iterator[str]:
             median, most_of = (times.in_words(length * times.HOUR) for length in hours)
             among = count(spread["count"], "issue")
             yield f"  {name + ' time':<14} median {median}, 85% within {most_of} ({among})"
+    if found["cost"]["tries"]:
+        yield f"  {'runs':<14} {tries.in_words(found['cost'])}"
 
 
 def _epics(style: Style, epics: list[EpicProgress], most: int | None) -> Iterator[str]:

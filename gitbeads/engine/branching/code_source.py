@@ -43,6 +43,13 @@ class CodeSource:
         limit = remotes.time_limit(self._repo)
         return CodeTransport(self._repo, remote, limit, self._context.interactive)
 
+    def known_remote(self) -> CodeTransport | None:
+        """The one that had the default branch when that was last fetched. It asks nobody."""
+        for remote in self._position.code_remotes:
+            if self._repo.ref(f"refs/remotes/{remote}/{self.default}"):
+                return self._connect(remote)
+        return None
+
     def look(self) -> None:
         """Ask where the branches are now."""
         known = [self.transport] if self.transport else []

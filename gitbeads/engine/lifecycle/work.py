@@ -10,7 +10,7 @@ from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.index import awaited, queries, requests
-from gitbeads.model import times
+from gitbeads.model import times, tries
 from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder, is_held
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 #: The moves that a question or a gate can make too.
 _FOR_REQUESTS = ("close", "delete", "restore", "reopen", "put back")
+#: The moves that a run makes for its agent.
+_FOR_THE_RUN = ("close", "close when merged", "approve", "release", "put back")
 _DETAILS = "metadata/request"
 
 
@@ -73,6 +75,16 @@ class Work:
         return has_details and self.draft.get("issue_type") in REQUEST_TYPES.values()
 
     @property
+    def is_left_to_run(self) -> bool:
+        """Whether a run's agent is acting on its own issue, which its word alone must not close."""
+        context, held = self.transaction.context, holder(self.draft.record)
+        is_agent = context.named_session.startswith(tries.SESSION)
+        if held and held.session.startswith(tries.SESSION) and held.until > times.now():
+            # An MCP server that the agent's host starts may not know of its session.
+            return is_agent or context.branch.startswith(tries.BRANCH)
+        return is_agent and self.state in DONE
+
+    @property
     def close_reason(self) -> str | None:
         assumed = self.transaction.index.unpushed.get(self.uid, {}).get("closed", (0, "", None))
         closed = self.draft.get("closed") or assumed[2]
@@ -110,6 +122,12 @@ class Work:
                 f"{self.name} {STATES[state]}",
                 "Take other work, or take it back with --force." if state in move.forced else how,
             )
+        if name in _FOR_THE_RUN and not force and self.is_left_to_run:
+            said = f"the run finishes {self.name} itself, once it has checked the work"
+            if name == "approve":
+                raise InvalidInput(said, "When you are done, just end.")
+            self.warn(f"{said}. When you are done, just end")
+            return False
         held = holder(self.draft.record)
         if held and "free" in move.needs and not force and self._stands_in_the_way(held):
             raise taken(self.name, held)

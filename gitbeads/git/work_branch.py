@@ -1,0 +1,154 @@
+"""A branch in a worktree of ours, on which an agent works. No hook of git's is run for it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+
+from gitbeads.git import process, spare_worktree, state, worktree
+from gitbeads.git.lock import clear_ref_lock
+from gitbeads.git.repo import Repo
+from gitbeads.model.types import Oid
+
+_PLAIN = (
+    *("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"),
+    *("-c", "submodule.recurse=false", "-c", "maintenance.auto=false", "-c", "gc.auto=0"),
+)
+_MERGE = (
+    *("merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-autostash"),
+    *("--no-verify-signatures", "--no-log"),
+)
+_PATCH = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-show-signature")
+
+
+def add(repo: Repo, folder: str, branch: str, start: str) -> None:
+    """A new worktree. The branch is made at `start`, unless it exists."""
+    where = [folder, branch]
+    if not repo.ref(f"refs/heads/{branch}"):
+        where = ["--no-track", "-b", branch, folder, start]
+    clear_ref_lock(repo, f"refs/heads/{branch}")
+    repo.git(*_PLAIN, "-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", *where)
+
+
+def remove(repo: Repo, folder: str) -> None:
+    """With all that is in it, and however far it was made."""
+    entries = [entry for entry, top in state.worktree_folders(repo).items() if top == folder]
+    for entry in entries:
+        state.remove(entry)
+    spare_worktree.remove_folder(folder)
+
+
+def unlock(checkout: Repo, branch: str) -> None:
+    """Git's lock files, which a killed process has left. Nothing may be running there."""
+    for name in ("index", "HEAD", "ORIG_HEAD"):
+        with suppress(FileNotFoundError):
+            os.unlink(f"{checkout.git_dir}/{name}.lock")
+    clear_ref_lock(checkout, f"refs/heads/{branch}")
+
+
+def identity(repo: Repo, name: str) -> tuple[str, ...]:
+    """Options with which commits are made under that name, if git knows of nobody."""
+    if repo.setting("user.name") and repo.setting("user.email"):
+        return ()
+    if not repo.try_git("var", "GIT_COMMITTER_IDENT").returncode:
+        return ()
+    return "-c", f"user.name={name}", "-c", "user.email=gitbeads@localhost"
+
+
+def commit(checkout: Repo, paths: Sequence[str], message: str, who: Sequence[str]) -> None:
+    """These files as they are on the disk, and whatever is staged. It ends a merge."""
+    _stage(checkout, paths)
+    options = ("--quiet", "--allow-empty", "--cleanup=verbatim", "-m", message)
+    is_merging = checkout.has_root_ref("MERGE_HEAD")
+    if is_merging or checkout.try_git("diff-index", "--cached", "--quiet", "HEAD").returncode:
+        checkout.git(*_PLAIN, *who, "commit", *options)
+
+
+def _stage(checkout: Repo, paths: Sequence[str], **env: str) -> None:
+    words = checkout.arguments(*_PLAIN, "update-index", "--add", "--remove", "--replace", "-z")
+    given = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    done = process.run(
+        [*words, "--stdin"], checkout.cwd, stdin=given, env=process.environment(**env)
+    )
+    if done.returncode:
+        raise process.failure("add the files", done.stderr)
+
+
+def tree_on_disk(checkout: Repo, paths: Sequence[str]) -> str:
+    """The tree that `commit` would make."""
+    with tempfile.TemporaryDirectory() as folder:
+        index = shutil.copy2(f"{checkout.git_dir}/index", folder)
+        _stage(checkout, paths, GIT_INDEX_FILE=index)
+        env = process.environment(GIT_INDEX_FILE=index)
+        return process.run(checkout.arguments("write-tree"), checkout.cwd, env=env).stdout.strip()
+
+
+def status(checkout: Repo) -> dict[str, str]:
+    """Git's two letters for each file that is not as committed, and for each such submodule."""
+    options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=none")
+    listed = checkout.git(*_PLAIN, "--no-optional-locks", "status", *options)
+    return {entry[3:]: entry[:2] for entry in listed.split("\0") if entry}
+
+
+def reset(checkout: Repo, commit: str = "HEAD") -> None:
+    """It drops what is not committed of the tracked files, and any merge that is under way."""
+    checkout.git(*_PLAIN, "reset", "--quiet", "--hard", commit)
+
+
+def merge(checkout: Repo, commit: str, message: str, who: Sequence[str]) -> list[str]:
+    """Returns the files that conflict. If any do, the merge is left under way."""
+    done = checkout.try_git(*_PLAIN, *who, *_MERGE, "-m", message, commit)
+    if not done.returncode:
+        return []
+    if not checkout.has_root_ref("MERGE_HEAD"):
+        raise process.failure(f"merge {commit[:12]}", done.stderr or done.stdout)
+    found = [one.path for one in worktree.changes(checkout) if one.state == "conflict"]
+    if not found:  # git has resolved them as it was once shown
+        checkout.git(*_PLAIN, *who, "commit", "--quiet", "--no-edit")
+    return found
+
+
+def detach(checkout: Repo) -> None:
+    """Leave the branch, and end any rebase or the like where it stands. The files stay."""
+    if (under_way := worktree.operation(checkout)) not in ("", "merge"):
+        words = ("bisect", "reset", "HEAD") if under_way == "bisect" else (under_way, "--quit")
+        if checkout.try_git(*_PLAIN, *words).returncode:
+            checkout.try_git(*_PLAIN, "am", "--quit")
+    if head := checkout.resolve("HEAD"):
+        checkout.git(*_PLAIN, "update-ref", "--no-deref", "HEAD", head)
+
+
+def switch(checkout: Repo, branch: str, commit: Oid) -> None:
+    checkout.git(*_PLAIN, "checkout", "--quiet", "--force", "--no-track", "-B", branch, commit)
+
+
+def with_markers(repo: Repo, base: str, tip: str, label: str) -> list[str]:
+    """The files that have gained the end of a conflict with a commit, or with that branch."""
+    name = "".join(c if c.isalnum() else "." for c in label)
+    pattern = f"^>>>>>>> ([0-9a-f]{{7,}}|[^ ]*{name})([ :\r]|$)"
+    changed = repo.git("diff-tree", "-r", "-z", "--name-only", f"-G{pattern}", base, tip)
+    paths = [path for path in changed.split("\0") if path]
+    search = ("--literal-pathspecs", "grep", "-q", "-E", pattern, tip, "--")
+    return [path for path in paths if not repo.try_git(*search, path).returncode]
+
+
+def additions(repo: Repo, *revisions: str) -> dict[str, str]:
+    """The lines that some commits add, by file; and their messages under ""."""
+    options = ("-U0", "--diff-merges=remerge", "--no-prefix", "--output-indicator-new=\1")
+    patch = repo.git(
+        "log", "--ignore-missing", "--format=%x00%B%x00", "-p", *options, *_PATCH, *revisions
+    )
+    found: dict[str, list[str]] = {}
+    for number, part in enumerate(patch.split("\0")):
+        path = ""
+        for line in part.split("\n"):
+            if number % 2:
+                found.setdefault("", []).append(line)
+            elif line.startswith("+++ "):
+                path = line.removeprefix("+++ ").strip('"\t')
+            elif line.startswith("\1"):
+                found.setdefault(path, []).append(line[1:])
+    return {path: "\n".join(lines) for path, lines in found.items()}

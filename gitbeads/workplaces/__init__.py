@@ -1,0 +1,1 @@
+"""What a run needs: a worktree for each issue, and a record of each try."""

@@ -1,0 +1,105 @@
+"""What the end of a try does to its issue, inside a transaction of the try's session."""
+
+from __future__ import annotations
+
+from gitbeads.engine.lifecycle import proof
+from gitbeads.engine.transaction import Transaction
+from gitbeads.git.repo import Repo
+from gitbeads.index import documents, graph, queries, requests
+from gitbeads.index.database import Database
+from gitbeads.issues.edit import Edit
+from gitbeads.issues.read import explain
+from gitbeads.model import times, tries
+from gitbeads.model.moves import DONE
+from gitbeads.model.schema import PARENT, Issue
+from gitbeads.model.types import Document, Uid
+from gitbeads.steering import asking, review
+from gitbeads.workplaces import marks
+
+#: How an issue stands with the try that claimed it.
+OURS, ASKED, WAITS, PUT_BACK, GONE = "ours", "asked", "waits", "put back", "gone"
+
+
+def standing(db: Database, uid: Uid, session: str, branch: str) -> str:
+    if (n := queries.row_of(db, uid)) is None:
+        return GONE
+    [issue] = documents.load(db, [n])
+    asked = [one for one in requests.about(db, n) if one["open"]]
+    is_held = bool(issue.claim and issue.claim["session"] == session)
+    if issue.status in ("closed", "tombstone") or (issue.claim and not is_held):
+        return GONE
+    if any(one["kind"] == "question" and one["details"].get("blocking") for one in asked):
+        return ASKED
+    verdicts = [one for one in asked if one["kind"] == "review" or one["details"].get("closes")]
+    if verdicts:  # which its agent has asked for
+        return OURS if verdicts[-1]["details"].get("branch") == branch else GONE
+    if not is_held:
+        return PUT_BACK
+    explain(db, n, issue, times.now())
+    is_deferred = (times.instant(issue.defer_until) or 0) > times.now()
+    return WAITS if issue.blocked_by or is_deferred else OURS
+
+
+def unrecorded(repo: Repo, session: str, db: Database) -> Issue | None:
+    """The issue whose worktree that session had, unless its try is on record already."""
+    rows = [queries.row_of(db, mark.uid) for mark in marks.every(repo) if mark.session == session]
+    for issue in documents.load(db, [*filter(None, rows)]):
+        if all(tries.of(one).get("session") != session for one in issue.attempts):
+            return issue
+    return None
+
+
+def record(transaction: Transaction, uid: Uid, text: str, facts: Document) -> None:
+    edit, has_failed = Edit(transaction, uid), facts["outcome"] in tries.FAILURES
+    edit.to_main = True
+    edit.add_entry("attempt", text, failed=has_failed, **{"try": facts})
+    edit.save(f"Try of {edit.name}: {facts['outcome']}")
+
+
+def release(transaction: Transaction, uid: Uid, *, keep_assignee: bool) -> None:
+    edit = asking.share(Edit(transaction, uid))
+    edit.move("release", force=True)
+    if keep_assignee:
+        edit.draft.set("assignee", edit.draft.actor)
+    edit.save(f"Release {edit.name}")
+
+
+def release_all(transaction: Transaction, uid: Uid | None, branch: str, was_assigned: bool) -> None:
+    """Its issue, also from a review that its agent asked for; and any other that it claimed."""
+    held = queries.claimed_by(transaction.db, transaction.context.session)
+    if uid and uid not in held:
+        edit = Edit(transaction, uid)
+        held += [uid] if edit.state in DONE and edit.handed_in().get("branch") == branch else []
+    for one in held:
+        release(transaction, one, keep_assignee=was_assigned and one == uid)
+
+
+def hand_in(transaction: Transaction, uid: Uid, *, approve: bool) -> bool:
+    """Ask for a review. Returns whether it has also approved that."""
+    edit, context = Edit(transaction, uid), transaction.context
+    own = [one["text"] for one in asking.pending(edit, "review")]
+    for other in set(queries.claimed_by(transaction.db, context.session)) - {uid}:
+        release(transaction, other, keep_assignee=False)
+    review.request(transaction, uid, next(iter(own), None), None, is_whole=True)
+    if not approve or "review" in edit.required():
+        return False
+    with context.acting_as(context.actor, "run of " + context.session):
+        review.approve(transaction, uid, "the run lands what passes")
+    return True
+
+
+def excuse(transaction: Transaction, uid: Uid, sessions: set[str]) -> None:
+    """Those tries failed for a cause that was not the issue's."""
+    edit = asking.share(Edit(transaction, uid))
+    for key, attempt in list(edit.draft.members("attempt/")):
+        if (facts := tries.of(attempt)).get("session") in sessions:
+            excused = facts | {"outcome": tries.STOPPED, "last": False}
+            edit.draft.set(key, attempt | {"failed": False, "try": excused})
+    edit.save(f"Excuse the tries of {edit.name}")
+
+
+def is_only_a_heading(db: Database, uid: Uid) -> bool:
+    """Whether it is an epic or the like, all of whose work was in its children."""
+    n = queries.row_of(db, uid) or 0
+    has_children = any(kind == PARENT for _, kind in graph.neighbours(db, n, incoming=True))
+    return has_children and documents.load(db, [n])[0].issue_type in proof.CODELESS

@@ -1,0 +1,146 @@
+"""What a run can take now, and whether more may come."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import NotFound
+from gitbeads.index import documents, graph, queries, requests
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.issues.edit import Edit
+from gitbeads.issues.read import get, select
+from gitbeads.model import times, tries
+from gitbeads.model.arguments import Filters
+from gitbeads.model.schema import Issue
+from gitbeads.model.text import one_line, some
+from gitbeads.model.types import Document
+from gitbeads.planning import foundations, ranking
+from gitbeads.workplaces import endings, marks, prompt
+
+
+@dataclass
+class Outlook:
+    #: How many issues a run could take; and how many reviews wait in the project.
+    ready: int
+    reviews: int
+    #: The ids of the work that its actor has handed in, and that is approved for it to land.
+    approved: list[str]
+    #: The ids of the work in hand whose end could give it more to do.
+    under_way: list[str]
+
+
+@dataclass
+class Planned:
+    """An issue that a run would take."""
+
+    id: str
+    title: str
+    #: It can start when the waves before it have landed. The first is 1.
+    wave: int
+    prompt: str
+
+
+def outlook(space: Workspace, db: Database, filters: Filters, lease: str) -> Outlook:
+    asked = requests.pending(db)
+    gates = [one for one in asked if one["details"].get("closes") and "review" in one["details"]]
+    fitting = select(db, filters, deep=True).unfinished()
+    approved: list[str] = []
+    under_way: list[str] = []
+    for gate in gates:
+        own = fitting.among([_subject(db, gate["uid"])]).one_of("assignee", [space.actor]).rows()
+        age = db.now() - (times.instant(gate["created_at"]) or 0)
+        for issue in documents.load(db, own):
+            # A run lands what it has approved itself, unless it has died.
+            is_anothers = gate["by"] == space.actor and not marks.load(space.repo, issue.uid)
+            is_left = is_anothers and age < times.duration(lease)
+            (under_way if is_left else approved).append(issue.id)
+    held = Selection(db).leased(db.now()).rows("id")
+    for n, issue in zip(held, documents.load(db, held), strict=True):
+        # Another run's work comes back if that run dies. A person's is only worth its dependents.
+        is_of_run = bool(issue.claim and issue.claim["session"].startswith(tries.SESSION))
+        if fitting.among([*graph.waiting_on(db, [n]), *([n] if is_of_run else [])]).count():
+            under_way.append(issue.id)
+    return Outlook(
+        ranking.offered(space, db, filters).count(),
+        sum(one["kind"] == "review" for one in asked),
+        approved,
+        under_way,
+    )
+
+
+def _subject(db: Database, request: str) -> int:
+    uid = requests.subject(db, request)
+    return (uid and queries.row_of(db, uid)) or 0
+
+
+def waiting(db: Database, ids: Sequence[str]) -> list[Document]:
+    found = {}
+    for id in ids:
+        with suppress(NotFound):
+            if (issue := get(db, id)).status not in ("closed", "tombstone"):
+                found[issue.uid] = {"id": issue.id, "title": issue.title, "why": _why(db, issue)}
+    return list(found.values())
+
+
+def _why(db: Database, issue: Issue) -> str:
+    if queries.is_failing(db, issue.uid):
+        failures = [one["text"] for one in issue.attempts if one["failed"]]
+        return "It is in the inbox. " + failures[-1].partition("\n")[0].rstrip(":")
+    for one in (one for one in issue.data.get("requests", ()) if one["open"]):
+        if one["kind"] == "review":
+            return "It waits for a review"
+        if one["details"].get("closes"):
+            return "It is approved, and has not landed"
+        if one["details"].get("blocking"):
+            return f"It waits for an answer: {one_line(one['text'], 300)}"
+    if reasons := issue.data.get("blocked_reasons"):
+        return f"It is {'; '.join(reasons)}"
+    if issue.status == "open":
+        return "It is ready for the next run"
+    return f"Its status is {issue.status}"
+
+
+def passed_over(space: Workspace, db: Database, filters: Filters) -> list[str]:
+    """Why ready work that fits the filters is not taken, in a sentence for each cause."""
+    ready = select(db, filters | {"unattended": False}, deep=True).ready(db.now()).leaves()
+    vetted = select(db, filters, deep=True).ready(db.now()).rows()
+    lacking = foundations.lacking(space, db, on_default=True)
+    mine = ready if filters.get("assignee") else ready.not_assigned_to_others(space.actor)
+    causes = {
+        "came from an import or a forge. To run such work, name it with --id, --label or --parent, "
+        f"or assign it to {space.actor}": ready.without(vetted),
+        f"is assigned to others than {space.actor}": ready.without(mine.rows()),
+        "builds on closed work that has not landed": ready.among([*lacking]),
+    }
+    said = []
+    for cause, found in causes.items():
+        if ids := [queries.identity(db, n)[1] for n in found.rows(limit=6)]:
+            said.append(f"Left alone ({found.count():,}: {some(ids)}) is ready work that {cause}.")
+    return said
+
+
+def rehearse(space: Workspace, filters: Filters, check: str) -> list[Planned]:
+    """As if each try passed and landed. Nothing is kept."""
+    found: list[tuple[str, str, str, int]] = []
+    with space.writer.rehearse() as transaction:
+        db, wave = transaction.db, 1
+        while ranked := ranking.rank(
+            db, ranking.offered(space, space.with_outside(db), filters), None
+        ):
+            issues = documents.load(db, [one.row for one in ranked])
+            work = [one for one in issues if not endings.is_only_a_heading(db, one.uid)]
+            found += [(one.uid, one.id, one.title, wave) for one in work]
+            wave += bool(work)
+            for issue in issues:
+                edit = Edit(transaction, issue.uid)
+                edit.set_closed(None)
+                edit.save("")
+            transaction.index.settle()
+    return [
+        Planned(id, title, wave, prompt.compose(space, uid, check))
+        for uid, id, title, wave in found
+    ]

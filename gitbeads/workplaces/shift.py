@@ -1,0 +1,230 @@
+"""One run's view of a backlog."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Protocol
+
+from gitbeads.claims import claiming
+from gitbeads.engine import leases, processes, remotes
+from gitbeads.engine.branching.code_source import CodeSource
+from gitbeads.engine.branching.position import Position
+from gitbeads.engine.lifecycle import proof
+from gitbeads.engine.transaction import Transaction
+from gitbeads.engine.workspace import Workspace
+from gitbeads.errors import BeadsError, InvalidInput, NothingToClaim, RemoteUnreachable
+from gitbeads.index import awaited
+from gitbeads.issues import read
+from gitbeads.issues.edit import Edit
+from gitbeads.landing import lander
+from gitbeads.landing.report import LandReport
+from gitbeads.landing.testing import Tests
+from gitbeads.model import tries
+from gitbeads.model.arguments import Filters
+from gitbeads.model.schema import Issue
+from gitbeads.model.types import Document, Uid
+from gitbeads.sync.exchange import sync
+from gitbeads.workplaces import endings, marks, outlook, output, sweeping, workplace
+from gitbeads.workplaces.marks import LiveTry
+from gitbeads.workplaces.outlook import Outlook, Planned
+from gitbeads.workplaces.workplace import Workplace
+
+
+class Opener(Protocol):
+    def __call__(self, session: str, folder: str | None = None) -> Workspace: ...
+
+
+class Shift:
+    """What `run` is built on: it takes work, gives it a `Workplace`, and lands it.
+
+    It starts no agent, and nothing in the background: call `sync` now and then. Several threads can
+    call it at once. It sees the issues as the default branch does.
+    """
+
+    #: The name that it and its agents act under.
+    actor: str
+    #: The check, or "".
+    check: str
+    #: Whether the project lets no work land until somebody else has approved it.
+    needs_review: bool
+
+    def __init__(
+        self, open: Opener, filters: Filters, lease: str, tests: Callable[[Workspace], Tests]
+    ) -> None:
+        self._open = open
+        self._filters: Filters = filters | {"unattended": True}
+        self._lease = lease
+        self._tests = tests
+        self._process = processes.this()
+        self._session = f"run-{os.urandom(4).hex()}"
+        self._default = ""
+        self._heard = float("-inf")
+        self._interruption = threading.Event()
+        space = self._space()
+        self._repo = space.repo
+        space.require_data()
+        self._default = space.read(lambda db: Position(space.repo, db, {})).default
+        space.read(lambda db: read.select(db, self._filters))
+        workplace.home_of_worktrees(space.repo)
+        required = space.read(proof.required)
+        self.actor, self.check = space.actor, tests(space).check
+        self.needs_review = "review" in required
+        if "check" in required and not self.check:
+            raise InvalidInput(
+                "this project requires a check, and there is none",
+                "Add --check COMMAND, or run `git beads config set check.command COMMAND`.",
+            )
+
+    def _space(self, session: str = "", folder: str | None = None) -> Workspace:
+        space = self._open(session or self._session, folder)
+        space.named_branch = "" if folder else self._default
+        space.process, space.syncs_itself = self._process, True
+        space.is_interrupted = self._interruption.is_set
+        return space
+
+    def interrupt(self) -> None:
+        """End every check and set-up, now and later, with KeyboardInterrupt in its thread."""
+        self._interruption.set()
+
+    def sync(self, *, push: bool = True, code: bool = False, unless_within: float = 0) -> None:
+        """Exchange the issues, if there is a remote that was not heard within so many seconds.
+
+        With `code`, see what has been merged too.
+        """
+        space, began = self._space(), time.monotonic()
+        if began - self._heard < unless_within:
+            return
+        if code and space.read(awaited.load):
+            CodeSource(space, space.read(lambda db: Position(space.repo, db, {}))).fetch_default()
+        if remotes.recorded(space):
+            sync(space, push=push)
+            self._heard = began
+
+    def outlook(self) -> Outlook:
+        """What is ready, what waits, and what is under way."""
+        space = self._space()
+        return space.read(lambda db: outlook.outlook(space, db, self._filters, self._lease))
+
+    def waiting(self, ids: Sequence[str]) -> list[Document]:
+        """Those of these issues that are unfinished, each with `id`, `title` and `why`."""
+        return self._space().read(lambda db: outlook.waiting(db, ids))
+
+    def passed_over(self) -> list[str]:
+        """Why some ready work that fits the filters is not taken."""
+        space = self._space()
+        return space.read(lambda db: outlook.passed_over(space, db, self._filters))
+
+    def rehearse(self) -> list[Planned]:
+        """All that it would take if every try landed, in order."""
+        return outlook.rehearse(self._space(), self._filters, self.check)
+
+    def take(self) -> Workplace | None:
+        """Claim the best work. An epic whose children are all closed is closed on the way."""
+        space = self._space(f"{tries.SESSION}{os.urandom(5).hex()}")
+        live = LiveTry.begin(space.repo, space.session)
+        try:
+            while True:
+                issue = claiming.claim_next(space, self._filters, self._lease, local=False)
+                if remotes.recorded(space) and not issue.data["confirmed"]:
+                    keep = issue.fields["was_assigned"]
+                    space.write(partial(endings.release, uid=issue.uid, keep_assignee=keep))
+                    sync(space)  # which says what is wrong
+                    raise RemoteUnreachable("the remote did not confirm a claim", "Try again.")
+                self._heard = time.monotonic()
+                if not space.read(partial(endings.is_only_a_heading, uid=issue.uid)):
+                    return self._workplace(space, issue, live)
+                space.write(partial(_close_heading, issue.uid))
+        except NothingToClaim:
+            live.end(is_settled=True)
+            return None
+        except BaseException:
+            live.end(is_settled=False)
+            raise
+
+    def _workplace(self, space: Workspace, issue: Issue, live: LiveTry) -> Workplace:
+        open_at = partial(self._space, live.session)
+        return Workplace(open_at, space, issue, live, self._tests(space))
+
+    def tend(self, places: Sequence[Workplace]) -> list[Workplace]:
+        """Renew their leases. Returns those whose claim somebody has ended or taken."""
+        space, lost = self._space(), []
+        for place in places:
+            with space.acting_as(space.actor, place.session):
+                if leases.is_due(space):
+                    space.renew_leases()
+                    self.sync()
+            standing = partial(
+                endings.standing, uid=place.issue.uid, session=place.session, branch=place.branch
+            )
+            if space.read(standing) in (endings.GONE, endings.PUT_BACK):
+                lost.append(place)
+        return lost
+
+    def recover(self) -> list[str]:
+        """Save and give back what a killed run of this clone has left. Returns the issues' ids."""
+        names = []
+        for live in marks.abandoned(self._repo):
+            space = self._space(live.session)
+            if issue := space.read(partial(endings.unrecorded, space.repo, live.session)):
+                place = self._workplace(space, issue, live)
+                try:
+                    _save_what_can_be(space, place)
+                    place.put_back(tries.STOPPED, "Its run was killed")
+                finally:
+                    place.close()
+                names.append(issue.id)
+                continue
+            is_settled = False
+            try:
+                space.write(lambda t: endings.release_all(t, None, "", False))
+                is_settled = True
+            finally:
+                live.end(is_settled=is_settled)
+        return names
+
+    def excuse(self, sessions: Mapping[str, str]) -> None:
+        """Take the blame off tries, each named by its session, with the id of its issue."""
+
+        def work(transaction: Transaction) -> None:
+            for id in set(sessions.values()):
+                endings.excuse(transaction, Edit.of(transaction, id, deleted=True).uid, {*sessions})
+
+        self._space().write(work)
+
+    def failure_of_default(self, id: str) -> str:
+        """How the set-up or the check for that issue fails on the default branch; or ""."""
+        space = self._space()
+        return lander.failure_of_default(space, self._tests(space), id)
+
+    def land(self, ids: Sequence[str]) -> LandReport:
+        """As `Tracker.land`."""
+        space = self._space()
+        return lander.land(space, ids, self._tests(space), force=False, dry_run=False)
+
+    def sweep(self, *, last: bool = False) -> list[str]:
+        """Remove the worktrees and branches of closed work, if clean and landed.
+
+        The `last` sweep also takes any that hold no work, and old output. Returns those that stay.
+        """
+        space = self._space()
+        if last:
+            output.forget_old(space.repo)
+        return sweeping.sweep(space, unfinished_too=last)
+
+
+def _close_heading(uid: Uid, transaction: Transaction) -> None:
+    endings.release(transaction, uid, keep_assignee=False)
+    edit = Edit(transaction, uid)
+    edit.close("All of its children are closed", no_code=True)
+    edit.save(f"Close {edit.name}: all of its children are closed")
+
+
+def _save_what_can_be(space: Workspace, place: Workplace) -> None:
+    try:
+        place.save()
+    except BeadsError as error:
+        space.notify(f"the work in {place.folder} is not pushed: {error.message}")
