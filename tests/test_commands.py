@@ -315,9 +315,10 @@ def test_the_demo_plays_and_cleans_up(world):
     said = "".join(step["output"] for step in steps)
     assert "> shop-pay, lead: Call the helper" in said and "Landed shop-pay" in said
     assert "Sent back shop-tax" in said and "ImportError" in said
-    assert "was cut off" in steps[-1]["output"]
+    assert "Landed 2 issues: shop-coupon, shop-gift" in steps[-1]["output"]
+    [recap] = [step["output"] for step in steps if "was cut off" in step["output"]]
     shown = (ROOT / "README.md").read_text().partition("```console\n")[2].partition("```")[0]
     quoted = [line for line in shown.splitlines() if line.startswith(">")]
     assert len(quoted) > 4
-    assert set(quoted) <= set(steps[-1]["output"].splitlines())
+    assert set(quoted) <= set(recap.splitlines())
     assert list(world.path.iterdir()) == []

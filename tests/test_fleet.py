@@ -7,7 +7,7 @@ import shutil
 import pytest
 import yaml
 from land_support import hand_in
-from support import MAIN, ROOT, Clone, edge, record, run, sync
+from support import MAIN, ROOT, Clone, edge, record, run, script, sync
 
 
 @pytest.fixture(autouse=True)
@@ -210,6 +210,23 @@ def test_the_landing_jobs_run_in_a_depth_one_clone(world, pair, remote, forge):
     run(ci.path, "bash", "-ec", steps, env={"CHECK": "test -f two"})
     sync(b)
     assert (b.show("x-2")["status"], remote.git("show", "main:two")) == ("closed", "2")
+
+
+@pytest.mark.parametrize("forge", ["github", "gitlab"])
+@pytest.mark.slow
+def test_the_jobs_for_a_run_work_in_a_clone_with_no_branch_or_author(world, pair, remote, forge):
+    ci = world.clone(remote, "ci", init=False)
+    ci.git("checkout", "--detach")
+    ci.git("branch", "-D", "main")
+    ci.git("config", "--unset", "user.name")
+    steps = "\n".join(workflow("gitlab-ci.yml")["run"]["script"])
+    if forge == "github":
+        steps = workflow("github-run.yml")["jobs"]["run"]["steps"][-1]["run"]
+    programs = script(world.path / "bin/claude", "echo 1 >one").parent
+    env = {"SETUP": "", "CHECK": "test -f one", "GIT_CONFIG_GLOBAL": os.devnull}
+    run(ci.path, "bash", "-ec", steps, env=env | {"PATH": f"{programs}:{os.environ['PATH']}"})
+    pair[1].api.sync()
+    assert (pair[1].show("x-1")["status"], remote.git("show", "main:one")) == ("closed", "1")
 
 
 def test_actionlint_accepts_the_workflow():

@@ -17,7 +17,7 @@ LOOP = f"""for n in $(seq {BRANCHES}); do
 done"""
 
 
-def _with_code(project, name):
+def with_code(project, name):
     """A remote with the project's issues and 200 files, and a clone of it."""
     home = project.home / name
     remote, clone = shutil.copytree(project.remote, home / "remote.git"), home / "clone"
@@ -35,7 +35,7 @@ def _with_code(project, name):
 
 
 def _landing(project, rounds):
-    home, clone = _with_code(project, "landing")
+    home, clone = with_code(project, "landing")
     timed(clone, "git", "config", "beads.newsinterval", "0")  # no fetch may run while it is copied
     tracker = gitbeads.Tracker(clone, actor="bench")
     for number in range(1, BRANCHES + 1):
@@ -67,7 +67,7 @@ def _landing(project, rounds):
 
 def _hooks(project, rounds):
     """Every worktree has a claim, a commit and an uncommitted file, and the defaults are on."""
-    home, clone = _with_code(project, "news")
+    home, clone = with_code(project, "news")
     trees = [home / f"tree-{number}" for number in range(WORKTREES + 1)]
     for number, tree in enumerate(trees):
         timed(clone, *UNHOOKED, "worktree", "add", "-qb", tree.name, tree)

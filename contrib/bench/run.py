@@ -17,6 +17,7 @@ from landing import landing
 from peers import peers
 from planning import planning
 from recovery import recovery
+from runs import runs
 
 SERIAL = itertools.count()
 READY = "ready --json --limit 20"
@@ -126,6 +127,7 @@ SUITES = {
     "planning": planning,
     "recovery": recovery,
     "landing": landing,
+    "runs": runs,
     "bulk": bulk,
     "growth": growth,
     "history": history,

@@ -1,4 +1,4 @@
-"""Run the real Gemini CLI and Codex against a scripted model, and see that the recap reaches it.
+"""Run the real Gemini CLI and Codex against a scripted model: in a conversation, and in a run.
 
     npm install --prefix FOLDER @google/gemini-cli @openai/codex
     python contrib/hosts/try_hosts.py FOLDER [gemini] [codex]
@@ -7,6 +7,8 @@ Each host runs by itself, in a network namespace that has only loopback, with an
 and home and a dummy key. In a first session the model runs a command that fails. In its next turn
 it reports so many tokens that the host compacts the conversation, with a summary that drops the
 user's rule. The test is whether the recap then reaches the model, and a second session too.
+
+Then `git beads run` meets a refused key and a usage limit with it, and takes one issue to main.
 """
 
 import json
@@ -35,6 +37,30 @@ SCRIPT = [
     ("", "echo two", MANY_TOKENS),
     ("", "echo three", 50),
 ]
+ISSUE = "Write the number down, as @notes.txt asks."
+#: How each service says that a limit is met, and that a key is wrong.
+REFUSALS = {
+    "codex": (
+        (429, {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": 2_000_000_000}),
+        (401, {"message": "Incorrect API key provided", "code": "invalid_api_key"}),
+    ),
+    "gemini": (
+        (
+            429,
+            {
+                "code": 429,
+                "message": "Quota exceeded",
+                "details": [
+                    {
+                        "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+                        "violations": [{"quotaId": "RequestsPerDay"}],
+                    }
+                ],
+            },
+        ),
+        (400, {"code": 400, "message": "API key not valid. Please pass a valid API key."}),
+    ),
+}
 GEMINI_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -89,6 +115,9 @@ class Model(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         request = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        if server.refusal:
+            self.refuse(*server.refusal)
+            return
         is_plain = self.path.endswith(":generateContent")  # as Gemini CLI asks for a summary
         if is_plain or "CONTEXT CHECKPOINT COMPACTION" in request:
             server.summaries += 1
@@ -102,6 +131,12 @@ class Model(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "application/json" if is_plain else "text/event-stream")
         self.end_headers()
         self.wfile.write((json.dumps(events[0]) if is_plain else stream).encode())
+
+    def refuse(self, status, error):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"error": error}).encode())
 
     def log_message(self, *_):
         pass
@@ -123,6 +158,50 @@ def prepare(host, home, project, url):
     return start, [*start, "resume", "--last"], {"DUMMY_KEY": "dummy"}
 
 
+def in_a_run(host, server, run, home):
+    """Returns its checks. `run` runs a command in the project."""
+
+    def night(*options, code=0):
+        own = ["--", "--yolo", "--model", "gemini-2.5-flash"] if host == "gemini" else []
+        words = ("git", "beads", "run", "--json", "--land", "--check", "grep -q 42 answer.txt")
+        lines = run(*words, *options, "--host", host, *own, code=code).splitlines()
+        (home / "run.jsonl").write_text("\n".join(lines))
+        return [json.loads(line) for line in lines]
+
+    run("git", "config", "user.name", "Lead")
+    run("git", "config", "user.email", "lead@example.com")
+    (home / "shop/notes.txt").write_text("Words in a file")
+    run("git", "add", ".")
+    run("git", "commit", "-qm", "Start")
+    run("git", "branch", "-M", "main")
+    run("git", "init", "-q", "--bare", "-b", "main", "../remote.git")
+    run("git", "remote", "add", "origin", "../remote.git")
+    run("git", "push", "-q", "origin", "main")
+    run("git", "beads", "create", "Find the answer", "--id", "shop-1", "-d", ISSUE)
+    run("git", "beads", "sync")
+
+    limit, bad_key = REFUSALS[host]
+    server.refusal = bad_key
+    refused = night(code=1)
+    server.refusal = limit
+    paused = night("--time", "55s")
+    server.refusal, server.requests = None, []
+    server.script = [("", "echo 42 >answer.txt", 50), ("It is written.", "", 70)]
+    end = night()[-1]
+    [issue] = json.loads(run("git", "beads", "show", "shop-1", "--json"))
+    return {
+        "a refused key stops a run": refused[-1]["reason"] == "fault",
+        "a usage limit pauses it": any(event["event"] == "paused" for event in paused),
+        "neither is blamed on the issue": not any(one["failed"] for one in issue["attempts"]),
+        "the issue reached the model": "Write the number down" in server.requests[0],
+        "it was not taken for a file to read": "Words in a file" not in server.requests[0],
+        "the issue is closed": end["landed"] == ["shop-1"] and issue["status"] == "closed",
+        "its work is on main": run("git", "-C", "../remote.git", "show", "main:answer.txt") == "42",
+        "its tokens are known": end["cost"]["input_tokens"] == 120,
+        "its money is unknown": end["cost"]["usd"] is None,
+    }
+
+
 def inside(host):
     """Runs in the namespace."""
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
@@ -130,10 +209,11 @@ def inside(host):
     (project := home / "shop").mkdir()
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     server.requests, server.script, server.summaries = [], list(SCRIPT), 0
+    server.refusal = None
     threading.Thread(target=server.serve_forever, daemon=True).start()
     start, resume, env = prepare(host, home, project, f"http://127.0.0.1:{server.server_port}")
 
-    def run(*words):
+    def run(*words, code=0):
         done = subprocess.run(
             words,
             cwd=project,
@@ -143,7 +223,7 @@ def inside(host):
             text=True,
             timeout=180,
         )
-        if done.returncode:
+        if done.returncode != code:
             sys.exit(f"{host}: `{' '.join(words)}` failed:\n{done.stdout}{done.stderr}")
         return done.stdout.strip()
 
@@ -170,6 +250,7 @@ def inside(host):
         "it is told the host's summary": "zebra" in told,
         "it is told of no compaction": "COMPACTED" not in second,
     }
+    checks |= in_a_run(host, server, run, home)
     for name, holds in checks.items():
         print(f"{run(host, '--version')} ({host}): {'ok  ' if holds else 'FAIL'} {name}")
     return not all(checks.values())

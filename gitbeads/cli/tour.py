@@ -20,6 +20,14 @@ create "Cart API" --id shop-cart --parent shop-epic -p 1
 create "Payment form" --id shop-pay --parent shop-epic --blocked-by shop-cart
 create "Receipt email" --id shop-mail --parent shop-epic --blocked-by shop-pay
 """
+_BACKLOG = """\
+create "Coupon codes" --id shop-coupon --labels night
+create "Gift cards" --id shop-gift --labels night --blocked-by shop-coupon
+"""
+_SCRIPTED_AGENT = """\
+if [ ! -f shop-coupon.txt ]; then echo half >shop-coupon.txt; echo Out of memory >&2; exit 1; fi
+echo done >>"$BEADS_ISSUE.txt"
+"""
 #: Sends what Claude Code's hooks would, and then waits to be killed.
 _AGENT = """
 import json, subprocess, sys
@@ -174,6 +182,7 @@ def _script(stage: Stage) -> None:
     stage.run(a, "git beads up")
     _fleet(stage, a, b)
     _crash(stage, b)
+    _night(stage, "lead")
 
 
 def _fleet(stage: Stage, a: str, b: str) -> None:
@@ -226,3 +235,15 @@ def _crash(stage: Stage, who: str) -> None:
         agent.kill()
     stage.say("The next session is told the rule, the dead end and the state of the work.")
     stage.run(who, "git beads prime --session next")
+
+
+def _night(stage: Stage, lead: str) -> None:
+    stage.say("In the evening, the lead leaves two issues to a run. One waits for the other.")
+    stage.run(lead, "git beads batch", _BACKLOG)
+    stage.say("Its agent here is a scripted one, and no model. It crashes once, half way through.")
+    with open(os.path.join(stage.folder, "scripted-agent.sh"), "w") as file:
+        file.write(_SCRIPTED_AGENT)
+    check = shlex.quote("grep -q done $BEADS_ISSUE.txt")
+    stage.run(
+        lead, f"git beads run --label night --check {check} --land -- sh ../scripted-agent.sh"
+    )

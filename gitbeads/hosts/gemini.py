@@ -84,6 +84,10 @@ class Gemini(Payload):
             return wrappers.taken_apart(_steered(prompt))
         return super().events()
 
+    def reply(self, context: str) -> Document:
+        """With no terminal, it puts the recap into the prompt."""
+        return super().reply(as_plain_text(context) if self.kind == payload.START else context)
+
     def said(self) -> str:
         return as_text(self.raw.get("prompt_response")).removeprefix("[no response text]")
 
@@ -108,6 +112,11 @@ class Gemini(Payload):
         answers = as_object(as_object(self.output().strip()).get("answers"))
         said = (text_in(answers.get(str(number))) for number in range(len(questions)))
         return [answer_to(asked, text) for asked, text in zip(questions, said, strict=True) if text]
+
+
+def as_plain_text(prompt: str) -> str:
+    """It would take `@path` in an issue for an order to read that file."""
+    return prompt.replace("@", "\\@")
 
 
 HOST = Gemini

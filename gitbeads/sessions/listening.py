@@ -23,7 +23,7 @@ from gitbeads.errors import BeadsError
 from gitbeads.git import state
 from gitbeads.git.lock import impatient, write_lock
 from gitbeads.git.repo import Repo
-from gitbeads.model import events, times
+from gitbeads.model import events, times, tries
 from gitbeads.model.events import Event
 from gitbeads.model.speakers import Speaker
 from gitbeads.model.types import Document
@@ -192,6 +192,8 @@ class Listening:
             space.read(lambda db: memory_paths.publish(space.repo, db))
             return recap.prime(space, listener=listener).text
 
+        if source == "startup" and space.named_session.startswith(tries.SESSION):
+            return ""  # a run has put it into the prompt
         space.offline = True
         return space.promptly(work)
 

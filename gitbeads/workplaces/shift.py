@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
@@ -16,7 +17,9 @@ from gitbeads.engine.branching.position import Position
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, InvalidInput, NothingToClaim, RemoteUnreachable
+from gitbeads.errors import BeadsError, Busy, InvalidInput, NothingToClaim, RemoteUnreachable
+from gitbeads.git import spare_worktree
+from gitbeads.git.lock import write_lock
 from gitbeads.index import awaited
 from gitbeads.issues import read
 from gitbeads.issues.edit import Edit
@@ -213,6 +216,8 @@ class Shift:
         space = self._space()
         if last:
             output.forget_old(space.repo)
+            with suppress(Busy), write_lock(space.repo, "land.lock", patience=0):
+                spare_worktree.remove_all(space.repo)  # of a landing that was killed
         return sweeping.sweep(space, unfinished_too=last)
 
 

@@ -8,7 +8,7 @@ from gitbeads.cli.spec import Option, Result, command
 
 @command(Option("keep", kind=bool, help="Leave the repositories in place, to look around in."))
 def demo(app: App, keep: bool) -> Result:
-    """Watch two agents plan, sync and recover.
+    """Watch agents plan, sync, recover and land work.
 
     It runs real commands in throwaway repositories, and needs no network.
 

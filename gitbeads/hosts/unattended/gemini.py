@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitbeads.hosts.gemini import as_plain_text
 from gitbeads.hosts.unattended.common import Agent
 from gitbeads.hosts.values import as_object, as_text
 from gitbeads.model.types import Document
@@ -20,8 +21,7 @@ class Gemini(Agent):
         return ["gemini", "--output-format", "stream-json", *self.words]
 
     def prompt(self, text: str) -> str:
-        """It would take `@path` in an issue for an order to read that file."""
-        return text.replace("@", "\\@")
+        return as_plain_text(text)
 
     def read(self, event: Document) -> None:
         error = as_object(event.get("error"))

@@ -1,0 +1,300 @@
+"""`run`: the loop, and how a try is judged."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+from land_support import commit, files_on, history
+from run_support import WORKS, Night, by_issue, failures, inbox
+from support import BEADS, edge, record, script, sync
+
+pytestmark = pytest.mark.slow
+
+GITHUB = "ghp_" + "R8kq2ZfX7mTb4WcN9yLd3HsV6pJa1EuG5oKi"
+
+
+@pytest.fixture
+def night(pair):
+    return Night(pair[0])
+
+
+def test_a_backlog_lands_in_order_and_leaves_nothing_behind(night, remote):
+    a = night.clone
+    a.add("x-epic", issue_type="epic", description="Keep the schema as it is")
+    a.add("x-2", parent="x-epic", description="A long text. " * 1000 + "Its last words.")
+    a.add("x-3", blocked_by="x-epic")
+    a.git("checkout", "-qb", "mine")
+    a.commit(mine="not for the agents")
+    (a.path / ".env").write_text("PORT=1")
+    usage = """echo '{"type": "usage", "input_tokens": 70, "output_tokens": 30, "usd": 0.25}'"""
+    agent = by_issue(
+        **{
+            "2": f'env | grep ^BEADS_ >"$NOTES/env"; test -f .env && {WORKS}; {usage}',
+            "3": f"test -f x-2 && {WORKS} && git add x-3 && git commit -qm 'My own words'",
+        }
+    )
+    setup = 'cp "$BEADS_CHECKOUT/.env" .'
+    events = night.land(agent, "-j2", "--setup", setup, check='test -f "$BEADS_ISSUE"; touch junk')
+
+    assert (events.end["reason"], sorted(events.end["landed"])) == ("done", ["x-1", "x-2", "x-3"])
+    assert files_on(remote) == {"x-1", "x-2", "x-3"}
+    assert "My own words" in remote.git("log", "--format=%s", "main")
+    assert (a.ids("list"), night.starts("x-epic"), inbox(a)) == ([], 0, {})
+    assert "Its last words." in night.prompt("x-2", 1)
+    assert "Keep the schema as it is" in night.prompt("x-2", 1)
+    for name in ("ISSUE=x-2", "ACTOR=runner", "SESSION=beads-try-", "SLOT="):
+        assert f"BEADS_{name}" in night.note("env")
+    assert remote.git("branch", "--format=%(refname:short)") == "main"
+    assert a.git("branch", "--format=%(refname:short)").split() == ["main", "mine"]
+    assert len(a.git("worktree", "list").splitlines()) == 1
+    assert not night.worktree("").exists()
+    assert remote.tip == a.tip
+
+    cost = events.end["cost"]
+    assert (cost["tries"], cost["usd"], cost["without_usd"]) == (3, 0.25, 2)
+    assert a.json("stats")["cost"] == cost
+    assert [one["cost"] for one in a.json("digest") if one["actor"] == "runner"] == [cost]
+    assert "100 tokens, $0.25" in a.beads("show", "x-2").stdout
+    assert "tokens unknown, cost unknown" in a.beads("show", "x-1").stdout
+    assert a.api.stats(ids="x-1")["cost"]["usd"] is None
+
+
+def test_neither_its_word_nor_its_exit_code_gets_work_through(night, remote):
+    a = night.clone
+    a.add("x-liar", "x-crash", "x-bad")
+    a.add("x-after", blocked_by="x-liar")
+    lie = (
+        "git beads close x-liar -r Done; git beads review request x-liar; git beads approve x-liar"
+    )
+    agent = by_issue(
+        liar=f"{lie}; git beads review approve x-liar; git beads close x-liar; exit 0",
+        crash="echo $TRY >half; exit 1",
+        bad="echo $TRY >bad",
+    )
+    events = night.land(agent, "-j3", check="if test -f bad; then echo It is bad; false; fi")
+
+    assert events.of("x-liar") == ["unchanged"] * 2
+    assert events.of("x-crash") == events.of("x-bad") == ["failed"] * 3
+    assert (files_on(remote), night.starts("x-after")) == ({"x-1"}, 0)
+    assert inbox(a) == dict.fromkeys(("x-liar", "x-crash", "x-bad"), "failing")
+    assert {one["id"] for one in events.end["waiting"]} == {*inbox(a)}
+    assert "It is bad" in night.prompt("x-bad", 2)
+    assert events.end["worktrees"] and remote.git("show", "run/x-crash:half") == "3"
+
+    a.api.comment("x-bad", "Remove the file")
+    events = night.land("git rm -q bad; echo >good")
+    assert events.end["landed"] == ["x-bad"]
+    assert "Remove the file" in night.prompt("x-bad", 4)
+
+
+def test_another_machine_gets_the_files_the_checkpoint_and_the_failure(pair, remote):
+    a, b = map(Night, pair)
+    spend = """echo '{"type": "usage", "usd": 2}'"""
+    note = "git beads checkpoint --next 'Parse the tabs'"
+    agent = (
+        f"echo half >half; {note}; {spend}; echo Chatter; echo Segfault near {GITHUB} >&2; exit 9"
+    )
+    events = a.land(agent, "--max-usd", "1")
+    assert (events.end["reason"], events.of("x-1")) == ("cap", ["failed"])
+    [log] = (a.clone.path / ".git/beads/tries").iterdir()
+    assert "Chatter" in log.read_text() and GITHUB not in log.read_text() + str(events)
+    assert log.stat().st_mode & 0o77 == 0
+
+    assert b.land("true", check="test -f half").end["landed"] == ["x-1"]
+    for text in ("Parse the tabs", "exited with 9", "Segfault near [redacted]"):
+        assert text in b.prompt("x-1", 2)
+    assert "Chatter" not in b.prompt("x-1", 2)
+    assert files_on(remote) == {"half"}
+    assert a.land("false").end["worktrees"] == []
+    a.clone.api.purge("Chatter")
+    assert "Chatter" not in log.read_text()
+
+
+def test_a_question_parks_its_issue_at_no_cost(night):
+    a = night.clone
+    a.add("x-file")
+    asks = "echo >begun; git beads ask x-1 'Which port?' --blocking; exit 1"
+    agent = by_issue(**{"1": asks, "file": "echo 'Which name?' >.beads-question"})
+    events = night.land(agent, "--tries", "1")
+    assert events.of("x-1") == events.of("x-file") == ["asked"]
+    assert inbox(a) == {"x-1": "question", "x-file": "question"}
+
+    a.api.answer("x-1", "Port 8080")
+    a.api.answer("x-file", "Call it Ada")
+    assert sorted(night.land(WORKS, "--tries", "1").end["landed"]) == ["x-1", "x-file"]
+    assert "Port 8080" in night.prompt("x-1", 2) and "Call it Ada" in night.prompt("x-file", 2)
+    assert {*a.git("ls-tree", "--name-only", "origin/main").split()} == {
+        *("readme", "begun", "x-1", "x-file")
+    }
+
+
+def test_a_required_review_holds_work_and_a_rejection_resumes_it(pair, remote):
+    a, b = map(Night, pair)
+    a.clone.api.set_setting("close.require", "review")
+    a.clone.add("x-2", priority=3)
+    events = a.land(WORKS, "--max-reviews", "1", "-j2")
+    assert (events.end["reason"], events.of("x-1"), events.of("x-2")) == ("cap", ["handed in"], [])
+    assert history(remote) == [] and a.worktree("x-1").exists()
+
+    a.clone.api.reject("x-1", "Say more")
+    a.clone.api.sync()
+    events = b.land('test $TRY = 2 || echo more >>"$BEADS_ISSUE"', "--id", "x-1")
+    assert events.of("x-1") == ["unchanged", "handed in"]
+    assert "Say more" in b.prompt("x-1", 2)
+    assert failures(b.clone, "x-1") == ["The agent ended, but the work is still as it was rejected"]
+
+    b.clone.api.approve("x-1")
+    assert b.land("false", "--id", "x-1").end["landed"] == ["x-1"]
+    assert remote.git("show", "main:x-1") == "done\nmore"
+
+
+def test_work_that_conflicts_resumes_in_the_merge_and_no_marker_lands(night, pair, remote):
+    b = pair[1]
+    commit(b, {"readme": "theirs\n"})
+    agent = f"""case $TRY in
+        1) echo ours >readme; git -C '{b.path}' push -q --no-verify origin main;;
+        2) echo >other;;
+        3) grep -c '^<<<<<<<' readme >"$NOTES/markers"; echo both >readme;;
+    esac"""
+    events = night.land(agent)
+    assert events.of("x-1") == ["handed in", "sent back", "failed", "handed in", "landed"]
+    assert "Resolve the conflicts in: readme" in night.prompt("x-1", 2)
+    assert "it left conflicts in readme" in night.prompt("x-1", 3)
+    assert (night.note("markers"), remote.git("show", "main:readme")) == ("1", "both")
+
+
+def test_work_that_never_lands_goes_to_the_inbox(night, remote):
+    events = night.land("echo $TRY >bad", "--tries", "2", check='test -n "$BEADS_SLOT" -o ! -f bad')
+    assert events.of("x-1") == [*["handed in", "sent back"] * 2, "given up"]
+    assert (inbox(night.clone), history(remote)) == ({"x-1": "failing"}, [])
+
+
+def test_whatever_an_agent_does_to_git_its_work_is_kept(night, remote):
+    a = night.clone
+    a.add("x-switch", "x-push", "x-repo")
+    pushes = "git add .; git commit -qm one; git push -q origin HEAD; git commit -q --amend -m two"
+    agent = by_issue(
+        switch=f"git checkout -qb elsewhere; {WORKS}; touch $(git rev-parse --git-dir)/index.lock",
+        push=f"{WORKS}; {pushes}",
+        repo=f"{WORKS}; git init -q inner; echo >inner/file",
+    )
+    events = night.land(agent, "-j3", "--tries", "1")
+    assert files_on(remote) == {"x-1", "x-switch", "x-push"}
+    assert "a repository inside the project: inner/" in failures(a, "x-repo")[0]
+    assert events.end["worktrees"] == [str(night.worktree("x-repo"))]
+
+
+def test_a_worktree_with_more_than_what_landed_stays(night, remote):
+    a = night.clone
+    a.add("x-2")
+    night.run(WORKS, "-j2")
+    (night.worktree("x-1") / "idea").write_text("mine")
+    commit(type(a)(night.worktree("x-2")), {"later": "mine"})
+    for id in ("x-1", "x-2"):
+        a.api.approve(id)
+    events = night.land("false")
+    assert files_on(remote) == {"x-1", "x-2"}
+    assert sorted(events.end["worktrees"]) == [str(night.worktree(id)) for id in ("x-1", "x-2")]
+
+
+def test_a_credential_that_an_agent_leaves_is_not_pushed(night, remote):
+    night.clone.add("x-tests")
+    agent = by_issue(
+        **{"1": f"echo {GITHUB} >token", "tests": "echo 'password = \"x9k2m4qz\"' >t.py"}
+    )
+    events = night.land(agent)
+    assert (events.of("x-1"), files_on(remote)) == (["asked"], {"t.py"})
+    assert remote.git("branch", "--format=%(refname:short)") == "main"
+    assert "a credential in token" in night.clone.api.inbox()[0]["text"]
+
+
+def test_text_from_outside_is_run_only_if_it_is_named_or_assigned(night):
+    a = night.clone
+    a.load(
+        record("y-1", labels=["fine"]),
+        record("y-2", assignee="runner"),
+        record("y-3", dependencies=[edge("x-1")]),
+    )
+
+    def planned(*filters):
+        found = a.json("run", "--dry-run", *filters, "--", "cat")
+        return [(one["id"], one["wave"]) for one in found["issues"]]
+
+    for vague in ([], ["-p2"], ["--where", "priority=2 AND NOT label=x OR label=x"]):
+        assert planned(*vague) == [("x-1", 1)]
+    assert planned("--label", "fine") == [("y-1", 1)]
+    assert sorted(planned("--where", "priority=2 OR label=fine")) == [("x-1", 1), ("y-1", 1)]
+    a.api.update("y-3", assignee="runner")
+    assert planned() == [("x-1", 1), ("y-3", 2)]
+    assert a.ids("list", "--status", "closed") == []
+
+    events = night.land("test $BEADS_ISSUE.$TRY != y-3.1 && " + WORKS)
+    assert events.end["landed"] == ["x-1", "y-3"]
+    assert "y-1" in events.end["passed_over"][0] and night.starts("y-2") == 0
+    assert "y-1" not in night.prompt("y-3", 2)
+
+
+@pytest.mark.parametrize("mode", ["stealth", "isolated", "no remote"])
+def test_it_lands_in_every_kind_of_project(world, remote, mode):
+    a = world.clone(remote, "a", init=False)
+    if mode == "no remote":
+        a.git("remote", "remove", "origin")
+    a.api.init(stealth=mode == "stealth")
+    if mode == "isolated":
+        a.api.isolate_new_branches()
+        a.api.set_setting("land.method", "squash")
+    a.add("x-1")
+    a.add("x-2", blocked_by="x-1")
+    agent = 'git beads comment $BEADS_ISSUE "Said there"; echo $(ls) >"made-$(ls | wc -l)"'
+    events = Night(a).land(agent)
+    assert (events.end["landed"], events.end["worktrees"]) == (["x-1", "x-2"], [])
+    landed = a if mode == "no remote" else remote
+    assert len(files_on(landed)) == 2
+    assert [one["text"] for one in a.api.get("x-2").comments] == ["Said there"]
+    if mode == "stealth":
+        assert "x-" not in remote.git("log", "--all", "--format=%B") + remote.git("show-ref")
+
+
+def test_two_machines_share_a_backlog_and_wait_for_each_other(pair, remote):
+    a, b = map(Night, pair)
+    a.clone.add("x-2", "x-3", blocked_by="x-1")
+    sync(*pair)
+    # The first waits until the second run does; the others, until both machines are at work.
+    agent = f"""until test -f "$NOTES/go"; do sleep 0.1; done; {WORKS}
+    test $BEADS_ISSUE = x-1 || until test -f "$NOTES/x-2" -a -f "$NOTES/x-3"; do sleep 0.1; done"""
+    runs = [one.start(agent, "--land", "--check", "test -f x-1 -o ! -f x-2") for one in (a, b)]
+    firsts = [run.stdout.readline() for run in runs]
+    assert sum("under way elsewhere: x-1" in line for line in firsts) == 1
+    (a.notes / "go").touch()
+    assert [run.wait(120) for run in runs] == [0, 0]
+    assert [a.starts(id) for id in ("x-1", "x-2", "x-3")] == [1, 1, 1]
+    assert len(history(remote)) == 3
+
+
+def test_a_terminal_has_live_lines_in_which_a_title_stays_text(night):
+    night.clone.api.update("x-1", title="Red \x1b[31m alert")
+    ours, theirs = pty.openpty()
+    agent = script(night.notes / "agent", f"sleep 1.5; {WORKS}")
+    words, env = [BEADS, "run", "--", agent], os.environ | {"TERM": "xterm", "COLUMNS": "200"}
+    subprocess.run(words, cwd=night.clone.path, stdout=theirs, env=env, check=True)
+    os.close(theirs)
+    shown = os.read(ours, 65536).decode()
+    os.close(ours)
+    assert "[1] x-1 try 1, working" in shown and "It waits for a review" in shown
+    assert "\x1b[31m alert" not in shown
+
+
+def test_a_wrong_order_is_refused_before_anything_is_claimed(night):
+    a, tip = night.clone, night.clone.tip
+    for words, cause in {
+        (): "there is no agent",
+        ("--host", "hal"): "no host called",
+        ("--host", "codex", "--", "cat"): "is none",
+        ("--", "no-such-agent"): "not on PATH",
+        ("--land", "--", "cat"): "there is no check",
+        ("--max-usd", "0", "--", "cat"): "cannot be '0'",
+        ("--at", "-1s", "--", "cat"): "as it is now",
+    }.items():
+        assert cause in a.error("run", *words, code=2)["message"]
+    assert a.tip == tip
