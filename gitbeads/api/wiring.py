@@ -28,10 +28,13 @@ class Wiring:
 
     def after_commit(self, db: Database) -> None:
         """Under the lock: the files that repeat the issues."""
+        from gitbeads.engine import run_agents
         from gitbeads.sessions import memory_paths
 
         space = self.space
         memory_paths.publish(space.repo, db)
+        if run_agents.is_workplace(space.repo):
+            return
         if space.repo.setting(keys.EXPORT):
             from gitbeads.formats.exporting import refresh_export
 

@@ -124,6 +124,8 @@ def summary(style: Style, ended: Summary) -> Iterator[str]:
 def plan(style: Style, found: Document) -> Iterator[str]:
     yield f"The agent would be: {style(found['command'])}"
     yield f"The check would be: {style(found['check'] or 'none')}"
+    if found["approved"]:
+        yield f"This approved work would land: {style(', '.join(found['approved']))}"
     wave = 0
     for issue in found["issues"]:
         if issue["wave"] != wave:

@@ -30,7 +30,7 @@ def start_sync(context: Context, *options: str, wait: float = 0) -> str:
 
     Returns the warnings and errors that it printed within `wait` seconds.
     """
-    if context.syncs_itself or not remotes.recorded(context):
+    if context.is_a_run or not remotes.recorded(context):
         return ""
     return start(context, ["sync", *options], wait)
 
@@ -82,7 +82,7 @@ def offer_soon(context: Context) -> None:
 
 
 def _start_once(context: Context, mark: state.Entry, words: Sequence[str]) -> None:
-    if not context.syncs_itself and remotes.recorded(context) and pacing.is_due(mark, context.repo):
+    if not context.is_a_run and remotes.recorded(context) and pacing.is_due(mark, context.repo):
         with suppress(OSError):
             pacing.put_off(mark, context.repo, _PATIENCE_SECONDS)
             start_in_clone(context, words)

@@ -67,8 +67,8 @@ class Context:
         self.allowed: set[str] = set()
         #: Whether another thread wants a check or a set-up to end, as Ctrl-C would have it.
         self.is_interrupted: Callable[[], bool] = bool
-        #: Whether its owner syncs often, so that nothing need be pushed in the background.
-        self.syncs_itself = False
+        #: Whether it is a run's own. That syncs often, so nothing is pushed in the background.
+        self.is_a_run = False
         #: The actor, where the caller named one in place of git's user.
         self.named_actor = actor or os.environ.get("BEADS_ACTOR")
 

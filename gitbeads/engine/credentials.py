@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 
 from gitbeads.engine.scanning import names, phrases, private_keys, tokens
@@ -10,6 +12,7 @@ from gitbeads.engine.scanning.text import DOUBTFUL, SURE, Finding, Text
 REDACTED = "[redacted]"
 #: No text is shorter that both gives a secret away and holds it.
 _SHORTEST = 8
+_SECRET_VARIABLE = r"(?i)(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|_PASS|_PAT)$"
 
 
 def found_in(text: str) -> list[str]:
@@ -22,7 +25,9 @@ def is_in(text: str) -> bool:
 
 
 def is_in_code(text: str) -> bool:
-    """Only by its shape, since code and its tests are full of things that are named a password."""
+    """By its shape or value alone, since code is full of things that are named a password."""
+    if any(len(secret) >= 2 * _SHORTEST and secret in text for secret in of_environment()):
+        return True
     found = (one for rules in (private_keys, tokens) for one in rules.findings(Text(text)))
     return any(sureness == SURE for _, _, sureness in found)
 
@@ -33,6 +38,20 @@ def redact(text: str) -> str:
     while (redacted := _without(text, _spans(_findings(text), DOUBTFUL))) != text:
         text = redacted
     return text
+
+
+def redact_output(text: str) -> str:
+    """`redact`, for what a program has printed, which had our environment."""
+    for secret in of_environment():
+        text = text.replace(secret, REDACTED)
+    return redact(text)
+
+
+def of_environment() -> list[str]:
+    """The values of the variables that are named as secrets, the longest first."""
+    named = (value for name, value in os.environ.items() if re.search(_SECRET_VARIABLE, name))
+    found = (one for one in named if len(one) >= _SHORTEST and not one.startswith(("/", "~")))
+    return sorted((one for one in found if not one.isalpha() or len(one) >= 20), key=len)[::-1]
 
 
 def _findings(whole: str) -> Iterator[Finding]:

@@ -47,7 +47,9 @@ class SpareWorktree:
         """With that commit checked out, and no other file: what an earlier one built could pass
         a check for it.
         """
-        if made := self._made:
+        if self._made and os.path.isdir(f"{self._made.git_dir}/modules"):
+            remove_all(self._repo)  # no clean reaches into a submodule
+        elif made := self._made:
             # A check may have switched to a branch, which must not be moved.
             switched = made.try_git(*_PLAIN, "checkout", "-q", "--force", "--detach", commit)
             if not (switched.returncode or made.try_git(*_PLAIN, "clean", "-qffdx").returncode):

@@ -123,6 +123,8 @@ REFRESH_DUE = Entry("refresh-due", CLONE, CACHE, SHARED, KEEP)
 # Runs: the worktrees that they made, a locked file for each try that is under way, and its output.
 WORKPLACES = Entry("workplaces", CLONE, STATE, SHARED, REWRITE)
 LIVE_TRIES = Entry("live-tries", CLONE, STATE, SHARED, KEEP)
+#: In such a worktree, it names the session of the latest try.
+OF_A_RUN = Entry("of-a-run", WORKTREE, STATE, SHARED, KEEP)
 TRY_OUTPUT = Entry("tries", CLONE, STATE, PRIVATE, REWRITE)
 
 # Remotes and secrets.

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gitbeads.git import process, spare_worktree, state, worktree
+from gitbeads.git import file_trees, log, process, spare_worktree, state, worktree
 from gitbeads.git.lock import clear_ref_lock
 from gitbeads.git.repo import Repo
 from gitbeads.model.types import Oid
@@ -136,19 +136,54 @@ def with_markers(repo: Repo, base: str, tip: str, label: str) -> list[str]:
 
 
 def additions(repo: Repo, *revisions: str) -> dict[str, str]:
-    """The lines that some commits add, by file; and their messages under ""."""
-    options = ("-U0", "--diff-merges=remerge", "--no-prefix", "--output-indicator-new=\1")
+    """The lines that some commits add, by file; and their messages under "".
+
+    No attribute hides a file. Its content alone says if it is binary, and so left out.
+    """
+    options = ("-U0", "--text", "--diff-merges=remerge", "--no-prefix", "--output-indicator-new=>")
     patch = repo.git(
-        "log", "--ignore-missing", "--format=%x00%B%x00", "-p", *options, *_PATCH, *revisions
+        "log", "--ignore-missing", "--format=%n%w(0,1,1)%B", "-p", *options, *_PATCH, *revisions
     )
     found: dict[str, list[str]] = {}
-    for number, part in enumerate(patch.split("\0")):
-        path = ""
-        for line in part.split("\n"):
-            if number % 2:
-                found.setdefault("", []).append(line)
-            elif line.startswith("+++ "):
-                path = line.removeprefix("+++ ").strip('"\t')
-            elif line.startswith("\1"):
-                found.setdefault(path, []).append(line[1:])
-    return {path: "\n".join(lines) for path, lines in found.items()}
+    path = ""
+    for line in patch.split("\n"):
+        if line.startswith("+++ "):
+            path = line.removeprefix("+++ ").strip('"\t')
+        elif line.startswith((">", " ")):
+            found.setdefault(path if line[0] == ">" else "", []).append(line[1:])
+    texts = {path: "\n".join(lines) for path, lines in found.items()}
+    return {path: text for path, text in texts.items() if "\0" not in text}
+
+
+def unshared_submodules(checkout: Repo, base: str, tip: str) -> list[str]:
+    """Those that have moved to a commit which no remote of theirs is known to have."""
+    found = []
+    for path, (_, new) in file_trees.differences(checkout, base, tip).items():
+        if new and new.mode == file_trees.GITLINK:
+            inside = os.path.join(checkout.cwd, path)
+            words = ["branch", "--remotes", "--contains", new.oid]
+            if not (os.path.exists(f"{inside}/.git") and process.run(words, inside).stdout):
+                found.append(path)
+    return found
+
+
+def stashes(repo: Repo, branch: str) -> list[str]:
+    """Those that were made on a branch, the latest first. All worktrees share the list."""
+    if not repo.ref("refs/stash"):
+        return []
+    starts = (f"On {branch}: ", f"WIP on {branch}: ")
+    return [
+        one.to for one in log.reflog(repo, "refs/stash")[::-1] if one.message.startswith(starts)
+    ]
+
+
+def apply_stash(checkout: Repo, stash: str) -> None:
+    """Onto files that are all committed, unless it conflicts. It stays in the list."""
+    if checkout.try_git(*_PLAIN, "stash", "apply", "--quiet", stash).returncode:
+        reset(checkout)
+
+
+def ignored(checkout: Repo) -> list[str]:
+    """A folder stands for all that is in it."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [path for path in checkout.git("ls-files", *options).split("\0") if path]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import cast
 
+from gitbeads.engine import run_agents
 from gitbeads.engine.lifecycle.proof import CODELESS
 from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
@@ -12,7 +13,7 @@ from gitbeads.errors import AlreadyExists, InvalidInput, NotFound
 from gitbeads.index import documents, graph, names, queries
 from gitbeads.issues import edges, vocabulary
 from gitbeads.issues.naming import identify
-from gitbeads.model import attention, ids, limits, schema, times
+from gitbeads.model import attention, ids, limits, origins, schema, times
 from gitbeads.model.claims import holder
 from gitbeads.model.records import time_after, value_of
 from gitbeads.model.schema import FIELDS, PARENT, Issue
@@ -106,6 +107,11 @@ class Edit(Work):
     def set_fields(self, fields: Mapping[str, Value]) -> None:
         if unknown := [name for name in fields if name not in FIELDS or name in _AUTOMATIC]:
             raise TypeError(f"unexpected field {unknown[0]!r}")
+        if fields.get("assignee") and origins.is_unvetted(self.draft.record):
+            run_agents.refuse(
+                self.transaction.context, f"assign {self.name}, which is from outside"
+            )
+            self.draft.stamp("assignee", self.draft.get("assignee"))  # even to the same actor
         if "assignee" in fields and self.draft.get("started_at") and self.state == "working":
             held = holder(self.draft.record)
             was = held.actor if held else self.draft.get("assignee")

@@ -14,7 +14,7 @@ from gitbeads.index import documents
 from gitbeads.landing import choosing, commits, queue, stacks
 from gitbeads.landing.commits import Marks
 from gitbeads.landing.queue import Piece
-from gitbeads.landing.report import LANDED, SENT_BACK, WAITS, Landing
+from gitbeads.landing.report import CONFLICTS, LANDED, SENT_BACK, WAITS, Landing
 from gitbeads.landing.stacks import Stacks
 from gitbeads.landing.target import Target
 from gitbeads.landing.testing import Failure, Tests
@@ -150,7 +150,7 @@ class Attempts:
         since = f", now that it has {some(rivals)}" if rivals else ""
         way_out = f"{'Fetch, and merge' if self._target.source.transport else 'Merge'} {label}"
         way_out += " or rebase on it"
-        return f"it conflicts with {label} in {named}{since}. {way_out}"
+        return f"{CONFLICTS} {label} in {named}{since}. {way_out}"
 
     def _test_and_push(
         self, piece: Piece, commit: Oid, method: str, worktree: SpareWorktree

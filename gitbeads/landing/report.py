@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 LANDED, SENT_BACK, WAITS = "landed", "sent back", "waits"
+#: How the reason begins with which work is sent back, and how that goes on for a conflict.
+NOT_LANDED, CONFLICTS = "it could not land, as ", "it conflicts with"
 
 
 @dataclass

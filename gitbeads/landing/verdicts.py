@@ -19,6 +19,7 @@ from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
 from gitbeads.landing import queue
 from gitbeads.landing.queue import Piece, viewing
+from gitbeads.landing.report import NOT_LANDED
 from gitbeads.model import times
 from gitbeads.model.moves import MOVES
 from gitbeads.model.types import Document, Uid
@@ -109,7 +110,7 @@ class Verdicts:
 
         def work(transaction: Transaction) -> None:
             if piece.gate["uid"] in awaited.closing_gates(transaction.db):
-                review.reject(transaction, piece.uid, f"it could not land, as {reason}")
+                review.reject(transaction, piece.uid, NOT_LANDED + reason)
 
         with viewing(space, piece.view):
             if self._has_remote and not piece.is_ephemeral:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gitbeads import files
-from gitbeads.engine import keys
+from gitbeads.engine import keys, run_agents
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, FileError, ReadOnly, WouldLoseData
 from gitbeads.formats import jsonl, withholding
@@ -32,6 +32,8 @@ def keep_in_step(space: Workspace, *, thorough: bool = False) -> None:
     A file that merely fell behind, as by a checkout, waits for the next write unless `thorough`:
     changing it now would stop git from checking anything else out.
     """
+    if run_agents.is_workplace(space.repo):
+        return
     if space.repo.enabled(keys.BD_SYNC) or os.path.exists(stamp_path(space.repo)):
         _exchange(space, thorough)
 

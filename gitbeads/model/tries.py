@@ -21,8 +21,10 @@ PROMPT = "`git beads run` has given you the issue"
 # How a try ends. `GIVEN_UP` is no try, but the note that there will be no more.
 HANDED_IN, FAILED, UNCHANGED, PUT_ASIDE = "handed in", "failed", "unchanged", "put aside"
 ASKED, STOPPED, GIVEN_UP = "asked", "stopped", "given up"
-#: Those that use up one of the issue's tries.
-COUNTED = (HANDED_IN, FAILED, UNCHANGED, PUT_ASIDE)
+#: The task or the default branch has changed under it.
+OVERTAKEN = "overtaken"
+#: Those that count against the issue.
+COUNTED = (HANDED_IN, FAILED, UNCHANGED, PUT_ASIDE, OVERTAKEN)
 FAILURES = (FAILED, UNCHANGED, GIVEN_UP)
 
 _AMOUNTS = ("seconds", "input_tokens", "output_tokens", "usd")

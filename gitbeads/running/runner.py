@@ -15,7 +15,7 @@ from gitbeads.errors import BeadsError, RemoteUnreachable
 from gitbeads.model import times, tries
 from gitbeads.model.text import count, some
 from gitbeads.running.lander import Lander
-from gitbeads.running.ledger import Ledger, Summary
+from gitbeads.running.ledger import Ledger, Summary, tokens
 from gitbeads.running.orders import Orders
 from gitbeads.running.patience import patiently
 from gitbeads.running.suspicion import Suspicion
@@ -42,7 +42,7 @@ class Runner:
         self._shift = shift
         self._orders = orders
         self._ledger = ledger
-        self._lander = Lander(shift, ledger)
+        self._lander = Lander(shift, ledger, orders.lands and not shift.needs_review)
         self._suspicion = Suspicion()
         self._calls: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._began, self._began_at = time.monotonic(), times.now()
@@ -53,6 +53,8 @@ class Runner:
         self._lands = orders.lands
         self._is_landing = False
         self._threads = 0
+        #: A guess at the dollars of the tries that ended before their host could name them.
+        self._unpriced = 0.0
         self._follow_ups: set[str] = set()
         self._paused_until, self._next_pause = 0.0, _FIRST_PAUSE
         self._next_sync, self._sync_gap = 0.0, _SOONEST_SYNC
@@ -80,6 +82,8 @@ class Runner:
         self._shift.sync(code=True)  # a remote that is away from the start is most likely wrong
         self._next_sync, self._is_current = time.monotonic() + _SOONEST_SYNC, True
         self._shift.sweep()
+        if branch := self._shift.unpushed():
+            self._ledger.warn(f"your {branch} has commits that are not pushed, which no agent gets")
         next_look = 0.0
         while True:
             has_news = self._take_calls(0 if not next_look else _TICK_SECONDS)
@@ -146,15 +150,16 @@ class Runner:
 
     def _keep_to_caps(self) -> None:
         caps, spent = self._orders.caps, self.spent
-        tokens = (spent["input_tokens"] or 0) + (spent["output_tokens"] or 0)
-        if time.monotonic() - self._began >= caps.time:
+        if self._ending and self._halt.is_set():  # a try may have begun just as the signal came
+            self._end(*self._ending)
+        elif time.monotonic() - self._began >= caps.time:
             self._end("cap", f"The run has had its {tries.clock(caps.time)}; see --time.")
             self._halt_all()
-        elif (spent["usd"] or 0) >= caps.usd:
+        elif (spent["usd"] or 0) + self._unpriced >= caps.usd:
             self._end(
                 "cap", f"The run has spent its ${caps.usd:,.2f}; see --max-usd.", _SPENT_GRACE
             )
-        elif tokens >= caps.tokens:
+        elif tokens(spent) >= caps.tokens:
             said = f"The run has used its {caps.tokens:,.0f} tokens; see --max-tokens."
             self._end("cap", said, _SPENT_GRACE)
 
@@ -200,7 +205,7 @@ class Runner:
         if self._suspicion.is_strong:
             return "the tries under way, as several issues have failed alike"
         if not self._room(outlook):
-            return f"a verdict on the {count(outlook.reviews, 'review')} (see --max-reviews)"
+            return f"a verdict on the {count(len(outlook.reviews), 'review')} (see --max-reviews)"
         if len(self._follow_ups) >= self._orders.caps.follow_ups:
             filed = count(len(self._follow_ups), "issue")
             return f"a person, as it has taken {filed} that its agents filed (see --follow-ups)"
@@ -210,7 +215,7 @@ class Runner:
         """How many more tries may start, each of which may end in a review."""
         if self._orders.lands and not self._shift.needs_review:
             return float("inf")
-        return max(0, self._orders.caps.reviews - outlook.reviews - len(self.slots))
+        return max(0, self._orders.caps.reviews - len(outlook.reviews) - len(self.slots))
 
     def _fill_slots(self, outlook: Outlook) -> None:
         orders, claiming = self._orders, sum(not one.place for one in self.slots.values())
@@ -221,14 +226,17 @@ class Runner:
                 self._shift, orders, slot, self._share(), self._ledger.warn
             )
             self._waits_for = self.status = ""
-            self._aside(partial(one.run, partial(self._started, one)), partial(self._ended, one))
+            wake = partial(self._calls.put, lambda: None)
+            self._aside(
+                partial(one.run, wake, partial(self._started, one)), partial(self._ended, one)
+            )
 
     def _share(self) -> float | None:
         """Of the money that is left and not promised, for one more agent."""
         if (cap := self._orders.caps.usd) == float("inf"):
             return None
         promised = sum(one.budget or 0 for one in self.slots.values())
-        left = cap - (tries.add_up(self._ledger.costs)["usd"] or 0) - promised
+        left = cap - (tries.add_up(self._ledger.costs)["usd"] or 0) - self._unpriced - promised
         return max(left, 0) / (self._orders.jobs - len(self.slots))
 
     def _started(self, one: Try) -> None:
@@ -245,12 +253,14 @@ class Runner:
         self._note_change()
         cost = one.watch and one.watch.cost
         self._ledger.costs += [cost] if cost else []
+        if cost and cost["usd"] is None and one.agent.tells_money_last:
+            self._unpriced += self._ledger.guess_usd(cost)
         if not (verdict and (place := one.place)):
             return
         facts = {"id": place.issue.id, "slot": one.slot, "cost": cost, "log": cost and place.log}
         self._ledger.touched.append(place.issue.uid)
         self._ledger.tell(verdict.outcome, verdict.text, **facts, last=verdict.is_last)
-        self._suspicion.note(verdict, place.session, place.issue.id)
+        self._suspicion.note(verdict, place)
         if verdict.fault:
             self._fail(verdict.fault)
         elif verdict.pauses:
@@ -273,10 +283,11 @@ class Runner:
             self._ending = "cap", "The agent's limit lasts longer than the run may; see --time."
 
     def _land(self, outlook: Outlook) -> None:
-        if self._is_landing or not self._lands or self._halt.is_set():
+        if self._is_landing or self._halt.is_set():
             return
-        in_hand = {one.place.issue.id for one in self.slots.values() if one.place}
-        if ids := self._lander.due([id for id in outlook.approved if id not in in_hand]):
+        in_hand = {one.place.issue.id: one for one in self.slots.values() if one.place}
+        approved = outlook.approved if self._lands else []
+        if ids := self._lander.choose(approved, in_hand):
             self.status = f"landing {some(ids)}"
             self._is_landing, land = True, partial(self._lander.land, ids)
             self._aside(partial(patiently, land, self._halt, self._ledger.warn), self._landed)
@@ -301,6 +312,7 @@ class Runner:
         if self._suspicion.is_all_there_was:
             self._judge_suspicion()
         if held_back and outlook.ready:
+            self._ledger.touched += outlook.reviews
             self._end("cap", f"The run has ended, as more work has to wait for {held_back}.")
         return True
 

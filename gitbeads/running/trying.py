@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
-import shlex
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from gitbeads import errors
@@ -27,8 +28,10 @@ T = TypeVar("T")
 
 #: Tries that fail and change nothing, after which there are no more.
 _UNCHANGED = 2
-#: How the `sign` of a failed check begins.
-CHECK = "check"
+#: So many tries that were overtaken use up none of an issue's.
+_FREE = 5
+#: The `sign` of a failed check, and of an agent that did nothing.
+CHECK, NOTHING = "check", "nothing"
 NO_BLAME = "No issue is blamed for that. Mend it, and run again."
 
 
@@ -67,6 +70,8 @@ class Try:
         self.agent = orders.agent()
         self.began = time.monotonic()
         self.step = "claiming"
+        #: Work that has conflicted starts only with this, or it could lose the next race too.
+        self.turn = threading.Event()
         self.place: Workplace | None = None
         self.watch: Watch | None = None
 
@@ -76,12 +81,14 @@ class Try:
             self._why_stopped = why
         self._stop_at = min(self._stop_at, time.monotonic() + grace)
         self._stop.set()
+        self.turn.set()
 
-    def run(self, started: Callable[[], None]) -> Verdict | None:
+    def run(self, claimed: Callable[[], None], started: Callable[[], None]) -> Verdict | None:
         """None if there was nothing to take."""
         if not (place := self._patiently(self._shift.take)):
             return None
         self.place = place
+        claimed()
         try:
             verdict = self._verdict(place, started)
             verdict.text = place.redacted(verdict.text)
@@ -101,9 +108,13 @@ class Try:
     def _verdict(self, place: Workplace, started: Callable[[], None]) -> Verdict:
         try:
             if used_up := self._used_up(place, []):
-                return Verdict(
-                    tries.GIVEN_UP, f"It is still not done after {used_up}", is_last=True
-                )
+                said = f"It is still not done after {used_up}. {place.rejection}".strip()
+                return Verdict(tries.GIVEN_UP, said, is_last=True)
+            if place.has_conflicted:
+                self.step = "waiting for its turn"
+                self.turn.wait()
+            if self._stop.is_set():
+                return self._stopped()
             started()
             return self._work(place)
         except KeyboardInterrupt:
@@ -139,19 +150,28 @@ class Try:
         self.step, self.watch = "working", watch
         watch.run(agent.command(self.budget), env, prompt)
         self.step = "saving"
-        saved = self._patiently(place.save)
+        saved = self._patiently(partial(place.save, was_cut_off=watch.code != 0))
         if verdict := self._held_up(place, saved) or self._excused(watch, saved):
             return verdict
         failure, sign = self._failure(place, watch, saved)
         if failure:
             return self._failed(place, saved, failure, sign)
         with suppress(errors.RemoteUnreachable):
-            self._shift.sync(push=False, unless_within=2)
-        if verdict := self._held_up(place, saved):
+            self._shift.sync(push=False)
+        if verdict := self._held_up(place, saved) or self._overtaken(place):
             return verdict
-        is_approved = place.hand_in(approve=self._orders.lands)
+        is_approved = place.hand_in(self._denied(), approve=self._orders.lands)
         goal = "to land" if is_approved else "for review"
-        return Verdict(tries.HANDED_IN, f"On {place.branch}, {goal}")
+        return Verdict(tries.HANDED_IN, f"On {place.branch}, {goal}\n{self._denied()}".strip())
+
+    def _overtaken(self, place: Workplace) -> Verdict | None:
+        if not place.is_overtaken():
+            return None
+        return Verdict(tries.OVERTAKEN, "The issue got a change, a comment or an answer meanwhile")
+
+    def _denied(self) -> str:
+        denied = one_line(some([*dict.fromkeys(self.agent.denials)]), 1000)
+        return denied and f"Its host had denied it: {denied}"
 
     def _held_up(self, place: Workplace, saved: Saved) -> Verdict | None:
         """By what the tracker says. A question that was asked costs no try."""
@@ -168,11 +188,11 @@ class Try:
             return Verdict(tries.ASKED, said)
         if standing == "asked":
             return Verdict(tries.ASKED, "It waits for an answer")
-        if standing != "ours":
-            how = (
-                "waits for something else" if standing == "waits" else "was taken out of its hands"
-            )
-            return Verdict(tries.PUT_ASIDE, f"It {how}")
+        is_split = not saved.has_work and any(one.status != "closed" for one in place.children())
+        if standing != "ours" or is_split:
+            how = "It waits for something else"
+            how = "Its status or its assignee was changed" if standing == "put back" else how
+            return Verdict(tries.PUT_ASIDE, how)
         return None
 
     def _excused(self, watch: Watch, saved: Saved) -> Verdict | None:
@@ -203,7 +223,7 @@ class Try:
         elif agent.error:
             return agent.error[:1000]
         elif watch.code:
-            what = f"`{one_line(shlex.join(agent.command(None)), 100)}` exited with {watch.code}"
+            what = f"{os.path.basename(agent.command(None)[0])} exited with {watch.code}"
         else:
             return ""
         return "\n".join([what, *agent.complaints])[:2000]
@@ -216,8 +236,8 @@ class Try:
             return f"The agent failed: {crash}", "" if is_alone else self._sign(crash)
         if saved.obstacle:
             return f"The agent ended, but {saved.obstacle}", ""
-        if not saved.has_work:
-            return "The agent ended, but its branch has no changes", "nothing"
+        if not (saved.has_work or place.children()):  # which may have been all there was to do
+            return "The agent ended, but its branch has no changes", NOTHING
         if saved.refusal:
             return f"The work is done, but {saved.refusal}", "push"
         self.step = "checking"
@@ -230,11 +250,16 @@ class Try:
         cause = self._shift.failure_of_default(place.issue.id) if is_missing else ""
         if "command not found" in cause:
             return _fault(cause)
-        if denied := one_line(some([*dict.fromkeys(self.agent.denials)]), 1000):
-            failure += f"\nIts host had denied it: {denied}"
-            if not saved.has_changed:
-                place.ask(f"{failure}\nAllow that, or say how to do without. Then it resumes.")
-                return Verdict(tries.ASKED, failure)
+        if sign == CHECK and "BEADS_ISSUE" in self._shift.check:  # which no other issue would meet
+            sign = ""
+        failure = f"{failure}\n{self._denied()}".strip()
+        if self.agent.denials and not saved.has_changed:
+            place.ask(f"{failure}\nAllow that, or say how to do without. Then it resumes.")
+            return Verdict(tries.ASKED, failure)
+        if not saved.has_changed and place.wait_for_answers():
+            return Verdict(tries.ASKED, "It waits for an answer")
+        if sign == NOTHING and (verdict := self._overtaken(place)):
+            return verdict
         if saved.refusal and sign != "push":
             self._warn(saved.refusal)
         return Verdict(tries.FAILED if saved.has_changed else tries.UNCHANGED, failure, sign)
@@ -251,8 +276,9 @@ class Try:
         """Which cap its issue has reached, with those further outcomes; or ""."""
         caps = self._orders.caps
         outcomes = [*(one["outcome"] for one in place.tries), *more]
+        used = len(outcomes) - min(outcomes.count(tries.OVERTAKEN), _FREE)
         seconds = _seconds(place) + ((self.watch and self.watch.cost["seconds"]) or 0)
-        if len(outcomes) >= caps.tries or outcomes.count(tries.UNCHANGED) >= _UNCHANGED:
+        if used >= caps.tries or outcomes.count(tries.UNCHANGED) >= _UNCHANGED:
             return count(len(outcomes), "try", "tries")
         return tries.clock(seconds) if seconds >= caps.issue_time else ""
 

@@ -6,7 +6,7 @@ import glob
 import os
 from collections.abc import Callable
 
-from gitbeads.engine import blocks, credentials, keys, outgoing
+from gitbeads.engine import blocks, credentials, keys, outgoing, run_agents
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.repo import read_text
 from gitbeads.issues import memory
@@ -18,7 +18,7 @@ from gitbeads.store import layout
 
 
 def _folder(space: Workspace) -> str:
-    folder = space.repo.setting(keys.MEMORY)
+    folder = "" if run_agents.is_workplace(space.repo) else space.repo.setting(keys.MEMORY)
     if not folder or space.repo.worktree is None or space.repo.is_stealthy:
         return ""
     return os.path.join(space.repo.worktree, folder)

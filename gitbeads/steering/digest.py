@@ -80,7 +80,9 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
             makers = [
                 r["by"] for r in reviews if commit.sha[:12] in str(r["details"].get("commits"))
             ]
-            makers += [issue.assignee for issue in documents.load(db, rows) if issue.assignee]
+            issues = documents.load(db, rows)
+            makers += [issue.assignee for issue in issues if issue.assignee]
+            makers += [one["author"] for issue in issues for one in issue.attempts if tries.of(one)]
             of([*makers, commit.author][0])["committed"].append(
                 _line(commit.sha[:10], commit.subject)
             )

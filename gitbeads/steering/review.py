@@ -35,7 +35,7 @@ def request(
     *,
     is_whole: bool = False,
 ) -> Request:
-    """With `is_whole`, the caller knows that what is uncommitted is no part of the work."""
+    """With `is_whole`, the caller has committed and pushed all that it should."""
     edit, repo = asking.shared(transaction, typed), transaction.context.repo
     code = transaction.checked_out()
     # A branch that was merged and then reverted seems to have no changes of its own.
@@ -52,7 +52,7 @@ def request(
         edit.warn(f"{_named(code)} is the very commit that was rejected")
     if _is_empty(edit, code):
         edit.warn(f"{_named(code)} has no changes that {transaction.position.default} lacks")
-    elif code and repo.remotes() and not _is_pushed(repo, code["tip"]):
+    elif code and not is_whole and repo.remotes() and not _is_pushed(repo, code["tip"]):
         edit.warn(f"{_named(code)} is on no remote; push it, or only this clone can review it")
     text = note or f"Review {edit.name}: {edit.draft.get('title')}"
     review = asking.make(transaction, "review", edit, text, code, to=to)

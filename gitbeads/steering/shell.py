@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from gitbeads.engine import credentials, keys
@@ -35,6 +36,19 @@ _WARDEN = (
 
 def run(context: Context, command: str, folder: str, **env: str) -> tuple[int, str]:
     """Its exit code, and the end of its output. Its process group ends with it, and with us."""
+    # More is read than is kept, so that a credential is not cut in two.
+    code, said = run_at_length(context, command, folder, 4 * _TAIL_BYTES, env)
+    return code, tail(said)
+
+
+def tail(said: str) -> str:
+    return "\n".join(said[-_TAIL_BYTES:].strip().splitlines()[-_TAIL_LINES:])
+
+
+def run_at_length(
+    context: Context, command: str, folder: str, most: int, env: Mapping[str, str]
+) -> tuple[int, str]:
+    """`run`, with the last `most` bytes of the output."""
     repo = context.repo
     limit = repo.setting(keys.CHECK_TIMEOUT) or limits.CHECK_TIME
     seconds, remark = times.duration(limit) / times.SECOND, ""
@@ -74,10 +88,9 @@ def run(context: Context, command: str, folder: str, **env: str) -> tuple[int, s
             child.wait()
             if is_temporary:
                 editable.point_back(folder, repo.cwd)
-        # More is read than is kept, so that a credential is not cut in two.
-        output.seek(max(0, output.seek(0, 2) - 4 * _TAIL_BYTES))
-        said = credentials.redact(output.read().decode(errors="replace").replace("\0", ""))
-    return code, "\n".join(said[-_TAIL_BYTES:].strip().splitlines()[-_TAIL_LINES:]) + remark
+        output.seek(max(0, output.seek(0, 2) - most))
+        said = output.read().decode(errors="replace").replace("\0", "")
+    return code, credentials.redact_output(said).rstrip() + remark
 
 
 def failure(name: str, command: str, code: int) -> str:

@@ -11,10 +11,11 @@ from functools import partial
 from gitbeads.engine import credentials, door, outgoing
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import WouldLoseData
-from gitbeads.git import branches, log, merging, work_branch, worktree
+from gitbeads.errors import InvalidInput, WouldLoseData
+from gitbeads.git import branches, log, merging, state, work_branch, worktree
 from gitbeads.git.lock import write_lock
-from gitbeads.git.repo import Repo, stamp_of
+from gitbeads.git.repo import Repo, stamp_of, write_text
+from gitbeads.model import tries
 from gitbeads.model.text import one_line, some
 from gitbeads.model.types import Document, Oid
 from gitbeads.workplaces.marks import Mark
@@ -63,6 +64,7 @@ class Checkout:
         self.conflicts: list[str] = []
         #: The commit that the agent was given.
         self._tip_before = ""
+        self._stashes: list[str] | None = None
 
     @property
     def repo(self) -> Repo:
@@ -84,6 +86,7 @@ class Checkout:
             self.main = source.fetch_default()
             theirs = source.heads.get(mark.branch, "") if self._is_shared else ""
             source.fetch_branches([mark.branch] if theirs else [])
+            self._require_own_branch(theirs)
             is_new = not (theirs or self._home.ref(f"refs/heads/{mark.branch}"))
             start = theirs or self.main
             if earlier := {"tip": theirs, "branch": mark.branch} if theirs else rejected:
@@ -91,6 +94,9 @@ class Checkout:
                 start = earlier["tip"] if is_new and not lacking else start
             if not (mark.is_whole and os.path.lexists(mark.folder)):
                 self._make(start)
+        self._stashes = work_branch.stashes(self._home, mark.branch)
+        os.makedirs(os.path.dirname(path := state.OF_A_RUN.path(self.repo)), exist_ok=True)
+        write_text(path, mark.session)
         if not (is_new and start == self.main):
             self.commit()
             self._drop_provided()
@@ -101,6 +107,20 @@ class Checkout:
         mark.conflicted_tree = self._tree_on_disk() if self.conflicts else ""
         mark.save(self._home)
 
+    def _require_own_branch(self, theirs: str) -> None:
+        mark, home, folder = self.mark, self._home, tries.BRANCH.rstrip("/")
+        if folder in self.source.heads or home.ref(f"refs/heads/{folder}"):
+            raise InvalidInput(
+                f"there is a branch called {folder}, so git can make none called {mark.branch}",
+                "Rename that branch, here and on the remote.",
+            )
+        tip = None if mark.has_branch else home.ref(f"refs/heads/{mark.branch}")
+        if tip and not any(log.is_ancestor(home, tip, one) for one in (theirs, self.main) if one):
+            raise WouldLoseData(
+                f"this clone has a branch {mark.branch} that no run has made",
+                "Rename it; or push it, if the agent is to carry it on.",
+            )
+
     def _make(self, start: str) -> None:
         mark = self.mark
         for other in branches.checkouts(self._home):
@@ -110,6 +130,7 @@ class Checkout:
                     "Check another branch out there.",
                 )
         mark.is_whole, mark.provided, mark.is_tool_running = False, {}, False
+        mark.has_branch = True
         mark.save(self._home)
         work_branch.remove(self._home, mark.folder)
         work_branch.add(self._home, mark.folder, mark.branch, start)
@@ -203,6 +224,13 @@ class Checkout:
         if left := has_folders and [*unprovided(repo, mark)]:
             return f"it left changes in a repository inside the project: {one_line(some(left))}"
         return ""
+
+    def take_back_stash(self) -> None:
+        """For an agent that was cut off with its work in the stash."""
+        made = work_branch.stashes(self._home, self.mark.branch)[:1]
+        if made and self._stashes is not None and made[0] not in self._stashes:
+            work_branch.apply_stash(self.repo, made[0])
+            self.commit()
 
     def _return_to_branch(self, under_way: str) -> str:
         repo, branch, tip = self.repo, self.mark.branch, self.tip

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git.repo import Repo
@@ -20,7 +22,8 @@ from gitbeads.workplaces import marks
 OURS, ASKED, WAITS, PUT_BACK, GONE = "ours", "asked", "waits", "put back", "gone"
 
 
-def standing(db: Database, uid: Uid, session: str, branch: str) -> str:
+def standing(db: Database, uid: Uid, session: str, branch: str, known: Collection[str]) -> str:
+    """`known` are the sessions of the tries that were on record when this one began."""
     if (n := queries.row_of(db, uid)) is None:
         return GONE
     [issue] = documents.load(db, [n])
@@ -28,14 +31,18 @@ def standing(db: Database, uid: Uid, session: str, branch: str) -> str:
     is_held = bool(issue.claim and issue.claim["session"] == session)
     if issue.status in ("closed", "tombstone") or (issue.claim and not is_held):
         return GONE
-    if any(one["kind"] == "question" and one["details"].get("blocking") for one in asked):
+    recorded = {str(facts.get("session")) for facts in map(tries.of, issue.attempts) if facts}
+    if not is_held and recorded - {session, *known}:  # another run has had it meanwhile
+        return GONE
+    questions = [one["id"] for one in asked if one["kind"] == "question"]
+    explain(db, n, issue, times.now())
+    if "human" in issue.labels or set(questions) & set(issue.blocked_by):
         return ASKED
     verdicts = [one for one in asked if one["kind"] == "review" or one["details"].get("closes")]
     if verdicts:  # which its agent has asked for
         return OURS if verdicts[-1]["details"].get("branch") == branch else GONE
     if not is_held:
         return PUT_BACK
-    explain(db, n, issue, times.now())
     is_deferred = (times.instant(issue.defer_until) or 0) > times.now()
     return WAITS if issue.blocked_by or is_deferred else OURS
 
@@ -64,12 +71,11 @@ def release(transaction: Transaction, uid: Uid, *, keep_assignee: bool) -> None:
     edit.save(f"Release {edit.name}")
 
 
-def release_all(transaction: Transaction, uid: Uid | None, branch: str, was_assigned: bool) -> None:
+def release_all(transaction: Transaction, uid: Uid | None, was_assigned: bool) -> None:
     """Its issue, also from a review that its agent asked for; and any other that it claimed."""
     held = queries.claimed_by(transaction.db, transaction.context.session)
-    if uid and uid not in held:
-        edit = Edit(transaction, uid)
-        held += [uid] if edit.state in DONE and edit.handed_in().get("branch") == branch else []
+    if uid and uid not in held and Edit(transaction, uid).state in DONE:
+        held.append(uid)
     for one in held:
         release(transaction, one, keep_assignee=was_assigned and one == uid)
 
@@ -83,8 +89,7 @@ def hand_in(transaction: Transaction, uid: Uid, *, approve: bool) -> bool:
     review.request(transaction, uid, next(iter(own), None), None, is_whole=True)
     if not approve or "review" in edit.required():
         return False
-    with context.acting_as(context.actor, "run of " + context.session):
-        review.approve(transaction, uid, "the run lands what passes")
+    review.approve(transaction, uid, "the run lands what passes")
     return True
 
 
@@ -93,13 +98,23 @@ def excuse(transaction: Transaction, uid: Uid, sessions: set[str]) -> None:
     edit = asking.share(Edit(transaction, uid))
     for key, attempt in list(edit.draft.members("attempt/")):
         if (facts := tries.of(attempt)).get("session") in sessions:
-            excused = facts | {"outcome": tries.STOPPED, "last": False}
+            excused = facts | {"outcome": tries.STOPPED, "last": False, "excused": True}
             edit.draft.set(key, attempt | {"failed": False, "try": excused})
     edit.save(f"Excuse the tries of {edit.name}")
 
 
-def is_only_a_heading(db: Database, uid: Uid) -> bool:
+def block(transaction: Transaction, uid: Uid, questions: Collection[str]) -> None:
+    edit = asking.share(Edit(transaction, uid))
+    for question in questions:
+        edit.add_edge("blocks", question)
+    edit.save(f"Have {edit.name} wait for its answers")
+
+
+def children(db: Database, uid: Uid) -> list[Issue]:
+    below = graph.neighbours(db, queries.row_of(db, uid) or 0, incoming=True)
+    return documents.load(db, [n for n, kind in below if kind == PARENT])
+
+
+def is_only_a_heading(db: Database, issue: Issue) -> bool:
     """Whether it is an epic or the like, all of whose work was in its children."""
-    n = queries.row_of(db, uid) or 0
-    has_children = any(kind == PARENT for _, kind in graph.neighbours(db, n, incoming=True))
-    return has_children and documents.load(db, [n])[0].issue_type in proof.CODELESS
+    return issue.issue_type in proof.CODELESS and bool(children(db, issue.uid))

@@ -23,6 +23,10 @@ class Mark:
     folder: str
     #: False while it is being made or removed, when it has nobody's work.
     is_whole: bool = False
+    #: Whether the local branch is a run's, and not a person's of the same name.
+    has_branch: bool = False
+    #: Whether a submodule in it has commits that are nowhere else.
+    has_submodule_work: bool = False
     #: Where the remote's branch was last seen; "" for nowhere.
     pushed: str = ""
     #: The files that the set-up or the check has left, which are no work: path -> checksum.
@@ -34,6 +38,8 @@ class Mark:
     #: Of its latest try: the session; and until that is recorded, what the agent has cost.
     session: str = ""
     cost: Document | None = None
+    #: The sessions of the tries that were on record when it began.
+    known: list[str] = field(default_factory=list)
     #: Whether the issue was assigned to the run before the run claimed it.
     was_assigned: bool = False
 

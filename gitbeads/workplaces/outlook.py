@@ -16,7 +16,7 @@ from gitbeads.issues.read import get, select
 from gitbeads.model import times, tries
 from gitbeads.model.arguments import Filters
 from gitbeads.model.schema import Issue
-from gitbeads.model.text import one_line, some
+from gitbeads.model.text import count, one_line, some
 from gitbeads.model.types import Document
 from gitbeads.planning import foundations, ranking
 from gitbeads.workplaces import endings, marks, prompt
@@ -24,9 +24,9 @@ from gitbeads.workplaces import endings, marks, prompt
 
 @dataclass
 class Outlook:
-    #: How many issues a run could take; and how many reviews wait in the project.
+    #: How many issues a run could take; and the ids of all whose reviews wait.
     ready: int
-    reviews: int
+    reviews: list[str]
     #: The ids of the work that its actor has handed in, and that is approved for it to land.
     approved: list[str]
     #: The ids of the work in hand whose end could give it more to do.
@@ -66,7 +66,7 @@ def outlook(space: Workspace, db: Database, filters: Filters, lease: str) -> Out
             under_way.append(issue.id)
     return Outlook(
         ranking.offered(space, db, filters).count(),
-        sum(one["kind"] == "review" for one in asked),
+        [one["issue_id"] for one in asked if one["kind"] == "review"],
         approved,
         under_way,
     )
@@ -95,10 +95,12 @@ def _why(db: Database, issue: Issue) -> str:
             return "It waits for a review"
         if one["details"].get("closes"):
             return "It is approved, and has not landed"
-        if one["details"].get("blocking"):
+        if one["kind"] == "question" and one["id"] in issue.blocked_by:
             return f"It waits for an answer: {one_line(one['text'], 300)}"
     if reasons := issue.data.get("blocked_reasons"):
-        return f"It is {'; '.join(reasons)}"
+        return f"It is not ready: {'; '.join(reasons)}"
+    if "human" in issue.labels:
+        return "It is labelled for a person"
     if issue.status == "open":
         return "It is ready for the next run"
     return f"Its status is {issue.status}"
@@ -111,7 +113,7 @@ def passed_over(space: Workspace, db: Database, filters: Filters) -> list[str]:
     lacking = foundations.lacking(space, db, on_default=True)
     mine = ready if filters.get("assignee") else ready.not_assigned_to_others(space.actor)
     causes = {
-        "came from an import or a forge. To run such work, name it with --id, --label or --parent, "
+        "came from an import or a forge. To run it, name it with --id, --label or --parent, "
         f"or assign it to {space.actor}": ready.without(vetted),
         f"is assigned to others than {space.actor}": ready.without(mine.rows()),
         "builds on closed work that has not landed": ready.among([*lacking]),
@@ -119,7 +121,8 @@ def passed_over(space: Workspace, db: Database, filters: Filters) -> list[str]:
     said = []
     for cause, found in causes.items():
         if ids := [queries.identity(db, n)[1] for n in found.rows(limit=6)]:
-            said.append(f"Left alone ({found.count():,}: {some(ids)}) is ready work that {cause}.")
+            number = count(found.count(), "ready issue")
+            said.append(f"Passed over {number} ({some(ids)}). Such work {cause}.")
     return said
 
 
@@ -132,7 +135,7 @@ def rehearse(space: Workspace, filters: Filters, check: str) -> list[Planned]:
             db, ranking.offered(space, space.with_outside(db), filters), None
         ):
             issues = documents.load(db, [one.row for one in ranked])
-            work = [one for one in issues if not endings.is_only_a_heading(db, one.uid)]
+            work = [one for one in issues if not endings.is_only_a_heading(db, one)]
             found += [(one.uid, one.id, one.title, wave) for one in work]
             wave += bool(work)
             for issue in issues:

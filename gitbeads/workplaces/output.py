@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import time
 from contextlib import suppress
 
@@ -17,10 +18,12 @@ _MOST_CHARS, _END_CHARS = 16 * limits.MIB, 64_000
 #: No private key is longer.
 _KEY_CHARS = 20_000
 _TOLD_BYTES, _TOLD_LINES = 2000, 15
+_EXCERPT_LINES = 30
+_FAILURE = r"^\s*(not ok|E  |[✖✗●])|FAIL|Error\b|\berror[:\[]|panicked|Traceback"
 
 
 def redacted(repo: Repo, text: str) -> str:
-    return str(secrets.out_of(outgoing.purged_here(repo), credentials.redact(text)))
+    return str(secrets.out_of(outgoing.purged_here(repo), credentials.redact_output(text)))
 
 
 class Output:
@@ -68,3 +71,17 @@ def forget_old(repo: Repo) -> None:
     for path in glob.glob(os.path.join(glob.escape(state.TRY_OUTPUT.path(repo)), "*.log")):
         if modified_at(path) < before:
             state.remove(path)
+
+
+def excerpt(said: str) -> str:
+    """Of a check's output: its end, after what seems to tell of the first failures."""
+    lines = [line[:300] for line in said.strip().splitlines()]
+    start, end = lines[:-_TOLD_LINES], lines[-_TOLD_LINES:]
+    signs = [n for n, line in enumerate(start) if re.search(_FAILURE, line)][:_EXCERPT_LINES]
+    chosen = sorted({n for sign in signs for n in range(sign, min(sign + 10, len(start)))})
+    first = (
+        start
+        if len(start) <= _EXCERPT_LINES
+        else [*(start[n] for n in chosen[:_EXCERPT_LINES]), "…"]
+    )
+    return "\n".join([*first, *end])

@@ -47,13 +47,16 @@ def compose(
         [issue] = documents.load(db, [names.resolve(db, uid)])
         more = brief.show([issue])
         rejected = brief.rejections(db, [issue])
+        failed = [one["text"] for one in issue.attempts[::-1] if one["failed"]][:_COMMENTS]
         told = [
             Section("issues", "The issue:", [brief.headline(issue)], more),
             *brief.task(db, [issue], _PARENT_CHARS),
             rejected,
             brief.answers(db, [issue]),
             brief.comments(None, [issue], rejected, _COMMENTS),
-            brief.failures([issue], [])._replace(heading="How earlier tries failed:"),
+            Section(
+                "failures", "How earlier tries failed, the latest first:", _blocks(failed), more
+            ),
             Section("output", "The output of the last try ended:", _blocks([output]), more),
             Section("remarks", "The state of this folder:", _blocks(remarks), more),
         ]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,7 +17,7 @@ from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy, InvalidInput, NothingToClaim, RemoteUnreachable
-from gitbeads.git import spare_worktree
+from gitbeads.git import log, spare_worktree
 from gitbeads.git.lock import write_lock
 from gitbeads.index import awaited
 from gitbeads.issues import read
@@ -31,7 +30,7 @@ from gitbeads.model.arguments import Filters
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document, Uid
 from gitbeads.sync.exchange import sync
-from gitbeads.workplaces import endings, marks, outlook, output, sweeping, workplace
+from gitbeads.workplaces import endings, marks, naming, outlook, output, sweeping
 from gitbeads.workplaces.marks import LiveTry
 from gitbeads.workplaces.outlook import Outlook, Planned
 from gitbeads.workplaces.workplace import Workplace
@@ -61,20 +60,19 @@ class Shift:
         self._open = open
         self._filters: Filters = filters | {"unattended": True}
         self._lease = lease
-        self._tests = tests
         self._process = processes.this()
         self._session = f"run-{os.urandom(4).hex()}"
         self._default = ""
-        self._heard = float("-inf")
         self._interruption = threading.Event()
         space = self._space()
         self._repo = space.repo
         space.require_data()
         self._default = space.read(lambda db: Position(space.repo, db, {})).default
         space.read(lambda db: read.select(db, self._filters))
-        workplace.home_of_worktrees(space.repo)
+        naming.home_of_worktrees(space.repo)
         required = space.read(proof.required)
-        self.actor, self.check = space.actor, tests(space).check
+        self.actor, self.check = space.actor, (first := tests(space)).check
+        self._setup = first.setup
         self.needs_review = "review" in required
         if "check" in required and not self.check:
             raise InvalidInput(
@@ -85,27 +83,35 @@ class Shift:
     def _space(self, session: str = "", folder: str | None = None) -> Workspace:
         space = self._open(session or self._session, folder)
         space.named_branch = "" if folder else self._default
-        space.process, space.syncs_itself = self._process, True
+        space.process, space.is_a_run = self._process, True
         space.is_interrupted = self._interruption.is_set
         return space
+
+    def _tests(self, space: Workspace) -> Tests:
+        """They stay as they were at the start, whatever an agent does to the clone's config."""
+        return Tests(
+            space, self.check or None, self._setup, no_check=not self.check, is_needed=False
+        )
 
     def interrupt(self) -> None:
         """End every check and set-up, now and later, with KeyboardInterrupt in its thread."""
         self._interruption.set()
 
-    def sync(self, *, push: bool = True, code: bool = False, unless_within: float = 0) -> None:
-        """Exchange the issues, if there is a remote that was not heard within so many seconds.
-
-        With `code`, see what has been merged too.
-        """
-        space, began = self._space(), time.monotonic()
-        if began - self._heard < unless_within:
-            return
-        if code and space.read(awaited.load):
-            CodeSource(space, space.read(lambda db: Position(space.repo, db, {}))).fetch_default()
+    def sync(self, *, push: bool = True, code: bool = False) -> None:
+        """Exchange the issues, if there is a remote. With `code`, see what has been merged too."""
+        space = self._space()
         if remotes.recorded(space):
             sync(space, push=push)
-            self._heard = began
+        if code and (marks.every(space.repo) or space.read(awaited.load)):
+            CodeSource(space, space.read(lambda db: Position(space.repo, db, {}))).fetch_default()
+
+    def unpushed(self) -> str:
+        """The name of the default branch, if this clone's has commits that no agent will get."""
+        space = self._space()
+        position = space.read(lambda db: Position(space.repo, db, {}))
+        local, final = position.local, position.final
+        is_ahead = local and final and not log.is_ancestor(space.repo, local, final)
+        return position.default if is_ahead else ""
 
     def outlook(self) -> Outlook:
         """What is ready, what waits, and what is under way."""
@@ -137,8 +143,7 @@ class Shift:
                     space.write(partial(endings.release, uid=issue.uid, keep_assignee=keep))
                     sync(space)  # which says what is wrong
                     raise RemoteUnreachable("the remote did not confirm a claim", "Try again.")
-                self._heard = time.monotonic()
-                if not space.read(partial(endings.is_only_a_heading, uid=issue.uid)):
+                if not space.read(partial(endings.is_only_a_heading, issue=issue)):
                     return self._workplace(space, issue, live)
                 space.write(partial(_close_heading, issue.uid))
         except NothingToClaim:
@@ -160,10 +165,7 @@ class Shift:
                 if leases.is_due(space):
                     space.renew_leases()
                     self.sync()
-            standing = partial(
-                endings.standing, uid=place.issue.uid, session=place.session, branch=place.branch
-            )
-            if space.read(standing) in (endings.GONE, endings.PUT_BACK):
+            if space.read(place.standing_in) in (endings.GONE, endings.PUT_BACK):
                 lost.append(place)
         return lost
 
@@ -183,7 +185,7 @@ class Shift:
                 continue
             is_settled = False
             try:
-                space.write(lambda t: endings.release_all(t, None, "", False))
+                space.write(lambda t: endings.release_all(t, None, False))
                 is_settled = True
             finally:
                 live.end(is_settled=is_settled)
@@ -230,6 +232,6 @@ def _close_heading(uid: Uid, transaction: Transaction) -> None:
 
 def _save_what_can_be(space: Workspace, place: Workplace) -> None:
     try:
-        place.save()
+        place.save(was_cut_off=True)
     except BeadsError as error:
         space.notify(f"the work in {place.folder} is not pushed: {error.message}")

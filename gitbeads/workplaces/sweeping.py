@@ -39,7 +39,7 @@ def sweep(space: Workspace, *, unfinished_too: bool) -> list[str]:
             if not mark or marks.is_open(repo, mark.session):
                 continue
             holders = [*tips, *filter(None, [position.final])]
-            if not _is_spare(repo, mark, holders):
+            if not _is_spare(repo, mark, holders, has_landed=bool(tips)):
                 kept += [mark.folder] if os.path.isdir(mark.folder) else []
                 continue
             if mark.pushed and _is_among(repo, mark.pushed, holders):
@@ -56,10 +56,10 @@ def _is_among(repo: Repo, commit: str, holders: list[str]) -> bool:
     return commit in holders or any(log.is_ancestor(repo, commit, one) for one in holders)
 
 
-def _is_spare(repo: Repo, mark: Mark, holders: list[str]) -> bool:
+def _is_spare(repo: Repo, mark: Mark, holders: list[str], *, has_landed: bool) -> bool:
     """Whether those commits have all that it has."""
     tip = repo.ref(f"refs/heads/{mark.branch}")
-    if tip and not _is_among(repo, tip, holders):
+    if tip and mark.has_branch and not _is_among(repo, tip, holders):
         return False
     if any(
         one.branch() == mark.branch and one.cwd != mark.folder for one in branches.checkouts(repo)
@@ -68,7 +68,13 @@ def _is_spare(repo: Repo, mark: Mark, holders: list[str]) -> bool:
     if not (mark.is_whole and os.path.lexists(mark.folder)):
         return True
     there = checkout.find(repo, mark)
-    if not there or there.symbolic("HEAD") != f"refs/heads/{mark.branch}":
+    if (
+        not there
+        or mark.has_submodule_work
+        or there.symbolic("HEAD") != f"refs/heads/{mark.branch}"
+    ):
+        return False
+    if mark.cost and not has_landed and work_branch.ignored(there):  # it may be all that was made
         return False
     return not (os.path.exists(f"{there.git_dir}/locked") or checkout.unprovided(there, mark))
 
@@ -77,7 +83,7 @@ def _remove(repo: Repo, mark: Mark) -> None:
     mark.is_whole = False
     mark.save(repo)
     work_branch.remove(repo, mark.folder)
-    if tip := repo.ref(ref := f"refs/heads/{mark.branch}"):
+    if mark.has_branch and (tip := repo.ref(ref := f"refs/heads/{mark.branch}")):
         repo.try_move_ref(ref, None, tip)
     mark.delete(repo)
     with suppress(OSError):

@@ -3,36 +3,36 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from gitbeads.engine import host_session, keys, session_files
+from gitbeads.engine import host_session, session_files
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, FileError
-from gitbeads.git import merging, process, state
+from gitbeads.errors import BeadsError
+from gitbeads.git import merging, process, state, work_branch
 from gitbeads.git.lock import write_lock
-from gitbeads.git.repo import Repo, read_text
-from gitbeads.index import queries, requests
+from gitbeads.git.repo import read_text
+from gitbeads.index.database import Database
 from gitbeads.landing.testing import Tests
 from gitbeads.model import tries
 from gitbeads.model.code import code_of
+from gitbeads.model.limits import MIB
 from gitbeads.model.schema import Issue
 from gitbeads.model.shapes import Cost
 from gitbeads.model.text import one_line, some
 from gitbeads.model.types import Document
 from gitbeads.sessions.news import hearing
 from gitbeads.steering import checking, editable, questions, shell
-from gitbeads.store.layout import ISSUES
-from gitbeads.workplaces import endings, marks, output, prompt
+from gitbeads.workplaces import endings, marks, naming, output, prompt
 from gitbeads.workplaces.checkout import Checkout
-from gitbeads.workplaces.marks import LiveTry, Mark
+from gitbeads.workplaces.earlier import Earlier
+from gitbeads.workplaces.marks import LiveTry
 
 _QUESTION_CHARS = 8000
 
@@ -62,6 +62,9 @@ class Workplace:
     session: str
     #: The earlier tries that count against it, since a person last took it in hand.
     tries: list[Document]
+    #: Whether it was last sent back for a conflict; and whether a try of it was ever excused.
+    has_conflicted: bool
+    was_excused: bool
     #: The file that gets its output.
     log: str
     #: A descriptor for whatever ends the agent after a kill. No run resumes while it is open.
@@ -81,11 +84,18 @@ class Workplace:
         self._tests = tests
         self._is_settled = False
         self._checked: Document | None = None
-        self._output = output.Output(home.repo, _safe_name(issue))
-        record = home.write(lambda transaction: transaction.record(ISSUES, issue.uid))
-        self._earlier = [facts for _, _, facts in tries.in_order(record)]
-        self._mark = marks.load(home.repo, issue.uid) or _new_mark(home.repo, issue, self._earlier)
-        self.issue, self.tries, self.log = issue, tries.counted(record), self._output.path
+        self._output = output.Output(home.repo, naming.safe_name(issue))
+        self._earlier = earlier = Earlier(home, issue.uid)
+        #: The facts of the last try, which may have ended in a kill with only its session known.
+        self._last = earlier.tries[-1] if earlier.tries else {}
+        self._known = [str(facts.get("session")) for facts in earlier.tries]
+        mark = marks.load(home.repo, issue.uid)
+        self._mark = mark or naming.new_mark(home.repo, issue, str(self._last.get("branch")))
+        if self._mark.session == live.session:
+            self._known = self._mark.known
+        self.issue, self.tries, self.log = issue, earlier.counted(), self._output.path
+        self.has_conflicted = earlier.has_conflicted
+        self.was_excused = any(facts.get("excused") for facts in earlier.tries)
         self.session, self.lock = live.session, live.descriptor
 
     @property
@@ -109,15 +119,10 @@ class Workplace:
     def _there(self) -> Workspace:
         return self._open_at(self.folder)
 
-    @cached_property
-    def _rejection(self) -> Document:
-        """Its last review, if that went against it."""
-        asked = self._home.read(
-            lambda db: requests.about(db, queries.row_of(db, self.issue.uid) or 0)
-        )
-        last = [one for one in asked if one["kind"] == "review"][-1:]
-        is_rejected = last and last[0]["details"].get("approved") is False
-        return dict(last[0]) if is_rejected and "tip" in code_of(last[0]["details"]) else {}
+    @property
+    def rejection(self) -> str:
+        """The verdict of its last review, if that went against it."""
+        return review["outcome"] if (review := self._earlier.rejection) else ""
 
     def open(self) -> None:
         """Make its worktree, or find it, with all earlier work and the default branch merged in.
@@ -129,16 +134,18 @@ class Workplace:
             with write_lock(repo, "workplaces.lock"):
                 mark = marks.load(repo, self.issue.uid) or self._mark
                 if mark.session == self.session or not marks.is_open(repo, mark.session):
-                    if mark.session not in ("", self.session):
-                        self._earlier.append({"session": mark.session})
+                    if mark.cost and mark.session not in (*self._known, self.session):
+                        self._last = {"session": mark.session}
                     vars(self._mark).update(vars(mark), session=self.session, cost=None)
                     self._mark.was_assigned = bool(self.issue.fields.get("was_assigned"))
+                    self._mark.known = self._known
                     self._mark.save(repo)
                     break
             if self._home.is_interrupted():
                 raise KeyboardInterrupt
             time.sleep(0.2)  # the last try has lost its claim, and is yet to end
-        self._checkout.open(code_of(self._rejection.get("details", {})))
+        rejection = self._earlier.rejection
+        self._checkout.open(code_of(rejection["details"]) if rejection else {})
         with session_files.editing(self._there, self.session) as draft:
             draft.set("branch", self.branch)
 
@@ -155,8 +162,14 @@ class Workplace:
         return {"BEADS_ISSUE": self.issue.id, "BEADS_SLOT": str(slot), "BEADS_CHECKOUT": checkout}
 
     def _run(self, command: str, slot: int) -> tuple[int, str]:
+        """The output of one that fails goes into the log, and an excerpt of it is returned."""
         with self._checkout.providing():
-            return shell.run(self._home, command, self.folder, **self._variables(slot))
+            variables = self._variables(slot)
+            code, said = shell.run_at_length(self._home, command, self.folder, MIB, variables)
+        if not code:
+            return code, shell.tail(said)
+        self._output.add(f"\n$ {command}\n{said}\n")
+        return code, output.excerpt(said)
 
     def set_up(self, slot: int) -> str:
         """Run the set-up command, if there is one. Returns how it failed; or ""."""
@@ -165,8 +178,8 @@ class Workplace:
         code, tail = self._run(command, slot)
         if left := [*self._mark.provided]:
             self._home.notify(
-                f"git does not ignore {some(left)}, which the set-up or the check has left. The "
-                "run commits none of that, but an agent might"
+                f"the set-up or the check has left {some(left)} uncommitted, and git does not "
+                "ignore that. The run commits none of it, but an agent might"
             )
         if not code:
             return ""
@@ -188,10 +201,18 @@ class Workplace:
         if checkout.conflicts:
             files = ", ".join(map(one_line, checkout.conflicts))
             remarks.append(f"A merge of {label} is under way. Resolve the conflicts in: {files}")
-        last = self._earlier[-1] if self._earlier else {}
+        if stashes := work_branch.stashes(self._home.repo, self.branch):
+            remarks.append(
+                f"An earlier try has stashed work: see `git stash show -p {stashes[0]}`."
+            )
+        if self._earlier.could_not_land and not self.has_conflicted:
+            absent = one_line(some(work_branch.ignored(checkout.repo))) or "nothing"
+            remarks.append(f"To land, it must pass without what git ignores here: {absent}.")
+        last = self._last
         ended = "" if last.get("outcome") == tries.HANDED_IN else self._output.end_of_last()
+        self._earlier = Earlier(self._home, self.issue.uid) if self._tests.setup else self._earlier
         text = prompt.compose(self._there, self.issue.uid, self._tests.check, remarks, ended)
-        if self._earlier or self.issue.data.get("last_checkpoint"):
+        if last or self.issue.data.get("last_checkpoint"):
             text += "\n" + prompt.of_last_try(self._there, str(last.get("session", "")))
         with suppress(BeadsError, OSError):
             hearing.discount(self._there, text)
@@ -216,15 +237,35 @@ class Workplace:
 
     def standing(self) -> str:
         """`ours`; `asked` or `waits`, if it is held up; `put back` by somebody; or `gone`."""
-        facts = (self.issue.uid, self.session, self.branch)
-        return self._home.read(lambda db: endings.standing(db, *facts))
+        return self._home.read(self.standing_in)
+
+    def standing_in(self, db: Database) -> str:
+        return endings.standing(db, self.issue.uid, self.session, self.branch, self._known)
+
+    def is_overtaken(self) -> bool:
+        """Whether others have changed the task, commented or answered since the prompt was made."""
+        before = self._earlier.words_of_others()
+        now = Earlier(self._home, self.issue.uid).words_of_others()
+        return any(before.get(key) != value for key, value in now.items())
+
+    def children(self) -> list[Issue]:
+        """Those of its issue, such as the parts that an agent has split it into."""
+        return self._home.read(lambda db: endings.children(db, self.issue.uid))
+
+    def wait_for_answers(self) -> bool:
+        """Have the questions of this try hold the issue up. Returns whether there are any."""
+        known = {one["uid"] for one in self._earlier.questions}
+        asked = Earlier(self._home, self.issue.uid).questions
+        if new := [one["uid"] for one in asked if one["open"] and one["uid"] not in known]:
+            self._home.write(lambda transaction: endings.block(transaction, self.issue.uid, new))
+        return bool(new)
 
     def ask(self, text: str) -> None:
         """Ask a question that holds the issue up."""
         said = self.redacted(text)[:_QUESTION_CHARS]
         self._home.write(lambda t: questions.ask(t, self.issue.uid, said, None, True, None))
 
-    def save(self) -> Saved:
+    def save(self, *, was_cut_off: bool = False) -> Saved:
         """Commit what the agent has left, and push the branch. It can be called again."""
         self._output.flush()
         checkout, mark = self._checkout, self._mark
@@ -233,6 +274,8 @@ class Workplace:
         self._ask_from_file()
         editable.point_back(self.folder, self._home.repo.cwd)
         saved = Saved(obstacle=checkout.commit())
+        if was_cut_off:
+            checkout.take_back_stash()
         saved.has_changed = checkout.has_changed()
         if not checkout.main:
             checkout.source.look()
@@ -253,12 +296,18 @@ class Workplace:
             state.remove(path)
 
     def _obstacle(self, base: str) -> str:
-        if files := self._checkout.unresolved(base):
+        checkout = self._checkout
+        if files := checkout.unresolved(base):
             return f"it left conflicts in {one_line(some(files))}"
+        submodules = work_branch.unshared_submodules(checkout.repo, base, checkout.tip)
+        if self._mark.has_submodule_work != bool(submodules):
+            self._mark.has_submodule_work = bool(submodules)
+            self._mark.save(self._home.repo)
+        if submodules:
+            return f"no remote of {one_line(some(submodules))} has the commit that it is at"
         # What could not land may pass now that it is merged; what a reader refused is as it was.
-        verdict = self._rejection
-        is_refused = verdict and "it could not land" not in verdict["outcome"]
-        if is_refused and self._checkout.is_same_work(verdict["details"]["tip"], base):
+        refused = None if self._earlier.could_not_land else self._earlier.rejection
+        if refused and checkout.is_same_work(refused["details"]["tip"], base):
             return "the work is still as it was rejected"
         return ""
 
@@ -276,7 +325,7 @@ class Workplace:
         self._checked = checking.outcome(command, code, tail, tip, tree)
         return ""
 
-    def hand_in(self, *, approve: bool) -> bool:
+    def hand_in(self, remark: str = "", *, approve: bool) -> bool:
         """Record the try, and ask for a review. Returns whether that is approved too.
 
         With `approve` it is, unless the project requires a review.
@@ -284,7 +333,8 @@ class Workplace:
         uid = self.issue.uid
 
         def work(transaction: Transaction) -> bool:
-            self._record(transaction, tries.HANDED_IN, f"Handed in on {self.branch}", False)
+            text = f"Handed in on {self.branch}\n{self.redacted(remark)}".strip()
+            self._record(transaction, tries.HANDED_IN, text, False)
             if self._checked:
                 checking.keep(transaction, [uid], self._checked)
             return endings.hand_in(transaction, uid, approve=approve)
@@ -296,15 +346,16 @@ class Workplace:
     def put_back(self, outcome: str, text: str, *, last: bool = False) -> None:
         """Record the try, and give up the claim. After the `last`, it waits in the inbox.
 
-        `outcome` is `failed`, `unchanged`, `put aside` or `given up`; or `asked` or `stopped`,
-        which use up no try. One that is `stopped` before its agent began leaves no record.
+        `outcome` is `failed`, `unchanged`, `put aside`, `overtaken`, `given up`, `asked` or
+        `stopped`. One that is `stopped` before its agent began leaves no record.
         """
         mark, uid = self._mark, self.issue.uid
         is_opened = mark.session == self.session
         was_assigned = self.issue.fields.get("was_assigned", is_opened and mark.was_assigned)
 
         def work(transaction: Transaction) -> None:
-            endings.release_all(transaction, uid, self.branch, was_assigned)
+            is_ours = self.standing_in(transaction.db) != endings.GONE
+            endings.release_all(transaction, uid if is_ours else None, was_assigned)
             if (is_opened and mark.cost) or outcome in tries.FAILURES:
                 self._record(transaction, outcome, self.redacted(text), last)
 
@@ -328,40 +379,3 @@ class Workplace:
             draft.set("branch", self.branch)
             draft.set("ended_at", draft.time)
         self._live.end(is_settled=self._is_settled)
-
-
-def _safe_name(issue: Issue) -> str:
-    """For a branch or a file."""
-    is_safe = re.fullmatch(r"(?a)\w[\w-]{0,80}(\.\d{1,6}){0,8}", issue.id)
-    return issue.id if is_safe else issue.uid[:12]
-
-
-def _new_mark(repo: Repo, issue: Issue, earlier: list[Document]) -> Mark:
-    """In stealth mode no id goes into the code. A renamed issue keeps its branch."""
-    branch = tries.BRANCH + (issue.uid[:12] if repo.is_stealthy else _safe_name(issue))
-    known = str(earlier[-1].get("branch")) if earlier else ""
-    if re.fullmatch(rf"(?a){tries.BRANCH}\w[\w-]{{0,80}}(\.\d{{1,6}}){{0,8}}", known):
-        branch = known
-    elif any(other.branch == branch for other in marks.every(repo)):
-        branch += f"-{issue.uid[:6]}"
-    folder = os.path.join(home_of_worktrees(repo), branch.removeprefix(tries.BRANCH))
-    while os.path.lexists(folder):
-        folder += "_"
-    return Mark(issue.uid, branch, folder)
-
-
-def home_of_worktrees(repo: Repo) -> str:
-    """Beside the project, since tools look for their settings and packages in the folders above."""
-    project = repo.common_dir.removesuffix("/.git")
-    if "/.git/" in project:  # a submodule
-        project = repo.cwd
-    folder = os.path.realpath(repo.setting(keys.RUN_FOLDER) or f"{project}.run")
-    existing = folder
-    while not os.path.exists(existing):
-        existing = os.path.dirname(existing)
-    if not (os.path.isdir(existing) and os.access(existing, os.W_OK)):
-        raise FileError(
-            f"no worktree can be made in {folder}",
-            "Choose another place with `git beads config set run.folder PATH`.",
-        )
-    return folder

@@ -97,6 +97,7 @@ def run(
         plan: Document = {
             "command": shlex.join(agent().command(None)),
             "check": shift.check,
+            "approved": shift.outlook().approved if land else [],
             "issues": output.plain(shift.rehearse()),
             "passed_over": shift.passed_over(),
         }

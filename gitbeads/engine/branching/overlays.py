@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fnmatch import fnmatchcase
 
-from gitbeads.engine import fetched, identity
+from gitbeads.engine import fetched, identity, run_agents
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.errors import InvalidInput, LostRace
@@ -176,6 +176,8 @@ def is_covered(branch: str, position: Position) -> bool:
 def isolate_if_covered(
     context: Context, objects: Objects, position: Position, tips: dict[str, Oid]
 ) -> bool:
+    if run_agents.is_workplace(context.repo):
+        return False
     overlay = Overlay(context, objects, tips, context.branch)
     if not (is_covered(context.branch, position) and overlay.isolate()):
         return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from gitbeads.engine import session_files
+from gitbeads.engine import run_agents, session_files
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, LostRace
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 #: The moves that a question or a gate can make too.
 _FOR_REQUESTS = ("close", "delete", "restore", "reopen", "put back")
 #: The moves that a run makes for its agent.
-_FOR_THE_RUN = ("close", "close when merged", "approve", "release", "put back")
+_FOR_THE_RUN = ("close", "close when merged", "release", "put back")
 _DETAILS = "metadata/request"
 
 
@@ -76,13 +76,13 @@ class Work:
 
     @property
     def is_left_to_run(self) -> bool:
-        """Whether a run's agent is acting on its own issue, which its word alone must not close."""
-        context, held = self.transaction.context, holder(self.draft.record)
-        is_agent = context.named_session.startswith(tries.SESSION)
-        if held and held.session.startswith(tries.SESSION) and held.until > times.now():
-            # An MCP server that the agent's host starts may not know of its session.
-            return is_agent or context.branch.startswith(tries.BRANCH)
-        return is_agent and self.state in DONE
+        """Whether a run's agent is acting on work. It is free only with the steps that it files."""
+        context = self.transaction.context
+        if self.is_request or self.transaction.automatic or not run_agents.is_acting(context):
+            return False
+        held, is_own = holder(self.draft.record), self.draft.get("created_by") == context.actor
+        is_taken = held is not None and held.session.startswith(tries.SESSION)
+        return is_taken or not is_own or self.state in DONE
 
     @property
     def close_reason(self) -> str | None:
@@ -122,11 +122,13 @@ class Work:
                 f"{self.name} {STATES[state]}",
                 "Take other work, or take it back with --force." if state in move.forced else how,
             )
-        if name in _FOR_THE_RUN and not force and self.is_left_to_run:
-            said = f"the run finishes {self.name} itself, once it has checked the work"
-            if name == "approve":
-                raise InvalidInput(said, "When you are done, just end.")
-            self.warn(f"{said}. When you are done, just end")
+        if name in ("approve", "delete") and self.is_left_to_run:
+            run_agents.refuse(self.transaction.context, f"{name} {self.name}")
+        if name in _FOR_THE_RUN and self.is_left_to_run:
+            self.warn(
+                f"{self.name} is left to the run, which closes work once it has checked and landed "
+                "it. When you are done, just end"
+            )
             return False
         held = holder(self.draft.record)
         if held and "free" in move.needs and not force and self._stands_in_the_way(held):

@@ -19,6 +19,7 @@ _READ_BY_MODEL = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputToke
 class Claude(Agent):
     unset = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE")
     how_to_allow = "--permission-mode acceptEdits"
+    tells_money_last = True
 
     def __init__(self, words: Sequence[str]) -> None:
         super().__init__(words)

@@ -7,7 +7,8 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from gitbeads.hosts.values import decoded
 from gitbeads.model.types import Document, Value
@@ -40,6 +41,8 @@ class Agent:
     faults: tuple[int, ...] = (126, 127)
     #: How a user lets it edit files, if it cannot by default.
     how_to_allow = ""
+    #: Whether it names its cost, but only in its result, which a crash leaves out.
+    tells_money_last = False
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
@@ -84,6 +87,8 @@ class Agent:
             self.usd = total(event.get("usd"))
         elif event.get("type") == "limit":
             self.limit, self.resets_at = "it has met a limit", total(event.get("resets_at"))
+            if self.resets_at and self.resets_at > 1e11:  # milliseconds
+                self.resets_at /= 1000
 
     def set_tokens(self, read: Sequence[Value], written: Sequence[Value]) -> None:
         sums = (total(*read), total(*written))
@@ -111,7 +116,7 @@ def total(*values: Value) -> float | None:
 
 
 def _reset_in(text: str) -> float | None:
-    """From `retry in 1h 30m`, `try again at 3:51 PM` or `at Jan 2nd, 2027 3:51 PM`."""
+    """From `retry in 1h 30m`, `again at [Jan 2nd, 2027] 3:51 PM` or `resets 3pm (Asia/Tokyo)`."""
     amount = r"(\d{1,9}(?:\.\d+)?) ?(ms|[dhms])[a-z]*"
     if found := re.search(
         rf"(?:again in|retry in|resets? (?:in|after)) ((?:{amount}[ ,]*)+)", text
@@ -124,4 +129,11 @@ def _reset_in(text: str) -> float | None:
         with suppress(ValueError):
             # It leaves the seconds out.
             return datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p").timestamp() + 60
+    if found := re.search(r"resets (\d+)(:\d\d)?([ap]m) \(([\w/+-]+)\)", text):
+        with suppress(ValueError, KeyError, OSError):
+            now = datetime.now(ZoneInfo(found[4]))
+            clock = datetime.strptime(f"{found[1]}{found[2] or ':00'}{found[3]}", "%I:%M%p")
+            at = now.replace(hour=clock.hour, minute=clock.minute, second=0)
+            # One that is just past has not been put off by a day.
+            return (at + timedelta(days=at < now - timedelta(hours=1))).timestamp()
     return None
