@@ -50,6 +50,7 @@ def test_a_backlog_lands_in_order_and_leaves_nothing_behind(night, remote):
     assert len(a.git("worktree", "list").splitlines()) == 1
     assert not night.worktree("").exists()
     assert remote.tip == a.tip
+    assert not any(one["session"].startswith("beads-try") for one in a.api.sessions())
 
     cost = events.end["cost"]
     assert (cost["tries"], cost["usd"], cost["without_usd"]) == (3, 0.25, 2)
@@ -201,7 +202,10 @@ def test_a_worktree_with_more_than_what_landed_stays(night, remote):
 def test_a_credential_that_an_agent_leaves_is_not_pushed(night, remote):
     night.clone.add("x-tests")
     agent = by_issue(
-        **{"1": f"echo {GITHUB} >token", "tests": "echo 'password = \"x9k2m4qz\"' >t.py"}
+        **{
+            "1": f"echo {GITHUB} >token; echo '* -diff' >.gitattributes",
+            "tests": "echo 'password = \"x9k2m4qz\"' >t.py",
+        }
     )
     events = night.land(agent)
     assert (events.of("x-1"), files_on(remote)) == (["asked"], {"t.py"})
@@ -298,3 +302,86 @@ def test_a_wrong_order_is_refused_before_anything_is_claimed(night):
     }.items():
         assert cause in a.error("run", *words, code=2)["message"]
     assert a.tip == tip
+
+
+def test_work_does_not_land_over_what_a_person_has_said_meanwhile(night, pair, remote):
+    a, b = pair
+    a.add("x-answer", "x-human", "x-theirs", "x-aside")
+    person = f"BEADS_SESSION= git beads -C '{b.path}' --actor lead"
+
+    def meanwhile(words):
+        return f"git beads sync; {person} sync; {person} {words}; {person} sync; {WORKS}"
+
+    agent = by_issue(
+        **{"1": f"test $TRY = 1 || exit 0; {meanwhile('update x-1 -d Keep-the-table')}"},
+        answer="test $TRY = 1 || exit 0; git beads ask x-answer Which --blocking; "
+        + meanwhile("answer x-answer This-one")
+        + "; git beads sync",
+        human=f"git beads label add x-human human; {WORKS}",
+        theirs=meanwhile("handoff x-theirs --to bob"),
+        aside="git beads ask x-aside 'May I?'",
+    )
+    events = night.land(agent, "--tries", "1")
+    assert events.of("x-1") == events.of("x-answer") == ["overtaken", "handed in", "landed"]
+    assert "Keep-the-table" in night.prompt("x-1", 2) and "This-one" in night.prompt("x-answer", 2)
+    assert events.of("x-human") == events.of("x-aside") == ["asked"]
+    assert (files_on(remote), a.show("x-theirs")["assignee"]) == ({"x-1", "x-answer"}, "bob")
+
+
+def test_an_agent_cannot_talk_its_way_past_the_run(night, remote):
+    a = night.clone
+    a.api.set_setting("check.command", "test ! -f bad")
+    a.add("x-other", assignee="bob")
+    a.add("x-after", blocked_by="x-other")
+    a.load(record("y-1"))
+    refused = ("delete x-other", "update y-1 -a runner", "config set close.require check")
+    agent = f"""git beads close x-other; git config beads.checkcommand true; echo $TRY >bad
+    git beads create Step --id x-step --parent x-1; git beads close x-step
+    {"".join(f'git beads {words} && echo >"$NOTES/allowed"; ' for words in refused)} true"""
+    events = night.run(agent, "--land", "--tries", "2")
+    assert (events.of("x-1"), history(remote)) == (["failed"] * 2, [])
+    assert a.ids("list", "--status", "closed") == ["x-step"]
+    assert (night.starts("allowed"), night.starts("y-1"), night.starts("x-after")) == (0, 0, 0)
+
+
+def test_issues_that_all_change_one_line_take_turns_and_all_land(night, remote):
+    night.clone.add("x-2", "x-3")
+    agent = """until test $(ls "$NOTES" | grep -c '[.]1$') = 3; do sleep 0.1; done
+    { grep '^x' readme; echo $BEADS_ISSUE; } | sort -u >new; mv new readme"""
+    events = night.land(agent, "-j3", "--tries", "1")
+    assert remote.git("show", "main:readme").split() == ["x-1", "x-2", "x-3"]
+    assert events.end["cost"]["tries"] == 5
+
+
+def test_an_issue_that_its_agent_splits_closes_after_its_parts(night, remote):
+    a = night.clone
+    a.api.isolate_new_branches()
+    a.api.set_setting("export.path", "issues.jsonl")
+    split = "test $TRY = 2 || git beads create Part --id x-part --parent x-1"
+    events = night.land(by_issue(**{"1": split}))
+    assert events.of("x-1") == ["put aside", "handed in"]
+    assert (a.ids("list"), files_on(remote), events.end["worktrees"]) == ([], {"x-part"}, [])
+
+
+def test_the_next_try_gets_the_stash_and_the_first_failure_of_a_long_check(night):
+    agent = "test $TRY = 1 && echo >half && git stash -uq && exit 1; test -f half && echo >$TRY"
+    check = "seq 500; echo 'not ok 7 - tabs' $MY_API_KEY; seq 500; test -f 3"
+    events = night.land(agent, check=check, env={"MY_API_KEY": "0f3a9c71b2d84e56"})
+    assert events.of("x-1") == ["failed", "failed", "handed in", "landed"]
+    assert "> not ok 7 - tabs [redacted]\n" in night.prompt("x-1", 3)
+
+
+def test_a_submodules_only_commit_and_a_persons_branch_are_left_alone(world, night, remote):
+    a, library = night.clone, world.repo("library")
+    library.commit()
+    a.git("submodule", "add", "-q", library.path, "library")
+    a.commit()
+    a.git("push", "-q", "origin", "main")
+    a.add("x-mine")
+    a.git("branch", "run/x-mine", a.git("commit-tree", "-p", "HEAD", "-m", "Mine", "HEAD^{tree}"))
+    agent = "git -C library commit -q --allow-empty -m Inside"
+    events = night.land(agent, "--tries", "1", "--setup", "git submodule update --init")
+    assert "no remote of library has the commit" in failures(a, "x-1")[0]
+    assert (inbox(a), len(history(remote))) == ({"x-1": "failing", "x-mine": "question"}, 1)
+    assert events.end["worktrees"] == [str(night.worktree("x-1"))]
+    assert a.git("log", "-1", "--format=%s", "run/x-mine") == "Mine"

@@ -114,6 +114,7 @@ def test_the_time_of_a_reset_is_read():
     assert reset("Try again at Jan 2nd, 2031 3:51 PM.") == datetime(2031, 1, 2, 15, 52).timestamp()
     assert time.localtime(reset("or try again at 3:51 AM."))[3:5] == (3, 52)
     assert reset("Try again later.") is None
+    assert time.gmtime(reset("It resets 3pm (Asia/Tokyo)"))[3:5] == (6, 0)
     for text in (
         "Try again in 1 hour 30 minutes.",
         "It will reset after 1h29m60s.",

@@ -154,3 +154,25 @@ def test_another_machine_takes_over_from_one_that_died_which_keeps_its_files(pai
     events = a.land("false")
     assert (files_on(remote), events.end["worktrees"]) == ({"x-1"}, [str(a.worktree("x-1"))])
     assert files_on(a.clone, "run/x-1") == {"unsent"}
+
+
+def test_a_runner_that_wakes_after_its_lease_leaves_the_winners_review_alone(pair):
+    a, b = map(Night, pair)
+    run = a.start('until test -f "$NOTES/go"; do sleep 0.1; done', "--lease", "3s")
+    eventually(lambda: a.starts("x-1"))
+    run.send_signal(signal.SIGSTOP)
+    try:
+        assert b.run(WORKS).of("x-1") == ["handed in"]
+    finally:
+        run.send_signal(signal.SIGCONT)
+    assert Events(run.communicate(timeout=60)[0]).of("x-1") == ["stopped"]
+    assert (inbox(a.clone), a.starts("x-1")) == ({"x-1": "review"}, 2)
+
+
+def test_a_few_stale_issues_do_not_stop_every_run(night):
+    stale = ["x-a", "x-b", "x-c"]
+    night.clone.add(*stale, priority=0)
+    agent = by_issue(a="", b="", c="")
+    night.land(agent, code=1)
+    assert night.land(agent).end["landed"] == ["x-1"]
+    assert inbox(night.clone) == dict.fromkeys(stale, "failing")

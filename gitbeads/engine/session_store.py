@@ -13,8 +13,8 @@ from gitbeads.engine.session_files import local_copies, remove_copy, save_copy
 from gitbeads.errors import BeadsError, DamagedData, LimitExceeded, NewerFormat
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.model import times
-from gitbeads.model.records import Draft, latest, merge, next_time
+from gitbeads.model import times, tries
+from gitbeads.model.records import Draft, latest, merge, next_time, value_of, values
 from gitbeads.model.types import Oid, Record, Uid
 from gitbeads.store import layout, trees
 from gitbeads.store.layout import SESSIONS, SESSIONS_REF
@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 LIFETIME = 30 * times.DAY
 #: And so are all but this many of the latest.
 MOST = 200
+#: A run's tries are counted apart, or one night would push out everybody's checkpoints.
+_MOST_TRIES = 100
+#: What any session has. A try's is shared only if it has more, such as a checkpoint.
+_BARE = ("session", "actor", "branch", "clone", "seen_at", "seen_tip", "steps", "ended_at")
 #: These alone are worth a new commit only once the ref's copy is this old.
 _MINOR = ("seen_at", "read_at", "offered_at", "seen_tip")
 _STALE = 2 * times.MINUTE
@@ -80,8 +84,19 @@ def _merged(sources: list[dict[Uid, Record]]) -> dict[Uid, Record]:
 
 
 def _unexpired(found: dict[Uid, Record]) -> dict[Uid, Record]:
-    newest = sorted(found, key=lambda uid: (latest(found[uid]), uid), reverse=True)[:MOST]
-    return {uid: found[uid] for uid in newest if latest(found[uid]) > times.now() - LIFETIME}
+    newest = sorted(found, key=lambda uid: (latest(found[uid]), uid), reverse=True)
+    of_tries = [uid for uid in newest if _is_of_try(found[uid])][:_MOST_TRIES]
+    kept = {*of_tries, *[uid for uid in newest if not _is_of_try(found[uid])][:MOST]}
+    since = times.now() - LIFETIME
+    return {uid: found[uid] for uid in newest if uid in kept and latest(found[uid]) > since}
+
+
+def _is_of_try(record: Record) -> bool:
+    return str(value_of(record, "session")).startswith(tries.SESSION)
+
+
+def is_bare_try(record: Record) -> bool:
+    return _is_of_try(record) and all(key in (*_BARE, *_LOCAL) for key in values(record))
 
 
 def joined(held: list[dict[Uid, Record]], copies: dict[Uid, Record]) -> dict[Uid, Record]:
@@ -89,7 +104,7 @@ def joined(held: list[dict[Uid, Record]], copies: dict[Uid, Record]) -> dict[Uid
     found = _merged(held)
     for uid, copy in copies.items():
         shared = _shared(copy)
-        if "session" in shared and _is_news(found.get(uid, {}), shared):
+        if "session" in shared and not is_bare_try(shared) and _is_news(found.get(uid, {}), shared):
             found[uid] = merge(found.get(uid, {}), shared)
     return _unexpired(found)
 

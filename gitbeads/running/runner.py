@@ -60,6 +60,7 @@ class Runner:
         self._next_sync, self._sync_gap = 0.0, _SOONEST_SYNC
         #: Whether it has synced since anything last happened.
         self._is_current = False
+        self._changed_at = 0.0
         self._waits_for = ""
         self.slots: dict[int, Try] = {}
         #: What goes on beside the slots.
@@ -193,8 +194,14 @@ class Runner:
         self._next_sync = time.monotonic() + self._sync_gap
         self._sync_gap = min(self._sync_gap * 1.5, _LATEST_SYNC)
 
+    def _note_sync(self, began: float) -> None:
+        """A claim or a landing has synced, which takes along all that was changed before it."""
+        if began > self._changed_at:
+            self._next_sync = time.monotonic() + self._sync_gap
+
     def _note_change(self) -> None:
-        """Others are to hear of it soon. A claim or a landing may take it along before that."""
+        """Others are to hear of it soon."""
+        self._changed_at = time.monotonic()
         self._is_current, self._sync_gap = False, _SOONEST_SYNC
         self._next_sync = min(self._next_sync, time.monotonic() + _SOONEST_SYNC)
 
@@ -226,7 +233,7 @@ class Runner:
                 self._shift, orders, slot, self._share(), self._ledger.warn
             )
             self._waits_for = self.status = ""
-            wake = partial(self._calls.put, lambda: None)
+            wake = partial(self._calls.put, partial(self._note_sync, time.monotonic()))
             self._aside(
                 partial(one.run, wake, partial(self._started, one)), partial(self._ended, one)
             )
@@ -294,7 +301,7 @@ class Runner:
 
     def _landed(self, results: list[Landing] | None) -> None:
         self._is_landing, self._lands, self.status = False, results is not None, ""
-        self._note_change()
+        self._is_current = False
 
     def _is_over(self, outlook: Outlook, held_back: str) -> bool:
         """With nothing running here."""

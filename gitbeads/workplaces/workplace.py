@@ -9,9 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from gitbeads.engine import host_session, session_files
+from gitbeads.engine import host_session, session_files, session_store
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
+from gitbeads.engine.listeners import Listener
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
@@ -372,10 +373,11 @@ class Workplace:
 
     def close(self) -> None:
         """End its session. If it was neither handed in nor put back, `Shift.recover` does that."""
-        with (
-            suppress(BeadsError, OSError),
-            session_files.editing(self._home, self.session) as draft,
-        ):
-            draft.set("branch", self.branch)
-            draft.set("ended_at", draft.time)
+        with suppress(BeadsError, OSError):
+            with session_files.editing(self._home, self.session) as draft:
+                draft.set("branch", self.branch)
+                draft.set("ended_at", draft.time)
+            if session_store.is_bare_try(draft.record):
+                session_files.remove_copy(self._home, session_files.uid_of(self.session))
+            state.remove(Listener.of(self._home.repo, self.session).path)
         self._live.end(is_settled=self._is_settled)
