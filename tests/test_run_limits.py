@@ -176,3 +176,28 @@ def test_a_few_stale_issues_do_not_stop_every_run(night):
     night.land(agent, code=1)
     assert night.land(agent).end["landed"] == ["x-1"]
     assert inbox(night.clone) == dict.fromkeys(stale, "failing")
+
+
+def test_a_worktree_that_git_is_still_making_fails_no_sync(pair):
+    a, b = pair
+    a.git("worktree", "add", "-q", "../new")
+    head = a.path / ".git/worktrees/new/HEAD"
+    whole, tried = head.read_text(), a.path.parent / "tried"
+    head.write_text("0" * 40 + "\n")
+    b.add("x-2")
+    b.api.sync()
+    # It is finished once a first fetch has failed on it.
+    mend = (
+        f"""test ! -f {tried} || printf '{whole}' >{head}; touch {tried}; git upload-pack "$@" """
+    )
+    a.git("config", "remote.origin.uploadpack", script(a.path.parent / "upload", mend))
+    a.api.sync()
+    assert sorted(a.ids("list")) == ["x-1", "x-2"]
+
+
+def test_a_run_outlasts_a_remote_that_is_away_when_its_lease_is_due(night, remote):
+    there, away = remote.path, remote.path.with_name("away")
+    agent = f"{WORKS}; mv {there} {away}; sleep 3; mv {away} {there}"
+    events = night.land(agent, "--lease", "3s")
+    assert events.end["landed"] == ["x-1"]
+    assert "keeps trying" in events.named("warning")[0]["text"]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import subprocess
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 
 from gitbeads.errors import GitFailed
 
@@ -47,6 +48,19 @@ def run(
     return subprocess.CompletedProcess(
         args, child.returncode, out.decode(errors="surrogateescape"), err.decode(errors="replace")
     )
+
+
+def past_new_worktrees(
+    call: Callable[[], subprocess.CompletedProcess[str]],
+) -> subprocess.CompletedProcess[str]:
+    """Git fails at once if it meets a worktree that another git is making, so call it again."""
+    for pause in (0.05, 0.2, 0.5, 1, 2):
+        done = call()
+        said = done.stderr.partition("worktrees/")[2].partition("\n")[0] if done.returncode else ""
+        if not (said.endswith("/HEAD") or "/commondir" in said):
+            return done
+        time.sleep(pause)
+    return call()
 
 
 def run_to_the_end(args: Sequence[str], cwd: str) -> subprocess.CompletedProcess[str]:

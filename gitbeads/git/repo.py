@@ -171,7 +171,10 @@ class Repo:
         from gitbeads.git import process
 
         env = process.environment(GIT_NO_LAZY_FETCH="1") if offline else None
-        return process.run(self.arguments(*args), self.cwd, stdin=stdin, env=env)
+        words = self.arguments(*args)
+        return process.past_new_worktrees(
+            lambda: process.run(words, self.cwd, stdin=stdin, env=env)
+        )
 
     def git(self, *args: str, stdin: bytes = b"") -> str:
         """Run a local git command that must succeed."""

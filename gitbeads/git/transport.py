@@ -232,6 +232,9 @@ class Transport:
         return self.remote in self.repo.remotes()
 
     def _run(self, *args: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        return process.past_new_worktrees(lambda: self._run_once(args, stdin))
+
+    def _run_once(self, args: Sequence[str], stdin: str) -> subprocess.CompletedProcess[str]:
         env = process.environment(BEADS_IN_SYNC="1", **self.environment)
         for number, (key, value) in enumerate(self.config, int(env.get("GIT_CONFIG_COUNT", 0))):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}

@@ -26,11 +26,11 @@ _PATCH = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-
 
 def add(repo: Repo, folder: str, branch: str, start: str) -> None:
     """A new worktree. The branch is made at `start`, unless it exists."""
-    where = [folder, branch]
-    if not repo.ref(f"refs/heads/{branch}"):
-        where = ["--no-track", "-b", branch, folder, start]
-    clear_ref_lock(repo, f"refs/heads/{branch}")
-    repo.git(*_PLAIN, "-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", *where)
+    if not repo.ref(ref := f"refs/heads/{branch}"):
+        clear_ref_lock(repo, ref)
+        repo.git(*_PLAIN, "update-ref", "--create-reflog", "-m", "git beads run", ref, start, "")
+    words = ("worktree", "add", "--quiet", folder, branch)
+    repo.git(*_PLAIN, "-c", "core.sparseCheckout=false", *words)
 
 
 def remove(repo: Repo, folder: str) -> None:

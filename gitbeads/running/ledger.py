@@ -1,4 +1,4 @@
-"""What a run has done and spent, and the events by which it tells of that."""
+"""What a run has done, and the events by which it tells of that."""
 
 from __future__ import annotations
 
@@ -7,18 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gitbeads.model import times, tries
+from gitbeads.model import times
 from gitbeads.model.types import Document
 
 if TYPE_CHECKING:
-    from gitbeads import Cost, Totals
-
-#: Until a try has shown the real price. It is used only for the cap, and never recorded.
-_USD_FOR_A_TOKEN = 2e-6
-
-
-def tokens(cost: Cost) -> int:
-    return (cost["input_tokens"] or 0) + (cost["output_tokens"] or 0)
+    from gitbeads import Totals
 
 
 @dataclass
@@ -47,16 +40,9 @@ class Ledger:
         self._show = show
         self._lock = threading.Lock()
         self._warned: set[str] = set()
-        self.costs: list[Cost] = []
         self.landed: list[str] = []
         #: The issues that it has worked on, in order.
         self.touched: list[str] = []
-
-    def guess_usd(self, cost: Cost) -> float:
-        """By what tokens have cost in this run."""
-        priced = tries.add_up(one for one in self.costs if one["usd"])
-        price = (priced["usd"] or 0) / tokens(priced) if tokens(priced) else _USD_FOR_A_TOKEN
-        return price * tokens(cost)
 
     def tell(self, event: str, text: str, **facts: object) -> None:
         with self._lock:

@@ -11,14 +11,15 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from gitbeads import errors
-from gitbeads.errors import BeadsError, RemoteUnreachable
+from gitbeads.errors import BeadsError
 from gitbeads.model import times, tries
 from gitbeads.model.text import count, some
+from gitbeads.running.allowance import Allowance
 from gitbeads.running.lander import Lander
-from gitbeads.running.ledger import Ledger, Summary, tokens
+from gitbeads.running.ledger import Ledger, Summary
 from gitbeads.running.orders import Orders
-from gitbeads.running.patience import patiently
 from gitbeads.running.suspicion import Suspicion
+from gitbeads.running.syncing import Syncs, patiently
 from gitbeads.running.trying import CHECK, NO_BLAME, Try, Verdict
 
 if TYPE_CHECKING:
@@ -26,11 +27,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_TICK_SECONDS = 0.5
-#: Between two syncs. The wait starts at the first and grows while nothing happens.
-_SOONEST_SYNC, _LATEST_SYNC = 1.0, 10.0
-#: Where a host does not say when its limit ends, the pause starts at the first and doubles.
-_FIRST_PAUSE, _LONGEST_PAUSE = 60, 3600
+_TICK_SECONDS, _LOOK_SECONDS = 0.5, 1.0
 #: An agent tells its cost just before it exits, and must not be cut off for that.
 _SPENT_GRACE = 2.0
 
@@ -45,7 +42,9 @@ class Runner:
         self._lander = Lander(shift, ledger, orders.lands and not shift.needs_review)
         self._suspicion = Suspicion()
         self._calls: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._began, self._began_at = time.monotonic(), times.now()
+        self._allowance = Allowance(orders)
+        self._syncs = Syncs(shift, ledger.warn)
+        self._began_at = times.now()
         self._halt = threading.Event()
         #: Why it is ending, once it is: the reason, and that in words.
         self._ending: tuple[str, str] | None = None
@@ -53,14 +52,7 @@ class Runner:
         self._lands = orders.lands
         self._is_landing = False
         self._threads = 0
-        #: A guess at the dollars of the tries that ended before their host could name them.
-        self._unpriced = 0.0
         self._follow_ups: set[str] = set()
-        self._paused_until, self._next_pause = 0.0, _FIRST_PAUSE
-        self._next_sync, self._sync_gap = 0.0, _SOONEST_SYNC
-        #: Whether it has synced since anything last happened.
-        self._is_current = False
-        self._changed_at = 0.0
         self._waits_for = ""
         self.slots: dict[int, Try] = {}
         #: What goes on beside the slots.
@@ -80,9 +72,7 @@ class Runner:
 
     def run(self, tick: Callable[[], None]) -> Summary:
         """`tick` is called twice a second."""
-        self._shift.sync(code=True)  # a remote that is away from the start is most likely wrong
-        self._next_sync, self._is_current = time.monotonic() + _SOONEST_SYNC, True
-        self._shift.sweep()
+        self._syncs.sync(is_idle=True)
         if branch := self._shift.unpushed():
             self._ledger.warn(f"your {branch} has commits that are not pushed, which no agent gets")
         next_look = 0.0
@@ -90,7 +80,7 @@ class Runner:
             has_news = self._take_calls(0 if not next_look else _TICK_SECONDS)
             self._keep_to_caps()
             if has_news or time.monotonic() >= next_look:
-                next_look = time.monotonic() + _SOONEST_SYNC
+                next_look = time.monotonic() + _LOOK_SECONDS
                 try:
                     if self._look():
                         break
@@ -146,29 +136,24 @@ class Runner:
 
     @property
     def spent(self) -> Totals:
-        running = [one.watch.cost for one in self.slots.values() if one.watch]
-        return tries.add_up([*self._ledger.costs, *running])
+        return self._allowance.spent(self.slots.values())
 
     def _keep_to_caps(self) -> None:
-        caps, spent = self._orders.caps, self.spent
         if self._ending and self._halt.is_set():  # a try may have begun just as the signal came
             self._end(*self._ending)
-        elif time.monotonic() - self._began >= caps.time:
-            self._end("cap", f"The run has had its {tries.clock(caps.time)}; see --time.")
-            self._halt_all()
-        elif (spent["usd"] or 0) + self._unpriced >= caps.usd:
+        elif self._allowance.seconds_left <= 0:
             self._end(
-                "cap", f"The run has spent its ${caps.usd:,.2f}; see --max-usd.", _SPENT_GRACE
+                "cap", f"The run has had its {tries.clock(self._orders.caps.time)}; see --time."
             )
-        elif tokens(spent) >= caps.tokens:
-            said = f"The run has used its {caps.tokens:,.0f} tokens; see --max-tokens."
-            self._end("cap", said, _SPENT_GRACE)
+            self._halt_all()
+        elif used_up := self._allowance.used_up(self.slots.values()):
+            self._end("cap", used_up, _SPENT_GRACE)
 
     def _look(self) -> bool:
         """Start what can be started. Returns whether the run is over."""
         shift = self._shift
-        if time.monotonic() >= self._next_sync and not self._halt.is_set():
-            self._sync()
+        if self._syncs.is_due and not self._halt.is_set():
+            self._syncs.sync(is_idle=not self._threads)
         for id in shift.recover():
             self._ledger.tell("recovered", "Saved what a killed run had left", id=id)
         in_hand = {one.place: one for one in self.slots.values() if one.place}
@@ -183,32 +168,10 @@ class Runner:
             return False
         return bool(self._ending) or self._is_over(outlook, held_back)
 
-    def _sync(self) -> None:
-        try:
-            self._shift.sync(code=not self.slots)
-            self._is_current = True
-            if not self._threads:  # somebody else may have merged work of ours
-                self._shift.sweep()
-        except RemoteUnreachable as error:
-            self._ledger.warn(f"{error.message.rstrip('.')}. The run keeps trying")
-        self._next_sync = time.monotonic() + self._sync_gap
-        self._sync_gap = min(self._sync_gap * 1.5, _LATEST_SYNC)
-
-    def _note_sync(self, began: float) -> None:
-        """A claim or a landing has synced, which takes along all that was changed before it."""
-        if began > self._changed_at:
-            self._next_sync = time.monotonic() + self._sync_gap
-
-    def _note_change(self) -> None:
-        """Others are to hear of it soon."""
-        self._changed_at = time.monotonic()
-        self._is_current, self._sync_gap = False, _SOONEST_SYNC
-        self._next_sync = min(self._next_sync, time.monotonic() + _SOONEST_SYNC)
-
     def _held_back(self, outlook: Outlook) -> str:
         """Why no work is started just now; or ""."""
-        if time.time() < self._paused_until:
-            return f"the agent's limit, until {times.format_local(int(self._paused_until * 1e6))}"
+        if self._allowance.is_paused:
+            return f"the agent's limit, until {times.format_local(self._paused_until)}"
         if self._suspicion.is_strong:
             return "the tries under way, as several issues have failed alike"
         if not self._room(outlook):
@@ -229,22 +192,12 @@ class Runner:
         free = [slot for slot in range(1, orders.jobs + 1) if slot not in self.slots]
         free = free[: int(max(0, min(outlook.ready - claiming, self._room(outlook))))]
         for slot in free:
-            self.slots[slot] = one = Try(
-                self._shift, orders, slot, self._share(), self._ledger.warn
-            )
+            share = self._allowance.share(self.slots.values())
+            self.slots[slot] = one = Try(self._shift, orders, slot, share, self._ledger.warn)
             self._waits_for = self.status = ""
-            wake = partial(self._calls.put, partial(self._note_sync, time.monotonic()))
-            self._aside(
-                partial(one.run, wake, partial(self._started, one)), partial(self._ended, one)
-            )
-
-    def _share(self) -> float | None:
-        """Of the money that is left and not promised, for one more agent."""
-        if (cap := self._orders.caps.usd) == float("inf"):
-            return None
-        promised = sum(one.budget or 0 for one in self.slots.values())
-        left = cap - (tries.add_up(self._ledger.costs)["usd"] or 0) - self._unpriced - promised
-        return max(left, 0) / (self._orders.jobs - len(self.slots))
+            claimed = partial(self._calls.put, partial(self._syncs.note_claim, time.monotonic()))
+            work = partial(one.run, claimed, partial(self._started, one))
+            self._aside(work, partial(self._ended, one))
 
     def _started(self, one: Try) -> None:
         """In the try's thread."""
@@ -257,11 +210,9 @@ class Runner:
 
     def _ended(self, one: Try, verdict: Verdict | None) -> None:
         del self.slots[one.slot]
-        self._note_change()
+        self._syncs.note_change()
+        self._allowance.charge(one)
         cost = one.watch and one.watch.cost
-        self._ledger.costs += [cost] if cost else []
-        if cost and cost["usd"] is None and one.agent.tells_money_last:
-            self._unpriced += self._ledger.guess_usd(cost)
         if not (verdict and (place := one.place)):
             return
         facts = {"id": place.issue.id, "slot": one.slot, "cost": cost, "log": cost and place.log}
@@ -273,21 +224,21 @@ class Runner:
         elif verdict.pauses:
             self._pause(one.agent.resets_at)
         elif verdict.outcome in tries.COUNTED:
-            self._next_pause = _FIRST_PAUSE
+            self._allowance.note_no_limit()
+
+    @property
+    def _paused_until(self) -> int:
+        return int(self._allowance.paused_until * times.SECOND)
 
     def _pause(self, until: float | None) -> None:
-        if not until or until <= time.time():
-            if time.time() < self._paused_until:  # another slot has met the same limit
-                return
-            until = time.time() + self._next_pause
-            self._next_pause = min(self._next_pause * 2, _LONGEST_PAUSE)
-        self._paused_until = min(max(self._paused_until, until), time.time() + 366 * 86400)
-        at = int(self._paused_until * times.SECOND)
-        self._ledger.tell("paused", f"Until {times.format_local(at)}", until=times.format_utc(at))
-        if self._paused_until - time.time() > self._orders.caps.time - (
-            time.monotonic() - self._began
-        ):
-            self._ending = "cap", "The agent's limit lasts longer than the run may; see --time."
+        if self._allowance.pause(until):
+            said = f"Until {times.format_local(self._paused_until)}"
+            self._ledger.tell("paused", said, until=times.format_utc(self._paused_until))
+        if self._allowance.paused_until - time.time() > self._allowance.seconds_left:
+            self._ending = self._ending or (
+                "cap",
+                "The agent's limit outlasts the run; see --time.",
+            )
 
     def _land(self, outlook: Outlook) -> None:
         if self._is_landing or self._halt.is_set():
@@ -301,21 +252,21 @@ class Runner:
 
     def _landed(self, results: list[Landing] | None) -> None:
         self._is_landing, self._lands, self.status = False, results is not None, ""
-        self._is_current = False
+        self._syncs.is_current = False
 
     def _is_over(self, outlook: Outlook, held_back: str) -> bool:
         """With nothing running here."""
         if self._suspicion.is_strong:
             self._judge_suspicion()
             return False
-        is_paused = time.time() < self._paused_until and outlook.ready
+        is_paused = self._allowance.is_paused and outlook.ready
         if is_paused or self._orders.watches or (outlook.under_way and not held_back):
             others = outlook.under_way and f"work under way elsewhere: {some(outlook.under_way)}"
             self._wait_for(held_back or others or "work to become ready")
             return False
-        if not self._is_current:
-            self._sync()
-            return self._is_current and self._look()
+        if not self._syncs.is_current:
+            self._syncs.sync(is_idle=True)
+            return self._syncs.is_current and self._look()
         if self._suspicion.is_all_there_was:
             self._judge_suspicion()
         if held_back and outlook.ready:
@@ -343,7 +294,7 @@ class Runner:
         shift, worktrees = self._shift, []
         try:
             worktrees = shift.sweep(last=True)
-            if not self._is_current or self._ending:
+            if not self._syncs.is_current or self._ending:
                 shift.sync()
         except BeadsError as error:
             self._ledger.warn(f"the run's last changes were not sent: {error.message}")

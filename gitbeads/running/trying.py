@@ -18,7 +18,7 @@ from gitbeads.model import tries
 from gitbeads.model.text import count, one_line, some
 from gitbeads.running import watching
 from gitbeads.running.orders import Orders
-from gitbeads.running.patience import patiently
+from gitbeads.running.syncing import patiently
 from gitbeads.running.watching import Watch
 
 if TYPE_CHECKING:

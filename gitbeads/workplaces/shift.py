@@ -16,9 +16,8 @@ from gitbeads.engine.branching.position import Position
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, Busy, InvalidInput, NothingToClaim, RemoteUnreachable
-from gitbeads.git import log, spare_worktree
-from gitbeads.git.lock import write_lock
+from gitbeads.errors import BeadsError, InvalidInput, NothingToClaim, RemoteUnreachable
+from gitbeads.git import log
 from gitbeads.index import awaited
 from gitbeads.issues import read
 from gitbeads.issues.edit import Edit
@@ -70,6 +69,7 @@ class Shift:
         self._default = space.read(lambda db: Position(space.repo, db, {})).default
         space.read(lambda db: read.select(db, self._filters))
         naming.home_of_worktrees(space.repo)
+        sweeping.remove_half_made(space.repo)
         required = space.read(proof.required)
         self.actor, self.check = space.actor, (first := tests(space)).check
         self._setup = first.setup
@@ -164,7 +164,8 @@ class Shift:
             with space.acting_as(space.actor, place.session):
                 if leases.is_due(space):
                     space.renew_leases()
-                    self.sync()
+                    with suppress(RemoteUnreachable):  # the next sync takes it along
+                        self.sync()
             if space.read(place.standing_in) in (endings.GONE, endings.PUT_BACK):
                 lost.append(place)
         return lost
@@ -218,8 +219,6 @@ class Shift:
         space = self._space()
         if last:
             output.forget_old(space.repo)
-            with suppress(Busy), write_lock(space.repo, "land.lock", patience=0):
-                spare_worktree.remove_all(space.repo)  # of a landing that was killed
         return sweeping.sweep(space, unfinished_too=last)
 
 

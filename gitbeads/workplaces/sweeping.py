@@ -10,8 +10,8 @@ from gitbeads.engine import door
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError
-from gitbeads.git import branches, log, work_branch
+from gitbeads.errors import BeadsError, Busy
+from gitbeads.git import branches, log, spare_worktree, work_branch
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, queries
@@ -50,6 +50,16 @@ def sweep(space: Workspace, *, unfinished_too: bool) -> list[str]:
             if transport := CodeSource(space, position).known_remote():
                 door.let_code_out(space, "", {}, partial(transport.delete_branches, pushed))
     return kept
+
+
+def remove_half_made(repo: Repo) -> None:
+    """What a kill has left of a worktree that was being made or removed. It can fail any fetch."""
+    with suppress(Busy), write_lock(repo, "land.lock", patience=0):
+        spare_worktree.remove_all(repo)
+    with write_lock(repo, "workplaces.lock"):
+        for mark in marks.every(repo):
+            if mark.has_branch and not mark.is_whole:
+                work_branch.remove(repo, mark.folder)
 
 
 def _is_among(repo: Repo, commit: str, holders: list[str]) -> bool:
