@@ -269,7 +269,7 @@ def test_two_machines_share_a_backlog_and_wait_for_each_other(pair, remote):
     test $BEADS_ISSUE = x-1 || until test -f "$NOTES/x-2" -a -f "$NOTES/x-3"; do sleep 0.1; done"""
     runs = [one.start(agent, "--land", "--check", "test -f x-1 -o ! -f x-2") for one in (a, b)]
     firsts = [run.stdout.readline() for run in runs]
-    assert sum("under way elsewhere: x-1" in line for line in firsts) == 1
+    assert sum("in others' hands: x-1" in line for line in firsts) == 1
     (a.notes / "go").touch()
     assert [run.wait(120) for run in runs] == [0, 0]
     assert [a.starts(id) for id in ("x-1", "x-2", "x-3")] == [1, 1, 1]
@@ -334,7 +334,7 @@ def test_an_agent_cannot_talk_its_way_past_the_run(night, remote):
     a.add("x-other", assignee="bob")
     a.add("x-after", blocked_by="x-other")
     a.load(record("y-1"))
-    refused = ("delete x-other", "update y-1 -a runner", "config set close.require check")
+    refused = ("delete x-other", "update y-1 -a runner", "config set close.require check", "undo")
     agent = f"""git beads close x-other; git config beads.checkcommand true; echo $TRY >bad
     git beads create Step --id x-step --parent x-1; git beads close x-step
     {"".join(f'git beads {words} && echo >"$NOTES/allowed"; ' for words in refused)} true"""
@@ -385,3 +385,49 @@ def test_a_submodules_only_commit_and_a_persons_branch_are_left_alone(world, nig
     assert (inbox(a), len(history(remote))) == ({"x-1": "failing", "x-mine": "question"}, 1)
     assert events.end["worktrees"] == [str(night.worktree("x-1"))]
     assert a.git("log", "-1", "--format=%s", "run/x-mine") == "Mine"
+
+
+def test_a_conflict_with_no_markers_is_not_settled_by_chance(night, pair, remote):
+    b = pair[1]
+    b.git("rm", "-q", "readme")
+    b.commit()
+    agent = f"""case $TRY in
+        1) echo ours >readme; git -C '{b.path}' push -q --no-verify origin main;;
+        2) git merge --abort; echo >other;;
+        3) echo >more;;
+        4) rm readme .beads-conflicts;;
+    esac"""
+    events = night.land(agent, "--tries", "4")
+    assert events.of("x-1")[2:] == ["failed", "failed", "handed in", "landed"]
+    assert "has left conflicts in: .beads-conflicts" in night.prompt("x-1", 4)
+    assert remote.git("ls-tree", "--name-only", "main").split() == ["more", "other"]
+
+
+def test_commits_that_are_not_the_issues_do_not_land_with_it(night, pair, remote):
+    a, b = pair
+    a.add("x-borrows", "x-closes", "x-other", priority=1)
+    a.api.update("x-other", assignee="bob")
+    a.git("checkout", "-qb", "private")
+    a.commit(secret="plans")
+    b.commit(mistake="oops")
+    b.git("push", "-q", "origin", "main")
+    rewrite = f"git -C '{remote.path}' update-ref refs/heads/main main~; git fetch -q origin"
+    agent = by_issue(
+        **{"1": f"{WORKS}; {rewrite}"},
+        borrows="git merge -q --no-edit private",
+        closes=f"{WORKS}; git add .; git commit -qm Work -m 'Closes: x-other'",
+    )
+    night.land(agent)
+    assert inbox(a) == {"x-1": "question", "x-borrows": "question", "x-closes": "review"}
+    assert history(remote) == [] and "run/x-borrows" not in remote.git("branch")
+
+
+def test_a_branch_that_a_person_has_replaced_stays_replaced(night, pair, remote):
+    a, b = pair
+    night.land("echo >bad; exit 1", "--tries", "1")
+    b.commit(better="start")
+    b.git("push", "-q", "--force", "origin", "HEAD:refs/heads/run/x-1")
+    a.api.reopen("x-1")
+    moved = Night(type(a)(a.path.rename(a.path.with_name("renamed"))))
+    assert moved.land(WORKS).end["landed"] == ["x-1"]
+    assert files_on(remote) == {"better", "x-1"}

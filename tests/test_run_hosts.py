@@ -179,3 +179,19 @@ def test_gemini_is_not_made_to_read_a_file_by_an_issue_nor_told_its_brief_twice(
     in_a_try = {"BEADS_SESSION": "beads-try-1"}
     assert Host(a, "gemini", "s-2").send("SessionStart", in_a_try, source="startup") == {}
     host.settle()
+
+
+@pytest.mark.slow
+def test_no_agent_starts_with_pennies_while_another_holds_the_money(world, pair):
+    a, _ = pair
+    a.add("x-2", "x-3", priority=3)
+    ends = [json.dumps(result(total_cost_usd=usd)) for usd in (1, 4.9)]
+    script(
+        world.path / "bin/claude",
+        f"""echo $6 >>{world.path}/budgets; echo >$BEADS_ISSUE
+        test $BEADS_ISSUE = x-1 || {{ echo '{ends[1]}'; exit; }}
+        until git beads inbox | grep -q review; do sleep 0.3; done; sleep 1; echo '{ends[0]}'""",
+    )
+    env = {"PATH": f"{world.path}/bin:{os.environ['PATH']}"}
+    a.beads("run", "-j2", "--max-usd", "10", "--host", "claude", env=env)
+    assert (world.path / "budgets").read_text().split() == ["5.00", "5.00", "2.05"]

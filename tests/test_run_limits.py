@@ -72,6 +72,14 @@ def test_a_fault_that_every_issue_would_meet_blames_none(night, agent, options, 
     assert [failures(a, id) for id in ids] == [[]] * 4
 
 
+def test_a_remote_that_refuses_the_branches_stops_the_run_at_once(night, remote):
+    script(
+        remote.path / "hooks/update", "case $1 in refs/heads/run/*) echo Not here; exit 1;; esac"
+    )
+    assert "Not here" in night.run(WORKS, code=1).end["error"]["message"]
+    assert (night.starts("x-1"), failures(night.clone, "x-1")) == (1, [])
+
+
 def test_agents_that_keep_filing_work_do_not_feed_the_run_for_ever(night):
     events = night.land(f"{WORKS}; git beads create More-$BEADS_ISSUE", "--follow-ups", "1")
     assert (events.end["reason"], len(events.end["landed"])) == ("cap", 2)
@@ -92,6 +100,7 @@ def test_ctrl_c_saves_the_work_and_frees_the_issue(night, pair, remote):
     first = b.api.get("x-1").claim["until"]
     eventually(lambda: b.api.sync() and b.api.get("x-1").claim["until"] > first)
     run.send_signal(signal.SIGINT)
+    run.send_signal(signal.SIGINT)  # as `git` passes it on
     events = Events(run.communicate(timeout=60)[0])
     assert (run.returncode, events.end["reason"], survivors(night)) == (130, "interrupted", [])
     assert files_on(remote, "run/x-1") == {"half"}
@@ -142,6 +151,20 @@ def test_a_run_that_is_killed_at_each_step_loses_nothing_and_lands_once(night, r
     assert (len(history(remote)), a.show("x-1")["status"]) == (1, "closed")
     assert a.api.stats()["cost"]["tries"] == night.starts("x-1") == 3 and failures(a, "x-1") == []
     assert len(a.git("worktree", "list").splitlines()) == 1
+
+
+def test_work_that_has_landed_is_not_done_again_by_another_machine(pair, remote):
+    a, b = map(Night, pair)
+    kill = f"grep -q refs/heads/main && kill -9 $(cat {a.notes}/runner)"
+    hook = script(remote.path / "hooks/post-receive", kill)
+    run = a.start(
+        f'until test -f "$NOTES/runner"; do sleep 0.1; done; {WORKS}', "--land", "--no-check"
+    )
+    (a.notes / "runner").write_text(str(run.pid))
+    run.communicate(timeout=60)
+    hook.unlink()
+    b.land(WORKS, "--time", "60s")
+    assert (run.returncode, a.starts("x-1"), b.clone.show("x-1")["status"]) == (-9, 1, "closed")
 
 
 def test_another_machine_takes_over_from_one_that_died_which_keeps_its_files(pair, remote):

@@ -127,6 +127,7 @@ class Steering(Base):
 
         `check` and `setup` are as for `land`. One that `lands` needs a check, or `no_check`.
         """
+        from gitbeads.engine import run_agents
         from gitbeads.landing.testing import Tests
         from gitbeads.model import tries
         from gitbeads.workplaces.shift import Shift
@@ -134,6 +135,7 @@ class Steering(Base):
         own = self._space
         own.require_present_clone()
         own.prepare()
+        run_agents.refuse(own, "start a run")
 
         def open(session: str, folder: str | None = None) -> Workspace:
             actor, where = own.named_actor or tries.ACTOR, folder or own.repo.cwd

@@ -79,7 +79,7 @@ def _event(style: Style, event: Document) -> Iterator[str]:
     name = f" {style(event['id'], 'cyan')}" if "id" in event else ""
     look = _LOOKS.get(event["event"], "")
     clock = time.strftime("%H:%M:%S")
-    yield f"{clock} {style(kind, look)}{name}: {style(first)}{style(cost, 'dim')}"
+    yield f"{clock} {style(kind, look)}{name}{style(cost, 'dim')}: {style(first)}"
     yield from style.block(rest, " " * 9) if rest else ()
     if event["event"] in tries.FAILURES and event.get("log"):
         yield " " * 9 + style(f"Its output is in {event['log']}", "dim")
@@ -110,9 +110,11 @@ def summary(style: Style, ended: Summary) -> Iterator[str]:
     for one in ended.waiting:
         yield f"  {style(one['id'], 'cyan')} {style(one['title'])}"
         yield f"    {style(one['why'])}"
+    if ended.ready or ended.blocked:
+        yield f"Left in the backlog: {ended.ready:,} ready, and {ended.blocked:,} blocked."
     yield from map(style, ended.passed_over)
     if ended.worktrees:
-        yield "These worktrees stay, as they have work that has not landed:"
+        yield "These worktrees stay, as they are locked or have what has not landed:"
         yield from (f"  {style(folder)}" for folder in ended.worktrees[:_NAMED])
     if more := ended.worktrees[_NAMED:]:
         yield f"  ... and {len(more):,} more; `git worktree list` has all"
@@ -132,6 +134,8 @@ def plan(style: Style, found: Document) -> Iterator[str]:
             wave = issue["wave"]
             yield style("At once:" if wave == 1 else "Once that has landed:", "bold")
         yield f"  {style(issue['id'], 'cyan')} {style(issue['title'])}"
+    if found["room"] is not None and found["room"] < len(found["issues"]):
+        yield f"Only {found['room']} would start before reviews are judged; see --max-reviews."
     if not wave:
         yield "Nothing is ready for a run."
     yield from map(style, found["passed_over"])

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gitbeads import files
-from gitbeads.engine import refresh
+from gitbeads.engine import refresh, run_agents
 from gitbeads.engine.start import default_prefix, start
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -51,6 +51,7 @@ def import_source(
     mapping: Mapping[str, str] | None = None,
     sheet: str | None = None,
 ) -> ImportReport:
+    run_agents.refuse(space, "import issues")
     report = ImportReport(dry_run=dry_run)
     name = "the input" if isinstance(source, bytes) else os.fspath(source)
     found = sources.read(

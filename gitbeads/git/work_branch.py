@@ -41,6 +41,10 @@ def remove(repo: Repo, folder: str) -> None:
     spare_worktree.remove_folder(folder)
 
 
+def repair(repo: Repo, folder: str) -> None:
+    repo.git("worktree", "repair", folder)
+
+
 def unlock(checkout: Repo, branch: str) -> None:
     """Git's lock files, which a killed process has left. Nothing may be running there."""
     for name in ("index", "HEAD", "ORIG_HEAD"):

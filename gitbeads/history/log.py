@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gitbeads.engine import at_time
+from gitbeads.engine import at_time, run_agents
 from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -156,6 +156,8 @@ def diff(space: Workspace, old: str, new: str | None) -> list[Change]:
 
 def undo(space: Workspace, revision: str | None) -> Entry:
     """Take back a commit, by default this session's latest, with a new one. Returns that commit."""
+
+    run_agents.refuse(space, "undo a change")
 
     def work(transaction: Transaction) -> Entry:
         objects = transaction.objects

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
-from gitbeads.engine import credentials
+from gitbeads.engine import credentials, run_agents
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
@@ -42,6 +42,7 @@ def land(
     if force and ids is None:
         raise InvalidInput("--force is for work that is named", "Give the ids.")
     space.require_data()
+    run_agents.refuse(space, "land work")
     with ExitStack() as held:
         worktree = None
         if not dry_run:

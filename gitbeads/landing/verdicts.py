@@ -46,7 +46,8 @@ class Verdicts:
     def hear(self, *, now: bool = False) -> None:
         """Get the verdicts that were given elsewhere. Without them nothing may land."""
         if self._has_remote and (now or time.monotonic() - self._heard > _CURRENT_SECONDS):
-            sync(self._space, pull=True, push=False)
+            # A run has just approved the work, and must not land what no other clone knows of.
+            sync(self._space, pull=True, push=self._space.is_a_run)
             self._heard = time.monotonic()
 
     def current(self, piece: Piece) -> Piece | None:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _USD_FOR_A_TOKEN = 2e-6
 #: Where a host does not say when its limit ends, the pause starts at the first and doubles.
 _FIRST_PAUSE, _LONGEST_PAUSE = 60, 3600
+#: No agent starts with less than an even share, divided by this, while others may leave more.
+_SMALLEST_SHARE = 4
 _FARTHEST_RESET = 366 * 86400
 
 
@@ -24,6 +26,7 @@ class Allowance:
     def __init__(self, orders: Orders) -> None:
         self._caps = orders.caps
         self._jobs = orders.jobs
+        self._takes_budget = orders.agent().takes_budget
         self._began = time.monotonic()
         self._costs: list[Cost] = []
         #: A guess at the dollars of the tries that ended before their host could name them.
@@ -47,6 +50,8 @@ class Allowance:
                 priced = tries.add_up(one for one in self._costs if one["usd"])
                 price = (priced["usd"] or 0) / _tokens(priced) if _tokens(priced) else None
                 self._unpriced += (price or _USD_FOR_A_TOKEN) * _tokens(cost)
+            elif ended.agent.is_out_of_budget and ended.budget:
+                self._unpriced += max(0, ended.budget - (cost["usd"] or 0))
             self._costs.append(cost)
 
     def spent(self, running: Collection[Try] = ()) -> Totals:
@@ -62,12 +67,17 @@ class Allowance:
         return ""
 
     def share(self, running: Collection[Try]) -> float | None:
-        """Of the money that is left and not promised, for one more agent."""
-        if self._caps.usd == float("inf"):
+        """What one more agent is told to spend at most: None for no figure, and 0 if it has to
+        wait until another has ended with money left.
+        """
+        if self._caps.usd == float("inf") or not self._takes_budget:
             return None
         promised = sum(one.budget or 0 for one in running)
         left = self._caps.usd - (self.spent()["usd"] or 0) - self._unpriced - promised
-        return max(left, 0) / (self._jobs - len(running))
+        least = self._caps.usd / self._jobs / _SMALLEST_SHARE
+        if left < least:
+            return 0 if running else left
+        return max(left / (self._jobs - len(running)), least)
 
     def pause(self, until: float | None) -> bool:
         """Returns whether that is news, as another slot may have met the same limit."""
@@ -77,7 +87,7 @@ class Allowance:
         elif not self.is_paused:
             self.paused_until = now + self._next_pause
             self._next_pause = min(self._next_pause * 2, _LONGEST_PAUSE)
-        return self.paused_until != before
+        return self.paused_until > max(before, now) + 2 or before < now
 
     def note_no_limit(self) -> None:
         self._next_pause = _FIRST_PAUSE

@@ -56,6 +56,9 @@ class Lander:
         if any(result.commit for result in report.results):
             self._waiting = {}
         for result in report.results:
+            ledger.held.pop(result.id, None)
+            if result.outcome == "waits":
+                ledger.held[result.id] = result.reason
             if result.commit:
                 ledger.landed.append(result.id)
                 ledger.tell("landed", result.title, id=result.id, commit=result.commit)

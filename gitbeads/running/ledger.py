@@ -24,6 +24,9 @@ class Summary:
     landed: list[str]
     #: The unfinished issues that it has worked on, each with `id`, `title` and `why`.
     waiting: list[Document]
+    #: How many of the issues that fit its filters are left ready, and blocked.
+    ready: int
+    blocked: int
     #: Why ready work was not taken.
     passed_over: list[str]
     #: The worktrees that stay, as their work has not landed.
@@ -43,6 +46,8 @@ class Ledger:
         self.landed: list[str] = []
         #: The issues that it has worked on, in order.
         self.touched: list[str] = []
+        #: By id: why approved work could not land for now.
+        self.held: dict[str, str] = {}
 
     def tell(self, event: str, text: str, **facts: object) -> None:
         with self._lock:

@@ -9,10 +9,14 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from gitbeads.errors import InvalidInput, UsageError
 from gitbeads.hosts.unattended.common import Agent
 from gitbeads.hosts.unattended.known import HOSTS
+
+if TYPE_CHECKING:
+    from gitbeads import Outlook, Shift
 
 _INTERPRETERS = r"(ba|da|z)?sh|python[\d.]*|node|ruby|perl"
 
@@ -39,6 +43,12 @@ class Orders:
     lands: bool
     watches: bool
     caps: Caps
+
+    def room(self, shift: Shift, outlook: Outlook) -> float:
+        """How many more tries may end in a review."""
+        if self.lands and not shift.needs_review:
+            return float("inf")
+        return max(0, self.caps.reviews - len(outlook.reviews))
 
 
 def choose_agent(

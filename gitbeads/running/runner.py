@@ -175,24 +175,21 @@ class Runner:
         if self._suspicion.is_strong:
             return "the tries under way, as several issues have failed alike"
         if not self._room(outlook):
-            return f"a verdict on the {count(len(outlook.reviews), 'review')} (see --max-reviews)"
+            return "you to judge the reviews; see --max-reviews"
         if len(self._follow_ups) >= self._orders.caps.follow_ups:
-            filed = count(len(self._follow_ups), "issue")
-            return f"a person, as it has taken {filed} that its agents filed (see --follow-ups)"
+            return "you to look at the issues that its agents have filed; see --follow-ups"
         return ""
 
     def _room(self, outlook: Outlook) -> float:
-        """How many more tries may start, each of which may end in a review."""
-        if self._orders.lands and not self._shift.needs_review:
-            return float("inf")
-        return max(0, self._orders.caps.reviews - len(outlook.reviews) - len(self.slots))
+        return max(0, self._orders.room(self._shift, outlook) - len(self.slots))
 
     def _fill_slots(self, outlook: Outlook) -> None:
         orders, claiming = self._orders, sum(not one.place for one in self.slots.values())
         free = [slot for slot in range(1, orders.jobs + 1) if slot not in self.slots]
         free = free[: int(max(0, min(outlook.ready - claiming, self._room(outlook))))]
         for slot in free:
-            share = self._allowance.share(self.slots.values())
+            if (share := self._allowance.share(self.slots.values())) == 0:
+                break
             self.slots[slot] = one = Try(self._shift, orders, slot, share, self._ledger.warn)
             self._waits_for = self.status = ""
             claimed = partial(self._calls.put, partial(self._syncs.note_claim, time.monotonic()))
@@ -261,7 +258,7 @@ class Runner:
             return False
         is_paused = self._allowance.is_paused and outlook.ready
         if is_paused or self._orders.watches or (outlook.under_way and not held_back):
-            others = outlook.under_way and f"work under way elsewhere: {some(outlook.under_way)}"
+            others = outlook.under_way and f"work in others' hands: {some(outlook.under_way)}"
             self._wait_for(held_back or others or "work to become ready")
             return False
         if not self._syncs.is_current:
@@ -271,7 +268,7 @@ class Runner:
             self._judge_suspicion()
         if held_back and outlook.ready:
             self._ledger.touched += outlook.reviews
-            self._end("cap", f"The run has ended, as more work has to wait for {held_back}.")
+            self._end("cap", f"More work waits for {held_back}.")
         return True
 
     def _wait_for(self, what: str) -> None:
@@ -299,13 +296,18 @@ class Runner:
         except BeadsError as error:
             self._ledger.warn(f"the run's last changes were not sent: {error.message}")
         reason, text = self._ending or ("done", "Nothing more is ready.")
-        ledger = self._ledger
+        ledger, outlook = self._ledger, shift.outlook()
+        waiting = shift.waiting(ledger.touched)
+        for one in (one for one in waiting if one["id"] in ledger.held):
+            one["why"] += f". It waits, as {ledger.held[one['id']]}"
         return Summary(
             event="ended",
             reason="fault" if self._fault else reason,
             text=text,
             landed=ledger.landed,
-            waiting=shift.waiting(ledger.touched),
+            waiting=waiting,
+            ready=outlook.ready,
+            blocked=outlook.blocked,
             passed_over=shift.passed_over(),
             worktrees=worktrees,
             cost=self.spent,

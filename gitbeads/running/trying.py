@@ -97,7 +97,8 @@ class Try:
             if verdict.outcome != tries.HANDED_IN:
                 self.step = "putting back"
                 self._cap(place, verdict)
-                place.put_back(verdict.outcome, verdict.text, last=verdict.is_last)
+                excused = verdict.fault is not None
+                place.put_back(verdict.outcome, verdict.text, last=verdict.is_last, excused=excused)
             return verdict
         finally:
             place.close()
@@ -151,7 +152,7 @@ class Try:
         watch.run(agent.command(self.budget), env, prompt)
         self.step = "saving"
         saved = self._patiently(partial(place.save, was_cut_off=watch.code != 0))
-        if verdict := self._held_up(place, saved) or self._excused(watch, saved):
+        if verdict := self._held_up(place, saved) or self._excused(place, watch, saved):
             return verdict
         failure, sign = self._failure(place, watch, saved)
         if failure:
@@ -160,9 +161,7 @@ class Try:
             self._shift.sync(push=False)
         if verdict := self._held_up(place, saved) or self._overtaken(place):
             return verdict
-        is_approved = place.hand_in(self._denied(), approve=self._orders.lands)
-        goal = "to land" if is_approved else "for review"
-        return Verdict(tries.HANDED_IN, f"On {place.branch}, {goal}\n{self._denied()}".strip())
+        return Verdict(tries.HANDED_IN, place.hand_in(self._denied(), approve=self._orders.lands))
 
     def _overtaken(self, place: Workplace) -> Verdict | None:
         if not place.is_overtaken():
@@ -178,13 +177,8 @@ class Try:
         standing = place.standing()
         if standing == "gone":
             return Verdict(tries.STOPPED, "It was closed, deleted or taken by somebody else")
-        if saved.credential:
-            said = (
-                f"{place.branch} was not pushed, as there is what looks like a credential in "
-                f"{saved.credential}. Take it out of the commits in {place.folder}; or if it is "
-                "none, push that branch yourself. Then answer this."
-            )
-            place.ask(said)
+        if saved.question:
+            place.ask(said := f"{saved.question} Then answer this.")
             return Verdict(tries.ASKED, said)
         if standing == "asked":
             return Verdict(tries.ASKED, "It waits for an answer")
@@ -195,18 +189,21 @@ class Try:
             return Verdict(tries.PUT_ASIDE, how)
         return None
 
-    def _excused(self, watch: Watch, saved: Saved) -> Verdict | None:
+    def _excused(self, place: Workplace, watch: Watch, saved: Saved) -> Verdict | None:
         """For an end that is no fault of the issue's."""
         agent = self.agent
         if watch.cut_off == watching.STOPPED:
             return self._stopped()
-        if agent.fault or (watch.code in agent.faults and not saved.has_changed):
+        # These two can also be one issue's doing, which must not stop every run.
+        is_general = not (saved.has_changed or place.was_excused)
+        if agent.fault or (is_general and watch.code in agent.faults):
             return _fault(f"the agent cannot work: {agent.fault or self._crash(watch)}")
         if agent.limit:
             return Verdict(tries.STOPPED, f"The agent has to wait: {agent.limit}", pauses=True)
-        if agent.is_out_of_budget and self.budget and (agent.usd or 0) >= 0.9 * self.budget:
+        if agent.is_out_of_budget and self.budget:
             return Verdict(tries.STOPPED, "It has spent its share of the run's money")
-        if agent.may_not_edit and not (saved.has_changed or saved.has_work):
+        is_allowed = any(word.startswith(agent.how_to_allow.split(" ")[0]) for word in agent.words)
+        if agent.may_not_edit and is_general and not (saved.has_work or is_allowed):
             return _fault(
                 f"the host lets the agent edit no file; it denied {one_line(some(agent.denials))}",
                 f"Allow that in the host's settings, or add `-- {agent.how_to_allow}`.",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 
-from gitbeads.engine import fetched, keys, remotes, session_store
+from gitbeads.engine import fetched, keys, remotes, run_agents, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import WouldLoseData
 from gitbeads.git import log, state
@@ -40,6 +40,7 @@ def _check(space: Workspace, *, data: bool) -> None:
 
 
 def uninstall(space: Workspace, *, data: bool, force: bool, snapshots: bool) -> UninstallReport:
+    run_agents.refuse(space, "uninstall gitbeads")
     _check(space, data=data and not force)
     daemon.stop(space)
     queue.wait(space.repo)

@@ -1,4 +1,4 @@
-"""An issue's worktree and branch: making them, keeping all that is in them, and pushing that."""
+"""An issue's worktree and branch: making them, and committing all that is left there."""
 
 from __future__ import annotations
 
@@ -6,25 +6,35 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
-from gitbeads.engine import credentials, door, outgoing
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, WouldLoseData
 from gitbeads.git import branches, log, merging, state, work_branch, worktree
 from gitbeads.git.lock import write_lock
-from gitbeads.git.repo import Repo, stamp_of, write_text
+from gitbeads.git.repo import Repo, read_text, stamp_of, write_text
 from gitbeads.model import tries
+from gitbeads.model.ids import is_oid
 from gitbeads.model.text import one_line, some
 from gitbeads.model.types import Document, Oid
+from gitbeads.workplaces import naming
 from gitbeads.workplaces.marks import Mark
+from gitbeads.workplaces.remote_branch import RemoteBranch
 
-_SAMPLES = ("example", "sample", "template", "dist", "test")
+#: It stands for the conflicts that have no markers of their own, such as one in a binary file.
+_CONFLICTS_FILE = ".beads-conflicts"
+_CONFLICTS = """\
+These files were changed on both sides of a merge, and nobody has settled them. See
+`git log -p {commit} -- FILE` for the other side. Make each right, and delete this file.
+{files}
+>>>>>>> {commit}
+"""
 
 
 def find(repo: Repo, mark: Mark) -> Repo | None:
     """Its worktree, if git still knows of that."""
+    if os.path.islink(mark.folder) or not os.path.isfile(f"{mark.folder}/.git"):
+        return None
     return next((one for one in branches.checkouts(repo) if one.cwd == mark.folder), None)
 
 
@@ -47,11 +57,15 @@ def _checksum(checkout: Repo, path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _has_markers(path: str) -> bool:
+    return "\n>>>>>>> " in read_text(path)
+
+
 class Checkout:
     """`space` is of the user's own checkout. `message` is that of our commits."""
 
     def __init__(self, space: Workspace, source: CodeSource, mark: Mark, message: str) -> None:
-        self._space = space
+        self.remote = RemoteBranch(space, source, mark)
         self._home = space.repo
         self.source = source
         self.mark = mark
@@ -62,8 +76,6 @@ class Checkout:
         #: What the agent has to know of how it finds the files.
         self.remarks: list[str] = []
         self.conflicts: list[str] = []
-        #: The commit that the agent was given.
-        self._tip_before = ""
         self._stashes: list[str] | None = None
 
     @property
@@ -75,37 +87,67 @@ class Checkout:
             "Take what you need from that folder, and remove it.",
         )
 
-    @property
-    def _is_shared(self) -> bool:
-        return self.source.transport is not None and not self._home.is_stealthy
+    def open(self, rejected: Document, built_on: str) -> None:
+        """Have it hold all earlier work, merged with the default branch as that is now.
 
-    def open(self, rejected: Document) -> None:
-        """Have it hold all earlier work, merged with the default branch as that is now."""
-        mark, source = self.mark, self.source
-        with write_lock(self._home, "workplaces.lock"):
+        `built_on` is where that was for the last try.
+        """
+        mark, source, home = self.mark, self.source, self._home
+        with write_lock(home, "workplaces.lock"):
             self.main = source.fetch_default()
-            theirs = source.heads.get(mark.branch, "") if self._is_shared else ""
+            theirs = self.remote.tip
             source.fetch_branches([mark.branch] if theirs else [])
             self._require_own_branch(theirs)
-            is_new = not (theirs or self._home.ref(f"refs/heads/{mark.branch}"))
+            is_new = not (theirs or home.ref(f"refs/heads/{mark.branch}"))
             start = theirs or self.main
             if earlier := {"tip": theirs, "branch": mark.branch} if theirs else rejected:
                 lacking = source.fetch([earlier], self.main)
                 start = earlier["tip"] if is_new and not lacking else start
-            if not (mark.is_whole and os.path.lexists(mark.folder)):
-                self._make(start)
-        self._stashes = work_branch.stashes(self._home, mark.branch)
-        os.makedirs(os.path.dirname(path := state.OF_A_RUN.path(self.repo)), exist_ok=True)
-        write_text(path, mark.session)
+            self._require_folder(start)
+        self._stashes = work_branch.stashes(home, mark.branch)
         if not (is_new and start == self.main):
             self.commit()
             self._drop_provided()
-            if theirs:
+            if theirs and not self.remote.is_ours():
                 self._take_in(theirs)
+            mark.pushed = theirs
+            self.require_nothing_dropped(mark.built_on, built_on)
             self.conflicts = self._merge(self.main, source.default)
-        self._tip_before, mark.pushed = self.tip, theirs
+        mark.given, mark.built_on, mark.pushed = self.tip, self.main, theirs
         mark.conflicted_tree = self._tree_on_disk() if self.conflicts else ""
-        mark.save(self._home)
+        others = home.refs("refs/heads/").items()
+        mark.other_branches = {ref.removeprefix("refs/heads/"): tip for ref, tip in others}
+        mark.save(home)
+
+    def reopen(self) -> None:
+        """For an agent that has removed its folder, and whose commits are still on its branch."""
+        if not os.path.lexists(self.mark.folder):
+            with write_lock(self._home, "workplaces.lock"):
+                self._require_folder(self.mark.given)
+
+    def _require_folder(self, start: str) -> None:
+        mark = self.mark
+        if not (mark.is_whole and os.path.lexists(mark.folder)):
+            self._make(start)
+        elif not os.path.isdir(read_text(f"{mark.folder}/.git").strip().removeprefix("gitdir: ")):
+            work_branch.repair(self._home, self.repo.cwd)  # the project was moved
+        os.makedirs(os.path.dirname(path := state.OF_A_RUN.path(self.repo)), exist_ok=True)
+        write_text(path, mark.session)
+
+    def require_nothing_dropped(self, *earlier_mains: str) -> None:
+        """To land commits that were taken off the default branch would bring them back."""
+        home, now, label = self._home, self._main_now(), self.source.label
+        for old in (one for one in dict.fromkeys(earlier_mains) if is_oid(one) and one != now):
+            is_dropped = not (home.shallow_commits() or log.is_ancestor(home, old, now))
+            if is_dropped and log.is_ancestor(home, old, self.tip):
+                raise WouldLoseData(
+                    f"{label} was rewritten, and {self.mark.branch} has commits that it has lost",
+                    f"Run `git rebase --onto {label} {old[:12]}` in {self.mark.folder}.",
+                )
+
+    def _main_now(self) -> str:
+        home, label = self._home, self.source.label
+        return home.ref(f"refs/remotes/{label}") or home.ref(f"refs/heads/{label}") or self.main
 
     def _require_own_branch(self, theirs: str) -> None:
         mark, home, folder = self.mark, self._home, tries.BRANCH.rstrip("/")
@@ -127,36 +169,37 @@ class Checkout:
             if other.branch() == mark.branch and other.cwd != mark.folder:
                 raise WouldLoseData(
                     f"its branch {mark.branch} is checked out in {other.cwd}",
-                    "Check another branch out there.",
+                    "Check another branch out there, or remove that worktree.",
                 )
+        if mark.has_branch:
+            work_branch.remove(self._home, mark.folder)
+            mark.folder = naming.free_folder(self._home, mark.branch)
         mark.is_whole, mark.provided, mark.is_tool_running = False, {}, False
         mark.has_branch = True
         mark.save(self._home)
-        work_branch.remove(self._home, mark.folder)
+        work_branch.remove(self._home, mark.folder)  # git may still know of one that was there
         work_branch.add(self._home, mark.folder, mark.branch, start)
         mark.is_whole = True
         mark.save(self._home)
 
     def _merge(self, commit: str, name: str) -> list[str]:
-        message = f"Merge {name} into {self.mark.branch}"
-        return work_branch.merge(self.repo, commit, message, self._who)
+        repo, message = self.repo, f"Merge {name} into {self.mark.branch}"
+        conflicts = work_branch.merge(repo, commit, message, self._who)
+        unmarked = (path for path in conflicts if not _has_markers(f"{repo.cwd}/{path}"))
+        self.mark.unmarked = {path: _checksum(repo, path) for path in unmarked}
+        return conflicts
 
     def _take_in(self, theirs: str) -> None:
-        """What another machine or a person has pushed to the branch."""
-        if not self._was_here(theirs) and self._merge(theirs, "what was pushed"):
+        """What another machine or a person has pushed. If that replaces our work, it stands."""
+        pushed = self.mark.pushed
+        is_replaced = pushed and not log.is_ancestor(self._home, pushed, theirs)
+        if is_replaced or self._merge(theirs, "what was pushed"):
             work_branch.reset(self.repo)
-            self._set_aside("this machine's earlier work, which conflicts with what was pushed")
+            if self.tip != pushed:
+                name = f"{self.mark.branch}-aside-{self.tip[:8]}"
+                self._home.try_set_ref(f"refs/heads/{name}", self.tip)
+                self.remarks.append(f"The local branch {name} has work that a push has replaced.")
             work_branch.reset(self.repo, theirs)
-
-    def _was_here(self, commit: str) -> bool:
-        """Whether the branch has been at it, so that what it is now comes after."""
-        moves = log.reflog(self._home, f"refs/heads/{self.mark.branch}")
-        return commit == self.mark.pushed or any(tip == commit for tip, _, _ in moves)
-
-    def _set_aside(self, what: str) -> None:
-        name = f"{self.mark.branch}-aside-{self.tip[:8]}"
-        self._home.try_set_ref(f"refs/heads/{name}", self.tip)
-        self.remarks.append(f"The local branch {name} has {what}.")
 
     def _drop_provided(self) -> None:
         """They could be in a merge's way, and the set-up makes them again."""
@@ -210,8 +253,8 @@ class Checkout:
         work_branch.unlock(repo, mark.branch)
         if mark.is_tool_running:
             self._note_provided()
-        if repo.has_root_ref("MERGE_HEAD") and self._tree_on_disk() == mark.conflicted_tree:
-            work_branch.reset(repo)  # to commit it would settle each conflict by chance
+        if repo.has_root_ref("MERGE_HEAD"):
+            self._keep_conflicts_unsettled()
         is_astray = repo.symbolic("HEAD") != f"refs/heads/{mark.branch}"
         if (under_way := worktree.operation(repo)) not in ("", "merge") or is_astray:
             work_branch.detach(repo)
@@ -232,82 +275,50 @@ class Checkout:
             work_branch.apply_stash(self.repo, made[0])
             self.commit()
 
+    def _keep_conflicts_unsettled(self) -> None:
+        """To commit a merge as it stands would settle each by chance."""
+        repo, mark = self.repo, self.mark
+        unmerged = [one.path for one in worktree.changes(repo) if one.state == "conflict"]
+        if unmerged and self._tree_on_disk() == mark.conflicted_tree:
+            work_branch.reset(repo)
+        elif left := [one for one in unmerged if mark.unmarked.get(one) == _checksum(repo, one)]:
+            files, commit = "\n".join(map(one_line, left)), repo.resolve("MERGE_HEAD")
+            write_text(
+                f"{repo.cwd}/{_CONFLICTS_FILE}", _CONFLICTS.format(files=files, commit=commit)
+            )
+
     def _return_to_branch(self, under_way: str) -> str:
+        """With the work of both places, so that one push has it all."""
         repo, branch, tip = self.repo, self.mark.branch, self.tip
         before = repo.ref(f"refs/heads/{branch}") or tip
         has_work = not self.main or not log.is_ancestor(repo, before, self.main)
         if not has_work or log.is_ancestor(repo, before, tip):
             work_branch.switch(repo, branch, tip)
-            return ""
-        self._set_aside("what the last try had checked out at its end")
-        work_branch.switch(repo, branch, before)
-        how = f"in the middle of a {under_way}" if under_way else "away from its branch"
-        return f"it ended {how}. {self.remarks[-1]}"
+        else:
+            work_branch.switch(repo, branch, before)
+            self._merge(tip, "what the agent had checked out")
+            self.commit()
+        return (
+            f"it stopped in the middle of a {under_way}" if under_way not in ("", "merge") else ""
+        )
 
     def has_changed(self) -> bool:
         """Whether the files, as committed, differ from what the agent was given."""
-        tip, before = self.tip, self._tip_before
+        tip, before = self.tip, self.mark.given
         if tip == before or not before:
             return False
         trees = merging.trees(self.repo, [tip, before])
         return trees[tip] != (self.mark.conflicted_tree or trees[before])
 
     def base(self) -> str:
-        """The last commit that it shares with the default branch; "" if it adds nothing to that."""
-        repo, tip, label = self.repo, self.tip, self.source.label
-        now = repo.ref(f"refs/remotes/{label}") or repo.ref(f"refs/heads/{label}") or self.main
+        """The last commit that it shares with the default branch; "" if it adds nothing to that.
+
+        One that shares none is its own base.
+        """
+        repo, tip, now = self.repo, self.tip, self._main_now()
         if tip in (now, self.main):
             return ""
-        base = repo.merge_base(tip, now, self.main or now) or now
+        if not (base := repo.merge_base(tip, now, self.main or now)):
+            return tip
         trees = merging.trees(repo, [tip, base])
         return "" if trees[tip] == trees[base] else base
-
-    def unresolved(self, base: str) -> list[str]:
-        """The files with conflicts that nobody has settled."""
-        if self.conflicts and self.tip == self._tip_before:
-            return self.conflicts
-        return work_branch.with_markers(self.repo, base, self.tip, self.source.default)
-
-    def is_same_work(self, other: str, base: str) -> bool:
-        """Whether it has the files of another commit, once that is merged with `base`."""
-        if self.source.lacking([other]):
-            return False
-        [tree] = merging.merged(self.repo, [(other, base)])
-        return tree == merging.trees(self.repo, [self.tip])[self.tip]
-
-    def credential(self, base: str) -> str:
-        """Where the commits that no remote has hold what looks like one; or ""."""
-        known = [f"^{commit}" for commit in (base, self.mark.pushed) if commit]
-        purged = outgoing.purged_here(self._home)
-        for path, text in work_branch.additions(self.repo, self.tip, *known).items():
-            name = os.path.basename(path)
-            is_settings = name.startswith(".env") and not name.endswith(_SAMPLES)
-            is_in = credentials.is_in if is_settings else credentials.is_in_code
-            if is_in(text) or outgoing.has_purged(text, purged):
-                return one_line(path) or "the message of a commit"
-        return ""
-
-    def look_at_remote(self) -> None:
-        """Note where its branch is, if that is where this one has been."""
-        if self._is_shared:
-            self.source.look()
-            theirs = self.source.heads.get(self.mark.branch, "")
-            if not theirs or self._was_here(theirs):
-                self.mark.pushed = theirs
-
-    def push(self) -> str:
-        """Returns why the remote does not have it; or ""."""
-        mark, tip, transport = self.mark, self.tip, self.source.transport
-        while transport and self._is_shared and (old := mark.pushed) != tip:
-            send = partial(transport.push_branch, mark.branch, tip, old, self.repo)
-            refusal = door.let_code_out(self._space, mark.branch, {"branch": mark.branch}, send)
-            if refusal is None:
-                mark.pushed = tip
-            else:
-                self.look_at_remote()  # the agent may have pushed it
-            mark.save(self._home)
-            if refusal and mark.pushed == old:
-                by = "this clone's pre-push hook" if refusal.kind == "hook" else transport.remote
-                said = "somebody else has pushed to it" if refusal.kind == "race" else refusal.said
-                return f"{by} refused the push of {mark.branch}: {credentials.redact(said)}"
-        return ""

@@ -80,17 +80,16 @@ def release_all(transaction: Transaction, uid: Uid | None, was_assigned: bool) -
         release(transaction, one, keep_assignee=was_assigned and one == uid)
 
 
-def hand_in(transaction: Transaction, uid: Uid, *, approve: bool) -> bool:
-    """Ask for a review. Returns whether it has also approved that."""
+def hand_in(transaction: Transaction, uid: Uid, *, approve: bool) -> str:
+    """Ask for a review. Returns the issue's state."""
     edit, context = Edit(transaction, uid), transaction.context
     own = [one["text"] for one in asking.pending(edit, "review")]
     for other in set(queries.claimed_by(transaction.db, context.session)) - {uid}:
         release(transaction, other, keep_assignee=False)
     review.request(transaction, uid, next(iter(own), None), None, is_whole=True)
-    if not approve or "review" in edit.required():
-        return False
-    review.approve(transaction, uid, "the run lands what passes")
-    return True
+    if approve and "review" not in edit.required():
+        review.approve(transaction, uid, "the run lands what passes")
+    return Edit(transaction, uid).state
 
 
 def excuse(transaction: Transaction, uid: Uid, sessions: set[str]) -> None:

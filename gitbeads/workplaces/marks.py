@@ -31,8 +31,13 @@ class Mark:
     pushed: str = ""
     #: The files that the set-up or the check has left, which are no work: path -> checksum.
     provided: dict[str, str] = field(default_factory=dict)
-    #: The files as a merge of ours has left them, if that had conflicts.
+    #: As its latest try began: its commit, the default branch's, and those of all local branches.
+    given: str = ""
+    built_on: str = ""
+    other_branches: dict[str, str] = field(default_factory=dict)
+    #: If a merge of ours had conflicts: the tree that it left, and the files with no markers.
     conflicted_tree: str = ""
+    unmarked: dict[str, str] = field(default_factory=dict)
     #: Whether the set-up or the check is running, so that all that is uncommitted is theirs.
     is_tool_running: bool = False
     #: Of its latest try: the session; and until that is recorded, what the agent has cost.

@@ -28,10 +28,14 @@ def new_mark(repo: Repo, issue: Issue, last_branch: str) -> Mark:
         branch = last_branch
     elif any(other.branch == branch for other in marks.every(repo)):
         branch += f"-{issue.uid[:6]}"
+    return Mark(issue.uid, branch, free_folder(repo, branch))
+
+
+def free_folder(repo: Repo, branch: str) -> str:
     folder = os.path.join(home_of_worktrees(repo), branch.removeprefix(tries.BRANCH))
     while os.path.lexists(folder):
         folder += "_"
-    return Mark(issue.uid, branch, folder)
+    return folder
 
 
 def home_of_worktrees(repo: Repo) -> str:

@@ -24,8 +24,10 @@ from gitbeads.workplaces import endings, marks, prompt
 
 @dataclass
 class Outlook:
-    #: How many issues a run could take; and the ids of all whose reviews wait.
+    #: How many issues a run could take, and how many more are blocked.
     ready: int
+    blocked: int
+    #: The ids of all the issues whose reviews wait.
     reviews: list[str]
     #: The ids of the work that its actor has handed in, and that is approved for it to land.
     approved: list[str]
@@ -66,6 +68,7 @@ def outlook(space: Workspace, db: Database, filters: Filters, lease: str) -> Out
             under_way.append(issue.id)
     return Outlook(
         ranking.offered(space, db, filters).count(),
+        requests.not_waiting(fitting.blocked(db.now())).count(),
         [one["issue_id"] for one in asked if one["kind"] == "review"],
         approved,
         under_way,
@@ -131,6 +134,10 @@ def rehearse(space: Workspace, filters: Filters, check: str) -> list[Planned]:
     found: list[tuple[str, str, str, int]] = []
     with space.writer.rehearse() as transaction:
         db, wave = transaction.db, 1
+        for live in marks.abandoned(space.repo):  # as `recover` would
+            live.end(is_settled=False)
+            for uid in queries.claimed_by(db, live.session):
+                endings.release(transaction, uid, keep_assignee=True)
         while ranked := ranking.rank(
             db, ranking.offered(space, space.with_outside(db), filters), None
         ):

@@ -14,7 +14,7 @@ from gitbeads.git.repo import Repo, modified_at
 from gitbeads.model import limits, secrets
 
 #: Past this, only the end of the rest is kept.
-_MOST_CHARS, _END_CHARS = 16 * limits.MIB, 64_000
+_MOST_BYTES, _END_CHARS = 16 * limits.MIB - 200_000, 64_000
 #: No private key is longer.
 _KEY_CHARS = 20_000
 _TOLD_BYTES, _TOLD_LINES = 2000, 15
@@ -38,8 +38,8 @@ class Output:
     def add(self, text: str) -> None:
         """Whole lines. Those of a key wait for its end, by which it is known."""
         self._waiting += text
-        self._length += len(text)
-        if self._length > _MOST_CHARS:
+        self._length += len(text.encode(errors="replace"))
+        if self._length > _MOST_BYTES:
             self._waiting = self._waiting[-_END_CHARS:]
             return
         _, begins, rest = self._waiting.rpartition("-----BEGIN")
@@ -48,7 +48,7 @@ class Output:
 
     def flush(self) -> None:
         text, self._waiting = self._waiting, ""
-        if self._length > _MOST_CHARS and len(text) >= _END_CHARS:
+        if self._length > _MOST_BYTES and len(text) >= _END_CHARS:
             text = "[output left out]\n" + text.partition("\n")[2]
         os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
         # It is opened each time, as a purge may replace it.

@@ -10,15 +10,16 @@ from functools import partial
 from typing import Protocol
 
 from gitbeads.claims import claiming
-from gitbeads.engine import leases, processes, remotes
+from gitbeads.engine import leases, processes, remotes, run_agents
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, InvalidInput, NothingToClaim, RemoteUnreachable
+from gitbeads.errors import BeadsError, InvalidInput, NotFound, NothingToClaim, RemoteUnreachable
 from gitbeads.git import log
 from gitbeads.index import awaited
+from gitbeads.index.database import Database
 from gitbeads.issues import read
 from gitbeads.issues.edit import Edit
 from gitbeads.landing import lander
@@ -26,6 +27,7 @@ from gitbeads.landing.report import LandReport
 from gitbeads.landing.testing import Tests
 from gitbeads.model import tries
 from gitbeads.model.arguments import Filters
+from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document, Uid
 from gitbeads.sync.exchange import sync
@@ -67,9 +69,15 @@ class Shift:
         self._repo = space.repo
         space.require_data()
         self._default = space.read(lambda db: Position(space.repo, db, {})).default
-        space.read(lambda db: read.select(db, self._filters))
+        if run_agents.is_workplace(space.repo):
+            raise InvalidInput("this worktree is a run's", "Start the run in your own checkout.")
         naming.home_of_worktrees(space.repo)
         sweeping.remove_half_made(space.repo)
+        try:
+            space.read(self._resolve_filters)
+        except NotFound:  # another clone may just have made it
+            self.sync(push=False)
+            space.read(self._resolve_filters)
         required = space.read(proof.required)
         self.actor, self.check = space.actor, (first := tests(space)).check
         self._setup = first.setup
@@ -86,6 +94,11 @@ class Shift:
         space.process, space.is_a_run = self._process, True
         space.is_interrupted = self._interruption.is_set
         return space
+
+    def _resolve_filters(self, db: Database) -> None:
+        """A wrong one is refused, and an id may be any start of one."""
+        self._filters["ids"] = [read.get(db, id).id for id in listed(self._filters.get("ids"))]
+        read.select(db, self._filters)
 
     def _tests(self, space: Workspace) -> Tests:
         """They stay as they were at the start, whatever an agent does to the clone's config."""

@@ -29,13 +29,20 @@ from gitbeads.model.shapes import Cost
 from gitbeads.model.text import one_line, some
 from gitbeads.model.types import Document
 from gitbeads.sessions.news import hearing
+from gitbeads.sessions.snapshots import saving
 from gitbeads.steering import checking, editable, questions, shell
-from gitbeads.workplaces import endings, marks, naming, output, prompt
+from gitbeads.workplaces import endings, inspecting, marks, naming, output, prompt
 from gitbeads.workplaces.checkout import Checkout
 from gitbeads.workplaces.earlier import Earlier
 from gitbeads.workplaces.marks import LiveTry
 
 _QUESTION_CHARS = 8000
+#: By the state of the issue.
+_HANDED_IN = {
+    "review": "On {}, for review",
+    "merging": "On {}, to land",
+    "closed": "It is closed, as the default branch has all its work",
+}
 
 
 @dataclass
@@ -47,8 +54,8 @@ class Saved:
     has_work: bool = False
     #: Why it cannot be handed in as it is; or "".
     obstacle: str = ""
-    #: Where it holds what looks like a credential, for which it is not pushed; or "".
-    credential: str = ""
+    #: What a person has to see to before it is pushed, such as a credential; or "".
+    question: str = ""
     #: Why its push was refused; or "".
     refusal: str = ""
 
@@ -137,7 +144,7 @@ class Workplace:
                 if mark.session == self.session or not marks.is_open(repo, mark.session):
                     if mark.cost and mark.session not in (*self._known, self.session):
                         self._last = {"session": mark.session}
-                    vars(self._mark).update(vars(mark), session=self.session, cost=None)
+                    vars(self._mark).update(vars(mark), session=self.session, cost=None, given="")
                     self._mark.was_assigned = bool(self.issue.fields.get("was_assigned"))
                     self._mark.known = self._known
                     self._mark.save(repo)
@@ -146,7 +153,8 @@ class Workplace:
                 raise KeyboardInterrupt
             time.sleep(0.2)  # the last try has lost its claim, and is yet to end
         rejection = self._earlier.rejection
-        self._checkout.open(code_of(rejection["details"]) if rejection else {})
+        rejected = code_of(rejection["details"]) if rejection else {}
+        self._checkout.open(rejected, str(self._last.get("built_on")))
         with session_files.editing(self._there, self.session) as draft:
             draft.set("branch", self.branch)
 
@@ -201,13 +209,17 @@ class Workplace:
             remarks.insert(0, f"It has the work of earlier tries: see `git diff {label}...`.")
         if checkout.conflicts:
             files = ", ".join(map(one_line, checkout.conflicts))
-            remarks.append(f"A merge of {label} is under way. Resolve the conflicts in: {files}")
+            remarks.append(
+                f"The run has begun a merge of {label}. Resolve the conflicts in: {files}"
+            )
+        if left := not self.is_fresh and inspecting.with_markers(checkout, checkout.main):
+            remarks.append(f"An earlier try has left conflicts in: {one_line(', '.join(left))}")
         if stashes := work_branch.stashes(self._home.repo, self.branch):
             remarks.append(
                 f"An earlier try has stashed work: see `git stash show -p {stashes[0]}`."
             )
-        if self._earlier.could_not_land and not self.has_conflicted:
-            absent = one_line(some(work_branch.ignored(checkout.repo))) or "nothing"
+        has_failed_to_land = self._earlier.could_not_land and not self.has_conflicted
+        if absent := has_failed_to_land and one_line(some(work_branch.ignored(checkout.repo))):
             remarks.append(f"To land, it must pass without what git ignores here: {absent}.")
         last = self._last
         ended = "" if last.get("outcome") == tries.HANDED_IN else self._output.end_of_last()
@@ -270,8 +282,9 @@ class Workplace:
         """Commit what the agent has left, and push the branch. It can be called again."""
         self._output.flush()
         checkout, mark = self._checkout, self._mark
-        if mark.session != self.session or not (mark.is_whole and os.path.lexists(mark.folder)):
+        if mark.session != self.session or not (mark.is_whole and mark.given):
             return Saved()
+        checkout.reopen()
         self._ask_from_file()
         editable.point_back(self.folder, self._home.repo.cwd)
         saved = Saved(obstacle=checkout.commit())
@@ -282,42 +295,33 @@ class Workplace:
             checkout.source.look()
         if not (base := checkout.base()):
             return saved
-        saved.has_work, saved.obstacle = True, saved.obstacle or self._obstacle(base)
-        if self.standing() != endings.GONE:
-            saved.credential = checkout.credential(base)
-            saved.refusal = "" if saved.credential else checkout.push()
+        # What could not land may pass now that it is merged; what a reader refused is as it was.
+        refused = None if self._earlier.could_not_land else self._earlier.rejection
+        obstacle = inspecting.obstacle(checkout, base, refused["details"]["tip"] if refused else "")
+        saved.has_work, saved.obstacle = True, saved.obstacle or obstacle
+        if self.standing() != endings.GONE and base != checkout.tip:
+            saved.question = inspecting.question(checkout, base)
+            if not saved.question:
+                saved.refusal = checkout.remote.push(checkout.tip, checkout.repo, base)
         return saved
 
     def _ask_from_file(self) -> None:
-        path = os.path.join(self.folder, prompt.QUESTION_FILE)
-        if os.path.isfile(path) and not os.path.islink(path):
-            text = read_text(path).encode(errors="replace").decode().strip()
-            if text and self.standing() != endings.GONE:
-                self.ask(text)
+        path = os.path.join(self._checkout.repo.cwd, prompt.QUESTION_FILE)
+        if os.path.isfile(path) or os.path.islink(path):
+            text = "" if os.path.islink(path) else read_text(path).encode(errors="replace").decode()
+            if text.strip() and self.standing() != endings.GONE:
+                self.ask(text.strip())
             state.remove(path)
-
-    def _obstacle(self, base: str) -> str:
-        checkout = self._checkout
-        if files := checkout.unresolved(base):
-            return f"it left conflicts in {one_line(some(files))}"
-        submodules = work_branch.unshared_submodules(checkout.repo, base, checkout.tip)
-        if self._mark.has_submodule_work != bool(submodules):
-            self._mark.has_submodule_work = bool(submodules)
-            self._mark.save(self._home.repo)
-        if submodules:
-            return f"no remote of {one_line(some(submodules))} has the commit that it is at"
-        # What could not land may pass now that it is merged; what a reader refused is as it was.
-        refused = None if self._earlier.could_not_land else self._earlier.rejection
-        if refused and checkout.is_same_work(refused["details"]["tip"], base):
-            return "the work is still as it was rejected"
-        return ""
 
     def check(self, slot: int) -> str:
         """Run the check, if there is one, on what is saved. Returns how it failed; or ""."""
         if not (command := self._tests.check):
             return ""
-        tip = self._checkout.tip
+        tip, provided = self._checkout.tip, dict(self._mark.provided)
         code, tail = self._run(command, slot)
+        if self._mark.provided != provided:  # which is dropped later, and may be a person's
+            with suppress(BeadsError, OSError):
+                saving.save(self._there, "end of turn")
         if code:
             return f"{shell.failure('the check', command, code)}:\n{tail}".rstrip(":\n")
         if self._checkout.tip != tip:
@@ -326,29 +330,37 @@ class Workplace:
         self._checked = checking.outcome(command, code, tail, tip, tree)
         return ""
 
-    def hand_in(self, remark: str = "", *, approve: bool) -> bool:
-        """Record the try, and ask for a review. Returns whether that is approved too.
+    def hand_in(self, remark: str = "", *, approve: bool) -> str:
+        """Record the try, and ask for a review. Returns what is to come of it, in words.
 
-        With `approve` it is, unless the project requires a review.
+        With `approve`, that review is approved too, unless the project requires another's, or its
+        commits would close other issues. It raises WouldLoseData as `open` does.
         """
-        uid = self.issue.uid
+        uid, checkout = self.issue.uid, self._checkout
+        checkout.require_nothing_dropped(checkout.main)
+        closed = inspecting.closed_by_trailers(checkout) if approve else []
+        if others := [name for name in closed if name != self.issue.id]:
+            remark = f"Its commits would close {one_line(some(others))} too.\n{remark}"
 
-        def work(transaction: Transaction) -> bool:
+        def work(transaction: Transaction) -> str:
             text = f"Handed in on {self.branch}\n{self.redacted(remark)}".strip()
-            self._record(transaction, tries.HANDED_IN, text, False)
+            self._record(transaction, tries.HANDED_IN, text)
             if self._checked:
                 checking.keep(transaction, [uid], self._checked)
-            return endings.hand_in(transaction, uid, approve=approve)
+            return endings.hand_in(transaction, uid, approve=approve and not others)
 
-        is_approved = self._there.write(work)
+        state = self._there.write(work)
         self._is_settled = True
-        return is_approved
+        return f"{_HANDED_IN[state].format(self.branch)}\n{remark}".strip()
 
-    def put_back(self, outcome: str, text: str, *, last: bool = False) -> None:
+    def put_back(
+        self, outcome: str, text: str, *, last: bool = False, excused: bool = False
+    ) -> None:
         """Record the try, and give up the claim. After the `last`, it waits in the inbox.
 
         `outcome` is `failed`, `unchanged`, `put aside`, `overtaken`, `given up`, `asked` or
-        `stopped`. One that is `stopped` before its agent began leaves no record.
+        `stopped`. One that is `stopped` before its agent began leaves no record. One is
+        `excused` if a fault has stopped it.
         """
         mark, uid = self._mark, self.issue.uid
         is_opened = mark.session == self.session
@@ -358,16 +370,18 @@ class Workplace:
             is_ours = self.standing_in(transaction.db) != endings.GONE
             endings.release_all(transaction, uid if is_ours else None, was_assigned)
             if (is_opened and mark.cost) or outcome in tries.FAILURES:
-                self._record(transaction, outcome, self.redacted(text), last)
+                self._record(transaction, outcome, self.redacted(text), last=last, excused=excused)
 
         self._home.write(work)
         self._is_settled = True
 
-    def _record(self, transaction: Transaction, outcome: str, text: str, last: bool) -> None:
+    def _record(self, transaction: Transaction, outcome: str, text: str, **flags: bool) -> None:
         mark = self._mark
         cost = mark.cost if mark.session == self.session else None
         facts = {name: value for name, value in (cost or {}).items() if value is not None}
-        facts |= {"outcome": outcome, "session": self.session, "branch": self.branch, "last": last}
+        facts |= {"outcome": outcome, "session": self.session, "branch": self.branch}
+        facts |= {name: True for name, is_set in flags.items() if is_set}
+        facts["built_on"] = mark.built_on
         facts["tip"] = self._home.repo.ref(f"refs/heads/{self.branch}")
         endings.record(transaction, self.issue.uid, text, facts)
 

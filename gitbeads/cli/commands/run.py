@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -19,6 +20,8 @@ from gitbeads.model import limits, times
 from gitbeads.model.types import Document, Value
 
 _MOST_JOBS = 64
+#: One Ctrl-C comes twice: from the terminal, and from the `git` that has started us.
+_ECHO_SECONDS = 0.5
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 #: Each is a field of `Caps`.
 _CAPS = (
@@ -87,17 +90,18 @@ def run(
     ledger = Ledger(display.event)
     tracker = app.open(ledger.warn)
     agent = orders.choose_agent(host, agent_words, tracker.settings())
-    values["ids"] = [tracker.get(id).id for id in values["ids"]]
     shift = tracker.shift(
         check=check, no_check=no_check, setup=setup, lands=land, lease=lease, **values
     )
     told = orders.Orders(agent, jobs or 1, land, watch, orders.Caps(**caps))
     if dry_run:
         shift.sync(push=False)
+        outlook = shift.outlook()
         plan: Document = {
             "command": shlex.join(agent().command(None)),
             "check": shift.check,
-            "approved": shift.outlook().approved if land else [],
+            "approved": outlook.approved if land else [],
+            "room": None if (room := told.room(shift, outlook)) == float("inf") else int(room),
             "issues": output.plain(shift.rehearse()),
             "passed_over": shift.passed_over(),
         }
@@ -133,12 +137,13 @@ def _cap(option: Option, text: str) -> float:
 @contextmanager
 def _interrupting(interrupt: Callable[[], None]) -> Iterator[None]:
     """A second Ctrl-C ends us at once, which loses nothing either. `nohup` is heeded."""
-    heard: list[int] = []
+    heard: list[float] = []
 
     def handle(number: int, _: object) -> None:
-        if number == signal.SIGINT and number in heard:
-            os._exit(130)
-        heard.append(number)
+        if number == signal.SIGINT:
+            heard.append(time.monotonic())
+            if heard[-1] - heard[0] > _ECHO_SECONDS:
+                os._exit(130)
         interrupt()
 
     wanted = [n for n in _SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]

@@ -66,6 +66,10 @@ class Agent:
         self.complaints: deque[str] = deque(maxlen=_LAST_LINES)
         self._last: deque[str] = deque(maxlen=3)
 
+    @property
+    def takes_budget(self) -> bool:
+        return self.command(1) != self.command(None)
+
     def command(self, budget: float | None) -> list[str]:
         """`budget` is the most that it may spend, in dollars."""
         return self.words

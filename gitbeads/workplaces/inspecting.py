@@ -1,0 +1,93 @@
+"""What in an agent's commits keeps them from being pushed, handed in or landed unread."""
+
+from __future__ import annotations
+
+import os
+
+from gitbeads.engine import credentials, outgoing
+from gitbeads.engine.branching import trailers
+from gitbeads.git import log, merging, revisions, work_branch
+from gitbeads.model.text import one_line, some
+from gitbeads.workplaces.checkout import Checkout
+
+_SAMPLES = ("example", "sample", "template", "dist", "test")
+
+
+def question(checkout: Checkout, base: str) -> str:
+    """What a person has to see to before they may leave this clone; or ""."""
+    branch, folder = checkout.mark.branch, checkout.mark.folder
+    if place := _credential(checkout, base):
+        return (
+            f"{branch} was not pushed, as there is what looks like a credential in {place}. Take "
+            f"it out of the commits in {folder}; or if it is none, push that branch yourself."
+        )
+    if others := _borrowed(checkout, base):
+        return (
+            f"{branch} was not pushed, as its agent has taken in commits of {some(others)}. If "
+            f"those are not to land with it, take them out in {folder}."
+        )
+    return ""
+
+
+def _credential(checkout: Checkout, base: str) -> str:
+    known = [f"^{commit}" for commit in (base, checkout.mark.pushed) if commit]
+    purged = outgoing.purged_here(checkout.repo)
+    for path, text in work_branch.additions(checkout.repo, checkout.tip, *known).items():
+        name = os.path.basename(path)
+        is_settings = name.startswith(".env") and not name.endswith(_SAMPLES)
+        is_in = credentials.is_in if is_settings else credentials.is_in_code
+        if is_in(text) or outgoing.has_purged(text, purged):
+            return one_line(path) or "the message of a commit"
+    return ""
+
+
+def _borrowed(checkout: Checkout, base: str) -> list[str]:
+    """The other local branches whose own commits it has got in this try."""
+    repo, mark = checkout.repo, checkout.mark
+    others = {name: tip for name, tip in mark.other_branches.items() if tip != mark.given}
+    if not (others and mark.given):
+        return []
+    new = (checkout.tip, f"^{base}", f"^{mark.given}")
+    taken = set(revisions.listed(repo, *new))
+    taken -= set(
+        revisions.listed(repo, "--ignore-missing", *new, *(f"^{t}" for t in others.values()))
+    )
+    return [
+        one_line(name)
+        for name, tip in (others.items() if taken else ())
+        if taken.intersection(revisions.listed(repo, "--ignore-missing", tip, f"^{base}"))
+    ]
+
+
+def obstacle(checkout: Checkout, base: str, rejected: str) -> str:
+    """What the agent has yet to mend; or "". `rejected` is a commit that a person has refused."""
+    repo, tip, mark, source = checkout.repo, checkout.tip, checkout.mark, checkout.source
+    if base == tip:
+        return f"its branch shares no history with {source.label}"
+    is_unmerged = checkout.conflicts and not log.is_ancestor(repo, checkout.main, tip)
+    unresolved = checkout.conflicts if is_unmerged else []
+    if files := unresolved or with_markers(checkout, base):
+        return f"it left conflicts in {one_line(some(files))}"
+    submodules = work_branch.unshared_submodules(repo, base, tip)
+    if mark.has_submodule_work != bool(submodules):
+        mark.has_submodule_work = bool(submodules)
+        mark.save(repo)
+    if submodules:
+        return f"no remote of {one_line(some(submodules))} has the commit that it is at"
+    if rejected and not source.lacking([rejected]):
+        [tree] = merging.merged(repo, [(rejected, base)])
+        if tree == merging.trees(repo, [tip])[tip]:
+            return "the work is still as it was rejected"
+    return ""
+
+
+def with_markers(checkout: Checkout, base: str) -> list[str]:
+    return work_branch.with_markers(checkout.repo, base, checkout.tip, checkout.source.default)
+
+
+def closed_by_trailers(checkout: Checkout) -> list[str]:
+    """The ids that its commits would close by landing."""
+    search = ("--regexp-ignore-case", "--grep=closes")
+    made = log.commits(checkout.repo, *search, checkout.tip, f"^{checkout.main}")
+    said = (pair for found in trailers.read([one.message for one in made]) for pair in found)
+    return [name for word, name in said if word == "closes"]
