@@ -50,6 +50,7 @@ def test_a_backlog_lands_in_order_and_leaves_nothing_behind(night, remote):
     assert len(a.git("worktree", "list").splitlines()) == 1
     assert not night.worktree("").exists()
     assert remote.tip == a.tip
+    assert all("junk" in one["files"] for one in a.api.snapshots()) and a.api.snapshots()
     assert not any(one["session"].startswith("beads-try") for one in a.api.sessions())
 
     cost = events.end["cost"]

@@ -59,7 +59,7 @@ class Runner:
         self.status = ""
 
     def interrupt(self) -> None:
-        """For a signal handler."""
+        """Any thread may call it."""
         for one in list(self.slots.values()):
             one.stop("the run was interrupted")
         self._ending = "interrupted", "The run was interrupted."

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import queue
 import re
 import shlex
 import signal
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -138,14 +140,21 @@ def _cap(option: Option, text: str) -> float:
 def _interrupting(interrupt: Callable[[], None]) -> Iterator[None]:
     """A second Ctrl-C ends us at once, which loses nothing either. `nohup` is heeded."""
     heard: list[float] = []
+    signals: queue.SimpleQueue[int] = queue.SimpleQueue()
 
     def handle(number: int, _: object) -> None:
         if number == signal.SIGINT:
             heard.append(time.monotonic())
             if heard[-1] - heard[0] > _ECHO_SECONDS:
                 os._exit(130)
+        signals.put(number)
+
+    def listen() -> None:
+        """A handler must take no lock, which the code that it has interrupted may hold."""
+        signals.get()
         interrupt()
 
+    threading.Thread(target=listen, daemon=True).start()
     wanted = [n for n in _SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
     before = {number: signal.signal(number, handle) for number in wanted}
     try:
