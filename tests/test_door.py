@@ -44,7 +44,7 @@ def test_only_the_door_sends():
         for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
             text = ast.unparse(function)
             owners = ("transport.push(", "transport.delete(", "remote.push(", "self._request,")
-            owners += (".push_branch(",)
+            owners += (".push_branch", ".delete_branches")
             is_inner = function.col_offset > 4
             if any(call in text for call in owners) and name not in below and not is_inner:
                 loose.append((name, bool(re.search(r"door\.let(_code)?_out\(", text))))
@@ -53,6 +53,8 @@ def test_only_the_door_sends():
         ("landing/target.py", True),
         ("sessions/snapshots/transit.py", True),
         ("sync/exchange.py", True),
+        ("workplaces/remote_branch.py", True),
+        ("workplaces/sweeping.py", True),
     ]
 
 

@@ -337,7 +337,7 @@ def test_an_agent_cannot_talk_its_way_past_the_run(night, remote):
     a.load(record("y-1"))
     refused = ("delete x-other", "update y-1 -a runner", "config set close.require check", "undo")
     agent = f"""git beads close x-other; git config beads.checkcommand true; echo $TRY >bad
-    git beads create Step --id x-step --parent x-1; git beads close x-step
+    git beads create Step --id x-step --parent x-1; git beads claim x-step; git beads close x-step
     {"".join(f'git beads {words} && echo >"$NOTES/allowed"; ' for words in refused)} true"""
     events = night.run(agent, "--land", "--tries", "2")
     assert (events.of("x-1"), history(remote)) == (["failed"] * 2, [])
@@ -432,3 +432,25 @@ def test_a_branch_that_a_person_has_replaced_stays_replaced(night, pair, remote)
     moved = Night(type(a)(a.path.rename(a.path.with_name("renamed"))))
     assert moved.land(WORKS).end["landed"] == ["x-1"]
     assert files_on(remote) == {"better", "x-1"}
+
+
+def test_an_agents_ordinary_habits_raise_no_alarm(world, night, pair, remote):
+    a, b = pair
+    library = world.repo("library")
+    library.commit()
+    b.git("submodule", "add", "-q", library.path, "library")
+    b.commit(sample=GITHUB)
+    b.git("push", "-q", "origin", "main")
+    newer = library.commit("Newer")
+    b.git("-C", "library", "pull", "-q")
+    b.git("commit", "-qam", "Bump the library")
+    agent = f"""if test $TRY = 1; then
+        git checkout -qb helper; echo ' {GITHUB}' >sample; git commit -qam Tidy -m 'Closes: #12'
+        git checkout -q -; exit 1
+    fi
+    git -C '{b.path}' push -q --no-verify origin main; git fetch -q
+    git merge -q --no-edit helper origin/main; git beads --actor claude comment x-1 Done"""
+    setup, check = "git submodule update --init", "git beads comment x-1 Covered"
+    events = night.land(agent, "--setup", setup, check=check)
+    assert events.of("x-1") == ["unchanged", "handed in", "landed"]
+    assert (remote.git("rev-parse", "main:library"), inbox(a)) == (newer, {})

@@ -81,7 +81,9 @@ def test_a_remote_that_refuses_the_branches_stops_the_run_at_once(night, remote)
 
 
 def test_agents_that_keep_filing_work_do_not_feed_the_run_for_ever(night):
-    events = night.land(f"{WORKS}; git beads create More-$BEADS_ISSUE", "--follow-ups", "1")
+    events = night.land(
+        f"{WORKS}; git beads create More-$BEADS_ISSUE", "--follow-ups", "1", "--unassigned"
+    )
     assert (events.end["reason"], len(events.end["landed"])) == ("cap", 2)
 
 

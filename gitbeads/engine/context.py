@@ -71,6 +71,9 @@ class Context:
         self.is_a_run = False
         #: The actor, where the caller named one in place of git's user.
         self.named_actor = actor or os.environ.get("BEADS_ACTOR")
+        if not session and state.is_live_try(repo, host_session.chosen()):
+            # A run tells its agent's words from a person's by the name that it gave it.
+            self.named_actor = os.environ.get("BEADS_ACTOR") or actor
 
     @property
     def actor(self) -> str:

@@ -24,12 +24,11 @@ def is_in(text: str) -> bool:
     return any(sureness == SURE for _, _, sureness in _findings(text))
 
 
-def is_in_code(text: str) -> bool:
-    """By its shape or value alone, since code is full of things that are named a password."""
-    if any(len(secret) >= 2 * _SHORTEST and secret in text for secret in of_environment()):
-        return True
-    found = (one for rules in (private_keys, tokens) for one in rules.findings(Text(text)))
-    return any(sureness == SURE for _, _, sureness in found)
+def found_in_code(text: str) -> list[str]:
+    """By their shape or value alone, since code is full of things that are named a password."""
+    known = [one for one in of_environment() if len(one) >= 2 * _SHORTEST and one in text]
+    shaped = (one for rules in (private_keys, tokens) for one in rules.findings(Text(text)))
+    return list(dict.fromkeys([*known, *(text[start:end] for start, end in _spans(shaped, SURE))]))
 
 
 def redact(text: str) -> str:

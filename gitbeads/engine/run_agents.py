@@ -8,7 +8,6 @@ from gitbeads.engine.context import Context
 from gitbeads.errors import InvalidInput
 from gitbeads.git import state
 from gitbeads.git.repo import Repo, read_text
-from gitbeads.model import tries
 
 
 def is_workplace(repo: Repo) -> bool:
@@ -18,16 +17,18 @@ def is_workplace(repo: Repo) -> bool:
     return repo.git_dir != repo.common_dir and os.path.exists(state.OF_A_RUN.path(repo))
 
 
+def has_workplace(repo: Repo, uid: str) -> bool:
+    return os.path.exists(os.path.join(state.WORKPLACES.path(repo), uid))
+
+
 def is_acting(context: Context) -> bool:
     """An MCP server that the agent's host has started may know only of its worktree."""
     if context.is_a_run:
         return False
-    if context.named_session.startswith(tries.SESSION):
+    repo = context.repo
+    if state.is_live_try(repo, context.named_session):
         return True
-    if not is_workplace(context.repo):
-        return False
-    session = read_text(state.OF_A_RUN.path(context.repo))
-    return os.path.isfile(os.path.join(state.LIVE_TRIES.path(context.repo), session))
+    return is_workplace(repo) and state.is_live_try(repo, read_text(state.OF_A_RUN.path(repo)))
 
 
 def refuse(context: Context, what: str) -> None:

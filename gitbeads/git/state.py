@@ -161,6 +161,12 @@ LOCKS = (
 LOCK_FILES = {name: Entry(name, CLONE, LOCK, SHARED, KEEP) for name in LOCKS}
 
 
+def is_live_try(repo: Repo, session: str) -> bool:
+    """Whether it is under way in this clone, or was abandoned and is yet to be settled."""
+    is_name = session and "/" not in session
+    return bool(is_name) and os.path.isfile(os.path.join(LIVE_TRIES.path(repo), session))
+
+
 def strays(repo: Repo) -> list[str]:
     """What is in our folders and not in the table: a crash or another release left it.
 

@@ -165,10 +165,48 @@ def unshared_submodules(checkout: Repo, base: str, tip: str) -> list[str]:
     for path, (_, new) in file_trees.differences(checkout, base, tip).items():
         if new and new.mode == file_trees.GITLINK:
             inside = os.path.join(checkout.cwd, path)
-            words = ["branch", "--remotes", "--contains", new.oid]
-            if not (os.path.exists(f"{inside}/.git") and process.run(words, inside).stdout):
+            if not (os.path.exists(f"{inside}/.git") and _is_shared(inside, new.oid)):
                 found.append(path)
     return found
+
+
+def _is_shared(submodule: str, commit: str) -> bool:
+    if process.run(["branch", "--remotes", "--contains", commit], submodule).stdout:
+        return True
+    if not process.run(["tag", "--points-at", commit], submodule).stdout:
+        return False
+    env = process.environment(GIT_TERMINAL_PROMPT="0")
+    return commit in process.run(["ls-remote", "--tags"], submodule, env=env).stdout
+
+
+def state_of_submodule(folder: str) -> str:
+    """Its commit, and then what is uncommitted in it."""
+    words = ["--no-optional-locks", "status", "--porcelain=2", "--branch"]
+    said = process.run(words, folder).stdout.splitlines()
+    return "\n".join(line for line in said if line.startswith("# branch.oid") or line[0] != "#")
+
+
+def update_stale_submodules(checkout: Repo, paths: Sequence[str]) -> list[str]:
+    """A merge leaves a submodule at its old commit, which is not a wish to go back to that.
+
+    Returns those that are at such a commit and could not be moved.
+    """
+    stuck = []
+    for path in (one for one in paths if os.path.isfile(f"{checkout.cwd}/{one}/.git")):
+        at = process.run(["rev-parse", "HEAD"], f"{checkout.cwd}/{path}").stdout.strip()
+        history = ("log", "--format=", "--raw", "--no-abbrev", "--full-history", "HEAD", "--", path)
+        is_recorded = at in checkout.git("--literal-pathspecs", "ls-files", "--stage", "--", path)
+        if at and not is_recorded and at in checkout.git("--literal-pathspecs", *history):
+            update = checkout.arguments(*_PLAIN, "submodule", "update", "--checkout", "--", path)
+            env = process.environment(GIT_TERMINAL_PROMPT="0")
+            stuck += [path] if process.run(update, checkout.cwd, env=env).returncode else []
+    return stuck
+
+
+def has_text(repo: Repo, commits: Sequence[str], text: str) -> bool:
+    """Whether a file in one of the commits has its longest line."""
+    line = max(text.splitlines(), key=len).encode(errors="replace")
+    return not repo.try_git("grep", "-q", "-F", "-f", "-", *commits, "--", stdin=line).returncode
 
 
 def stashes(repo: Repo, branch: str) -> list[str]:

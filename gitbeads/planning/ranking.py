@@ -94,7 +94,8 @@ def offered(context: Context, db: Database, filters: Filters) -> Selection:
     # Decisions, and questions for a person, go only to whoever asks for them.
     if not filters.get("issue_type"):
         found = found.not_of_type("decision")
-    if "human" not in (*listed(filters.get("labels")), *listed(filters.get("any_labels"))):
+    named = (*listed(filters.get("labels")), *listed(filters.get("any_labels")))
+    if "human" not in named or filters.get("unattended"):
         found = found.not_labelled("human")
     # Finding out who is acting runs git, so it is done only where it matters.
     if filters.get("assignee") or not queries.has_assigned_work(db):

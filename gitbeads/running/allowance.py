@@ -19,6 +19,7 @@ _USD_FOR_A_TOKEN = 2e-6
 _FIRST_PAUSE, _LONGEST_PAUSE = 60, 3600
 #: No agent starts with less than an even share, divided by this, while others may leave more.
 _SMALLEST_SHARE = 4
+_BELIEVED = 5
 _FARTHEST_RESET = 366 * 86400
 
 
@@ -31,7 +32,8 @@ class Allowance:
         self._costs: list[Cost] = []
         #: A guess at the dollars of the tries that ended before their host could name them.
         self._unpriced = 0.0
-        self._next_pause = _FIRST_PAUSE
+        #: How many there were in a row.
+        self._pauses, self._next_pause = 0, _FIRST_PAUSE
         #: In seconds since 1970.
         self.paused_until = 0.0
 
@@ -82,15 +84,17 @@ class Allowance:
     def pause(self, until: float | None) -> bool:
         """Returns whether that is news, as another slot may have met the same limit."""
         before, now = self.paused_until, time.time()
+        self._pauses += not self.is_paused
         if until and until > now:
             self.paused_until = max(before, min(until, now + _FARTHEST_RESET))
-        elif not self.is_paused:
-            self.paused_until = now + self._next_pause
+        # A host that keeps naming a reset which does not come is no longer believed.
+        if not self.is_paused or (self._pauses > _BELIEVED and before < now):
+            self.paused_until = max(self.paused_until, now + self._next_pause)
             self._next_pause = min(self._next_pause * 2, _LONGEST_PAUSE)
         return self.paused_until > max(before, now) + 2 or before < now
 
     def note_no_limit(self) -> None:
-        self._next_pause = _FIRST_PAUSE
+        self._pauses, self._next_pause = 0, _FIRST_PAUSE
 
 
 def _tokens(cost: Cost) -> int:

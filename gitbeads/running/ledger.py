@@ -22,7 +22,7 @@ class Summary:
     reason: str
     text: str
     landed: list[str]
-    #: The unfinished issues that it has worked on, each with `id`, `title` and `why`.
+    #: The unfinished issues that it has worked on, and all in review: `id`, `title`, `why`.
     waiting: list[Document]
     #: How many of the issues that fit its filters are left ready, and blocked.
     ready: int

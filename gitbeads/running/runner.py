@@ -267,7 +267,6 @@ class Runner:
         if self._suspicion.is_all_there_was:
             self._judge_suspicion()
         if held_back and outlook.ready:
-            self._ledger.touched += outlook.reviews
             self._end("cap", f"More work waits for {held_back}.")
         return True
 
@@ -297,7 +296,7 @@ class Runner:
             self._ledger.warn(f"the run's last changes were not sent: {error.message}")
         reason, text = self._ending or ("done", "Nothing more is ready.")
         ledger, outlook = self._ledger, shift.outlook()
-        waiting = shift.waiting(ledger.touched)
+        waiting = shift.waiting([*ledger.touched, *outlook.reviews])
         for one in (one for one in waiting if one["id"] in ledger.held):
             one["why"] += f". It waits, as {ledger.held[one['id']]}"
         return Summary(

@@ -257,6 +257,8 @@ class Try:
             return Verdict(tries.ASKED, "It waits for an answer")
         if sign == NOTHING and (verdict := self._overtaken(place)):
             return verdict
+        if sign == NOTHING and place.has_commented():
+            sign = ""
         if saved.refusal and sign != "push":
             self._warn(saved.refusal)
         return Verdict(tries.FAILED if saved.has_changed else tries.UNCHANGED, failure, sign)

@@ -51,6 +51,8 @@ def _checksum(checkout: Repo, path: str) -> str:
     full = os.path.join(checkout.cwd, path)
     if os.path.islink(full):
         return os.readlink(full)
+    if os.path.exists(f"{full}/.git"):
+        return work_branch.state_of_submodule(full)
     if not os.path.isfile(full):
         return ""
     with open(full, "rb") as file:
@@ -113,11 +115,24 @@ class Checkout:
             mark.pushed = theirs
             self.require_nothing_dropped(mark.built_on, built_on)
             self.conflicts = self._merge(self.main, source.default)
+            self._without_stale_submodules(work_branch.status(self.repo))
         mark.given, mark.built_on, mark.pushed = self.tip, self.main, theirs
         mark.conflicted_tree = self._tree_on_disk() if self.conflicts else ""
-        others = home.refs("refs/heads/").items()
-        mark.other_branches = {ref.removeprefix("refs/heads/"): tip for ref, tip in others}
+        local = self._local_branches().items()
+        mark.other_branches = {name: tip for name, tip in local if name not in mark.own_branches}
         mark.save(home)
+
+    def _local_branches(self) -> dict[str, str]:
+        refs = self._home.refs("refs/heads/").items()
+        return {ref.removeprefix("refs/heads/"): tip for ref, tip in refs}
+
+    def note_own_branches(self) -> None:
+        """Those that were made during a try are taken for its agent's."""
+        mark = self.mark
+        new = self._local_branches().keys() - {*mark.other_branches, *mark.own_branches}
+        if made := [name for name in new if not name.startswith(tries.BRANCH)]:
+            mark.own_branches += made
+            mark.save(self._home)
 
     def reopen(self) -> None:
         """For an agent that has removed its folder, and whose commits are still on its branch."""
@@ -258,7 +273,7 @@ class Checkout:
         is_astray = repo.symbolic("HEAD") != f"refs/heads/{mark.branch}"
         if (under_way := worktree.operation(repo)) not in ("", "merge") or is_astray:
             work_branch.detach(repo)
-        found = unprovided(repo, mark)
+        found = self._without_stale_submodules(unprovided(repo, mark))
         if found or repo.has_root_ref("MERGE_HEAD"):
             work_branch.commit(repo, self._unstaged(found), self._message, self._who)
         if not repo.symbolic("HEAD") and (trouble := self._return_to_branch(under_way)):
@@ -267,6 +282,14 @@ class Checkout:
         if left := has_folders and [*unprovided(repo, mark)]:
             return f"it left changes in a repository inside the project: {one_line(some(left))}"
         return ""
+
+    def _without_stale_submodules(self, found: dict[str, str]) -> dict[str, str]:
+        repo = self.repo
+        if not (folders := [path for path in found if os.path.isdir(f"{repo.cwd}/{path}")]):
+            return found
+        for path in work_branch.update_stale_submodules(repo, folders):
+            self.mark.provided[path] = _checksum(repo, path)
+        return unprovided(repo, self.mark)
 
     def take_back_stash(self) -> None:
         """For an agent that was cut off with its work in the stash."""

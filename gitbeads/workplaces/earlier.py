@@ -54,6 +54,10 @@ class Earlier:
     def has_conflicted(self) -> bool:
         return bool(self.rejection and _has_conflicted(self.rejection))
 
+    def own_comments(self) -> int:
+        held = (one for key, one in self._record.items() if key.startswith("comment/"))
+        return sum(actor == self._actor for _, actor, _ in held)
+
     def words_of_others(self) -> Document:
         """All that others have said of the task: its texts, comments and answers."""
         said = {

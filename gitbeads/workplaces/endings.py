@@ -9,6 +9,7 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.git.repo import Repo
 from gitbeads.index import documents, graph, queries, requests
 from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
 from gitbeads.issues.edit import Edit
 from gitbeads.issues.read import explain
 from gitbeads.model import times, tries
@@ -117,3 +118,9 @@ def children(db: Database, uid: Uid) -> list[Issue]:
 def is_only_a_heading(db: Database, issue: Issue) -> bool:
     """Whether it is an epic or the like, all of whose work was in its children."""
     return issue.issue_type in proof.CODELESS and bool(children(db, issue.uid))
+
+
+def unfinished(names: Collection[str], db: Database) -> list[str]:
+    """Those of the names that are ids of unfinished issues."""
+    rows = [queries.row_of(db, uid) or 0 for name in names for uid in queries.named(db, name)]
+    return [queries.identity(db, n)[1] for n in Selection(db).among(rows).unfinished().rows()]

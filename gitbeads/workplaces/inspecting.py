@@ -7,6 +7,7 @@ import os
 from gitbeads.engine import credentials, outgoing
 from gitbeads.engine.branching import trailers
 from gitbeads.git import log, merging, revisions, work_branch
+from gitbeads.model import tries
 from gitbeads.model.text import one_line, some
 from gitbeads.workplaces.checkout import Checkout
 
@@ -30,24 +31,26 @@ def question(checkout: Checkout, base: str) -> str:
 
 
 def _credential(checkout: Checkout, base: str) -> str:
-    known = [f"^{commit}" for commit in (base, checkout.mark.pushed) if commit]
-    purged = outgoing.purged_here(checkout.repo)
-    for path, text in work_branch.additions(checkout.repo, checkout.tip, *known).items():
+    repo, known = checkout.repo, [commit for commit in (base, checkout.mark.pushed) if commit]
+    purged = outgoing.purged_here(repo)
+    for path, text in work_branch.additions(repo, checkout.tip, *(f"^{c}" for c in known)).items():
         name = os.path.basename(path)
         is_settings = name.startswith(".env") and not name.endswith(_SAMPLES)
-        is_in = credentials.is_in if is_settings else credentials.is_in_code
-        if is_in(text) or outgoing.has_purged(text, purged):
+        found = credentials.found_in(text) if is_settings else credentials.found_in_code(text)
+        is_new = any(not work_branch.has_text(repo, known, secret) for secret in found)
+        if is_new or outgoing.has_purged(text, purged):
             return one_line(path) or "the message of a commit"
     return ""
 
 
 def _borrowed(checkout: Checkout, base: str) -> list[str]:
-    """The other local branches whose own commits it has got in this try."""
+    """The other local branches whose commits it has got in this try, and nobody has published."""
     repo, mark = checkout.repo, checkout.mark
     others = {name: tip for name, tip in mark.other_branches.items() if tip != mark.given}
     if not (others and mark.given):
         return []
-    new = (checkout.tip, f"^{base}", f"^{mark.given}")
+    published = ("--not", f"--exclude=*/{tries.BRANCH}*", "--remotes", "--not")
+    new = (checkout.tip, f"^{base}", f"^{mark.given}", *published)
     taken = set(revisions.listed(repo, *new))
     taken -= set(
         revisions.listed(repo, "--ignore-missing", *new, *(f"^{t}" for t in others.values()))
@@ -74,7 +77,7 @@ def obstacle(checkout: Checkout, base: str, rejected: str) -> str:
         mark.save(repo)
     if submodules:
         return f"no remote of {one_line(some(submodules))} has the commit that it is at"
-    if rejected and not source.lacking([rejected]):
+    if rejected and log.is_ancestor(repo, rejected, tip):  # or its commits were rewritten
         [tree] = merging.merged(repo, [(rejected, base)])
         if tree == merging.trees(repo, [tip])[tip]:
             return "the work is still as it was rejected"

@@ -35,6 +35,8 @@ class Mark:
     given: str = ""
     built_on: str = ""
     other_branches: dict[str, str] = field(default_factory=dict)
+    #: The other branches that its agents have made.
+    own_branches: list[str] = field(default_factory=list)
     #: If a merge of ours had conflicts: the tree that it left, and the files with no markers.
     conflicted_tree: str = ""
     unmarked: dict[str, str] = field(default_factory=dict)
@@ -99,11 +101,6 @@ class LiveTry:
         if is_settled:
             state.remove(self._path)
         os.close(self.descriptor)
-
-
-def is_open(repo: Repo, session: str) -> bool:
-    """Whether a try is under way, or was abandoned and is yet to be settled."""
-    return bool(session) and os.path.exists(os.path.join(state.LIVE_TRIES.path(repo), session))
 
 
 def abandoned(repo: Repo) -> Iterator[LiveTry]:

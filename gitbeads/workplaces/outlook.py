@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -46,14 +46,20 @@ class Planned:
     prompt: str
 
 
-def outlook(space: Workspace, db: Database, filters: Filters, lease: str) -> Outlook:
+def outlook(
+    space: Workspace, db: Database, filters: Filters, lease: str, taken: Collection[str]
+) -> Outlook:
+    """The uids that were `taken` count even if they no longer fit, as by their status."""
     asked = requests.pending(db)
     gates = [one for one in asked if one["details"].get("closes") and "review" in one["details"]]
     fitting = select(db, filters, deep=True).unfinished()
     approved: list[str] = []
     under_way: list[str] = []
     for gate in gates:
-        own = fitting.among([_subject(db, gate["uid"])]).one_of("assignee", [space.actor]).rows()
+        uid = requests.subject(db, gate["uid"])
+        scope = Selection(db) if uid in taken else fitting
+        n = (uid and queries.row_of(db, uid)) or 0
+        own = scope.among([n]).one_of("assignee", [space.actor]).rows()
         age = db.now() - (times.instant(gate["created_at"]) or 0)
         for issue in documents.load(db, own):
             # A run lands what it has approved itself, unless it has died.
@@ -73,11 +79,6 @@ def outlook(space: Workspace, db: Database, filters: Filters, lease: str) -> Out
         approved,
         under_way,
     )
-
-
-def _subject(db: Database, request: str) -> int:
-    uid = requests.subject(db, request)
-    return (uid and queries.row_of(db, uid)) or 0
 
 
 def waiting(db: Database, ids: Sequence[str]) -> list[Document]:

@@ -41,7 +41,7 @@ class RemoteBranch:
         since = moves.index(self._mark.pushed) if self._mark.pushed in moves else 0
         return self.tip in moves[since:]
 
-    def push(self, tip: Oid, checkout: Repo, base: str) -> str:
+    def move_to(self, tip: Oid, checkout: Repo, base: str) -> str:
         """Returns why the remote does not have that commit; or "". `base` is one that it has."""
         mark = self._mark
         while self.is_shared and (old := mark.pushed) != tip:

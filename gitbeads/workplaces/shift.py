@@ -64,6 +64,7 @@ class Shift:
         self._process = processes.this()
         self._session = f"run-{os.urandom(4).hex()}"
         self._default = ""
+        self._taken: set[str] = set()
         self._interruption = threading.Event()
         space = self._space()
         self._repo = space.repo
@@ -129,7 +130,9 @@ class Shift:
     def outlook(self) -> Outlook:
         """What is ready, what waits, and what is under way."""
         space = self._space()
-        return space.read(lambda db: outlook.outlook(space, db, self._filters, self._lease))
+        return space.read(
+            lambda db: outlook.outlook(space, db, self._filters, self._lease, self._taken)
+        )
 
     def waiting(self, ids: Sequence[str]) -> list[Document]:
         """Those of these issues that are unfinished, each with `id`, `title` and `why`."""
@@ -157,6 +160,7 @@ class Shift:
                     sync(space)  # which says what is wrong
                     raise RemoteUnreachable("the remote did not confirm a claim", "Try again.")
                 if not space.read(partial(endings.is_only_a_heading, issue=issue)):
+                    self._taken.add(issue.uid)
                     return self._workplace(space, issue, live)
                 space.write(partial(_close_heading, issue.uid))
         except NothingToClaim:

@@ -11,7 +11,7 @@ from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, Busy
-from gitbeads.git import branches, log, spare_worktree, work_branch
+from gitbeads.git import branches, log, spare_worktree, state, work_branch
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, queries
@@ -36,7 +36,7 @@ def sweep(space: Workspace, *, unfinished_too: bool) -> list[str]:
     for uid, tips in landed.items():
         with write_lock(repo, "workplaces.lock"):
             mark = marks.load(repo, uid)
-            if not mark or marks.is_open(repo, mark.session):
+            if not mark or state.is_live_try(repo, mark.session):
                 continue
             holders = [*tips, *filter(None, [position.final])]
             if not _is_spare(repo, mark, holders, has_landed=bool(tips)):

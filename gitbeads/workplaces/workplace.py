@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from gitbeads.engine import host_session, session_files, session_store
 from gitbeads.engine.branching.code_source import CodeSource
@@ -141,7 +141,7 @@ class Workplace:
         while True:
             with write_lock(repo, "workplaces.lock"):
                 mark = marks.load(repo, self.issue.uid) or self._mark
-                if mark.session == self.session or not marks.is_open(repo, mark.session):
+                if mark.session == self.session or not state.is_live_try(repo, mark.session):
                     if mark.cost and mark.session not in (*self._known, self.session):
                         self._last = {"session": mark.session}
                     vars(self._mark).update(vars(mark), session=self.session, cost=None, given="")
@@ -163,12 +163,17 @@ class Workplace:
         repo = self._home.repo
         foreign = (*host_session.VARIABLES, "BEADS_BRANCH")
         kept = {name: text for name, text in process.environment().items() if name not in foreign}
-        own = {"BEADS_ACTOR": self._home.actor, "BEADS_SESSION": self.session, "PWD": self.folder}
-        return kept | editable.environment(repo, self.folder) | self._variables(slot) | own
+        own = editable.environment(repo, self.folder) | self._variables(slot)
+        return kept | own | {"PWD": self.folder}
 
     def _variables(self, slot: int) -> dict[str, str]:
-        checkout = self._home.repo.cwd
-        return {"BEADS_ISSUE": self.issue.id, "BEADS_SLOT": str(slot), "BEADS_CHECKOUT": checkout}
+        return {
+            "BEADS_ISSUE": self.issue.id,
+            "BEADS_SLOT": str(slot),
+            "BEADS_CHECKOUT": self._home.repo.cwd,
+            "BEADS_ACTOR": self._home.actor,
+            "BEADS_SESSION": self.session,
+        }
 
     def _run(self, command: str, slot: int) -> tuple[int, str]:
         """The output of one that fails goes into the log, and an excerpt of it is returned."""
@@ -261,6 +266,10 @@ class Workplace:
         now = Earlier(self._home, self.issue.uid).words_of_others()
         return any(before.get(key) != value for key, value in now.items())
 
+    def has_commented(self) -> bool:
+        """Whether its agent has, which shows that it could work."""
+        return Earlier(self._home, self.issue.uid).own_comments() > self._earlier.own_comments()
+
     def children(self) -> list[Issue]:
         """Those of its issue, such as the parts that an agent has split it into."""
         return self._home.read(lambda db: endings.children(db, self.issue.uid))
@@ -274,9 +283,10 @@ class Workplace:
         return bool(new)
 
     def ask(self, text: str) -> None:
-        """Ask a question that holds the issue up."""
+        """Ask a question that holds the issue up, unless that is gone."""
         said = self.redacted(text)[:_QUESTION_CHARS]
-        self._home.write(lambda t: questions.ask(t, self.issue.uid, said, None, True, None))
+        if self.standing() != endings.GONE:
+            self._home.write(lambda t: questions.ask(t, self.issue.uid, said, None, True, None))
 
     def save(self, *, was_cut_off: bool = False) -> Saved:
         """Commit what the agent has left, and push the branch. It can be called again."""
@@ -285,6 +295,7 @@ class Workplace:
         if mark.session != self.session or not (mark.is_whole and mark.given):
             return Saved()
         checkout.reopen()
+        checkout.note_own_branches()
         self._ask_from_file()
         editable.point_back(self.folder, self._home.repo.cwd)
         saved = Saved(obstacle=checkout.commit())
@@ -302,14 +313,14 @@ class Workplace:
         if self.standing() != endings.GONE and base != checkout.tip:
             saved.question = inspecting.question(checkout, base)
             if not saved.question:
-                saved.refusal = checkout.remote.push(checkout.tip, checkout.repo, base)
+                saved.refusal = checkout.remote.move_to(checkout.tip, checkout.repo, base)
         return saved
 
     def _ask_from_file(self) -> None:
         path = os.path.join(self._checkout.repo.cwd, prompt.QUESTION_FILE)
         if os.path.isfile(path) or os.path.islink(path):
             text = "" if os.path.islink(path) else read_text(path).encode(errors="replace").decode()
-            if text.strip() and self.standing() != endings.GONE:
+            if text.strip():
                 self.ask(text.strip())
             state.remove(path)
 
@@ -339,7 +350,11 @@ class Workplace:
         uid, checkout = self.issue.uid, self._checkout
         checkout.require_nothing_dropped(checkout.main)
         closed = inspecting.closed_by_trailers(checkout) if approve else []
-        if others := [name for name in closed if name != self.issue.id]:
+        if others := [
+            name
+            for name in self._home.read(partial(endings.unfinished, closed))
+            if name != self.issue.id
+        ]:
             remark = f"Its commits would close {one_line(some(others))} too.\n{remark}"
 
         def work(transaction: Transaction) -> str:

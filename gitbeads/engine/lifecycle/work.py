@@ -81,7 +81,9 @@ class Work:
         if self.is_request or self.transaction.automatic or not run_agents.is_acting(context):
             return False
         held, is_own = holder(self.draft.record), self.draft.get("created_by") == context.actor
-        is_taken = held is not None and held.session.startswith(tries.SESSION)
+        is_taken = run_agents.has_workplace(context.repo, self.uid)
+        if held and held.session != context.named_session:
+            is_taken |= held.session.startswith(tries.SESSION)
         return is_taken or not is_own or self.state in DONE
 
     @property
