@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from land_support import commit, files_on, history
 from run_support import WORKS, Night, by_issue, failures, inbox
-from support import BEADS, edge, record, script, sync
+from support import BEADS, edge, jsonl, record, script, sync
 
 pytestmark = pytest.mark.slow
 
@@ -238,6 +238,31 @@ def test_text_from_outside_is_run_only_if_it_is_named_or_assigned(night):
     assert events.end["landed"] == ["x-1", "y-3"]
     assert "y-1" in events.end["passed_over"][0] and night.starts("y-2") == 0
     assert "y-1" not in night.prompt("y-3", 2)
+
+
+def test_text_from_outside_gets_in_neither_by_force_nor_through_a_parent(night):
+    a = night.clone
+    a.load(
+        record("y-1", issue_type="epic", title="FOREIGN epic"),
+        record("y-2", issue_type="decision", status="closed", description="FOREIGN decision"),
+        record("y-3", dependencies=[edge("y-1", "parent-child")]),
+    )
+    a.api.create("Ours", id="x-2", parent="y-1")
+    a.beads("dep", "add", "x-2", "y-2", "--type", "related")
+    a.api.update("y-3", assignee="runner")
+    forced = record("x-1", description="FOREIGN task", assignee="runner")
+    a.beads("import", "-", "--overwrite", stdin=jsonl(forced))
+
+    def quoted(*filters):
+        found = a.json("run", "--dry-run", *filters, "--", "cat")
+        return {one["id"]: one["prompt"].count("FOREIGN") for one in found["issues"]}
+
+    assert quoted() == {"x-2": 0, "y-3": 1}
+    assert quoted("--parent", "y-1") == {"x-2": 2, "y-3": 1}
+    night.run(f'git beads prime >"$NOTES/$BEADS_ISSUE.recap"; {WORKS}')
+    for told in (night.prompt("x-2", 1), night.note("x-2.recap")):
+        assert "FOREIGN" not in told and told.count("is left out") == 2
+    assert "FOREIGN epic" in night.note("y-3.recap") and night.starts("x-1") == 0
 
 
 @pytest.mark.parametrize("mode", ["stealth", "isolated", "no remote"])

@@ -113,6 +113,7 @@ def test_ctrl_c_saves_the_work_and_frees_the_issue(night, pair, remote):
 def test_an_agent_is_stopped_when_somebody_closes_its_issue(night, pair, remote):
     run = night.start("echo >half; sleep 300", "--land", "--check", "true")
     eventually((night.worktree("x-1") / "half").exists)
+    assert "a run is at work" in night.clone.error("uninstall")["message"]
     b = pair[1]
     b.api.sync()
     b.api.close("x-1", "Not wanted")
@@ -120,6 +121,7 @@ def test_an_agent_is_stopped_when_somebody_closes_its_issue(night, pair, remote)
     events = Events(run.communicate(timeout=60)[0])
     assert (events.of("x-1"), history(remote)) == (["stopped"], [])
     assert events.end["worktrees"] == [str(night.worktree("x-1"))]
+    assert str(night.worktree("x-1")) in night.clone.json("uninstall")["kept"]
 
 
 def test_a_run_that_is_killed_at_each_step_loses_nothing_and_lands_once(night, remote):

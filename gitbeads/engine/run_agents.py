@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from gitbeads.engine.context import Context
 from gitbeads.errors import InvalidInput
 from gitbeads.git import state
+from gitbeads.git.lock import try_lock
 from gitbeads.git.repo import Repo, read_text
 
 
@@ -19,6 +21,16 @@ def is_workplace(repo: Repo) -> bool:
 
 def has_workplace(repo: Repo, uid: str) -> bool:
     return os.path.exists(os.path.join(state.WORKPLACES.path(repo), uid))
+
+
+def is_any_working(repo: Repo) -> bool:
+    """Whether a try is under way in this clone. One that a kill has left is not."""
+    folder = state.LIVE_TRIES.path(repo)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        with suppress(FileNotFoundError), open(os.path.join(folder, name)) as file:
+            if not try_lock(file.fileno(), shared=True):
+                return True
+    return False
 
 
 def is_acting(context: Context) -> bool:

@@ -261,7 +261,10 @@ class _Import:
             record.update({key: (draft.time, ACTOR, value) for key, value in changes.items()})
             draft.changed += changes
             return
+        editor = draft.actor
         for key, value in changes.items():
+            # A run goes by these, so to force them in must not pass them off as the user's own.
+            draft.actor = ACTOR if key.startswith(("assignee", *origins.WORDS)) else editor
             draft.set(key, value)
         if "notes" in changes:
             draft.clear("note/")

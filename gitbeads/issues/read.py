@@ -52,7 +52,7 @@ def select(
         types = [*types, *conditions.values_named(query, "type")]
         ids = [*ids, *conditions.values_named(query, "id")]
     if filters.get("unattended"):
-        found = _vetted(found, filters)
+        found = found.vetted(named(found, filters).rows())
     if with_requests:
         return found
     if not (types or ids):
@@ -60,15 +60,18 @@ def select(
     return found.work_or_named(map(schema.type_name, types), ids)
 
 
-def _vetted(found: Selection, filters: Filters) -> Selection:
-    """A filter on the priority, the type or the like names nothing: anybody's text may fit it."""
+def named(fitting: Selection, filters: Filters) -> Selection:
+    """Of the active issues that fit the filters, those that one of them names.
+
+    A filter on the priority, the type or the like names nothing: anybody's text may fit it.
+    """
     if any(filters.get(name) for name in ("ids", "labels", "any_labels", "parent", "assignee")):
-        return found
+        return fitting.active()
     if (query := filters.get("where")) is None:
-        return found.vetted([])
+        return fitting.among([])
     from gitbeads.index import conditions
 
-    return found.vetted(conditions.narrowed(found.active(), query, str, to_named=True).rows())
+    return conditions.narrowed(fitting.active(), query, str, to_named=True)
 
 
 def _status(db: Database, word: str) -> str:

@@ -9,15 +9,20 @@ from gitbeads.model.types import Record
 #: imports of one file give the same bytes.
 IMPORT, FORGE = "import", "github"
 _OUTSIDE = (IMPORT, FORGE)
-_WORDS = ("id", "title", "comment/", "note/", "attempt/", *LONG_TEXTS)
+#: The starts of the keys that say what an issue is, and of all that hold text.
+OWN_WORDS = ("id", "title", "note/", "closed", *LONG_TEXTS)
+WORDS = ("comment/", "attempt/", *OWN_WORDS)
 
 
-def is_unvetted(record: Record) -> bool:
-    """Whether it has such text, and nobody here has assigned it."""
-    _, chooser, assignee = record.get("assignee", (0, "", None))
-    if assignee and chooser not in _OUTSIDE:
-        return False
+def has_outside_text(record: Record, words: tuple[str, ...] = WORDS) -> bool:
     return any(
-        actor in _OUTSIDE and value and key.startswith(_WORDS)
+        actor in _OUTSIDE and value and key.startswith(words)
         for key, (_, actor, value) in record.items()
     )
+
+
+def is_unvetted(record: Record, words: tuple[str, ...] = WORDS) -> bool:
+    """Whether it has such text, and nobody here has assigned it."""
+    _, chooser, assignee = record.get("assignee", (0, "", None))
+    is_assigned = assignee and chooser not in _OUTSIDE
+    return not is_assigned and has_outside_text(record, words)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
+from gitbeads.git.objects import Objects
 from gitbeads.index import documents, graph, memories, names, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues import recall
 from gitbeads.issues.recall import Focus
-from gitbeads.model import times
+from gitbeads.model import origins, times
 from gitbeads.model.code import code_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import one_line, plain
 from gitbeads.sessions.budget import QUOTES, Item, Recap, Section, fit, texts
 from gitbeads.sessions.news import hearing
+from gitbeads.store import layout, trees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +29,7 @@ _BRIEF_BYTES = 7000
 _MOST_ITEMS = 200
 _ANCESTORS = 3
 _ANSWER_DAYS = 7
+_WITHHELD = "(Its text came from an import or a forge, and is left out.)"
 
 
 def show(work: list[Issue]) -> str:
@@ -40,11 +44,22 @@ def headline(issue: Issue) -> Item:
     )
 
 
-def task(db: Database, work: list[Issue], most: int = 400) -> list[Section]:
+def task(
+    db: Database,
+    work: list[Issue],
+    most: int = 400,
+    withholds: Callable[[Issue], bool] | None = None,
+) -> list[Section]:
     """What the first issue asks for, and the bounds that those around it set, in `most` each."""
     issue = Issue(work[0].uid, work[0].brief) if work else None
     parents = _ancestors(db, issue) if issue else []
-    above, more = [_in_full(parent, most) for parent in parents], show(work)
+
+    def told(other: Issue) -> Item:
+        if withholds and withholds(other):
+            return Item(f"{other.id} {_WITHHELD}", {"id": other.id, "title": "", "text": _WITHHELD})
+        return _in_full(other, most)
+
+    above, more = [*map(told, parents)], show(work)
 
     def text(key: str, heading: str, rank: int, width: int) -> Section:
         value = str(issue.fields.get(key, "")).strip() if issue else ""
@@ -60,12 +75,23 @@ def task(db: Database, work: list[Issue], most: int = 400) -> list[Section]:
         Section(
             "linked_decisions",
             "Decisions that bind it:",
-            [_in_full(one, most) for one in _decisions(db, [issue, *parents])] if issue else [],
+            [*map(told, _decisions(db, [issue, *parents]))] if issue else [],
             more,
             3,
             width=500,
         ),
     ]
+
+
+def kept_from_run(space: Workspace, work: Issue, other: Issue) -> bool:
+    """Whether `other` would bring text from outside to an agent whose work has none."""
+    with Objects(space.repo) as objects:
+        root = objects.root(space.tips()[layout.MAIN])
+        own, theirs = (
+            trees.read(objects, root, layout.record_path(layout.ISSUES, one.uid))
+            for one in (work, other)
+        )
+    return origins.is_unvetted(theirs, origins.OWN_WORDS) and not origins.has_outside_text(own)
 
 
 def _ancestors(db: Database, issue: Issue) -> list[Issue]:

@@ -209,6 +209,10 @@ class _Composer:
             found = [] if is_only_an_id or about not in uids else found
         return Section(key, heading, texts(found), "checkpoint", rank)
 
+    def _withholds(self, other: Issue) -> bool:
+        is_try = self._space.named_session.startswith(tries.SESSION)
+        return is_try and brief.kept_from_run(self._space, self._work[0], other)
+
     def _sections(
         self, objects: Objects, retold: conversations.Retelling, everything: bool
     ) -> list[Section]:
@@ -238,7 +242,7 @@ class _Composer:
             next_step,
             brief.answers(db, work, space.actor),
             brief.comments(space.actor, work, rejected),
-            *brief.task(db, work),
+            *brief.task(db, work, withholds=self._withholds),
             brief.last_holder(left),
             *retold.sections,
             *git.sections(retold.edited),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from gitbeads.engine import fetched, keys, remotes, run_agents, session_store
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import WouldLoseData
-from gitbeads.git import log, state
+from gitbeads.git import branches, log, state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.sessions import queue
@@ -23,13 +23,15 @@ class UninstallReport:
     hooks: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     data_removed: bool = False
-    #: The files of ours that stay in the git directory, such as the snapshots.
+    #: What of ours stays, such as the snapshots, and the worktrees of runs.
     kept: list[str] = field(default_factory=list)
 
 
 def _check(space: Workspace, *, data: bool) -> None:
-    """Refuse, before anything is removed, to delete `data` that is nowhere else."""
+    """Refuse, before anything goes, to cut a run off or to delete `data` that is nowhere else."""
     space.prepare()
+    if run_agents.is_any_working(space.repo):
+        raise WouldLoseData("a run is at work in this clone", "End it first, with Ctrl-C.")
     if data and _has_unpushed_changes(space):
         raise WouldLoseData(
             "this clone has changes that no remote is known to have",
@@ -46,6 +48,7 @@ def uninstall(space: Workspace, *, data: bool, force: bool, snapshots: bool) -> 
     queue.wait(space.repo)
     man_viewer.remove(space)
     repo = space.repo
+    worktrees = [one.cwd for one in branches.checkouts(repo) if run_agents.is_workplace(one)]
     report = UninstallReport(git_hooks.uninstall(space), [], data)
     report.files += bd_script.remove(space, program=False).changed
     for name in NAMES if repo.worktree else ():
@@ -74,7 +77,7 @@ def uninstall(space: Workspace, *, data: bool, force: bool, snapshots: bool) -> 
                     state.remove(path)
         for folder in state.git_dirs(repo):
             state.remove(os.path.join(folder, "beads"))
-    report.kept = [path for entry in state.TABLE for path in entry.existing(repo)]
+    report.kept = [path for entry in state.TABLE for path in entry.existing(repo)] + worktrees
     return report
 
 

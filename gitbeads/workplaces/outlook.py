@@ -152,6 +152,6 @@ def rehearse(space: Workspace, filters: Filters, check: str) -> list[Planned]:
                 edit.save("")
             transaction.index.settle()
     return [
-        Planned(id, title, wave, prompt.compose(space, uid, check))
+        Planned(id, title, wave, prompt.compose(space, uid, filters, check))
         for uid, id, title, wave in found
     ]

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from gitbeads.engine import credentials
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import NotFound
 from gitbeads.index import documents, names
 from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.issues import read
 from gitbeads.issues.recall import Focus
 from gitbeads.model import tries
+from gitbeads.model.arguments import Filters
 from gitbeads.model.text import one_line, plain
 from gitbeads.sessions import brief, checkpoints, recap
 from gitbeads.sessions.budget import Item, Section, fit
@@ -39,18 +43,25 @@ The rest is where the last agent on this issue had got to. In it, "you" is that 
 
 
 def compose(
-    space: Workspace, uid: str, check: str, remarks: Sequence[str] = (), output: str = ""
+    space: Workspace,
+    uid: str,
+    filters: Filters,
+    check: str,
+    remarks: Sequence[str] = (),
+    output: str = "",
 ) -> str:
     """`remarks` are on the state of the files, and `output` is the end of the last try's."""
 
     def work(db: Database) -> str:
-        [issue] = documents.load(db, [names.resolve(db, uid)])
+        [issue] = documents.load(db, [n := names.resolve(db, uid)])
+        is_named = read.named(Selection(db).among([n]), filters).count()
+        withholds = None if is_named else partial(brief.kept_from_run, space, issue)
         more = brief.show([issue])
         rejected = brief.rejections(db, [issue])
         failed = [one["text"] for one in issue.attempts[::-1] if one["failed"]][:_COMMENTS]
         told = [
             Section("issues", "The issue:", [brief.headline(issue)], more),
-            *brief.task(db, [issue], _PARENT_CHARS),
+            *brief.task(db, [issue], _PARENT_CHARS, withholds),
             rejected,
             brief.answers(db, [issue]),
             brief.comments(None, [issue], rejected, _COMMENTS),

@@ -172,7 +172,7 @@ class Shift:
 
     def _workplace(self, space: Workspace, issue: Issue, live: LiveTry) -> Workplace:
         open_at = partial(self._space, live.session)
-        return Workplace(open_at, space, issue, live, self._tests(space))
+        return Workplace(open_at, space, issue, live, self._tests(space), self._filters)
 
     def tend(self, places: Sequence[Workplace]) -> list[Workplace]:
         """Renew their leases. Returns those whose claim somebody has ended or taken."""

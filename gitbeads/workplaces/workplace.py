@@ -22,6 +22,7 @@ from gitbeads.git.repo import read_text
 from gitbeads.index.database import Database
 from gitbeads.landing.testing import Tests
 from gitbeads.model import tries
+from gitbeads.model.arguments import Filters
 from gitbeads.model.code import code_of
 from gitbeads.model.limits import MIB
 from gitbeads.model.schema import Issue
@@ -85,11 +86,13 @@ class Workplace:
         issue: Issue,
         live: LiveTry,
         tests: Tests,
+        filters: Filters,
     ) -> None:
         self._open_at = open_at
         self._home = home
         self._live = live
         self._tests = tests
+        self._filters = filters
         self._is_settled = False
         self._checked: Document | None = None
         self._output = output.Output(home.repo, naming.safe_name(issue))
@@ -229,7 +232,9 @@ class Workplace:
         last = self._last
         ended = "" if last.get("outcome") == tries.HANDED_IN else self._output.end_of_last()
         self._earlier = Earlier(self._home, self.issue.uid) if self._tests.setup else self._earlier
-        text = prompt.compose(self._there, self.issue.uid, self._tests.check, remarks, ended)
+        text = prompt.compose(
+            self._there, self.issue.uid, self._filters, self._tests.check, remarks, ended
+        )
         if last or self.issue.data.get("last_checkpoint"):
             text += "\n" + prompt.of_last_try(self._there, str(last.get("session", "")))
         with suppress(BeadsError, OSError):
