@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import cbor2
@@ -180,6 +181,14 @@ def edge(target, type="blocks", **more):
 
 def jsonl(*records):
     return "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in records)
+
+
+def set_writable(folder, is_writable):
+    """As `chmod -R`. A background process that is just ending may remove its files meanwhile."""
+    for path in (folder, *folder.rglob("*")):
+        with suppress(FileNotFoundError):
+            mode = path.stat().st_mode
+            path.chmod(mode | 0o200 if is_writable else mode & ~0o222)
 
 
 def script(path, body):

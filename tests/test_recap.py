@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from agent_support import ASKED, Host, said, section
-from support import BEADS, bound_by_permissions, run, sync
+from support import BEADS, bound_by_permissions, run, set_writable, sync
 
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
@@ -109,7 +109,7 @@ def test_the_recap_comes_when_nothing_can_be_written(repo, trouble, name):
     start = [sys.executable, "-c", NO_ROOM]
     if trouble == "read-only":
         start = bound_by_permissions()
-        run(repo.path, "chmod", "-R", "a-w", ".git")
+        set_writable(repo.path / ".git", False)
     try:
         for event in ("PreCompact", "SessionStart"):
             sent = json.dumps({"hook_event_name": event, "session_id": "s-1", "source": "compact"})
@@ -117,7 +117,7 @@ def test_the_recap_comes_when_nothing_can_be_written(repo, trouble, name):
             assert done.stderr == ""
         assert ASKED in run(repo.path, *start, BEADS, "up", "--session", "s-1").stdout
     finally:
-        run(repo.path, "chmod", "-R", "u+w", ".git")
+        set_writable(repo.path / ".git", True)
     assert ASKED in done.stdout
     assert "x-1" in done.stdout
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import BEADS, MAIN, bound_by_permissions, record, run, sync
+from support import BEADS, MAIN, bound_by_permissions, record, run, set_writable, sync
 
 from gitbeads.engine import session_files, session_store
 from gitbeads.model import times
@@ -358,12 +358,12 @@ def test_stealth_leaves_no_trace_whatever_is_run(world, remote):
 
 def test_up_and_prime_work_where_git_is_read_only(repo):
     repo.api.checkpoint(next="Still here")
-    run(repo.path, "chmod", "-R", "a-w", ".git")
+    set_writable(repo.path / ".git", False)
     try:
         for word in ("up", "prime"):
             assert "Still here" in run(repo.path, *bound_by_permissions(), BEADS, word).stdout
     finally:
-        run(repo.path, "chmod", "-R", "u+w", ".git")
+        set_writable(repo.path / ".git", True)
 
 
 @pytest.mark.slow

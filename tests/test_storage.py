@@ -9,7 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from support import BEADS, MAIN, Clone, bound_by_permissions, eventually, record, run, script, sync
+from support import (
+    BEADS,
+    MAIN,
+    Clone,
+    bound_by_permissions,
+    eventually,
+    record,
+    run,
+    script,
+    set_writable,
+    sync,
+)
 
 from gitbeads.errors import DamagedData, LimitExceeded, MissingObject
 from gitbeads.git.objects import Objects
@@ -113,7 +124,7 @@ def test_a_read_only_git_directory_reads_and_refuses_writes(pair, index):
     elif index == "absent":
         run(a.path, "rm", "-r", ".git/beads")
     sandbox = [*bound_by_permissions(), BEADS, "--json"]
-    run(a.path, "chmod", "-R", "a-w", ".git")
+    set_writable(a.path / ".git", False)
     try:
         assert len(json.loads(run(a.path, *sandbox, "ready").stdout)) == 2
         for words in (["create", "T"], ["sync"]):
@@ -121,7 +132,7 @@ def test_a_read_only_git_directory_reads_and_refuses_writes(pair, index):
             assert error["code"] == "read_only"
             assert "writable" in error["hint"]
     finally:
-        run(a.path, "chmod", "-R", "u+w", ".git")
+        set_writable(a.path / ".git", True)
 
 
 @pytest.mark.parametrize("damage", ["junk", "truncated", "holed", "older", "table"])

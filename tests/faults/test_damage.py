@@ -7,7 +7,7 @@ import sys
 import threading
 
 import pytest
-from support import BEADS, MAIN, bound_by_permissions, run, sync
+from support import BEADS, MAIN, bound_by_permissions, run, set_writable, sync
 
 pytestmark = pytest.mark.slow
 
@@ -86,13 +86,13 @@ def test_what_nobody_else_has_is_saved_from_the_index_as_the_error_advises(pair)
 def test_one_read_only_folder_refuses_a_write_and_loses_nothing(repo, folder):
     repo.add("x-1")
     sandbox, tip = [*bound_by_permissions(), BEADS, "--json"], repo.tip
-    run(repo.path, "chmod", "-R", "a-w", f".git/{folder}")
+    set_writable(repo.path / f".git/{folder}", False)
     try:
         error = json.loads(run(repo.path, *sandbox, "close", "x-1", code=1).stdout)["error"]
         assert "permission" in error["hint"] or "write access" in error["hint"]
         assert len(json.loads(run(repo.path, *sandbox, "ready").stdout)) == 1
     finally:
-        run(repo.path, "chmod", "-R", "u+w", ".git")
+        set_writable(repo.path / ".git", True)
     assert repo.tip == tip
     assert repo.api.close("x-1").status == "closed"
 
