@@ -6,6 +6,7 @@ import subprocess
 from support import BEADS, script
 
 WORKS = 'echo done >"$BEADS_ISSUE"'
+GITHUB = "ghp_" + "R8kq2ZfX7mTb4WcN9yLd3HsV6pJa1EuG5oKi"
 
 
 class Night:

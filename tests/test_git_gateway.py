@@ -1,8 +1,12 @@
-"""Git's command lines are spelled out only in `gitbeads/git/`."""
+"""Git's command lines are spelled out only in `gitbeads/git/`, which runs them."""
 
 import ast
 
+import pytest
 from support import ROOT
+
+from gitbeads.errors import GitFailed
+from gitbeads.git import process
 
 SOURCE = ROOT / "gitbeads"
 #: The tour plays a user, who types git's commands.
@@ -30,3 +34,8 @@ def test_nothing_outside_the_gateway_runs_git():
         if runs_git(node)
     ]
     assert found == [], "give each a function in gitbeads/git/"
+
+
+def test_a_git_that_was_killed_has_given_no_answer(repo):
+    with pytest.raises(GitFailed, match="killed by signal 9"):
+        process.run(["-c", "alias.die=!kill -9 $PPID", "die"], str(repo.path))

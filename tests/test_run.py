@@ -6,12 +6,10 @@ import subprocess
 
 import pytest
 from land_support import commit, files_on, history
-from run_support import WORKS, Night, by_issue, failures, inbox
+from run_support import GITHUB, WORKS, Night, by_issue, failures, inbox
 from support import BEADS, edge, jsonl, record, script, sync
 
 pytestmark = pytest.mark.slow
-
-GITHUB = "ghp_" + "R8kq2ZfX7mTb4WcN9yLd3HsV6pJa1EuG5oKi"
 
 
 @pytest.fixture
@@ -479,3 +477,19 @@ def test_an_agents_ordinary_habits_raise_no_alarm(world, night, pair, remote):
     events = night.land(agent, "--setup", setup, check=check)
     assert events.of("x-1") == ["unchanged", "handed in", "landed"]
     assert (remote.git("rev-parse", "main:library"), inbox(a)) == (newer, {})
+
+
+def test_work_inside_a_submodule_is_neither_dropped_nor_removed(world, night, remote):
+    a, library = night.clone, world.repo("library")
+    commit(library, {"version": "1\n"})
+    a.git("submodule", "add", "-q", library.path, "library")
+    a.commit()
+    a.git("push", "-q", "origin", "main")
+    a.add("x-unfetched")
+    setup = "test $BEADS_ISSUE != x-1 || git submodule update --init"
+    agent = "echo $TRY >>code; test $TRY != 1 || echo precious >>library/version"
+    events = night.land(agent, "--setup", setup, "--tries", "2", "-j", "2")
+    assert events.end["landed"] == []
+    for id in ("x-1", "x-unfetched"):
+        assert ["repository inside" in text for text in failures(a, id)] == [True, True]
+        assert "precious" in (night.worktree(id) / "library" / "version").read_text()

@@ -228,3 +228,21 @@ def test_a_run_outlasts_a_remote_that_is_away_when_its_lease_is_due(night, remot
     events = night.land(agent, "--lease", "3s")
     assert events.end["landed"] == ["x-1"]
     assert "keeps trying" in events.named("warning")[0]["text"]
+
+
+def test_a_paused_run_waits_for_the_machine_that_has_taken_its_work(night, pair):
+    b = pair[1]
+    night.clone.add("x-2", blocked_by=["x-1"])
+    limit = """echo "{\\"type\\": \\"limit\\", \\"resets_at\\": $(($(date +%s) + 3000))}" """
+    run = night.start(limit)
+    try:
+        eventually(lambda: b.api.sync() and b.api.get("x-1").attempts)
+        b.api.claim("x-1")
+        b.api.comment("x-1", "Mine now")
+        b.api.sync()
+        eventually(lambda: night.clone.api.get("x-1").comments)
+        with pytest.raises(subprocess.TimeoutExpired):
+            run.wait(3)
+    finally:
+        run.terminate()
+        run.communicate(timeout=60)

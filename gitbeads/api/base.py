@@ -96,6 +96,22 @@ def operation(method: Method) -> Method:
     return run  # type: ignore[return-value]
 
 
+def for_people(what: str) -> Callable[[Method], Method]:
+    """For a change to the whole project or to where its issues go. A run's agent is refused."""
+
+    def guard(method: Method) -> Method:
+        @wraps(method)
+        def run(self: Base, /, *arguments: object, **options: object) -> object:
+            from gitbeads.engine import run_agents
+
+            run_agents.refuse(self._space, what)
+            return method(self, *arguments, **options)
+
+        return run  # type: ignore[return-value]
+
+    return guard
+
+
 def _renew_leases(space: Workspace) -> None:
     if leases.is_due(space):
         from gitbeads.git.lock import impatient

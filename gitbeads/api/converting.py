@@ -6,11 +6,12 @@ import os
 from collections.abc import Callable, Mapping
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, for_people, operation
 from gitbeads.model.types import Document
 
 
 class Converting(Base):
+    @for_people("import issues")
     @operation
     def import_issues(
         self,
@@ -109,6 +110,7 @@ class Converting(Base):
         report.issues = len(lines) if wanted else report.issues
         return report
 
+    @for_people("import issues")
     @operation
     def import_from_bd(
         self, data: bytes, *, dry_run: bool = False
@@ -118,6 +120,7 @@ class Converting(Base):
 
         return import_loosely(self._space, data, dry_run=dry_run)
 
+    @for_people("import issues")
     @operation
     def migrate(self, *, again: bool = True) -> types.Reconciliation | None:
         """Take in what bd has for this project, and compare both sides. None if it has nothing.

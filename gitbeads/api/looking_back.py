@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, for_people, operation
 from gitbeads.model.schema import Issues
 
 
@@ -32,6 +32,7 @@ class LookingBack(Base):
 
         return diff(self._space, old, new)
 
+    @for_people("undo a change")
     @operation
     def undo(self, commit: str | None = None) -> types.Entry:
         """Take back a change, by default this session's latest. Returns what was taken back."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, for_people, operation
 from gitbeads.index import names
 from gitbeads.model import limits
 from gitbeads.model.schema import Issue, Issues
@@ -77,6 +77,7 @@ class Planning(Base):
 
         return graph(self._space, id, all=all, depth=depth, limit=limit, filters=filters)
 
+    @for_people("compact issues")
     @operation
     def compact(
         self,
@@ -106,6 +107,7 @@ class Planning(Base):
 
         return candidates(self._space, ids, days=days, limit=limit, force=force)
 
+    @for_people("compact issues")
     @operation
     def apply_summaries(
         self,

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, for_people, operation
 from gitbeads.model import limits
 
 
@@ -61,6 +61,7 @@ class SettingUp(Base):
             self._space.prepare()
         return examine(self._space, fix=fix, program=program)
 
+    @for_people("purge a text")
     @operation
     def purge(self, secret: str, *, dry_run: bool = False) -> types.PurgeReport:
         """Overwrite a text wherever it is, and start a new history, which `sync` then sends."""
@@ -68,6 +69,7 @@ class SettingUp(Base):
 
         return purge(self._space, secret, dry_run=dry_run)
 
+    @for_people("uninstall gitbeads")
     @operation
     def uninstall(
         self, *, data: bool = False, force: bool = False, snapshots: bool = False
@@ -96,6 +98,7 @@ class SettingUp(Base):
         lookup(key)
         return self.settings().get(key, "")
 
+    @for_people("change a setting")
     @operation
     def set_setting(self, key: str, value: str | None) -> str:
         """Change a setting, or with None put its default back. Returns the value now in force."""
@@ -117,6 +120,7 @@ class SettingUp(Base):
 
         return bd_settings.current(self._space, secrets=secrets)
 
+    @for_people("change a setting")
     @operation
     def set_bd_setting(self, key: str, value: str | None) -> str:
         """`set_setting` for any of bd's keys. A credential stays in this clone."""
@@ -162,6 +166,7 @@ class SettingUp(Base):
         changed = git_hooks.install(self._space, program)
         return git_hooks.HooksReport(git_hooks.folder(self._space), changed)
 
+    @for_people("uninstall the hooks")
     @operation
     def uninstall_hooks(self) -> types.HooksReport:
         """Put the git hooks back as they were. `up` then leaves them alone."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, for_people, operation
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
 from gitbeads.model import limits
@@ -83,6 +83,7 @@ class Steering(Base):
 
         return review_diff(self._space, id, since_rejection, patch)
 
+    @for_people("land work")
     @operation
     def land(
         self,
@@ -113,6 +114,7 @@ class Steering(Base):
             self._space, None if ids is None else listed(ids), tests, force=force, dry_run=dry_run
         )
 
+    @for_people("start a run")
     def shift(
         self,
         *,
@@ -127,7 +129,6 @@ class Steering(Base):
 
         `check` and `setup` are as for `land`. One that `lands` needs a check, or `no_check`.
         """
-        from gitbeads.engine import run_agents
         from gitbeads.landing.testing import Tests
         from gitbeads.model import tries
         from gitbeads.workplaces.shift import Shift
@@ -135,10 +136,10 @@ class Steering(Base):
         own = self._space
         own.require_present_clone()
         own.prepare()
-        run_agents.refuse(own, "start a run")
 
+        # Under a person's BEADS_ACTOR, their comments and verdicts would pass for its agents'.
         def open(session: str, folder: str | None = None) -> Workspace:
-            actor, where = own.named_actor or tries.ACTOR, folder or own.repo.cwd
+            actor, where = own.given_actor or tries.ACTOR, folder or own.repo.cwd
             return Base(where, actor=actor, session=session, on_notice=own.notify)._space
 
         tests = partial(Tests, check=check, setup=setup, no_check=no_check, is_needed=lands)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, for_people, operation
 
 
 class Syncing(Base):
@@ -24,9 +24,12 @@ class Syncing(Base):
         `join` merges with another project's issues, if it has those. `allow` names the records that
         may leave although they seem to hold a credential.
         """
+        from gitbeads.engine import run_agents
         from gitbeads.model.fields import listed
         from gitbeads.sync.exchange import sync
 
+        if join or allow or (remote and remote != self.default_remote()):
+            run_agents.refuse(self._space, "choose what is sent, or where")
         return sync(self._space, remote, pull=pull, push=push, join=join, allow=listed(allow))
 
     def wait_to_sync(self) -> bool:
@@ -38,6 +41,7 @@ class Syncing(Base):
 
         return wait_for_turn(self._space)
 
+    @for_people("mirror remotes")
     @operation
     def mirror(
         self, *remotes: str, join: bool = False, allow: Sequence[str] = (), dry_run: bool = False
@@ -66,6 +70,7 @@ class Syncing(Base):
 
         return checkouts.addresses(self._space.repo)
 
+    @for_people("add a remote")
     def add_remote(self, name: str, url: str) -> None:
         """Have `sync` use a remote, and add it to git's if it is new. One is never changed."""
         from gitbeads.setup import bd_settings
@@ -114,6 +119,7 @@ class Syncing(Base):
 
         return daemon.stop(self._space)
 
+    @for_people("isolate a branch")
     @operation
     def isolate(self, branch: str | None = None) -> types.Branch:
         """Keep a branch's changes to it until its code is merged. By default, the current one."""
@@ -121,6 +127,7 @@ class Syncing(Base):
 
         return isolate(self._space, branch)
 
+    @for_people("isolate a branch")
     @operation
     def isolate_new_branches(self, pattern: str = "*") -> list[str]:
         """Isolate, on every clone, the branches that fit. Returns the existing ones left out."""
@@ -135,6 +142,7 @@ class Syncing(Base):
 
         return listing(self._space)
 
+    @for_people("merge a branch's issues")
     @operation
     def merge_branch(self, branch: str | None = None) -> types.Branch:
         """Join a branch's changes into main now. The result says how many there were."""
@@ -142,6 +150,7 @@ class Syncing(Base):
 
         return merge(self._space, branch)
 
+    @for_people("drop a branch's issues")
     @operation
     def drop_branch(self, branch: str | None = None, *, force: bool = False) -> types.Branch:
         """Discard a branch's changes, and end its isolation."""
@@ -149,6 +158,7 @@ class Syncing(Base):
 
         return drop(self._space, branch, force=force)
 
+    @for_people("sync with a forge")
     @operation
     def github_sync(
         self,

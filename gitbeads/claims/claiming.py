@@ -189,12 +189,15 @@ def release(
     def work(transaction: Transaction) -> tuple[Issue, bool]:
         edit = Edit.of(transaction, typed)
         edit.to_main = True
+        if edit.is_tried_here:
+            edit.give_up(reason)
+            return edit.saved(f"Give {edit.name} up"), False
         held = holder(edit.draft.record)
-        if edit.move("release", force=force) and not edit.draft.changed:
+        if (has_moved := edit.move("release", force=force)) and not edit.draft.changed:
             edit.warn(f"{edit.name} was not claimed")
         if reason is not None:
             edit.add_entry("comment", attention.RELEASED + reason)
-        return edit.saved(f"Release {edit.name}"), bool(held and held.confirmed)
+        return edit.saved(f"Release {edit.name}"), bool(has_moved and held and held.confirmed)
 
     issue, was_confirmed = space.write(work)
     if was_confirmed and not (local or space.transaction) and remotes.default_name(space):

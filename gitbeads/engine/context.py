@@ -69,6 +69,8 @@ class Context:
         self.is_interrupted: Callable[[], bool] = bool
         #: Whether it is a run's own. That syncs often, so nothing is pushed in the background.
         self.is_a_run = False
+        #: The actor of this call, as against one that the environment names.
+        self.given_actor = actor
         #: The actor, where the caller named one in place of git's user.
         self.named_actor = actor or os.environ.get("BEADS_ACTOR")
         if not session and state.is_live_try(repo, host_session.chosen()):

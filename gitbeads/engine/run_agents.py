@@ -33,18 +33,26 @@ def is_any_working(repo: Repo) -> bool:
     return False
 
 
-def is_acting(context: Context) -> bool:
-    """An MCP server that the agent's host has started may know only of its worktree."""
-    if context.is_a_run:
-        return False
+def session(context: Context) -> str:
+    """That of the try whose agent is acting; or "".
+
+    An MCP server that the agent's host has started may know only of its worktree.
+    """
     repo = context.repo
+    if context.is_a_run:
+        return ""
     if state.is_live_try(repo, context.named_session):
-        return True
-    return is_workplace(repo) and state.is_live_try(repo, read_text(state.OF_A_RUN.path(repo)))
+        return context.named_session
+    latest = read_text(state.OF_A_RUN.path(repo)) if is_workplace(repo) else ""
+    return latest if state.is_live_try(repo, latest) else ""
 
 
-def refuse(context: Context, what: str) -> None:
+def is_acting(context: Context) -> bool:
+    return bool(session(context))
+
+
+def refuse(
+    context: Context, what: str, hint: str = "Ask a person for that, with `git beads ask`."
+) -> None:
     if is_acting(context):
-        raise InvalidInput(
-            f"the agent of a run cannot {what}", "Ask a person for that, with `git beads ask`."
-        )
+        raise InvalidInput(f"the agent of a run cannot {what}", hint)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TypeVar
 
-from gitbeads.engine import leases, namesakes, outgoing, remotes
+from gitbeads.engine import leases, namesakes, outgoing, remotes, run_agents
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.engine.transaction import RefMoved, Transaction
@@ -289,5 +289,11 @@ def _warn_of_credentials(transaction: Transaction) -> None:
         objects, main = transaction.objects, transaction.tips[MAIN]
         before = trees.read(objects, objects.root(main), path) if found else {}
         if not all(outgoing.is_in_record(secret, before) for secret in found):
+            # It would hold back every push for the rest of the night.
+            run_agents.refuse(
+                transaction.context,
+                f"write what looks like a credential into {name}",
+                "Leave that out, and try again.",
+            )
             transaction.notices.append(outgoing.warning(name))
             return

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gitbeads import files
-from gitbeads.engine import refresh, run_agents
+from gitbeads.engine import refresh
 from gitbeads.engine.start import default_prefix, start
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -51,7 +51,6 @@ def import_source(
     mapping: Mapping[str, str] | None = None,
     sheet: str | None = None,
 ) -> ImportReport:
-    run_agents.refuse(space, "import issues")
     report = ImportReport(dry_run=dry_run)
     name = "the input" if isinstance(source, bytes) else os.fspath(source)
     found = sources.read(
@@ -196,6 +195,11 @@ class _Import:
 
     def _apply(self, draft: Draft, issue: Incoming, *, force: bool, quiet: bool) -> None:
         record = draft.record
+        if force and issue.time <= latest(record) and _is_verdict(record):
+            if bool(issue.values.get("closed")) != bool(value_of(record, "closed")):
+                message = "it is a verdict on code, and an older file does not change that"
+                self._report.notice(issue.line, message, issue.name)
+            return
         wanted = self._wanted(record, issue)
         if whole := issue.covers is None:
             wanted |= _dated(record, wanted)
@@ -311,6 +315,13 @@ class _Import:
         draft.set("value", memory.value)
         self._transaction.save(MEMORIES, uid, draft)
         self._report.memories += 1
+
+
+def _is_verdict(record: Record) -> bool:
+    """A review, or the gate by which approved work lands."""
+    details = value_of(record, "metadata/request")
+    is_review = value_of(record, "issue_type") == schema.REQUEST_TYPES["review"]
+    return isinstance(details, dict) and bool(is_review or details.get("closes"))
 
 
 def _change(uid: Uid, before: Record, after: Record) -> ImportChange:

@@ -45,6 +45,8 @@ def run(
     pipe = subprocess.PIPE
     with start(args, cwd, stdin=pipe, stdout=pipe, stderr=pipe, env=env or environment()) as child:
         out, err = child.communicate(stdin)
+    if child.returncode < 0:  # its silence must not be taken for a no
+        raise GitFailed(f"git was killed by signal {-child.returncode}", "Try again.")
     return subprocess.CompletedProcess(
         args, child.returncode, out.decode(errors="surrogateescape"), err.decode(errors="replace")
     )

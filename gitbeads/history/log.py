@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gitbeads.engine import at_time, run_agents
+from gitbeads.engine import at_time
 from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -15,7 +15,7 @@ from gitbeads.git.log import Logged
 from gitbeads.git.objects import Objects
 from gitbeads.index import graph, requests
 from gitbeads.issues.edit import UNDONE, Edit
-from gitbeads.model import records, times
+from gitbeads.model import origins, records, times
 from gitbeads.model.claims import holder
 from gitbeads.model.moves import DONE
 from gitbeads.model.records import merge, same, value_of
@@ -157,8 +157,6 @@ def diff(space: Workspace, old: str, new: str | None) -> list[Change]:
 def undo(space: Workspace, revision: str | None) -> Entry:
     """Take back a commit, by default this session's latest, with a new one. Returns that commit."""
 
-    run_agents.refuse(space, "undo a change")
-
     def work(transaction: Transaction) -> Entry:
         objects = transaction.objects
         commit = _to_undo(transaction, revision)
@@ -271,7 +269,7 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
                 elif key not in ("status", "assignee") or not _is_anothers(
                     transaction, draft.record
                 ):
-                    draft.set(key, was)
+                    origins.set_again(draft, key, before)
                 else:
                     transaction.notices.append(
                         f"{key} of {draft.get('id')} stays, as somebody else has claimed it"

@@ -197,6 +197,8 @@ class Edit(Work):
             self.draft.set(f"metadata/{key}", value)
 
     def set_label(self, label: str, present: bool) -> None:
+        if label == "human" and not present and self.draft.get(schema.label_key(label)):
+            run_agents.refuse(self.transaction.context, f"take {self.name} from a person")
         self.draft.set(schema.label_key(label), present or None)
 
     def add_entry(self, group: str, text: str, **more: Value) -> Attempt:
@@ -205,12 +207,21 @@ class Edit(Work):
         self.draft.set(f"{group}/{key}", entry)
         return cast("Attempt", {"id": key, "issue_id": self.name} | entry)
 
+    def give_up(self, reason: str | None) -> None:
+        """For a run's agent, which says that it cannot finish. The run ends the claim."""
+        said = attention.RELEASED + (reason or "no reason was given")
+        self.add_entry("comment", said)
+        self.warn(f"this try of {self.name} counts as failed, and its files are kept. Now just end")
+
     def set_status(self, word: str) -> None:
         if schema.status_name(word) == "tombstone":
             raise InvalidInput("deleting is not a status", f"Use `git beads delete {self.name}`.")
         status = vocabulary.status(self.db, word)
         if status == "closed":
             self.close(None)
+            return
+        if status == "open" and self.is_tried_here:
+            self.give_up(None)
             return
         is_failing = self.status == "open" == status and attention.failures(self.draft.record)
         if self.status == "closed" or is_failing:
@@ -303,6 +314,9 @@ class Edit(Work):
             )
         if self.is_request and any(edge[0] == schema.ABOUT for edge in found):
             raise InvalidInput(f"{self.name} is a request about {name}", "That edge has to stay.")
+        for uid in queries.named(self.db, name):
+            if (target := Work(self.transaction, uid)).is_request:
+                target.leave_to_person(f"take {name} off {self.name}")
         for _, _, key in found:
             self.draft.set(key, None)
         return [{"issue_id": self.name, "depends_on_id": name, "type": edge[0]} for edge in found]

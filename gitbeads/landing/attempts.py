@@ -170,6 +170,8 @@ class Attempts:
         self._verdicts.hear()
         if not self._verdicts.current(piece) or self._held_by(piece):
             return None
+        if objection := self._verdicts.objection(piece):
+            return self._send_back(piece, objection)
         tree, check = self._combiner.tree_of(commit), self._tests.check
         passed = checking.outcome(check, 0, output, commit, tree) if check else None
         if passed and piece in self._unproven:  # it has to have that by the time that it lands

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 
-from gitbeads.engine import credentials, run_agents
+from gitbeads.engine import credentials
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
@@ -37,18 +37,24 @@ _RACES = 20
 
 
 def land(
-    space: Workspace, ids: Sequence[str] | None, tests: Tests, *, force: bool, dry_run: bool
+    space: Workspace,
+    ids: Sequence[str] | None,
+    tests: Tests,
+    *,
+    force: bool,
+    dry_run: bool,
+    objection: Callable[[str], str] | None = None,
 ) -> LandReport:
+    """`objection` is asked last of all, with an issue's uid, why its work has to go back."""
     if force and ids is None:
         raise InvalidInput("--force is for work that is named", "Give the ids.")
     space.require_data()
-    run_agents.refuse(space, "land work")
     with ExitStack() as held:
         worktree = None
         if not dry_run:
             _take_turn(space, held)
             worktree = held.enter_context(SpareWorktree(space.repo))
-        verdicts = Verdicts(space)
+        verdicts = Verdicts(space, objection)
         verdicts.hear()
         source = CodeSource(space, space.read(lambda db: Position(space.repo, db, {})))
         target = Target(space, source)

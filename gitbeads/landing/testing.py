@@ -48,6 +48,8 @@ class Tests:
     def run(self, folder: str, issue_id: str) -> tuple[Failure | None, str]:
         """Why the commit in a folder fails, if it does; and the end of the check's output."""
         tail, env = "", {"BEADS_CHECKOUT": self._context.repo.cwd, "BEADS_ISSUE": issue_id}
+        if self._context.is_a_run:  # so that what a check notes is not taken for a person's word
+            env["BEADS_ACTOR"] = self._context.actor
         for name, command in (("the set-up", self.setup), ("the check", self.check)):
             if command and self.check:
                 code, tail = shell.run(self._context, command, folder, **env)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -32,8 +32,9 @@ _CURRENT_SECONDS = 2.0
 
 
 class Verdicts:
-    def __init__(self, space: Workspace) -> None:
+    def __init__(self, space: Workspace, objection: Callable[[str], str] | None) -> None:
         self._space = space
+        self._objection = objection
         self._has_remote = bool(remotes.recorded(space))
         self._heard = self._settled = -_CURRENT_SECONDS
         #: Why the issues could not be sent, when that was last warned of.
@@ -57,6 +58,10 @@ class Verdicts:
             tips = self._space.tips()
             self._standing = tips, {one.gate["uid"]: one for one in queue.approved(self._space)}
         return self._standing[1].get(piece.gate["uid"])
+
+    def objection(self, piece: Piece) -> str:
+        """Why the caller no longer stands by its approval; or ""."""
+        return self._objection(piece.uid) if self._objection else ""
 
     def is_closed(self, piece: Piece) -> bool:
         def ask(db: Database) -> bool:

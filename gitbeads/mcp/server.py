@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 from gitbeads.api.conversations import McpCall, caller_of
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import EXPECTED, BeadsError, InvalidInput, explained
+from gitbeads.mcp import environment
 from gitbeads.mcp.tools import TOOLS, Tool
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Value
@@ -156,6 +157,7 @@ def build(open_tracker: Opener, version: str) -> Server[Any]:
 
 def serve(open_tracker: Opener, version: str) -> None:
     """Returns when the client closes our standard input."""
+    environment.rejoin_try()
 
     async def run() -> None:
         server = build(open_tracker, version)

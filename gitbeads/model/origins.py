@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitbeads.model.records import Draft
 from gitbeads.model.schema import LONG_TEXTS
 from gitbeads.model.types import Record
 
@@ -26,3 +27,12 @@ def is_unvetted(record: Record, words: tuple[str, ...] = WORDS) -> bool:
     _, chooser, assignee = record.get("assignee", (0, "", None))
     is_assigned = assignee and chooser not in _OUTSIDE
     return not is_assigned and has_outside_text(record, words)
+
+
+def set_again(draft: Draft, key: str, earlier: Record) -> None:
+    """Give a key its earlier value. Text from outside stays so, whoever brings it back."""
+    _, author, value = earlier.get(key, (0, "", None))
+    editor = draft.actor
+    draft.actor = author if author in _OUTSIDE and key.startswith(WORDS) else editor
+    draft.set(key, value)
+    draft.actor = editor

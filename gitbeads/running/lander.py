@@ -62,6 +62,8 @@ class Lander:
             if result.commit:
                 ledger.landed.append(result.id)
                 ledger.tell("landed", result.title, id=result.id, commit=result.commit)
+                if result.reason:
+                    ledger.warn(f"{result.id} has landed, but {result.reason}")
             elif not report.error:
                 ledger.touched.append(result.id)
                 ledger.tell(result.outcome, result.reason, id=result.id)

@@ -22,7 +22,7 @@ class Summary:
     reason: str
     text: str
     landed: list[str]
-    #: The unfinished issues that it has worked on, and all in review: `id`, `title`, `why`.
+    #: What it has left unfinished, and what else waits for a person: `id`, `title`, `why`.
     waiting: list[Document]
     #: How many of the issues that fit its filters are left ready, and blocked.
     ready: int
@@ -58,3 +58,7 @@ class Ledger:
         if text not in self._warned:
             self._warned.add(text)
             self.tell("warning", text)
+
+    def warn_of_unpushed(self, branch: str) -> None:
+        if branch:
+            self.warn(f"your {branch} has commits that are not pushed, which no agent gets")

@@ -73,8 +73,7 @@ class Runner:
     def run(self, tick: Callable[[], None]) -> Summary:
         """`tick` is called twice a second."""
         self._syncs.sync(is_idle=True)
-        if branch := self._shift.unpushed():
-            self._ledger.warn(f"your {branch} has commits that are not pushed, which no agent gets")
+        self._ledger.warn_of_unpushed(self._shift.unpushed())
         next_look = 0.0
         while True:
             has_news = self._take_calls(0 if not next_look else _TICK_SECONDS)
@@ -130,7 +129,7 @@ class Runner:
             one.stop("the run ended", grace)
 
     def _fail(self, fault: BeadsError) -> None:
-        if not self._halt.is_set():  # Ctrl-C reaches git too
+        if not self._halt.wait(0.1):  # Ctrl-C reaches git too
             self._fault = self._fault or fault
             self._end("fault", "The run has stopped for a fault.")
 
@@ -159,6 +158,7 @@ class Runner:
         in_hand = {one.place: one for one in self.slots.values() if one.place}
         for place in shift.tend([*in_hand]):
             in_hand[place].stop("somebody has ended its claim", _SPENT_GRACE)
+        shift.clear_the_way()
         outlook = shift.outlook()
         self._land(outlook)
         held_back = "" if self._ending else self._held_back(outlook)
@@ -256,7 +256,7 @@ class Runner:
         if self._suspicion.is_strong:
             self._judge_suspicion()
             return False
-        is_paused = self._allowance.is_paused and outlook.ready
+        is_paused = self._allowance.is_paused and (outlook.ready or outlook.under_way)
         if is_paused or self._orders.watches or (outlook.under_way and not held_back):
             others = outlook.under_way and f"work in others' hands: {some(outlook.under_way)}"
             self._wait_for(held_back or others or "work to become ready")

@@ -231,6 +231,8 @@ class Try:
         if crash := self._crash(watch):
             is_alone = saved.has_changed or self.agent.output_tokens
             return f"The agent failed: {crash}", "" if is_alone else self._sign(crash)
+        if reason := place.why_given_up():
+            return f"The agent gave up: {reason}", ""
         if saved.obstacle:
             return f"The agent ended, but {saved.obstacle}", ""
         if not (saved.has_work or place.children()):  # which may have been all there was to do

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitbeads.engine import door, remotes, run_agents, settings
+from gitbeads.engine import door, remotes, settings
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.settings import Setting
 from gitbeads.engine.workspace import Workspace
@@ -17,7 +17,6 @@ from gitbeads.store import layout
 def assign(space: Workspace, key: str, text: str | None) -> str:
     """Change a setting; None or "" puts it back to its default. Returns the value now in force."""
     setting = settings.lookup(key)
-    run_agents.refuse(space, "change a setting")
     value = setting.check(text or "") if text or key == "prefix" else None
     if setting.git_key:
         _assign_local(space, key, setting, value)

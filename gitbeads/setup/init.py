@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gitbeads.engine import door, remotes, settings
+from gitbeads.engine import door, remotes, run_agents, settings
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.start import start
 from gitbeads.engine.workspace import Workspace
@@ -39,6 +39,8 @@ def init(
     space: Workspace, prefix: str | None, remote_name: str | None, stealth: bool | None
 ) -> InitReport:
     space.prepare()
+    if (prefix, remote_name, stealth) != (None, None, None):
+        run_agents.refuse(space, "change a setting")
     if prefix is not None:
         prefix = settings.check_prefix(prefix)
     new = space.repo.data.ref(layout.MAIN) is None

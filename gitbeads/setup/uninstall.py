@@ -42,7 +42,6 @@ def _check(space: Workspace, *, data: bool) -> None:
 
 
 def uninstall(space: Workspace, *, data: bool, force: bool, snapshots: bool) -> UninstallReport:
-    run_agents.refuse(space, "uninstall gitbeads")
     _check(space, data=data and not force)
     daemon.stop(space)
     queue.wait(space.repo)

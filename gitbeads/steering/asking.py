@@ -85,6 +85,7 @@ def make(
 
 def finish(transaction: Transaction, request: Request, outcome: str, **details: object) -> None:
     edit = shared(transaction, request["uid"])
+    edit.leave_to_person(f"settle the {request['kind']} {edit.name}")
     ended = request["details"] | details | {"ended_by": edit.draft.actor}
     if details.get("approved"):  # it loses to a rejection that this clone has not seen
         edit.draft.set_weakly("metadata/request", ended)

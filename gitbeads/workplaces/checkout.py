@@ -17,7 +17,7 @@ from gitbeads.model import tries
 from gitbeads.model.ids import is_oid
 from gitbeads.model.text import one_line, some
 from gitbeads.model.types import Document, Oid
-from gitbeads.workplaces import naming
+from gitbeads.workplaces import litter, naming
 from gitbeads.workplaces.marks import Mark
 from gitbeads.workplaces.remote_branch import RemoteBranch
 
@@ -39,10 +39,13 @@ def find(repo: Repo, mark: Mark) -> Repo | None:
 
 
 def unprovided(checkout: Repo, mark: Mark) -> dict[str, str]:
-    """What is uncommitted, less what the set-up or the check has left: path -> git's status."""
+    """What is uncommitted, less what tools have left: path -> git's status."""
+    found = work_branch.status(checkout)
+    littered = litter.among([path for path, status in found.items() if status == "??"])
     return {
         path: status
-        for path, status in work_branch.status(checkout).items()
+        for path, status in found.items()
+        if path not in littered
         if path not in mark.provided or mark.provided[path] != _checksum(checkout, path)
     }
 
@@ -102,6 +105,9 @@ class Checkout:
             self._require_own_branch(theirs)
             is_new = not (theirs or home.ref(f"refs/heads/{mark.branch}"))
             start = theirs or self.main
+            if is_new and rejected.get("branch") == mark.branch:
+                rejected = {}
+                self.remarks.append("The branch of the rejected work was deleted. Start over.")
             if earlier := {"tip": theirs, "branch": mark.branch} if theirs else rejected:
                 lacking = source.fetch([earlier], self.main)
                 start = earlier["tip"] if is_new and not lacking else start
@@ -190,7 +196,7 @@ class Checkout:
             work_branch.remove(self._home, mark.folder)
             mark.folder = naming.free_folder(self._home, mark.branch)
         mark.is_whole, mark.provided, mark.is_tool_running = False, {}, False
-        mark.has_branch = True
+        mark.has_branch, mark.uncommitted = True, []
         mark.save(self._home)
         work_branch.remove(self._home, mark.folder)  # git may still know of one that was there
         work_branch.add(self._home, mark.folder, mark.branch, start)
@@ -245,7 +251,7 @@ class Checkout:
         repo, mark = self.repo, self.mark
         is_merging = repo.has_root_ref("MERGE_HEAD")
         for path, status in work_branch.status(repo).items():
-            if not is_merging or status in ("??", " M", " D"):
+            if path not in mark.uncommitted and (not is_merging or status in ("??", " M", " D")):
                 mark.provided[path] = _checksum(repo, path)
         mark.is_tool_running = False
         mark.save(self._home)
@@ -279,7 +285,11 @@ class Checkout:
         if not repo.symbolic("HEAD") and (trouble := self._return_to_branch(under_way)):
             return trouble
         has_folders = any(os.path.isdir(f"{repo.cwd}/{path}") for path in found)
-        if left := has_folders and [*unprovided(repo, mark)]:
+        left = [*unprovided(repo, mark)] if has_folders else []
+        if left != mark.uncommitted:
+            mark.uncommitted = left
+            mark.save(self._home)
+        if left:
             return f"it left changes in a repository inside the project: {one_line(some(left))}"
         return ""
 

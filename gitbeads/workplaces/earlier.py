@@ -6,13 +6,16 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.git.objects import Objects
 from gitbeads.index import queries, requests
 from gitbeads.landing.report import CONFLICTS, NOT_LANDED
-from gitbeads.model import tries
+from gitbeads.model import times, tries
+from gitbeads.model.attention import RELEASED
 from gitbeads.model.code import code_of
 from gitbeads.model.schema import LONG_TEXTS
 from gitbeads.model.shapes import Request
-from gitbeads.model.types import Document, Uid
+from gitbeads.model.types import Document, Uid, Value
 from gitbeads.store import layout, trees
 
+#: Why work that a run has approved is sent back before it lands.
+CHANGED = "the issue got a change, a comment or an answer since the run approved it"
 _WORDS = ("title", "comment/", "note/", *LONG_TEXTS)
 
 
@@ -22,7 +25,7 @@ class Earlier:
         with Objects(space.repo) as objects:
             root = objects.root(space.tips()[layout.MAIN])
             self._record = trees.read(objects, root, layout.record_path(layout.ISSUES, uid))
-        self._actor = space.actor
+        self._actor, self._uid = space.actor, uid
         self._reviews = [one for one in asked if one["kind"] == "review"]
         self.questions = [one for one in asked if one["kind"] == "question"]
         #: The facts of all its tries.
@@ -30,7 +33,7 @@ class Earlier:
 
     def counted(self) -> list[Document]:
         """The tries that count against it. One that lost a race to land did nothing wrong."""
-        lost = {one["details"].get("tip") for one in self._reviews if _has_conflicted(one)}
+        lost = {one["details"].get("tip") for one in self._reviews if _was_overtaken(one)}
         return [
             facts | {"outcome": tries.OVERTAKEN}
             if facts["outcome"] == tries.HANDED_IN and str(facts.get("tip")) in lost
@@ -54,12 +57,34 @@ class Earlier:
     def has_conflicted(self) -> bool:
         return bool(self.rejection and _has_conflicted(self.rejection))
 
+    def releases(self) -> Document:
+        """By the key of each comment with which it was given back: the reason."""
+        held = ((key, value) for key, (_, _, value) in self._record.items())
+        said = {key: str(one.get("text")) for key, one in held if _is_comment(key, one)}
+        return {
+            k: text.removeprefix(RELEASED) for k, text in said.items() if text.startswith(RELEASED)
+        }
+
+    @property
+    def has_word_since_rejection(self) -> bool:
+        """Whether somebody else has answered or commented, perhaps to say that it may stay so."""
+        since = self._record.get("handoff", (0,))[0]
+        held = (one for key, one in self._record.items() if key.startswith("comment/"))
+        asked = (one for one in self.questions if not one["open"])
+        return any(time > since and actor != self._actor for time, actor, _ in held) or any(
+            (times.instant(one["created_at"]) or 0) > since for one in asked
+        )
+
     def own_comments(self) -> int:
         held = (one for key, one in self._record.items() if key.startswith("comment/"))
         return sum(actor == self._actor for _, actor, _ in held)
 
+    def is_outdated(self, space: Workspace) -> bool:
+        """Whether others have changed the task, commented or answered since."""
+        before, now = self.words_of_others(), Earlier(space, self._uid).words_of_others()
+        return any(before.get(key) != value for key, value in now.items())
+
     def words_of_others(self) -> Document:
-        """All that others have said of the task: its texts, comments and answers."""
         said = {
             key: value
             for key, (_, actor, value) in self._record.items()
@@ -72,3 +97,11 @@ class Earlier:
 
 def _has_conflicted(review: Request) -> bool:
     return NOT_LANDED + CONFLICTS in review["outcome"]
+
+
+def _was_overtaken(review: Request) -> bool:
+    return _has_conflicted(review) or NOT_LANDED + CHANGED in review["outcome"]
+
+
+def _is_comment(key: str, value: Value) -> bool:
+    return key.startswith("comment/") and isinstance(value, dict)

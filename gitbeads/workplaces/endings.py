@@ -14,7 +14,7 @@ from gitbeads.issues.edit import Edit
 from gitbeads.issues.read import explain
 from gitbeads.model import times, tries
 from gitbeads.model.moves import DONE
-from gitbeads.model.schema import PARENT, Issue
+from gitbeads.model.schema import PARENT, Issue, label_key
 from gitbeads.model.types import Document, Uid
 from gitbeads.steering import asking, review
 from gitbeads.workplaces import marks
@@ -88,9 +88,16 @@ def hand_in(transaction: Transaction, uid: Uid, *, approve: bool) -> str:
     for other in set(queries.claimed_by(transaction.db, context.session)) - {uid}:
         release(transaction, other, keep_assignee=False)
     review.request(transaction, uid, next(iter(own), None), None, is_whole=True)
-    if approve and "review" not in edit.required():
+    if approve and not _needs_review(edit):
         review.approve(transaction, uid, "the run lands what passes")
     return Edit(transaction, uid).state
+
+
+def _needs_review(edit: Edit) -> bool:
+    """It has code, whatever its type. And only a person can exempt it."""
+    _, by, is_exempt = edit.draft.record.get(label_key(proof.EXEMPT_LABEL), (0, "", None))
+    is_let_off = is_exempt and by != edit.draft.actor
+    return "review" in proof.required(edit.db) and not is_let_off
 
 
 def excuse(transaction: Transaction, uid: Uid, sessions: set[str]) -> None:
@@ -113,11 +120,6 @@ def block(transaction: Transaction, uid: Uid, questions: Collection[str]) -> Non
 def children(db: Database, uid: Uid) -> list[Issue]:
     below = graph.neighbours(db, queries.row_of(db, uid) or 0, incoming=True)
     return documents.load(db, [n for n, kind in below if kind == PARENT])
-
-
-def is_only_a_heading(db: Database, issue: Issue) -> bool:
-    """Whether it is an epic or the like, all of whose work was in its children."""
-    return issue.issue_type in proof.CODELESS and bool(children(db, issue.uid))
 
 
 def unfinished(names: Collection[str], db: Database) -> list[str]:

@@ -62,8 +62,8 @@ def _borrowed(checkout: Checkout, base: str) -> list[str]:
     ]
 
 
-def obstacle(checkout: Checkout, base: str, rejected: str) -> str:
-    """What the agent has yet to mend; or "". `rejected` is a commit that a person has refused."""
+def obstacle(checkout: Checkout, base: str) -> str:
+    """What the agent has yet to mend; or ""."""
     repo, tip, mark, source = checkout.repo, checkout.tip, checkout.mark, checkout.source
     if base == tip:
         return f"its branch shares no history with {source.label}"
@@ -77,11 +77,16 @@ def obstacle(checkout: Checkout, base: str, rejected: str) -> str:
         mark.save(repo)
     if submodules:
         return f"no remote of {one_line(some(submodules))} has the commit that it is at"
-    if rejected and log.is_ancestor(repo, rejected, tip):  # or its commits were rewritten
-        [tree] = merging.merged(repo, [(rejected, base)])
-        if tree == merging.trees(repo, [tip])[tip]:
-            return "the work is still as it was rejected"
     return ""
+
+
+def is_still(checkout: Checkout, base: str, earlier: str) -> bool:
+    """Whether it adds to the default branch just what an earlier commit did."""
+    repo, tip = checkout.repo, checkout.tip
+    if not log.is_ancestor(repo, earlier, tip):  # its commits were rewritten
+        return False
+    [tree] = merging.merged(repo, [(earlier, base)])
+    return tree == merging.trees(repo, [tip])[tip]
 
 
 def with_markers(checkout: Checkout, base: str) -> list[str]:

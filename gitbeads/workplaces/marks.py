@@ -31,6 +31,8 @@ class Mark:
     pushed: str = ""
     #: The files that the set-up or the check has left, which are no work: path -> checksum.
     provided: dict[str, str] = field(default_factory=dict)
+    #: An agent's work that could not be committed, as it lies in a repository inside.
+    uncommitted: list[str] = field(default_factory=list)
     #: As its latest try began: its commit, the default branch's, and those of all local branches.
     given: str = ""
     built_on: str = ""

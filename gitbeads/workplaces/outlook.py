@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import NotFound
-from gitbeads.index import documents, graph, queries, requests
+from gitbeads.index import documents, graph, queries, requests, troubles
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues.edit import Edit
@@ -19,7 +19,7 @@ from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line, some
 from gitbeads.model.types import Document
 from gitbeads.planning import foundations, ranking
-from gitbeads.workplaces import endings, marks, prompt
+from gitbeads.workplaces import endings, headings, marks, prompt
 
 
 @dataclass
@@ -29,7 +29,8 @@ class Outlook:
     blocked: int
     #: The ids of all the issues whose reviews wait.
     reviews: list[str]
-    #: The ids of the work that its actor has handed in, and that is approved for it to land.
+    #: The ids of the work that its actor has handed in or that is on a run's branch, and
+    #: that is approved for it to land.
     approved: list[str]
     #: The ids of the work in hand whose end could give it more to do.
     under_way: list[str]
@@ -59,7 +60,9 @@ def outlook(
         uid = requests.subject(db, gate["uid"])
         scope = Selection(db) if uid in taken else fitting
         n = (uid and queries.row_of(db, uid)) or 0
-        own = scope.among([n]).one_of("assignee", [space.actor]).rows()
+        # A person may have mended it on a run's branch, and have asked for the review themselves.
+        is_of_run = str(gate["details"].get("branch")).startswith(tries.BRANCH)
+        own = scope.among([n]).one_of("assignee", [] if is_of_run else [space.actor]).rows()
         age = db.now() - (times.instant(gate["created_at"]) or 0)
         for issue in documents.load(db, own):
             # A run lands what it has approved itself, unless it has died.
@@ -79,6 +82,18 @@ def outlook(
         approved,
         under_way,
     )
+
+
+def held_up(db: Database, filters: Filters) -> list[str]:
+    """The ids of what waits for a person, and fits the filters or keeps back work that does."""
+    asked = [one for one in requests.pending(db) if one["details"].get("blocking") is not False]
+    uids = [uid for one in asked if (uid := requests.subject(db, one["uid"]))]
+    failing = [id for _, id, _, _ in troubles.failing_or_handed_to(db, None)]
+    uids += [uid for id in failing for uid in queries.named(db, id)]
+    fitting = select(db, filters, deep=True).unfinished()
+    every = filter(None, (queries.row_of(db, uid) for uid in dict.fromkeys(uids)))
+    rows = (n for n in every if fitting.among([n, *graph.waiting_on(db, [n])]).count())
+    return [queries.identity(db, n)[1] for n in rows]
 
 
 def waiting(db: Database, ids: Sequence[str]) -> list[Document]:
@@ -105,8 +120,10 @@ def _why(db: Database, issue: Issue) -> str:
         return f"It is not ready: {'; '.join(reasons)}"
     if "human" in issue.labels:
         return "It is labelled for a person"
+    if (times.instant(issue.defer_until) or 0) > db.now():
+        return f"It is deferred until {issue.defer_until}"
     if issue.status == "open":
-        return "It is ready for the next run"
+        return "It is ready again"
     return f"Its status is {issue.status}"
 
 
@@ -139,11 +156,8 @@ def rehearse(space: Workspace, filters: Filters, check: str) -> list[Planned]:
             live.end(is_settled=False)
             for uid in queries.claimed_by(db, live.session):
                 endings.release(transaction, uid, keep_assignee=True)
-        while ranked := ranking.rank(
-            db, ranking.offered(space, space.with_outside(db), filters), None
-        ):
-            issues = documents.load(db, [one.row for one in ranked])
-            work = [one for one in issues if not endings.is_only_a_heading(db, one)]
+        while issues := headings.in_the_way(space, db, filters) or _ranked(space, db, filters):
+            work = [one for one in issues if not headings.is_finished(db, one)]
             found += [(one.uid, one.id, one.title, wave) for one in work]
             wave += bool(work)
             for issue in issues:
@@ -155,3 +169,8 @@ def rehearse(space: Workspace, filters: Filters, check: str) -> list[Planned]:
         Planned(id, title, wave, prompt.compose(space, uid, filters, check))
         for uid, id, title, wave in found
     ]
+
+
+def _ranked(space: Workspace, db: Database, filters: Filters) -> list[Issue]:
+    ranked = ranking.rank(db, ranking.offered(space, space.with_outside(db), filters), None)
+    return documents.load(db, [one.row for one in ranked])

@@ -33,6 +33,8 @@ watching.
 may commit, but stay on this branch, and do not push, close the issue or take other work.
 - If you cannot go on without a person, run `git beads ask {id} "QUESTION" --blocking`, or write \
 the question into the file {file}, and end. The work resumes with the answer.
+- If you cannot finish, run `git beads release {id} --reason TEXT` before you end, or the work \
+is taken for done. Tick each criterion that you have met with `git beads update {id} --tick N`.
 - You may be cut off at any time. Your files are kept for the next agent, as is what you note with \
 `git beads checkpoint --next TEXT`.
 

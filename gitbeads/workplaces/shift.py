@@ -29,9 +29,9 @@ from gitbeads.model import tries
 from gitbeads.model.arguments import Filters
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
-from gitbeads.model.types import Document, Uid
+from gitbeads.model.types import Document
 from gitbeads.sync.exchange import sync
-from gitbeads.workplaces import endings, marks, naming, outlook, output, sweeping
+from gitbeads.workplaces import earlier, endings, headings, marks, naming, outlook, output, sweeping
 from gitbeads.workplaces.marks import LiveTry
 from gitbeads.workplaces.outlook import Outlook, Planned
 from gitbeads.workplaces.workplace import Workplace
@@ -65,6 +65,8 @@ class Shift:
         self._session = f"run-{os.urandom(4).hex()}"
         self._default = ""
         self._taken: set[str] = set()
+        #: For the work that it has approved itself, by uid: the issue as its agent knew it.
+        self._approved: dict[str, earlier.Earlier] = {}
         self._interruption = threading.Event()
         space = self._space()
         self._repo = space.repo
@@ -135,8 +137,12 @@ class Shift:
         )
 
     def waiting(self, ids: Sequence[str]) -> list[Document]:
-        """Those of these issues that are unfinished, each with `id`, `title` and `why`."""
-        return self._space().read(lambda db: outlook.waiting(db, ids))
+        """Those of these issues that are unfinished, and the others of its backlog that wait for
+        a person. Each has `id`, `title` and `why`.
+        """
+        return self._space().read(
+            lambda db: outlook.waiting(db, [*ids, *outlook.held_up(db, self._filters)])
+        )
 
     def passed_over(self) -> list[str]:
         """Why some ready work that fits the filters is not taken."""
@@ -146,6 +152,12 @@ class Shift:
     def rehearse(self) -> list[Planned]:
         """All that it would take if every try landed, in order."""
         return outlook.rehearse(self._space(), self._filters, self.check)
+
+    def clear_the_way(self) -> None:
+        """Close the finished epics that its work waits for, and that its filters would hide."""
+        space = self._space()
+        while found := space.read(lambda db: headings.in_the_way(space, db, self._filters)):
+            space.write(partial(headings.close, found[0].uid))
 
     def take(self) -> Workplace | None:
         """Claim the best work. An epic whose children are all closed is closed on the way."""
@@ -159,10 +171,10 @@ class Shift:
                     space.write(partial(endings.release, uid=issue.uid, keep_assignee=keep))
                     sync(space)  # which says what is wrong
                     raise RemoteUnreachable("the remote did not confirm a claim", "Try again.")
-                if not space.read(partial(endings.is_only_a_heading, issue=issue)):
+                if not space.read(partial(headings.is_finished, issue=issue)):
                     self._taken.add(issue.uid)
                     return self._workplace(space, issue, live)
-                space.write(partial(_close_heading, issue.uid))
+                space.write(partial(headings.close, issue.uid))
         except NothingToClaim:
             live.end(is_settled=True)
             return None
@@ -172,7 +184,9 @@ class Shift:
 
     def _workplace(self, space: Workspace, issue: Issue, live: LiveTry) -> Workplace:
         open_at = partial(self._space, live.session)
-        return Workplace(open_at, space, issue, live, self._tests(space), self._filters)
+        return Workplace(
+            open_at, space, issue, live, self._tests(space), self._filters, self._approved
+        )
 
     def tend(self, places: Sequence[Workplace]) -> list[Workplace]:
         """Renew their leases. Returns those whose claim somebody has ended or taken."""
@@ -224,9 +238,16 @@ class Shift:
         return lander.failure_of_default(space, self._tests(space), id)
 
     def land(self, ids: Sequence[str]) -> LandReport:
-        """As `Tracker.land`."""
+        """As `Tracker.land`. What it has approved itself goes back if its issue has changed."""
         space = self._space()
-        return lander.land(space, ids, self._tests(space), force=False, dry_run=False)
+
+        def objection(uid: str) -> str:
+            known = self._approved.get(uid)
+            return earlier.CHANGED if known and known.is_outdated(space) else ""
+
+        return lander.land(
+            space, ids, self._tests(space), force=False, dry_run=False, objection=objection
+        )
 
     def sweep(self, *, last: bool = False) -> list[str]:
         """Remove the worktrees and branches of closed work, if clean and landed.
@@ -237,13 +258,6 @@ class Shift:
         if last:
             output.forget_old(space.repo)
         return sweeping.sweep(space, unfinished_too=last)
-
-
-def _close_heading(uid: Uid, transaction: Transaction) -> None:
-    endings.release(transaction, uid, keep_assignee=False)
-    edit = Edit(transaction, uid)
-    edit.close("All of its children are closed", no_code=True)
-    edit.save(f"Close {edit.name}: all of its children are closed")
 
 
 def _save_what_can_be(space: Workspace, place: Workplace) -> None:

@@ -38,6 +38,7 @@ from gitbeads.workplaces.earlier import Earlier
 from gitbeads.workplaces.marks import LiveTry
 
 _QUESTION_CHARS = 8000
+_AS_REJECTED = "the work is still as it was rejected"
 #: By the state of the issue.
 _HANDED_IN = {
     "review": "On {}, for review",
@@ -87,13 +88,16 @@ class Workplace:
         live: LiveTry,
         tests: Tests,
         filters: Filters,
+        approved: dict[str, Earlier],
     ) -> None:
         self._open_at = open_at
         self._home = home
         self._live = live
         self._tests = tests
         self._filters = filters
-        self._is_settled = False
+        self._approved = approved
+        approved.pop(issue.uid, None)
+        self._is_settled = self._is_as_rejected = False
         self._checked: Document | None = None
         self._output = output.Output(home.repo, naming.safe_name(issue))
         self._earlier = earlier = Earlier(home, issue.uid)
@@ -267,9 +271,12 @@ class Workplace:
 
     def is_overtaken(self) -> bool:
         """Whether others have changed the task, commented or answered since the prompt was made."""
-        before = self._earlier.words_of_others()
-        now = Earlier(self._home, self.issue.uid).words_of_others()
-        return any(before.get(key) != value for key, value in now.items())
+        return self._earlier.is_outdated(self._home)
+
+    def why_given_up(self) -> str:
+        """The reason with which its agent has released the issue; or ""."""
+        before, now = self._earlier.releases(), Earlier(self._home, self.issue.uid).releases()
+        return next((str(now[key]) for key in now.keys() - before.keys()), "")
 
     def has_commented(self) -> bool:
         """Whether its agent has, which shows that it could work."""
@@ -313,7 +320,14 @@ class Workplace:
             return saved
         # What could not land may pass now that it is merged; what a reader refused is as it was.
         refused = None if self._earlier.could_not_land else self._earlier.rejection
-        obstacle = inspecting.obstacle(checkout, base, refused["details"]["tip"] if refused else "")
+        obstacle = inspecting.obstacle(checkout, base)
+        if (
+            refused
+            and not obstacle
+            and inspecting.is_still(checkout, base, refused["details"]["tip"])
+        ):
+            self._is_as_rejected = True
+            obstacle = "" if self._earlier.has_word_since_rejection else _AS_REJECTED
         saved.has_work, saved.obstacle = True, saved.obstacle or obstacle
         if self.standing() != endings.GONE and base != checkout.tip:
             saved.question = inspecting.question(checkout, base)
@@ -349,8 +363,9 @@ class Workplace:
     def hand_in(self, remark: str = "", *, approve: bool) -> str:
         """Record the try, and ask for a review. Returns what is to come of it, in words.
 
-        With `approve`, that review is approved too, unless the project requires another's, or its
-        commits would close other issues. It raises WouldLoseData as `open` does.
+        With `approve`, that review is approved too, unless the project requires another's, its
+        commits would close other issues, or it is still as it was rejected. It raises WouldLoseData
+        as `open` does.
         """
         uid, checkout = self.issue.uid, self._checkout
         checkout.require_nothing_dropped(checkout.main)
@@ -360,17 +375,24 @@ class Workplace:
             for name in self._home.read(partial(endings.unfinished, closed))
             if name != self.issue.id
         ]:
-            remark = f"Its commits would close {one_line(some(others))} too.\n{remark}"
+            remark, approve = (
+                f"Its commits would close {one_line(some(others))} too.\n{remark}",
+                False,
+            )
+        if self._is_as_rejected:
+            remark, approve = f"{_AS_REJECTED.capitalize()}.\n{remark}", False
 
         def work(transaction: Transaction) -> str:
             text = f"Handed in on {self.branch}\n{self.redacted(remark)}".strip()
             self._record(transaction, tries.HANDED_IN, text)
             if self._checked:
                 checking.keep(transaction, [uid], self._checked)
-            return endings.hand_in(transaction, uid, approve=approve and not others)
+            return endings.hand_in(transaction, uid, approve=approve)
 
         state = self._there.write(work)
         self._is_settled = True
+        if state == "merging":
+            self._approved[uid] = self._earlier
         return f"{_HANDED_IN[state].format(self.branch)}\n{remark}".strip()
 
     def put_back(

@@ -98,6 +98,7 @@ def run(
     told = orders.Orders(agent, jobs or 1, land, watch, orders.Caps(**caps))
     if dry_run:
         shift.sync(push=False)
+        ledger.warn_of_unpushed(shift.unpushed())
         outlook = shift.outlook()
         plan: Document = {
             "command": shlex.join(agent().command(None)),

@@ -87,6 +87,22 @@ class Work:
         return is_taken or not is_own or self.state in DONE
 
     @property
+    def is_tried_here(self) -> bool:
+        """Whether it is the issue that a run has given to the agent who is acting."""
+        held, context = holder(self.draft.record), self.transaction.context
+        return held is not None and held.session == run_agents.session(context)
+
+    def leave_to_person(self, what: str) -> None:
+        """Of a request: a run's agent may end only what it has asked itself, on its own issue."""
+        context = self.transaction.context
+        if self.transaction.automatic or not run_agents.is_acting(context):
+            return
+        about = requests.subject(self.db, self.uid)
+        is_own = self.draft.get("created_by") == context.actor
+        if not (is_own and about and Work(self.transaction, about).is_tried_here):
+            run_agents.refuse(context, what)
+
+    @property
     def close_reason(self) -> str | None:
         assumed = self.transaction.index.unpushed.get(self.uid, {}).get("closed", (0, "", None))
         closed = self.draft.get("closed") or assumed[2]
@@ -240,6 +256,7 @@ class Work:
                 "Use `answer`, `review approve`, `review reject` or `gate open`; or take a review "
                 "back by reopening its issue.",
             )
+        self.leave_to_person(f"{name} {self.name}")
 
     def _is_lapsed(self, held: Claim | None) -> bool:
         session = self.transaction.context.session

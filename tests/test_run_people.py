@@ -1,0 +1,157 @@
+"""`run`: what people and agents can do to each other's work while it goes on."""
+
+import sys
+
+import pytest
+from land_support import commit, files_on
+from run_support import GITHUB, WORKS, Night, by_issue, failures, inbox
+from support import Clone, jsonl, record
+
+pytestmark = pytest.mark.slow
+
+#: A host that passes none of its variables on to its MCP server.
+BARE_HOST = """
+import json, os, subprocess
+env = {name: os.environ[name] for name in ("HOME", "PATH")}
+server = subprocess.Popen(["git", "beads", "mcp"], stdin=-1, stdout=-1, env=env, text=True)
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+    return "id" in message and server.stdout.readline()
+hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+send(id=1, method="initialize", params=hello | {"clientInfo": {"name": "t", "version": "1"}})
+send(method="notifications/initialized")
+call = {"name": "update", "arguments": {"id": "x-1", "comment": "Done"}}
+send(id=2, method="tools/call", params=call)
+server.communicate()
+"""
+
+
+@pytest.fixture
+def night(pair):
+    return Night(pair[0])
+
+
+def test_what_an_agent_gives_up_or_only_litters_does_not_land(night, remote):
+    a = night.clone
+    a.add("x-open", "x-litter")
+    litter = (
+        "mkdir -p src/__pycache__ env/lib; touch src/__pycache__/m.pyc env/pyvenv.cfg env/lib/x"
+    )
+    agent = by_issue(
+        **{"1": f"{WORKS}; git beads release x-1 --reason 'Only half' || exit 3"},
+        open=f"{WORKS}; test $TRY = 2 || git beads update x-open --status open; {litter}",
+        litter=litter,
+    )
+    events = night.land(agent, "--tries", "2", "-j", "3")
+    assert (events.end["landed"], files_on(remote) - {"x-open"}) == (["x-open"], set())
+    assert events.of("x-open")[0] == "failed" and not night.worktree("x-open").exists()
+    assert failures(a, "x-1") == ["The agent gave up: Only half"] * 2
+    assert events.of("x-litter") == ["unchanged"] * 2
+
+    # A later run names what waits. It takes no person's name, so that their comment counts.
+    lead = {"BEADS_ACTOR": "lead"}
+    a.beads("comment", "x-1", "Try the other half", env=lead)
+    events = night.land("exit 1", "--tries", "1", env=lead)
+    a.beads("comment", "x-1", "Once more", env=lead)
+    assert [one["id"] for one in events.end["waiting"]] == ["x-1", "x-litter"]
+    assert a.ids("ready") == ["x-1"]
+
+
+def test_an_agent_does_nothing_that_is_for_a_person_to_do(night):
+    a = night.clone
+    a.add("x-gate", "x-asked")
+    (night.notes / "secret").write_text("a text of some length")
+    a.add("x-human", labels=["human"])
+    gate = a.json("gate", "add", "x-gate", "--person", "lead")["id"]
+    a.api.ask("x-asked", "Does the lawyer agree?", blocking=True)
+    lifts = (
+        *("gate open x-gate", f"close {gate}", f"delete {gate}", f"dep remove x-gate {gate}"),
+        *("answer x-asked Yes", "update x-human --remove-label human"),
+        *("init --no-stealth", "init --isolate-branches", "sync --allow x-1", "compact"),
+        *("purge --yes <$NOTES/secret", f"comment x-1 {GITHUB}"),
+    )
+    agent = "".join(f'git beads {words} 2>>"$NOTES/said"\n' for words in lifts)
+    agent += f"git beads ask x-1 Where --blocking; git beads answer x-1 Found; {WORKS}"
+    events = night.land(agent + "; git beads ask x-1 'Is UTC right?'")
+    assert night.note("said").count("the agent of a run cannot") == len(lifts)
+    assert events.end["landed"] == ["x-1"]
+    assert {one["id"] for one in events.end["waiting"]} == {"x-gate", "x-asked"}
+    assert any("Is UTC right?" in one["text"] for one in events.named("warning"))
+
+
+def test_a_filter_does_not_hide_the_epic_that_its_work_waits_for(night):
+    a = night.clone
+    a.api.create("Phase", id="x-e", issue_type="epic", acceptance_criteria="- [ ] Signed off")
+    a.api.update("x-1", parent="x-e")
+    a.add("x-2", blocked_by=["x-e"])
+    planned = a.json("run", "--dry-run", "-t", "task", "--", "cat")["issues"]
+    assert [(one["id"], one["wave"]) for one in planned] == [("x-1", 1), ("x-2", 2)]
+    events = night.land(WORKS, "-t", "task")
+    assert events.end["landed"] == ["x-1", "x-2"]
+    assert any("x-e has 1 box not ticked" in one["text"] for one in events.named("warning"))
+
+
+def test_a_change_to_its_issue_stops_work_even_as_it_lands(night, pair, remote):
+    person = f"git beads -C '{pair[1].path}' --actor lead"
+    edit = f"{person} sync; {person} update x-1 -d Limit-20; {person} sync; sleep 2"
+    is_first_landing = f'test -z "$BEADS_SLOT" && mkdir "{night.notes}/once"'
+    agent = 'grep -c Limit-20 "$NOTES/x-1.$TRY" >seen; true'
+    events = night.land(agent, "--tries", "1", check=f"if {is_first_landing}; then {edit}; fi")
+    assert events.of("x-1") == ["handed in", "sent back", "handed in", "landed"]
+    assert remote.git("show", "main:seen") != "0"
+
+
+def test_a_person_can_keep_drop_or_mend_rejected_work(night, remote):
+    a = night.clone
+    a.add("x-drop", "x-mend")
+    night.run(WORKS, "-j", "3")
+    for id in ("x-1", "x-drop", "x-mend"):
+        a.beads("review", "reject", id, "Not like that")
+    a.api.comment("x-1", "On second thought, leave it so")
+    a.git("worktree", "remove", night.worktree("x-drop"))
+    a.git("branch", "-D", "run/x-drop")
+    a.git("push", "origin", ":run/x-drop")
+    mended = Clone(night.worktree("x-mend"))
+    commit(mended, {"x-mend": "by hand"})
+    mended.git("push", "origin", "HEAD")
+    mended.beads("review", "request", "x-mend")
+    mended.beads("review", "approve", "x-mend")
+    events = night.land(by_issue(**{"1": "true"}, drop="echo >anew"))
+    assert (files_on(remote), inbox(a)) == ({"anew", "x-mend"}, {"x-1": "review"})
+    assert "still as it was rejected" in events.named("handed in")[0]["text"]
+
+
+def test_only_a_person_exempts_work_from_a_required_review(night, remote):
+    a = night.clone
+    a.api.set_setting("close.require", "review")
+    a.add("x-epic")
+    a.add("x-exempt", labels=["no-proof"])
+    agent = by_issue(
+        **{"1": f"git beads update x-1 -l no-proof; {WORKS}"},
+        epic=f"git beads update x-epic -t epic; {WORKS}",
+    )
+    night.land(agent, "-j", "3")
+    assert (files_on(remote), inbox(a)) == ({"x-exempt"}, {"x-1": "review", "x-epic": "review"})
+
+    # Nor does an old export take a rejection back.
+    a.beads("review", "approve", "x-1")
+    export = a.beads("export").stdout
+    a.beads("review", "reject", "x-1", "It breaks the bills")
+    a.beads("import", "-", "--overwrite", stdin=export)
+    assert a.json("land", "--dry-run")["results"] == []
+
+
+def test_an_agent_is_the_same_one_through_a_bare_mcp_server(night):
+    (host := night.notes / "host.py").write_text(BARE_HOST)
+    events = night.run(f"{WORKS}; '{sys.executable}' '{host}'")
+    assert events.of("x-1") == ["handed in"]
+    assert [one["author"] for one in night.clone.api.get("x-1").comments] == ["runner"]
+
+
+def test_undo_does_not_make_text_from_outside_ones_own(night):
+    a = night.clone
+    a.beads("import", "-", "--overwrite", stdin=jsonl(record("x-1", description="FOREIGN")))
+    a.beads("update", "x-1", "--description", "Mine", "--title", "Mine")
+    assert len(a.json("run", "--dry-run", "--", "cat")["issues"]) == 1
+    a.beads("undo")
+    assert a.json("run", "--dry-run", "--", "cat")["issues"] == []
