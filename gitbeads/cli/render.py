@@ -46,7 +46,7 @@ def line(style: Style, issue: Issue, width: int = 0) -> str:
     ]
     if issue.claim and (times.instant(issue.claim["until"]) or 0) <= times.now():
         tags.append(style("lease ran out", "yellow"))
-    if not finished and (times.instant(issue.defer_until) or 0) > times.now():
+    if not finished and times.is_ahead(issue.defer_until):
         tags.append(style("deferred until " + when(issue.defer_until), "dim"))
     details = ", ".join(filter(None, tags))
     return (

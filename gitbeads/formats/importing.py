@@ -318,10 +318,8 @@ class _Import:
 
 
 def _is_verdict(record: Record) -> bool:
-    """A review, or the gate by which approved work lands."""
     details = value_of(record, "metadata/request")
-    is_review = value_of(record, "issue_type") == schema.REQUEST_TYPES["review"]
-    return isinstance(details, dict) and bool(is_review or details.get("closes"))
+    return isinstance(details, dict) and schema.judges_code(value_of(record, "issue_type"), details)
 
 
 def _change(uid: Uid, before: Record, after: Record) -> ImportChange:

@@ -95,18 +95,8 @@ def status(checkout: Repo) -> dict[str, str]:
     options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=none")
     listed = checkout.git(*_PLAIN, "--no-optional-locks", "status", *options)
     found = {entry[3:]: entry[:2] for entry in listed.split("\0") if entry}
-    return found | {f"{path}/": "??" for path in _unfetched_with_files(checkout)}
-
-
-def _unfetched_with_files(checkout: Repo) -> list[str]:
-    """Git does not look into the folder of a submodule that is not checked out."""
-    if not os.path.exists(f"{checkout.cwd}/.gitmodules"):
-        return []
-    entries = (one.partition("\t") for one in checkout.git("ls-files", "--stage", "-z").split("\0"))
-    paths = (path for about, _, path in entries if about.startswith("160000 "))
-    folders = (path for path in paths if os.path.isdir(f"{checkout.cwd}/{path}"))
-    held = {path: os.listdir(f"{checkout.cwd}/{path}") for path in folders}
-    return [path for path, names in held.items() if names and ".git" not in names]
+    paths = worktree.submodules(checkout) if os.path.exists(f"{checkout.cwd}/.gitmodules") else ()
+    return found | {f"{path}/": "??" for path in paths if worktree.loose_in(checkout, path)}
 
 
 def reset(checkout: Repo, commit: str = "HEAD") -> None:

@@ -62,11 +62,15 @@ def unwatched(repo: Repo, submodule_paths: Sequence[str]) -> list[str]:
     """The files whose changes git was told to overlook; and loose ones in place of a submodule."""
     marked = _listed(repo, "-v", "h", "s", "S")
     found = [path for path in marked if os.path.lexists(f"{repo.cwd}/{path}")]
-    for path in submodule_paths:
-        with suppress(OSError):
-            if ".git" not in (names := os.listdir(f"{repo.cwd}/{path}")):
-                found += [f"{path}/{name}" for name in names]
-    return found
+    return found + [f"{path}/{name}" for path in submodule_paths for name in loose_in(repo, path)]
+
+
+def loose_in(repo: Repo, submodule: str) -> list[str]:
+    """What is in the folder of a submodule that is not checked out. Git does not look there."""
+    with suppress(OSError):
+        if ".git" not in (names := os.listdir(f"{repo.cwd}/{submodule}")):
+            return names
+    return []
 
 
 def _listed(repo: Repo, option: str, *starts: str) -> list[str]:

@@ -131,7 +131,7 @@ def _blockers(db: Database, n: int, issue: Issue, asked: list[Request]) -> dict[
         found[request["id"]] += f" ({one_line(request['text'], 100)})"
         if request["details"].get("closes"):
             del found[request["id"]]
-    if (times.instant(issue.defer_until) or 0) > times.now():
+    if times.is_ahead(issue.defer_until):
         found[issue.id] = f"it is deferred until {issue.defer_until}"
     return found
 

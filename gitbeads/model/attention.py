@@ -10,7 +10,7 @@ from gitbeads.model.ids import is_oid
 from gitbeads.model.records import Draft, value_of
 from gitbeads.model.schema import LONG_TEXTS, request_kind
 from gitbeads.model.text import count, to_json
-from gitbeads.model.types import Document, Record, Register
+from gitbeads.model.types import Document, Record, Register, Value
 
 #: This many failed attempts, with no act of a person since, are work that keeps failing.
 FAILURES = 3
@@ -70,6 +70,12 @@ def _are_enough(failed: list[Register]) -> bool:
     return facts.count({}) >= FAILURES or any(one.get("last") for one in facts)
 
 
+def release_reason(comment: Value) -> str | None:
+    """What it says, if it is the comment of a release."""
+    text = str(comment.get("text")) if isinstance(comment, dict) else ""
+    return text.removeprefix(RELEASED) if text.startswith(RELEASED) else None
+
+
 def _acts(record: Record, keys: Iterable[str]) -> list[str]:
     """Those of the keys that a person's act wrote."""
     agents = {actor for _, actor, attempt in attempts(record) if attempt.get("failed")}
@@ -77,8 +83,7 @@ def _acts(record: Record, keys: Iterable[str]) -> list[str]:
     for key in keys:
         _, actor, value = record[key]
         is_words = key.startswith(("comment/", "note/", *LONG_TEXTS))
-        gives_up = isinstance(value, dict) and str(value.get("text")).startswith(RELEASED)
-        is_advice = (is_words and not gives_up) or key == "handoff"
+        is_advice = (is_words and release_reason(value) is None) or key == "handoff"
         # A person may share their name with their agent, so any reopening counts.
         if (is_advice and actor not in agents) or (key == "closed" and not value):
             found.append(key)

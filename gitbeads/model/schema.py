@@ -186,6 +186,11 @@ def request_kind(doc: Document) -> str | None:
     return next((kind for kind, name in REQUEST_TYPES.items() if name == doc["issue_type"]), None)
 
 
+def judges_code(issue_type: object, details: Document) -> bool:
+    """Of a request: whether it is a review, or the gate that closes its issue."""
+    return issue_type == REQUEST_TYPES["review"] or bool(details.get("closes"))
+
+
 def status_name(word: str) -> str:
     word = word.strip().lower()
     return _STATUS_SPELLINGS.get(word, word)

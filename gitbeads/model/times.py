@@ -65,6 +65,10 @@ def _instant(text: str) -> int | None:
     return (moment - _EPOCH) // _TICK if moment.tzinfo else None
 
 
+def is_ahead(text: object) -> bool:
+    return (instant(text) or 0) > now()
+
+
 def duration(text: str) -> int:
     """A length of time such as `30m`, `2h` or `1d12h`."""
     import re

@@ -7,11 +7,11 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import queries, requests
 from gitbeads.landing.report import CONFLICTS, NOT_LANDED
 from gitbeads.model import times, tries
-from gitbeads.model.attention import RELEASED
+from gitbeads.model.attention import release_reason
 from gitbeads.model.code import code_of
 from gitbeads.model.schema import LONG_TEXTS
 from gitbeads.model.shapes import Request
-from gitbeads.model.types import Document, Uid, Value
+from gitbeads.model.types import Document, Uid
 from gitbeads.store import layout, trees
 
 #: Why work that a run has approved is sent back before it lands.
@@ -26,6 +26,7 @@ class Earlier:
             root = objects.root(space.tips()[layout.MAIN])
             self._record = trees.read(objects, root, layout.record_path(layout.ISSUES, uid))
         self._actor, self._uid = space.actor, uid
+        self._comments = {k: one for k, one in self._record.items() if k.startswith("comment/")}
         self._reviews = [one for one in asked if one["kind"] == "review"]
         self.questions = [one for one in asked if one["kind"] == "question"]
         #: The facts of all its tries.
@@ -57,27 +58,21 @@ class Earlier:
     def has_conflicted(self) -> bool:
         return bool(self.rejection and _has_conflicted(self.rejection))
 
-    def releases(self) -> Document:
+    def releases(self) -> dict[str, str]:
         """By the key of each comment with which it was given back: the reason."""
-        held = ((key, value) for key, (_, _, value) in self._record.items())
-        said = {key: str(one.get("text")) for key, one in held if _is_comment(key, one)}
-        return {
-            k: text.removeprefix(RELEASED) for k, text in said.items() if text.startswith(RELEASED)
-        }
+        said = {key: release_reason(value) for key, (_, _, value) in self._comments.items()}
+        return {key: reason for key, reason in said.items() if reason is not None}
 
     @property
     def has_word_since_rejection(self) -> bool:
         """Whether somebody else has answered or commented, perhaps to say that it may stay so."""
         since = self._record.get("handoff", (0,))[0]
-        held = (one for key, one in self._record.items() if key.startswith("comment/"))
-        asked = (one for one in self.questions if not one["open"])
-        return any(time > since and actor != self._actor for time, actor, _ in held) or any(
-            (times.instant(one["created_at"]) or 0) > since for one in asked
-        )
+        said = [time for time, actor, _ in self._comments.values() if actor != self._actor]
+        said += [times.instant(one["created_at"]) or 0 for one in self.questions if not one["open"]]
+        return any(time > since for time in said)
 
     def own_comments(self) -> int:
-        held = (one for key, one in self._record.items() if key.startswith("comment/"))
-        return sum(actor == self._actor for _, actor, _ in held)
+        return sum(actor == self._actor for _, actor, _ in self._comments.values())
 
     def is_outdated(self, space: Workspace) -> bool:
         """Whether others have changed the task, commented or answered since."""
@@ -101,7 +96,3 @@ def _has_conflicted(review: Request) -> bool:
 
 def _was_overtaken(review: Request) -> bool:
     return _has_conflicted(review) or NOT_LANDED + CHANGED in review["outcome"]
-
-
-def _is_comment(key: str, value: Value) -> bool:
-    return key.startswith("comment/") and isinstance(value, dict)

@@ -44,8 +44,7 @@ def standing(db: Database, uid: Uid, session: str, branch: str, known: Collectio
         return OURS if verdicts[-1]["details"].get("branch") == branch else GONE
     if not is_held:
         return PUT_BACK
-    is_deferred = (times.instant(issue.defer_until) or 0) > times.now()
-    return WAITS if issue.blocked_by or is_deferred else OURS
+    return WAITS if issue.blocked_by or times.is_ahead(issue.defer_until) else OURS
 
 
 def unrecorded(repo: Repo, session: str, db: Database) -> Issue | None:

@@ -120,7 +120,7 @@ def _why(db: Database, issue: Issue) -> str:
         return f"It is not ready: {'; '.join(reasons)}"
     if "human" in issue.labels:
         return "It is labelled for a person"
-    if (times.instant(issue.defer_until) or 0) > db.now():
+    if times.is_ahead(issue.defer_until):
         return f"It is deferred until {issue.defer_until}"
     if issue.status == "open":
         return "It is ready again"

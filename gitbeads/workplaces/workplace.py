@@ -276,7 +276,7 @@ class Workplace:
     def why_given_up(self) -> str:
         """The reason with which its agent has released the issue; or ""."""
         before, now = self._earlier.releases(), Earlier(self._home, self.issue.uid).releases()
-        return next((str(now[key]) for key in now.keys() - before.keys()), "")
+        return next((now[key] for key in now.keys() - before.keys()), "")
 
     def has_commented(self) -> bool:
         """Whether its agent has, which shows that it could work."""
@@ -375,12 +375,10 @@ class Workplace:
             for name in self._home.read(partial(endings.unfinished, closed))
             if name != self.issue.id
         ]:
-            remark, approve = (
-                f"Its commits would close {one_line(some(others))} too.\n{remark}",
-                False,
-            )
+            remark = f"Its commits would close {one_line(some(others))} too.\n{remark}"
         if self._is_as_rejected:
-            remark, approve = f"{_AS_REJECTED.capitalize()}.\n{remark}", False
+            remark = f"{_AS_REJECTED.capitalize()}.\n{remark}"
+        approve = approve and not (others or self._is_as_rejected)
 
         def work(transaction: Transaction) -> str:
             text = f"Handed in on {self.branch}\n{self.redacted(remark)}".strip()

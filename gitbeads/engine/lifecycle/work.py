@@ -14,7 +14,7 @@ from gitbeads.model import times, tries
 from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder, is_held
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
-from gitbeads.model.schema import COMPOUNDS, REQUEST_TYPES
+from gitbeads.model.schema import COMPOUNDS, REQUEST_TYPES, judges_code
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
@@ -333,8 +333,7 @@ class Work:
 
 
 def is_verdict(request: Request) -> bool:
-    """Whether it is a review, or the gate that closes its issue."""
-    return request["kind"] == "review" or bool(request["details"].get("closes"))
+    return judges_code(REQUEST_TYPES[request["kind"]], request["details"])
 
 
 def taken(name: str, held: Claim) -> LostRace:
