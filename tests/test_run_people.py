@@ -9,6 +9,8 @@ from support import Clone, jsonl, record
 
 pytestmark = pytest.mark.slow
 
+VENV = f"'{sys.executable}' -m venv --without-pip"
+
 #: A host that passes none of its variables on to its MCP server.
 BARE_HOST = """
 import json, os, subprocess
@@ -34,9 +36,7 @@ def night(pair):
 def test_what_an_agent_gives_up_or_only_litters_does_not_land(night, remote):
     a = night.clone
     a.add("x-open", "x-litter")
-    litter = (
-        "mkdir -p src/__pycache__ env/lib; touch src/__pycache__/m.pyc env/pyvenv.cfg env/lib/x"
-    )
+    litter = f"mkdir -p src/__pycache__; touch src/__pycache__/m.pyc; {VENV} env"
     agent = by_issue(
         **{"1": f"{WORKS}; git beads release x-1 --reason 'Only half' || exit 3"},
         open=f"{WORKS}; test $TRY = 2 || git beads update x-open --status open; {litter}",
@@ -155,3 +155,92 @@ def test_undo_does_not_make_text_from_outside_ones_own(night):
     assert len(a.json("run", "--dry-run", "--", "cat")["issues"]) == 1
     a.beads("undo")
     assert a.json("run", "--dry-run", "--", "cat")["issues"] == []
+
+
+def test_real_files_among_litter_are_work(night, remote):
+    real = ["env/bin/deploy", "env/prod.yaml", "t/__pycache__/README", "t/a.egg-info/PKG-INFO"]
+    agent = f"""{VENV} env; mkdir -p t/__pycache__ t/a.egg-info b.egg-info
+    touch {" ".join(real)} b.egg-info/PKG-INFO env/bin/tool
+    cd env/lib/*/site-packages; mkdir tool-1.dist-info; touch tool-1.dist-info/METADATA
+    echo ../../../bin/tool,, >tool-1.dist-info/RECORD"""
+    assert night.land(agent).end["landed"] == ["x-1"]
+    landed = remote.git("ls-tree", "-r", "--name-only", "main").split()
+    assert [path for path in landed if "/" in path] == real
+
+
+def test_a_submodule_may_have_litter_but_its_commits_are_kept(world, night):
+    a, library = night.clone, world.repo("library")
+    commit(library, {"version": "1\n"})
+    a.git("submodule", "add", "-q", library.path, "library")
+    a.commit()
+    a.git("push", "-q", "origin", "main")
+    a.add("x-branch", "x-stash")
+    edit = f"{WORKS}; cd library; echo 2 >version"
+    agent = by_issue(
+        **{"1": f"{WORKS}; mkdir library/__pycache__; touch library/__pycache__/m.pyc"},
+        branch=f"{edit}; git checkout -qb fix; git commit -qam Fix; git checkout -q -",
+        stash=f"{edit}; git stash -q",
+    )
+    events = night.land(agent, "--setup", "git submodule update --init", "--tries", "1")
+    ids = ["x-1", "x-branch", "x-stash"]
+    assert sorted(events.end["landed"]) == ids
+    assert [night.worktree(id).exists() for id in ids] == [False, True, True]
+
+
+def test_an_agent_gives_the_run_no_work_that_it_would_leave_alone(night):
+    a = night.clone
+    a.api.update("x-1", add_labels=["docs"])
+    a.add("x-dropped", labels=["docs"])
+    a.api.close("x-dropped", "Never ship this")
+    a.add("x-leads", labels=["docs"], assignee="lead")
+    a.beads("import", "-", stdin=jsonl(record("x-foreign")))
+    refused = (
+        *("reopen x-dropped", "update x-dropped --status open", "claim x-leads", "close x-leads"),
+        *("update x-leads --assignee runner", "update x-foreign -l docs"),
+    )
+    agent = "".join(f'git beads {words} 2>>"$NOTES/said"\n' for words in refused)
+    agent += f"""set -e; git beads comment x-foreign Seen; git beads claim x-1; {WORKS}
+    git beads create Step --id x-step; git beads claim x-step; git beads release x-step
+    git add .; git commit -qm Work; git beads review request x-1
+    git beads ask x-1 Where; git beads answer x-1 Found"""
+    events = night.land(agent, "--label", "docs")
+    assert night.note("said").count("the agent of a run cannot") == len(refused)
+    assert [one["id"] for one in events.named("started")] == events.end["landed"] == ["x-1"]
+    assert a.api.get("x-step").comments == []
+
+
+def test_a_change_that_was_ever_rejected_does_not_land_unseen(night, remote):
+    for version in (1, 2):
+        night.run(f"echo {version} >file")
+        night.clone.beads("review", "reject", "x-1", "Wrong")
+    night.land("echo 1 >file")
+    assert (files_on(remote), inbox(night.clone)) == (set(), {"x-1": "review"})
+
+
+def at_first_landing(night, words):
+    """A check during which a person acts, the first time that it runs for a landing."""
+    person = f"git beads -C '{night.clone.path}' --actor lead"
+    is_first = f'test -z "$BEADS_SLOT" && mkdir "{night.notes}/once"'
+    return f"if {is_first}; then {words.format(person=person)}; fi"
+
+
+def test_the_label_human_stops_work_even_as_it_lands(night, remote):
+    night.land(WORKS, check=at_first_landing(night, "{person} update x-1 -l human"))
+    assert files_on(remote) == set()
+
+
+def test_work_that_is_rejected_as_it_lands_is_redone_and_landed(night):
+    night.clone.add("x-2", blocked_by=["x-1"])
+    redone = "until {person} show x-1 | grep -c 'Handed in on' | grep -qx 2; do sleep 0.2; done"
+    check = at_first_landing(night, "{person} review reject x-1 More; " + redone)
+    assert night.land('echo $TRY >"$BEADS_ISSUE"', check=check).end["landed"] == ["x-1", "x-2"]
+
+
+def test_a_comment_stops_work_that_an_earlier_run_has_approved(night, remote):
+    gate = "{person} gate add x-1 --person lead"
+    assert night.land(WORKS, check=at_first_landing(night, gate)).end["landed"] == []
+    night.clone.beads("comment", "x-1", "Do not ship it so")
+    [held] = [one for one in night.clone.json("gate", "list") if one["by"] == "lead"]
+    night.clone.beads("gate", "open", held["id"])
+    assert night.land("exit 1", "--tries", "1").of("x-1")[0] == "sent back"
+    assert files_on(remote) == set()

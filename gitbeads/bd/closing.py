@@ -59,7 +59,8 @@ def close(
 
     issues = tracker.atomically(work)
     data: Value = [values.plain(issue) for issue in issues]
-    lines = [f"✓ Closed {values.named(issue)}: {issue.close_reason}" for issue in issues]
+    closed = (issue for issue in issues if issue.status == "closed")
+    lines = [f"✓ Closed {values.named(issue)}: {issue.close_reason}" for issue in closed]
     freed = [tracker.get(id) for issue in issues for id in issue.unblocked] if suggest_next else []
     if freed := [issue for issue in freed if issue.status != "closed"]:
         lines += ["Newly unblocked:", *(f"  • {values.named(i)} (P{i.priority})" for i in freed)]

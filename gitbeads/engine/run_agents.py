@@ -10,6 +10,7 @@ from gitbeads.errors import InvalidInput
 from gitbeads.git import state
 from gitbeads.git.lock import try_lock
 from gitbeads.git.repo import Repo, read_text
+from gitbeads.model import quickjson
 
 
 def is_workplace(repo: Repo) -> bool:
@@ -49,6 +50,15 @@ def session(context: Context) -> str:
 
 def is_acting(context: Context) -> bool:
     return bool(session(context))
+
+
+def is_trying(context: Context, uid: str) -> bool:
+    """Whether the agent who is acting was given that issue. It may have ended its claim since."""
+    if own := session(context):
+        mark = read_text(os.path.join(state.WORKPLACES.path(context.repo), uid))
+        with suppress(ValueError):
+            return bool(quickjson.loads(mark).get("session") == own)
+    return False
 
 
 def refuse(

@@ -181,11 +181,27 @@ def _is_shared(submodule: str, commit: str) -> bool:
     return commit in process.run(["ls-remote", "--tags"], submodule, env=env).stdout
 
 
-def state_of_submodule(folder: str) -> str:
-    """Its commit, and then what is uncommitted in it."""
-    words = ["--no-optional-locks", "status", "--porcelain=2", "--branch"]
-    said = process.run(words, folder).stdout.splitlines()
-    return "\n".join(line for line in said if line.startswith("# branch.oid") or line[0] != "#")
+def state_of_submodule(folder: str) -> tuple[str, list[str], list[str]]:
+    """Its commit, git's line for each changed file, and the paths of the untracked ones."""
+    options = ("--porcelain=2", "--branch", "-z", "-uall", "--no-renames")
+    said = process.run(["--no-optional-locks", "status", *options], folder).stdout.split("\0")
+    commit = "".join(line.split()[-1] for line in said if line.startswith("# branch.oid "))
+    changed = [line for line in said if line.startswith(("1 ", "u "))]
+    return commit, changed, [line[2:] for line in said if line.startswith("? ")]
+
+
+def recorded_for(checkout: Repo, submodule: str) -> str:
+    """The commit that the index has for it."""
+    return checkout.git("rev-parse", f":0:{submodule}").strip()
+
+
+def has_commits_in_submodules(checkout: Repo) -> bool:
+    """Whether one has a branch or a stash that no remote has. Those would go with the worktree."""
+    if not os.path.isdir(f"{checkout.git_dir}/modules"):
+        return False
+    unshared = "git rev-list -n1 --branches --glob='refs/stas[h]' --not --remotes"
+    done = checkout.try_git("submodule", "--quiet", "foreach", "--recursive", unshared)
+    return bool(done.returncode or done.stdout)
 
 
 def update_stale_submodules(checkout: Repo, paths: Sequence[str]) -> list[str]:

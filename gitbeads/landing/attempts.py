@@ -14,7 +14,7 @@ from gitbeads.index import documents
 from gitbeads.landing import choosing, commits, queue, stacks
 from gitbeads.landing.commits import Marks
 from gitbeads.landing.queue import Piece
-from gitbeads.landing.report import CONFLICTS, LANDED, SENT_BACK, WAITS, Landing
+from gitbeads.landing.report import CONFLICTS, LANDED, REPLACED, SENT_BACK, WAITS, Landing
 from gitbeads.landing.stacks import Stacks
 from gitbeads.landing.target import Target
 from gitbeads.landing.testing import Failure, Tests
@@ -87,7 +87,7 @@ class Attempts:
         if not self._verdicts.current(piece):
             if self._verdicts.has_landed(piece):
                 return piece.result(LANDED, "it had landed already")
-            return piece.result(WAITS, "its approval was taken back or replaced meanwhile")
+            return piece.result(WAITS, REPLACED)
         if why := self._obstacles[piece] or self._held_by(piece):
             return piece.result(WAITS, why)
         main, label = self._target.tip, self._target.label

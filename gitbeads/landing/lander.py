@@ -30,6 +30,7 @@ from gitbeads.landing.target import Target
 from gitbeads.landing.testing import Tests
 from gitbeads.landing.verdicts import Verdicts
 from gitbeads.model.text import one_line
+from gitbeads.model.types import Uid
 from gitbeads.model.walks import reach
 
 #: How often in a row the default branch may move under one piece.
@@ -43,7 +44,7 @@ def land(
     *,
     force: bool,
     dry_run: bool,
-    objection: Callable[[str], str] | None = None,
+    objection: Callable[[Uid], str] | None = None,
 ) -> LandReport:
     """`objection` is asked last of all, with an issue's uid, why its work has to go back."""
     if force and ids is None:

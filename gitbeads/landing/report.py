@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 LANDED, SENT_BACK, WAITS = "landed", "sent back", "waits"
 #: How the reason begins with which work is sent back, and how that goes on for a conflict.
 NOT_LANDED, CONFLICTS = "it could not land, as ", "it conflicts with"
+REPLACED = "its approval was taken back or replaced meanwhile"
 
 
 @dataclass

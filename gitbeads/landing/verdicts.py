@@ -32,7 +32,7 @@ _CURRENT_SECONDS = 2.0
 
 
 class Verdicts:
-    def __init__(self, space: Workspace, objection: Callable[[str], str] | None) -> None:
+    def __init__(self, space: Workspace, objection: Callable[[Uid], str] | None) -> None:
         self._space = space
         self._objection = objection
         self._has_remote = bool(remotes.recorded(space))

@@ -41,7 +41,8 @@ def find(repo: Repo, mark: Mark) -> Repo | None:
 def unprovided(checkout: Repo, mark: Mark) -> dict[str, str]:
     """What is uncommitted, less what tools have left: path -> git's status."""
     found = work_branch.status(checkout)
-    littered = litter.among([path for path, status in found.items() if status == "??"])
+    littered = litter.among(checkout.cwd, [path for path in found if found[path] == "??"])
+    littered |= {path for path in found if found[path] == " M" and _is_as_recorded(checkout, path)}
     return {
         path: status
         for path, status in found.items()
@@ -50,12 +51,26 @@ def unprovided(checkout: Repo, mark: Mark) -> dict[str, str]:
     }
 
 
+def _is_as_recorded(checkout: Repo, path: str) -> bool:
+    """Whether it is a submodule that has gained nothing but litter."""
+    if not os.path.exists(f"{checkout.cwd}/{path}/.git"):
+        return False
+    recorded = work_branch.recorded_for(checkout, path)
+    return _state_of_submodule(f"{checkout.cwd}/{path}") == recorded
+
+
+def _state_of_submodule(folder: str) -> str:
+    """Its commit, and then what is uncommitted in it."""
+    commit, changed, untracked = work_branch.state_of_submodule(folder)
+    return "\n".join([commit, *changed, *sorted({*untracked} - litter.among(folder, untracked))])
+
+
 def _checksum(checkout: Repo, path: str) -> str:
     full = os.path.join(checkout.cwd, path)
     if os.path.islink(full):
         return os.readlink(full)
     if os.path.exists(f"{full}/.git"):
-        return work_branch.state_of_submodule(full)
+        return _state_of_submodule(full)
     if not os.path.isfile(full):
         return ""
     with open(full, "rb") as file:

@@ -9,9 +9,9 @@ from gitbeads.landing.report import CONFLICTS, NOT_LANDED
 from gitbeads.model import times, tries
 from gitbeads.model.attention import release_reason
 from gitbeads.model.code import code_of
-from gitbeads.model.schema import LONG_TEXTS
+from gitbeads.model.schema import LONG_TEXTS, label_key
 from gitbeads.model.shapes import Request
-from gitbeads.model.types import Document, Uid
+from gitbeads.model.types import Document, Record, Uid
 from gitbeads.store import layout, trees
 
 #: Why work that a run has approved is sent back before it lands.
@@ -79,12 +79,24 @@ class Earlier:
         before, now = self.words_of_others(), Earlier(space, self._uid).words_of_others()
         return any(before.get(key) != value for key, value in now.items())
 
-    def words_of_others(self) -> Document:
-        said = {
-            key: value
-            for key, (_, actor, value) in self._record.items()
-            if key.startswith(_WORDS) and actor != self._actor
+    @property
+    def has_word_since_own_approval(self) -> bool:
+        """For work that another run of its actor has approved. Only the clocks can tell."""
+        tried = tries.in_order(self._record)
+        if not (tried and self._reviews):
+            return False
+        is_own = self._reviews[-1]["details"].get("ended_by") == self._actor
+        return is_own and any(time > tried[-1][0] for time, _, _ in self._of_others().values())
+
+    def _of_others(self) -> Record:
+        return {
+            key: held
+            for key, held in self._record.items()
+            if (key.startswith(_WORDS) or key == label_key("human")) and held[1] != self._actor
         }
+
+    def words_of_others(self) -> Document:
+        said = {key: value for key, (_, _, value) in self._of_others().items()}
         answered = (one for one in self.questions if not one["open"])
         by_others = (one for one in answered if one["details"].get("ended_by") != self._actor)
         return said | {one["uid"]: one["outcome"] for one in by_others}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from gitbeads.engine.lifecycle import proof
+from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git.repo import Repo
 from gitbeads.index import documents, graph, queries, requests
@@ -12,6 +13,7 @@ from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues.edit import Edit
 from gitbeads.issues.read import explain
+from gitbeads.landing.report import NOT_LANDED
 from gitbeads.model import times, tries
 from gitbeads.model.moves import DONE
 from gitbeads.model.schema import PARENT, Issue, label_key
@@ -39,7 +41,7 @@ def standing(db: Database, uid: Uid, session: str, branch: str, known: Collectio
     explain(db, n, issue, times.now())
     if "human" in issue.labels or set(questions) & set(issue.blocked_by):
         return ASKED
-    verdicts = [one for one in asked if one["kind"] == "review" or one["details"].get("closes")]
+    verdicts = [one for one in asked if is_verdict(one)]
     if verdicts:  # which its agent has asked for
         return OURS if verdicts[-1]["details"].get("branch") == branch else GONE
     if not is_held:
@@ -87,7 +89,7 @@ def hand_in(transaction: Transaction, uid: Uid, *, approve: bool) -> str:
     for other in set(queries.claimed_by(transaction.db, context.session)) - {uid}:
         release(transaction, other, keep_assignee=False)
     review.request(transaction, uid, next(iter(own), None), None, is_whole=True)
-    if approve and not _needs_review(edit):
+    if approve and not (_needs_review(edit) or _was_rejected(edit)):
         review.approve(transaction, uid, "the run lands what passes")
     return Edit(transaction, uid).state
 
@@ -97,6 +99,14 @@ def _needs_review(edit: Edit) -> bool:
     _, by, is_exempt = edit.draft.record.get(label_key(proof.EXEMPT_LABEL), (0, "", None))
     is_let_off = is_exempt and by != edit.draft.actor
     return "review" in proof.required(edit.db) and not is_let_off
+
+
+def _was_rejected(edit: Edit) -> bool:
+    """Whether a person has rejected the very change that is in review, in any earlier round."""
+    patch = edit.handed_in().get("patch")
+    rejected = (one for one in edit.requests() if one["details"].get("approved") is False)
+    by_people = (one for one in rejected if NOT_LANDED not in one["outcome"])
+    return bool(patch) and any(one["details"].get("patch") == patch for one in by_people)
 
 
 def excuse(transaction: Transaction, uid: Uid, sessions: set[str]) -> None:

@@ -23,13 +23,13 @@ from gitbeads.index.database import Database
 from gitbeads.issues import read
 from gitbeads.issues.edit import Edit
 from gitbeads.landing import lander
-from gitbeads.landing.report import LandReport
+from gitbeads.landing.report import REPLACED, LandReport
 from gitbeads.landing.testing import Tests
 from gitbeads.model import tries
 from gitbeads.model.arguments import Filters
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
-from gitbeads.model.types import Document
+from gitbeads.model.types import Document, Uid
 from gitbeads.sync.exchange import sync
 from gitbeads.workplaces import earlier, endings, headings, marks, naming, outlook, output, sweeping
 from gitbeads.workplaces.marks import LiveTry
@@ -238,16 +238,22 @@ class Shift:
         return lander.failure_of_default(space, self._tests(space), id)
 
     def land(self, ids: Sequence[str]) -> LandReport:
-        """As `Tracker.land`. What it has approved itself goes back if its issue has changed."""
+        """As `Tracker.land`. What a run has approved goes back if its issue has changed."""
         space = self._space()
 
-        def objection(uid: str) -> str:
-            known = self._approved.get(uid)
-            return earlier.CHANGED if known and known.is_outdated(space) else ""
+        def objection(uid: Uid) -> str:
+            if known := self._approved.get(uid):
+                has_changed = known.is_outdated(space)
+            else:
+                has_changed = earlier.Earlier(space, uid).has_word_since_own_approval
+            return earlier.CHANGED if has_changed else ""
 
-        return lander.land(
+        report = lander.land(
             space, ids, self._tests(space), force=False, dry_run=False, objection=objection
         )
+        # Such work is not held up: it is being redone, or has a new approval to land by.
+        report.results = [one for one in report.results if one.reason != REPLACED]
+        return report
 
     def sweep(self, *, last: bool = False) -> list[str]:
         """Remove the worktrees and branches of closed work, if clean and landed.

@@ -81,6 +81,7 @@ def _is_spare(repo: Repo, mark: Mark, holders: list[str], *, has_landed: bool) -
     if (
         not there
         or mark.has_submodule_work
+        or work_branch.has_commits_in_submodules(there)
         or there.symbolic("HEAD") != f"refs/heads/{mark.branch}"
     ):
         return False

@@ -10,11 +10,12 @@ from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.index import awaited, queries, requests
-from gitbeads.model import times, tries
+from gitbeads.model import origins, times, tries
 from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder, is_held
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
-from gitbeads.model.schema import COMPOUNDS, REQUEST_TYPES, judges_code
+from gitbeads.model.records import value_of
+from gitbeads.model.schema import COMPOUNDS, PARENT, REQUEST_TYPES, judges_code
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
 _FOR_REQUESTS = ("close", "delete", "restore", "reopen", "put back")
 #: The moves that a run makes for its agent.
 _FOR_THE_RUN = ("close", "close when merged", "release", "put back")
+#: The moves that undo or give a verdict, and so are not for a run's agent.
+_FOR_PEOPLE = ("approve", "reject", "delete", "restore", "reopen")
+#: The starts of the keys by which a run's filter can name an issue.
+_NAMING = ("id", "label/", f"dep/{PARENT}/", "assignee", "external_ref", "spec_id")
 _DETAILS = "metadata/request"
 
 
@@ -89,8 +94,7 @@ class Work:
     @property
     def is_tried_here(self) -> bool:
         """Whether it is the issue that a run has given to the agent who is acting."""
-        held, context = holder(self.draft.record), self.transaction.context
-        return held is not None and held.session == run_agents.session(context)
+        return run_agents.is_trying(self.transaction.context, self.uid)
 
     def leave_to_person(self, what: str) -> None:
         """Of a request: a run's agent may end only what it has asked itself, on its own issue."""
@@ -118,6 +122,7 @@ class Work:
 
     def keep(self, summary: str) -> None:
         if self.draft.changed:
+            self._refuse_to_enlist()
             self.draft.set("updated_at", self.now)
             self.transaction.save(ISSUES, self.uid, self.draft, summary, to_main=self.to_main)
 
@@ -140,9 +145,9 @@ class Work:
                 f"{self.name} {STATES[state]}",
                 "Take other work, or take it back with --force." if state in move.forced else how,
             )
-        if name in ("approve", "delete") and self.is_left_to_run:
-            run_agents.refuse(self.transaction.context, f"{name} {self.name}")
-        if name in _FOR_THE_RUN and self.is_left_to_run:
+        if name in (*_FOR_PEOPLE, *_FOR_THE_RUN) and self.is_left_to_run:
+            if name in _FOR_PEOPLE or not self.is_tried_here:
+                run_agents.refuse(self.transaction.context, f"{name} {self.name}")
             self.warn(
                 f"{self.name} is left to the run, which closes work once it has checked and landed "
                 "it. When you are done, just end"
@@ -243,6 +248,18 @@ class Work:
         )
         for name in COMPOUNDS[register].values():
             self.draft.set(f"extra/{name}", None)
+
+    def _refuse_to_enlist(self) -> None:
+        """A run's agent must not give the run work that it would otherwise leave alone."""
+        context, changed = self.transaction.context, self.draft.changed
+        if self.transaction.automatic or not run_agents.is_acting(context) or self.is_tried_here:
+            return
+        before = self.transaction.record(ISSUES, self.uid)
+        owner, chooser = value_of(before, "assignee"), before.get("assignee", (0, ""))[1]
+        if "assignee" in changed and owner and context.actor not in (owner, chooser):
+            run_agents.refuse(context, f"take {self.name} from {owner}")
+        if origins.is_unvetted(before) and any(key.startswith(_NAMING) for key in changed):
+            run_agents.refuse(context, f"label, move or assign {self.name}, which is from outside")
 
     def _refuse_for_requests(self, name: str) -> None:
         if not self.is_request:
