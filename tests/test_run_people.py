@@ -174,17 +174,19 @@ def test_a_submodule_may_have_litter_but_its_commits_are_kept(world, night):
     a.git("submodule", "add", "-q", library.path, "library")
     a.commit()
     a.git("push", "-q", "origin", "main")
-    a.add("x-branch", "x-stash")
+    a.add("x-branch", "x-deinit", "x-stash")
     edit = f"{WORKS}; cd library; echo 2 >version"
+    fix = f"{edit}; git checkout -qb fix; git commit -qam Fix; git checkout -q -"
     agent = by_issue(
         **{"1": f"{WORKS}; mkdir library/__pycache__; touch library/__pycache__/m.pyc"},
-        branch=f"{edit}; git checkout -qb fix; git commit -qam Fix; git checkout -q -",
+        branch=fix,
+        deinit=f"{fix}; cd ..; git submodule deinit library",
         stash=f"{edit}; git stash -q",
     )
     events = night.land(agent, "--setup", "git submodule update --init", "--tries", "1")
-    ids = ["x-1", "x-branch", "x-stash"]
+    ids = ["x-1", "x-branch", "x-deinit", "x-stash"]
     assert sorted(events.end["landed"]) == ids
-    assert [night.worktree(id).exists() for id in ids] == [False, True, True]
+    assert [night.worktree(id).exists() for id in ids] == [False, True, True, True]
 
 
 def test_an_agent_gives_the_run_no_work_that_it_would_leave_alone(night):
@@ -193,10 +195,14 @@ def test_an_agent_gives_the_run_no_work_that_it_would_leave_alone(night):
     a.add("x-dropped", labels=["docs"])
     a.api.close("x-dropped", "Never ship this")
     a.add("x-leads", labels=["docs"], assignee="lead")
+    a.add("x-later", labels=["docs"], defer_until="2999-01-01")
+    a.add("x-after", labels=["docs"], blocked_by=["x-leads"])
     a.beads("import", "-", stdin=jsonl(record("x-foreign")))
     refused = (
         *("reopen x-dropped", "update x-dropped --status open", "claim x-leads", "close x-leads"),
         *("update x-leads --assignee runner", "update x-foreign -l docs"),
+        *("dep add x-foreign x-leads --type parent-child", "dep remove x-after x-leads"),
+        *("update x-later --defer ''", "review request x-leads"),
     )
     agent = "".join(f'git beads {words} 2>>"$NOTES/said"\n' for words in refused)
     agent += f"""set -e; git beads comment x-foreign Seen; git beads claim x-1; {WORKS}
@@ -236,11 +242,33 @@ def test_work_that_is_rejected_as_it_lands_is_redone_and_landed(night):
     assert night.land('echo $TRY >"$BEADS_ISSUE"', check=check).end["landed"] == ["x-1", "x-2"]
 
 
-def test_a_comment_stops_work_that_an_earlier_run_has_approved(night, remote):
-    gate = "{person} gate add x-1 --person lead"
-    assert night.land(WORKS, check=at_first_landing(night, gate)).end["landed"] == []
-    night.clone.beads("comment", "x-1", "Do not ship it so")
+@pytest.mark.parametrize("word", ["comment", "answer"])
+def test_a_word_stops_work_that_an_earlier_run_has_approved(night, remote, word):
+    gate, agent = "{person} gate add x-1 --person lead", f"{WORKS}; git beads ask x-1 Right"
+    assert night.land(agent, check=at_first_landing(night, gate)).end["landed"] == []
+    night.clone.beads(word, "x-1", "Do not ship it so")
     [held] = [one for one in night.clone.json("gate", "list") if one["by"] == "lead"]
     night.clone.beads("gate", "open", held["id"])
     assert night.land("exit 1", "--tries", "1").of("x-1")[0] == "sent back"
     assert files_on(remote) == set()
+
+
+def test_a_link_to_the_packages_of_the_checkout_does_not_land(night, remote):
+    a = night.clone
+    a.add("x-commits")
+    (a.path / "packages").mkdir()
+    link = f'{WORKS}; ln -s "$BEADS_CHECKOUT/packages" .; ln -s x-1 alias'
+    agent = by_issue(
+        **{"1": f"{link}; mkdir node_modules; touch node_modules/m.js"},
+        commits=f"{link}; git add .; git commit -qm All",
+    )
+    night.land(agent, "--tries", "1", "-j", "2")
+    assert files_on(remote) == {"x-1", "alias"}
+    assert ["committed a link" in text for text in failures(a, "x-commits")] == [True]
+
+
+def test_an_issue_that_was_split_waits_for_its_parts_even_with_files_of_its_own(night, remote):
+    night.clone.add("x-after", blocked_by=["x-1"], priority=0)
+    split = "test $TRY = 2 || git beads create Part --id x-part --parent x-1; echo >plan"
+    assert night.land(by_issue(**{"1": split})).end["landed"] == ["x-part", "x-1", "x-after"]
+    assert "plan" in files_on(remote)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from gitbeads.git import file_trees, log, process, spare_worktree, state, worktree
@@ -161,10 +161,12 @@ def additions(repo: Repo, *revisions: str) -> dict[str, str]:
     return {path: text for path, text in texts.items() if "\0" not in text}
 
 
-def unshared_submodules(checkout: Repo, base: str, tip: str) -> list[str]:
+def unshared_submodules(
+    checkout: Repo, changed: Mapping[str, tuple[object, file_trees.Entry | None]]
+) -> list[str]:
     """Those that have moved to a commit which no remote of theirs is known to have."""
     found = []
-    for path, (_, new) in file_trees.differences(checkout, base, tip).items():
+    for path, (_, new) in changed.items():
         if new and new.mode == file_trees.GITLINK:
             inside = os.path.join(checkout.cwd, path)
             if not (os.path.exists(f"{inside}/.git") and _is_shared(inside, new.oid)):
@@ -197,11 +199,14 @@ def recorded_for(checkout: Repo, submodule: str) -> str:
 
 def has_commits_in_submodules(checkout: Repo) -> bool:
     """Whether one has a branch or a stash that no remote has. Those would go with the worktree."""
-    if not os.path.isdir(f"{checkout.git_dir}/modules"):
-        return False
-    unshared = "git rev-list -n1 --branches --glob='refs/stas[h]' --not --remotes"
-    done = checkout.try_git("submodule", "--quiet", "foreach", "--recursive", unshared)
-    return bool(done.returncode or done.stdout)
+    unshared = ("rev-list", "-n1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes")
+    for folder, inside, files in os.walk(f"{checkout.git_dir}/modules"):  # `deinit` leaves these
+        if "HEAD" in files and "objects" in inside:
+            inside[:] = {"modules"}.intersection(inside)
+            done = process.run(["--git-dir=.", "--work-tree=.", *unshared], folder)
+            if done.returncode or done.stdout:
+                return True
+    return False
 
 
 def update_stale_submodules(checkout: Repo, paths: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
+from gitbeads.engine import run_agents
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.index import documents, names, queries
@@ -203,6 +204,8 @@ def link(
     n, uid, name, now = _adding_to(transaction, typed)
     target = edges.find(transaction, uid, name, kind, other, allow_missing)
     if not edges.keys(transaction.db, uid, target):
+        if run_agents.is_acting(transaction.context):
+            Edit(transaction, uid).refuse_to_enlist([target.key])
         detail = target.detail(now, transaction.context.actor)
         transaction.add(uid, target.key, detail, f"Link {name} to {target.name} ({target.kind})")
         rest = {key: detail[key] for key in sorted(detail) if key != "id"}

@@ -182,7 +182,7 @@ class Try:
             return Verdict(tries.ASKED, said)
         if standing == "asked":
             return Verdict(tries.ASKED, "It waits for an answer")
-        is_split = not saved.has_work and any(one.status != "closed" for one in place.children())
+        is_split = any(one.status != "closed" for one in place.children())
         if standing != "ours" or is_split:
             how = "It waits for something else"
             how = "Its status or its assignee was changed" if standing == "put back" else how

@@ -147,6 +147,11 @@ class Checkout:
         refs = self._home.refs("refs/heads/").items()
         return {ref.removeprefix("refs/heads/"): tip for ref, tip in refs}
 
+    def leads_home(self, path: str) -> bool:
+        """Whether it is a link to its namesake there, which a pull would replace with the link."""
+        full, namesake = f"{self.mark.folder}/{path}", f"{os.path.realpath(self._home.cwd)}/{path}"
+        return os.path.islink(full) and os.path.realpath(full) == namesake
+
     def note_own_branches(self) -> None:
         """Those that were made during a try are taken for its agent's."""
         mark = self.mark

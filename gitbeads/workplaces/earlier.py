@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git.objects import Objects
-from gitbeads.index import queries, requests
+from gitbeads.index import documents, queries, requests
 from gitbeads.landing.report import CONFLICTS, NOT_LANDED
 from gitbeads.model import times, tries
 from gitbeads.model.attention import release_reason
@@ -79,14 +79,23 @@ class Earlier:
         before, now = self.words_of_others(), Earlier(space, self._uid).words_of_others()
         return any(before.get(key) != value for key, value in now.items())
 
-    @property
-    def has_word_since_own_approval(self) -> bool:
+    def has_word_since_own_approval(self, space: Workspace) -> bool:
         """For work that another run of its actor has approved. Only the clocks can tell."""
         tried = tries.in_order(self._record)
         if not (tried and self._reviews):
             return False
         is_own = self._reviews[-1]["details"].get("ended_by") == self._actor
-        return is_own and any(time > tried[-1][0] for time, _, _ in self._of_others().values())
+        uids = [Uid(one["uid"]) for one in self._answered_by_others()]
+        answers = space.read(
+            lambda db: documents.load(db, [queries.row_of(db, u) or 0 for u in uids])
+        )
+        said = [time for time, _, _ in self._of_others().values()]
+        said += [times.instant(one.closed_at) or 0 for one in answers]
+        return is_own and any(time > tried[-1][0] for time in said)
+
+    def _answered_by_others(self) -> list[Request]:
+        answered = (one for one in self.questions if not one["open"])
+        return [one for one in answered if one["details"].get("ended_by") != self._actor]
 
     def _of_others(self) -> Record:
         return {
@@ -97,9 +106,7 @@ class Earlier:
 
     def words_of_others(self) -> Document:
         said = {key: value for key, (_, _, value) in self._of_others().items()}
-        answered = (one for one in self.questions if not one["open"])
-        by_others = (one for one in answered if one["details"].get("ended_by") != self._actor)
-        return said | {one["uid"]: one["outcome"] for one in by_others}
+        return said | {one["uid"]: one["outcome"] for one in self._answered_by_others()}
 
 
 def _has_conflicted(review: Request) -> bool:

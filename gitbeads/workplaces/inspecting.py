@@ -6,7 +6,7 @@ import os
 
 from gitbeads.engine import credentials, outgoing
 from gitbeads.engine.branching import trailers
-from gitbeads.git import log, merging, revisions, work_branch
+from gitbeads.git import file_trees, log, merging, revisions, work_branch
 from gitbeads.model import tries
 from gitbeads.model.text import one_line, some
 from gitbeads.workplaces.checkout import Checkout
@@ -71,7 +71,10 @@ def obstacle(checkout: Checkout, base: str) -> str:
     unresolved = checkout.conflicts if is_unmerged else []
     if files := unresolved or with_markers(checkout, base):
         return f"it left conflicts in {one_line(some(files))}"
-    submodules = work_branch.unshared_submodules(repo, base, tip)
+    changed = file_trees.differences(repo, base, tip)
+    if links := [path for path, (_, new) in changed.items() if new and checkout.leads_home(path)]:
+        return f"it committed a link into the project's own checkout: {one_line(some(links))}"
+    submodules = work_branch.unshared_submodules(repo, changed)
     if mark.has_submodule_work != bool(submodules):
         mark.has_submodule_work = bool(submodules)
         mark.save(repo)

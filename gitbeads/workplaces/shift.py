@@ -245,7 +245,7 @@ class Shift:
             if known := self._approved.get(uid):
                 has_changed = known.is_outdated(space)
             else:
-                has_changed = earlier.Earlier(space, uid).has_word_since_own_approval
+                has_changed = earlier.Earlier(space, uid).has_word_since_own_approval(space)
             return earlier.CHANGED if has_changed else ""
 
         report = lander.land(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from gitbeads.engine import run_agents, session_files
@@ -14,7 +14,6 @@ from gitbeads.model import origins, times, tries
 from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder, is_held
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
-from gitbeads.model.records import value_of
 from gitbeads.model.schema import COMPOUNDS, PARENT, REQUEST_TYPES, judges_code
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
@@ -29,6 +28,10 @@ _FOR_REQUESTS = ("close", "delete", "restore", "reopen", "put back")
 _FOR_THE_RUN = ("close", "close when merged", "release", "put back")
 #: The moves that undo or give a verdict, and so are not for a run's agent.
 _FOR_PEOPLE = ("approve", "reject", "delete", "restore", "reopen")
+#: The moves that it may make on work that is not its own.
+_FOR_ANY_AGENT = ("claim", "start", "ask")
+#: The starts of the keys by which a person holds work back from a run.
+_HOLDING = ("assignee", "defer_until", "dep/blocks/")
 #: The starts of the keys by which a run's filter can name an issue.
 _NAMING = ("id", "label/", f"dep/{PARENT}/", "assignee", "external_ref", "spec_id")
 _DETAILS = "metadata/request"
@@ -122,7 +125,7 @@ class Work:
 
     def keep(self, summary: str) -> None:
         if self.draft.changed:
-            self._refuse_to_enlist()
+            self.refuse_to_enlist(self.draft.changed)
             self.draft.set("updated_at", self.now)
             self.transaction.save(ISSUES, self.uid, self.draft, summary, to_main=self.to_main)
 
@@ -145,9 +148,10 @@ class Work:
                 f"{self.name} {STATES[state]}",
                 "Take other work, or take it back with --force." if state in move.forced else how,
             )
-        if name in (*_FOR_PEOPLE, *_FOR_THE_RUN) and self.is_left_to_run:
-            if name in _FOR_PEOPLE or not self.is_tried_here:
-                run_agents.refuse(self.transaction.context, f"{name} {self.name}")
+        is_left = name not in _FOR_ANY_AGENT and self.is_left_to_run
+        if is_left and (name in _FOR_PEOPLE or not self.is_tried_here):
+            run_agents.refuse(self.transaction.context, f"{name} {self.name}")
+        if is_left and name in _FOR_THE_RUN:
             self.warn(
                 f"{self.name} is left to the run, which closes work once it has checked and landed "
                 "it. When you are done, just end"
@@ -249,15 +253,15 @@ class Work:
         for name in COMPOUNDS[register].values():
             self.draft.set(f"extra/{name}", None)
 
-    def _refuse_to_enlist(self) -> None:
+    def refuse_to_enlist(self, changed: Collection[str]) -> None:
         """A run's agent must not give the run work that it would otherwise leave alone."""
-        context, changed = self.transaction.context, self.draft.changed
+        context = self.transaction.context
         if self.transaction.automatic or not run_agents.is_acting(context) or self.is_tried_here:
             return
         before = self.transaction.record(ISSUES, self.uid)
-        owner, chooser = value_of(before, "assignee"), before.get("assignee", (0, ""))[1]
-        if "assignee" in changed and owner and context.actor not in (owner, chooser):
-            run_agents.refuse(context, f"take {self.name} from {owner}")
+        holds = (before[key] for key in changed if key in before and key.startswith(_HOLDING))
+        if any(value and context.actor not in (value, by) for _, by, value in holds):
+            run_agents.refuse(context, f"take or free {self.name}, which somebody holds back")
         if origins.is_unvetted(before) and any(key.startswith(_NAMING) for key in changed):
             run_agents.refuse(context, f"label, move or assign {self.name}, which is from outside")
 
