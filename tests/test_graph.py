@@ -95,8 +95,8 @@ def test_a_blocker_of_an_epic_comes_before_its_children(repo):
 
 
 def test_the_part_around_an_issue(plan):
-    assert ids(plan.json("graph", "api")) == {"api", "schema", "epic"}
-    assert ids(plan.json("graph", "api", "--all")) == {"api", "schema", "epic", "done"}
+    assert ids(plan.json("graph", "api")) == {"api", "schema", "epic", "ship"}
+    assert ids(plan.json("graph", "api", "--all")) == {"api", "schema", "epic", "ship", "done"}
     assert ids(plan.json("graph", "done", "--depth", "1")) == {"done", "schema"}
     assert ids(plan.json("graph", "--label", "later")) == {"alone"}
 

@@ -12,6 +12,7 @@ from gitbeads import Tracker
 from gitbeads.errors import BeadsError
 from gitbeads.model import times
 from gitbeads.model.moves import MOVES, STATES
+from gitbeads.web.seen import of_card
 
 #: Each move as a command line. A route that is missing here has no way to ask for that move.
 COMMANDS = {
@@ -55,9 +56,9 @@ TOOLS = {move: ("update", {"status": status}) for move, status in STATUSES.items
     "close": ("close", {}),
 }
 ACTIONS = {
-    "start": ("move", {"to": "in_progress"}),
-    "put back": ("move", {"to": "ready"}),
-    "hold": ("move", {"to": "on_hold"}),
+    "start": ("move", {"choice": "in_progress"}),
+    "put back": ("move", {"choice": "ready"}),
+    "hold": ("move", {"choice": "on_hold"}),
     "release": ("release", {}),
     "approve": ("review", {"choice": "approve"}),
     "reject": ("review", {"choice": "reject", "text": "No"}),
@@ -104,7 +105,7 @@ def routes(repo, stack):
 
         def act(id, action, given):
             [card] = repo.api.cards([id])
-            assert site.ask(f"api/{action}", {"id": id, "from": card.stage, **given})[0] < 500
+            assert site.ask(f"api/{action}", {"id": id, "shown": of_card(card), **given})[0] < 500
 
         return {move: lambda id, how=how: act(id, *how) for move, how in ACTIONS.items()}
 

@@ -180,21 +180,12 @@ def test_mcp_tools(pair):
 
 @pytest.mark.slow
 def test_web_routes(repo):
+    """Not those under `api/`, which the manual says are for the pages alone."""
     pytest.importorskip("flask", reason="the `web` extra is not installed")
     repo.add("x-1")
     pages = "./ list graph charts sessions issue?id=x-1 history?id=x-1 form static/site.css"
-    actions = {
-        "create": {"fields": {"title": "T"}},
-        "update": {"id": "x-1", "fields": {"title": "New"}, "force": True},
-        "comment": {"id": "x-1", "text": "C"},
-        "move": {"id": "x-1", "from": "ready", "to": "in_progress"},
-        "close": {"id": "x-1", "reason": "R"},
-        "reopen": {"id": "x-1"},
-    }
+    pages += " inbox digest landing review?id=x-1"
+    repo.api.request_review("x-1")
     with serving(repo) as site:
         surface = [f"web GET {page}" for page in pages.split() if site.get(page.strip("./"))]
-        surface += keys("web GET api/version", json.loads(site.get("api/version")))
-        for name, body in actions.items():
-            surface += keys(f"web POST api/{name}({', '.join(body)})", site.act(name, **body))
-        surface += keys("web error", site.act("close", 404, id="absent"))
     assert_only_grew("web", surface)

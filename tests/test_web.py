@@ -4,31 +4,23 @@ import re
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from html.parser import HTMLParser
 from urllib.parse import quote, urlsplit
 
 import pytest
 from support import Clone, edge, record, run
-from web_support import serving
+from web_support import elements, serving
 
 from gitbeads.web import forms, markdown
+from gitbeads.web.seen import of_card
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'"
-PAGES = ("", "list", "graph", "charts", "sessions", "form")
+PAGES = ("", "list", "graph", "charts", "sessions", "inbox", "digest", "landing", "form")
 
 
 @pytest.fixture
 def site(repo):
     with serving(repo) as site:
         yield site
-
-
-def elements(html):
-    found = []
-    parser = HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
-    parser.feed(html)
-    return found
 
 
 def cards(html):
@@ -85,7 +77,7 @@ def test_every_issue_is_in_exactly_one_column(repo, site):
         ("review", ["seen"]),
         ("closed", ["done"]),
     ]
-    assert cards(site.get("list"))[-1] == "done"
+    assert set(cards(site.get("list?stage=all"))) - set(cards(site.get("list"))) == {"done"}
     assert cards(site.get("list?q=fre")) == ["free"]
     assert cards(site.get("list?stage=blocked&sort=title")) == ["marked", "waits"]
     assert "git beads restore gone" in site.get("issue?id=gone")
@@ -113,7 +105,7 @@ def test_bad_requests_are_explained_and_change_nothing(repo, site):
         ("create", {"fields": {"title": "T", "created_by": "x"}}),
         ("create", {"fields": []}),
         ("comment", {"id": "x-1", "text": ""}),
-        ("move", {"id": "x-1", "from": "ready", "to": "nowhere"}),
+        ("move", {"id": "x-1", "choice": "nowhere"}),
         ("update", {"id": "x-1", "fields": {"labels": "a", "blocked_by": "x-2"}}),
     ]:
         assert site.act(action, 400, **body)["error"]["hint"]
@@ -135,9 +127,11 @@ def test_an_edit_keeps_what_others_changed_meanwhile(repo, site):
     assert issue.labels == ["kept", "mine", "theirs"]
 
     clash = {"id": "x-1", "fields": {"description": "Mine"}, "seen": seen}
-    assert "description" in site.act("update", 409, **clash)["error"]["message"]
+    error = site.act("update", 409, **clash)["error"]
+    assert "description" in error["message"]
     assert repo.api.get("x-1").description == "Theirs"
-    site.act("update", **clash, force=True)
+    seen["description"] = error["theirs"]["description"]["mark"]
+    site.act("update", **clash)
     assert repo.api.get("x-1").description == "Mine"
 
 
@@ -146,7 +140,9 @@ def test_a_move_says_where_the_card_really_went(repo, site):
     repo.add("x-2", blocked_by="x-1")
 
     def move(id, start, to, status=200):
-        return site.act("move", status, id=id, to=to, **{"from": start})
+        [card] = repo.api.cards([id])
+        card.stage = start
+        return site.act("move", status, id=id, choice=to, shown=of_card(card))
 
     assert move("x-2", "blocked", "ready")["message"] == "x-2 is in Blocked: blocked by x-1"
     assert move("x-1", "on_hold", "ready")["message"] == "Moved x-1 to Ready"
@@ -158,7 +154,7 @@ def test_a_move_says_where_the_card_really_went(repo, site):
 def test_moving_a_claimed_card_says_whose_claim_ended(repo, site):
     repo.add("x-1")
     repo.beads("claim", "x-1", "--actor", "agent-a", "--session", "s1")
-    moved = site.act("move", id="x-1", to="ready", **{"from": "in_progress"})
+    moved = site.act("move", id="x-1", choice="ready")
     assert moved["notices"] == ["x-1 was claimed by agent-a (session s1), till now"]
     assert repo.ids("ready") == ["x-1"]
 
@@ -218,7 +214,7 @@ def test_users_text_stays_text_on_every_page(repo, site):
         ),
         record("x-1", dependencies=[edge(odd), edge(odd, "<img>"), edge("<img>")]),
     )
-    named = [f"{page}?id={quote(odd)}" for page in ("issue", "form", "graph")]
+    named = [f"{page}?id={quote(odd)}" for page in ("issue", "form", "graph", "moving")]
     for path in (*PAGES, *named, "issue?id=x-1", "list?q=" + quote(MARKUP)):
         for tag, attributes in elements(site.get(path)):
             assert tag != "b"
@@ -231,7 +227,8 @@ def test_users_text_stays_text_on_every_page(repo, site):
     [
         ("**a** <i>b</i>", "<strong>a</strong> &lt;i&gt;b&lt;/i&gt;"),
         ("[a](javascript:alert(1))", "[a](javascript:alert(1))"),
-        ("[a](data:image/png;base64,AAAA)", '<a rel="noopener noreferrer">a</a>'),
+        ("[a](data:image/png;base64,AAAA)", "<p>a (data:image/png;base64,AAAA)</p>"),
+        ("[the plan](docs/plan.md)", "<p>the plan (docs/plan.md)</p>"),
         ("![a](https://other.test/a.png)", '<a href="https://other.test/a.png"'),
         (
             "see x-1. Not x-12, `x-1` or setup.py",

@@ -87,7 +87,7 @@ def test_a_change_elsewhere_appears_and_spares_what_is_being_typed(repo, site, p
 def test_sessions_appear_as_they_work(repo, site, page):
     page.goto(site.url + "sessions")
     repo.beads("claim", "x-3", "--actor", "agent-a", "--session", "s1")
-    panel = page.locator(".panel", has_text="agent-a")
+    panel = page.locator("[id^=session-]", has_text="agent-a")
     expect(panel).to_contain_text("Title of x-3")
     repo.beads(
         "checkpoint", "--working-on", "Reading logs", "--actor", "agent-a", "--session", "s1"

@@ -1,8 +1,9 @@
-"""The main paths of the board in Firefox. It needs `pip install marionette_driver`."""
+"""The main paths of the board in Firefox."""
 
 import shutil
 
 import pytest
+from land_support import hand_in
 from support import eventually
 from web_support import serving
 
@@ -22,8 +23,9 @@ def firefox(tmp_path):
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     if program is None:
         pytest.skip("firefox is not on PATH")
-    driver = pytest.importorskip("marionette_driver.marionette")
-    browser = driver.Marionette(
+    from marionette_driver.marionette import Marionette
+
+    browser = Marionette(
         bin=program,
         headless=True,
         port=0,
@@ -44,14 +46,21 @@ def test_the_main_paths(repo, firefox):
         script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
         return firefox.execute_script(script, [selector])
 
+    def press(selector):
+        find(f"{selector}:not([aria-disabled])").click()
+
+    repo.commit()
     repo.add("x-1")
     repo.add("x-2", blocked_by="x-1")
     Tracker(repo.path, actor="agent").ask("x-1", "Which?", blocking=True)
     with serving(repo) as site:
         firefox.navigate(site.url + "inbox")
-        find("textarea").send_keys("That one")
-        find(".reply .primary").click()
+        find("textarea").send_keys("That ")
+        firefox.refresh()
+        find("textarea").send_keys("one")
+        press(".reply .primary")
         eventually(lambda: texts("#inbox h2") == ["Nothing waits for you"])
+        assert repo.api.get("x-1").data["requests"][0]["outcome"] == "That one"
 
         firefox.navigate(site.url)
         find("[data-pane=ready] .card").send_keys("\ue008\ue014")  # Shift and the right arrow
@@ -62,6 +71,24 @@ def test_the_main_paths(repo, firefox):
 
         firefox.navigate(site.url + "graph")
         assert len(texts("#picture .node")) == 3
+
+        hand_in(
+            repo, "x-3", {"a.py": "def f(): pass\n", "z.lock": "1\n"}, push=False, approve=False
+        )
+        firefox.navigate(site.url + "review?id=x-3")
+        eventually(lambda: texts(".lines .k") == ["def", "pass"])
+        find("#path-1").click()
+        eventually(lambda: texts("#file-1 .add") == ["1"])
+        find("#main").send_keys("a")
+        find("[value=approve]:focus").send_keys("\ue007")
+        find("#outcome")
+        press(".toast:first-child [data-key=u]")
+        find("#verdict > .reply textarea").send_keys("Too short\ue009\ue007")  # Ctrl and Enter
+        eventually(lambda: texts("#verdict .problem") == ["Choose Reject or Approve."])
+        press("[value=reject]")
+        eventually(lambda: "Rejected" in "".join(texts("#outcome")))
+        firefox.navigate(site.url + "landing")
+        assert texts("#sent-back .subject .id") == ["x-3"]
 
     repo.beads("web", "--export", "public")
     firefox.navigate((repo.path / "public/list.html").as_uri())

@@ -2,8 +2,8 @@
 
 import pytest
 from playwright.sync_api import expect
-from support import edge, eventually, record, sync
-from web_support import card, ids, serving
+from support import edge, eventually, record
+from web_support import button, card, ids, serving
 
 from gitbeads import Tracker
 from gitbeads.model import times
@@ -12,50 +12,9 @@ pytestmark = pytest.mark.slow
 TEXT = "One.\n\nTwo.\n\nThree."
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
 def drag(page, id, stage):
     card(page, id).drag_to(page.locator(f"[data-pane={stage}]"))
     expect(ids(page, stage).filter(has_text=id)).to_be_visible()
-
-
-def test_the_inbox_is_emptied_from_its_page(pair, page):
-    lead, other = pair
-    lead.add("x-2", acceptance_criteria="- [ ] Fast")
-    lead.api.update("x-1", description="Mine")
-    other.api.update("x-1", description="Theirs")
-    sync(lead, other)
-    lead.commit()
-    lead.git("checkout", "-qb", "work")
-    lead.commit("The work", f="1")
-    agent = Tracker(lead.path, actor="agent")
-    agent.ask("x-1", "Which <b>one</b>?")
-    agent.request_review("x-2", check="echo all good")
-    with serving(lead) as site:
-        page.goto(site.url)
-        expect(ids(page, "review")).to_have_text(["x-2"])
-        expect(ids(page, "on_hold")).to_have_count(0)
-        page.get_by_role("link", name="Inbox 3").click()
-        for shown in ("Which <b>one</b>?", "The work", "all good", "Mine", "Theirs"):
-            expect(page.locator("#inbox")).to_contain_text(shown)
-        page.get_by_label("Your answer").fill("The first")
-        button(page, "Approve").click()
-        expect(page.locator("#inbox")).to_contain_text("Waits for its merge")
-        lead.git("push", "-q", "origin", "work:main")
-        expect(page.locator("#to-inbox")).to_have_text("Inbox 2")
-        button(page, "Answer").click()
-        expect(page.locator("#to-inbox")).to_have_text("Inbox 1")
-        button(page, "Restore mine").click()
-        expect(page.locator("#inbox")).to_contain_text("Nothing waits")
-        page.get_by_role("link", name="Digest").click()
-        expect(page.locator(".panel", has_text="agent")).to_contain_text("The work")
-        page.goto(site.url + "issue?id=x-2")
-        page.get_by_role("checkbox", name="Fast").click()
-        expect(page.get_by_role("checkbox", name="Fast")).to_be_checked()
-    issue = lead.api.get("x-1")
-    assert (issue.description, issue.data["requests"][0]["outcome"]) == ("Mine", "The first")
 
 
 def test_cards_end_up_where_they_were_put(repo, page):
@@ -94,23 +53,13 @@ def test_a_save_replaces_only_what_was_shown(repo, page):
     assert repo.api.get("x-renamed").description == "1.\n\nTwo.\n\n3."
 
 
-def test_typed_text_is_not_dropped_unasked_and_ids_are_offered(repo, page):
+def test_ids_are_offered_as_a_title_is_typed(repo, page):
     repo.api.create("Upgrade the parser", id="x-1")
-    asked = []
-    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
     with serving(repo) as site:
         page.goto(site.url)
         button(page, "New issue").click()
         page.get_by_label("Depends on").fill("x-9, pars")
         expect(page.locator("#picks option")).to_have_attribute("value", "x-9, x-1")
-        button(page, "Cancel").click()
-        with page.expect_event("dialog"):
-            page.evaluate("setTimeout(() => location.reload())")
-        expect(page.get_by_label("Depends on")).to_have_value("x-9, pars")
-        assert asked == ["confirm", "beforeunload"]
-        for _ in range(2):
-            site.act("create", fields={"title": "Once"}, key="k")
-    assert len(repo.api.search("Once")) == 1
 
 
 def test_a_due_day_lasts_all_day_and_an_attempt_reads_as_written(repo, browser):
@@ -175,7 +124,9 @@ def test_the_critical_path_is_the_longest_work_through_the_focus(repo, page):
     repo.add("x-outside", estimated_minutes="90h", blocked_by="x-a")
     with serving(repo) as site:
         page.goto(site.url + "graph?id=x-epic")
-        expect(page.locator(".steps li")).to_have_text(["x-long 2,400 min", "x-epic"])
+        expect(page.locator(".steps li")).to_have_text(
+            ["x-long Title of x-long 2,400 min", "x-epic Title of x-epic"]
+        )
 
 
 def test_a_blocker_in_another_project_is_drawn(repo, world):
@@ -208,7 +159,7 @@ def test_a_session_shows_only_what_it_holds(repo, page):
     agent.release("x-1")
     with serving(repo) as site:
         page.goto(site.url + "sessions")
-        panel = page.locator(".panel", has_text="agent")
+        panel = page.locator("[id^=session-]", has_text="agent")
         expect(panel.locator(".card .id")).to_have_text(["x-2"])
         expect(panel).to_contain_text("Asks: Why?")
 

@@ -5,10 +5,14 @@ import json
 import shutil
 import subprocess
 from contextlib import contextmanager
+from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
 import pytest
-from support import BEADS
+from land_support import hand_in
+from support import BEADS, eventually, sync
+
+from gitbeads import Tracker
 
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -70,9 +74,81 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=[*_OFFLINE, "--disable-quic"])
 
 
+def elements(html):
+    found = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
+    parser.feed(html)
+    return found
+
+
 def ids(page, pane):
     return page.locator(f"[data-pane={pane}] .card .id")
 
 
 def card(page, id):
     return page.locator(".card", has=page.get_by_text(id, exact=True))
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def waiting(page, id):
+    """The inbox's card for an issue."""
+    return page.locator("#inbox > .panel", has=page.locator(".subject .id", has_text=id))
+
+
+def commits_since(repo, tip):
+    return repo.git("log", "--format=%s", f"{tip}..refs/beads/main").splitlines()
+
+
+MINE = "One, by me.\n\nTwo.\n\nThree, by me.\n\nFour.\n\nFive."
+THEIRS = "One, by them.\n\nTwo.\n\nThree.\n\nFour.\n\nFive, by them."
+#: By the issue that it is about, the kind of each item that `fill_inbox` makes.
+KINDS = {
+    "x-human": "question",
+    "x-asked": "question",
+    "x-noted": "question",
+    "x-review": "review",
+    "x-gate": "gate",
+    "x-merge": "merge",
+    "x-handed": "handoff",
+    "x-text": "displaced",
+    "x-lapsed": "lapsed",
+    "x-failing": "failing",
+    "x-unlanded": "unlanded",
+    "x-idle": "stuck",
+    "x-loop": "stuck",
+}
+
+
+def fill_inbox(lead, other):
+    """One of each kind for the first of two clones, and `x-after`, which waits for `x-human`."""
+    agent = Tracker(lead.path, actor="agent", session="night")
+    lead.add(*(id for id in KINDS if id not in ("x-review", "x-merge")), "x-round")
+    lead.add("x-after", blocked_by="x-human", acceptance_criteria="- [ ] Fast")
+    lead.api.update("x-text", description=MINE.replace(", by me", ""))
+    sync(lead, other)
+    lead.api.update("x-text", description=MINE, blocked_by="x-round")
+    lead.api.add_dependency("x-loop", "x-round")
+    other.api.update("x-text", description=THEIRS)
+    other.api.add_dependency("x-round", "x-loop")
+    sync(lead, other)
+    hand_in(lead, "x-merge", {"merge.py": "pass\n"})
+    hand_in(lead, "x-review", {"review.py": "pass\n"}, approve=False)
+    lead.git("checkout", "-qb", "aside")
+    lead.commit(aside="1")
+    agent.close("x-unlanded")
+    lead.git("checkout", "-q", "main")
+    with agent.transaction():
+        agent.update("x-human", add_labels="human", description="May I drop the **old** table?")
+        agent.ask("x-asked", "Which <b>one</b>?", blocking=True)
+        agent.add_gate("x-gate", person=lead.actor)
+        agent.handoff("x-handed", lead.actor, "It needs your key")
+        agent.update("x-idle", status="in_progress")
+        for _ in range(3):
+            agent.attempt("x-failing", "It hangs", failed=True)
+    Tracker(lead.path, actor="silent", session="gone").claim("x-lapsed", lease="1s", local=True)
+    agent.checkpoint(working_on="x-noted", questions=["Tabs or spaces?"])
+    eventually(lambda: len(lead.api.inbox()) == len(KINDS))

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from functools import partial
 
+from board import board
 from bulk import bulk
 from fleet import fleet
 from git_work import git_work
@@ -128,6 +129,7 @@ SUITES = {
     "recovery": recovery,
     "landing": landing,
     "runs": runs,
+    "board": board,
     "bulk": bulk,
     "growth": growth,
     "history": history,

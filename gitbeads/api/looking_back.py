@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from gitbeads.api import types
 from gitbeads.api.base import Base, for_people, operation
 from gitbeads.model.schema import Issues
+from gitbeads.model.types import Value
 
 
 class LookingBack(Base):
@@ -48,11 +49,16 @@ class LookingBack(Base):
         return conflicts(self._space, id)
 
     @operation
-    def resolve_conflict(self, conflict: types.Conflict, *, keep: bool = False) -> None:
-        """Restore the displaced value; or with `keep`, settle for the one that won."""
+    def resolve_conflict(
+        self, conflict: types.Conflict, *, keep: bool = False, text: str | None = None
+    ) -> Value:
+        """Restore the displaced value; or with `keep`, settle for the one that won. Returns it.
+
+        A long text keeps both sides' changes that did not clash, unless you give its `text`.
+        """
         from gitbeads.history.conflicts import restore
 
-        restore(self._space, conflict, keep=keep)
+        return restore(self._space, conflict, keep=keep, text=text)
 
     @operation
     def commits(self, id: str) -> list[types.Commit]:

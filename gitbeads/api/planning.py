@@ -28,15 +28,17 @@ class Planning(Base):
         *,
         days: int = limits.QUIET_DAYS,
         all: bool = False,
+        listed: int = limits.LISTED,
         **filters: types.Unpack[types.Filters],
     ) -> types.Stats:
         """Counts, throughput, lead and cycle times, the progress of epics, and what is late.
 
         Priorities, types and assignees are counted over unfinished issues; with `all`, closed too.
+        So many of the stale and of the overdue issues are `listed`; with 0, all of them.
         """
         from gitbeads.planning import stats
 
-        return stats.stats(self._space, days=days, all=all, **filters)
+        return stats.stats(self._space, days=days, all=all, listed=listed, **filters)
 
     @operation
     def stale(
@@ -135,23 +137,35 @@ class Planning(Base):
         stage: str | None = None,
         text: str = "",
         *,
-        sort: str = "priority",
+        sort: str | None = None,
         number: int = 1,
+        all: bool = True,
         **filters: types.Unpack[types.Filters],
     ) -> types.Page:
-        """One page of the issues in a stage, such as `ready`, `blocked` or `unfinished`."""
+        """One page of the issues in a stage, such as `ready`, `blocked` or `unfinished`.
+
+        `text` is words, as for `search`, or a query. With neither words nor a stage, `all` is as
+        for `issues`.
+        """
         from gitbeads.issues import board
 
-        return self._space.read(lambda db: board.page(db, filters, text, stage, sort, number))
+        return self._space.read(
+            lambda db: board.page(db, filters, text, stage, sort, number, all=all)
+        )
+
+    @operation
+    def move(self, id: str, stage: str, reason: str | None = None) -> types.Card:
+        """Put an issue in a stage, as dragging its card does. `reason` is for closing it."""
+        from gitbeads.issues import moving
+
+        return self._space.write(lambda transaction: moving.move(transaction, id, stage, reason))
 
     @operation
     def order(self, sort: str = "priority", **filters: types.Unpack[types.Filters]) -> list[str]:
         """The uids of the issues, closed ones and requests too, in the order of `page`."""
         from gitbeads.issues import board
 
-        return self._space.read(
-            lambda db: board.uids(board.matching(db, filters, "", with_requests=True), sort)
-        )
+        return self._space.read(lambda db: board.uids(db, filters, sort))
 
     @operation
     def cards(self, ids: Sequence[str]) -> list[types.Card]:

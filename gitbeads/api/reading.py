@@ -100,9 +100,9 @@ class Reading(Base):
         """Issues, closed ones too, whose text or comments hold every word. Title matches lead."""
 
         def work(db: Database) -> Issues:
-            scope = read.scope(db, filters, all=True)
-            found = scope.containing(text)
-            rows = found.rows(sort, limit, reverse) if sort else scope.best_matches(text, limit)
+            found, rows = read.matches(
+                read.scope(db, filters, all=True), text, sort, limit, reverse
+            )
             return read.page(found, rows, limit, count)
 
         return self._space.read(work)

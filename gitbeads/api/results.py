@@ -8,8 +8,10 @@ from gitbeads.github.report import GitHubReport
 from gitbeads.history.check import Failure
 from gitbeads.history.log import Change, Entry
 from gitbeads.issues.board import Card, IssuePage, Link, Page
+from gitbeads.landing.overview import LandingEntry
 from gitbeads.landing.report import Landing, LandReport
 from gitbeads.landing.review_diff import ReviewDiff
+from gitbeads.landing.under_review import Review
 from gitbeads.migration.reconciliation import Reconciliation
 from gitbeads.model.arguments import CheckpointFields, Filters, IssueFields
 from gitbeads.model.schema import Issue, Issues
@@ -70,6 +72,7 @@ from gitbeads.store.contests import Conflict
 from gitbeads.sync.branches import Branch
 from gitbeads.sync.epochs import PurgeReport
 from gitbeads.sync.report import SyncReport
+from gitbeads.workplaces.fleet import Holding, Try
 from gitbeads.workplaces.outlook import Outlook, Planned
 from gitbeads.workplaces.shift import Shift
 from gitbeads.workplaces.workplace import Saved, Workplace
@@ -107,6 +110,7 @@ __all__ = [
     "Forecast",
     "GitHubReport",
     "Graph",
+    "Holding",
     "HooksReport",
     "HostReport",
     "ImportChange",
@@ -120,6 +124,7 @@ __all__ = [
     "Issues",
     "LandReport",
     "Landing",
+    "LandingEntry",
     "LastCheckpoint",
     "LeftOut",
     "Link",
@@ -139,6 +144,7 @@ __all__ = [
     "Reconciliation",
     "Request",
     "RestoreReport",
+    "Review",
     "ReviewDiff",
     "Saved",
     "SessionEntry",
@@ -154,6 +160,7 @@ __all__ = [
     "SyncReport",
     "Throughput",
     "Totals",
+    "Try",
     "UninstallReport",
     "UpReport",
     "Workplace",

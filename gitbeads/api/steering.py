@@ -36,7 +36,10 @@ class Steering(Base):
 
     @operation
     def answer(self, id: str, text: str) -> types.Request:
-        """Answer a question, named by its own id or by that of the issue that it is about."""
+        """Answer a question, named by its own id or by that of the issue that it is about.
+
+        An issue with the label `human` is a question too. It loses the label, and stays open.
+        """
         from gitbeads.steering.questions import answer
 
         return answer(self._space, id, text)
@@ -72,16 +75,33 @@ class Steering(Base):
         return self._space.write(lambda transaction: reject(transaction, id, reason))
 
     @operation
+    def review(self, id: str) -> types.Review:
+        """An issue's latest review, or the one with that id: with the issue and its last check."""
+        from gitbeads.landing.under_review import review
+
+        return review(self._space, id)
+
+    @operation
     def review_diff(
-        self, id: str, *, since_rejection: bool = False, patch: bool = True
+        self, id: str, *, since_rejection: bool = False, patch: bool = True, fetch: bool = True
     ) -> types.ReviewDiff:
         """What an issue's latest review is of, or the review with that id. It fetches first.
 
         With `since_rejection`, it has only what the author changed since the last rejected commit.
+        Without `fetch`, a remote is asked only for commits that this clone lacks.
         """
         from gitbeads.landing.review_diff import review_diff
 
-        return review_diff(self._space, id, since_rejection, patch)
+        return review_diff(
+            self._space, id, since_rejection=since_rejection, patch=patch, fetch=fetch
+        )
+
+    @operation
+    def landings(self, since: str = "-7d") -> list[types.LandingEntry]:
+        """The approved work that waits; then what has landed, and what went back, since a date."""
+        from gitbeads.landing.overview import landings
+
+        return landings(self._space, since)
 
     @for_people("land work")
     @operation

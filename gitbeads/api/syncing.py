@@ -32,6 +32,16 @@ class Syncing(Base):
             run_agents.refuse(self._space, "choose what is sent, or where")
         return sync(self._space, remote, pull=pull, push=push, join=join, allow=listed(allow))
 
+    @operation
+    def keep_current(self) -> types.SyncReport:
+        """`sync`, and fetch the code that the issues name, as an open board does.
+
+        It raises NoRemote unless the user has chosen a remote.
+        """
+        from gitbeads.steering import refreshing
+
+        return refreshing.keep_current(self._space)
+
     def wait_to_sync(self) -> bool:
         """For a sync in the background: wait for writes to pause, and for the sync before it.
 

@@ -68,7 +68,7 @@ class Tracker(
         space.is_public = space.read_only = True
         return other
 
-    def copy(self, *, session: str | None = None) -> Tracker:
+    def copy(self, *, session: str | None = None, branch: str | None = None) -> Tracker:
         """A tracker with the same view and its own `notices`, for another thread."""
         space = self._space
         other = Tracker(
@@ -76,18 +76,19 @@ class Tracker(
             actor=space.actor,
             session=session or space.named_session,
             at=self._fixed_at(),
-            branch=space.named_branch,
+            branch=branch or space.named_branch,
             read_only=space.read_only,
         )
         other._space.copy_of = space.copy_of
         return other
 
     def _fixed_at(self) -> str | None:
-        """`at`, spelled so that a date such as `-1m` does not slide as time goes on."""
+        """`at`, spelled so that neither `-1m` nor `main~1` slides as time goes on."""
         space = self._space
-        if space.at is None or space.repo.data.resolve(space.at) or space.repo.resolve(space.at):
-            return space.at
-        return times.format_utc(self.now // times.SECOND * times.SECOND)
+        if space.at is None:
+            return None
+        commit = space.repo.data.resolve(space.at) or space.repo.resolve(space.at)
+        return commit or times.format_utc(self.now // times.SECOND * times.SECOND)
 
     @property
     def now(self) -> int:

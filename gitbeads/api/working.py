@@ -178,6 +178,20 @@ class Working(Base):
         return registry(self._space)
 
     @operation
+    def holdings(self) -> list[types.Holding]:
+        """The claimed issues, with what their tries have cost. Those whose holder is gone lead."""
+        from gitbeads.workplaces.fleet import holdings
+
+        return holdings(self._space)
+
+    @operation
+    def tries(self, since: str = "yesterday") -> list[types.Try]:
+        """The tries of all runs that have ended since a date, the latest first."""
+        from gitbeads.workplaces.fleet import ended_tries
+
+        return ended_tries(self._space, since)
+
+    @operation
     def overlaps(self) -> list[types.Overlap]:
         """Work that has changed the same files, each pair both ways round. It fetches nothing."""
         from gitbeads.sessions.news import overlap

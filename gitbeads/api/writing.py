@@ -28,6 +28,12 @@ class Writing(Base):
         return self._space.writer.run(lambda _: work())
 
     @operation
+    def undoably(self, work: Callable[[], types.T]) -> tuple[types.T, list[str]]:
+        """`atomically`, which also gives the commits that `undo` needs to take it all back."""
+        result, transaction = self._space.writer.run(lambda transaction: (work(), transaction))
+        return result, list(transaction.commits)
+
+    @operation
     def transaction(self) -> types.AbstractContextManager[object]:
         """`atomically` as a `with` block. It cannot be run again, so it may raise LostRace."""
         return self._space.writer.begin()

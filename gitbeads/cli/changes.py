@@ -27,23 +27,27 @@ def short(value: Value) -> str:
 def lines(style: Style, changes: Sequence[Change], most: int | None = None) -> Iterator[str]:
     """One line for each change, and one for all that a new issue started with."""
     created = {change.id for change in changes if change.field == "id" and change.old is None}
+    ended = {c.id: c.field for c in changes if c.field in ("closed", "deleted") and c.new}
     shown = [c for c in changes if c.id not in created or c.field == "title"]
     for change in shown[:most]:
         group, _, member = change.field.partition("/")
         name = style(change.id, "cyan")
         if change.id in created:
-            yield f"{name} {style('created', 'green')} {style(short(change.new))}"
+            what = f"created and {ended[change.id]}" if change.id in ended else "created"
+            yield f"{name} {style(what, 'green')} {style(short(change.new))}"
+        elif group == "tick":
+            yield f"{name} {'ticked' if change.new else 'unticked'} {style(short(change.about))}"
         elif member and None in (change.old, change.new):
             sign, look, value = (
                 ("+", "green", change.new) if change.old is None else ("-", "red", change.old)
             )
-            what = {
+            told = {
                 "label": member,
                 "dep": f"{member.partition('/')[0]} {short(value)}",
                 "metadata": f"{member} {short(value)}",
                 "extra": f"{member} {short(value)}",
             }
-            yield f"{name} {style(sign + group, look)} {style(what.get(group, short(value)))}"
+            yield f"{name} {style(sign + group, look)} {style(told.get(group, short(value)))}"
         else:
             field = style(
                 group if group in ("claim", "comment", "note", "attempt") else change.field

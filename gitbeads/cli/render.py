@@ -144,7 +144,7 @@ def details(style: Style, issue: Issue, full: bool = False) -> Iterator[str]:
         if name in data
     ]
     yield style(", ".join(facts), "dim")
-    if (cost := tries.add_up(filter(None, map(tries.of, issue.attempts))))["tries"]:
+    if (cost := tries.spent(issue.attempts))["tries"]:
         yield style(f"Runs have spent on it: {tries.in_words(cost)}", "dim")
     if claim := issue.claim:
         state = "" if claim["confirmed"] else ", not confirmed by a remote"

@@ -17,7 +17,7 @@ _KEY = "Arrows lead to what waits. Dashes join an epic to its children. Red is t
 
 
 def svg(graph: Graph, link: Callable[[str], str] | None = None) -> str:
-    """A whole picture; or with `link`, which gives the address for a node's key, part of a page."""
+    """A whole picture; or with `link`, which gives any address of a node's key, part of a page."""
     layout = arrange(graph)
     top = _MARGIN + (0 if link else _CAPTION)
     width = round(max(layout.width, 0 if link else 900)) + 2 * _MARGIN
@@ -91,6 +91,6 @@ def _nodes(graph: Graph, layout: Layout, link: Callable[[str], str] | None) -> I
             f"{escape(labels.cut(facts, 40))}</text></svg></g>",
         ]
         shape = "".join(drawn)
-        if link:
-            shape = f'<a id="node-{escape(node.key)}" href="{escape(link(node.key))}">{shape}</a>'
+        if link and (address := link(node.key)):
+            shape = f'<a id="node-{escape(node.key)}" href="{escape(address)}">{shape}</a>'
         yield shape

@@ -15,7 +15,7 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import database, queries
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
-from gitbeads.model import attention, displaced, limits, times
+from gitbeads.model import attention, displaced, limits, spells, times
 from gitbeads.model.claims import holder, is_in_other_hands
 from gitbeads.model.records import Draft, next_time, value_of
 from gitbeads.model.schema import Issue
@@ -66,6 +66,8 @@ class Transaction:
         self.saved: list[tuple[Uid, list[str]]] = []
         #: Whether it was committed with changes; and whether those renewed a confirmed claim.
         self.changed = self.renewed = False
+        #: Once it is committed: the commits to undo, to take it back.
+        self.commits: list[Oid] = []
         #: Whether it saved an attempt or a memory, which should outlive this machine.
         self.is_trail = False
         #: Whether somebody waits for it, as for a question or its answer.
@@ -178,6 +180,7 @@ class Transaction:
         displaced.settle(draft)
         if draft.actor == self.context.actor:  # and not an import's
             attention.outdate_attempts(draft)
+            spells.keep(draft)
         records = self._layers.placed(kind, uid, draft, to_main=to_main)
         name = str(draft.get("id") or f"a record of {kind}")
         blobs: dict[str, Oid | None] = {}
@@ -347,6 +350,7 @@ class Transaction:
                 tip = history.join_commits(self.objects, tip, expected, ref, self.context.actor).tip
         self.tips |= commits
         self.changed = True
+        self.commits = [oid for ref, oid in commits.items() if ref != EPHEMERAL or not rest]
         # The change is safe in git. An index that missed it catches up on the next read.
         with suppress(*database.FAULTS):
             self.db.commit()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -24,6 +25,10 @@ _DIFF = (
     "--no-ext-diff",
     "--no-textconv",
     "--ignore-submodules=none",
+)
+_GENERATED = re.compile(
+    r"(\.lockb?|\.lockfile|-lock\.\w+|\bgo\.sum|\bnpm-shrinkwrap\.json"
+    r"|\.min\.(js|css)|\.(js|css)\.map|_pb2\.pyi?|\.pb\.(go|cc|h)|\.snap)$|(^|/)node_modules/"
 )
 _ROLES = ("AUTHOR", "COMMITTER")
 
@@ -115,7 +120,17 @@ class Combiner:
             *numbers, path = word.split("\t", 2)
             old_path, path = (path, path) if path else (next(words), next(words))
             added, removed = (int(number) if number != "-" else None for number in numbers)
-            found.append(ChangedFile(path=path, old_path=old_path, added=added, removed=removed))
+            is_made = bool(_GENERATED.search(path))
+            found.append(
+                ChangedFile(
+                    path=path, old_path=old_path, added=added, removed=removed, generated=is_made
+                )
+            )
+        paths = "".join(f"{file['path']}\0" for file in found).encode()
+        said = self._git("check-attr", "-z", "--stdin", "linguist-generated", stdin=paths)
+        for file, value in zip(found, said.split("\0")[2::3], strict=True):
+            if value != "unspecified":
+                file["generated"] = value in ("set", "true")
         return found
 
     def _stand_in(self, tree: str, parents: Sequence[str]) -> Oid:

@@ -14,12 +14,12 @@ from gitbeads.git import log as git_log
 from gitbeads.git.log import Logged
 from gitbeads.git.objects import Objects
 from gitbeads.index import graph, requests
-from gitbeads.issues.edit import UNDONE, Edit
-from gitbeads.model import origins, records, times
+from gitbeads.issues.edit import Edit
+from gitbeads.model import attention, boxes, displaced, origins, records, spells, times
 from gitbeads.model.claims import holder
 from gitbeads.model.moves import DONE
 from gitbeads.model.records import merge, same, value_of
-from gitbeads.model.schema import ME
+from gitbeads.model.schema import ME, UNDONE
 from gitbeads.model.text import some
 from gitbeads.model.types import Oid, Record, Uid, Value
 from gitbeads.store import history, layout, trees
@@ -27,7 +27,10 @@ from gitbeads.store.join import view_of
 from gitbeads.store.layout import ISSUES, MAIN
 
 #: Keys that change with others, and say nothing by themselves.
-_NOISE = ("updated_at", "imported", "closes/", "later/", "landed/", "purged/", "displaced/")
+_NOISE = (
+    *("updated_at", "imported", "closes/", "later/", "landed/", "purged/"),
+    *(displaced.PREFIX, spells.PREFIX, attention.UNMEANT),
+)
 SEARCHED_COMMITS = 500
 
 
@@ -41,6 +44,8 @@ class Change:
     old: Value
     new: Value
     actor: str
+    #: For a tick, the text of its line.
+    about: str = ""
 
 
 @dataclass
@@ -84,8 +89,16 @@ def _changes(objects: Objects, old: Oid | None, new: Oid, path: str | None = Non
         for key in sorted(either, key=lambda key: (key not in ("id", "title"), key)):
             was, now = value_of(before, key), value_of(after, key)
             if not key.startswith(_NOISE) and not same(was, now):
-                changes.append(Change(kind, name, key, was, now, either[key][1]))
+                about = _ticked_line(key, after) or _ticked_line(key, before)
+                changes.append(Change(kind, name, key, was, now, either[key][1], about))
     return changes
+
+
+def _ticked_line(key: str, record: Record) -> str:
+    criteria = value_of(record, "acceptance_criteria")
+    if not (key.startswith("tick/") and isinstance(criteria, str)):
+        return ""
+    return next((box.text for box in boxes.find(criteria) if key == f"tick/{box.key}"), "")
 
 
 def _trees(objects: Objects, commit: Logged) -> tuple[Oid | None, Oid]:
@@ -162,9 +175,12 @@ def undo(space: Workspace, revision: str | None) -> Entry:
         commit = _to_undo(transaction, revision)
         halves = [commit, *_beside(transaction, commit)]
         pairs = [pair for half in halves for pair in _pairs(objects, *_trees(objects, half))]
+        # What went to main from an isolated branch was for everybody, and so is taking it back.
+        is_shared = trees.find(objects, objects.root(commit.sha), layout.BRANCH_STATE) is None
+        is_shared &= any(_is_for_everybody(before, after) for *_, before, after in pairs)
         for kind, uid, before, after in pairs:
             if kind != "github":  # without its link, an issue would be pulled in again
-                _revert(transaction, kind, uid, before, after)
+                _revert(transaction, kind, uid, before, after, to_main=is_shared)
         for _, uid, before, after in pairs:
             if value_of(after, "closed") and not value_of(before, "closed"):
                 _require_still_wanted(transaction, uid)
@@ -236,7 +252,16 @@ def _stamp(objects: Objects, commit: Logged) -> int:
     return max((records.latest(after) for *_, after in pairs), default=0)
 
 
-def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after: Record) -> None:
+def _is_for_everybody(before: Record, after: Record) -> bool:
+    shared = ("metadata/request", "handoff", "claim/")
+    return "metadata/request" in after or any(
+        key.startswith(shared) and after[key] != before.get(key) for key in after
+    )
+
+
+def _revert(
+    transaction: Transaction, kind: str, uid: Uid, before: Record, after: Record, *, to_main: bool
+) -> None:
     edit = Edit(transaction, uid) if kind == ISSUES else None
     draft = edit.draft if edit else transaction.draft(kind, uid)
     has_moved_on = draft.record != after
@@ -278,7 +303,10 @@ def _revert(transaction: Transaction, kind: str, uid: Uid, before: Record, after
                 transaction.notices.append(
                     f"{key} of {draft.get('id') or kind} has changed since, and was left as it is"
                 )
+        displaced.unsettle(draft, before, after)
+        attention.call_again(draft, before, after)
     if edit:
+        edit.to_main = to_main
         edit.save_restored("Undo")
     else:
         transaction.save(kind, uid, draft, "Undo")

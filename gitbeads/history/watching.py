@@ -149,6 +149,8 @@ def _verb(was: str | None, now: str) -> str:
 def version(space: Workspace) -> str:
     """Changes when an answer may have: with the refs, the branch, and time, which ends leases."""
     repo = space.repo
-    refs = repo.data.refs(layout.SHARED, layout.TRACKING) | repo.refs("refs/heads/")
+    refs = repo.data.refs(layout.SHARED, layout.TRACKING) | repo.refs(
+        "refs/heads/", "refs/remotes/"
+    )
     state = (sorted(refs.items()), repo.branch(), times.now() // (30 * times.SECOND))
     return identity.short_hash(ascii(state))

@@ -90,6 +90,13 @@ def landed_tips(db: Database) -> set[str]:
     return {row[0] for row in db.execute(query)}
 
 
+def built_among(db: Database, rows: list[int]) -> list[int]:
+    """Those of the rows that are closed work whose code has landed, in the same order."""
+    query = "SELECT n FROM marks CROSS JOIN issues USING (uid) WHERE what = 'built'"
+    built = {n for (n,) in db.execute(query)}
+    return [n for n in rows if n in built]
+
+
 def closing_gates(db: Database) -> set[str]:
     """The uids of the gates that close an issue when its code lands."""
     query = "SELECT uid FROM marks WHERE what = 'code' AND actor = 'closing'"

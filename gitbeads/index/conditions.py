@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import timedelta
 from difflib import get_close_matches
 
 from gitbeads.errors import BeadsError, InvalidInput
@@ -33,9 +33,10 @@ _ALIASES = {
     "labels": "label", "desc": "description", "acceptance": "acceptance_criteria",
     "spec": "spec_id", "template": "is_template", "issue_type": "type", "defer_until": "defer",
 } | {f"{name}_at": name for name in ("created", "updated", "started", "closed", "due")}  # fmt: skip
-_TIMES = {name: name for name in ("created", "updated", "started", "closed", "due")} | {
+_TIMES = {name: name for name in ("created", "updated", "started", "closed")} | {
+    "due": f"iif(due IS NULL, NULL, due_here({_stored('due_at')}))",
     "defer": f"iif(deferred = {times.NEVER}, instant({_stored('defer_until')}), "
-    "nullif(deferred, 0))"
+    "nullif(deferred, 0))",
 }
 _SEARCHED = ("title", *schema.LONG_TEXTS, "external_ref", "close_reason")
 _NAMES = {"assignee": "assignee"} | {
@@ -61,6 +62,7 @@ def narrowed(
     if not db.has_functions:  # SQLite refuses to replace one while any statement is under way
         db.create_function("fold", 1, lambda value: str(value or "").casefold(), deterministic=True)
         db.create_function("instant", 1, times.instant, deterministic=True)
+        db.create_function("due_here", 1, _due_here)
         db.has_functions = True
 
     def condition(node: Comparison | Group) -> Condition:
@@ -91,6 +93,12 @@ def _may_name(text: str, node: Comparison | Group) -> bool:
     return node.operator.text == "=" and not node.is_none and _field(text, node) in _NAMING
 
 
+def is_query(text: str) -> bool:
+    """Whether it starts by comparing one of our fields, as against words such as `DEBUG=1`."""
+    start = re.match(r"(?i)[\s(]*(?:not[\s(]+)*([a-z_][\w.]*)\s*(?:!=|[<>=])", text)
+    return bool(start and _field_called(start[1]))
+
+
 def statuses_named(text: str) -> list[str]:
     """The statuses that a query names. Asking about the time of closing names `closed`."""
     return [
@@ -106,11 +114,15 @@ def values_named(text: str, field: str) -> list[str]:
     return [node.value.text for node in found if _field(text, node) == field]
 
 
-def _field(text: str, node: Comparison) -> str:
-    word = node.field.text.lower()
-    if word.startswith("metadata."):
+def _field_called(word: str) -> str | None:
+    if (word := word.lower()).startswith("metadata."):
         return "metadata"
-    if (field := _ALIASES.get(word, word)) not in _KNOWN:
+    field = _ALIASES.get(word, word)
+    return field if field in _KNOWN else None
+
+
+def _field(text: str, node: Comparison) -> str:
+    if not (field := _field_called(word := node.field.text.lower())):
         guess = "".join(f"Did you mean {like}? " for like in get_close_matches(word, _KNOWN, 1))
         hint = f"{guess}The fields are: {', '.join(_KNOWN)} and metadata.KEY."
         raise query.mistake(text, node.field, f"there is no field called {word!r:.60}", hint)
@@ -130,7 +142,7 @@ def _compared(
     if field == "type":
         return "type = ?", [schema.type_name(value)]
     if field in _TIMES:
-        return _dated(_TIMES[field], operator, node)
+        return _dated(_TIMES[field], operator, node, db.now())
     if field in _FLAGS:
         return f"{_stored(field)} IS {'NOT ' * bool(FIELDS[field].convert(value))}NULL", []
     if field == "has_metadata_key":
@@ -155,20 +167,33 @@ def _compared(
     return test.format(column), [value.casefold()]
 
 
-def _dated(column: str, operator: str, node: Comparison) -> Condition:
-    """`7d` is seven days ago, and `=` means on that local day."""
+def _dated(column: str, operator: str, node: Comparison, now: int) -> Condition:
+    """`7d` is seven days ago. A day is the whole local day, and `=` means on that day."""
     if node.is_none:
         if operator != "=":
             raise InvalidInput("nothing is before or after none", "Use = or != with it.")
         return f"{column} IS NULL", []
     value = node.value.text
     ago = "-" if re.fullmatch(r"(?i)(\d+[hdwmy])+", value) else ""
-    instant = times.instant(bd_dates.when(ago + value)) or 0
-    if operator != "=":
-        return f"coalesce({column} {operator} ?, 0)", [instant]
+    word = bd_dates.in_our_words(ago + value, times.day_of(now))
+    instant = times.instant(times.parse(word, now)) or 0
+    if operator == "=":
+        return f"coalesce({column} BETWEEN ? AND ?, 0)", [*_whole_day(instant)]
+    if operator in ("<=", ">") and times.is_day(word):
+        instant = _whole_day(instant)[1]
+    return f"coalesce({column} {operator} ?, 0)", [instant]
+
+
+def _whole_day(instant: int) -> tuple[int, int]:
+    """The first and the last instant of its local day."""
     try:
-        day = date.fromisoformat(times.format_local(instant, "%Y-%m-%d"))
-        bounds = [times.instant(times.parse(str(day + timedelta(after)))) for after in (0, 1)]
-    except (ValueError, OverflowError):
+        day = times.day_of(instant)
+        return times.midnight(day), times.midnight(day + timedelta(1)) - 1
+    except (ValueError, OverflowError, OSError):
         raise InvalidInput("that day is out of range", "Choose a nearer one.") from None
-    return f"coalesce({column} BETWEEN ? AND ? - 1, 0)", [*bounds]
+
+
+def _due_here(text: object) -> int | None:
+    """A due day is that day in every zone."""
+    day = times.whole_day(text)
+    return times.instant(times.parse_deadline(day) if day else text)

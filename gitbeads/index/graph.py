@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import LIVE
-from gitbeads.model.schema import ORDERING_EDGES, PARENT
+from gitbeads.model.schema import BLOCKERS, ORDERING_EDGES, PARENT
 from gitbeads.model.types import Uid
 from gitbeads.model.walks import components
 
@@ -23,6 +23,13 @@ def neighbours(db: Database, n: int, *, incoming: bool = False) -> list[tuple[in
         f"ORDER BY id, e.type",
         (n,),
     ).fetchall()
+
+
+def dependents(db: Database, n: int) -> list[str]:
+    """The ids of the unfinished issues that have this one as a blocker."""
+    query = f"""SELECT DISTINCT id FROM edges e CROSS JOIN issues
+        WHERE dst = ? AND n = src AND e.type IN {BLOCKERS} AND active ORDER BY id"""
+    return [name for (name,) in db.execute(query, (n,))]
 
 
 def edges_from(db: Database, n: int) -> list[tuple[str, str, str, int | None]]:

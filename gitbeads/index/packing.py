@@ -10,7 +10,7 @@ from gitbeads.model.types import Document
 #: The fields that a query can read without unpacking the rest.
 FACTS = (
     *("title", "external_ref", "spec_id", "defer_until", "pinned", "ephemeral", "is_template"),
-    *("metadata", "attempts", "order", "former_id"),
+    *("metadata", "attempts", "order", "former_id", "due_at"),
 )
 #: What most issues spell, which would otherwise be a fifth of each. The index's version covers it.
 _USUAL = (

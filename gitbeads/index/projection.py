@@ -151,14 +151,15 @@ class Projection:
         self, insert: _Insert, kind: str, uid: Uid, record: Record, doc: Document | None
     ) -> None:
         groups = {key.partition("/")[0] for key in record}
-        rows = [
-            ("displaced", lost.field, lost.actor, to_json([lost.value, *record[lost.field][1:]]))
-            for lost in (displaced.unsettled(record) if "displaced" in groups else ())
-        ]
+        rows = []
+        for lost in displaced.unsettled(record) if "displaced" in groups else ():
+            time, winner, kept = record[lost.field]
+            rows.append(("displaced", lost.field, lost.actor, to_json([lost.value, winner, kept])))
+            rows.append(attention.since(f"displaced {lost.field}", time, winner))
         if doc and (fields := mistyped(record, doc)):
             rows += [("mistyped", name, record[name][1], "") for name in fields]
             self.mistyped.append((uid, fields))
-        if doc and not groups.isdisjoint(attention.MARKED):
+        if doc and (attention.HUMAN_KEY in record or not groups.isdisjoint(attention.MARKED)):
             rows += attention.marks(record, doc)
         for row in rows:
             insert("marks", (uid, kind, *row))

@@ -130,6 +130,9 @@ class Selection:
         """Less what has text from outside, unless it is among the `named` rows."""
         return self.where(f"NOT unvetted OR n IN {EACH}", among(named))
 
+    def claimed(self) -> Selection:
+        return self.where("session IS NOT NULL")
+
     def unclaimed(self) -> Selection:
         return self.where("session IS NULL")
 

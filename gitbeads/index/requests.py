@@ -23,6 +23,9 @@ _WITH_SUBJECT = f"""CROSS JOIN edges CROSS JOIN issues about
 #: A condition on a row of `issues`.
 IN_REVIEW = f"""n IN (SELECT dst FROM edges WHERE edges.type = '{ABOUT}' AND dst IS NOT NULL
     AND src IN (SELECT n FROM {PENDING} AND type = 'merge-request'))"""
+MERGING = f"""n IN (SELECT dst FROM edges WHERE edges.type = '{ABOUT}' AND dst IS NOT NULL
+    AND src IN (SELECT n FROM {PENDING} AND type = 'gate' AND 1 = (SELECT
+        json_extract(doc, '$.metadata.request.closes') FROM docs WHERE docs.n = issues.n)))"""
 
 
 def of(issue: Issue) -> Request | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import Selection
-from gitbeads.index.requests import IN_REVIEW
+from gitbeads.index.requests import IN_REVIEW, MERGING
 from gitbeads.model.schema import STATUSES
 
 #: The stage of a row of `issues`. Its parameters are `_values`.
@@ -14,6 +14,7 @@ _STAGE = f"""CASE
     WHEN status IN ('closed', 'tombstone') THEN status
     WHEN workable AND NOT blocked AND max(held, leased) <= ? AND n NOT IN {EACH} THEN 'ready'
     WHEN status = 'in_progress' AND {IN_REVIEW} THEN 'review'
+    WHEN status = 'in_progress' AND {MERGING} THEN 'merging'
     WHEN status IN ('in_progress', 'hooked') THEN 'in_progress'
     WHEN status NOT IN {STATUSES} THEN status
     WHEN (blocked OR n IN {EACH}) AND status != 'deferred' THEN 'blocked'
@@ -34,8 +35,10 @@ def in_stage(found: Selection, stage: str) -> Selection:
     return found.unfinished().where(f"{_STAGE} = ?", *_values(found.db), stage)
 
 
-def any_in_review(db: Database) -> bool:
-    return bool(in_stage(Selection(db), "review").where(IN_REVIEW).count())
+def stages_of_done_work(db: Database) -> list[str]:
+    """Those of `review` and `merging` that any issue is in."""
+    found = (("review", IN_REVIEW), ("merging", MERGING))
+    return [stage for stage, has in found if in_stage(Selection(db), stage).where(has).count()]
 
 
 def stages_of(db: Database, rows: Iterable[int]) -> dict[int, str]:

@@ -11,6 +11,10 @@ from gitbeads.model import quickjson
 from gitbeads.model.schema import PARENT
 from gitbeads.model.types import Document, Value
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.model.spells import Spell
+
 #: How to read the table, and a condition that allows it.
 _Part = tuple[str, str]
 _LIVE = ("NOT INDEXED", LIVE)
@@ -69,6 +73,18 @@ class Scope:
 
     def creation_times(self, since: int) -> list[int]:
         return self._sorted([_UNFINISHED, _CLOSED], "created", "created >= ?", since)
+
+    def spells(self, since: int) -> list[tuple[int, list[Spell]]]:
+        """When it was created, and its spells, of each issue with any that has changed since."""
+        chosen = f"n IN {EACH}" if self._chosen else WORK
+        query = (
+            "SELECT n, created, field, CAST(actor AS INT), CAST(detail AS INT) FROM marks "
+            f"CROSS JOIN issues USING (uid) WHERE what = 'spell' AND {chosen} AND updated >= ?"
+        )
+        found: dict[int, tuple[int, list[Spell]]] = {}
+        for n, created, state, began, ended in self.db.execute(query, (*self._chosen, since)):
+            found.setdefault(n, (created, []))[1].append((state, began, ended))
+        return list(found.values())
 
     def durations(self, start: str, since: int, until: int) -> list[int]:
         """From `created` or `started` to closing, for what was closed in a period."""

@@ -7,7 +7,7 @@ from gitbeads.model.schema import BLOCKERS, SYSTEM_TYPES
 from gitbeads.model.types import Uid
 
 _ADRIFT = f"""
-    SELECT id, status, assignee, type FROM issues WHERE n IN (
+    SELECT id, status, assignee, type, updated FROM issues WHERE n IN (
         SELECT n FROM issues INDEXED BY planned WHERE active AND NOT workable AND held <= :now)
     AND (NOT blocked OR status = 'blocked') AND session IS NULL
     AND (assignee IN ('', :me) OR updated < :idle_since)
@@ -23,13 +23,23 @@ _ADRIFT = f"""
 """
 
 
-def failing_or_handed_to(db: Database, receiver: str | None) -> list[tuple[str, str, str, str]]:
-    """(`failing` or `handoff`, id, by whom, text) of each."""
+def failing_or_handed_to(
+    db: Database, receiver: str | None
+) -> list[tuple[str, str, Uid, str, str]]:
+    """(`failing` or `handoff`, id, uid, by whom, text) of each."""
     return db.execute(
-        "SELECT what, id, field, detail FROM marks CROSS JOIN issues USING (uid) WHERE active AND "
-        "(what = 'failing' OR (what = 'handoff' AND actor = ? AND status = 'open')) ORDER BY id",
+        "SELECT what, id, uid, field, detail FROM marks CROSS JOIN issues USING (uid) WHERE active "
+        "AND (what = 'failing' OR (what = 'handoff' AND actor = ? AND status = 'open')) "
+        "ORDER BY id",
         (receiver,),
     ).fetchall()
+
+
+def waiting_since(db: Database, uid: str, what: str) -> tuple[int, str]:
+    """When that began to call for a person, and whose doing it was."""
+    query = "SELECT detail, actor FROM marks INDEXED BY marked WHERE uid = ? AND what = 'since'"
+    time, actor = db.execute(f"{query} AND field = ?", (uid, what)).fetchone() or (0, "")
+    return int(time), actor
 
 
 def lapsed(db: Database) -> list[tuple[str, str, int]]:
@@ -41,9 +51,9 @@ def lapsed(db: Database) -> list[tuple[str, str, int]]:
     ).fetchall()
 
 
-def adrift(db: Database, actor: str, idle_since: int) -> list[tuple[str, str, str, str]]:
-    """(id, status, assignee, type) of unfinished work that is not ready, held, deferred or failing,
-    and that waits for no other issue. That of other actors counts only if it has been idle.
+def adrift(db: Database, actor: str, idle_since: int) -> list[tuple[str, str, str, str, int]]:
+    """(id, status, assignee, type, last change) of unfinished work that is not ready, held,
+    deferred or failing, and that waits for no other issue. Other actors' counts only if it is idle.
     """
     return db.execute(_ADRIFT, {"now": db.now(), "me": actor, "idle_since": idle_since}).fetchall()
 

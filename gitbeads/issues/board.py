@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gitbeads.errors import InvalidInput
-from gitbeads.index import documents, graph, listings, losses, names, queries, requests, search
+from gitbeads.index import (
+    conditions,
+    documents,
+    graph,
+    listings,
+    losses,
+    names,
+    queries,
+    requests,
+    search,
+)
 from gitbeads.index.commits import commits_of
 from gitbeads.index.database import Database
-from gitbeads.index.queries import Selection
-from gitbeads.index.stages import any_in_review, in_stage, stages_of
+from gitbeads.index.stages import in_stage, stages_of, stages_of_done_work
 from gitbeads.issues import read, vocabulary
 from gitbeads.model import limits, schema
 from gitbeads.model.arguments import Filters
 from gitbeads.model.schema import Issue
-from gitbeads.model.shapes import Commit
+from gitbeads.model.shapes import Commit, Request
 from gitbeads.model.stages import STAGES
-
-_MOST_CHOICES = 200
 
 
 @dataclass
@@ -27,6 +34,8 @@ class Card:
     #: What names it and nothing else: its id, or its uid where two issues share the id.
     key: str
     stage: str
+    #: The questions, reviews and gates that are open about it.
+    asked: list[Request] = field(default_factory=list)
 
     @property
     def is_request(self) -> bool:
@@ -45,6 +54,8 @@ class Page:
     total: int
     #: Counted from 1.
     number: int
+    #: Whether the text was words to look for, as against a query or nothing.
+    is_search: bool = False
 
     @property
     def first(self) -> int:
@@ -81,41 +92,32 @@ def issue_page(db: Database, id: str) -> IssuePage:
     return IssuePage(card, links(db, n), commits_of(db, card.issue.id))
 
 
-def _has_words(text: str) -> bool:
-    return bool(text.strip('"\0 \t\n'))
-
-
-def matching(
-    db: Database, filters: Filters, text: str, stage: str | None = None, with_requests: bool = False
-) -> Selection:
-    found = read.select(db, filters, deep=True, with_requests=with_requests).live()
-    found = found.containing(text) if _has_words(text) else found
-    return in_stage(found, stage) if stage else found
-
-
-def ordered(found: Selection, sort: str, limit: int | None = None) -> list[int]:
-    """What is closed is neither urgent nor due, so in those orders it comes last."""
-    if sort not in ("priority", "due"):
-        return found.rows(sort, limit)
-    rows = in_stage(found, "unfinished").rows(sort, limit)
-    if len(rows) == limit:
-        return rows
-    return rows + in_stage(found, "closed").rows(sort, limit and limit - len(rows))
-
-
 def page(
-    db: Database, filters: Filters, text: str, stage: str | None, sort: str, number: int
+    db: Database,
+    filters: Filters,
+    text: str,
+    stage: str | None,
+    sort: str | None,
+    number: int,
+    *,
+    all: bool,
 ) -> Page:
-    """That page; past the end, the last one. In the usual order, the best matches lead."""
-    found = matching(db, filters, text, stage)
-    total = found.count()
+    """That page of what `list`, `search`, `ready` or `blocked` gives; past the end, the last."""
+    if conditions.is_query(text):
+        where = f"({filters['where']}) AND ({text})" if filters.get("where") else text
+        filters, text = filters | {"where": where}, ""
+    is_search = bool(text.strip('"\0 \t\n'))
+    with_closed = all or is_search or stage is not None
+    scope = read.scope(db, filters, all=with_closed, deep=stage in ("ready", "blocked"))
+    scope = in_stage(scope, stage) if stage else scope
+    total = (scope.containing(text) if is_search else scope).count()
     number = max(1, min(number, -(-total // limits.PAGE)))
     most = number * limits.PAGE
-    if _has_words(text) and (sort == "priority" or stage == "closed"):
-        rows = matching(db, filters, "", stage).best_matches(text, most)
+    if is_search:
+        rows = read.matches(scope, text, sort, most)[1]
     else:
-        rows = ordered(found, sort, most)
-    return Page(cards(db, rows[most - limits.PAGE :]), total, number)
+        rows = scope.rows(sort or ("closed" if stage == "closed" else "priority"), most)
+    return Page(cards(db, rows[most - limits.PAGE :]), total, number, is_search)
 
 
 def cards(db: Database, rows: Sequence[int]) -> list[Card]:
@@ -126,13 +128,14 @@ def cards(db: Database, rows: Sequence[int]) -> list[Card]:
     for n, issue in zip(rows, documents.load(db, rows), strict=True):
         read.explain(db, n, issue, now)
         named = issue.id not in shared and issue.status != "tombstone"
-        found.append(Card(issue, issue.id if named else issue.uid, stage[n]))
+        asked = [one for one in requests.about(db, n) if one["open"]]
+        found.append(Card(issue, issue.id if named else issue.uid, stage[n], asked))
     return found
 
 
-def uids(found: Selection, sort: str) -> list[str]:
-    """The uids of a selection, in order."""
-    return [queries.identity(found.db, n)[0] for n in ordered(found, sort)]
+def uids(db: Database, filters: Filters, sort: str) -> list[str]:
+    found = read.select(db, filters, deep=True, with_requests=True).live()
+    return [queries.identity(db, n)[0] for n in found.rows(sort)]
 
 
 def links(db: Database, n: int) -> list[Link]:
@@ -146,15 +149,14 @@ def stages(db: Database) -> list[str]:
     """The built-in stages, with the project's own statuses before `closed`."""
     *early, closed = STAGES
     own = [word for word in choices(db, "status") if word not in schema.STATUSES]
-    review = ["review"] if any_in_review(db) else []
-    return [*dict.fromkeys([*early, *review, *own]), closed]
+    return [*dict.fromkeys([*early, *stages_of_done_work(db), *own]), closed]
 
 
 def choices(db: Database, column: str) -> list[str]:
     """The values of `status`, `type`, `assignee` or `label` that are known or in common use."""
     if column not in ("status", "type", "assignee", "label"):
         raise InvalidInput(f"{column!r} has no choices", "Use status, type, assignee or label.")
-    used = listings.commonest_values(db, column, _MOST_CHOICES)
+    used = listings.commonest_values(db, column, limits.CHOICES)
     built_in, setting = {
         "status": (schema.STATUSES, "status.custom"),
         "type": (schema.WORK_TYPES, "types.custom"),

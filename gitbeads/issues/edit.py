@@ -16,7 +16,7 @@ from gitbeads.issues.naming import identify
 from gitbeads.model import attention, ids, limits, origins, schema, times
 from gitbeads.model.claims import holder
 from gitbeads.model.records import time_after, value_of
-from gitbeads.model.schema import FIELDS, PARENT, Issue
+from gitbeads.model.schema import FIELDS, PARENT, UNDONE, Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id, text_of
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from gitbeads.model.shapes import Attempt, Dependency
 
 _AUTOMATIC = ("id", "created_at", "created_by", "updated_at", "started_at")
-UNDONE = "Its creation was undone"
 
 
 class Edit(Work):
@@ -197,7 +196,7 @@ class Edit(Work):
             self.draft.set(f"metadata/{key}", value)
 
     def set_label(self, label: str, present: bool) -> None:
-        if label == "human" and not present and self.draft.get(schema.label_key(label)):
+        if label == attention.HUMAN and not present and self.draft.get(schema.label_key(label)):
             run_agents.refuse(self.transaction.context, f"take {self.name} from a person")
         self.draft.set(schema.label_key(label), present or None)
 
@@ -260,7 +259,8 @@ class Edit(Work):
     def reopen(self, reason: str | None) -> None:
         earlier = self.close_reason if self.status == "closed" else None
         failures, context = attention.failures(self.draft.record), self.transaction.context
-        is_an_agent = context.named_actor or context.named_session
+        is_named = context.named_actor or context.named_session
+        is_an_agent = is_named and not context.session.startswith(schema.BOARD)
         if (
             is_an_agent
             and self.status != "closed"

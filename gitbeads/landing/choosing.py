@@ -16,6 +16,8 @@ from gitbeads.landing.report import LANDED, SENT_BACK, WAITS, Landing
 from gitbeads.landing.stacks import Ground, Stacks
 from gitbeads.model.schema import Issue
 
+STUCK = "it was merged without the proof that it needs; see `git beads inbox`"
+UNPUSHED = "it is merged in this clone alone; push that, or back it out"
 #: By its verdict: what became of a version that is not to land.
 _FATES = {
     False: "that was rejected",
@@ -36,7 +38,7 @@ def named(
             return None
         outcome, reason = LANDED, "it had landed already"
         if issue.id in awaited.closed_here_alone(db):
-            outcome, reason = WAITS, "it is merged in this clone alone; push that, or back it out"
+            outcome, reason = WAITS, UNPUSHED
         facts = (issue.assignee, built[0].branch, built[0].tip)
         return Landing(issue.id, issue.title, outcome, *facts, reason=reason)
 
@@ -73,7 +75,7 @@ def obstacle(
 ) -> str:
     """Why a piece has to wait, whatever the others do; or ""."""
     if piece.is_stuck:
-        return "it was merged without the proof that it needs; see `git beads inbox`"
+        return STUCK
     if unproven:
         return f"it lacks the {unproven[0]} that this project requires"
     if piece.tip in lacking:

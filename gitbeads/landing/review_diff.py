@@ -14,10 +14,7 @@ from gitbeads.errors import GitFailed, NoRemote, NotFound, ReadOnly, RemoteUnrea
 from gitbeads.git import log
 from gitbeads.git.combining import Combiner
 from gitbeads.git.repo import Repo
-from gitbeads.index import documents, names, queries, requests
-from gitbeads.index.database import Database
-from gitbeads.landing import stacks
-from gitbeads.landing.queue import viewing
+from gitbeads.landing import stacks, under_review
 from gitbeads.landing.stacks import Ground, Stacks
 from gitbeads.model import times
 from gitbeads.model.code import code_of
@@ -57,13 +54,17 @@ class ReviewDiff:
     reverted: str = ""
 
 
-def review_diff(space: Workspace, typed: str, since_rejection: bool, patch: bool) -> ReviewDiff:
+def review_diff(
+    space: Workspace, typed: str, *, since_rejection: bool, patch: bool, fetch: bool
+) -> ReviewDiff:
     space.require_present_clone()
     repo = space.repo
     position = space.read(lambda db: Position(repo, db, {}))
     source = CodeSource(space, position)
-    target = _refreshed(space, source) or position.final
-    review, rejected = _reviews(space, typed)
+    target = _refreshed(space, source) if fetch else source.as_last_seen()
+    target = target or position.final
+    asked = under_review.review(space, typed)
+    review, rejected = asked.request, asked.rejected
     codes = [code_of(review["details"])]
     if "tip" not in codes[0] or not target:
         raise NotFound(f"{review['id']} names no code", f"See `git beads show {review['id']}`.")
@@ -93,33 +94,6 @@ def _refreshed(space: Workspace, source: CodeSource) -> Oid | None:
     except _CANNOT_FETCH as error:
         space.notify(f"{error.message.rstrip('.')}. This goes by what was last fetched")
     return None
-
-
-def _reviews(space: Workspace, typed: str) -> tuple[Request, Request | None]:
-    """The one to show, and the last one before it that was rejected."""
-
-    def isolated_on(db: Database) -> str:
-        """An issue that was made on an isolated branch is seen only there."""
-        named = (r for r in requests.pending(db) if typed in (r["id"], r["issue_id"]))
-        unseen = (one for one in named if not requests.subject(db, one["uid"]))
-        return next((code_of(one["details"]).get("branch", "") for one in unseen), "")
-
-    def find(db: Database) -> tuple[Request, Request | None]:
-        [issue] = documents.load(db, [n := names.resolve(db, typed)])
-        if requests.of(issue) and (uid := requests.subject(db, issue.uid)):
-            n = queries.row_of(db, uid) or 0
-        reviews = [one for one in requests.about(db, n) if one["kind"] == "review"]
-        uids = [one["uid"] for one in reviews]
-        if not reviews:
-            raise NotFound(
-                f"{issue.id} was never put up for review", "`git beads inbox` lists what waits."
-            )
-        *earlier, review = reviews[: uids.index(issue.uid) + 1] if issue.uid in uids else reviews
-        failed = [one for one in earlier if one["details"].get("approved") is False]
-        return review, next((one for one in failed[::-1] if "tip" in code_of(one["details"])), None)
-
-    with viewing(space, space.read(isolated_on)):
-        return space.read(find)
 
 
 def _fetch(source: CodeSource, codes: list[Document], target: str) -> None:

@@ -147,7 +147,10 @@ def review(tracker: Tracker, id: str, note: str | None = None) -> Document:
 def inbox(tracker: Tracker) -> Document:
     """List the questions, reviews and handovers that wait for you."""
     items = tracker.inbox()
-    shown = [item | {"text": item["text"][:1000]} for item in items[:_LIMIT]]
+    shown = [
+        item | {"text": item["text"][:1000], "blocks": item["blocks"][:_LIMIT]}
+        for item in items[:_LIMIT]
+    ]
     return {"items": shown} | ({"more": len(items) - _LIMIT} if len(items) > _LIMIT else {})
 
 

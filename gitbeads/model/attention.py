@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gitbeads.model import quickjson, tries
+from gitbeads.model import quickjson, spells, tries
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.ids import is_oid
 from gitbeads.model.records import Draft, value_of
@@ -16,8 +16,13 @@ from gitbeads.model.types import Document, Record, Register, Value
 FAILURES = 3
 #: How the comment of a release begins.
 RELEASED = "Released: "
-#: A record with none of these groups of keys has no mark.
-MARKED = ("handoff", "attempt", "metadata", "code", "later", "landed")
+#: The label with which bd's users ask for a person, and its key.
+HUMAN = "human"
+HUMAN_KEY = f"label/{HUMAN}"
+#: A record with none of these groups of keys, and without that label, has no mark.
+MARKED = ("handoff", "attempt", "metadata", "code", "later", "landed", "deleted", "was")
+#: With a key: the stamp of an act that was undone, and so frees no work that keeps failing.
+UNMEANT = "unmeant/"
 
 #: A row of the index's `marks`: (what, field, actor, detail).
 Mark = tuple[str, str, str, str]
@@ -27,17 +32,32 @@ def marks(record: Record, doc: Document) -> list[Mark]:
     found = _code_marks(record, doc)
     for time, actor, facts in tries.in_order(record) if "attempts" in doc else []:
         found.append(("try", str(time), actor, to_json(facts)))
+    found += [("spell", state, str(began), str(ended)) for state, began, ended in spells.of(record)]
     if doc["status"] in ("closed", "tombstone"):
         return found
-    time, actor, handoff = record.get("handoff", (0, "", None))
-    # It is news until the issue is claimed, or its status changes.
-    is_news = isinstance(handoff, dict) and record.get("status", (0,))[0] <= time
-    if is_news and handoff.get("to") == value_of(record, "assignee"):
+    if is_handed_over(record):
+        time, actor, handoff = record["handoff"]
         found.append(("handoff", actor, str(handoff.get("to")), str(handoff.get("note", ""))))
+        found.append(since("handoff", time, actor))
     if failed := failures(record):
-        _, actor, text = failed[-1]
+        time, actor, text = failed[-1]
         found.append(("failing", actor, "", f"{count(len(failed), 'failure')}; the last: {text}"))
+        found.append(since("failing", time, actor))
+    if value_of(record, HUMAN_KEY):
+        found.append(since(HUMAN, *record[HUMAN_KEY][:2]))
     return found
+
+
+def since(what: str, time: int, actor: str) -> Mark:
+    """Says when something began to wait for a person, and through whom."""
+    return ("since", what, actor, str(time))
+
+
+def is_handed_over(record: Record) -> bool:
+    """A handover is news until the issue is claimed, or its status changes."""
+    time, _, handoff = record.get("handoff", (0, "", None))
+    is_news = isinstance(handoff, dict) and record.get("status", (0,))[0] <= time
+    return is_news and handoff.get("to") == value_of(record, "assignee")
 
 
 def attempts(record: Record) -> list[Register]:
@@ -81,13 +101,26 @@ def _acts(record: Record, keys: Iterable[str]) -> list[str]:
     agents = {actor for _, actor, attempt in attempts(record) if attempt.get("failed")}
     found = []
     for key in keys:
-        _, actor, value = record[key]
+        time, actor, value = record[key]
+        if value_of(record, UNMEANT + key) == time:
+            continue
         is_words = key.startswith(("comment/", "note/", *LONG_TEXTS))
         is_advice = (is_words and release_reason(value) is None) or key == "handoff"
         # A person may share their name with their agent, so any reopening counts.
         if (is_advice and actor not in agents) or (key == "closed" and not value):
             found.append(key)
     return found
+
+
+def call_again(draft: Draft, before: Record, after: Record) -> None:
+    """For an undo: what called for a person before the change does so again."""
+    if is_handed_over(before) and draft.get("handoff") == before["handoff"][2]:
+        draft.stamp_as_before("handoff", before)
+    if failures(before):
+        changed = [key for key in after if after[key] != before.get(key)]
+        own = [key for key in changed if key in draft.changed or draft.record[key] == after[key]]
+        for key in _acts(draft.record, own):
+            draft.set(UNMEANT + key, draft.record[key][0])
 
 
 def outdate_attempts(draft: Draft) -> None:

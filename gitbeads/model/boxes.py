@@ -8,7 +8,8 @@ from typing import NamedTuple
 from gitbeads.model.ids import derive_uid
 from gitbeads.model.types import Document
 
-_BOX = r"(?m)^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[([ xX])\][ \t]+(.*)"
+_BOX = r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[([ xX])\][ \t]+(.*)"
+_FENCE = r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?!.*`)|~{3,})"
 
 
 class Box(NamedTuple):
@@ -21,12 +22,21 @@ class Box(NamedTuple):
 
 
 def find(text: str) -> list[Box]:
+    """A line in a code fence is no box, but counts for the keys of those with the same text."""
     boxes, seen = [], dict[str, int]()
-    for found in re.finditer(_BOX, text):
-        said = found[2].strip()
-        seen[said] = seen.get(said, 0) + 1
-        key = derive_uid("tick", said, str(seen[said]))[:16]
-        boxes.append(Box(key, said, found[1] != " ", found.start(1)))
+    start, fence = 0, ""
+    for line in text.split("\n"):
+        if fence and re.fullmatch(f"{fence}+", line.strip()):
+            fence = ""
+        elif not fence and (opening := re.match(_FENCE, line)):
+            fence = opening[1]
+        elif found := re.match(_BOX, line):
+            said = found[2].strip()
+            seen[said] = seen.get(said, 0) + 1
+            key = derive_uid("tick", said, str(seen[said]))[:16]
+            if not fence:
+                boxes.append(Box(key, said, found[1] != " ", start + found.start(1)))
+        start += len(line) + 1
     return boxes
 
 

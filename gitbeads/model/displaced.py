@@ -53,5 +53,14 @@ def settle(draft: Draft, *, decided: bool = False) -> None:
     ]:
         field = key[len(PREFIX) :].rpartition("/")[0]
         is_text = field in (*LONG_TEXTS, "value")
-        if field in draft.changed and (decided or author == draft.actor or not is_text):
+        is_settled = decided or author == draft.actor or not is_text
+        if field in draft.changed and key not in draft.changed and is_settled:
             draft.set(key, None)
+
+
+def unsettle(draft: Draft, before: Record, after: Record) -> None:
+    """For an undo: bring back the values that a change settled."""
+    for lost in unsettled(before):
+        is_as_it_was = same(draft.get(lost.field), value_of(before, lost.field))
+        if is_as_it_was and value_of(after, lost.key) is None:
+            draft.stamp_as_before(lost.key, before)

@@ -28,6 +28,10 @@ NEWS_SECONDS = 10
 READABLE_GRAPH = 300
 #: Issues on a page of the board.
 PAGE = 50
+#: How many stale and overdue issues the statistics name.
+LISTED = 10
+#: How many of the values in use a filter of the board offers.
+CHOICES = 200
 NESTING = 32
 TREE_DEPTH = 8
 MAX_TIME = 2**63 - 1

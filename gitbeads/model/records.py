@@ -101,6 +101,13 @@ class Draft:
         self.record[key] = (time, actor, value)
         self.changed.append(key)
 
+    def stamp_as_before(self, key: str, earlier: Record) -> None:
+        """Write an earlier value anew, under the name of its author."""
+        _, author, value = earlier[key]
+        editor, self.actor = self.actor, author
+        self.stamp(key, value)
+        self.actor = editor
+
     def set_weakly(self, key: str, value: Value, after: int = 0) -> None:
         """Write a value that only just beats the one that is there, and the time `after`.
 

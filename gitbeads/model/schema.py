@@ -25,6 +25,10 @@ LONG_TEXTS = summaries.TEXTS
 
 #: In place of an assignee: whoever is acting.
 ME = "@me"
+#: How the name of a board's session starts. A person sits there, whatever the actor is called.
+BOARD = "web-"
+#: The reason with which `undo` deletes what a change has made.
+UNDONE = "Its creation was undone"
 PARENT = "parent-child"
 BLOCKERS = ("blocks", "conditional-blocks")
 WAITS_FOR = "waits-for"

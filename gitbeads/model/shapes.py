@@ -112,6 +112,12 @@ class InboxItem(TypedDict):
     text: str
     #: That command, without `git beads`.
     command: str
+    #: When it began to wait.
+    created_at: str
+    #: The ids of the work that cannot go on until it is dealt with; for a cycle, in its order.
+    blocks: list[str]
+    #: The isolated branch on which alone its issue can be seen; else "".
+    branch: str
 
 
 class AgentDigest(TypedDict):
@@ -144,6 +150,8 @@ class ChangedFile(TypedDict):
     #: Counts of lines; None for a binary file.
     added: int | None
     removed: int | None
+    #: Whether a tool made it, by its name or by the attribute `linguist-generated`.
+    generated: bool
 
 
 class Compaction(TypedDict, total=False):

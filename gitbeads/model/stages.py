@@ -13,6 +13,5 @@ STAGES = {
 
 
 def stage_name(stage: str) -> str:
-    if stage == "tombstone":
-        return "Deleted"
-    return STAGES.get(stage) or stage.replace("_", " ").capitalize()
+    names = STAGES | {"merging": "To land", "tombstone": "Deleted"}
+    return names.get(stage) or stage.replace("_", " ").capitalize()

@@ -46,6 +46,11 @@ def format_local(instant: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
         return format_utc(instant)
 
 
+def day_of(instant: int) -> date:
+    """The local day."""
+    return date.fromtimestamp(instant // SECOND)
+
+
 def midnight(day: date) -> int:
     """The start of a local day."""
     return int(datetime.combine(day, datetime.min.time()).timestamp()) * SECOND
@@ -107,19 +112,25 @@ def normalize(text: str, *, local: bool) -> str:
         ) from None
 
 
-def parse(text: str) -> str:
+def parse(text: str, present: int | None = None) -> str:
     """A time as a person types it: a local date or time, `now`, `tomorrow`, `+3d` or `-2h`."""
     import re
 
-    word = text.strip().lower()
+    word, present = text.strip().lower(), present or now()
     if word == "now":
-        return format_utc(now())
+        return format_utc(present)
     if word in _DAYS:
-        text = (datetime.now().date() + timedelta(days=_DAYS[word])).isoformat()
+        text = (day_of(present) + timedelta(days=_DAYS[word])).isoformat()
     elif offset := re.fullmatch(r"([+-]?)((?:\d+[smhdw])+)", word):
-        span = duration(offset[2])
-        return format_utc(max(0, now() // SECOND * SECOND + (-span if offset[1] == "-" else span)))
+        span = duration(offset[2]) * (-1 if offset[1] == "-" else 1)
+        return format_utc(max(0, present // SECOND * SECOND + span))
     return normalize(text, local=True)
+
+
+def is_day(text: str) -> bool:
+    """Whether what `parse` was given names a day, and no time of it."""
+    word = text.strip().lower()
+    return word in _DAYS or all(c.isdigit() or c in "-/." for c in word)
 
 
 def in_words(length: float) -> str:
@@ -137,8 +148,8 @@ def first_wins() -> int:
 
 def parse_deadline(text: str) -> str:
     """As `parse`, but a day with no time means its end, spelled in the local zone."""
-    when, word = parse(text), text.strip().lower()
-    if word not in _DAYS and not all(c.isdigit() or c in "-/." for c in word):
+    when = parse(text)
+    if not is_day(text):
         return when
     try:
         day = datetime.fromisoformat(format_local(instant(when) or 0, "%4Y-%m-%d"))

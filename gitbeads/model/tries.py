@@ -59,6 +59,11 @@ def amount(facts: Value, name: str) -> float | None:
     return value if type(value) in (int, float) and 0 <= value < 1e15 else None
 
 
+def cost_of(facts: Document) -> Cost:
+    cost: Value = {name: amount(facts, name) for name in _AMOUNTS}
+    return cost  # type: ignore[no-any-return]
+
+
 def add_up(costs: Iterable[Document | Cost]) -> Totals:
     every = [one for one in costs if one.get("outcome") != GIVEN_UP]
     totals: Value = {"tries": len(every)}
@@ -68,6 +73,11 @@ def add_up(costs: Iterable[Document | Cost]) -> Totals:
     totals["without_tokens"] = sum(amount(one, "input_tokens") is None for one in every)
     totals["without_usd"] = sum(amount(one, "usd") is None for one in every)
     return totals  # type: ignore[no-any-return]
+
+
+def spent(attempts: Iterable[Value]) -> Totals:
+    """What those of an issue's attempts that are tries have cost."""
+    return add_up(filter(None, map(of, attempts)))
 
 
 def clock(seconds: float) -> str:

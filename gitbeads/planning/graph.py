@@ -69,15 +69,19 @@ def _onward(pairs: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
 
 
 def _around(focus: int, edges: list[Edge], depth: int | None) -> set[int]:
-    """All that follows an issue, and all that it or, for an epic, its children wait for."""
-    below = reach([focus], _onward(edge[:2] for edge in edges if edge.kind == PARENT))
-    before = _onward((edge.head, edge.tail) for edge in edges)
-    for tail, head, kind in edges:
-        if kind == PARENT and tail in below:
-            before[tail].append(head)
-    return {*reach([focus], _onward(edge[:2] for edge in edges), depth)} | {
-        *reach([focus], before, depth)
-    }
+    """All that an issue waits for, and all that waits for it, by way of parents too.
+
+    An epic that is waited for, or that waits, brings its children. One that is reached from a child
+    brings no siblings, and goes by its negative row for that.
+    """
+    family = [(parent, child) for parent, child, kind in edges if kind == PARENT]
+    up = [(start, -parent) for parent, child in family for start in (child, -child)]
+    after = [(tail, head) for tail, head, kind in edges if kind != PARENT]
+    found: set[int] = set()
+    for steps in (after, [(head, tail) for tail, head in after]):
+        onward = _onward([*family, *up, *steps, *((-here, there) for here, there in steps)])
+        found.update(map(abs, reach([focus], onward, depth)))
+    return found
 
 
 def _critical_path(

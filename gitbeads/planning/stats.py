@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 from collections import Counter
-from datetime import date, timedelta
+from datetime import timedelta
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
@@ -16,23 +15,16 @@ from gitbeads.issues.read import select, statuses_named
 from gitbeads.model import limits, times, tries
 from gitbeads.model.schema import Issues
 from gitbeads.model.types import Value
+from gitbeads.planning.throughput import throughput
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Unpack
 
     from gitbeads.model.arguments import Filters
-    from gitbeads.model.shapes import (
-        Day,
-        EpicProgress,
-        Neglected,
-        Spread,
-        Stats,
-        Throughput,
-    )
+    from gitbeads.model.shapes import EpicProgress, Neglected, Spread, Stats
 
 _MOST_DAYS = 3660
-_LISTED = 10
 #: A tenth of a normal distribution lies more than this many deviations above its mean.
 _DECILE = 1.2816
 
@@ -42,6 +34,7 @@ def stats(
     *,
     days: int = limits.QUIET_DAYS,
     all: bool = False,
+    listed: int = limits.LISTED,
     **filters: Unpack[Filters],
 ) -> Stats:
     """Counts, flow over the last `days`, epics, and stale and overdue work, ready for JSON.
@@ -50,6 +43,8 @@ def stats(
     """
     if not 1 <= days <= _MOST_DAYS:
         raise InvalidInput(f"cannot report on {days} days", f"Give 1 to {_MOST_DAYS:,}.")
+    limits.check_count("number to list", listed)
+    most = min(listed or 2**31, 2**31)
 
     def work(db: Database) -> Stats:
         db.expect_scattered_reads()
@@ -57,16 +52,17 @@ def stats(
         found = select(db, filters, deep=True)
         filtered = any(filters.values()) or filters.get("priority") == 0
         rows = set(found.live().rows()) if filtered else None
-        scope = Scope(db, rows)
-        today = date.fromtimestamp(now // times.SECOND)
+        scope, with_deleted = Scope(db, rows), Scope(db, found.rows() if filtered else None)
+        today = times.day_of(now)
         dates = [today - timedelta(days=back) for back in range(days - 1, -1, -1)]
         since = times.midnight(dates[0])
         closed, lead = scope.closed_and_lead_time()
         counted = scope.tallies(with_closed=all or bool(statuses_named(filters)))
         counted["status"]["closed"] = closed
         by_status, by_priority = _ranked(counted["status"]), counted["priority"]
+        unfinished = sum(by_status.values()) - closed
         epics = _epics(scope, since, now)
-        forgotten = scope.forgotten(now - limits.QUIET_DAYS * times.DAY, now, _LISTED)
+        forgotten = scope.forgotten(now - limits.QUIET_DAYS * times.DAY, now, most)
         return {
             "summary": {
                 "total_issues": sum(by_status.values()),
@@ -85,12 +81,12 @@ def stats(
             "by_type": _ranked(counted["type"]),
             "by_assignee": _ranked(counted["assignee"]),
             "days": days,
-            "throughput": _throughput(scope, dates, now, sum(by_status.values()) - closed),
+            "throughput": throughput(scope, with_deleted, dates, now, unfinished),
             "lead_time": _spread(scope, "created", since, now),
             "cycle_time": _spread(scope, "started", since, now),
             "epics": epics,
             "stale": _brief(forgotten, "updated_at"),
-            "overdue": _brief(scope.overdue(now, _LISTED), "due_at"),
+            "overdue": _brief(scope.overdue(now, most), "due_at"),
             "cost": tries.add_up(
                 facts
                 for n, _, _, facts in statistics.tries(db, since, now)
@@ -135,21 +131,6 @@ def _ranked(counts: Counter[str]) -> dict[str, int]:
 
 def _hours(length: float) -> float:
     return round(length / times.HOUR, 2)
-
-
-def _throughput(scope: Scope, dates: list[date], now: int, unfinished: int) -> Throughput:
-    """For each local day: what was created, what was closed, and what was left at its end."""
-    bounds = [*map(times.midnight, dates), now + 1]
-    closed, created = scope.closing_times(bounds[0]), scope.creation_times(bounds[0])
-    left = unfinished - len(created) + len(closed)
-    daily: list[Day] = []
-    for day, start, end in zip(dates, bounds, bounds[1:], strict=False):
-        came, went = (bisect_left(at, end) - bisect_left(at, start) for at in (created, closed))
-        left += came - went
-        daily.append({"date": str(day), "created": came, "closed": went, "open": max(0, left)})
-    came, went = (bisect_left(at, now + 1) for at in (created, closed))
-    per_week = round(7 * went / len(dates), 1)
-    return {"created": came, "closed": went, "closed_per_week": per_week, "daily": daily}
 
 
 def _spread(scope: Scope, start: str, since: int, now: int) -> Spread:

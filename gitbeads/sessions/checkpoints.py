@@ -11,8 +11,9 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import AmbiguousId, Busy, InvalidInput, NotFound
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.index import documents, names, queries
+from gitbeads.index import documents, names, queries, requests
 from gitbeads.index.database import Database
+from gitbeads.issues.read import is_made
 from gitbeads.model import limits, times
 from gitbeads.model.fields import listed
 from gitbeads.model.ids import derive_uid
@@ -24,7 +25,7 @@ from gitbeads.store.layout import MAIN, SESSIONS_REF
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.model.shapes import Checkpoint, LastCheckpoint, SessionEntry
+    from gitbeads.model.shapes import Checkpoint, LastCheckpoint, Request, SessionEntry
 
 #: A session counts as alive for this long after it was last seen.
 ALIVE = 15 * times.MINUTE
@@ -99,6 +100,11 @@ class Session:
         ]
         rows = dict.fromkeys(n for n in (*named, *claimed, *begun) if n)
         return [n for n in rows if queries.identity(db, n)[2] not in ("closed", "tombstone")]
+
+    def unanswered(self, db: Database) -> list[str]:
+        """The questions of its checkpoint that have not become issues by being answered."""
+        actor = self.text("actor")
+        return [q for q in self.entries("questions") if not is_made(db, question_uid(actor, q))]
 
     def step_for(self, uid: str) -> Document:
         """The next step and the thread that it saved while working on an issue."""
@@ -180,7 +186,14 @@ def registry(space: Workspace) -> list[SessionEntry]:
     with Objects(space.repo) as objects:
         found = everyone(space, objects)
 
-    def entry(db: Database, session: Session) -> SessionEntry:
+    def entries(db: Database) -> list[SessionEntry]:
+        asked: dict[Session | None, list[str]] = {}
+        for request in requests.pending(db):
+            if request["kind"] == "question":
+                asked.setdefault(_asker(found, request), []).append(request["text"])
+        return [entry(db, session, asked.get(session, [])) for session in found]
+
+    def entry(db: Database, session: Session, asked: list[str]) -> SessionEntry:
         from gitbeads.model import shapes
 
         view: Document = {**session.view(db)}
@@ -194,14 +207,17 @@ def registry(space: Workspace) -> list[SessionEntry]:
             "state": session.state,
         }
         view["next"] = session.text_during("next", [issue.uid for issue in work])
-        view["questions"] = [
-            text
-            for text in view["questions"]
-            if not queries.row_of(db, question_uid(view["actor"], text))
-        ]
+        view["questions"] = [*session.unanswered(db), *asked]
         return cast("SessionEntry", {key: view[key] for key in shapes.SessionEntry.__annotations__})
 
-    return space.read(lambda db: [entry(db, session) for session in found])
+    return space.read(entries)
+
+
+def _asker(sessions: list[Session], question: Request) -> Session | None:
+    """Of its actor's sessions, the one whose steps have it; or else the latest."""
+    own = [session for session in sessions if session.text("actor") == question["by"]]
+    sure = (one for one in own if any(step["uid"] == question["uid"] for step in one.steps))
+    return next(sure, next(iter(own), None))
 
 
 def _holds(session: Session, issue: Issue) -> bool:

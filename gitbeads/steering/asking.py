@@ -103,6 +103,13 @@ def current(edit: Edit) -> Request:
     return found
 
 
+def as_asked_by(edit: Edit, actor: str) -> Request:
+    """For a request that is filed only as it is settled."""
+    edit.draft.set("created_by", actor)
+    edit.save("")
+    return current(edit)
+
+
 def pending(edit: Edit, kind: str) -> list[Request]:
     """The open requests of a kind that an issue is, or that are about it."""
     n = queries.row_of(edit.db, edit.uid) or 0

@@ -49,7 +49,7 @@ def when_merged(edit: Edit, reason: str | None) -> Issue:
     code = edit.code()
     asking.share(edit)
     review = proof.approval(edit.requests())
-    if review and proof.covers(edit.transaction, review["details"], code):
+    if review and proof.covers(edit.transaction.position, review["details"], code):
         edit.warn(f"{edit.name} is approved, and closes when it is merged")
     elif edit.move("close when merged", code=code):
         if code.get("base") == code.get("tip", ""):

@@ -6,11 +6,12 @@ from gitbeads.engine import at_time
 from gitbeads.engine.branching.trailers import mentioned
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import log as git_log
-from gitbeads.history.log import log
+from gitbeads.history.log import Entry, log
 from gitbeads.index import documents, queries, requests, statistics
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model import times, tries
+from gitbeads.model.claims import claims
 from gitbeads.model.schema import SYSTEM_TYPES, Issue
 from gitbeads.model.shapes import AgentDigest, Request
 from gitbeads.model.text import one_line
@@ -23,7 +24,9 @@ _WIDTH = 140
 
 def digest(space: Workspace, since: str) -> list[AgentDigest]:
     start = at_time.moment(space.repo, since)
-    changes = [change for entry in log(space, None, None, since)[::-1] for change in entry.changes]
+    entries = log(space, None, None, since)[::-1]
+    changes = [change for entry in entries for change in entry.changes]
+    ended_claims = _ended_claims(entries)
     branches = ("--branches", "--exclude=*/beads/*", "--remotes")
     code = git_log.commits(space.repo, *branches, "--no-merges", f"--max-age={start}")
     found: dict[str, AgentDigest] = {}
@@ -77,10 +80,16 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
         for commit, uids in zip(code[::-1], named[::-1], strict=True):
             # Agents often share git's author, so an issue or a review that names it comes first.
             rows = [queries.row_of(db, uid) or 0 for uid in uids]
+            issues = documents.load(db, rows)
             makers = [
+                actor
+                for issue in issues
+                for began, ended, actor in ended_claims.get(issue.id, ())
+                if began <= commit.authored <= ended
+            ][-1:]
+            makers += [
                 r["by"] for r in reviews if commit.sha[:12] in str(r["details"].get("commits"))
             ]
-            issues = documents.load(db, rows)
             makers += [issue.assignee for issue in issues if issue.assignee]
             makers += [one["author"] for issue in issues for one in issue.attempts if tries.of(one)]
             of([*makers, commit.author][0])["committed"].append(
@@ -99,6 +108,19 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
         return [found[actor] for actor in sorted(found)]
 
     return space.read(work)
+
+
+def _ended_claims(entries: list[Entry]) -> dict[str, list[tuple[int, int, str]]]:
+    """By issue: the second in which each began, that in which it ended, and its holder."""
+    found: dict[str, list[tuple[int, int, str]]] = {}
+    for entry in entries:
+        ended = (times.instant(entry.created_at) or 0) // times.SECOND
+        for change in entry.changes:
+            if change.field.startswith("claim/") and not change.new:
+                for claim in claims({change.field: (0, "", change.old)}):
+                    span = (claim.since // times.SECOND, ended, claim.actor)
+                    found.setdefault(change.id, []).append(span)
+    return found
 
 
 def _tries(db: Database, start: int) -> dict[str, dict[str, list[Document]]]:

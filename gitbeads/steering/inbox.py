@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from gitbeads.engine.workspace import Workspace
-from gitbeads.index import documents, losses, requests
+from gitbeads.index import documents, graph, losses, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
+from gitbeads.index.troubles import waiting_since
+from gitbeads.model import times
+from gitbeads.model.attention import HUMAN
 from gitbeads.model.text import plain
+from gitbeads.model.types import Uid
 from gitbeads.steering import stalls
 from gitbeads.steering.noted import in_checkpoints
 from gitbeads.steering.stalls import COMMANDS, item
@@ -21,18 +25,32 @@ def inbox(space: Workspace, db: Database) -> list[InboxItem]:
     me = space.actor
     asked = [*requests.pending(db), *([] if space.at else in_checkpoints(space, db))]
     items = [found for one in asked if one["to"] in ("", me) and (found := _of_request(db, one))]
-    # The label with which bd's users ask for a person.
-    flagged = Selection(db).labelled(["human"]).unfinished().work()
-    items += [
-        item("question", i.id, i.created_by, i.title, "close {} --reason TEXT")
-        for i in documents.load(db, flagged.for_actor_or_nobody(me).rows("oldest"))
-    ]
-    items += [
-        item("displaced", one["id"], one["kept_by"], f"your {one['field']} lost to a later edit")
-        for one in losses.find(db, actor=me)
-    ]
+    items += _labelled(db, me, {one["issue_id"] for one in items if one["kind"] == "question"})
+    for lost in losses.find(db, actor=me):
+        text = f"your {lost['field']} lost to a later edit"
+        since = waiting_since(db, lost["uid"], f"displaced {lost['field']}")[0]
+        items.append(item("displaced", lost["id"], lost["kept_by"], text, since=since, blocks=[]))
     items += stalls.troubles(db, me) + stalls.merges(space, db) + stalls.dead_ends(db, me)
-    return sorted(items, key=lambda one: list(COMMANDS).index(one["kind"]))
+    for one in items:
+        if one["blocks"] == [one["issue_id"]]:
+            for uid in queries.named(db, one["issue_id"])[:1]:
+                one["blocks"] += graph.dependents(db, queries.row_of(db, uid) or 0)
+    kinds = list(COMMANDS)
+    return sorted(
+        items, key=lambda one: (kinds.index(one["kind"]), times.instant(one["created_at"]))
+    )
+
+
+def _labelled(db: Database, me: str, asked_about: set[str]) -> list[InboxItem]:
+    """An issue's own questions go first, since `answer` takes those before its label."""
+    flagged = Selection(db).labelled([HUMAN]).unfinished().work().for_actor_or_nobody(me)
+    found = []
+    for issue in documents.load(db, flagged.rows("oldest")):
+        if issue.id not in asked_about:
+            since, by = waiting_since(db, issue.uid, HUMAN)
+            text = "\n\n".join(filter(None, [issue.title, issue.description]))
+            found.append(item("question", issue.id, by, text, since=since))
+    return found
 
 
 def _of_request(db: Database, request: Request) -> InboxItem | None:
@@ -43,7 +61,11 @@ def _of_request(db: Database, request: Request) -> InboxItem | None:
         kind = "merge"
     elif kind == "gate" and details.get("awaits") != "person":
         return None
-    found = item(kind, id, request["by"], request["text"], about=request["issue_id"])
+    n, since = queries.row_of(db, Uid(request["uid"])), times.instant(request["created_at"])
+    blocks = [request["issue_id"]] if branch else graph.dependents(db, n or 0)
+    about = request["issue_id"]
+    found = item(kind, id, request["by"], request["text"], about=about, since=since, blocks=blocks)
     if branch:
+        found["branch"] = str(branch)
         found["command"] += f" --branch {plain(str(branch))}"
     return found

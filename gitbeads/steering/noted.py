@@ -27,9 +27,8 @@ def in_checkpoints(space: Workspace, db: Database) -> list[Request]:
         from gitbeads.sessions.checkpoints import Session, question_uid
 
         session = Session(record, "")
-        for text in session.entries("questions"):
-            if queries.row_of(db, uid := question_uid(session.text("actor"), text)):
-                continue
+        for text in session.unanswered(db):
+            uid = question_uid(session.text("actor"), text)
             about = [queries.identity(db, n)[1] for n in session.work(db)[:1]]
             found.append(
                 {

@@ -29,7 +29,7 @@ def ask(
 
 
 def answer(space: Workspace, typed: str, text: str) -> Request:
-    """`typed` is a question, or an issue that has one open."""
+    """`typed` is a question, or an issue that has one open or that has the label `human`."""
     limits.check_text("the answer", text)
 
     def work(transaction: Transaction) -> Request:
@@ -38,6 +38,10 @@ def answer(space: Workspace, typed: str, text: str) -> Request:
             edit = Edit.of(transaction, typed)
             found = asking.pending(edit, "question")
             found += [one for one in noted if one["issue_id"] == edit.name]
+            is_labelled = edit.draft.get(attention.HUMAN_KEY) and edit.status != "closed"
+            if is_labelled and not edit.is_request:
+                found = [one for one in found if one["to"] in ("", space.actor)]
+                found = found or [_of_label(asking.share(edit))]
         if not found:
             raise NotFound(f"{typed} has no open question", "Sync, and see `git beads inbox`.")
         if len(found) > 1:
@@ -54,11 +58,17 @@ def answer(space: Workspace, typed: str, text: str) -> Request:
     return space.write(work)
 
 
+def _of_label(edit: Edit) -> Request:
+    """The label gives way to a question. Its issue stays open, for whoever acts on the answer."""
+    asker, title = edit.draft.record[attention.HUMAN_KEY][1], str(edit.draft.get("title"))
+    edit.set_label(attention.HUMAN, False)
+    question = asking.make(edit.transaction, "question", edit, title, {}, blocking=False)
+    edit.save(f"Answer {edit.name}")
+    return asking.as_asked_by(question, asker)
+
+
 def _filed(transaction: Transaction, noted: Request) -> Request:
     about = asking.shared(transaction, noted["issue_id"]) if noted["issue_id"] else None
     uid = Uid(noted["uid"])
     asking.make(transaction, "question", about, noted["text"], {}, blocking=False, keyed=uid)
-    edit = asking.shared(transaction, uid)
-    edit.draft.set("created_by", noted["by"])
-    edit.save("")
-    return asking.current(edit)
+    return asking.as_asked_by(asking.shared(transaction, uid), noted["by"])

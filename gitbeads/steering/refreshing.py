@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from gitbeads.engine import background, door, listeners, pacing
+from gitbeads.engine import background, door, listeners, pacing, remotes
 from gitbeads.engine.branching import pushed_heads
 from gitbeads.engine.branching.code_source import CodeSource
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.remote import Remote
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, Busy
+from gitbeads.errors import BeadsError, Busy, CredentialHeld, NoRemote, NotFound, RemoteRefused
 from gitbeads.git import state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
 from gitbeads.index import awaited
+from gitbeads.index.awaited import Awaited
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model.claims import is_in_other_hands
@@ -24,6 +25,7 @@ from gitbeads.sessions.news import overlap
 from gitbeads.store import trees
 from gitbeads.store.layout import MAIN
 from gitbeads.sync.exchange import Exchange, sync
+from gitbeads.sync.report import SyncReport
 
 #: A remote that has failed is left alone for this long.
 _REST_SECONDS = 60
@@ -52,6 +54,43 @@ def _is_awaited(space: Workspace, remote: Remote) -> bool:
             for ref, tip in space.own_tips().items()
             for change in trees.diff(objects, root(remote.seen(ref)), root(tip))
         )
+
+
+def keep_current(space: Workspace) -> SyncReport:
+    remotes.require_open(space)
+    if not door.recorded(space):
+        raise NoRemote(
+            "this clone has no remote that it syncs with",
+            "To share the issues, add one to git and run `git beads sync`.",
+        )
+    background.wait_for_fetch(space)
+    try:
+        report = sync(space)
+    except (CredentialHeld, RemoteRefused):  # nothing can leave, but all may still come in
+        _fetch_code(space)
+        raise
+    _fetch_code(space)
+    return report
+
+
+def _fetch_code(space: Workspace) -> None:
+    """The default branch, and the branches of unfinished work."""
+
+    def unfinished(db: Database) -> tuple[Position, list[Awaited], int]:
+        return Position(space.repo, db, {}), awaited.load(db), Selection(db).in_progress().count()
+
+    position, waits, in_progress = space.read(unfinished)
+    if waits or in_progress:
+        source = CodeSource(space, position)
+        with suppress(NotFound):  # there is no default branch yet
+            source.fetch_default()
+        awaited_names = {name for wait in waits for name in wait.branches}
+        source.fetch_branches(sorted(awaited_names | _branches_in_use(space)))
+
+
+def _branches_in_use(space: Workspace) -> set[str]:
+    with Objects(space.repo) as objects:
+        return {session.text("branch") for session in checkpoints.everyone(space, objects)}
 
 
 def in_background(space: Workspace) -> None:
@@ -88,8 +127,6 @@ def _fetch_branches(space: Workspace, force: bool) -> bool:
 
     if not (found := space.read(elsewhere)):
         return False
-    with Objects(space.repo) as objects:
-        in_use = {session.text("branch") for session in checkpoints.everyone(space, objects)}
     before = pushed_heads.known(space.repo)
-    CodeSource(space, found[0]).fetch_all(found[1] | in_use)
+    CodeSource(space, found[0]).fetch_all(found[1] | _branches_in_use(space))
     return pushed_heads.known(space.repo) != before

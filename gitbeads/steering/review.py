@@ -17,7 +17,7 @@ from gitbeads.issues.edit import Edit
 from gitbeads.model import ids, limits, times
 from gitbeads.model.code import code_of, includes
 from gitbeads.model.records import value_of
-from gitbeads.model.schema import ME, Issue
+from gitbeads.model.schema import ME, REQUEST_TYPES, Issue
 from gitbeads.model.shapes import Request
 from gitbeads.model.text import some
 from gitbeads.model.types import Document
@@ -110,15 +110,22 @@ def _require_read(edit: Edit, review: Request) -> None:
         )
 
 
+def _require_latest(edit: Edit, typed: str, review: Request) -> None:
+    """A verdict that names a review is not for the one that followed it."""
+    named = asking.shared(edit.transaction, typed)
+    if named.uid != review["uid"] and named.draft.get("issue_type") == REQUEST_TYPES["review"]:
+        raise LostRace(
+            f"{typed} was followed by {review['id']}", f"See `git beads show {edit.name}`."
+        )
+
+
 def approve(transaction: Transaction, typed: str, note: str | None) -> Issue:
     later.note(transaction, awaited.load(transaction.db))
     edit, actor = asking.subject(transaction, typed), transaction.context.actor
     reviews = asking.pending(edit, "review")
     review = (reviews or [_of_later_changes(edit)])[-1]
-    if asking.shared(transaction, typed).uid not in (edit.uid, review["uid"]) and reviews:
-        raise LostRace(
-            f"{typed} was followed by {review['id']}", f"See `git beads show {edit.name}`."
-        )
+    if reviews:
+        _require_latest(edit, typed, review)
     if reviews and asking.shared(transaction, typed).uid == edit.uid:
         _require_read(edit, review)
     if review["by"] == actor and "review" in edit.required():
@@ -147,9 +154,7 @@ def _of_later_changes(edit: Edit) -> Request:
             author = str(edit.draft.get("assignee") or edit.draft.actor)
             text = f"Review {edit.name} as it was merged"
             review = asking.make(edit.transaction, "review", edit, text, code, blocking=False)
-            review.draft.set("created_by", author)
-            review.save("")
-            return asking.current(review)
+            return asking.as_asked_by(review, author)
     raise _not_waiting(edit)
 
 
@@ -190,6 +195,8 @@ def reject(transaction: Transaction, typed: str, reason: str) -> Issue:
     ]
     if not judged and edit.state != "merging":
         raise _not_waiting(edit)
+    if judged:
+        _require_latest(edit, typed, judged[-1])
     assigned, _, author = edit.draft.record.get("assignee", (0, "", None))
     if judged and not (author and assigned > (times.instant(judged[-1]["created_at"]) or 0)):
         author = judged[-1]["by"]  # unless it was given to somebody else since

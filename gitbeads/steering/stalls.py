@@ -10,9 +10,8 @@ from gitbeads.git import branches
 from gitbeads.index import awaited, documents, graph, queries, requests
 from gitbeads.index.awaited import Awaited
 from gitbeads.index.database import Database
-from gitbeads.index.troubles import adrift, failing_or_handed_to, lapsed
+from gitbeads.index.troubles import adrift, failing_or_handed_to, lapsed, waiting_since
 from gitbeads.model import times
-from gitbeads.model.schema import Issue
 from gitbeads.model.text import plain
 from gitbeads.model.types import Document
 
@@ -38,24 +37,40 @@ _PATIENCE = 3 * times.DAY
 
 
 def item(
-    kind: str, id: str, by: str, text: str, command: str = "", about: str | None = None
+    kind: str,
+    id: str,
+    by: str,
+    text: str,
+    command: str = "",
+    about: str | None = None,
+    *,
+    since: int | None,
+    blocks: list[str] | None = None,
 ) -> InboxItem:
+    """Unless it is told what it `blocks`, that is its issue."""
+    about = id if about is None else about
     return {
         "kind": kind,
         "id": id,
-        "issue_id": id if about is None else about,
+        "issue_id": about,
         "by": by,
         "text": text,
         "command": (command or COMMANDS[kind]).format(plain(id)),
+        "created_at": times.format_utc(since or 0),
+        "blocks": [about] if blocks is None else blocks,
+        "branch": "",
     }
 
 
 def troubles(db: Database, receiver: str | None = None) -> list[InboxItem]:
     """Work that keeps failing, or whose holder is gone; and what was handed to `receiver`."""
-    items = [item(*row) for row in failing_or_handed_to(db, receiver)]
+    items = [
+        item(kind, id, by, text, since=waiting_since(db, uid, kind)[0])
+        for kind, id, uid, by, text in failing_or_handed_to(db, receiver)
+    ]
     for id, by, until in lapsed(db):
         text = f"its holder fell silent; the lease ran out at {times.format_local(until)}"
-        items.append(item("lapsed", id, by, text))
+        items.append(item("lapsed", id, by, text, since=until, blocks=[]))
     return items
 
 
@@ -67,7 +82,7 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
         assert position
         n = queries.row_of(db, wait.issue) or 0
         [issue] = documents.load(db, [n])
-        name = f"{wait.branch or 'the commit'} ({wait.tip[:12]})"
+        by, name = issue.assignee, f"{wait.branch or 'the commit'} ({wait.tip[:12]})"
         if wait.branch == position.default:
             name = f"the unpushed commit {wait.tip[:12]}"
         is_gone = not (space.at or space.copy_of or _is_on_a_branch(space, position, wait))
@@ -77,13 +92,18 @@ def merges(space: Workspace, db: Database) -> list[InboxItem]:
             if changed := wait.unproven():
                 text = f"it was closed, and then {_merged_with(wait, changed)}"
             hint = "If that stays so, reopen the issue, or close it again with --no-code"
-            items.append(item("unlanded", issue.id, issue.assignee, f"{text}. {hint}"))
-        elif wait.kind == "closing":
-            items.append(_closing(db, wait, n, issue, name + gone))
+            closed, text = times.instant(issue.closed_at), f"{text}. {hint}"
+            after = graph.dependents(db, n)
+            items.append(item("unlanded", issue.id, by, text, since=closed, blocks=after))
+            continue
+        [gate] = documents.load(db, [queries.row_of(db, wait.uid) or 0])
+        since = times.instant(gate.created_at)
+        if wait.kind == "closing":
+            kind, text, command = _closing(db, wait, n, name + gone)
+            items.append(item(kind, issue.id, by, text, command, since=since))
         elif is_gone:
-            gate = queries.identity(db, queries.row_of(db, wait.uid) or 0)[1]
             text = f"it waits for the merge of {name}{gone}"
-            items.append(item("stuck", gate, issue.assignee, text, COMMANDS["gate"], issue.id))
+            items.append(item("stuck", gate.id, by, text, COMMANDS["gate"], issue.id, since=since))
     return items
 
 
@@ -98,7 +118,8 @@ def _merged_with(wait: Awaited, later: Document) -> str:
     return f"merged with changes made since its verdict; see `git diff {span}`"
 
 
-def _closing(db: Database, wait: Awaited, n: int, issue: Issue, name: str) -> InboxItem:
+def _closing(db: Database, wait: Awaited, n: int, name: str) -> tuple[str, str, str]:
+    """The kind, the text and the command."""
     is_approved = proof.approval(requests.about(db, n)) is not None
     if code := wait.unproven():
         text = "it was merged without the proof that this project requires"
@@ -107,34 +128,35 @@ def _closing(db: Database, wait: Awaited, n: int, issue: Issue, name: str) -> In
             text = f"it was {_merged_with(wait, code)}"
             needs_review |= is_approved
         if needs_review:
-            return item("review", issue.id, issue.assignee, text)
-        return item("stuck", issue.id, issue.assignee, text, "close {} --check COMMAND")
+            return "review", text, ""
+        return "stuck", text, "close {} --check COMMAND"
     text = f"{'approved, and' if is_approved else 'it'} waits for the merge of {name}"
     if is_approved and wait.changes:
         text += "; that branch has later changes, which are not approved"
-    return item("merge", issue.id, issue.assignee, text, "land {}" if is_approved else "")
+    return "merge", text, "land {}" if is_approved else ""
 
 
 def dead_ends(db: Database, me: str) -> list[InboxItem]:
     """What no lease, time or other issue will ever free."""
     items = []
-    for id, status, assignee, kind in adrift(db, me, db.now() - _PATIENCE):
+    for id, status, assignee, kind, changed in adrift(db, me, db.now() - _PATIENCE):
+        text, command = f"its status is {status}, but it has no claim and waits for nothing", ""
         if kind == "gate":
-            items.append(item("stuck", id, assignee, "nothing opens this gate", "close {}"))
+            text, command = "nothing opens this gate", "close {}"
         elif status == "open":
-            text = "other work waits for it, and it is offered to nobody"
-            items.append(item("stuck", id, assignee, text, "show {}"))
-        else:
-            text = f"its status is {status}, but it has no claim and waits for nothing"
-            items.append(item("stuck", id, assignee, text))
+            text, command = "other work waits for it, and it is offered to nobody", "show {}"
+        items.append(item("stuck", id, assignee, text, command, since=changed))
     for gate in (one for one in requests.pending(db) if one["kind"] == "gate"):
-        age = db.now() - (times.instant(gate["created_at"]) or 0)
+        age = db.now() - (since := times.instant(gate["created_at"]) or 0)
         if gate["details"].get("awaits") == "ci" and age > _PATIENCE:
             text = f"{gate['text']}, which has not opened it in {times.in_words(age)}"
-            items.append(
-                item("stuck", gate["id"], gate["by"], text, COMMANDS["gate"], gate["issue_id"])
-            )
+            command, about = COMMANDS["gate"], gate["issue_id"]
+            items.append(item("stuck", gate["id"], gate["by"], text, command, about, since=since))
     for cycle in graph.live_cycles(db):
         text = f"these wait for each other: {graph.describe(db, cycle)}"
-        items.append(item("stuck", queries.identity(db, cycle[0])[1], "", text, "dep remove {} ID"))
+        uids, ids, _ = zip(*(queries.identity(db, n) for n in cycle[:-1]), strict=True)
+        since = max(queries.changed_at(db, uid) for uid in uids)
+        items.append(
+            item("stuck", ids[0], "", text, "dep remove {} ID", since=since, blocks=[*ids])
+        )
     return items

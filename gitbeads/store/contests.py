@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitbeads.model import displaced, ids, limits
+from gitbeads.model import displaced, ids, limits, spells
+from gitbeads.model.attention import UNMEANT
 from gitbeads.model.claims import holder, is_held
 from gitbeads.model.records import merge, same, value_of, values
 from gitbeads.model.schema import LONG_TEXTS, REQUEST_TYPES
@@ -27,6 +28,8 @@ BOOKKEEPING = (
     "code",
     "metadata/request",
     displaced.PREFIX,
+    spells.PREFIX,
+    UNMEANT,
 )
 _ENDED_ALIKE = (REQUEST_TYPES["review"], REQUEST_TYPES["gate"])
 _TEXTS = {layout.ISSUES: LONG_TEXTS, layout.MEMORIES: ("value",), layout.SETTINGS: ()}
@@ -49,6 +52,26 @@ class Conflict:
     displaced_in: str
     #: The kind of record: `issues`, `memories` or `settings`.
     kind: str
+    #: For a long text, the one that both sides started from, if the history still has it.
+    base: str | None = None
+
+    def settled(self, *, keep: bool) -> Value:
+        """The displaced value, or with `keep` the winner. A text keeps all that did not clash."""
+        return self._mixed("theirs" if keep else "ours") or (self.kept if keep else self.displaced)
+
+    def both(self) -> str | None:
+        """For two long texts: one with the lines of both, for a person to edit."""
+        texts = (self.displaced, self.kept)
+        if self.field not in _TEXTS.get(self.kind, ()) or not all(type(t) is str for t in texts):
+            return None
+        return self._mixed("union") or "\n\n".join(texts)
+
+    def _mixed(self, favour: str) -> str | None:
+        from gitbeads.git import text_merge
+
+        if not all(text and type(text) is str for text in (self.base, self.displaced, self.kept)):
+            return None
+        return text_merge.merged(self.base or "", self.displaced, self.kept, favour)
 
 
 def name_of(kind: str, record: Record) -> str:
@@ -87,7 +110,11 @@ class Versions(NamedTuple):
         kind, uid = layout.identify(self.path) or (self.path, "")
         name = name_of(kind, merge(self.mine, self.other))
         commit = ours if lost is self.mine[key] else theirs
-        return Conflict(name, uid, key, won[2], won[1], lost[2], lost[1], commit, kind)
+        base = self._base(key) if key in _TEXTS.get(kind, ()) else None
+        return Conflict(name, uid, key, won[2], won[1], lost[2], lost[1], commit, kind, base)
+
+    def _base(self, key: str) -> Value:
+        return joined_notes(self.before) if key == "notes" else value_of(self.before, key)
 
     def reconciled(
         self, ours: Oid, theirs: Oid, *, across_purge: bool
@@ -100,8 +127,7 @@ class Versions(NamedTuple):
         written: Record = {}
         conflicts = []
         for key, won, lost in self.contests():
-            base = joined_notes(self.before) if key == "notes" else value_of(self.before, key)
-            after = _just_after(won, lost)
+            base, after = self._base(key), _just_after(won, lost)
             # A purge gives new stamps to values that nobody changed.
             if across_purge and key in self.before and same(lost[2], value_of(self.before, key)):
                 continue

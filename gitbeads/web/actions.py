@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from gitbeads.api.results import Card, Conflict
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput, LostRace
+from gitbeads.model import boxes
 from gitbeads.model.schema import Issue
 from gitbeads.model.stages import stage_name
-from gitbeads.model.text import to_json
+from gitbeads.model.text import one_line
 from gitbeads.model.types import Document, Value
-from gitbeads.web import forms
+from gitbeads.web import forms, seen
+from gitbeads.web.addresses import Addresses
 
-#: The change that puts an issue in a stage, where that is not the status of the same name.
-_MOVES: dict[str, Document] = {
-    "ready": {"status": "open", "defer_until": None},
-    "on_hold": {"status": "deferred"},
-}
+#: A person does not renew a claim as an agent does.
+_LEASE = "3d"
+
+#: The issue that a message leads to, and the message.
+Done = tuple[Issue | None, str]
 
 
 class Request:
@@ -35,6 +36,19 @@ class Request:
         members = Request(self.body.get(name, {})).body
         return {key: _text(key, value) for key, value in members.items()}
 
+    @property
+    def id(self) -> str:
+        return self.text("id")
+
+    @property
+    def choice(self) -> str:
+        return self.text("choice")
+
+    @property
+    def note(self) -> str | None:
+        """What was typed beside the button, if anything was."""
+        return self.text("text").strip() or None
+
 
 def _text(name: str, value: Value) -> str:
     if not isinstance(value, str):
@@ -42,116 +56,143 @@ def _text(name: str, value: Value) -> str:
     return value.encode(errors="replace").decode()
 
 
-def _create(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    issue = forms.create(tracker, request.texts("fields"), request.text("key") or None)
+def perform(tracker: Tracker, name: str, request: Request) -> Document:
+    """The way of every action: it applies to what was shown, and its reply can take it back."""
+
+    def work() -> Done:
+        if mark := request.text("shown"):
+            seen.require(tracker, mark)
+        return ACTIONS[name](tracker, request)
+
+    (issue, message), commits = tracker.undoably(work)
+    return {
+        "id": issue.id if issue else "",
+        "address": Addresses(request.text("branch")).issue(issue.id) if issue else "",
+        "message": message,
+        "notices": tracker.notices,
+        "undo": "" if name == "undo" else " ".join(commits),
+        "typed": request.body.get("fields") or {"text": request.text("text")},
+    }
+
+
+def _undo(tracker: Tracker, request: Request) -> Done:
+    for commit in request.choice.split():
+        tracker.undo(commit)
+    return None, f"Taken back{' in part' if tracker.notices else ''}: {request.text('about')}"
+
+
+def _create(tracker: Tracker, request: Request) -> Done:
+    issue = forms.create(tracker, request.texts("fields"))
     return issue, f"Created {issue.id}"
 
 
-def _update(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    fields, seen = request.texts("fields"), request.texts("seen")
-    force = request.body.get("force") is True
-    issue = forms.update(tracker, request.text("id"), fields, seen, force, request.texts("bases"))
+def _update(tracker: Tracker, request: Request) -> Done:
+    fields, marks, bases = map(request.texts, ("fields", "seen", "bases"))
+    issue = forms.update(tracker, request.id, fields, marks, bases)
     return issue, f"Saved {issue.id}"
 
 
-def _comment(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    tracker.comment(request.text("id"), request.text("text"))
-    issue = tracker.get(request.text("id"))
+def _comment(tracker: Tracker, request: Request) -> Done:
+    tracker.comment(request.id, request.text("text"))
+    issue = tracker.get(request.id)
     return issue, f"Commented on {issue.id}"
 
 
-def _close(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    if (issue := tracker.get(request.text("id"))).status == "closed":
-        if reason := request.text("reason").strip():
-            tracker.comment(issue.uid, reason)
-        kept = "; your reason was added as a comment" * bool(reason)
-        return issue, f"Somebody else had already closed {issue.id}{kept}"
-    issue = tracker.close(request.text("id"), request.text("reason").strip() or None)
+def _close(tracker: Tracker, request: Request) -> Done:
+    if request.choice == "no code":
+        issue = tracker.close(request.id, request.note, no_code=True)
+    elif (issue := tracker.get(request.id)).status != "closed":
+        issue = tracker.move(request.id, "closed", request.note).issue
+    elif request.note:
+        tracker.comment(issue.uid, request.note)
+        return issue, f"{issue.id} was already closed; your reason was added as a comment"
+    else:
+        return issue, f"{issue.id} was already closed"
     freed = f". Now ready: {', '.join(issue.unblocked)}" if issue.unblocked else ""
     return issue, f"Closed {issue.id}{freed}"
 
 
-def _reopen(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    issue = tracker.reopen(request.text("id"))
-    return issue, f"Reopened {issue.id}"
+def _reopen(tracker: Tracker, request: Request) -> Done:
+    issue = tracker.reopen(request.id, request.note)
+    return issue, f"{issue.id} is open again"
 
 
-def _move(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    def current() -> Card:
-        return tracker.cards([request.text("id")])[0]
-
-    card, wanted = current(), request.text("to")
-    issue = card.issue
-    if card.stage != request.text("from"):
-        raise LostRace(
-            f"{issue.id} has just gone to {stage_name(card.stage)}; nothing was changed",
-            "Move it again if you still want to.",
-        )
-    if wanted == "closed":
+def _move(tracker: Tracker, request: Request) -> Done:
+    if request.choice == "closed":
         return _close(tracker, request)
-    if wanted == "review" and wanted not in tracker.choices("status"):
-        raise InvalidInput(
-            "a review names its code, so it is asked for from a branch",
-            f"Run `git beads review request {issue.id}` there.",
-        )
-    # The status `blocked` would outlast the blocker.
-    is_held_up = wanted == "blocked" and bool(issue.blocked_by)
-    tracker.update(issue.uid, **_MOVES.get("ready" if is_held_up else wanted, {"status": wanted}))
-    claim, issue = issue.claim, tracker.get(issue.uid)
-    if (stage := current().stage) == wanted:
-        return issue, f"Moved {issue.id} to {stage_name(stage)}"
-    if claim and issue.claim:
-        return issue, f"{issue.id} stays in {stage_name(stage)}: the claim on it has run out"
-    why = "; ".join(issue.data.get("blocked_reasons", ())) or "it is not offered as work"
-    return issue, f"{issue.id} is in {stage_name(stage)}: {why}"
+    card = tracker.move(request.id, request.choice)
+    issue, stage = card.issue, stage_name(card.stage)
+    if card.stage != request.choice:
+        why = "; ".join(issue.data.get("blocked_reasons", ())) or "it is not offered as work"
+        return issue, f"{issue.id} is in {stage}: {why}"
+    if issue.status == "blocked":
+        return issue, f"Moved {issue.id} to {stage}. It waits for no issue, so it stays until moved"
+    if card.stage == "ready" and issue.assignee:
+        return issue, f"Moved {issue.id} to {stage}. It is offered only to {issue.assignee}"
+    return issue, f"Moved {issue.id} to {stage}"
 
 
-def _answer(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    question = tracker.answer(request.text("id"), request.text("text"))
-    return tracker.get(question["issue_id"] or question["id"]), f"Answered {question['by']}"
+def _answer(tracker: Tracker, request: Request) -> Done:
+    question = tracker.answer(request.id, request.text("text"))
+    return tracker.get(question["id"]), f"Answered {question['by']}"
 
 
-def _review(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    if request.text("choice") != "approve":
-        issue = tracker.reject(request.text("id"), request.text("text"))
+def _review(tracker: Tracker, request: Request) -> Done:
+    if request.choice == "reject":
+        issue = tracker.reject(request.id, request.text("text"))
         return issue, f"Handed {issue.id} back to {issue.assignee}"
-    issue = tracker.approve(request.text("id"), request.text("text").strip() or None)
+    if request.choice != "approve":
+        raise InvalidInput("a review needs a verdict", "Choose Approve or Reject.")
+    issue = tracker.approve(request.id, request.note)
     then = "it is closed" if issue.status == "closed" else "it closes when its code is merged"
     return issue, f"Approved {issue.id}; {then}"
 
 
-def _open_gate(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    gate = tracker.open_gate(request.text("id"))[0]
-    return tracker.get(gate["issue_id"] or gate["id"]), "Opened the gate"
+def _open_gate(tracker: Tracker, request: Request) -> Done:
+    gate = tracker.open_gate(request.id, request.note)[0]
+    return tracker.get(gate["id"]), f"Opened the gate of {gate['issue_id'] or gate['id']}"
 
 
-def _release(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    issue = tracker.release(request.text("id"))
+def _take(tracker: Tracker, request: Request) -> Done:
+    issue = tracker.claim(request.id, lease=_LEASE)
+    return issue, f"You hold {issue.id} for three days"
+
+
+def _release(tracker: Tracker, request: Request) -> Done:
+    is_gone = any(one.gone and one.card.issue.uid == request.id for one in tracker.holdings())
+    issue = tracker.release(request.id, force=is_gone)
     return issue, f"Released {issue.id}"
 
 
-def _tick(tracker: Tracker, request: Request) -> tuple[Issue, str]:
-    is_on = request.text("choice") == "tick"
-    change: Document = {"tick" if is_on else "untick": [request.text("text")]}
-    return tracker.update(request.text("id"), **change), "Ticked" if is_on else "Unticked"
+def _unlink(tracker: Tracker, request: Request) -> Done:
+    waiter, _, blocker = request.choice.partition(" ")
+    tracker.remove_dependency(waiter, blocker)
+    return tracker.get(waiter), f"{waiter} no longer waits for {blocker}"
 
 
-def _settle(tracker: Tracker, request: Request) -> tuple[Issue | None, str]:
-    keep = request.text("choice") == "keep"
+def _tick(tracker: Tracker, request: Request) -> Done:
+    how, _, key = request.choice.partition(" ")
+    for number, box in enumerate(boxes.find(tracker.get(request.id).acceptance_criteria), 1):
+        if box.key == key:
+            change: Document = {"tick" if how == "tick" else "untick": [str(number)]}
+            said = f"{'Ticked' if how == 'tick' else 'Unticked'}: {one_line(box.text, 100)}"
+            return tracker.update(request.id, **change), said
+    raise LostRace("that line has changed meanwhile; nothing was done", "Look at it again.")
+
+
+def _settle(tracker: Tracker, request: Request) -> Done:
     for conflict in tracker.conflicts():
-        if (conflict.uid, conflict_mark(conflict)) == (request.text("id"), request.text("mark")):
-            tracker.resolve_conflict(conflict, keep=keep)
+        if seen.of_conflict(conflict) == request.id:
+            text = request.text("text") if request.choice == "mix" else None
+            tracker.resolve_conflict(conflict, keep=request.choice == "keep", text=text)
             issue = tracker.get(conflict.uid) if conflict.kind == "issues" else None
-            return issue, f"{'Kept' if keep else 'Restored'} the {conflict.field} of {conflict.id}"
-    raise LostRace("that value has changed since; nothing was done", "Look at it again.")
+            verb = {"keep": "Kept", "mix": "Saved"}.get(request.choice, "Restored")
+            return issue, f"{verb} the {conflict.field.replace('_', ' ')} of {conflict.id}"
+    raise LostRace("that value has changed meanwhile; nothing was done", "Look at it again.")
 
 
-def conflict_mark(conflict: Conflict) -> str:
-    """It stands for the two values that were shown."""
-    return forms.mark("", to_json([conflict.field, conflict.kept, conflict.displaced]))
-
-
-ACTIONS: dict[str, Callable[[Tracker, Request], tuple[Issue | None, str]]] = {
+ACTIONS: dict[str, Callable[[Tracker, Request], Done]] = {
+    "undo": _undo,
     "create": _create,
     "update": _update,
     "comment": _comment,
@@ -161,7 +202,9 @@ ACTIONS: dict[str, Callable[[Tracker, Request], tuple[Issue | None, str]]] = {
     "answer": _answer,
     "review": _review,
     "gate": _open_gate,
+    "take": _take,
     "release": _release,
+    "unlink": _unlink,
     "tick": _tick,
     "settle": _settle,
 }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hmac
 import re
-from collections.abc import Callable
 
 from flask import Flask, Response, jsonify, request
 from flask.typing import ResponseReturnValue
@@ -13,26 +12,16 @@ from werkzeug.exceptions import HTTPException
 from gitbeads import errors
 from gitbeads.api.tracker import Tracker
 from gitbeads.model import limits
-from gitbeads.web.actions import ACTIONS, Request
+from gitbeads.web.actions import ACTIONS, Request, perform
 from gitbeads.web.addresses import Addresses
-from gitbeads.web.forms import Clash
-from gitbeads.web.pages import POLICY, Pages
+from gitbeads.web.once import Replies
+from gitbeads.web.pages.known import PAGES, PARTS
+from gitbeads.web.seen import Stale
+from gitbeads.web.syncing import Syncer
+from gitbeads.web.view import POLICY, View
 
 #: Any port, since a tunnel may change it. Any other name could be one that a site points here.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
-_PAGES = {
-    "": Pages.board,
-    "list": Pages.list,
-    "graph": Pages.graph,
-    "charts": Pages.charts,
-    "sessions": Pages.sessions,
-    "inbox": Pages.inbox,
-    "digest": Pages.digest,
-    "picks": Pages.picks,
-    "issue": Pages.issue,
-    "history": Pages.history,
-    "form": Pages.form,
-}
 _STATUSES = (
     (errors.NotFound, 404),
     (errors.LostRace, 409),
@@ -47,10 +36,11 @@ _HEADERS = {
 }
 
 
-def make_app(open_tracker: Callable[[], Tracker], token: str) -> Flask:
+def make_app(tracker: Tracker, syncer: Syncer, token: str) -> Flask:
     """Every address begins with the token. A cookie would be sent to other local servers too."""
     app = Flask("gitbeads.web", static_url_path=f"/{token}/static")
     app.config["MAX_CONTENT_LENGTH"] = 2 * limits.RECORD_WRITE_BYTES
+    replies = Replies()
 
     @app.before_request
     def guard() -> Response | None:
@@ -73,36 +63,50 @@ def make_app(open_tracker: Callable[[], Tracker], token: str) -> Flask:
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 
-    def pages() -> Pages:
-        tracker = open_tracker()
-        return Pages(tracker, Addresses(), tracker.version())
+    def view() -> View:
+        query = request.args.to_dict()
+        branch = query.get("branch", "")
+        return View(tracker.copy(branch=branch), Addresses(branch), query, syncer.status)
 
-    @app.get(f"/{token}/", defaults={"name": ""})
+    @app.get(f"/{token}/", defaults={"name": "board"})
     @app.get(f"/{token}/<name>")
     def page(name: str) -> str:
-        if name not in _PAGES:
+        if not (show := PAGES.get(name) or PARTS.get(name)):
             raise errors.NotFound(f"there is no page called {name!r}", "Go back to the board.")
-        return pages().show(_PAGES[name], request.args.to_dict())
+        shown = view()
+        if name in PARTS:
+            return show(shown)
+        return shown.tracker.consistently(lambda: show(shown))
 
     @app.get(f"/{token}/api/version")
     def version() -> Response:
-        return jsonify(version=open_tracker().version())
+        syncer.note_reader()
+        shown = view()
+        return jsonify(version=shown.version, sync=shown.render("sync"))
+
+    @app.post(f"/{token}/api/sync")
+    def sync() -> Response:
+        syncer.hurry()
+        return jsonify()
 
     @app.post(f"/{token}/api/<any({','.join(ACTIONS)}):name>")
     def act(name: str) -> Response:
-        tracker, asked = open_tracker(), Request(request.get_json())
-        issue, message = tracker.atomically(lambda: ACTIONS[name](tracker, asked))
-        id, address = (issue.id, Addresses().issue(issue.id)) if issue else ("", "")
-        return jsonify(id=id, address=address, message=message, notices=tracker.notices)
+        asked = Request(request.get_json())
+        own = tracker.copy(branch=asked.text("branch"))
+        reply = replies.once(asked.text("key"), lambda: perform(own, name, asked))
+        syncer.note_change()
+        return jsonify(reply)
 
     def explain(cause: Exception) -> ResponseReturnValue:
         error = errors.explained(cause)
         status = next((number for kind, number in _STATUSES if isinstance(error, kind)), 400)
-        if request.path.startswith(f"/{token}/api/"):
-            theirs = {"theirs": error.theirs} if isinstance(error, Clash) else {}
-            return jsonify(error=error.data() | theirs), status
+        name = request.path.removeprefix(f"/{token}/") or "board"
+        if name.startswith("api/"):
+            shown = error.shown if isinstance(error, Stale) else {}
+            return jsonify(error=error.data() | shown), status
         try:
-            return pages().error(error), status
+            template = "problem" if name in PARTS else name if name in PAGES else "base"
+            return view().render(template, error=error), status
         except (errors.BeadsError, OSError):  # the repository itself is gone
             return Response(f"{error.message}. {error.hint}\n", status, mimetype="text/plain")
 

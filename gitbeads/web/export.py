@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
+from gitbeads.api.results import Card
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import FileError, WouldLoseData
 from gitbeads.model import limits
-from gitbeads.model.types import Document
+from gitbeads.model.types import Document, Uid
 from gitbeads.web.addresses import FileAddresses
-from gitbeads.web.pages import SORTS, Pages
+from gitbeads.web.pages.known import PAGES
+from gitbeads.web.view import SORTS, View
 
 #: Marks a folder as ours to write in again.
 _MARKER = ".gitbeads-site"
 _BATCH = 500
+_TOP = ("board", "list", "graph", "charts")
 #: What tells a page of ours from one that somebody added.
 _SIGN = b'<body class="page-issue" data-version='
 
@@ -29,23 +33,34 @@ class SiteReport:
 
 def export_site(tracker: Tracker, path: str) -> SiteReport:
     """Write the site, in place of an earlier one. Other files that were added to it stay."""
-    folder = Path(path)
-    to = FileAddresses()
-    pages = Pages(tracker, to)
-    top = {"board": pages.board, "list": pages.list, "graph": pages.graph, "charts": pages.charts}
-    made = {to.page(name): page({}) for name, page in top.items()}
-    for file in resources.files("gitbeads.web").joinpath("static").iterdir():
-        made[to.static(file.name)] = file.read_text("utf-8")
     try:
-        _take(folder)
-        for name, text in made.items():
-            (folder / name).write_text(text, "utf-8")
-        return SiteReport(path, tracker.consistently(lambda: _issues(tracker, folder)))
+        return SiteReport(path, tracker.consistently(lambda: _write(tracker, Path(path))))
     except OSError as error:
         raise FileError(
             f"cannot write {error.filename or path}: {error.strerror}",
             "Name a folder that can be written and has room.",
         ) from None
+
+
+def _write(tracker: Tracker, folder: Path) -> int:
+    """Only work is published. A request has no page, so nothing links to it or quotes it."""
+    uids = {card.key: card.issue.uid for card in _work(tracker)}
+    to = FileAddresses(uids)
+    made = {to.page(name): PAGES[name](View(tracker, to)) for name in _TOP}
+    for file in resources.files("gitbeads.web").joinpath("static").iterdir():
+        made[to.static(file.name)] = file.read_text("utf-8")
+    _take(folder)
+    for name, text in made.items():
+        (folder / name).write_text(text, "utf-8")
+    _issues(tracker, folder, uids)
+    return len(uids)
+
+
+def _work(tracker: Tracker) -> Iterator[Card]:
+    uids = tracker.order()
+    for start in range(0, len(uids), _BATCH):
+        cards = tracker.cards(uids[start : start + _BATCH])
+        yield from (card for card in cards if not card.is_request)
 
 
 def _take(folder: Path) -> None:
@@ -61,39 +76,34 @@ def _take(folder: Path) -> None:
         (folder / name).mkdir(exist_ok=True)
 
 
-def _issues(tracker: Tracker, folder: Path) -> int:
+def _issues(tracker: Tracker, folder: Path, uids: dict[str, Uid]) -> None:
     """Write a page for each issue, and the catalogue from which the browser filters and pages."""
-    to = FileAddresses()
-    top, inner = Pages(tracker, to), Pages(tracker, FileAddresses("../"))
-    uids = tracker.order()
+    top, inner = View(tracker, FileAddresses(uids)), View(tracker, FileAddresses(uids, "../"))
     entries: list[Document] = []
     stale = set((folder / "issues").glob("*.html"))
-    for start in range(0, len(uids), _BATCH):
-        for card in tracker.cards(uids[start : start + _BATCH]):
-            file = folder / to.issue(card.key)
-            file.write_text(inner.issue({"id": card.issue.uid}), "utf-8")
-            stale.discard(file)
-            issue = card.issue
-            entries.append(
-                {
-                    "html": top.render("card", card=card),
-                    "text": card.text,
-                    "id": issue.id,
-                    "title": f"{issue.id} {issue.title}",
-                    "stage": card.stage,
-                    "request": card.is_request,
-                    "type": [issue.issue_type],
-                    "priority": [str(issue.priority)],
-                    "assignee": [issue.assignee],
-                    "label": issue.labels,
-                }
-            )
+    for card in _work(tracker):
+        file, issue = folder / top.to.issue(card.key), card.issue
+        inner.query = {"id": issue.uid}
+        file.write_text(PAGES["issue"](inner), "utf-8")
+        stale.discard(file)
+        entries.append(
+            {
+                "html": top.render("card", card=card),
+                "text": card.text,
+                "id": issue.id,
+                "title": f"{issue.id} {issue.title}",
+                "stage": card.stage,
+                "type": [issue.issue_type],
+                "priority": [str(issue.priority)],
+                "assignee": [issue.assignee],
+                "label": issue.labels,
+            }
+        )
     for file in stale:
         if _SIGN in file.read_bytes():
             file.unlink()
-    place = {uid: position for position, uid in enumerate(uids)}
-    orders = {sort: [place[uid] for uid in tracker.order(sort)] for sort in SORTS}
+    place: dict[str, int] = {uid: position for position, uid in enumerate(uids.values())}
+    orders = {sort: [place[uid] for uid in tracker.order(sort) if uid in place] for sort in SORTS}
     catalogue = json.dumps({"size": limits.PAGE, "issues": entries, "orders": orders})
     # A script, because a page that was opened from the disk may not fetch.
     (folder / "catalogue.js").write_text(f"window.catalogue = {catalogue};\n")
-    return sum(not entry["request"] for entry in entries)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 
+from gitbeads.api.results import Change
 from gitbeads.api.tracker import Tracker
-from gitbeads.errors import InvalidInput, LostRace
+from gitbeads.errors import InvalidInput, LostRace, NotFound
 from gitbeads.model import times
 from gitbeads.model.fields import Time
-from gitbeads.model.schema import FIELDS, LONG_TEXTS, Issue
+from gitbeads.model.query import quote
+from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT, Issue
+from gitbeads.model.text import some
 from gitbeads.model.types import Document
+from gitbeads.web.prose_diff import differences
+from gitbeads.web.seen import Stale, digest
 
 #: The fields that the command line can set too, less the names that other tools give an issue.
 _SHOWN = [name for name, f in FIELDS.items() if f.flags and name not in ("spec_id", "external_ref")]
@@ -19,27 +23,17 @@ _DATES = [name for name in _SHOWN if isinstance(FIELDS[name], Time)]
 _PLAIN = [*(name for name in _SHOWN if name not in _DATES), "parent"]
 #: Lists, which are saved as additions and removals and so never clash with another edit.
 _SETS = ("labels", "blocked_by")
-_LOOKED_BACK = 20
-
-
-class Clash(LostRace):
-    """It carries the other versions, so that saving again replaces those and no later ones."""
-
-    def __init__(self, tracker: Tracker, issue: Issue, texts: dict[str, str]) -> None:
-        changes = [
-            change for entry in tracker.log(issue.uid, _LOOKED_BACK) for change in entry.changes
-        ]
-        authors = {change.field: change.actor for change in reversed(changes)}
-        self.theirs = {
-            name: {"text": text, "mark": mark(name, text), "by": authors.get(name, "somebody")}
-            for name, text in texts.items()
-        }
-        who = " and ".join(dict.fromkeys(one["by"] for one in self.theirs.values()))
-        what = " and ".join(name.replace("_", " ") for name in texts)
-        super().__init__(
-            f"{who} changed the {what} of {issue.id} while you were editing",
-            "Nothing was saved. Save again to replace their version, which stays in the history.",
-        )
+_LOOKED_BACK = 50
+#: Beside its own, the starts of the keys that decide what a field shows.
+_WRITTEN_BY = {
+    "status": ("closed", "deleted", "claim/"),
+    "assignee": ("claim/",),
+    "notes": ("note/",),
+    "acceptance_criteria": ("tick/",),
+    "parent": (f"dep/{PARENT}/",),
+}
+#: Among more names than this, no title with a comma is looked for.
+_MOST_NAMES = 20
 
 
 def values(issue: Issue | None) -> dict[str, str]:
@@ -57,14 +51,16 @@ def values(issue: Issue | None) -> dict[str, str]:
 
 def mark(name: str, text: str) -> str:
     """What a field sends back to say which value it started from. Browsers alter the text."""
-    return text if name in _SETS else hashlib.sha256(text.encode()).hexdigest()[:16]
+    return text if name in _SETS else digest(text)
 
 
-def create(tracker: Tracker, fields: Mapping[str, str], key: str | None) -> Issue:
+def create(tracker: Tracker, fields: Mapping[str, str]) -> Issue:
     given: Document = {name: text for name, text in _checked(fields).items() if text.strip()}
-    for name in _SETS:
-        given[name] = _members(given.get(name, ""))
-    return tracker.create(given.pop("title", ""), key=key, **given)
+    given["labels"] = _members(given.get("labels", ""))
+    given["blocked_by"] = _issues_named(tracker, given.get("blocked_by", ""))
+    if "parent" in given:
+        given["parent"] = _issue_named(tracker, given["parent"].strip())
+    return tracker.create(given.pop("title", ""), **given)
 
 
 def update(
@@ -72,7 +68,6 @@ def update(
     key: str,
     fields: Mapping[str, str],
     seen: Mapping[str, str],
-    force: bool,
     bases: Mapping[str, str],
 ) -> Issue:
     """Save the fields that the user changed, unless somebody else changed one of them too.
@@ -85,7 +80,7 @@ def update(
     clashes = [
         name
         for name, text in changes.items()
-        if not force and text != now[name] and seen.get(name) != mark(name, now[name])
+        if text != now[name] and seen.get(name) != mark(name, now[name])
     ]
     for name in [name for name in clashes if name in LONG_TEXTS and name in bases]:
         with suppress(LostRace):
@@ -93,18 +88,93 @@ def update(
             clashes.remove(name)
             del changes[name]
     if clashes:
-        raise Clash(tracker, issue, {name: now[name] for name in clashes})
-
-    def difference(name: str) -> tuple[list[str], list[str]]:
-        before = _members(seen.get(name, "")) if name in fields else []
-        after = _members(fields.get(name, ""))
-        return [w for w in after if w not in before], [w for w in before if w not in after]
-
-    changes["add_labels"], changes["remove_labels"] = difference("labels")
-    changes["blocked_by"], unblocking = difference("blocked_by")
-    for blocker in set(unblocking) & set(_members(now["blocked_by"])):
-        tracker.remove_dependency(issue.uid, blocker, "blocks")
+        theirs = {name: now[name] for name in clashes}
+        raise _clash(tracker, issue, theirs, fields)
+    if changes.get("parent", "").strip():
+        changes["parent"] = _issue_named(tracker, changes["parent"].strip())
+    if "labels" in fields:
+        before, after = _members(seen.get("labels", "")), _members(fields["labels"])
+        changes["add_labels"] = [label for label in after if label not in before]
+        changes["remove_labels"] = [label for label in before if label not in after]
+    if "blocked_by" in fields:
+        before = _members(seen.get("blocked_by", ""))
+        after = _issues_named(tracker, fields["blocked_by"], known=before)
+        changes["blocked_by"] = [blocker for blocker in after if blocker not in before]
+        for blocker in set(before) & set(_members(now["blocked_by"])) - set(after):
+            tracker.remove_dependency(issue.uid, blocker, "blocks")
     return tracker.update(issue.uid, **changes)
+
+
+def _clash(tracker: Tracker, issue: Issue, texts: dict[str, str], mine: Mapping[str, str]) -> Stale:
+    """It carries the other versions, so that saving again replaces those and no later ones."""
+    changes = [change for entry in tracker.log(issue.uid, _LOOKED_BACK) for change in entry.changes]
+
+    def author(name: str) -> str:
+        keys = (name, *_WRITTEN_BY.get(name, ()))
+        # The renewal of a claim changes nothing that the form shows.
+        own = (c for c in changes if c.field.startswith(keys) and not _is_renewal(c))
+        return next((change.actor for change in own), "somebody")
+
+    theirs = {
+        name: {
+            "text": text,
+            "mark": mark(name, text),
+            "by": author(name),
+            "html": differences(text, mine[name]) if name in LONG_TEXTS else "",
+        }
+        for name, text in texts.items()
+    }
+    who = " and ".join(dict.fromkeys(one["by"] for one in theirs.values()))
+    what = " and ".join(name.replace("_", " ") for name in texts)
+    return Stale(
+        f"{who} changed the {what} of {issue.id} while you were editing",
+        "Nothing was saved. Save again to replace their version, which stays in the history.",
+        theirs=theirs,
+    )
+
+
+def _is_renewal(change: Change) -> bool:
+    return change.field.startswith("claim/") and bool(change.old and change.new)
+
+
+def _issues_named(tracker: Tracker, text: str, known: Container[str] = ()) -> list[str]:
+    """Commas part the names, but a title may have commas too."""
+    words, found = _members(text), []
+    while words:
+        titles = (size for size in range(len(words), 1, -1) if _titled(tracker, words[:size]))
+        size = next(titles, 1) if len(words) <= _MOST_NAMES else 1
+        name, words = ", ".join(words[:size]), words[size:]
+        found.append(name if name in known else _issue_named(tracker, name))
+    return found
+
+
+def _issue_named(tracker: Tracker, name: str) -> str:
+    """By its id or its title. Any other name is refused, as it would make an edge to nothing."""
+    if name.startswith("external:") or tracker.known_ids([name]):
+        return name
+    titled = _titled(tracker, _members(name))
+    titled = [issue for issue in titled if issue.status != "closed"] or titled
+    if len(titled) > 1:
+        raise InvalidInput(
+            f"several issues are called {name!r}: {some([issue.id for issue in titled])}",
+            "Choose one by its id.",
+        )
+    try:
+        return (titled[0] if titled else tracker.get(name)).id
+    except NotFound:
+        raise InvalidInput(
+            f"no issue has the id or the title {name!r}",
+            "Choose one of those that are offered as you type.",
+        ) from None
+
+
+def _titled(tracker: Tracker, parts: list[str]) -> list[Issue]:
+    """The issues whose title is these parts with commas between them, in any letter case."""
+    if not parts:
+        return []
+    wanted = [part.casefold() for part in parts]
+    found = tracker.issues(all=True, where=f"title={quote(max(parts, key=len))}")
+    return [issue for issue in found if _members(issue.title.casefold()) == wanted]
 
 
 def _checked(fields: Mapping[str, str]) -> Mapping[str, str]:

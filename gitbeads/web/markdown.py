@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import re
+import secrets
+from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from urllib.parse import unquote
 
 import nh3
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from gitbeads.model import boxes
+from gitbeads.model.boxes import Box
+
 #: Longer text is shown as it is, since parsing it would hold the page up.
 _LONGEST = 200_000
 _LIKE_AN_ID = re.compile(r"(\w+(?:[-.]\w+)+)")
-_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+_BOXES = {"[ ] ": "☐", "[x] ": "☑", "[X] ": "☑"}
+_ELSEWHERE = re.compile(r"(?i)https?://|mailto:")
 
 _PARSER = MarkdownIt("gfm-like", {"html": False, "breaks": True})
 if _PARSER.linkify:
@@ -29,39 +36,64 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-def render(text: str, addresses: Callable[[Sequence[str]], Mapping[str, str]]) -> Markup:
-    """`addresses` is given words, and says where those that are ids of issues lead."""
+def render(
+    text: str,
+    addresses: Callable[[Sequence[str]], Mapping[str, str]],
+    checkbox: Callable[[Box], Markup] | None = None,
+) -> Markup:
+    """`addresses` is given words, and says where those that are ids of issues lead.
+
+    `checkbox` gives what stands for the mark of a line that can be ticked.
+    """
     if len(text) > _LONGEST:
         return Markup("<pre>{}</pre>").format(text)
-    issues = addresses(_LIKE_AN_ID.findall(text))
-    tokens = _PARSER.parse(text)
+    issues, tokens = addresses(_LIKE_AN_ID.findall(text)), _PARSER.parse(text)
+    breaks = [found.start() for found in re.finditer(r"\r\n?|\n", text)] if checkbox else []
+    by_line = {bisect(breaks, box.place): box for box in boxes.find(text)} if checkbox else {}
+    # Our own markup goes in after the sanitiser, at places that no text can name.
+    place, ours = secrets.token_hex(8), []
     for position, token in enumerate(tokens):
-        if token.children:
-            if position > 1 and tokens[position - 2].type == "list_item_open":
-                _tick_box(tokens[position - 2], token.children[0])
-            token.children = list(_linked(token.children, issues))
-    return Markup(_CLEANER.clean(_PARSER.renderer.render(tokens, _PARSER.options, {})))
-
-
-def _tick_box(item: Token, first: Token) -> None:
-    if first.type == "text" and (box := _BOXES.get(first.content[:4])):
-        first.content = box + first.content[4:]
-        item.attrSet("class", "task")
+        if not token.children:
+            continue
+        first, is_item = token.children[0], tokens[position - 2].type == "list_item_open"
+        if (
+            is_item
+            and first.type == "text"
+            and (sign := _BOXES.get(first.content[:4].expandtabs(1)))
+        ):
+            if checkbox and token.map and (box := by_line.get(token.map[0])):
+                sign = place
+                ours.append(checkbox(box))
+            first.content = sign + first.content[3:]
+            tokens[position - 2].attrSet("class", "task")
+        token.children = list(_linked(token.children, issues))
+    html = _CLEANER.clean(_PARSER.renderer.render(tokens, _PARSER.options, {}))
+    marks = iter(ours)
+    return Markup(re.sub(place, lambda _: next(marks), html))
 
 
 def _linked(tokens: list[Token], issues: Mapping[str, str]) -> Iterator[Token]:
-    """Ids become links. So do images, which would otherwise tell their host who is reading."""
-    inside = 0
+    """Ids become links. So do images, which would otherwise tell their host who is reading.
+
+    A link to a file of the project would lead nowhere here, and is shown as text.
+    """
+    target = None
     for token in tokens:
-        inside += {"link_open": 1, "link_close": -1}.get(token.type, 0)
+        if token.type == "link_open":
+            target = str(token.attrs["href"])
         if token.type == "image":
             source = str(token.attrs["src"])
-            yield from _link(token.content or source, None if inside else source)
-        elif token.type == "text" and issues and not inside:
+            is_link = target is None and _ELSEWHERE.match(source)
+            yield from _link(token.content or source, source if is_link else None)
+        elif token.type == "text" and issues and target is None:
             for word in _LIKE_AN_ID.split(token.content):
                 yield from _link(word, issues.get(word))
-        else:
+        elif not token.type.startswith("link_") or _ELSEWHERE.match(target or ""):
             yield token
+        elif token.type == "link_close" and target:
+            yield from _link(f" ({unquote(target)})", None)
+        if token.type == "link_close":
+            target = None
 
 
 def _link(text: str, address: str | None) -> list[Token]:

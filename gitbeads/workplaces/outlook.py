@@ -88,8 +88,7 @@ def held_up(db: Database, filters: Filters) -> list[str]:
     """The ids of what waits for a person, and fits the filters or keeps back work that does."""
     asked = [one for one in requests.pending(db) if one["details"].get("blocking") is not False]
     uids = [uid for one in asked if (uid := requests.subject(db, one["uid"]))]
-    failing = [id for _, id, _, _ in troubles.failing_or_handed_to(db, None)]
-    uids += [uid for id in failing for uid in queries.named(db, id)]
+    uids += [uid for _, _, uid, _, _ in troubles.failing_or_handed_to(db, None)]
     fitting = select(db, filters, deep=True).unfinished()
     every = filter(None, (queries.row_of(db, uid) for uid in dict.fromkeys(uids)))
     rows = (n for n in every if fitting.among([n, *graph.waiting_on(db, [n])]).count())

@@ -75,8 +75,7 @@ def _settle(app: App, id: str, field: str | None, *, keep: bool) -> Result:
             "Name the field, or give a number from `git beads conflicts`.",
         )
     [conflict] = found
-    app.tracker.resolve_conflict(conflict, keep=keep)
-    value = changes.short(conflict.kept if keep else conflict.displaced)
+    value = changes.short(app.tracker.resolve_conflict(conflict, keep=keep))
     return Result(
         conflict, lambda style: [style(f"The {conflict.field} of {conflict.id} is {value}")]
     )

@@ -11,20 +11,23 @@ from gitbeads.cli.spec import Option, Result, command
 from gitbeads.errors import BeadsError, UsageError
 from gitbeads.model.text import count
 
-_EXTRA = ("flask", "linkify_it", "markdown_it", "nh3", "waitress")
+_EXTRA = ("flask", "linkify_it", "markdown_it", "nh3", "pygments", "waitress")
 
 
 @command(
     Option("port", kind=int, help="Listen on this port; 0 for any free one."),
     Option("browse", "--open", kind=bool, help="Open it in the browser."),
     Option("folder", "--export", metavar="DIR", help="Write a read-only site to DIR instead."),
+    Option("no_sync", "--no-sync", kind=bool, help="Do not sync while it is open."),
     ALLOW,
 )
-def web(app: App, port: int | None, browse: bool, folder: str | None, allow: list[str]) -> Result:
-    """Show a board, a graph and charts in the browser.
+def web(
+    app: App, port: int | None, browse: bool, folder: str | None, no_sync: bool, allow: list[str]
+) -> Result:
+    """Show a board, the inbox and reviews in the browser.
 
-    It serves on loopback until Ctrl-C, at an address that holds a secret token. It needs the
-    `web` extra.
+    It serves on loopback until Ctrl-C, at an address that holds a secret token, and syncs while a
+    page is open. It needs the `web` extra.
 
     Examples:
       git beads web --open
@@ -43,21 +46,13 @@ def web(app: App, port: int | None, browse: bool, folder: str | None, allow: lis
 
     from gitbeads.web.server import Server
 
-    # A session of its own, so that a person's clicks do not pass for the work of an agent here.
     app.is_read = False
-    session = f"web-{app.tracker.session}"
-    server = Server(lambda: app.tracker.copy(session=session), port)
+    server = Server(app.tracker, port, syncs=not no_sync)
     lines = [server.url, "Whoever has this address can read and change the issues. Ctrl-C stops."]
     started = Result({"url": server.url, "port": server.port}, lambda _: lines)
     output.show(started, app.json, app.options["fields"])
     sys.stdout.flush()
-    if browse:
-        import threading
-        import webbrowser
-
-        # A browser in the terminal would not return until it had been answered.
-        threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
-    server.run()
+    server.run(browse=browse)
     raise KeyboardInterrupt
 
 

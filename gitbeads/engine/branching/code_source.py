@@ -33,6 +33,7 @@ class CodeSource:
         self.transport: CodeTransport | None = None
         #: That remote's branches, when it last answered.
         self.heads: dict[str, Oid] = {}
+        self._has_looked = False
 
     @property
     def label(self) -> str:
@@ -50,6 +51,13 @@ class CodeSource:
                 return self._connect(remote)
         return None
 
+    def as_last_seen(self) -> Oid | None:
+        """In place of `fetch_default`: go by what the remote last said."""
+        self.transport = self.known_remote()
+        seen = pushed_heads.known(self._repo)
+        self.heads = {name: Oid(tip) for name, tip in seen.items()}
+        return self._position.final
+
     def look(self) -> None:
         """Ask where the branches are now."""
         known = [self.transport] if self.transport else []
@@ -59,7 +67,7 @@ class CodeSource:
                 self.default = heads.default
                 branches.set_remote_head(self._repo, transport.remote, heads.default)
             if self.default in heads.tips:
-                self.transport, self.heads = transport, heads.tips
+                self.transport, self.heads, self._has_looked = transport, heads.tips, True
                 pushed_heads.note(self._repo, self.heads)
                 return
             if self._repo.ref(f"refs/remotes/{transport.remote}/{self.default}"):
@@ -137,7 +145,7 @@ class CodeSource:
 
     def _search(self, transport: CodeTransport, codes: Sequence[Document]) -> None:
         """By its branch; then by its id, which most hosts serve; then among all the branches."""
-        is_known = self.transport and self.transport.remote == transport.remote
+        is_known = self._has_looked and self.transport and self.transport.remote == transport.remote
         heads = self.heads if is_known else transport.heads().tips
         tips = [code["tip"] for code in codes]
         self._fetch_heads(transport, heads, [name for code in codes for name in branches_of(code)])

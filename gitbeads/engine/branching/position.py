@@ -31,7 +31,7 @@ class Position:
     """The branch that is checked out and the default branch, with their commits."""
 
     def __init__(self, repo: Repo, db: Database, tips: dict[str, Oid]) -> None:
-        self._repo = repo
+        self.repo = repo
         self._db = db
         self._heads: dict[str, Oid | None] = {}
         # More history is news too, so a shallow clone that was deepened starts afresh.
@@ -73,17 +73,17 @@ class Position:
     def commit_of(self, branch: str) -> Oid | None:
         """Where a branch is: here, or else on a remote. With no name, what is checked out."""
         if not branch:
-            return self._repo.resolve("HEAD")
+            return self.repo.resolve("HEAD")
         return next(iter(self.heads_of(branch)), None)
 
     def heads_of(self, *branches: str, local_only: bool = False) -> list[Oid]:
         """Where they are, here and on each remote. A name may have come through a sync."""
         names = [name for name in branches if name.isprintable() and ".." not in name]
-        remotes = [] if local_only else self._repo.remotes()
+        remotes = [] if local_only else self.repo.remotes()
         folders = ["refs/heads", *(f"refs/remotes/{remote}" for remote in remotes)]
         refs = [f"{at}/{name}" for name in names for at in folders if len(name.encode()) < 256]
         if unknown := [ref for ref in refs if ref not in self._heads]:
-            self._heads |= dict.fromkeys(unknown) | self._repo.lookup(*unknown)
+            self._heads |= dict.fromkeys(unknown) | self.repo.lookup(*unknown)
         return [head for ref in refs if (head := self._heads[ref])]
 
     def _state(self) -> list[str]:
@@ -132,13 +132,13 @@ class Position:
     def _has_trailers(self, tip: str, seen: list[str]) -> bool:
         from gitbeads.git import loose
 
-        new = loose.new_commits(self._repo, [tip], seen)
+        new = loose.new_commits(self.repo, [tip], seen)
         if new is not None and not any(map(_may_have_trailer, new)):
             return False
         from gitbeads.git import revisions
 
         span = (tip, *(f"^{oid}" for oid in seen if oid))
-        return revisions.may_match(self._repo, WITH_TRAILERS, span)
+        return revisions.may_match(self.repo, WITH_TRAILERS, span)
 
     def _remembered(self) -> dict[str, str]:
         return {self._key: "\n".join(self._state()), _REMOTES: "\n".join(self._remotes)}
@@ -158,7 +158,7 @@ class Position:
     def _tell_hooks(self) -> None:
         from gitbeads.engine import hook_marks
 
-        hook_marks.note_landing(self._repo, self.default, bool(awaited.summary(self._db)))
+        hook_marks.note_landing(self.repo, self.default, bool(awaited.summary(self._db)))
 
 
 def _code_remotes(repo: Repo, db: Database) -> list[str]:

@@ -158,7 +158,9 @@ def _is_proven(transaction: Transaction, wait: Awaited) -> bool:
     """Whether a verdict was given on that code, which later changes must not pass under."""
     work = Work(transaction, wait.issue)
     judged = (one["details"] for one in work.requests())
-    if any(one.get("approved") and proof.covers(transaction, one, wait.code) for one in judged):
+    if any(
+        one.get("approved") and proof.covers(transaction.position, one, wait.code) for one in judged
+    ):
         return True
     is_wanted = wait.kind == "closing" or "check" in work.required()
     # A close has a later stamp than its check, and is no reopening.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.engine import keys
+from gitbeads.engine.branching.position import Position
 from gitbeads.engine.transaction import Transaction
 from gitbeads.index import documents
 from gitbeads.index.database import Database
@@ -48,7 +49,7 @@ def is_reviewed(transaction: Transaction, asked: list[Request], code: Document) 
     review = approval(asked)
     if review is None or review["details"].get("ended_by") == review["by"]:
         return False
-    return covers(transaction, review["details"], code)
+    return covers(transaction.position, review["details"], code)
 
 
 def is_checked(transaction: Transaction, record: Record, code: Document) -> bool:
@@ -58,23 +59,27 @@ def is_checked(transaction: Transaction, record: Record, code: Document) -> bool
     if not checks:
         return False
     time, last = max(checks, key=lambda check: check[0])
-    is_sound = not (last.get("failed") or last["check"].get("uncommitted"))
     is_recent = time > record.get("closed", (0,))[0]
     return (
-        is_sound and is_recent and covers(transaction, {"tip": last["check"].get("commit")}, code)
+        is_recent and not last.get("failed") and was_of(transaction.position, last["check"], code)
     )
 
 
-def covers(transaction: Transaction, judged: Document, code: Document) -> bool:
+def was_of(position: Position, check: Document, code: Document) -> bool:
+    """Whether a check ran on that code, as it was committed."""
+    return not check.get("uncommitted") and covers(position, {"tip": check.get("commit")}, code)
+
+
+def covers(position: Position, judged: Document, code: Document) -> bool:
     """Whether a verdict on some code holds for other code, which then has no further changes."""
     tip = code.get("tip")
     if tip == judged.get("tip") or not (is_oid(tip) and is_oid(judged.get("tip"))):
         return tip == judged.get("tip")
     from gitbeads.engine.branching import landing
 
-    repo = transaction.context.repo
+    repo = position.repo
     if repo.resolve(str(tip)) and landing.is_same_work(
-        repo, judged, str(tip), transaction.position.default_tips
+        repo, judged, str(tip), position.default_tips
     ):
         return True
     return bool(repo.resolve(judged["tip"]) and landing.landed(repo, [code], judged["tip"]))

@@ -271,6 +271,8 @@ class Work:
         is_review = self.draft.get("issue_type") == REQUEST_TYPES["review"]
         decides = is_review or self.draft.get(_DETAILS).get("closes")
         is_spent = self.status == "closed" and name in ("delete", "restore")
+        # Its issue may have gone with an isolated branch, and then no verdict can end it.
+        is_spent |= name == "close" and not requests.subject(self.db, self.uid)
         if name not in _FOR_REQUESTS or (decides and not is_spent):
             raise InvalidInput(
                 f"{self.name} is a request, and not work",

@@ -1,7 +1,7 @@
 // Panning and zooming the graph. The view is kept when the picture is replaced.
 "use strict";
 
-const viewport = $("#viewport");
+const viewport = () => $("#viewport");
 const view = { x: 0, y: 0, scale: 1 };
 /** Below this, titles cannot be read. */
 const READABLE = 0.6;
@@ -13,9 +13,9 @@ function pan(across, down) {
 }
 
 /** Zoom, keeping one point of the window where it is. */
-function zoom(factor, at = middle(viewport)) {
-  const frame = viewport.getBoundingClientRect();
-  const change = Math.min(2.5, Math.max(0.02, view.scale * factor)) / view.scale;
+function zoom(factor, at = middle(viewport())) {
+  const frame = viewport().getBoundingClientRect();
+  const change = Math.min(2.5, Math.max(0.002, view.scale * factor)) / view.scale;
   view.scale *= change;
   pan((at.x - frame.x - view.x) * (1 - change), (at.y - frame.y - view.y) * (1 - change));
 }
@@ -26,18 +26,19 @@ function middle(element) {
 }
 
 function centre(element) {
-  const [from, to] = [middle(element), middle(viewport)];
+  const [from, to] = [middle(element), middle(viewport())];
   pan(to.x - from.x, to.y - from.y);
 }
 
 function fit() {
   const { width, height } = $("#picture svg").viewBox.baseVal;
-  zoom(Math.min(1.1, viewport.clientWidth / width, viewport.clientHeight / height) / view.scale);
+  zoom(Math.min(1.1, viewport().clientWidth / width, viewport().clientHeight / height) / view.scale);
   centre($("#picture svg"));
 }
 
 /** All of it if that can be read; otherwise the place that matters most. */
 function start() {
+  if (!viewport()) return;
   fit();
   if (view.scale >= READABLE || !$(".node")) return;
   zoom(0.8 / view.scale);
@@ -48,7 +49,7 @@ function start() {
 const pointers = new Map();
 let travelled = 0;
 
-viewport.addEventListener("pointerdown", (event) => {
+on("pointerdown", "#viewport", (_, event) => {
   if (event.button) return;
   pointers.set(event.pointerId, { x: event.clientX, y: event.clientY });
   travelled = 0;
@@ -67,14 +68,15 @@ addEventListener("pointermove", (event) => {
 for (const type of ["pointerup", "pointercancel"]) {
   addEventListener(type, (event) => pointers.delete(event.pointerId));
 }
-viewport.addEventListener("dragstart", (event) => event.preventDefault());
+on("dragstart", "#viewport", (_, event) => event.preventDefault());
 // The end of a pan is not a click on the node under the pointer.
-viewport.addEventListener("click", (event) => {
+on("click", "#picture a", (_, event) => {
   if (event.detail && travelled > 6) event.preventDefault();
 });
-viewport.addEventListener(
+$("main").addEventListener(
   "wheel",
   (event) => {
+    if (!event.target.closest("#viewport")) return;
     event.preventDefault();
     const at = { x: event.clientX, y: event.clientY };
     const unit = event.deltaMode ? 20 : 1;
@@ -85,9 +87,8 @@ viewport.addEventListener(
   { passive: false },
 );
 on("click", "[data-zoom]", ({ dataset }) => {
-  if (dataset.zoom !== "fit") zoom(+dataset.zoom);
-  else if (viewport.clientWidth < 700) start();
-  else fit();
+  if (dataset.zoom === "fit") fit();
+  else zoom(+dataset.zoom);
 });
 
 function highlight(link) {
@@ -99,13 +100,13 @@ function highlight(link) {
 on("pointerover", "#viewport", (_, event) => highlight(event.target.closest("a")));
 on("focusin", "#picture a", (link) => {
   highlight(link);
-  const [box, frame] = [link, viewport].map((element) => element.getBoundingClientRect());
+  const [box, frame] = [link, viewport()].map((element) => element.getBoundingClientRect());
   const inside =
     box.x >= frame.x && box.y >= frame.y && box.right <= frame.right && box.bottom <= frame.bottom;
   if (!inside && !pointers.size) centre(link);
 });
 
 document.addEventListener("navigated", start);
-if (place.view) Object.assign(view, place.view), pan(0, 0);
+if (place.view && viewport()) Object.assign(view, place.view), pan(0, 0);
 else start();
 place.view = view;

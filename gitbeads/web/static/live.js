@@ -1,81 +1,140 @@
-// Keeps a served page current: asks whether the refs have moved, and swaps the parts that changed.
+// Keeps a served page current: asks whether the refs have moved, and shows what changed.
 "use strict";
 
 const LOST = "The server does not answer. If it was restarted, open the address that it printed.";
 let version = document.body.dataset.version;
 let latest = 0;
-/** Set while a card is dragged, which would end if the card were replaced. */
+/** Set while a card is dragged, which would end if the card were moved. */
 let frozen = false;
-/** Each part as the server last sent it. */
-const shown = new Map($$("[data-live]").map((part) => [part.id, part.outerHTML]));
+
+/** All that the page does by itself goes through here, so that other scripts can see what moved. */
+function change(work) {
+  const focused = document.activeElement;
+  const rows = $$("main [data-stop], .rows .card");
+  const row = rows.findLastIndex((one) => one.contains(focused));
+  announce("changing");
+  work();
+  if (document.activeElement === document.body && focused !== document.body) {
+    // Where its row has gone, the keyboard goes on from the next one.
+    const near = row < 0 ? [] : [...rows.slice(row), ...rows.slice(0, row).reverse()];
+    const heirs = [focused, byId(focused.id), ...near, focused.form && $("[data-after]")];
+    heirs.find((one) => one?.isConnected)?.focus({ preventScroll: true });
+  }
+  announce("changed");
+  announce("settled");
+  loadParts();
+  returnToPlace();
+}
 
 function trouble(message) {
-  $("#trouble").textContent = message;
-  $("#trouble").hidden = !message;
+  if ($("#trouble").textContent === message) return;
+  change(() => Object.assign($("#trouble"), { textContent: message, hidden: !message }));
 }
 
-function swap(fresh) {
-  const old = document.getElementById(fresh.id);
-  const html = fresh.outerHTML;
-  if (!old || shown.get(fresh.id) === html) return;
-  shown.set(fresh.id, html);
-  const focused = old.contains(document.activeElement) && document.activeElement.id;
-  const scrolled = [old, ...$$("[data-scroll]", old)].map((e) => [e.id, e.scrollLeft, e.scrollTop]);
-  const opened = $$("details[open]", old).map((details) => details.id);
-  const typed = $$("textarea[id]", old).map((field) => [field.id, field.value, field.selectionEnd]);
-  old.replaceWith(fresh);
-  for (const [id, value, caret] of typed) {
-    const field = document.getElementById(id);
-    if (field) Object.assign(field, { value, selectionStart: caret, selectionEnd: caret });
-  }
-  for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
-  for (const [id, left, top] of scrolled) document.getElementById(id)?.scrollTo(left, top);
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-  if (fresh.dataset.source) {
-    fresh.append(...old.childNodes);
-    load(fresh);
-  }
+function parse(html) {
+  const parsed = new DOMParser().parseFromString(html, "text/html");
+  showTimes(parsed);
+  return parsed;
 }
 
-/** Fill a part that comes from an address of its own. */
+// Parts that come from an address of their own
+
+/** Its address, with what the reader has asked to see more of. */
+function sourceOf(part) {
+  const address = new URL(part.dataset.source, location.href);
+  for (const [name, value] of new URLSearchParams(location.search)) {
+    if (name.startsWith("more_")) address.searchParams.set(name, value);
+  }
+  return address.href;
+}
+
+const wanted = (part) => `${sourceOf(part)} ${part.dataset.mark}`;
+const loading = new WeakSet();
+/** For a part that failed: the version of the page then. It is tried again with the next. */
+const failed = new WeakMap();
+
 async function load(part) {
-  const response = await fetch(part.dataset.source).catch(() => null);
-  if (response?.ok) part.innerHTML = await response.text();
-  else part.textContent = "This part could not be loaded.";
-  showTimes();
+  if (loading.has(part)) return;
+  loading.add(part);
+  const asked = wanted(part);
+  const response = await fetch(sourceOf(part)).catch(() => null);
+  const html = await response?.text().catch(() => null);
+  loading.delete(part);
+  if (response?.ok && html !== null) part.dataset.loaded = asked;
+  else failed.set(part, version);
+  change(() => morphChildren(part, parse(html ?? "<p>This part could not be loaded.</p>").body));
 }
+
+const inView = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      inView.unobserve(target);
+      load(target);
+    }
+  },
+  { rootMargin: "1500px" },
+);
+
+function loadParts() {
+  for (const part of $$("[data-source]")) {
+    if (part.dataset.loaded === wanted(part) || failed.get(part) === version) continue;
+    if (!("lazy" in part.dataset)) load(part);
+    else if (!part.closest("details:not([open])")) inView.observe(part);
+  }
+}
+document.addEventListener("toggle", loadParts, true);
+
+// The page
 
 async function refresh() {
   const turn = ++latest;
+  const address = new URL(location.href);
+  if (document.body.dataset.id) address.searchParams.set("id", document.body.dataset.id);
   let page;
   try {
-    const response = await fetch(document.body.dataset.address || location.href);
-    page = new DOMParser().parseFromString(await response.text(), "text/html");
+    page = parse(await (await fetch(address)).text());
   } catch {
     return trouble(LOST);
   }
   if (turn !== latest || frozen) return;
   version = page.body.dataset.version;
-  const error = $("#error", page) ?? (version ? null : page.body);
-  if ($("#error")) return error || location.reload();
-  trouble(error ? error.textContent : "");
-  if (!error) document.title = page.title;
-  $$("[data-live]", page).forEach(swap);
-  showTimes();
+  trouble(version ? "" : page.body.textContent);
+  if (!version) return;
+  document.title = page.title;
+  change(() => $$("[data-live]", page).forEach((fresh) => morph(byId(fresh.id), fresh)));
 }
 
+let lastSync;
+
+async function ask() {
+  const answer = await (await fetch("api/version")).json();
+  if (answer.sync && answer.sync !== lastSync) {
+    lastSync = answer.sync;
+    change(() => [...parse(lastSync).body.children].forEach((one) => morph(byId(one.id), one)));
+  }
+  if (answer.version !== version || $("[data-restless]")) await refresh();
+}
+
+let polledAt = 0;
+
 async function poll() {
-  try {
-    if (!document.hidden && !frozen) {
-      const answer = await (await fetch("api/version")).json();
-      if (answer.version !== version || $("[data-restless]")) await refresh();
-    }
-  } catch {
-    version = null;
-    trouble(LOST);
+  // A tab that is out of sight asks now and then, so that the server goes on syncing.
+  if (!frozen && (!document.hidden || Date.now() - polledAt > 20_000)) {
+    polledAt = Date.now();
+    await ask().catch(() => {
+      version = null;
+      trouble(LOST);
+    });
   }
   setTimeout(poll, 1000);
 }
 
-$$("[data-source]").forEach(load);
-setTimeout(poll, 1000);
+on("click", "[data-sync]", () => {
+  $("#sync").textContent = "Syncing…";
+  lastSync = null;
+  fetch("api/sync", { method: "POST" }).catch(() => trouble(LOST));
+});
+on("click", ".contents a", (link) => ($(link.hash).open = true));
+
+loadParts();
+document.addEventListener("DOMContentLoaded", poll);

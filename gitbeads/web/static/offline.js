@@ -40,19 +40,19 @@ function finder(query) {
   return (text) => tests.every((test) => test(text));
 }
 
-/** The issue with that very id, then matches in a title, then the others. */
+/** The issue with that very id, then matches in a title, then the others; closed ones last. */
 function bestFirst(found, query) {
   const [typed, has] = [fold(query.get("q")).trim(), finder(query)];
-  const rank = (issue) => (issue.id === typed ? 0 : has(issue.title) ? 1 : 2);
-  return [0, 1, 2].flatMap((wanted) => found.filter((issue) => rank(issue) === wanted));
+  const match = (issue) => (issue.id === typed ? 0 : has(issue.title) ? 2 : 4);
+  const ranked = Object.groupBy(found, (issue) => match(issue) + (issue.stage === "closed"));
+  return Object.values(ranked).flat();
 }
 
 function matcher(query, stage) {
   const has = finder(query);
   const chosen = ["type", "priority", "assignee", "label"].filter((name) => query.get(name));
   return (issue) =>
-    (!issue.request || chosen.includes("type")) &&
-    (!stage || stage === issue.stage || (stage === "unfinished" && issue.stage !== "closed")) &&
+    (stage === "all" || stage === issue.stage || (stage === "unfinished" && issue.stage !== "closed")) &&
     chosen.every((name) => issue[name].includes(query.get(name))) &&
     has(issue.text);
 }
@@ -79,14 +79,21 @@ function fill(pane, found, wanted, size) {
 async function refresh() {
   const { issues, orders, size } = await loadCatalogue();
   const query = new URLSearchParams(location.search);
+  const isSearch = /[^\s"]/.test(query.get("q") ?? "");
   for (const pane of $$("[data-pane]")) {
     const name = pane.dataset.pane;
-    const stage = name === "list" ? query.get("stage") : name;
-    const isSearch = query.get("q") && !query.get("sort");
-    const sort = name === "closed" && !isSearch ? "updated" : query.get("sort");
-    const order = orders[sort] ?? orders.priority;
+    const stage = name === "list" ? query.get("stage") ?? (isSearch ? "all" : "unfinished") : name;
+    const usual = stage === "closed" && !isSearch ? orders.closed : orders.priority;
+    const order = orders[query.get("sort")] ?? usual;
     const found = order.map((position) => issues[position]).filter(matcher(query, stage));
-    fill(pane, isSearch ? bestFirst(found, query) : found, parseInt(query.get(`page_${name}`)) || 1, size);
+    const shown = isSearch && !query.get("sort") ? bestFirst(found, query) : found;
+    fill(pane, shown, parseInt(query.get(`page_${name}`)) || 1, size);
+    const jump = $$("[data-jump]").find((button) => button.dataset.jump === name);
+    if (jump) $(".count", jump).textContent = $(".count", pane).textContent;
+  }
+  if ($("#listing")) {
+    $("#any-stage").textContent = isSearch ? "Any stage" : "Unfinished";
+    $("#any-sort").textContent = isSearch ? "Best match" : "Usual order";
   }
   showTimes();
 }

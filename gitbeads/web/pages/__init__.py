@@ -1,0 +1,1 @@
+"""What each page reads, and the template that shows it."""

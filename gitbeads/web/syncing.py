@@ -1,0 +1,116 @@
+"""Syncing while a page is open, and soon after each change that is made on one."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from gitbeads import errors
+from gitbeads.api.tracker import Tracker
+from gitbeads.model import limits, times
+
+#: A page that was heard from this lately counts as open.
+_OPEN_SECONDS = 30
+#: Changes that come this close together share a sync, and a slip can be undone before it leaves.
+_PAUSE_SECONDS = 2
+#: The longest wait after failures.
+_LONGEST_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Status:
+    #: Why it does not sync at all, where that is no fault.
+    off: str = ""
+    synced_at: str = ""
+    #: What stopped the last try, and the remedy.
+    problem: str = ""
+    #: Whether a change that was made here has yet to be sent.
+    is_owing: bool = False
+
+
+class Syncer:
+    def __init__(self, tracker: Tracker, *, is_on: bool) -> None:
+        self._tracker = tracker
+        self._is_on = is_on and tracker.is_writable
+        self.status = Status() if is_on else Status("It was started with --no-sync.")
+        self._changed = threading.Condition()
+        self._read_at = -float("inf")
+        self._due = 0.0
+        #: How many changes were made here, and how many of those a sync has taken.
+        self._made = self._sent = 0
+        self._is_stopped = False
+
+    def note_reader(self) -> None:
+        with self._changed:
+            self._read_at = time.monotonic()
+            self._changed.notify()
+
+    def note_change(self) -> None:
+        with self._changed:
+            self._made += 1
+            self._due = time.monotonic() + _PAUSE_SECONDS
+            self.status = replace(self.status, is_owing=True)
+            self._changed.notify()
+
+    def hurry(self) -> None:
+        self._due = 0
+        self.note_reader()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """At the end it sends what is left, unless it is interrupted again."""
+        if not self._is_on:
+            yield
+            return
+        # As in the daemon, git then keeps out of the way of a fetch of the user's own.
+        os.environ["BEADS_BACKGROUND"] = "1"
+        thread = threading.Thread(target=self._run, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._is_stopped = True
+                self._changed.notify()
+            thread.join(None if self._made > self._sent else _PAUSE_SECONDS)
+
+    def _run(self) -> None:
+        rest = float(limits.NEWS_SECONDS)
+        while self._wait_for_turn():
+            made, began = self._made, time.monotonic()
+            status = self._sync()
+            # A slow sync rests longer, so that the board costs the machine little.
+            rest = min(2 * rest, _LONGEST_SECONDS) if status.problem else limits.NEWS_SECONDS
+            rest = max(rest, 4 * (time.monotonic() - began)) if not status.problem else rest
+            with self._changed:
+                self._sent = self._sent if status.problem else made
+                self.status = replace(status, is_owing=self._made > self._sent)
+                if self._made == made:
+                    self._due = time.monotonic() + rest
+                    if self._is_stopped:
+                        return
+
+    def _wait_for_turn(self) -> bool:
+        with self._changed:
+            while not self._is_stopped:
+                now = time.monotonic()
+                is_wanted = self._made > self._sent or now - self._read_at < _OPEN_SECONDS
+                if is_wanted and now >= self._due:
+                    return True
+                self._changed.wait(self._due - now if is_wanted else None)
+            return self._made > self._sent
+
+    def _sync(self) -> Status:
+        try:
+            self._tracker.copy().keep_current()
+        except errors.EXPECTED as cause:
+            error = errors.explained(cause)
+            said = f"{error.message[:1].upper()}{error.message[1:].rstrip('.')}. {error.hint}"
+            if isinstance(error, errors.NoRemote):
+                return Status(off=said)
+            return Status(synced_at=self.status.synced_at, problem=said)
+        return Status(synced_at=times.format_utc(times.now()))

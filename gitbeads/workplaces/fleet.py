@@ -1,0 +1,100 @@
+"""Who holds what, whether they are still there, and what a run's tries have cost."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gitbeads.engine import at_time
+from gitbeads.engine.workspace import Workspace
+from gitbeads.git.objects import Objects
+from gitbeads.index import statistics
+from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
+from gitbeads.issues import board
+from gitbeads.issues.board import Card
+from gitbeads.model import times, tries
+from gitbeads.model.claims import UNTIL_MERGED, holder
+from gitbeads.model.schema import BOARD
+from gitbeads.model.shapes import Claim, Cost, Totals
+from gitbeads.sessions import checkpoints
+from gitbeads.store import layout, trees
+from gitbeads.workplaces import marks
+
+
+@dataclass
+class Holding:
+    """An issue that is claimed."""
+
+    card: Card
+    claim: Claim
+    #: Why its holder is known to be gone: `lapsed`, `died` or `ended`. Otherwise "".
+    gone: str
+    #: Which try this is, if a run holds it; otherwise 0.
+    number: int
+    #: Of its tries that have ended.
+    cost: Totals
+
+
+@dataclass
+class Try:
+    """One that has ended."""
+
+    issue_id: str
+    actor: str
+    outcome: str
+    cost: Cost
+
+
+def holdings(space: Workspace) -> list[Holding]:
+    """Those whose holder is gone come first."""
+
+    def work(db: Database) -> list[Holding]:
+        if not (rows := Selection(db).claimed().rows("oldest")):
+            return []
+        found, main = [], space.tips().get(layout.MAIN)
+        with Objects(space.repo) as objects:
+            ended = {} if space.at else _ended_sessions(space, objects)
+            tree = at_time.tree_at(objects, space.at or main, main) if main else None
+            for card in board.cards(db, rows):
+                record = trees.read(
+                    objects, tree, layout.record_path(layout.ISSUES, card.issue.uid)
+                )
+                claim, held = card.issue.claim, holder(record)
+                # Work that was closed on an isolated branch is held until that is merged.
+                if claim and not (held and held.lease == UNTIL_MERGED):
+                    is_lapsed = (times.instant(claim["until"]) or 0) <= db.now()
+                    gone = "lapsed" if is_lapsed else ended.get(claim["session"], "")
+                    is_try = claim["session"].startswith(tries.SESSION)
+                    number = len(tries.counted(record)) + 1 if is_try else 0
+                    cost = tries.spent(card.issue.attempts)
+                    found.append(Holding(card, claim, gone, number, cost))
+        return sorted(found, key=lambda one: not one.gone)
+
+    return space.read(work)
+
+
+def _ended_sessions(space: Workspace, objects: Objects) -> dict[str, str]:
+    """By name, `died` or `ended`. A person who has closed their board still holds their work."""
+    states = ((one.text("session"), one.state) for one in checkpoints.everyone(space, objects))
+    found = {
+        name: state
+        for name, state in states
+        if state in ("died", "ended") and not name.startswith(BOARD)
+    }
+    with suppress(OSError):
+        for left in marks.abandoned(space.repo):
+            left.end(is_settled=False)
+            found[left.session] = "died"
+    return found
+
+
+def ended_tries(space: Workspace, since: str) -> list[Try]:
+    """The latest first."""
+    start = at_time.moment(space.repo, since) * times.SECOND
+    found = space.read(lambda db: statistics.tries(db, start, times.NEVER))
+    return [
+        Try(name, actor, str(facts.get("outcome")), tries.cost_of(facts))
+        for _, name, actor, facts in found[::-1]
+        if facts.get("outcome") != tries.GIVEN_UP
+    ]

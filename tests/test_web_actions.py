@@ -1,0 +1,395 @@
+"""The rules for all that a page can change, over every form, in real Chromium."""
+
+import json
+import re
+
+import pytest
+from land_support import hand_in
+from playwright.sync_api import expect
+from support import edge, eventually, record, sync
+from web_support import (
+    KINDS,
+    button,
+    card,
+    commits_since,
+    fill_inbox,
+    ids,
+    serving,
+    waiting,
+)
+
+from gitbeads import Tracker
+from gitbeads.web.actions import ACTIONS
+
+pytestmark = pytest.mark.slow
+
+#: Every button that changes something: its page, what opens its form or the issue of its card,
+#: the field to type in, and its name.
+IN_THE_INBOX = [
+    ("inbox", "x-human", "Your answer", "Answer"),
+    ("inbox", "x-human", "Your answer", "Close it"),
+    ("inbox", "x-asked", "Your answer", "Answer"),
+    ("inbox", "x-noted", "Your answer", "Answer"),
+    ("inbox", "x-review", "A note", "Approve"),
+    ("inbox", "x-review", "A note", "Reject"),
+    ("inbox", "x-gate", "", "Open the gate"),
+    ("inbox", "x-merge", "Why it goes back", "Hand it back"),
+    ("inbox", "x-merge", "", "Close it without a merge"),
+    ("inbox", "x-handed", "", "Take it"),
+    ("inbox", "x-handed", "", "Leave it to anybody"),
+    ("inbox", "x-text", "", "Restore mine"),
+    ("inbox", "x-text", "", "Keep theirs"),
+    ("inbox", "x-text", "The mixed text", "Save the mix"),
+    ("inbox", "x-lapsed", "", "Release it"),
+    ("inbox", "x-failing", "Advice", "Try again"),
+    ("inbox", "x-failing", "", "Try again"),
+    ("inbox", "x-unlanded", "", "Reopen it"),
+    ("inbox", "x-unlanded", "", "It needs no merge"),
+    ("inbox", "x-idle", "", "Put it back"),
+    ("inbox", "x-loop", "", "x-round need not wait for x-loop"),
+]
+ELSEWHERE = [
+    ("review?id=x-review", "", "A note", "Approve"),
+    ("review?id=x-review", "", "A note", "Reject"),
+    ("sessions", "", "", "Release it"),
+    ("issue?id=x-after", "", "Comment", "Comment"),
+    ("issue?id=x-after", "", "", "Fast"),
+    ("issue?id=x-after", "Edit", "Title", "Save"),
+    ("issue?id=x-after", "Close", "Reason", "Close the issue"),
+    ("issue?id=x-after", "Move", "", "On hold"),
+    ("issue?id=x-unlanded", "", "", "Reopen"),
+    ("list", "New issue", "Title", "Create"),
+]
+
+
+@pytest.fixture
+def lead(pair):
+    fill_inbox(*pair)
+    return pair[0]
+
+
+@pytest.fixture
+def site(lead):
+    with serving(lead, "--no-sync") as site:
+        yield site
+
+
+def reach(page, site, path, opener, field, name):
+    """Go to a form. Returns its field, if it has one, and its button."""
+    page.goto(site.url + path)
+    within = waiting(page, opener) if path == "inbox" else page.locator("main")
+    if opener and path != "inbox":
+        button(page, opener).click()
+        within = page.locator("dialog[open]")
+    if field == "The mixed text" and not within.get_by_label(field).is_visible():
+        within.get_by_text("Mix the two").click()
+    press = within.get_by_role("checkbox" if name == "Fast" else "button", name=name, exact=True)
+    return within.get_by_role("textbox", name=field) if field else None, press
+
+
+def state(repo):
+    fields = ("title", "description", "acceptance_criteria", "status", "assignee", "labels")
+    issues = {
+        issue.id: [*map(issue.data.get, fields), issue.comments, bool(issue.claim)]
+        for issue in repo.api.issues(all=True)
+    }
+    return issues, sorted((one["kind"], one["id"], one["blocks"]) for one in repo.api.inbox())
+
+
+def test_the_tables_have_every_form_of_every_page(site):
+    pages = ["", *{path for path, *_ in IN_THE_INBOX + ELSEWHERE}, "form", "form?id=x-1"]
+    html = "".join(site.get(path) for path in [*pages, "moving?id=x-1"])
+    assert set(re.findall(r'data-action="(\w+)"', html)) == set(ACTIONS) - {"undo"}
+    labels = set(re.findall(r"<button data-action[^>]*>([^<]*)", html))
+    assert labels - {name for *_, name in IN_THE_INBOX} == {"x-loop need not wait for x-round"}
+
+
+@pytest.mark.parametrize("forms", [IN_THE_INBOX[:10], IN_THE_INBOX[10:], ELSEWHERE], ids=len)
+def test_an_action_applies_once_and_its_message_takes_it_back(lead, site, page, forms):
+    before = state(lead)
+    for form in forms:
+        box, press = reach(page, site, *form)
+        if box:
+            box.fill("No")
+        tip = lead.tip
+        with page.expect_request(lambda sent: sent.method == "POST") as sent:
+            press.dblclick(delay=60)
+        undo = button(page, "Undo")
+        expect(undo).to_have_count(1)
+        if form[0] == "inbox":
+            expect(press).to_have_count(0)
+            expect(page.locator("#drafts")).to_be_hidden()
+        site.act(sent.value.url.rpartition("/")[2], **json.loads(sent.value.post_data))
+        assert len(commits_since(lead, tip)) == 1, form
+        assert state(lead) != before, form
+        undo.click()
+        expect(page.locator("#toasts")).to_contain_text("Taken back: ")
+        assert state(lead) == before, form
+
+
+def test_a_slow_second_click_does_not_take_the_card_that_slid_under_the_pointer(repo, page):
+    repo.add("x-1", "x-2")
+    for id in ("x-1", "x-2"):
+        repo.api.add_gate(id, person="")
+    with serving(repo) as site:
+        page.goto(site.url + "inbox")
+        # As it happens, so that no timing of the test's own comes into it.
+        page.evaluate("""() => new MutationObserver(() => {
+            const [card, ...others] = document.querySelectorAll("#inbox > .panel");
+            if (others.length || window.clicked) return;
+            const press = card.querySelector("button");
+            const { x, y } = press.getBoundingClientRect();
+            window.clicked = document.elementFromPoint(x + 9, y + 9).tagName;
+        }).observe(document.querySelector("#inbox"), { childList: true })""")
+        button(page, "Open the gate").first.click()
+        assert page.wait_for_function("() => window.clicked").json_value() == "FOOTER"
+        assert repo.ids("ready") == ["x-1"]
+        button(page, "Open the gate").click()
+        expect(page.locator("#inbox")).to_contain_text("Nothing waits")
+
+
+def test_an_action_is_refused_where_the_screen_is_out_of_date(lead, site, page):
+    page.route("**/api/version", lambda route: route.fulfill(json={"version": "stands still"}))
+    page.route("**/*", lambda route: freeze(route) if is_frozen else route.fallback())
+    other = Tracker(lead.path, actor="other")
+
+    def freeze(route):
+        return route.fallback() if route.request.method == "POST" else route.abort()
+
+    meanwhile = {
+        "x-human": lambda: other.update("x-human", description="May I drop **every** table?"),
+        "x-asked": lambda: other.answer("x-asked", "That one"),
+        "x-review": lambda: other.request_review("x-review"),
+        "x-gate": lambda: other.open_gate("x-gate"),
+        "x-merge": lambda: other.request_review("x-merge"),
+        "x-handed": lambda: other.handoff("x-handed", "other"),
+        "x-text": lambda: other.update("x-text", description="Quite new"),
+        "x-lapsed": lambda: other.claim("x-lapsed", local=True),
+        "x-failing": lambda: other.claim("x-failing", local=True),
+        "x-unlanded": lambda: other.reopen("x-unlanded"),
+        "x-idle": lambda: other.claim("x-idle", local=True),
+        "review?id=x-review": lambda: other.request_review("x-review"),
+        "issue?id=x-after": lambda: other.claim("x-after", local=True),
+    }
+    for form in [*IN_THE_INBOX, ELSEWHERE[1], ELSEWHERE[6]]:
+        if change := meanwhile.pop(form[1] if form[0] == "inbox" else form[0], None):
+            is_frozen = False
+            box, press = reach(page, site, *form)
+            is_frozen = True
+            change()
+            if box:
+                box.fill("No")
+            tip = lead.tip
+            press.click()
+            expect(page.get_by_text(re.compile("meanwhile.*nothing was done"))).to_be_in_viewport()
+            assert lead.tip == tip, form
+            page.evaluate("localStorage.clear()")
+    assert meanwhile == {}
+
+
+def test_no_key_gives_a_go_ahead_that_was_not_meant(lead, site, page):
+    tip = lead.tip
+    for path, opener in (("inbox", "x-review"), ("review?id=x-review", "")):
+        box, _ = reach(page, site, path, opener, "A note", "Approve")
+        box.fill("The test is missing")
+        box.press("Control+Enter")
+        expect(page.get_by_text("Choose Reject or Approve")).to_be_visible()
+        box.fill("")
+        box.press("Escape")
+        page.keyboard.type("a bad idea\n")  # typed in the wrong place
+    box, answer = reach(page, site, *IN_THE_INBOX[0])
+    answer.click()
+    expect(box).to_be_focused()
+    assert lead.tip == tip
+    page.keyboard.type("No")
+    page.keyboard.press("Control+Enter")
+    expect(waiting(page, "x-human")).to_have_count(0)
+    issue = lead.api.get("x-human")
+    assert (issue.status, issue.labels, issue.data["requests"][0]["outcome"]) == ("open", [], "No")
+    assert lead.api.get("x-after").blocked_by == ["x-human"]
+
+
+def test_what_is_sent_again_after_a_lost_reply_is_done_once(repo, page):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    repo.add("x-1")
+    with serving(repo) as site:
+        page.goto(site.url + "issue?id=x-1")
+        page.route("**/api/comment", lose_the_reply, times=1)
+        (box := page.get_by_label("Comment")).fill("Once.")
+        button(page, "Comment").click()
+        expect(page.locator(".comment .problem")).to_contain_text("may or may not")
+        page.reload()
+        box.fill(box.input_value() + " And more.")
+        button(page, "Comment").click()
+        expect(box).to_have_value("And more.")
+
+        button(page, "New issue").click()
+        page.route("**/api/create", lose_the_reply, times=1)
+        page.get_by_label("Title").fill("First")
+        button(page, "Create").click()
+        expect(page.locator("#editor .problem")).to_contain_text("may or may not")
+        page.get_by_label("Title").fill("Better")
+        button(page, "Create").click()
+        button(page, "Save").click()
+        expect(page.locator("#editor")).to_be_hidden()
+    assert [comment["text"] for comment in repo.api.get("x-1").comments] == ["Once."]
+    assert [issue.title for issue in repo.api.issues()] == ["Better", "Title of x-1"]
+
+
+def test_every_field_keeps_its_text_through_a_change_and_a_reload(lead, site, page):
+    typed = {(form[0], form[1], form[2]): form for form in IN_THE_INBOX + ELSEWHERE if form[2]}
+    for number, form in enumerate(typed.values()):
+        box, _ = reach(page, site, *form)
+        box.fill(text := f"Half a thought, number {number}")
+        with page.expect_response(re.compile(f"/{form[0].partition('?')[0]}")):
+            lead.api.comment("x-after", text)
+        page.keyboard.type("!")
+        expect(box).to_have_value(text + "!")
+        expect(reach(page, site, *form)[0]).to_have_value(text + "!")
+
+
+def test_whoever_types_when_a_card_goes_types_on(lead, site, page):
+    other = Tracker(lead.path, actor="other")
+    for form, clear in [
+        (IN_THE_INBOX[2], lambda: other.answer("x-asked", "That one")),
+        (ELSEWHERE[0], lambda: other.approve("x-review")),
+        (ELSEWHERE[3], lambda: other.delete("x-after")),
+    ]:
+        box, _ = reach(page, site, *form)
+        box.fill("Use the ")
+        clear()
+        expect(page.locator("#drafts textarea:focus")).to_have_value("Use the ")
+        page.keyboard.type("2nd cache")
+        expect(page.locator("#drafts textarea:focus")).to_have_value("Use the 2nd cache")
+    page.goto(site.url)
+    button(page, "3 unsent").click()
+    button(page.locator("#drafts form", has_text="x-asked"), "Post it as a comment").click()
+    expect(button(page, "2 unsent")).to_be_visible()
+    assert [one["text"] for one in lead.api.get("x-asked").comments] == ["Use the 2nd cache"]
+
+
+def test_a_dialog_stays_for_as_long_as_discarding_is_declined(repo, page):
+    repo.add("x-1")
+    answers = []
+    page.on("dialog", lambda asked: asked.accept() if answers.pop(0) else asked.dismiss())
+    with serving(repo) as site:
+        page.goto(site.url + "issue?id=x-1")
+        for key, label in (("c", "Title"), ("e", "Title"), ("x", "Reason")):
+            answers[:] = [False] * 5 + [True]
+            page.keyboard.type(f"{key}1 typed at once")
+            for _ in range(4):
+                expect(page.get_by_label(label)).to_have_value(re.compile("1 typed at once$"))
+                page.keyboard.press("Escape")
+            button(page, "Cancel").click()
+            expect(page.get_by_label(label)).to_be_visible()
+            page.keyboard.press("Escape")
+            expect(page.locator("dialog[open]")).to_have_count(0)
+        expect(page.locator("#show-drafts")).to_be_hidden()
+
+
+def test_what_is_typed_while_a_form_is_on_its_way_stays(repo, page):
+    repo.add("x-1")
+    held = []
+    with serving(repo) as site:
+        page.goto(site.url + "issue?id=x-1")
+        page.route(re.compile("api/(comment|update)"), lambda route: held.append(route), times=2)
+        for key, label, left in (("m", "Comment", "two"), ("e", "Title", "One two")):
+            page.keyboard.press(key)
+            (box := page.get_by_role("textbox", name=label)).fill("One")
+            with page.expect_request(lambda sent: sent.method == "POST"):
+                page.keyboard.press("Control+Enter")
+            page.keyboard.type(" two")
+            eventually(lambda: page.wait_for_timeout(10) or held)
+            held.pop().continue_()
+            expect(page.locator("#comments" if key == "m" else "h1")).to_contain_text("One")
+            expect(page.locator("form[aria-busy]")).to_have_count(0)
+            expect(box).to_have_value(left)
+            box.blur()
+        button(page, "Save").click()
+        expect(page.locator("h1")).to_have_text("One two")
+
+
+def test_every_card_says_what_is_asked_how_old_it_is_and_whether_it_blocks(lead, site, page):
+    items = lead.json("inbox")
+    assert {item["issue_id"]: item["kind"] for item in items} == KINDS
+    page.goto(site.url + "inbox")
+    for item in items:
+        shown = waiting(page, item["issue_id"])
+        expect(shown.locator("h2 time")).to_have_attribute("datetime", item["created_at"])
+        assert item["created_at"] > "2026"
+        expect(shown.locator(".blocks")).to_contain_text("Blocks this" if item["blocks"] else "no")
+    for id, words in {
+        "x-human": "May I drop the old table?",
+        "x-asked": "Which <b>one</b>?",
+        "x-noted": "Blocks nothing",
+        "x-handed": "It needs your key",
+        "x-failing": "It hangs",
+    }.items():
+        expect(waiting(page, id)).to_contain_text(words)
+    expect(waiting(page, "x-human").locator(".blocks")).to_have_text("Blocks this issue, x-after")
+    expect(waiting(page, "x-text").locator(".entry :is(del, ins)")).to_have_text(["them.", "me."])
+    button(page, "Restore mine").click()
+    expect(waiting(page, "x-text")).to_have_count(0)
+    mixed = "One, by me.\n\nTwo.\n\nThree, by me.\n\nFour.\n\nFive, by them."
+    assert lead.api.get("x-text").description == mixed
+
+
+def test_the_review_of_an_issue_that_is_gone_can_be_cleared(pair, page):
+    lead, other = pair
+    other.git("checkout", "-qb", "late")
+    other.commit(late="1")
+    other.api.request_review("x-1")
+    lead.api.delete("x-1")
+    for branch in ("kept", "dropped"):
+        other.git("checkout", "-qb", branch, "main")
+        other.api.isolate()
+        other.commit(**{branch: "1"})
+        other.git("push", "-q", "origin", branch)
+        other.add(f"x-{branch}")
+        other.api.request_review(f"x-{branch}")
+    other.git("checkout", "-q", "main")
+    other.api.drop_branch("dropped", force=True)
+    for clone in (other, lead):
+        clone.api.sync()
+    with serving(lead) as site:
+        page.goto(site.url + "inbox")
+        expect(page.locator("#inbox > .panel")).to_have_count(2)
+        button(page, "Withdraw it").click()
+        expect(page.locator("#inbox > .panel")).to_have_count(1)
+        page.get_by_role("link", name="Read the change").click()
+        expect(page.locator(".file .path")).to_have_text(["kept"])
+        button(page, "Approve").click()
+        button(page.locator(".toast", has_text="Approved"), "Undo").click()
+        button(page, "Approve").click()
+        expect(page.locator("#outcome")).to_contain_text("Approved by a")
+    assert [item["kind"] for item in lead.api.inbox()] == ["merge"]
+
+
+def test_a_move_is_the_tables_move(pair, page):
+    def drag(id, stage):
+        card(page, id).drag_to(page.locator(f"[data-pane={stage}]"))
+        expect(ids(page, stage).filter(has_text=id)).to_be_visible()
+
+    lead, other = pair
+    lead.load(record("x-2", status="closed", dependencies=[edge("x-3")]), record("x-3"))
+    hand_in(lead, "x-4", {"four": "4"}, approve=False)
+    hand_in(lead, "x-5", {"five": "5"})
+    Tracker(lead.path, actor="agent").claim("x-1", local=True)
+    lead.git("checkout", "-qb", "my-own")
+    lead.commit(mine="1")
+    page.set_viewport_size({"width": 1600, "height": 720})
+    with serving(lead, "--no-sync") as site:
+        page.goto(site.url)
+        expect(ids(page, "merging")).to_have_text(["x-5"])
+        for id, stage in [
+            *(("x-1", "on_hold"), ("x-1", "ready"), ("x-2", "blocked"), ("x-3", "closed")),
+            *(("x-4", "ready"), ("x-5", "blocked"), ("x-5", "ready")),
+        ]:
+            drag(id, stage)
+        expect(ids(page, "ready")).to_have_count(4)
+    sync(lead, other)
+    assert sorted(issue.id for issue in other.api.next()) == ["x-1", "x-2", "x-4", "x-5"]
+    assert other.api.inbox() == []
