@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput, LostRace
-from gitbeads.model import boxes
+from gitbeads.model import boxes, shapes
 from gitbeads.model.schema import Issue
 from gitbeads.model.stages import stage_name
 from gitbeads.model.text import one_line
@@ -132,9 +132,13 @@ def _move(tracker: Tracker, request: Request) -> Done:
     return issue, f"Moved {issue.id} to {stage}"
 
 
+def _about(tracker: Tracker, asked: shapes.Request) -> Issue | None:
+    return tracker.get(asked["issue_id"]) if tracker.known_ids([asked["issue_id"]]) else None
+
+
 def _answer(tracker: Tracker, request: Request) -> Done:
     question = tracker.answer(request.id, request.text("text"))
-    return tracker.get(question["id"]), f"Answered {question['by']}"
+    return _about(tracker, question), f"Answered {question['by']}"
 
 
 def _review(tracker: Tracker, request: Request) -> Done:
@@ -150,7 +154,7 @@ def _review(tracker: Tracker, request: Request) -> Done:
 
 def _open_gate(tracker: Tracker, request: Request) -> Done:
     gate = tracker.open_gate(request.id, request.note)[0]
-    return tracker.get(gate["id"]), f"Opened the gate of {gate['issue_id'] or gate['id']}"
+    return _about(tracker, gate), f"Opened the gate of {gate['issue_id'] or gate['id']}"
 
 
 def _take(tracker: Tracker, request: Request) -> Done:

@@ -40,13 +40,17 @@ class Server:
         app = make_app(tracker, self._syncer, token)
         self._server = create_server(app, sockets=[listener], threads=_THREADS)
 
-    def run(self, *, browse: bool) -> None:
-        """Answer requests until interrupted. Call it in the main thread: it takes over SIGTERM."""
+    def run(self, *, browse: bool) -> str:
+        """Answer requests until interrupted. Call it in the main thread: it takes over SIGTERM.
+
+        Returns why a change that was made here could not be sent; else "".
+        """
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with tempfile.TemporaryDirectory(prefix="gitbeads-") as private, self._syncer.running():
             if browse:
                 _browse(self.url, Path(private))
             self._server.run()
+        return self._syncer.status.problem if self._syncer.status.is_owing else ""
 
 
 def _browse(url: str, private: Path) -> None:

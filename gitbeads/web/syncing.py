@@ -17,7 +17,7 @@ from gitbeads.model import limits, times
 _OPEN_SECONDS = 30
 #: Changes that come this close together share a sync, and a slip can be undone before it leaves.
 _PAUSE_SECONDS = 2
-#: The longest wait after failures.
+#: The longest wait between two syncs.
 _LONGEST_SECONDS = 60
 
 
@@ -79,13 +79,11 @@ class Syncer:
             thread.join(None if self._made > self._sent else _PAUSE_SECONDS)
 
     def _run(self) -> None:
-        rest = float(limits.NEWS_SECONDS)
         while self._wait_for_turn():
             made, began = self._made, time.monotonic()
             status = self._sync()
             # A slow sync rests longer, so that the board costs the machine little.
-            rest = min(2 * rest, _LONGEST_SECONDS) if status.problem else limits.NEWS_SECONDS
-            rest = max(rest, 4 * (time.monotonic() - began)) if not status.problem else rest
+            rest = min(max(limits.NEWS_SECONDS, 4 * (time.monotonic() - began)), _LONGEST_SECONDS)
             with self._changed:
                 self._sent = self._sent if status.problem else made
                 self.status = replace(status, is_owing=self._made > self._sent)

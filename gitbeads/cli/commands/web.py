@@ -52,7 +52,8 @@ def web(
     started = Result({"url": server.url, "port": server.port}, lambda _: lines)
     output.show(started, app.json, app.options["fields"])
     sys.stdout.flush()
-    server.run(browse=browse)
+    if problem := server.run(browse=browse):
+        app.warn(f"what you changed is kept, and goes with the next `git beads sync`. {problem}")
     raise KeyboardInterrupt
 
 

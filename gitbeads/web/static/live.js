@@ -75,14 +75,15 @@ const inView = new IntersectionObserver(
   { rootMargin: "1500px" },
 );
 
-function loadParts() {
-  for (const part of $$("[data-source]")) {
-    if (part.dataset.loaded === wanted(part) || failed.get(part) === version) continue;
-    if (!("lazy" in part.dataset)) load(part);
-    else if (!part.closest("details:not([open])")) inView.observe(part);
+function loadParts(within = document) {
+  for (const part of $$("[data-source]:not([data-lazy][data-loaded])", within)) {
+    if (failed.has(part) && failed.get(part) === version) continue;
+    if (!("lazy" in part.dataset)) {
+      if (part.dataset.loaded !== wanted(part)) load(part);
+    } else if (!part.closest("details:not([open])")) inView.observe(part);
   }
 }
-document.addEventListener("toggle", loadParts, true);
+document.addEventListener("toggle", (event) => loadParts(event.target), true);
 
 // The page
 
