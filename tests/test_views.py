@@ -209,3 +209,44 @@ def test_a_person_at_the_board_may_retry_what_failed_under_their_own_name(repo):
         repo.api.attempt("x-1", "It hangs", failed=True)
     board = repo.api.copy(session=f"web-{os.getpid()}")
     assert board.move("x-1", "ready").stage == "ready"
+
+
+def test_what_was_taken_on_the_board_can_be_released_at_the_terminal(repo):
+    repo.add("x-1")
+    repo.api.copy(session=f"web-{repo.api.session}").claim("x-1")
+    assert repo.api.release("x-1").status == "open"
+
+
+def test_a_move_to_blocked_keeps_a_deferral(repo):
+    repo.add("x-1", defer_until="2099-01-01")
+    card = repo.api.move("x-1", "blocked")
+    assert (card.stage, card.issue.defer_until[:3]) == ("blocked", "209")
+
+
+def test_a_question_from_an_isolated_branch_says_what_it_blocks(pair):
+    a, _ = pair
+    a.git("checkout", "-qb", "apart")
+    a.api.isolate()
+    a.add("x-2")
+    a.api.ask("x-2", "Which?", blocking=True)
+    a.git("checkout", "-q", "main")
+    [item] = a.api.inbox()
+    assert (item["branch"], item["blocks"]) == ("apart", ["x-2"])
+
+
+def test_an_answer_that_lost_is_called_that_and_undo_names_the_winner_again(pair):
+    a, b = pair
+    a.api.ask("x-1", "Drop it?")
+    sync(a, b)
+    a.api.answer("x-1", "No")
+    b.api.answer("x-1", "Yes")
+    sync(a, b)
+    a.api.resolve_conflict(a.api.conflicts()[0])
+    a.api.undo()
+    [item] = a.api.inbox()
+    assert (item["text"], item["by"]) == ("your answer lost to a later edit", "b")
+
+
+def test_the_digest_does_not_count_what_an_import_brought_closed(repo):
+    repo.load(record("x-1", status="closed", closed_at="2025-03-01T00:00:00Z"))
+    assert repo.api.digest() == []

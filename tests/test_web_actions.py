@@ -125,6 +125,9 @@ def test_an_action_applies_once_and_its_message_takes_it_back(lead, site, page, 
         undo.click()
         expect(page.locator("#toasts")).to_contain_text("Taken back: ")
         assert state(lead) == before, form
+        if box and form[0] == "inbox":
+            expect(box).to_have_value("No")
+        page.evaluate("localStorage.clear(), sessionStorage.clear()")
 
 
 def test_a_slow_second_click_does_not_take_the_card_that_slid_under_the_pointer(repo, page):
@@ -183,7 +186,7 @@ def test_an_action_is_refused_where_the_screen_is_out_of_date(lead, site, page):
             press.click()
             expect(page.get_by_text(re.compile("meanwhile.*nothing was done"))).to_be_in_viewport()
             assert lead.tip == tip, form
-            page.evaluate("localStorage.clear()")
+            page.evaluate("localStorage.clear(), sessionStorage.clear()")
     assert meanwhile == {}
 
 
@@ -207,6 +210,56 @@ def test_no_key_gives_a_go_ahead_that_was_not_meant(lead, site, page):
     issue = lead.api.get("x-human")
     assert (issue.status, issue.labels, issue.data["requests"][0]["outcome"]) == ("open", [], "No")
     assert lead.api.get("x-after").blocked_by == ["x-human"]
+
+
+def test_what_a_sync_changes_under_the_reader_is_not_judged_unread(pair, page):
+    lead, _ = pair
+    for id in ("x-2", "x-3"):
+        hand_in(lead, id, {id: "1"}, approve=False)
+    lead.api.update("x-1", add_labels="human", description="May I delete tmp?")
+    with serving(lead, "--no-sync") as site:
+        page.goto(site.url + "inbox")
+        (box := page.get_by_label("Your answer")).fill("Yes")
+        box.press("Escape")
+        page.keyboard.press("j")
+        expect(waiting(page, "x-2")).to_be_focused()
+        lead.api.update("x-1", description="May I delete prod?")
+        lead.api.reject("x-2", "No")
+        expect(page.get_by_role("link", name="Read the change")).to_have_count(1)
+        page.keyboard.type("a\n")
+        tip = lead.tip
+        page.reload()
+        button(page, "Answer").click()
+        expect(waiting(page, "x-1")).to_contain_text("has changed meanwhile")
+        assert (lead.tip, lead.api.review("x-3").request["open"]) == (tip, True)
+        button(page, "Answer").click()
+        expect(waiting(page, "x-1")).to_have_count(0)
+    assert "prod" in lead.api.get("x-1").data["requests"][0]["text"]
+
+
+def test_two_tabs_keep_their_own_drafts_and_undo_outlasts_a_page(repo, browser):
+    repo.add("x-1")
+    with serving(repo) as site, browser.new_context() as context:
+        first, second = (context.new_page() for _ in range(2))
+        for tab in (first, second):
+            tab.goto(site.url + "issue?id=x-1")
+        first.get_by_label("Comment").fill("Mine")
+        for count in (1, 2):
+            second.get_by_label("Comment").fill("Other")
+            button(second, "Comment").click()
+            expect(second.locator("#comments .entry")).to_have_count(count)
+            expect(second.locator("form[aria-busy]")).to_have_count(0)
+        first.reload()
+        expect(first.get_by_label("Comment")).to_have_value("Mine")
+        second.get_by_role("link", name="Board").click()
+        expect(button(second, "Undo")).to_have_count(2)
+
+
+def test_the_form_leaves_an_issues_requests_alone(pair):
+    lead, _ = pair
+    hand_in(lead, "x-2", {"a": "1"}, approve=False)
+    with serving(lead, "--no-sync") as site:
+        assert lead.api.review("x-2").request["id"] not in site.get("form?id=x-2")
 
 
 def test_what_is_sent_again_after_a_lost_reply_is_done_once(repo, page):

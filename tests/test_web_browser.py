@@ -77,7 +77,7 @@ def test_a_change_elsewhere_appears_and_spares_what_is_being_typed(repo, site, p
     expect(page.get_by_label("Comment")).to_have_value("Half a thought")
 
     page.get_by_role("button", name="Save").click()
-    expect(page.locator("#editor .problem")).to_contain_text("changed the title")
+    expect(page.locator("#editor .problem")).to_contain_text("The title of x-1 was changed")
     assert repo.api.get("x-1").title == "Theirs"
     page.get_by_role("button", name="Save").click()
     expect(page.locator("h1")).to_have_text("Mine")

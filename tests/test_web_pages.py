@@ -130,7 +130,7 @@ def test_a_clash_names_who_made_it_and_shows_their_version(repo, page):
             (field.select_option if label == "Status" else field.fill)(text)
             meanwhile()
             button(page, "Save").click()
-            expect(page.locator("#editor .problem")).to_contain_text("agent changed the")
+            expect(page.locator("#editor .problem")).to_contain_text("changed by agent")
             expect(page.locator(".theirs")).to_be_in_viewport(ratio=0.9)
             button(page, "Cancel").click()
 
@@ -226,7 +226,7 @@ def test_an_export_holds_what_the_manual_says(pair, page):
     fill_inbox(*pair)
     [question] = lead.api.get("x-asked").data["requests"]
     lead.api.comment("x-1", f"See {question['id']}")
-    lead.api.ask("x-1", "Is the zebra striped?")
+    lead.api.ask("x-1", "Is the zebra striped?", to="zebra-keeper")
     lead.api.answer("x-1", "The okapi is")
     lead.beads("web", "--export", "public")
     public = lead.path / "public"

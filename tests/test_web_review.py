@@ -37,7 +37,7 @@ def test_a_review_is_judged_on_its_page_and_reaches_the_author(pair, page):
         waiting(page, "x-2").get_by_role("link", name="Read the change").click()
         for words in ("Greet them", "Politely", "It is short", "check passed on this commit"):
             expect(page.locator("#context")).to_contain_text(words)
-        expect(page.locator("#standing")).to_contain_text("merges cleanly into origin/main")
+        expect(page.locator(".standing")).to_contain_text("merges cleanly into origin/main")
         expect(page.locator("#files summary")).to_contain_text("3 files changed, in 1 commit +603")
         expect(file(page, "greet.py").locator(".k")).to_have_text(["def", "return"])
         expect(file(page, "greet.py")).to_contain_text('"<b>hello</b>"  # U+202E hidden')
@@ -57,7 +57,7 @@ def test_a_review_is_judged_on_its_page_and_reaches_the_author(pair, page):
         here.git("push", "-q", "origin", "main")
         with page.expect_navigation():
             page.keyboard.press("n")
-        expect(page.locator("#standing")).to_contain_text("conflicts with origin/main in readme")
+        expect(page.locator(".standing")).to_contain_text("conflicts with origin/main in readme")
         expect(page.locator("#context")).to_contain_text("No check was run")
         button(page, "Synced just now").click()
         expect(page.locator(".turns")).to_contain_text("1 more")
@@ -176,10 +176,20 @@ def test_landing_is_in_sight(pair, page):
     other.api.land(check="true")
     hand_in(other, "x-4", {"four": "4"}, blocked_by="x-1")
     hand_in(other, "x-5", {"five": "5"})
+    hand_in(other, "x-6", {"readme": "six"})
+    other.git("checkout", "-qb", "apart")
+    other.api.isolate()
+    other.add("x-7")
+    commit(other, {"seven": "7"})
+    other.git("push", "-q", "origin", "apart")
+    other.api.request_review("x-7")
+    lead(other).approve("x-7")
+    other.git("checkout", "-q", "main")
     other.api.sync()
     with serving(here) as site:
         page.goto(site.url + "landing")
-        expect(page.locator("#waits .subject .id")).to_have_text(["x-4", "x-5"])
+        expect(page.locator("#waits .subject .id")).to_have_text(["x-4", "x-5", "x-6", "x-7"])
+        expect(page.locator("#waits li", has_text="x-6")).to_contain_text("conflicts with")
         expect(page.locator("#waits")).to_contain_text("It waits for x-1")
         expect(page.locator("#sent-back")).to_contain_text("x-3")
         expect(page.locator("#sent-back")).to_contain_text("conflicts with")
@@ -217,6 +227,8 @@ def test_a_run_is_in_sight_and_a_dead_agent_stands_out(world, pair, page):
         finally:
             run.kill()
         expect(page.locator("#at-work .abandoned")).to_contain_text("has died")
+        page.get_by_role("link", name="Inbox").click()
+        expect(waiting(page, "x-1")).to_contain_text("Its holder has died")
         page.get_by_role("link", name="Board").click()
         expect(card(page, "x-1")).to_contain_text("its agent is gone")
 
@@ -239,6 +251,33 @@ def test_it_says_why_it_could_not_sync_and_sends_the_answer_later(remote, pair, 
         assert other.api.get("x-1").data["requests"][0]["outcome"] == "That"
 
 
+def test_an_undo_hears_first_what_other_clones_have_done(pair, page):
+    here, other = pair
+    hand_in(other, "x-2", {"a": "1"}, approve=False)
+    other.api.handoff("x-1", "a")
+    sync(other, here)
+    with serving(here) as site:
+        page.goto(site.url + "inbox")
+        button(page, "Take it").click()
+        eventually(lambda: (here.api.get("x-1").claim or {}).get("confirmed"))
+        button(page, "Undo").click()
+        expect(button(page, "Take it")).to_be_visible()
+        assert not here.api.get("x-1").claim
+        button(page, "Approve").click()
+        eventually(lambda: other.api.land(check="true").results)
+        expect(page.locator("#sync")).to_have_text("Synced just now")
+        button(page, "Undo").click()
+        expect(page.locator("#toasts")).to_contain_text("nothing was undone")
+    assert here.api.review("x-2").request["details"]["approved"]
+
+
+def test_it_says_as_it_stops_if_a_change_could_not_be_sent(remote, pair):
+    here, _ = pair
+    script(remote.path / "hooks/pre-receive", "exit 1")
+    with serving(here, warns="kept for the next sync") as site:
+        site.act("comment", id="x-1", text="Hello")
+
+
 def test_nothing_leaves_that_the_door_keeps_in(remote, pair, page):
     here, _ = pair
     before = remote.git("for-each-ref")
@@ -246,6 +285,7 @@ def test_nothing_leaves_that_the_door_keeps_in(remote, pair, page):
     with serving(here) as site:
         page.goto(site.url)
         expect(page.locator("#sync-problem")).to_contain_text("looks like a credential")
+    assert here.error("--from", ".", "web", "--export", "out")["code"] == "credential_held"
     here.beads("init", "--stealth")
     with serving(here) as site:
         page.goto(site.url)

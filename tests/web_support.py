@@ -51,7 +51,7 @@ class Site:
 
 
 @contextmanager
-def serving(repo, *words):
+def serving(repo, *words, warns=None):
     command = [BEADS, "web", "--json", "--port", "0", *words]
     with subprocess.Popen(
         command, cwd=repo.path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -60,7 +60,8 @@ def serving(repo, *words):
             yield Site(json.loads(process.stdout.readline())["url"])
         finally:
             process.terminate()
-        assert process.stderr.read() == ""
+        said = [line for line in process.stderr if "still sending" not in line]
+        assert [warns in line for line in said] == [True] if warns else said == []
 
 
 @contextmanager

@@ -57,14 +57,17 @@ class Tracker(
 
         It fails while a credential is held. `allow` is as for `sync`.
         """
-        from gitbeads.engine import door
+        from gitbeads.engine import door, remotes
         from gitbeads.model.fields import listed
 
         other = self.copy()
         space = other._space
+        source = os.path.abspath(space.copy_of.removeprefix("file://"))
         if not space.copy_of:
             with door.told(space, allow=listed(allow)):
                 door.require_no_credential(space, door.held(space), "web --export FOLDER")
+        elif os.path.isdir(source) and remotes.is_working_clone(space.repo, source):
+            Tracker(source).for_publishing(allow)  # what that holds has not left it
         space.is_public = space.read_only = True
         return other
 

@@ -29,6 +29,8 @@ class Workspace(Context):
     _private: tuple[str, Database] | None = None
     #: The index that all reads use, during `hold`.
     _held: Database | None = None
+    #: The branch that was named when it was taken. A look at another one needs another index.
+    _held_branch = ""
     #: Whether that index is one that `promptly` could not bring up to date.
     is_behind = False
 
@@ -52,7 +54,7 @@ class Workspace(Context):
             guarded(transaction.save_added)
             guarded(transaction.index.settle)
             return guarded(work, transaction.db)
-        if self._held:
+        if self._held and self._held_branch == self.named_branch:
             return work(self._held)
         tips = self.tips()
         if not tips:
@@ -100,11 +102,12 @@ class Workspace(Context):
         """Run `work`, all of whose reads see the issues as they are now."""
 
         def holding(db: Database) -> T:
-            outer, self._held = self._held, db
+            outer = self._held, self._held_branch
+            self._held, self._held_branch = db, self.named_branch
             try:
                 return work()
             finally:
-                self._held = outer
+                self._held, self._held_branch = outer
 
         return self.read(holding)
 
@@ -119,7 +122,8 @@ class Workspace(Context):
                 db = database.existing(self.index_file(self.tips())) or database.in_memory(None)
             try:
                 db.begin_reading()
-                self._held, self.is_behind = self.with_outside(db), True
+                self._held, self._held_branch = self.with_outside(db), self.named_branch
+                self.is_behind = True
                 return work()
             finally:
                 self._held, self.is_behind = None, False

@@ -288,7 +288,8 @@ def _revert(
                 )
             if key.startswith("claim/") and was and holder(draft.record):
                 continue  # somebody else holds the issue by now
-            if same(draft.get(key), became):
+            # A claim that was renewed or confirmed since is still the one that was made.
+            if same(draft.get(key), became) or (key.startswith("claim/") and not was):
                 if edit and key == "closed" and was and has_moved_on:
                     edit.bring_back(key, was)
                 elif key not in ("status", "assignee") or not _is_anothers(

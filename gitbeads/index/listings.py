@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from gitbeads.index import packing
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.index.queries import LIVE, UNFINISHED
+from gitbeads.index.queries import LIVE, UNFINISHED, WORK
 from gitbeads.model.types import Document, Uid
 
 
@@ -39,10 +39,10 @@ def external_references(db: Database) -> Iterator[tuple[Uid, str]]:
 
 
 def commonest_values(db: Database, column: str, limit: int) -> list[str]:
-    """Of `label`, or of a column of the issues."""
+    """Of `label`, or of a column of the issues. Requests do not count."""
     table = "labels JOIN issues USING (n)" if column == "label" else "issues"
     found = db.execute(
-        f"SELECT {column} FROM {table} WHERE {LIVE} AND {column} != '' "
+        f"SELECT {column} FROM {table} WHERE {LIVE} AND {WORK} AND {column} != '' "
         "GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT ?",
         (limit,),
     )

@@ -51,6 +51,15 @@ def lapsed(db: Database) -> list[tuple[str, str, int]]:
     ).fetchall()
 
 
+def holders(db: Database, but_lease: int) -> list[tuple[str, str, int]]:
+    """(id, session, last change) of each claim that still runs, unless its lease is that long."""
+    return db.execute(
+        "SELECT id, session, updated FROM issues INDEXED BY claimed "
+        "WHERE session IS NOT NULL AND leased > ? AND leased - renewal != ? / 2",
+        (db.now(), but_lease),
+    ).fetchall()
+
+
 def adrift(db: Database, actor: str, idle_since: int) -> list[tuple[str, str, str, str, int]]:
     """(id, status, assignee, type, last change) of unfinished work that is not ready, held,
     deferred or failing, and that waits for no other issue. Other actors' counts only if it is idle.

@@ -56,6 +56,8 @@ class Page:
     number: int
     #: Whether the text was words to look for, as against a query or nothing.
     is_search: bool = False
+    #: Whether closed issues could be among them.
+    has_closed: bool = True
 
     @property
     def first(self) -> int:
@@ -107,7 +109,7 @@ def page(
         where = f"({filters['where']}) AND ({text})" if filters.get("where") else text
         filters, text = filters | {"where": where}, ""
     is_search = bool(text.strip('"\0 \t\n'))
-    with_closed = all or is_search or stage is not None
+    with_closed = all or is_search or bool(stage or read.statuses_named(filters))
     scope = read.scope(db, filters, all=with_closed, deep=stage in ("ready", "blocked"))
     scope = in_stage(scope, stage) if stage else scope
     total = (scope.containing(text) if is_search else scope).count()
@@ -117,7 +119,7 @@ def page(
         rows = read.matches(scope, text, sort, most)[1]
     else:
         rows = scope.rows(sort or ("closed" if stage == "closed" else "priority"), most)
-    return Page(cards(db, rows[most - limits.PAGE :]), total, number, is_search)
+    return Page(cards(db, rows[most - limits.PAGE :]), total, number, is_search, with_closed)
 
 
 def cards(db: Database, rows: Sequence[int]) -> list[Card]:

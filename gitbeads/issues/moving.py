@@ -37,7 +37,7 @@ def move(transaction: Transaction, typed: str, stage: str, reason: str | None) -
         card.issue.data["unblocked"] = closed.unblocked
         return card
     if stage in ("ready", "blocked"):
-        edit.set_fields({"status": "open", "defer_until": None})
+        edit.set_fields({"status": "open"} | ({"defer_until": None} if stage == "ready" else {}))
         # Only now is it known what holds it up. The status `blocked` would outlast a blocker.
         if (card := saved(edit)).stage == "blocked" or stage == "ready":
             return card

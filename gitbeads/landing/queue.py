@@ -132,7 +132,8 @@ def _blockers(db: Database, n: int, issue: Issue, asked: list[Request]) -> dict[
         if request["details"].get("closes"):
             del found[request["id"]]
     if times.is_ahead(issue.defer_until):
-        found[issue.id] = f"it is deferred until {issue.defer_until}"
+        until = times.format_local(times.instant(issue.defer_until) or 0)
+        found[issue.id] = f"it is deferred until {until}"
     return found
 
 

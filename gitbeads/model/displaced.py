@@ -63,4 +63,5 @@ def unsettle(draft: Draft, before: Record, after: Record) -> None:
     for lost in unsettled(before):
         is_as_it_was = same(draft.get(lost.field), value_of(before, lost.field))
         if is_as_it_was and value_of(after, lost.key) is None:
+            draft.stamp_as_before(lost.field, before)
             draft.stamp_as_before(lost.key, before)

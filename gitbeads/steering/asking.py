@@ -74,6 +74,8 @@ def make(
         edit.set_fields({"ephemeral": True})
         if to:
             edit.warn(f"{about.name} is ephemeral, so {to} will see this only in this clone")
+    if transaction.is_isolated:  # its issue may be seen only there
+        details = {"branch": transaction.context.branch} | details
     edit.set_metadata({"request": details})
     if about:
         edit.add_edge(ABOUT, about.uid)

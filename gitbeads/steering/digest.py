@@ -58,6 +58,8 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
                 change.field == "closed"
                 and issue.status == "closed"
                 and issue.issue_type not in SYSTEM_TYPES
+                # An import brings work that was closed long ago.
+                and (times.instant(issue.closed_at) or 0) >= start * times.SECOND
             ):
                 # Work that closed on approval, or when it landed, is still its author's.
                 was_passed_on = requests.about(db, queries.row_of(db, issue.uid) or 0)
@@ -99,7 +101,7 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
             if one["kind"] == "review" or one["details"].get("blocking"):
                 wanted = "a review" if one["kind"] == "review" else f"an answer: {one['text']}"
                 of(one["by"])["stuck"].append(_line(one["issue_id"], f"waits for {wanted}"))
-        for item in troubles(db):
+        for item in troubles(space, db):
             of(item["by"])["stuck"].append(_line(item["id"], item["text"]))
         for actor, by_issue in _tries(db, start).items():
             totals = {name: tries.add_up(facts) for name, facts in by_issue.items()}

@@ -17,7 +17,7 @@ from gitbeads.steering.stalls import COMMANDS, item
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitbeads.model.shapes import InboxItem, Request
+    from gitbeads.model.shapes import Displaced, InboxItem, Request
 
 
 def inbox(space: Workspace, db: Database) -> list[InboxItem]:
@@ -27,10 +27,10 @@ def inbox(space: Workspace, db: Database) -> list[InboxItem]:
     items = [found for one in asked if one["to"] in ("", me) and (found := _of_request(db, one))]
     items += _labelled(db, me, {one["issue_id"] for one in items if one["kind"] == "question"})
     for lost in losses.find(db, actor=me):
-        text = f"your {lost['field']} lost to a later edit"
+        text = f"your {_called(db, lost)} lost to a later edit"
         since = waiting_since(db, lost["uid"], f"displaced {lost['field']}")[0]
         items.append(item("displaced", lost["id"], lost["kept_by"], text, since=since, blocks=[]))
-    items += stalls.troubles(db, me) + stalls.merges(space, db) + stalls.dead_ends(db, me)
+    items += stalls.troubles(space, db, me) + stalls.merges(space, db) + stalls.dead_ends(db, me)
     for one in items:
         if one["blocks"] == [one["issue_id"]]:
             for uid in queries.named(db, one["issue_id"])[:1]:
@@ -39,6 +39,13 @@ def inbox(space: Workspace, db: Database) -> list[InboxItem]:
     return sorted(
         items, key=lambda one: (kinds.index(one["kind"]), times.instant(one["created_at"]))
     )
+
+
+def _called(db: Database, lost: Displaced) -> str:
+    if lost["field"] != "closed":
+        return lost["field"]
+    [issue] = documents.load(db, [queries.row_of(db, Uid(lost["uid"])) or 0])
+    return "answer" if requests.of(issue) else "closing or reopening"
 
 
 def _labelled(db: Database, me: str, asked_about: set[str]) -> list[InboxItem]:
@@ -62,8 +69,9 @@ def _of_request(db: Database, request: Request) -> InboxItem | None:
     elif kind == "gate" and details.get("awaits") != "person":
         return None
     n, since = queries.row_of(db, Uid(request["uid"])), times.instant(request["created_at"])
-    blocks = [request["issue_id"]] if branch else graph.dependents(db, n or 0)
-    about = request["issue_id"]
+    about, blocks = request["issue_id"], graph.dependents(db, n or 0)
+    if branch and details.get("blocking") is not False:
+        blocks = [about]
     found = item(kind, id, request["by"], request["text"], about=about, since=since, blocks=blocks)
     if branch:
         found["branch"] = str(branch)

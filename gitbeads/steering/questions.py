@@ -14,6 +14,9 @@ from gitbeads.model.types import Uid
 from gitbeads.steering import asking
 from gitbeads.steering.noted import in_checkpoints
 
+#: So much of an issue with the label `human` is kept as the question that was answered.
+_QUOTED = 4000
+
 
 def ask(
     transaction: Transaction, typed: str, text: str, to: str | None, blocking: bool, key: str | None
@@ -60,9 +63,10 @@ def answer(space: Workspace, typed: str, text: str) -> Request:
 
 def _of_label(edit: Edit) -> Request:
     """The label gives way to a question. Its issue stays open, for whoever acts on the answer."""
-    asker, title = edit.draft.record[attention.HUMAN_KEY][1], str(edit.draft.get("title"))
+    asker = edit.draft.record[attention.HUMAN_KEY][1]
+    text = f"{edit.draft.get('title')}\n\n{edit.draft.get('description') or ''}".strip()
     edit.set_label(attention.HUMAN, False)
-    question = asking.make(edit.transaction, "question", edit, title, {}, blocking=False)
+    question = asking.make(edit.transaction, "question", edit, text[:_QUOTED], {}, blocking=False)
     edit.save(f"Answer {edit.name}")
     return asking.as_asked_by(question, asker)
 

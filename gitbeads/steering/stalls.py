@@ -10,10 +10,12 @@ from gitbeads.git import branches
 from gitbeads.index import awaited, documents, graph, queries, requests
 from gitbeads.index.awaited import Awaited
 from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
 from gitbeads.index.troubles import adrift, failing_or_handed_to, lapsed, waiting_since
 from gitbeads.model import times
 from gitbeads.model.text import plain
 from gitbeads.model.types import Document
+from gitbeads.sessions import deaths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +64,7 @@ def item(
     }
 
 
-def troubles(db: Database, receiver: str | None = None) -> list[InboxItem]:
+def troubles(space: Workspace, db: Database, receiver: str | None = None) -> list[InboxItem]:
     """Work that keeps failing, or whose holder is gone; and what was handed to `receiver`."""
     items = [
         item(kind, id, by, text, since=waiting_since(db, uid, kind)[0])
@@ -71,6 +73,10 @@ def troubles(db: Database, receiver: str | None = None) -> list[InboxItem]:
     for id, by, until in lapsed(db):
         text = f"its holder fell silent; the lease ran out at {times.format_local(until)}"
         items.append(item("lapsed", id, by, text, since=until, blocks=[]))
+    for id, (how, seen) in deaths.of_holders(space, db).items():
+        for issue in documents.load(db, Selection(db).with_id(id).claimed().rows()):
+            text = f"its holder has {how}, and nobody is offered it until the lease runs out"
+            items.append(item("lapsed", id, issue.assignee, text, since=seen))
     return items
 
 

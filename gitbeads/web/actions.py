@@ -13,6 +13,7 @@ from gitbeads.model.text import one_line
 from gitbeads.model.types import Document, Value
 from gitbeads.web import forms, seen
 from gitbeads.web.addresses import Addresses
+from gitbeads.web.wording import sentence
 
 #: A person does not renew a claim as an agent does.
 _LEASE = "3d"
@@ -69,7 +70,7 @@ def perform(tracker: Tracker, name: str, request: Request) -> Document:
         "id": issue.id if issue else "",
         "address": Addresses(request.text("branch")).issue(issue.id) if issue else "",
         "message": message,
-        "notices": tracker.notices,
+        "notices": [sentence(notice) for notice in tracker.notices],
         "undo": "" if name == "undo" else " ".join(commits),
         "typed": request.body.get("fields") or {"text": request.text("text")},
     }
@@ -122,6 +123,10 @@ def _move(tracker: Tracker, request: Request) -> Done:
         return _close(tracker, request)
     card = tracker.move(request.id, request.choice)
     issue, stage = card.issue, stage_name(card.stage)
+    if card.stage in ("review", "merging") and card.stage != request.choice:
+        raise InvalidInput(
+            f"{issue.id} is done, and stays in {stage}", "Reject it, or move it to Ready."
+        )
     if card.stage != request.choice:
         why = "; ".join(issue.data.get("blocked_reasons", ())) or "it is not offered as work"
         return issue, f"{issue.id} is in {stage}: {why}"

@@ -19,6 +19,7 @@ from gitbeads.web.pages.known import PAGES, PARTS
 from gitbeads.web.seen import Stale
 from gitbeads.web.syncing import Syncer
 from gitbeads.web.view import POLICY, View
+from gitbeads.web.wording import sentence
 
 #: Any port, since a tunnel may change it. Any other name could be one that a site points here.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
@@ -93,6 +94,8 @@ def make_app(tracker: Tracker, syncer: Syncer, token: str) -> Flask:
     def act(name: str) -> Response:
         asked = Request(request.get_json())
         own = tracker.copy(branch=asked.text("branch"))
+        if name == "undo":  # another clone may have acted on the change by now
+            syncer.catch_up()
         reply = replies.once(asked.text("key"), lambda: perform(own, name, asked))
         syncer.note_change()
         return jsonify(reply)
@@ -103,7 +106,9 @@ def make_app(tracker: Tracker, syncer: Syncer, token: str) -> Flask:
         name = request.path.removeprefix(f"/{token}/") or "board"
         if name.startswith("api/"):
             shown = error.shown if isinstance(error, Stale) else {}
-            return jsonify(error=error.data() | shown), status
+            return jsonify(
+                error=error.data() | {"message": sentence(error.message)} | shown
+            ), status
         try:
             template = "problem" if name in PARTS else name if name in PAGES else "base"
             return view().render(template, error=error), status

@@ -86,6 +86,8 @@ def value_in_words(field: str, value: Value) -> str:
         return ""
     if field in ("due_at", "defer_until") and (instant := times.instant(value)) is not None:
         return _day_and_time(value, instant)
+    if field == "answer":
+        return _member(value, "reason")
     if field == "closed" and isinstance(value, dict):
         return f"Closed: {value['reason']}" if value.get("reason") else "Closed"
     if isinstance(value, bool):

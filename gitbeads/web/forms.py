@@ -14,6 +14,7 @@ from gitbeads.model.query import quote
 from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT, Issue
 from gitbeads.model.text import some
 from gitbeads.model.types import Document
+from gitbeads.web.changes import value_in_words
 from gitbeads.web.prose_diff import differences
 from gitbeads.web.seen import Stale, digest
 
@@ -45,7 +46,10 @@ def values(issue: Issue | None) -> dict[str, str]:
         day = "" if instant is None else times.format_local(instant, "%Y-%m-%d")
         shown[name] = times.whole_day(data.get(name)) or day
     edges = data.get("dependencies", ())
-    blockers = (edge["depends_on_id"] for edge in edges if edge["type"] == "blocks")
+    # Its questions, reviews and gates block it too, but have ways of their own to end.
+    asked = {request["id"] for request in issue.data.get("requests", ())} if issue else set()
+    targets = (edge["depends_on_id"] for edge in edges if edge["type"] == "blocks")
+    blockers = (target for target in targets if target not in asked)
     return shown | {"labels": ", ".join(data.get("labels", ())), "blocked_by": ", ".join(blockers)}
 
 
@@ -118,6 +122,7 @@ def _clash(tracker: Tracker, issue: Issue, texts: dict[str, str], mine: Mapping[
     theirs = {
         name: {
             "text": text,
+            "words": value_in_words(name, text),
             "mark": mark(name, text),
             "by": author(name),
             "html": differences(text, mine[name]) if name in LONG_TEXTS else "",
@@ -126,8 +131,9 @@ def _clash(tracker: Tracker, issue: Issue, texts: dict[str, str], mine: Mapping[
     }
     who = " and ".join(dict.fromkeys(one["by"] for one in theirs.values()))
     what = " and ".join(name.replace("_", " ") for name in texts)
+    was = "were" if len(texts) > 1 else "was"
     return Stale(
-        f"{who} changed the {what} of {issue.id} while you were editing",
+        f"the {what} of {issue.id} {was} changed by {who} meanwhile",
         "Nothing was saved. Save again to replace their version, which stays in the history.",
         theirs=theirs,
     )

@@ -31,6 +31,8 @@ def of_card(card: Card) -> str:
     issue = card.issue
     facts = [issue.title, issue.description, issue.status, card.stage, issue.assignee]
     waits = [HUMAN in issue.labels, *(request["uid"] for request in card.asked)]
+    if HUMAN in issue.labels:  # its question may be there
+        facts += [comment["text"] for comment in issue.comments[-1:]]
     claim = issue.claim and [issue.claim["session"], times.is_ahead(issue.claim["until"])]
     return f"{issue.uid} {digest([facts, waits, claim])}"
 
@@ -49,5 +51,9 @@ def require(tracker: Tracker, mark: str) -> None:
         cause = f"that was settled meanwhile ({one_line(issue.close_reason, 200)})"
     else:
         holder = f", with {issue.assignee}" if issue.assignee else ""
-        cause = f"{issue.id} has changed meanwhile, and is now in {stage_name(card.stage)}{holder}"
-    raise Stale(f"{cause}; nothing was done", "Look at it again.", seen=now)
+        cause = f"{issue.id} has changed meanwhile ({stage_name(card.stage)}{holder})"
+    raise Stale(
+        f"{cause}; nothing was done",
+        "Read it again, and send again if you still mean it.",
+        seen=now,
+    )

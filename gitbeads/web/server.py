@@ -9,6 +9,7 @@ import socket
 import tempfile
 import threading
 import webbrowser
+from collections.abc import Callable
 from pathlib import Path
 
 from waitress.server import create_server
@@ -40,17 +41,15 @@ class Server:
         app = make_app(tracker, self._syncer, token)
         self._server = create_server(app, sockets=[listener], threads=_THREADS)
 
-    def run(self, *, browse: bool) -> str:
-        """Answer requests until interrupted. Call it in the main thread: it takes over SIGTERM.
-
-        Returns why a change that was made here could not be sent; else "".
-        """
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with tempfile.TemporaryDirectory(prefix="gitbeads-") as private, self._syncer.running():
+    def run(self, warn: Callable[[str], None], *, browse: bool) -> None:
+        """Answer requests until interrupted. Call it in the main thread: it takes over signals."""
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, signal.default_int_handler)
+        with tempfile.TemporaryDirectory(prefix="gitbeads-") as private, self._syncer.running(warn):
             if browse:
                 _browse(self.url, Path(private))
             self._server.run()
-        return self._syncer.status.problem if self._syncer.status.is_owing else ""
 
 
 def _browse(url: str, private: Path) -> None:

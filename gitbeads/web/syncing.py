@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from gitbeads import errors
 from gitbeads.api.tracker import Tracker
 from gitbeads.model import limits, times
+from gitbeads.web.wording import sentence
 
 #: A page that was heard from this lately counts as open.
 _OPEN_SECONDS = 30
@@ -19,6 +20,8 @@ _OPEN_SECONDS = 30
 _PAUSE_SECONDS = 2
 #: The longest wait between two syncs.
 _LONGEST_SECONDS = 60
+#: How long an undo waits to hear what other clones have done.
+_PATIENCE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -42,26 +45,38 @@ class Syncer:
         self._due = 0.0
         #: How many changes were made here, and how many of those a sync has taken.
         self._made = self._sent = 0
-        self._is_stopped = False
+        #: When the last sync that has ended began.
+        self._last_began = 0.0
+        self._is_stopped = self._is_hurried = False
 
     def note_reader(self) -> None:
         with self._changed:
             self._read_at = time.monotonic()
-            self._changed.notify()
+            self._changed.notify_all()
 
     def note_change(self) -> None:
         with self._changed:
             self._made += 1
             self._due = time.monotonic() + _PAUSE_SECONDS
             self.status = replace(self.status, is_owing=True)
-            self._changed.notify()
+            self._changed.notify_all()
 
     def hurry(self) -> None:
-        self._due = 0
-        self.note_reader()
+        with self._changed:
+            self._is_hurried = True
+            self._changed.notify_all()
+
+    def catch_up(self) -> None:
+        """Wait a little for a sync, unless the last change has yet to leave."""
+        with self._changed:
+            if self._is_on and not (self.status.off or self.status.is_owing):
+                asked = time.monotonic()
+                self._is_hurried = True
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: self._last_began >= asked, _PATIENCE_SECONDS)
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self, say: Callable[[str], None]) -> Iterator[None]:
         """At the end it sends what is left, unless it is interrupted again."""
         if not self._is_on:
             yield
@@ -75,8 +90,13 @@ class Syncer:
         finally:
             with self._changed:
                 self._is_stopped = True
-                self._changed.notify()
-            thread.join(None if self._made > self._sent else _PAUSE_SECONDS)
+                self._changed.notify_all()
+            thread.join(_PAUSE_SECONDS)
+            if thread.is_alive() and self.status.is_owing:
+                say("still sending what you changed. Ctrl-C leaves it for the next sync")
+                thread.join()
+            if self.status.is_owing:
+                say(f"what you changed is kept for the next sync. {self.status.problem}")
 
     def _run(self) -> None:
         while self._wait_for_turn():
@@ -87,6 +107,8 @@ class Syncer:
             with self._changed:
                 self._sent = self._sent if status.problem else made
                 self.status = replace(status, is_owing=self._made > self._sent)
+                self._last_began = began
+                self._changed.notify_all()
                 if self._made == made:
                     self._due = time.monotonic() + rest
                     if self._is_stopped:
@@ -97,7 +119,8 @@ class Syncer:
             while not self._is_stopped:
                 now = time.monotonic()
                 is_wanted = self._made > self._sent or now - self._read_at < _OPEN_SECONDS
-                if is_wanted and now >= self._due:
+                if self._is_hurried or (is_wanted and now >= self._due):
+                    self._is_hurried = False
                     return True
                 self._changed.wait(self._due - now if is_wanted else None)
             return self._made > self._sent
@@ -107,7 +130,7 @@ class Syncer:
             self._tracker.copy().keep_current()
         except errors.EXPECTED as cause:
             error = errors.explained(cause)
-            said = f"{error.message[:1].upper()}{error.message[1:].rstrip('.')}. {error.hint}"
+            said = f"{sentence(error.message.rstrip('.'))}. {error.hint}"
             if isinstance(error, errors.NoRemote):
                 return Status(off=said)
             return Status(synced_at=self.status.synced_at, problem=said)

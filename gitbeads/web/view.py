@@ -23,6 +23,7 @@ from gitbeads.web import changes, forms, markdown, seen
 from gitbeads.web.addresses import Addresses
 from gitbeads.web.prose_diff import differences
 from gitbeads.web.syncing import Status
+from gitbeads.web.wording import sentence
 
 #: Nothing inline and nothing from elsewhere can run or load.
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'"
@@ -57,7 +58,7 @@ _TEMPLATES.filters |= {
     "cost": tries.in_words,
     "shown": seen.of_card,
     "digest": seen.digest,
-    "sentence": lambda text: f"{text[:1].upper()}{text[1:]}",
+    "sentence": sentence,
 }
 _TEMPLATES.tests["past"] = pass_context(
     lambda page, text: (times.instant(text) or times.NEVER) < page["view"].now

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from gitbeads.engine import at_time
@@ -15,11 +14,9 @@ from gitbeads.issues import board
 from gitbeads.issues.board import Card
 from gitbeads.model import times, tries
 from gitbeads.model.claims import UNTIL_MERGED, holder
-from gitbeads.model.schema import BOARD
 from gitbeads.model.shapes import Claim, Cost, Totals
-from gitbeads.sessions import checkpoints
+from gitbeads.sessions import deaths
 from gitbeads.store import layout, trees
-from gitbeads.workplaces import marks
 
 
 @dataclass
@@ -54,7 +51,7 @@ def holdings(space: Workspace) -> list[Holding]:
             return []
         found, main = [], space.tips().get(layout.MAIN)
         with Objects(space.repo) as objects:
-            ended = {} if space.at else _ended_sessions(space, objects)
+            dead = {id: how for id, (how, _) in deaths.of_holders(space, db).items()}
             tree = at_time.tree_at(objects, space.at or main, main) if main else None
             for card in board.cards(db, rows):
                 record = trees.read(
@@ -64,7 +61,7 @@ def holdings(space: Workspace) -> list[Holding]:
                 # Work that was closed on an isolated branch is held until that is merged.
                 if claim and not (held and held.lease == UNTIL_MERGED):
                     is_lapsed = (times.instant(claim["until"]) or 0) <= db.now()
-                    gone = "lapsed" if is_lapsed else ended.get(claim["session"], "")
+                    gone = "lapsed" if is_lapsed else dead.get(card.issue.id, "")
                     is_try = claim["session"].startswith(tries.SESSION)
                     number = len(tries.counted(record)) + 1 if is_try else 0
                     cost = tries.spent(card.issue.attempts)
@@ -72,21 +69,6 @@ def holdings(space: Workspace) -> list[Holding]:
         return sorted(found, key=lambda one: not one.gone)
 
     return space.read(work)
-
-
-def _ended_sessions(space: Workspace, objects: Objects) -> dict[str, str]:
-    """By name, `died` or `ended`. A person who has closed their board still holds their work."""
-    states = ((one.text("session"), one.state) for one in checkpoints.everyone(space, objects))
-    found = {
-        name: state
-        for name, state in states
-        if state in ("died", "ended") and not name.startswith(BOARD)
-    }
-    with suppress(OSError):
-        for left in marks.abandoned(space.repo):
-            left.end(is_settled=False)
-            found[left.session] = "died"
-    return found
 
 
 def ended_tries(space: Workspace, since: str) -> list[Try]:

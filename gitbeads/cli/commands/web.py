@@ -52,8 +52,7 @@ def web(
     started = Result({"url": server.url, "port": server.port}, lambda _: lines)
     output.show(started, app.json, app.options["fields"])
     sys.stdout.flush()
-    if problem := server.run(browse=browse):
-        app.warn(f"what you changed is kept, and goes with the next `git beads sync`. {problem}")
+    server.run(app.warn, browse=browse)
     raise KeyboardInterrupt
 
 

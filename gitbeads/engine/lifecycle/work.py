@@ -14,7 +14,7 @@ from gitbeads.model import origins, times, tries
 from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder, is_held
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
-from gitbeads.model.schema import COMPOUNDS, PARENT, REQUEST_TYPES, judges_code
+from gitbeads.model.schema import BOARD, COMPOUNDS, PARENT, REQUEST_TYPES, judges_code
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
@@ -288,7 +288,8 @@ class Work:
     def _stands_in_the_way(self, held: Claim) -> bool:
         """A claim keeps other sessions off, but not the parent of a subagent that has finished."""
         context = self.transaction.context
-        if held.session == context.session or self._is_lapsed(held):
+        # What a person has taken on their board is theirs at the terminal too.
+        if held.session in (context.session, BOARD + context.session) or self._is_lapsed(held):
             return False
         return not session_files.has_handed_back(context, held.session, context.session)
 

@@ -49,7 +49,10 @@ def _others(view: View, id: str, asked_at: str) -> list[str]:
 
 def standing(view: View) -> str:
     """Apart from the diff, since it changes as the default branch moves."""
-    found = view.tracker.review_diff(view.query.get("id", ""), patch=False, fetch=False)
+    try:
+        found = view.tracker.review_diff(view.query.get("id", ""), patch=False, fetch=False)
+    except NotFound:
+        found = None
     return view.render("standing", diff=found)
 
 

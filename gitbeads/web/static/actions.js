@@ -54,6 +54,7 @@ document.addEventListener(
 // Messages
 
 const TOAST_MS = 15_000;
+const MOST_TOASTS = 4;
 
 /** With `undo`, it has a button for that, and is shown on the next page too. */
 function toast(said) {
@@ -61,8 +62,8 @@ function toast(said) {
   const note = make("div", `toast ${kind}`);
   note.append(Object.assign(make(address ? "a" : "p", "", message), address && { href: address }));
   if (undo) {
-    inTab.set("toast", { ...said, until });
-    const form = Object.assign(make("form", ""), { id: `undo-${undo}` });
+    note.said = { ...said, until };
+    const form = Object.assign(make("form", ""), { id: `undo-${undo}`, draft: said.draft });
     Object.assign(form.dataset, { action: "undo", about: message, branch });
     const button = Object.assign(make("button", "", "Undo"), { value: undo });
     button.dataset.key = "u";
@@ -74,20 +75,21 @@ function toast(said) {
   note.append(close);
   change(() => {
     $("#toasts").prepend(note);
-    $$(".toast").slice(3).forEach(dismiss);
+    $$(".toast").slice(MOST_TOASTS).forEach((old) => old.remove());
   });
   const expire = () =>
     note.matches(":hover, :focus-within") ? setTimeout(expire, 1000) : dismiss(note);
   setTimeout(expire, until - Date.now());
 }
 
-function dismiss(note) {
-  if ($("form button", note)?.value === inTab.get("toast")?.undo) inTab.set("toast", null);
-  change(() => note.remove());
-}
+const dismiss = (note) => change(() => note.remove());
 
-const lastToast = inTab.get("toast");
-if (lastToast?.until > Date.now()) toast(lastToast);
+addEventListener("pagehide", () => inTab.set("toasts", $$(".toast").flatMap((one) => one.said ?? [])));
+addEventListener("pageshow", () => {
+  $("#toasts").replaceChildren();
+  const lasting = (inTab.get("toasts") ?? []).filter(({ until }) => until > Date.now());
+  lasting.reverse().forEach(toast);
+});
 
 const explain = ({ message, hint }) => (hint ? `${message}. ${hint}` : message);
 
@@ -99,7 +101,7 @@ const UNANSWERED = {
 };
 
 /** Ask for a change. Until an answer comes, all that is sent under one name is one request. */
-async function act(action, name, body) {
+async function act(action, name, body, draft) {
   const key = inTab.get(`key ${name}`) ?? unanswered.get(name) ?? crypto.randomUUID();
   unanswered.set(name, key);
   inTab.set(`key ${name}`, key);
@@ -120,7 +122,7 @@ async function act(action, name, body) {
   inTab.set(`key ${name}`, null);
   if (answer.error) return answer;
   if (answer.notices.length) toast({ message: answer.notices.join("\n"), kind: "warning" });
-  toast({ ...answer, typed: null, branch: body.branch });
+  toast({ ...answer, typed: null, branch: body.branch, draft });
   return answer;
 }
 const unanswered = new Map();
@@ -153,10 +155,12 @@ on("submit", "form[data-action]", async (form, event) => {
   const box = form.elements.text;
   if ("needsText" in button.dataset && !box.value.trim()) return askForText(button);
   const { id, shown, branch, about } = form.dataset;
-  const body = { id, shown, branch, about, choice: button.value, ...contents(form) };
+  const body = { id, branch, about, choice: button.value, ...contents(form) };
+  body.shown = box?.begunAt ?? shown;
+  const draft = box && draftOf(keyOf(box)) && [keyOf(box), draftOf(keyOf(box))];
   form.ariaBusy = "true";
   const name = form.id === "ticks" ? button.value : form.id;
-  const answer = await act(button.dataset.action ?? form.dataset.action, name, body);
+  const answer = await act(button.dataset.action ?? form.dataset.action, name, body, draft);
   if (answer.error) {
     await refresh();
     complain(form, explain(answer.error));
@@ -167,6 +171,7 @@ on("submit", "form[data-action]", async (form, event) => {
     if (form.closest(".toast")) dismiss(form.closest(".toast"));
     await finish(form, answer);
     await refresh();
+    if (form.draft) restoreDraft(...form.draft);
   }
   form.ariaBusy = null;
 });

@@ -12,32 +12,54 @@ const original = new WeakMap();
 const fieldsOf = (within) => $$("[name]", within).filter((field) => field.form?.matches("[data-action]"));
 const edited = (form) => fieldsOf(form).filter((field) => field.value !== original.get(field));
 const keyOf = (field) => field.dataset.draft ?? `${DRAFT}${field.form.id} ${field.name}`;
-const draftOf = (key) => unstored.get(key) ?? inBrowser.get(key);
+const draftOf = (key) => unstored.get(key) ?? inTab.get(key) ?? inBrowser.get(key);
 
 function draftKeys() {
   try {
-    return [...unstored.keys(), ...Object.keys(localStorage).filter((key) => key.startsWith(DRAFT))];
+    const keys = [...unstored.keys(), ...Object.keys(sessionStorage), ...Object.keys(localStorage)];
+    return [...new Set(keys)].filter((key) => key.startsWith(DRAFT));
   } catch {
     return [...unstored.keys()];
   }
 }
 
+/** The tab has a copy of its own, since another tab may be typing in the same field. */
 function setDraft(key, draft) {
   unstored.delete(key);
+  inTab.set(key, draft);
   if (!inBrowser.set(key, draft) && draft) unstored.set(key, draft);
 }
+
+// Another tab has sent or discarded a draft. If that was not this one, this one is stored again.
+addEventListener("storage", ({ key, oldValue, newValue }) => {
+  const own = key?.startsWith(DRAFT) && !newValue && inTab.get(key);
+  if (own) setDraft(key, own.text === JSON.parse(oldValue)?.text ? null : own);
+});
 
 function keep(field) {
   const { issue, about = "A new issue", branch, opened } = field.form.dataset;
   const { seen, base = original.get(field) } = field.dataset;
   const home = { issue, about, branch, opened, page: location.pathname.split("/").pop() + location.search };
   // A long text keeps what it was made from, so that it can still be merged with changes since.
-  const draft = field.dataset.draft ? draftOf(keyOf(field)) : { ...home, seen, base };
-  setDraft(keyOf(field), field.value === original.get(field) ? null : { ...draft, text: field.value });
+  // And any text is for what was on the screen when it was begun.
+  field.begunAt ??= field.form.dataset.shown;
+  const kept = { ...home, seen, base, shown: field.begunAt };
+  const draft = field.dataset.draft ? draftOf(keyOf(field)) : kept;
+  const isEmpty = field.value === original.get(field);
+  if (isEmpty) field.begunAt = null;
+  setDraft(keyOf(field), isEmpty ? null : { ...draft, text: field.value });
+}
+
+/** For an undo: the text that was sent is a draft again, unless another has been begun. */
+function restoreDraft(key, draft) {
+  if (draftOf(key)) return;
+  setDraft(key, { ...draft, shown: undefined });
+  const field = fieldsOf(document).find((one) => keyOf(one) === key);
+  change(() => field && fill(field, draftOf(key)));
 }
 
 function forget(form) {
-  for (const field of fieldsOf(form)) {
+  for (const field of edited(form)) {
     field.value = original.get(field);
     keep(field);
   }
@@ -48,11 +70,14 @@ function adoptFields() {
   for (const field of fieldsOf(document).filter((one) => !original.has(one))) {
     original.set(field, field.value);
     const draft = draftOf(keyOf(field));
-    if (!draft) continue;
-    field.value = draft.text;
-    if (draft.seen !== undefined) Object.assign(field.dataset, { seen: draft.seen, base: draft.base });
-    field.closest("details")?.setAttribute("open", "");
+    if (draft) fill(field, draft);
   }
+}
+
+function fill(field, { text, shown, seen, base }) {
+  Object.assign(field, { value: text, begunAt: field.dataset.draft ? null : shown });
+  if (seen !== undefined) Object.assign(field.dataset, { seen, base });
+  field.closest("details")?.setAttribute("open", "");
 }
 
 // The panel

@@ -113,12 +113,13 @@ async function goOnEditing(form, id, since) {
 /** Show what a form clashed with. Sending it again applies to that, and to nothing later. */
 function showClash(form, { seen, theirs = {} }) {
   if (seen && form.closest("dialog")) form.dataset.shown = seen;
+  if (seen) edited(form).forEach((field) => keep(Object.assign(field, { begunAt: seen })));
   if (Object.keys(theirs).length) $$(".theirs", form).forEach((note) => note.remove());
-  for (const [name, { text, mark, by, html }] of Object.entries(theirs)) {
+  for (const [name, { text, words, mark, by, html }] of Object.entries(theirs)) {
     const field = form.elements[name];
     Object.assign(field.dataset, { seen: mark, base: text });
     keep(field);
-    const note = make("div", "theirs entry verbatim whole", `The ${name.replace("_", " ")} by ${by}:\n${text}`);
+    const note = make("div", "theirs entry verbatim whole", `The ${name.replace("_", " ")} by ${by}:\n${words}`);
     if (html) {
       const changes = make("div", "");
       changes.innerHTML = html; // the server has escaped it

@@ -12,11 +12,13 @@ function change(work) {
   const focused = document.activeElement;
   const rows = $$("main [data-stop], .rows .card");
   const row = rows.findLastIndex((one) => one.contains(focused));
+  // Where the reader has cleared a card, the keyboard goes on from the next. Where a sync has, no
+  // other card is chosen in its place, or the next keys would judge one that nobody has read.
+  const goesOn = row >= 0 && rows[row].matches(".card, :has(form[aria-busy])");
   announce("changing");
   work();
   if (document.activeElement === document.body && focused !== document.body) {
-    // Where its row has gone, the keyboard goes on from the next one.
-    const near = row < 0 ? [] : [...rows.slice(row), ...rows.slice(0, row).reverse()];
+    const near = goesOn ? [...rows.slice(row), ...rows.slice(0, row).reverse()] : [];
     const heirs = [focused, byId(focused.id), ...near, focused.form && $("[data-after]")];
     heirs.find((one) => one?.isConnected)?.focus({ preventScroll: true });
   }
@@ -48,7 +50,8 @@ function sourceOf(part) {
   return address.href;
 }
 
-const wanted = (part) => `${sourceOf(part)} ${part.dataset.mark}`;
+/** It changes when the part has to be fetched again. Those that wait for the reader have no more. */
+const wanted = (part) => `${"lazy" in part.dataset || sourceOf(part)} ${part.dataset.mark}`;
 const loading = new WeakSet();
 /** For a part that failed: the version of the page then. It is tried again with the next. */
 const failed = new WeakMap();
@@ -76,11 +79,11 @@ const inView = new IntersectionObserver(
 );
 
 function loadParts(within = document) {
-  for (const part of $$("[data-source]:not([data-lazy][data-loaded])", within)) {
-    if (failed.has(part) && failed.get(part) === version) continue;
-    if (!("lazy" in part.dataset)) {
-      if (part.dataset.loaded !== wanted(part)) load(part);
-    } else if (!part.closest("details:not([open])")) inView.observe(part);
+  for (const part of $$("[data-source]", within)) {
+    const isCurrent = part.dataset.loaded && part.dataset.loaded === wanted(part);
+    if (isCurrent || (failed.has(part) && failed.get(part) === version)) continue;
+    if (!("lazy" in part.dataset)) load(part);
+    else if (!part.closest("details:not([open])")) inView.observe(part);
   }
 }
 document.addEventListener("toggle", (event) => loadParts(event.target), true);

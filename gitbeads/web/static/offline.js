@@ -93,6 +93,9 @@ async function refresh() {
   }
   if ($("#listing")) {
     $("#any-stage").textContent = isSearch ? "Any stage" : "Unfinished";
+    for (const option of $$("#choose-stage [value]:not([value=''])")) {
+      option.hidden = option.text === $("#any-stage").text && !option.selected;
+    }
     $("#any-sort").textContent = isSearch ? "Best match" : "Usual order";
   }
   showTimes();

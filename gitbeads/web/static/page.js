@@ -126,7 +126,10 @@ on("click", "[data-set]", (button) => goWith(button.dataset.set, button.value));
 on("click", "[data-dialog]", (button) => byId(button.dataset.dialog).showModal());
 on("click", "[data-dismiss]", (button) => button.closest("dialog").close());
 
-const showColumn = (column) => column?.scrollIntoView({ inline: "center", block: "nearest" });
+function showColumn(column) {
+  const { x, width } = column.getBoundingClientRect();
+  $("#board").scrollBy(x + width / 2 - innerWidth / 2, 0);
+}
 on("click", "[data-jump]", (button) => showColumn(byId(`column-${button.dataset.jump}`)));
 
 /** Where the columns do not all fit, show one that has cards: Ready, if it has any. */
