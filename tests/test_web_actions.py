@@ -418,6 +418,7 @@ def test_the_review_of_an_issue_that_is_gone_can_be_cleared(pair, page):
         button(page.locator(".toast", has_text="Approved"), "Undo").click()
         button(page, "Approve").click()
         expect(page.locator("#outcome")).to_contain_text("Approved by a")
+        expect(page.locator("#toasts")).not_to_contain_text("is gone")
     assert [item["kind"] for item in lead.api.inbox()] == ["merge"]
 
 

@@ -14,11 +14,11 @@ from gitbeads.errors import BeadsError, Busy, CredentialHeld, NoRemote, NotFound
 from gitbeads.git import state
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.index import awaited
-from gitbeads.index.awaited import Awaited
+from gitbeads.index import awaited, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model.claims import is_in_other_hands
+from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.types import Oid
 from gitbeads.sessions import checkpoints
 from gitbeads.sessions.news import overlap
@@ -76,16 +76,19 @@ def keep_current(space: Workspace) -> SyncReport:
 def _fetch_code(space: Workspace) -> None:
     """The default branch, and the branches of unfinished work."""
 
-    def unfinished(db: Database) -> tuple[Position, list[Awaited], int]:
-        return Position(space.repo, db, {}), awaited.load(db), Selection(db).in_progress().count()
+    def unfinished(db: Database) -> tuple[Position, set[str], int]:
+        # A request also names the branch of an issue that is seen only there.
+        codes = [wait.code for wait in awaited.load(db)]
+        codes += [code_of(request["details"]) for request in requests.pending(db)]
+        names = {name for code in codes for name in branches_of(code)}
+        return Position(space.repo, db, {}), names, Selection(db).in_progress().count()
 
-    position, waits, in_progress = space.read(unfinished)
-    if waits or in_progress:
+    position, names, in_progress = space.read(unfinished)
+    if names or in_progress:
         source = CodeSource(space, position)
         with suppress(NotFound):  # there is no default branch yet
             source.fetch_default()
-        awaited_names = {name for wait in waits for name in wait.branches}
-        source.fetch_branches(sorted(awaited_names | _branches_in_use(space)))
+        source.fetch_branches(sorted(names | _branches_in_use(space)))
 
 
 def _branches_in_use(space: Workspace) -> set[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from gitbeads.engine import identity
-from gitbeads.engine.branching import landing, pushed_heads
+from gitbeads.engine.branching import landing
 from gitbeads.engine.branching.branch_code import BranchCode, last_made, was_made, while_on
 from gitbeads.engine.branching.overlays import Overlay, is_covered
 from gitbeads.engine.branching.position import Position
@@ -171,9 +171,8 @@ class Follower:
                 )
             return True
         if (
-            not (overlay.code_tips() or overlay.branch == self._position.branch)
+            not (overlay.has_branch() or overlay.branch == self._position.branch)
             and f"wrote/{self._clone}" in state
-            and overlay.branch not in pushed_heads.known(self._repo)
             and not overlay.was_renamed()
         ):
             self._context.notify(

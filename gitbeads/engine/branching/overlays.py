@@ -5,6 +5,7 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 
 from gitbeads.engine import fetched, identity, run_agents
+from gitbeads.engine.branching import pushed_heads
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.errors import InvalidInput, LostRace
@@ -145,6 +146,10 @@ class Overlay:
         others = overlays(self.context, self.objects, self.tips)
         return any(other.code_tips() and not self.pending(other.ref) for other in others)
 
+    def has_branch(self) -> bool:
+        """Here, or on a remote whose branches were looked at and not fetched."""
+        return bool(self.code_tips()) or self.branch in pushed_heads.known(self.context.repo)
+
     def code_tips(self, *, local: bool = True) -> list[Oid]:
         """Where the branch is, here and on the remotes."""
         repo = self.context.repo
@@ -181,7 +186,7 @@ def isolate_if_covered(
     overlay = Overlay(context, objects, tips, context.branch)
     if not (is_covered(context.branch, position) and overlay.isolate()):
         return False
-    if context.named_branch and not overlay.code_tips():
+    if context.named_branch and not overlay.has_branch():
         context.notify(
             f"git has no branch called {context.branch}; its issues are kept for when it has"
         )
