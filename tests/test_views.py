@@ -30,6 +30,11 @@ def test_a_day_in_a_query_is_the_whole_day(repo, comparison, found):
         assert "".join(issue.id for issue in repo.api.issues(where=query, sort="id")) == found
 
 
+def test_the_last_day_of_the_calendar_is_a_day_too(repo):
+    repo.add("x-1", due_at="tomorrow")
+    assert repo.ids("list", "--where", "due<=9999-12-31") == ["x-1"]
+
+
 def test_today_in_a_query_of_the_past_is_the_day_it_was(repo):
     repo.add("x-1", due_at="today")
     later = times.format_utc(times.now() + 3 * times.DAY)

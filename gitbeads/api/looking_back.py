@@ -37,7 +37,7 @@ class LookingBack(Base):
     @operation
     def undo(self, commit: str | None = None) -> types.Entry:
         """Take back a change, by default this session's latest. Returns what was taken back."""
-        from gitbeads.history.log import undo
+        from gitbeads.history.undo import undo
 
         return undo(self._space, commit)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from difflib import get_close_matches
 
@@ -189,11 +190,13 @@ def _whole_day(instant: int) -> tuple[int, int]:
     try:
         day = times.day_of(instant)
         return times.midnight(day), times.midnight(day + timedelta(1)) - 1
-    except (ValueError, OverflowError, OSError):
-        raise InvalidInput("that day is out of range", "Choose a nearer one.") from None
+    except (ValueError, OverflowError, OSError):  # at an end of the calendar
+        return instant, instant + times.DAY - 1
 
 
 def _due_here(text: object) -> int | None:
     """A due day is that day in every zone."""
-    day = times.whole_day(text)
-    return times.instant(times.parse_deadline(day) if day else text)
+    if day := times.whole_day(text):
+        with suppress(InvalidInput):  # at the very end of the calendar
+            return times.instant(times.parse_deadline(day))
+    return times.instant(text)
