@@ -444,6 +444,7 @@ def test_a_move_is_the_tables_move(pair, page):
         ]:
             drag(id, stage)
         expect(ids(page, "ready")).to_have_count(4)
+        expect(page.locator("#toasts")).to_contain_text("its approval is withdrawn")
     sync(lead, other)
     assert sorted(issue.id for issue in other.api.next()) == ["x-1", "x-2", "x-4", "x-5"]
     assert other.api.inbox() == []

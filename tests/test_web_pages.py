@@ -7,7 +7,7 @@ from urllib.parse import urlencode, urljoin, urlsplit
 import pytest
 from playwright.sync_api import expect
 from support import Clone, edge, record
-from web_support import button, card, elements, fill_inbox, ids, serving, waiting
+from web_support import MINE, THEIRS, button, card, elements, fill_inbox, ids, serving, waiting
 
 from gitbeads import Tracker
 from gitbeads.model import times
@@ -16,7 +16,7 @@ from gitbeads.web.view import SORTS
 pytestmark = pytest.mark.slow
 
 PAGES = ("", "list", "graph", "charts", "sessions", "inbox", "digest", "landing")
-WORDS = ("cache", "login", "retry", "parser", "café", "CGO_ENABLED=0", "a<b")
+WORDS = ("cache", "login", "retry", "parser", "café", "検索", "CGO_ENABLED=0", "a<b")
 QUERIES = ("priority<2", "due<=today", "type=bug OR label=ui", "status=closed", "NOT due>today")
 
 
@@ -53,7 +53,9 @@ def test_the_page_and_the_command_line_give_one_answer(repo, page):
     answers = 0
     with serving(repo) as site:
         for _ in range(60):
-            text = chance.choice(["", words(2), words(1)[:4], chance.choice(QUERIES)])
+            text = chance.choice(
+                ["", words(2), words(1)[:4], f'"{words(2)}"', chance.choice(QUERIES)]
+            )
             is_search = text and text not in QUERIES
             stages = ["", "all", "closed"] if text else ["", "all", "closed", "ready"]
             stage, sort = chance.choice(stages), chance.choice(["", "", *SORTS])
@@ -64,7 +66,7 @@ def test_the_page_and_the_command_line_give_one_answer(repo, page):
             command += ["--where", text] if text in QUERIES else []
             command += ["--all"] if stage == "all" and not is_search else []
             if stage == "closed":
-                command += ["--status=closed"] + ([] if sort or is_search else ["--sort=closed"])
+                command += ["--status=closed"]
             found = repo.ids(*command, *([f"--sort={sort}"] if sort else []), "--limit=0")
             answers += bool(found)
             state = {"q": text, "stage": stage, "sort": sort} | chosen
@@ -135,13 +137,48 @@ def test_a_clash_names_who_made_it_and_shows_their_version(repo, page):
             button(page, "Cancel").click()
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"], ids=["LF", "CRLF"])
+def test_saving_again_decides_only_what_clashed(repo, page, end):
+    def stored(text):
+        return text.replace("\n", end)
+
+    repo.commit()
+    repo.add("x-1", description=stored(MINE.replace(", by me", "")), due_at="2031-03-01T09:00")
+    repo.add("x-2")
+    repo.git("checkout", "-qb", "my-own")
+    repo.commit(mine="1")
+    with serving(repo) as site:
+        page.goto(site.url + "issue?id=x-1")
+        button(page, "Edit").click()
+        page.get_by_label("Description").fill(MINE)
+        expect(page.get_by_label("Due")).to_have_value("2031-03-01T09:00")
+        page.get_by_label("Status").select_option("closed")
+        repo.api.update("x-1", description=stored(THEIRS))
+        button(page, "Save").click()
+        expect(page.locator(".theirs del")).to_have_text(["them.", "Three."])
+        button(page, "Save").click()
+        expect(page.locator("#editor")).to_be_hidden()
+
+        page.goto(site.url + "issue?id=x-2")
+        button(page, "Edit").click()
+        page.get_by_label("Description").fill("One more thing")
+        Tracker(repo.path, actor="agent").close("x-2", no_code=True)
+        button(page, "Save").click()
+        expect(page.locator(".theirs")).to_have_text("The status by agent:\nclosed")
+        button(page, "Save").click()
+        expect(page.locator("#description")).to_have_text("One more thing")
+    assert repo.api.get("x-1").description == stored(MINE.replace("Five.", "Five, by them."))
+    assert repo.api.inbox() == []
+
+
 def test_acceptance_and_history_read_as_a_person_would_say_them(repo, page):
     criteria = "Both:\n\n- [ ] It is **fast**\n- [x] `a<b`\n\n```\n- [ ] In a fence\n```"
+    criteria += "\n\n    - [ ] Indented"
     repo.add("x-1", acceptance_criteria=criteria)
     repo.api.update("x-1", due_at="2031-03-01", defer_until="2031-02-01T09:30", priority=1)
     with serving(repo) as site:
         page.goto(site.url + "issue?id=x-1")
-        expect(page.get_by_role("checkbox")).to_have_count(2)
+        expect(page.get_by_role("checkbox")).to_have_count(3)
         expect(page.locator("#text").get_by_text("fast")).to_have_js_property("tagName", "STRONG")
         page.get_by_role("checkbox").first.click()
         for words in ("Ticked It is **fast**", "Due: 1 March 2031", "1 February 2031 at 09:30"):

@@ -167,6 +167,11 @@ def test_a_huge_change_comes_as_it_is_read(pair, page):
         file(page, "part119.py").locator("summary").scroll_into_view_if_needed()
         expect(file(page, "part119.py").locator(".add")).to_have_count(400)
         assert page.locator(".add").count() < 15_000
+        file(page, "part060.py").evaluate("file => file.scrollIntoView()")
+        expect(file(page, "part060.py").locator(".add")).to_have_count(400)
+        page.reload()
+        expect(file(page, "part060.py").locator(".add")).to_have_count(400)
+        expect(file(page, "part060.py")).to_be_in_viewport()
 
 
 def test_landing_is_in_sight(pair, page):

@@ -44,8 +44,8 @@ class Card:
 
     @property
     def text(self) -> str:
-        """All that a search looks at."""
-        return " ".join(search.searchable(self.issue.fields))
+        """All that a search looks at. A form feed ends the title, as no phrase goes past that."""
+        return "\f".join(search.searchable(self.issue.fields))
 
 
 @dataclass
@@ -118,7 +118,7 @@ def page(
     if is_search:
         rows = read.matches(scope, text, sort, most)[1]
     else:
-        rows = scope.rows(sort or ("closed" if stage == "closed" else "priority"), most)
+        rows = scope.rows(sort or "priority", most)
     return Page(cards(db, rows[most - limits.PAGE :]), total, number, is_search, with_closed)
 
 

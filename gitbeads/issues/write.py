@@ -152,7 +152,9 @@ def warn_of_loose_ends(edit: Edit, how: str) -> None:
     n = queries.row_of(edit.db, edit.uid) or 0
     explain(edit.db, n, shell := Issue(edit.uid, {"status": "open"}), times.now())
     own = {f"blocked by {one['id']}" for one in edit.requests() if one["details"].get("closes")}
-    if waits := [why for why in shell.data.get("blocked_reasons", ()) if why not in own]:
+    kinds = {f"blocked by {one['id']}": f" (its {one['kind']})" for one in edit.requests()}
+    reasons = shell.data.get("blocked_reasons", ())
+    if waits := [why + kinds.get(why, "") for why in reasons if why not in own]:
         edit.warn(f"{edit.name} was not ready when it was {how}: {'; '.join(waits)}")
     if "]" in (criteria := text_of(edit.draft.record, "acceptance_criteria")):
         from gitbeads.model import boxes

@@ -90,7 +90,11 @@ def _create(tracker: Tracker, request: Request) -> Done:
 def _update(tracker: Tracker, request: Request) -> Done:
     fields, marks, bases = map(request.texts, ("fields", "seen", "bases"))
     issue = forms.update(tracker, request.id, fields, marks, bases)
-    return issue, f"Saved {issue.id}"
+    return issue, f"Saved {issue.id}{_freed(issue)}"
+
+
+def _freed(issue: Issue) -> str:
+    return f". Now ready: {', '.join(issue.unblocked)}" if issue.unblocked else ""
 
 
 def _comment(tracker: Tracker, request: Request) -> Done:
@@ -109,8 +113,7 @@ def _close(tracker: Tracker, request: Request) -> Done:
         return issue, f"{issue.id} was already closed; your reason was added as a comment"
     else:
         return issue, f"{issue.id} was already closed"
-    freed = f". Now ready: {', '.join(issue.unblocked)}" if issue.unblocked else ""
-    return issue, f"Closed {issue.id}{freed}"
+    return issue, f"Closed {issue.id}{_freed(issue)}"
 
 
 def _reopen(tracker: Tracker, request: Request) -> Done:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Mapping
-from contextlib import suppress
 
-from gitbeads.api.results import Change
+from gitbeads.api.results import Change, Conflict
 from gitbeads.api.tracker import Tracker
-from gitbeads.errors import InvalidInput, LostRace, NotFound
+from gitbeads.errors import InvalidInput, NotFound
 from gitbeads.model import times
 from gitbeads.model.fields import Time
 from gitbeads.model.query import quote
@@ -43,8 +43,8 @@ def values(issue: Issue | None) -> dict[str, str]:
     shown = {name: "" if data.get(name) is None else str(data[name]) for name in _PLAIN}
     for name in _DATES:
         instant = times.instant(data.get(name))
-        day = "" if instant is None else times.format_local(instant, "%Y-%m-%d")
-        shown[name] = times.whole_day(data.get(name)) or day
+        local = "" if instant is None else times.format_local(instant, "%Y-%m-%dT%H:%M")
+        shown[name] = times.whole_day(data.get(name)) or local.removesuffix("T00:00")
     edges = data.get("dependencies", ())
     # Its questions, reviews and gates block it too, but have ways of their own to end.
     asked = {request["id"] for request in issue.data.get("requests", ())} if issue else set()
@@ -86,14 +86,16 @@ def update(
         for name, text in changes.items()
         if text != now[name] and seen.get(name) != mark(name, now[name])
     ]
-    for name in [name for name in clashes if name in LONG_TEXTS and name in bases]:
-        with suppress(LostRace):
-            tracker.update(issue.uid, based_on={name: bases[name]}, **{name: changes[name]})
+    for name in changes.keys() & bases.keys() & set(LONG_TEXTS):
+        texts = _as_conflict(issue, name, now[name], changes[name], bases[name])
+        changes[name] = texts.settled(keep=False)
+        if name in clashes and changes[name] == texts.settled(keep=True):
             clashes.remove(name)
-            del changes[name]
+    was_open = seen.get("status") not in (None, mark("status", "closed"))
+    if was_open and issue.status == "closed" and "status" not in changes:
+        clashes.append("status")
     if clashes:
-        theirs = {name: now[name] for name in clashes}
-        raise _clash(tracker, issue, theirs, fields)
+        raise _clash(tracker, issue, {name: now[name] for name in clashes}, changes)
     if changes.get("parent", "").strip():
         changes["parent"] = _issue_named(tracker, changes["parent"].strip())
     if "labels" in fields:
@@ -106,7 +108,17 @@ def update(
         changes["blocked_by"] = [blocker for blocker in after if blocker not in before]
         for blocker in set(before) & set(_members(now["blocked_by"])) - set(after):
             tracker.remove_dependency(issue.uid, blocker, "blocks")
-    return tracker.update(issue.uid, **changes)
+    if changes.get("status") != "closed":
+        return tracker.update(issue.uid, **changes)
+    del changes["status"]
+    tracker.update(issue.uid, **changes)
+    return tracker.move(issue.uid, "closed").issue
+
+
+def _as_conflict(issue: Issue, name: str, now: str, mine: str, base: str) -> Conflict:
+    if "\r\n" in now:  # a browser shows and sends every line end as one character
+        mine, base = (re.sub(r"\r?\n", "\r\n", text) for text in (mine, base))
+    return Conflict(issue.id, issue.uid, name, now, "", mine, "", "", "issues", base)
 
 
 def _clash(tracker: Tracker, issue: Issue, texts: dict[str, str], mine: Mapping[str, str]) -> Stale:
@@ -121,7 +133,6 @@ def _clash(tracker: Tracker, issue: Issue, texts: dict[str, str], mine: Mapping[
 
     theirs = {
         name: {
-            "text": text,
             "words": value_in_words(name, text),
             "mark": mark(name, text),
             "by": author(name),
@@ -131,10 +142,10 @@ def _clash(tracker: Tracker, issue: Issue, texts: dict[str, str], mine: Mapping[
     }
     who = " and ".join(dict.fromkeys(one["by"] for one in theirs.values()))
     what = " and ".join(name.replace("_", " ") for name in texts)
-    was = "were" if len(texts) > 1 else "was"
+    was = "were" if len(texts) > 1 or what.endswith(("notes", "criteria")) else "was"
     return Stale(
         f"the {what} of {issue.id} {was} changed by {who} meanwhile",
-        "Nothing was saved. Save again to replace their version, which stays in the history.",
+        "Nothing was saved. Save again to have yours win where the two clash.",
         theirs=theirs,
     )
 

@@ -22,9 +22,17 @@ _LIKE_AN_ID = re.compile(r"(\w+(?:[-.]\w+)+)")
 _BOXES = {"[ ] ": "☐", "[x] ": "☑", "[X] ": "☑"}
 _ELSEWHERE = re.compile(r"(?i)https?://|mailto:")
 
-_PARSER = MarkdownIt("gfm-like", {"html": False, "breaks": True})
-if _PARSER.linkify:
-    _PARSER.linkify.set({"fuzzy_link": False})  # or `setup.py` would be a site in Paraguay
+
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("gfm-like", {"html": False, "breaks": True})
+    if parser.linkify:
+        parser.linkify.set({"fuzzy_link": False})  # or `setup.py` would be a site in Paraguay
+    return parser
+
+
+_PARSER = _parser()
+#: Only a fence hides a box, however far that is indented.
+_WITHOUT_INDENTED_CODE = _parser().disable("code")
 _CLEANER = nh3.Cleaner(
     tags={
         *("p", "br", "hr", "a", "em", "strong", "s", "code", "pre", "blockquote", "ul", "ol", "li"),
@@ -50,6 +58,9 @@ def render(
     issues, tokens = addresses(_LIKE_AN_ID.findall(text)), _PARSER.parse(text)
     breaks = [found.start() for found in re.finditer(r"\r\n?|\n", text)] if checkbox else []
     by_line = {bisect(breaks, box.place): box for box in boxes.find(text)} if checkbox else {}
+    indented = (token.content for token in tokens if token.type == "code_block")
+    if checkbox and any(map(boxes.find, indented)):
+        tokens = _WITHOUT_INDENTED_CODE.parse(text)
     # Our own markup goes in after the sanitiser, at places that no text can name.
     place, ours = secrets.token_hex(8), []
     for position, token in enumerate(tokens):

@@ -323,7 +323,9 @@ class Work:
         if move.end in DONE:
             outcome = "Replaced by a later request"
         elif move.requests != "all" and name != "reject":
-            self.warn(f"{self.name} no longer waits for {request['id']}: {request['text'][:200]}")
+            what = "its review" if request["kind"] == "review" else "its wait for a merge"
+            what = "its approval" if request["details"].get("review") else what
+            self.warn(f"{self.name} no longer waits for {request['id']}: {what} is withdrawn")
         ended = Work(self.transaction, Uid(request["uid"]))
         # What an isolated branch closes is still open for the others.
         ended.to_main = self.to_main or move.requests != "all"

@@ -31,10 +31,11 @@ def _filters(view: View) -> Filters:
 
 def board(view: View) -> str:
     text, filters = view.query.get("q", ""), _filters(view)
-    columns = {
-        stage: view.tracker.page(stage, text, number=view.number(f"page_{stage}", 1), **filters)
-        for stage in view.stages
-    }
+    columns = {}
+    for stage in view.stages:
+        sort = "closed" if stage == "closed" and not text else None
+        number = view.number(f"page_{stage}", 1)
+        columns[stage] = view.tracker.page(stage, text, sort=sort, number=number, **filters)
     return view.render("board", columns=columns)
 
 
@@ -74,6 +75,4 @@ def graph(view: View) -> str:
 def charts(view: View) -> str:
     listed = max(view.most(name, limits.LISTED) for name in ("overdue", "stale"))
     numbers = view.tracker.stats(days=view.number("days", limits.QUIET_DAYS), listed=listed)
-    counted = (stage for stage in view.stages if stage not in ("on_hold", "closed"))
-    columns = {stage: view.tracker.page(stage).total for stage in counted}
-    return view.render("charts", stats=numbers, columns=columns)
+    return view.render("charts", stats=numbers)

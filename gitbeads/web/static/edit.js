@@ -75,7 +75,7 @@ function contents(form) {
   // Only what was edited is sent, so that changes by others to the other fields stand.
   return {
     fields: values(edited(form)),
-    seen: each(edited(form), (field) => field.dataset.seen),
+    seen: each([form.elements.status, ...edited(form)], (field) => field.dataset.seen),
     bases: each(edited(form), (field) => field.dataset.base ?? original.get(field)),
   };
 }
@@ -115,9 +115,9 @@ function showClash(form, { seen, theirs = {} }) {
   if (seen && form.closest("dialog")) form.dataset.shown = seen;
   if (seen) edited(form).forEach((field) => keep(Object.assign(field, { begunAt: seen })));
   if (Object.keys(theirs).length) $$(".theirs", form).forEach((note) => note.remove());
-  for (const [name, { text, words, mark, by, html }] of Object.entries(theirs)) {
+  for (const [name, { words, mark, by, html }] of Object.entries(theirs)) {
     const field = form.elements[name];
-    Object.assign(field.dataset, { seen: mark, base: text });
+    field.dataset.seen = mark;
     keep(field);
     const note = make("div", "theirs entry verbatim whole", `The ${name.replace("_", " ")} by ${by}:\n${words}`);
     if (html) {

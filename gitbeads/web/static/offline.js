@@ -34,7 +34,7 @@ function finder(query) {
       const words = term.match(/[\p{L}\p{N}]+/gu);
       if (!words || UNSPACED.test(term)) return (text) => text.includes(term);
       const end = isPhrase ? `(?!${LETTER})` : "";
-      const pattern = new RegExp(`(?<!${LETTER})${words.join("[^\\p{L}\\p{N}]+")}${end}`, "u");
+      const pattern = new RegExp(`(?<!${LETTER})${words.join("[^\\p{L}\\p{N}\\f]+")}${end}`, "u");
       return (text) => pattern.test(text);
     });
   return (text) => tests.every((test) => test(text));
@@ -43,7 +43,9 @@ function finder(query) {
 /** The issue with that very id, then matches in a title, then the others; closed ones last. */
 function bestFirst(found, query) {
   const [typed, has] = [fold(query.get("q")).trim(), finder(query)];
-  const match = (issue) => (issue.id === typed ? 0 : has(issue.title) ? 2 : 4);
+  // The index ranks only by words that it can cut.
+  const byTitle = !UNSPACED.test(typed) && typed.split(/\s+/).every((term) => /[\p{L}\p{N}]/u.test(term));
+  const match = (issue) => (issue.id === typed ? 0 : byTitle && has(issue.title) ? 2 : 4);
   const ranked = Object.groupBy(found, (issue) => match(issue) + (issue.stage === "closed"));
   return Object.values(ranked).flat();
 }
@@ -83,7 +85,7 @@ async function refresh() {
   for (const pane of $$("[data-pane]")) {
     const name = pane.dataset.pane;
     const stage = name === "list" ? query.get("stage") ?? (isSearch ? "all" : "unfinished") : name;
-    const usual = stage === "closed" && !isSearch ? orders.closed : orders.priority;
+    const usual = name === "closed" && !isSearch ? orders.closed : orders.priority;
     const order = orders[query.get("sort")] ?? usual;
     const found = order.map((position) => issues[position]).filter(matcher(query, stage));
     const shown = isSearch && !query.get("sort") ? bestFirst(found, query) : found;

@@ -154,6 +154,9 @@ on("click", "main .card", (card) => (lastFocused = card.id));
 function keepPlace() {
   place.scrolled = $$("[data-scroll]").map((part) => [part.id, part.scrollLeft, part.scrollTop]);
   place.folds = $$("details[id]").map((details) => [details.id, details.open]);
+  // What is above it may come back with another height, so the place is a file or a card.
+  const first = $$("main :is(.file, .stack > [id])").find((one) => one.getBoundingClientRect().bottom > 0);
+  place.anchor = first && scrollY ? [first.id, first.getBoundingClientRect().top] : null;
   inTab.set(location.href, Object.assign(place, { focused: lastFocused, top: scrollY }));
 }
 
@@ -162,13 +165,15 @@ function returnToPlace() {
   for (const [id, isOpen] of place.folds) byId(id)?.toggleAttribute("open", isOpen);
   byId(place.focused)?.focus({ preventScroll: true });
   for (const [id, left, top] of place.scrolled) byId(id)?.scrollTo(left, top);
-  scrollTo(0, place.top);
+  const anchor = place.anchor && byId(place.anchor[0]);
+  scrollTo(0, anchor ? scrollY + anchor.getBoundingClientRect().top - place.anchor[1] : place.top);
 }
 
 for (const type of ["pointerdown", "keydown", "wheel", "input"]) {
   addEventListener(type, () => (isReturning = false), { capture: true, passive: true });
 }
-setTimeout(() => (isReturning = false), 5000);
+setTimeout(() => (isReturning = false), 10_000);
+history.scrollRestoration = "manual";
 addEventListener("pagehide", keepPlace);
 addEventListener("pageshow", (event) => {
   if (event.persisted) byId(lastFocused)?.focus({ preventScroll: true });
