@@ -237,6 +237,41 @@ def test_what_a_sync_changes_under_the_reader_is_not_judged_unread(pair, page):
     assert "prod" in lead.api.get("x-1").data["requests"][0]["text"]
 
 
+def test_what_changed_out_of_sight_stops_a_verdict_and_a_move_by_the_form(pair, page):
+    lead, _ = pair
+    hand_in(lead, "x-2", {"a": "1"}, approve=False, acceptance_criteria="- [ ] Fast")
+    agent = Tracker(lead.path, actor="agent")
+    agent.claim("x-1", local=True)
+    with serving(lead, "--no-sync") as site:
+        page.goto(site.url + "review?id=x-2")
+        page.get_by_role("checkbox").click()
+        agent.comment("x-2", "Do not approve")
+        expect(page.locator("#context")).to_contain_text("Do not approve")
+        button(page, "Approve").click()
+        expect(page.locator("#verdict")).to_contain_text("meanwhile, in its last comment; nothing")
+        button(page, "Approve").click()
+        expect(page.locator("#outcome")).to_be_visible()
+
+        page.goto(site.url + "issue?id=x-1")
+        button(page, "Edit").click()
+        page.get_by_label("Status").select_option("closed")
+        agent.request_review("x-1")
+        button(page, "Save").click()
+        expect(page.locator("#editor .problem")).to_contain_text("now Review, with agent")
+    assert lead.api.get("x-1").status == "in_progress"
+
+
+def test_an_undo_that_comes_too_late_says_so(repo):
+    repo.add("x-1", "x-2")
+    repo.api.add_gate("x-1", person="")
+    Tracker(repo.path, actor="first", session="1").claim("x-2")
+    with serving(repo) as site:
+        opened, moved = site.act("gate", id="x-1"), site.act("move", id="x-2", choice="ready")
+        Tracker(repo.path, actor="agent", session="2").claim_all(["x-1", "x-2"])
+        assert "agent has taken" in site.act("undo", 409, choice=opened["undo"])["error"]["message"]
+        assert site.act("undo", choice=moved["undo"])["message"].startswith("Too much has changed")
+
+
 def test_two_tabs_keep_their_own_drafts_and_undo_outlasts_a_page(repo, browser):
     repo.add("x-1")
     with serving(repo) as site, browser.new_context() as context:

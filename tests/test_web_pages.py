@@ -122,8 +122,12 @@ def test_a_clash_names_who_made_it_and_shows_their_version(repo, page):
         page.goto(site.url + "issue?id=x-1")
         page.on("dialog", lambda asked: asked.accept())
         for label, text, meanwhile in [
-            ("Notes", "Ours", lambda: agent.update("x-1", append_notes="Theirs")),
-            ("Acceptance", "- [ ] Quick", lambda: agent.update("x-1", tick="1")),
+            ("Notes", "Ours", lambda: agent.update("x-1", notes="Other", append_notes="Theirs")),
+            (
+                "Acceptance",
+                "- [ ] Quick",
+                lambda: agent.update("x-1", acceptance_criteria="- [ ] Z"),
+            ),
             ("Assignee", "me", lambda: agent.claim("x-1")),
             ("Status", "deferred", lambda: agent.close("x-1")),
         ]:
@@ -156,6 +160,10 @@ def test_saving_again_decides_only_what_clashed(repo, page, end):
         repo.api.update("x-1", description=stored(THEIRS))
         button(page, "Save").click()
         expect(page.locator(".theirs del")).to_have_text(["them.", "Three."])
+        page.reload()
+        button(page, "Edit").click()
+        button(page, "Save").click()
+        expect(page.locator(".theirs del")).to_have_text(["them.", "Three."])
         button(page, "Save").click()
         expect(page.locator("#editor")).to_be_hidden()
 
@@ -169,6 +177,20 @@ def test_saving_again_decides_only_what_clashed(repo, page, end):
         expect(page.locator("#description")).to_have_text("One more thing")
     assert repo.api.get("x-1").description == stored(MINE.replace("Five.", "Five, by them."))
     assert repo.api.inbox() == []
+
+
+def test_a_tick_and_an_appended_note_clash_with_nothing(repo, page):
+    repo.add("x-1", notes="First", acceptance_criteria="- [ ] A")
+    with serving(repo) as site:
+        page.goto(site.url + "issue?id=x-1")
+        button(page, "Edit").click()
+        page.get_by_role("textbox", name="Acceptance").fill("- [ ] A\n- [ ] B")
+        page.get_by_role("textbox", name="Notes").fill("First\nMine")
+        repo.api.update("x-1", tick="1", append_notes="Found")
+        button(page, "Save").click()
+        expect(page.locator("#editor")).to_be_hidden()
+    issue = repo.api.get("x-1")
+    assert (issue.acceptance_criteria, issue.notes) == ("- [x] A\n- [ ] B", "First\nMine\nFound")
 
 
 def test_acceptance_and_history_read_as_a_person_would_say_them(repo, page):

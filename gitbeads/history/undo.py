@@ -41,7 +41,7 @@ def undo(space: Workspace, revision: str | None) -> Entry:
                 _revert(transaction, kind, uid, before, after, to_main=is_shared)
         for _, uid, before, after in pairs:
             if value_of(after, "closed") and not value_of(before, "closed"):
-                _require_still_wanted(transaction, uid)
+                _require_still_wanted(transaction, uid, records.latest(after))
         steps = transaction.shared_steps or transaction.steps
         transaction.steps = [(next((uid for uid, _ in steps), ""), f"Undo: {commit.subject}")]
         transaction.trailers["Undoes"] = commit.sha
@@ -171,10 +171,16 @@ def _revert(
         transaction.save(kind, uid, draft, "Undo")
 
 
-def _require_still_wanted(transaction: Transaction, uid: Uid) -> None:
-    """A review, or the wait for a merge, does not come back for work that has moved on."""
+def _require_still_wanted(transaction: Transaction, uid: Uid, ended: int) -> None:
+    """A request does not come back for work that has moved on since it `ended`."""
     if Edit(transaction, uid).is_request and (about := requests.subject(transaction.db, uid)):
         edit = Edit(transaction, about)
+        held = holder(edit.draft.record)
+        if held and held.since > ended and _is_anothers(transaction, edit.draft.record):
+            raise LostRace(
+                f"{held.actor} has taken {edit.name} since; nothing was undone",
+                "Tell them in a comment, or put the issue on hold.",
+            )
         is_taken = edit.state in DONE and _is_anothers(transaction, edit.draft.record)
         is_asked_again = sum(one["open"] and is_verdict(one) for one in edit.requests()) > 1
         if is_taken or is_asked_again or edit.draft.get("closed") or edit.draft.get("deleted"):

@@ -61,11 +61,14 @@ def perform(tracker: Tracker, name: str, request: Request) -> Document:
     """The way of every action: it applies to what was shown, and its reply can take it back."""
 
     def work() -> Done:
-        if mark := request.text("shown"):
-            seen.require(tracker, mark)
+        if (mark := request.text("shown")) and (stale := seen.staleness(tracker, mark)):
+            raise stale
         return ACTIONS[name](tracker, request)
 
     (issue, message), commits = tracker.undoably(work)
+    if name == "undo":  # what it left as it was is known only now
+        whole = "Taken back in part" if tracker.notices else "Taken back"
+        message = f"{whole if commits else 'Too much has changed since to take back'}: {message}"
     return {
         "id": issue.id if issue else "",
         "address": Addresses(request.text("branch")).issue(issue.id) if issue else "",
@@ -79,7 +82,7 @@ def perform(tracker: Tracker, name: str, request: Request) -> Document:
 def _undo(tracker: Tracker, request: Request) -> Done:
     for commit in request.choice.split():
         tracker.undo(commit)
-    return None, f"Taken back{' in part' if tracker.notices else ''}: {request.text('about')}"
+    return None, request.text("about")
 
 
 def _create(tracker: Tracker, request: Request) -> Done:
@@ -89,7 +92,18 @@ def _create(tracker: Tracker, request: Request) -> Done:
 
 def _update(tracker: Tracker, request: Request) -> Done:
     fields, marks, bases = map(request.texts, ("fields", "seen", "bases"))
-    issue = forms.update(tracker, request.id, fields, marks, bases)
+    # Another status or assignee is a move. Where fields clash as well, one refusal tells of both.
+    mark = request.text("moved_from")
+    stale = seen.staleness(tracker, mark) if mark else None
+    try:
+        issue = forms.update(tracker, request.id, fields, marks, bases)
+    except seen.Stale as clash:
+        if not stale:
+            raise
+        cause = f"{clash.message}. {stale.message}"
+        raise seen.Stale(cause, clash.hint, **clash.shown, **stale.shown) from None
+    if stale:
+        raise stale
     return issue, f"Saved {issue.id}{_freed(issue)}"
 
 

@@ -8,7 +8,7 @@ from collections.abc import Container, Mapping
 from gitbeads.api.results import Change, Conflict
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput, NotFound
-from gitbeads.model import times
+from gitbeads.model import boxes, times
 from gitbeads.model.fields import Time
 from gitbeads.model.query import quote
 from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT, Issue
@@ -89,7 +89,8 @@ def update(
     for name in changes.keys() & bases.keys() & set(LONG_TEXTS):
         texts = _as_conflict(issue, name, now[name], changes[name], bases[name])
         changes[name] = texts.settled(keep=False)
-        if name in clashes and changes[name] == texts.settled(keep=True):
+        is_merged = texts.base == now[name] or changes[name] == texts.settled(keep=True)
+        if name in clashes and is_merged:
             clashes.remove(name)
     was_open = seen.get("status") not in (None, mark("status", "closed"))
     if was_open and issue.status == "closed" and "status" not in changes:
@@ -118,6 +119,14 @@ def update(
 def _as_conflict(issue: Issue, name: str, now: str, mine: str, base: str) -> Conflict:
     if "\r\n" in now:  # a browser shows and sends every line end as one character
         mine, base = (re.sub(r"\r?\n", "\r\n", text) for text in (mine, base))
+    # As in a sync, a tick and an appended note clash with nothing.
+    if name == "acceptance_criteria":
+        before = {box.key: box.is_ticked for box in boxes.find(base)}
+        ticks = {b.key: b.is_ticked for b in boxes.find(now) if before.get(b.key) != b.is_ticked}
+        mine, base = boxes.ticked(mine, ticks), boxes.ticked(base, ticks)
+    elif name == "notes" and (not base or now.startswith(base + "\n")):
+        added = now.removeprefix(base).lstrip("\n")
+        mine, base = "\n".join(filter(None, [mine, added])), now
     return Conflict(issue.id, issue.uid, name, now, "", mine, "", "", "issues", base)
 
 
@@ -133,6 +142,7 @@ def _clash(tracker: Tracker, issue: Issue, texts: dict[str, str], mine: Mapping[
 
     theirs = {
         name: {
+            "text": None if name in LONG_TEXTS else text,
             "words": value_in_words(name, text),
             "mark": mark(name, text),
             "by": author(name),
@@ -140,12 +150,12 @@ def _clash(tracker: Tracker, issue: Issue, texts: dict[str, str], mine: Mapping[
         }
         for name, text in texts.items()
     }
-    who = " and ".join(dict.fromkeys(one["by"] for one in theirs.values()))
+    who = " and ".join(dict.fromkeys(map(author, texts)))
     what = " and ".join(name.replace("_", " ") for name in texts)
     was = "were" if len(texts) > 1 or what.endswith(("notes", "criteria")) else "was"
     return Stale(
         f"the {what} of {issue.id} {was} changed by {who} meanwhile",
-        "Nothing was saved. Save again to have yours win where the two clash.",
+        "Save again to keep the form as it now is; where the two clash, yours wins.",
         theirs=theirs,
     )
 

@@ -7,11 +7,14 @@ import hashlib
 from gitbeads.api.results import Card, Conflict
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import LostRace
-from gitbeads.model import times
+from gitbeads.model import boxes, times
 from gitbeads.model.attention import HUMAN
 from gitbeads.model.stages import stage_name
 from gitbeads.model.text import one_line, to_json
 from gitbeads.model.types import Document, Value
+
+#: So many of the `_aspects` matter to every action.
+_PLAIN = 4
 
 
 class Stale(LostRace):
@@ -28,32 +31,53 @@ def digest(value: Value) -> str:
 
 def of_card(card: Card) -> str:
     """What an issue or a request is, where it stands, and who has it."""
-    issue = card.issue
-    facts = [issue.title, issue.description, issue.status, card.stage, issue.assignee]
-    waits = [HUMAN in issue.labels, *(request["uid"] for request in card.asked)]
-    if HUMAN in issue.labels:  # its question may be there
-        facts += [comment["text"] for comment in issue.comments[-1:]]
-    claim = issue.claim and [issue.claim["session"], times.is_ahead(issue.claim["until"])]
-    return f"{issue.uid} {digest([facts, waits, claim])}"
+    return _mark(card, _PLAIN)
+
+
+def of_judged(card: Card) -> str:
+    """`of_card`, and all else that a verdict on its work goes by."""
+    return _mark(card, None)
 
 
 def of_conflict(conflict: Conflict) -> str:
     return digest([conflict.uid, conflict.field, conflict.kept, conflict.displaced])
 
 
-def require(tracker: Tracker, mark: str) -> None:
-    """`mark` is from `of_card`."""
-    [card] = tracker.cards([mark.partition(" ")[0]])
-    if (now := of_card(card)) == mark:
-        return
+def _mark(card: Card, parts: int | None) -> str:
+    return " ".join([card.issue.uid, *map(digest, [*_aspects(card).values()][:parts])])
+
+
+def _aspects(card: Card) -> Document:
+    """Each by what a message calls it."""
     issue = card.issue
+    claim = issue.claim and [issue.claim["session"], times.is_ahead(issue.claim["until"])]
+    waits = [request["uid"] for request in card.asked]
+    comment = [one["text"] for one in issue.comments[-1:]]
+    criteria = issue.acceptance_criteria
+    holder = f", with {issue.assignee}" if issue.assignee else ""
+    return {
+        f"its state (now {stage_name(card.stage)}{holder})": [
+            *(issue.status, card.stage, issue.assignee, claim, waits)
+        ],
+        "its title": issue.title,
+        "its description": issue.description,
+        "its question": HUMAN in issue.labels and comment,
+        # Whoever judges may tick them meanwhile.
+        "its acceptance criteria": boxes.ticked(criteria, {b.key: 0 for b in boxes.find(criteria)}),
+        "its last comment": comment,
+        "its check": [one.get("text") for one in issue.attempts if "check" in one][-1:],
+    }
+
+
+def staleness(tracker: Tracker, mark: str) -> Stale | None:
+    """The refusal for a mark of a card that has changed since."""
+    uid, *digests = mark.split(" ")
+    [card] = tracker.cards([uid])
+    issue, aspects = card.issue, zip(_aspects(card).items(), digests, strict=False)
+    if not (changed := [name for (name, value), was in aspects if digest(value) != was]):
+        return None
+    cause = f"{issue.id} has changed meanwhile, in {' and '.join(changed)}"
     if card.is_request and issue.status == "closed":
         cause = f"that was settled meanwhile ({one_line(issue.close_reason, 200)})"
-    else:
-        holder = f", with {issue.assignee}" if issue.assignee else ""
-        cause = f"{issue.id} has changed meanwhile ({stage_name(card.stage)}{holder})"
-    raise Stale(
-        f"{cause}; nothing was done",
-        "Read it again, and send again if you still mean it.",
-        seen=now,
-    )
+    hint = "Read it again, and send again if you still mean it."
+    return Stale(f"{cause}; nothing was done", hint, seen=_mark(card, len(digests)))

@@ -57,6 +57,7 @@ _TEMPLATES.filters |= {
     "whole_day": times.whole_day,
     "cost": tries.in_words,
     "shown": seen.of_card,
+    "judged": seen.of_judged,
     "digest": seen.digest,
     "sentence": sentence,
 }

@@ -51,6 +51,13 @@ document.addEventListener(
   true,
 );
 
+// A long page changes out of sight too, so its verdict is for what it showed when it came.
+function noteWhatWasRead() {
+  for (const form of $$("#verdict > form")) form.readAt ??= form.dataset.shown;
+}
+document.addEventListener("changed", noteWhatWasRead);
+noteWhatWasRead();
+
 // Messages
 
 const TOAST_MS = 15_000;
@@ -155,8 +162,8 @@ on("submit", "form[data-action]", async (form, event) => {
   const box = form.elements.text;
   if ("needsText" in button.dataset && !box.value.trim()) return askForText(button);
   const { id, shown, branch, about } = form.dataset;
-  const body = { id, branch, about, choice: button.value, ...contents(form) };
-  body.shown = box?.begunAt ?? shown;
+  const body = { id, branch, about, choice: button.value };
+  Object.assign(body, { shown: form.readAt ?? box?.begunAt ?? shown }, contents(form));
   const draft = box && draftOf(keyOf(box)) && [keyOf(box), draftOf(keyOf(box))];
   form.ariaBusy = "true";
   const name = form.id === "ticks" ? button.value : form.id;

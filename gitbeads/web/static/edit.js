@@ -73,9 +73,12 @@ function contents(form) {
   if (form.dataset.action === "create") return { fields: values(fieldsOf(form)) };
   if (form.dataset.action !== "update") return values(fieldsOf(form));
   // Only what was edited is sent, so that changes by others to the other fields stand.
+  const move = edited(form).find((field) => ["status", "assignee"].includes(field.name));
   return {
+    shown: "",
+    moved_from: move ? move.begunAt ?? form.dataset.shown : "",
     fields: values(edited(form)),
-    seen: each([form.elements.status, ...edited(form)], (field) => field.dataset.seen),
+    seen: each([form.elements.status, ...edited(form)], (field) => field.answered ?? field.dataset.seen),
     bases: each(edited(form), (field) => field.dataset.base ?? original.get(field)),
   };
 }
@@ -113,11 +116,16 @@ async function goOnEditing(form, id, since) {
 /** Show what a form clashed with. Sending it again applies to that, and to nothing later. */
 function showClash(form, { seen, theirs = {} }) {
   if (seen && form.closest("dialog")) form.dataset.shown = seen;
+  if (seen && form.readAt) form.readAt = seen;
   if (seen) edited(form).forEach((field) => keep(Object.assign(field, { begunAt: seen })));
   if (Object.keys(theirs).length) $$(".theirs", form).forEach((note) => note.remove());
-  for (const [name, { words, mark, by, html }] of Object.entries(theirs)) {
+  for (const [name, { text, words, mark, by, html }] of Object.entries(theirs)) {
     const field = form.elements[name];
-    field.dataset.seen = mark;
+    field.answered = mark; // no draft has this, so that the clash is shown again after a reload
+    if (text !== null) {
+      if (field.value === original.get(field)) field.value = text;
+      original.set(field, text);
+    }
     keep(field);
     const note = make("div", "theirs entry verbatim whole", `The ${name.replace("_", " ")} by ${by}:\n${words}`);
     if (html) {
