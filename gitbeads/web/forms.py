@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 
 from gitbeads.api.results import Change, Conflict
 from gitbeads.api.tracker import Tracker
-from gitbeads.errors import InvalidInput, NotFound
+from gitbeads.errors import InvalidInput
 from gitbeads.model import boxes, times
 from gitbeads.model.fields import Time
-from gitbeads.model.query import quote
 from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT, Issue
-from gitbeads.model.text import some
 from gitbeads.model.types import Document
 from gitbeads.web.changes import value_in_words
+from gitbeads.web.naming import issue_named, issues_named, members
 from gitbeads.web.prose_diff import differences
 from gitbeads.web.seen import Stale, digest
 
@@ -33,8 +32,6 @@ _WRITTEN_BY = {
     "acceptance_criteria": ("tick/",),
     "parent": (f"dep/{PARENT}/",),
 }
-#: Among more names than this, no title with a comma is looked for.
-_MOST_NAMES = 20
 
 
 def values(issue: Issue | None) -> dict[str, str]:
@@ -60,10 +57,10 @@ def mark(name: str, text: str) -> str:
 
 def create(tracker: Tracker, fields: Mapping[str, str]) -> Issue:
     given: Document = {name: text for name, text in _checked(fields).items() if text.strip()}
-    given["labels"] = _members(given.get("labels", ""))
-    given["blocked_by"] = _issues_named(tracker, given.get("blocked_by", ""))
+    given["labels"] = members(given.get("labels", ""))
+    given["blocked_by"] = issues_named(tracker, given.get("blocked_by", ""))
     if "parent" in given:
-        given["parent"] = _issue_named(tracker, given["parent"].strip())
+        given["parent"] = issue_named(tracker, given["parent"].strip())
     return tracker.create(given.pop("title", ""), **given)
 
 
@@ -98,16 +95,16 @@ def update(
     if clashes:
         raise _clash(tracker, issue, {name: now[name] for name in clashes}, changes)
     if changes.get("parent", "").strip():
-        changes["parent"] = _issue_named(tracker, changes["parent"].strip())
+        changes["parent"] = issue_named(tracker, changes["parent"].strip())
     if "labels" in fields:
-        before, after = _members(seen.get("labels", "")), _members(fields["labels"])
+        before, after = members(seen.get("labels", "")), members(fields["labels"])
         changes["add_labels"] = [label for label in after if label not in before]
         changes["remove_labels"] = [label for label in before if label not in after]
     if "blocked_by" in fields:
-        before = _members(seen.get("blocked_by", ""))
-        after = _issues_named(tracker, fields["blocked_by"], known=before)
+        before = members(seen.get("blocked_by", ""))
+        after = issues_named(tracker, fields["blocked_by"], known=before)
         changes["blocked_by"] = [blocker for blocker in after if blocker not in before]
-        for blocker in set(before) & set(_members(now["blocked_by"])) - set(after):
+        for blocker in set(before) & set(members(now["blocked_by"])) - set(after):
             tracker.remove_dependency(issue.uid, blocker, "blocks")
     if changes.get("status") != "closed":
         return tracker.update(issue.uid, **changes)
@@ -164,51 +161,7 @@ def _is_renewal(change: Change) -> bool:
     return change.field.startswith("claim/") and bool(change.old and change.new)
 
 
-def _issues_named(tracker: Tracker, text: str, known: Container[str] = ()) -> list[str]:
-    """Commas part the names, but a title may have commas too."""
-    words, found = _members(text), []
-    while words:
-        titles = (size for size in range(len(words), 1, -1) if _titled(tracker, words[:size]))
-        size = next(titles, 1) if len(words) <= _MOST_NAMES else 1
-        name, words = ", ".join(words[:size]), words[size:]
-        found.append(name if name in known else _issue_named(tracker, name))
-    return found
-
-
-def _issue_named(tracker: Tracker, name: str) -> str:
-    """By its id or its title. Any other name is refused, as it would make an edge to nothing."""
-    if name.startswith("external:") or tracker.known_ids([name]):
-        return name
-    titled = _titled(tracker, _members(name))
-    titled = [issue for issue in titled if issue.status != "closed"] or titled
-    if len(titled) > 1:
-        raise InvalidInput(
-            f"several issues are called {name!r}: {some([issue.id for issue in titled])}",
-            "Choose one by its id.",
-        )
-    try:
-        return (titled[0] if titled else tracker.get(name)).id
-    except NotFound:
-        raise InvalidInput(
-            f"no issue has the id or the title {name!r}",
-            "Choose one of those that are offered as you type.",
-        ) from None
-
-
-def _titled(tracker: Tracker, parts: list[str]) -> list[Issue]:
-    """The issues whose title is these parts with commas between them, in any letter case."""
-    if not parts:
-        return []
-    wanted = [part.casefold() for part in parts]
-    found = tracker.issues(all=True, where=f"title={quote(max(parts, key=len))}")
-    return [issue for issue in found if _members(issue.title.casefold()) == wanted]
-
-
 def _checked(fields: Mapping[str, str]) -> Mapping[str, str]:
     if unknown := set(fields) - {*_PLAIN, *_DATES, *_SETS}:
         raise InvalidInput(f"the form has no field called {min(unknown)!r}", "Reload the page.")
     return fields
-
-
-def _members(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",") if word.strip()]
