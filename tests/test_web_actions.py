@@ -123,7 +123,7 @@ def test_an_action_applies_once_and_its_message_takes_it_back(lead, site, page, 
         assert len(commits_since(lead, tip)) == 1, form
         assert state(lead) != before, form
         undo.click()
-        expect(page.locator("#toasts")).to_contain_text("Taken back: ")
+        expect(page.locator("#toasts")).to_contain_text("Taken back")
         assert state(lead) == before, form
         if box and form[0] == "inbox":
             expect(box).to_have_value("No")

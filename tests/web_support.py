@@ -61,7 +61,7 @@ def serving(repo, *words, warns=None):
         finally:
             process.terminate()
         said = [line for line in process.stderr if "still sending" not in line]
-        assert [warns in line for line in said] == [True] if warns else said == []
+        assert [bool(warns and warns in line) for line in said] == ([True] if warns else []), said
 
 
 @contextmanager

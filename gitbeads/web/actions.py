@@ -67,7 +67,7 @@ def perform(tracker: Tracker, name: str, request: Request) -> Document:
 
     (issue, message), commits = tracker.undoably(work)
     if name == "undo":  # what it left as it was is known only now
-        whole = "Taken back in part" if tracker.notices else "Taken back"
+        whole = "Taken back, with a warning" if tracker.notices else "Taken back"
         message = f"{whole if commits else 'Too much has changed since to take back'}: {message}"
     return {
         "id": issue.id if issue else "",

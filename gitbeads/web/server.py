@@ -36,7 +36,8 @@ class Server:
         token = secrets.token_hex(16)
         self.port: int = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/{token}/"
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        # It would warn of requests that wait their turn, and of those that are cut off at the end.
+        logging.getLogger("waitress").setLevel(logging.ERROR)
         self._syncer = Syncer(tracker, is_on=syncs)
         app = make_app(tracker, self._syncer, token)
         self._server = create_server(app, sockets=[listener], threads=_THREADS)
