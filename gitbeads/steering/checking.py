@@ -44,6 +44,8 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     where = (commit or "no commit")[:12]
     hint = "Mend the work, and try again."
     began_at = time.time()
+    if uncommitted:  # a file's times lag the clock, and what the check writes must seem later
+        time.sleep(0.02)
     code, tail = shell.run(space, command, repo.worktree)
     if uncommitted and code:
         where += " with uncommitted changes"
