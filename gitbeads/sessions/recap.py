@@ -12,7 +12,6 @@ from gitbeads.index import documents, losses
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection, row_of
 from gitbeads.issues import memory
-from gitbeads.issues.read import is_made
 from gitbeads.issues.recall import Focus
 from gitbeads.model import ids, times, tries
 from gitbeads.model.limits import RECAP_BYTES
@@ -203,8 +202,7 @@ class _Composer:
                 item = Item(f"For {others[0]}: {found[0]}", found[0])
                 return Section(key, heading, [item], "checkpoint", rank)
         elif key == "questions":
-            asker = session.text("actor")
-            found = [q for q in found if not is_made(self._db, checkpoints.question_uid(asker, q))]
+            found = session.unanswered(self._db)
         elif key == "working_on" and (about := session.text("issue")):
             is_only_an_id = about in uids[:1] and " " not in found[0]
             found = [] if is_only_an_id or about not in uids else found
