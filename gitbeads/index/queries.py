@@ -6,6 +6,7 @@ from gitbeads.errors import InvalidInput
 from gitbeads.index import search
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import times
+from gitbeads.model.claims import UNTIL_MERGED
 from gitbeads.model.limits import check_count
 from gitbeads.model.schema import PARENT
 from gitbeads.model.types import Uid
@@ -19,6 +20,8 @@ LIVE = "status != 'tombstone'"
 WORK = "NOT request"
 #: Work that was put off, or is held under a lease, is not forgotten.
 FORGOTTEN = "active AND updated <= ? AND held <= ? AND leased <= ?"
+#: A lease is renewed when it is half spent.
+WORKED_ON = f"session IS NOT NULL AND leased - renewal != {UNTIL_MERGED // 2}"
 
 #: A lease that ran out leaves its holder's name behind.
 _ASSIGNED = "assignee != '' AND session IS NULL"
@@ -132,6 +135,10 @@ class Selection:
 
     def claimed(self) -> Selection:
         return self.where("session IS NOT NULL")
+
+    def worked_on(self) -> Selection:
+        """Claimed, and not just until the isolated branch on which it was closed is merged."""
+        return self.where(WORKED_ON)
 
     def unclaimed(self) -> Selection:
         return self.where("session IS NULL")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.index.database import Database
+from gitbeads.index.queries import WORKED_ON
 from gitbeads.model.schema import BLOCKERS, SYSTEM_TYPES
 from gitbeads.model.types import Uid
 
@@ -51,12 +52,12 @@ def lapsed(db: Database) -> list[tuple[str, str, int]]:
     ).fetchall()
 
 
-def holders(db: Database, but_lease: int) -> list[tuple[str, str, int]]:
-    """(id, session, last change) of each claim that still runs, unless its lease is that long."""
+def holders(db: Database) -> list[tuple[str, str, int]]:
+    """(id, session, last change) of each issue that is worked on under a lease that still runs."""
     return db.execute(
-        "SELECT id, session, updated FROM issues INDEXED BY claimed "
-        "WHERE session IS NOT NULL AND leased > ? AND leased - renewal != ? / 2",
-        (db.now(), but_lease),
+        f"SELECT id, session, updated FROM issues INDEXED BY claimed WHERE {WORKED_ON} "
+        "AND leased > ?",
+        (db.now(),),
     ).fetchall()
 
 

@@ -7,23 +7,15 @@ from gitbeads.errors import InvalidInput
 from gitbeads.issues import board, write
 from gitbeads.issues.board import Card
 from gitbeads.issues.edit import Edit
-from gitbeads.model.stages import stage_name
-
-#: The stages that only the code leads to, each with the way there.
-_BY_CODE = {
-    "review": "Run `git beads review request {}` on its branch.",
-    "merging": "Approve its review, or run `git beads close {} --when-merged` on its branch.",
-}
+from gitbeads.model.stages import stage_name, way_by_code
 
 
 def move(transaction: Transaction, typed: str, stage: str, reason: str | None) -> Card:
     """The card as it then is. Something else may keep it in another stage."""
     edit, db = Edit.of(transaction, typed), transaction.db
-    if stage in _BY_CODE and stage not in board.choices(db, "status"):
-        raise InvalidInput(
-            f"only its code takes an issue to {stage_name(stage)}",
-            _BY_CODE[stage].format(edit.name),
-        )
+    if way := way_by_code(stage, board.choices(db, "status")):
+        cause = f"only its code takes an issue to {stage_name(stage)}"
+        raise InvalidInput(cause, way.format(edit.name))
 
     def saved(edit: Edit) -> Card:
         n = edit.save(f"Move {edit.name} to {stage_name(stage)}")

@@ -21,6 +21,13 @@ class Displaced(NamedTuple):
     value: Value
 
 
+def called(field: str, *, is_request: bool) -> str:
+    """What its author would call the value that lost."""
+    if field == "closed":
+        return "answer" if is_request else "closing or reopening"
+    return field
+
+
 def entry(field: str, lost: Register) -> Record:
     time, actor, value = lost
     key = f"{PREFIX}{field}/{derive_uid('displaced', str(time), actor)[:16]}"

@@ -12,18 +12,15 @@ from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo
 from gitbeads.index import troubles
 from gitbeads.index.database import Database
-from gitbeads.model.claims import UNTIL_MERGED
 from gitbeads.model.schema import BOARD
 
 
 def of_holders(space: Workspace, db: Database) -> dict[str, tuple[str, int]]:
     """By the id of the issue: `died` or `ended`, and when its holder was last seen.
 
-    A person who has closed their board still holds their work, and work that was closed on an
-    isolated branch is held until its merge.
+    A person who has closed their board still holds their work.
     """
-    held = troubles.holders(db, but_lease=UNTIL_MERGED)
-    held = [(id, name, since) for id, name, since in held if not name.startswith(BOARD)]
+    held = [one for one in troubles.holders(db) if not one[1].startswith(BOARD)]
     if space.at or not held:
         return {}
     from gitbeads.sessions import checkpoints

@@ -7,7 +7,7 @@ from gitbeads.index import documents, graph, losses, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.index.troubles import waiting_since
-from gitbeads.model import times
+from gitbeads.model import displaced, times
 from gitbeads.model.attention import HUMAN
 from gitbeads.model.text import plain
 from gitbeads.model.types import Uid
@@ -42,10 +42,9 @@ def inbox(space: Workspace, db: Database) -> list[InboxItem]:
 
 
 def _called(db: Database, lost: Displaced) -> str:
-    if lost["field"] != "closed":
-        return lost["field"]
-    [issue] = documents.load(db, [queries.row_of(db, Uid(lost["uid"])) or 0])
-    return "answer" if requests.of(issue) else "closing or reopening"
+    n = queries.row_of(db, Uid(lost["uid"]))  # a memory or a setting has none
+    is_request = n is not None and requests.of(documents.load(db, [n])[0]) is not None
+    return displaced.called(lost["field"], is_request=is_request)
 
 
 def _labelled(db: Database, me: str, asked_about: set[str]) -> list[InboxItem]:

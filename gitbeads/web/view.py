@@ -14,9 +14,9 @@ from gitbeads.api.results import Card, Holding, InboxItem
 from gitbeads.api.tracker import Tracker
 from gitbeads.drawing import labels
 from gitbeads.errors import AmbiguousId, NotFound
-from gitbeads.model import limits, times, tries
+from gitbeads.model import displaced, limits, times, tries
 from gitbeads.model.boxes import Box
-from gitbeads.model.stages import stage_name
+from gitbeads.model.stages import stage_name, way_by_code
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Value
 from gitbeads.web import changes, forms, markdown, seen
@@ -70,6 +70,7 @@ _TEMPLATES.globals |= {
     "limits": limits,
     "mark": forms.mark,
     "differences": differences,
+    "displaced_called": displaced.called,
     "in_words": changes.value_in_words,
 }
 
@@ -144,6 +145,12 @@ class View:
     @cached_property
     def stages(self) -> list[str]:
         return self.tracker.stages()
+
+    @cached_property
+    def destinations(self) -> list[str]:
+        """The stages that a card can be moved to."""
+        statuses = self.tracker.choices("status")
+        return [stage for stage in self.stages if not way_by_code(stage, statuses)]
 
     def number(self, name: str, default: int) -> int:
         text = self.query.get(name, "")

@@ -13,7 +13,6 @@ from gitbeads.index.queries import Selection
 from gitbeads.issues import board
 from gitbeads.issues.board import Card
 from gitbeads.model import times, tries
-from gitbeads.model.claims import UNTIL_MERGED, holder
 from gitbeads.model.shapes import Claim, Cost, Totals
 from gitbeads.sessions import deaths
 from gitbeads.store import layout, trees
@@ -47,25 +46,22 @@ def holdings(space: Workspace) -> list[Holding]:
     """Those whose holder is gone come first."""
 
     def work(db: Database) -> list[Holding]:
-        if not (rows := Selection(db).claimed().rows("oldest")):
+        if not (rows := Selection(db).worked_on().rows("oldest")):
             return []
         found, main = [], space.tips().get(layout.MAIN)
         with Objects(space.repo) as objects:
             dead = {id: how for id, (how, _) in deaths.of_holders(space, db).items()}
             tree = at_time.tree_at(objects, space.at or main, main) if main else None
             for card in board.cards(db, rows):
-                record = trees.read(
-                    objects, tree, layout.record_path(layout.ISSUES, card.issue.uid)
-                )
-                claim, held = card.issue.claim, holder(record)
-                # Work that was closed on an isolated branch is held until that is merged.
-                if claim and not (held and held.lease == UNTIL_MERGED):
-                    is_lapsed = (times.instant(claim["until"]) or 0) <= db.now()
-                    gone = "lapsed" if is_lapsed else dead.get(card.issue.id, "")
-                    is_try = claim["session"].startswith(tries.SESSION)
-                    number = len(tries.counted(record)) + 1 if is_try else 0
-                    cost = tries.spent(card.issue.attempts)
-                    found.append(Holding(card, claim, gone, number, cost))
+                if not (claim := card.issue.claim):
+                    continue
+                is_lapsed = (times.instant(claim["until"]) or 0) <= db.now()
+                gone = "lapsed" if is_lapsed else dead.get(card.issue.id, "")
+                number = 0
+                if claim["session"].startswith(tries.SESSION):
+                    path = layout.record_path(layout.ISSUES, card.issue.uid)
+                    number = len(tries.counted(trees.read(objects, tree, path))) + 1
+                found.append(Holding(card, claim, gone, number, tries.spent(card.issue.attempts)))
         return sorted(found, key=lambda one: not one.gone)
 
     return space.read(work)

@@ -9,6 +9,7 @@ from gitbeads.cli.app import App
 from gitbeads.cli.options import LIMIT
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.cli.style import Style
+from gitbeads.model.overlaps import pair_of
 from gitbeads.model.text import one_line, some
 
 TYPE_CHECKING = False
@@ -48,10 +49,10 @@ def sessions(app: App, alive: bool, limit: int | None) -> Result:
                 f"  {style(one['issue_id'])} overlaps {_told(style, one)}"
                 for one in own[s["session"]]
             )
-        told = {_pair(one) for listed in own.values() for one in listed}
+        told = {pair_of(one) for listed in own.values() for one in listed}
         for one in overlaps:
-            if _pair(one) not in told:
-                told.add(_pair(one))
+            if pair_of(one) not in told:
+                told.add(pair_of(one))
                 who = _work(one["issue_id"], one["holder"], one["branch"])
                 yield f"{style(who)} overlaps {_told(style, one)}"
         if len(found) > len(shown) or not found:
@@ -67,13 +68,6 @@ def _is_of(overlap: Overlap, session: SessionEntry) -> bool:
         overlap["issue_id"] in session["issues"]
         and overlap["other_issue_id"] not in session["issues"]
     )
-
-
-def _pair(overlap: Overlap) -> frozenset[tuple[str, ...]]:
-    """The same for both ways round."""
-    one = (overlap["issue_id"], overlap["branch"])
-    other = (overlap["other_issue_id"], overlap["other_branch"])
-    return frozenset([one, other, tuple(overlap["files"])])
 
 
 def _work(issue_id: str, holder: str, branch: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.model import tries
+from gitbeads.model.overlaps import pair_of
 from gitbeads.model.schema import BOARD
 from gitbeads.web.view import View
 
@@ -16,14 +17,8 @@ def sessions(view: View) -> str:
 
 
 def overlaps(view: View) -> str:
-    """The API has each pair both ways round."""
-    pairs = {}
-    for one in view.tracker.overlaps():
-        own, other = (one["issue_id"], one["branch"]), (one["other_issue_id"], one["other_branch"])
-        pairs[frozenset([own, other]), tuple(one["files"])] = one
-    return view.render(
-        "overlaps", pairs=sorted(pairs.values(), key=lambda one: not one["conflicts"])
-    )
+    pairs = {pair_of(one): one for one in view.tracker.overlaps()}.values()
+    return view.render("overlaps", pairs=sorted(pairs, key=lambda one: not one["conflicts"]))
 
 
 def digest(view: View) -> str:

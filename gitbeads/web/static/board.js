@@ -1,9 +1,6 @@
 // Moving cards between columns, by dragging or by keyboard.
 "use strict";
 
-/** Only its code takes an issue to these. */
-const BY_CODE = ["review", "merging"];
-
 async function move(card, column) {
   if (!column || column === card.closest(".column") || card.ariaBusy) return;
   card.ariaBusy = "true";
@@ -62,8 +59,8 @@ on("keydown", ".column .card", (card, event) => {
   event.preventDefault();
   if (event.repeat) return;
   // Work that waits for something cannot be ready.
-  const skipped = $(".waits", card) ? [...BY_CODE, "ready"] : BY_CODE;
-  const isOpen = (column) => column.contains(card) || !skipped.includes(column.dataset.pane);
-  const columns = $$(".column").filter(isOpen);
+  const isOpen = ({ dataset }) =>
+    "destination" in dataset && !(dataset.pane === "ready" && $(".waits", card));
+  const columns = $$(".column").filter((column) => column.contains(card) || isOpen(column));
   move(card, columns[columns.indexOf(card.closest(".column")) + step]);
 });
