@@ -200,6 +200,10 @@ def test_no_key_gives_a_go_ahead_that_was_not_meant(lead, site, page):
         box.fill("")
         box.press("Escape")
         page.keyboard.type("a bad idea\n")  # typed in the wrong place
+    box, _ = reach(page, site, "inbox", "x-failing", "Advice", "Try again")
+    box.fill("Not worth it")
+    box.press("Control+Enter")
+    expect(page.get_by_text("Choose Close it or Try again")).to_be_visible()
     box, answer = reach(page, site, *IN_THE_INBOX[0])
     answer.click()
     expect(box).to_be_focused()

@@ -102,10 +102,7 @@ def _form(item: InboxItem) -> tuple[str, list[Button]]:
         case "lapsed", _:
             return "", [Button("Release it", "release")]
         case "failing", _:
-            return "Advice for the next attempt", [
-                _CLOSE,
-                Button("Try again", "reopen", is_usual=True),
-            ]
+            return "Advice for the next attempt", [_CLOSE, Button("Try again", "reopen")]
         case "unlanded", _:
             return "", [Button("It needs no merge", "close", "no code"), _REOPEN]
         case _, "gate":
