@@ -267,6 +267,17 @@ def test_a_remote_is_served_and_exported_without_a_clone(world, remote, pair):
     assert nowhere.json("--from", remote.path, "web", "--export", "out")["issues"] == 1
 
 
+@pytest.mark.slow
+def test_a_served_remote_shows_nothing_once_a_purge_has_removed_its_copy(world, remote, pair):
+    here, _ = pair
+    here.api.update("x-1", description="It is hunter2hunter2")
+    here.api.sync()
+    with serving(Clone(world.path), "--from", remote.path.as_uri()) as site:
+        assert "hunter2" in site.get("issue?id=x-1")
+        here.api.purge("hunter2hunter2")
+        assert "as a purge does. Start again" in site.get("issue?id=x-1", 400)
+
+
 def test_a_blocker_in_another_project_counts(world, repo, site):
     other = world.repo("lib")
     other.api.init()

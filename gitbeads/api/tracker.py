@@ -74,6 +74,11 @@ class Tracker(
     def copy(self, *, session: str | None = None, branch: str | None = None) -> Tracker:
         """A tracker with the same view and its own `notices`, for another thread."""
         space = self._space
+        if space.copy_of and not os.path.isdir(self.git_dir):
+            raise NotARepository(
+                f"the cached copy of {space.copy_of} has been removed, as a purge does",
+                "Start again, which fetches it anew.",
+            )
         other = Tracker(
             self._path,
             actor=space.actor,
