@@ -1,5 +1,6 @@
 """Reviews, landing and runs on the board, and how it stays current."""
 
+import re
 import stat
 import subprocess
 from pathlib import Path
@@ -236,6 +237,8 @@ def test_a_run_is_in_sight_and_a_dead_agent_stands_out(world, pair, page):
         expect(waiting(page, "x-1")).to_contain_text("Its holder has died")
         page.get_by_role("link", name="Board").click()
         expect(card(page, "x-1")).to_contain_text("its agent is gone")
+        page.get_by_role("link", name="Graph").click()
+        expect(page.locator(".node.abandoned")).to_contain_text([re.compile("x-1.*agent is gone")])
 
 
 def test_it_says_why_it_could_not_sync_and_sends_the_answer_later(remote, pair, page):

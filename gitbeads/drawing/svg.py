@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from html import escape
 
 from gitbeads.drawing import labels
@@ -16,8 +16,13 @@ _CAPTION = 30
 _KEY = "Arrows lead to what waits. Dashes join an epic to its children. Red is the critical path."
 
 
-def svg(graph: Graph, link: Callable[[str], str] | None = None) -> str:
-    """A whole picture; or with `link`, which gives any address of a node's key, part of a page."""
+def svg(
+    graph: Graph, link: Callable[[str], str] | None = None, abandoned: Container[str] = ()
+) -> str:
+    """A whole picture; or with `link`, which gives any address of a node's key, part of a page.
+
+    `abandoned` has the keys of the issues whose holder is gone.
+    """
     layout = arrange(graph)
     top = _MARGIN + (0 if link else _CAPTION)
     width = round(max(layout.width, 0 if link else 900)) + 2 * _MARGIN
@@ -42,7 +47,7 @@ def svg(graph: Graph, link: Callable[[str], str] | None = None) -> str:
         ]
     for edge in sorted(layout.lanes, key=graph.is_critical):
         out.append(_line(edge, layout, graph.is_critical(edge)))
-    return "\n".join([*out, *_nodes(graph, layout, link), "</svg>", ""])
+    return "\n".join([*out, *_nodes(graph, layout, link, abandoned), "</svg>", ""])
 
 
 def _line(edge: Edge, layout: Layout, critical: bool) -> str:
@@ -65,7 +70,9 @@ def _line(edge: Edge, layout: Layout, critical: bool) -> str:
     )
 
 
-def _nodes(graph: Graph, layout: Layout, link: Callable[[str], str] | None) -> Iterator[str]:
+def _nodes(
+    graph: Graph, layout: Layout, link: Callable[[str], str] | None, abandoned: Container[str]
+) -> Iterator[str]:
     path = set(graph.path)
     for n, (node, facts) in enumerate(zip(graph.nodes, labels.facts(graph), strict=True)):
         x, y = layout.corners[n]
@@ -73,6 +80,8 @@ def _nodes(graph: Graph, layout: Layout, link: Callable[[str], str] | None) -> I
         fill, outline = COLOURS[look]
         border = f'stroke="{CRITICAL}" stroke-width="2.5"' if n in path else f'stroke="{outline}"'
         classes = f"node {look}{' critical' * (n in path)}{' focus' * (n == graph.focus)}"
+        if node.key in abandoned:
+            classes, facts = f"{classes} abandoned", f"Its agent is gone · {facts}"
         name = labels.safe(node.id)
         drawn = [
             f'<g class="{classes}" data-node="{n}" transform="translate({x:.0f} {y:.0f})">',

@@ -62,13 +62,14 @@ def graph(view: View) -> str:
         found = around(id)
     except (NotFound, AmbiguousId):  # it may be half typed
         found, remark = around(None), f"{id} is not one issue, so all are shown."
+    abandoned = {one.card.key for one in view.holdings if one.gone}
     return view.render(
         "graph",
         drawn=Cut("graph", found.nodes, len(found.nodes) + found.omitted),
         summary=labels.summary(found),
         remark=remark,
         steps=view.tracker.cards([found.nodes[n].key for n in found.path]),
-        picture=Markup(svg(found, view.to.issue)),
+        picture=Markup(svg(found, view.to.issue, abandoned)),
     )
 
 
