@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from gitbeads.engine.lifecycle.work import is_verdict
+from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, LostRace, NotFound
 from gitbeads.git import log as git_log
 from gitbeads.git.log import Logged
 from gitbeads.git.objects import Objects
+from gitbeads.history import overtaken
 from gitbeads.history.log import NOISE, SEARCHED_COMMITS, Entry, changed_records, entry_of, trees_of
-from gitbeads.index import graph, requests
+from gitbeads.history.overtaken import is_anothers
+from gitbeads.index import requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import attention, displaced, origins, records
 from gitbeads.model.claims import holder
-from gitbeads.model.moves import DONE
 from gitbeads.model.records import same, value_of
 from gitbeads.model.schema import UNDONE
 from gitbeads.model.text import some
@@ -36,12 +37,23 @@ def undo(space: Workspace, revision: str | None) -> Entry:
         # What went to main from an isolated branch was for everybody, and so is taking it back.
         is_shared = trees.find(objects, objects.root(commit.sha), layout.BRANCH_STATE) is None
         is_shared &= any(_is_for_everybody(before, after) for *_, before, after in pairs)
+        issues = {uid: (before, after) for kind, uid, before, after in pairs if kind == ISSUES}
+        ended = [
+            uid
+            for uid, (before, after) in issues.items()
+            if value_of(after, "closed") and not value_of(before, "closed")
+        ]
+        for uid in dict.fromkeys([*ended, *issues]) if ended else ():
+            if "metadata/request" in (after := issues[uid][1]):
+                overtaken.require_as_left(transaction, uid, after)
+        under_way = overtaken.under_way(transaction)
         for kind, uid, before, after in pairs:
             if kind != "github":  # without its link, an issue would be pulled in again
                 _revert(transaction, kind, uid, before, after, to_main=is_shared)
-        for _, uid, before, after in pairs:
-            if value_of(after, "closed") and not value_of(before, "closed"):
-                _require_still_wanted(transaction, uid, records.latest(after))
+        stamps = {uid: records.latest(after) for uid, (_, after) in issues.items()}
+        for uid in ended:
+            overtaken.require_still_wanted(transaction, uid, stamps[uid])
+        overtaken.warn_of_workers(transaction, under_way, stamps.items())
         steps = transaction.shared_steps or transaction.steps
         transaction.steps = [(next((uid for uid, _ in steps), ""), f"Undo: {commit.subject}")]
         transaction.trailers["Undoes"] = commit.sha
@@ -72,6 +84,7 @@ def _to_undo(transaction: Transaction, revision: str | None) -> Logged:
             raise InvalidInput(
                 f"{revision} is a merge, or the first commit", "Name a change from `git beads log`."
             )
+        overtaken.require_in_history(transaction, found[0].sha)
         return found[0]
     layers = space.layers(transaction.tips)
     shared = [transaction.tips[ref] for ref in layers if ref != layout.EPHEMERAL]
@@ -126,20 +139,27 @@ def _revert(
     if edit and "id" not in before:  # it may have been made permanent, and not made
         before = transaction.before_it_was_shared(uid, after) or before
     if edit and "id" not in before and "id" in after:
-        if others := _builders(transaction, uid, draft.record, after):
+        if others := overtaken.builders(transaction, uid, draft.record, after):
             raise LostRace(
                 f"{some(others)} built on {edit.name} since it was made; nothing was undone",
                 f"See `git beads show {edit.name}`."
                 if edit.is_request
                 else f"To remove it all the same, run `git beads delete {edit.name}`.",
             )
+        _stop_landing(edit)
         edit.set_state("deleted", {"at": edit.now, "by": draft.actor, "reason": UNDONE})
     else:
+        # What the change has displaced since is somebody's later word than what it replaced.
+        rivals: Record = {
+            lost.field: (0, lost.actor, lost.value)
+            for lost in displaced.unsettled(draft.record)
+            if lost.key not in after
+        }
         for key in after:
-            was, became = value_of(before, key), value_of(after, key)
+            was, became = value_of(rivals if key in rivals else before, key), value_of(after, key)
             if key.startswith(NOISE) or same(was, became):
                 continue
-            if key == "closed" and was and _is_anothers(transaction, draft.record):
+            if key == "closed" and was and is_anothers(transaction, draft.record):
                 raise LostRace(
                     f"somebody else has claimed {draft.get('id')} since; nothing was undone",
                     f"To close it all the same, run `git beads close {draft.get('id')}`.",
@@ -148,9 +168,17 @@ def _revert(
                 continue  # somebody else holds the issue by now
             # A claim that was renewed or confirmed since is still the one that was made.
             if same(draft.get(key), became) or (key.startswith("claim/") and not was):
-                if edit and key == "closed" and was and has_moved_on:
+                if key in rivals:
+                    if edit:
+                        edit.bring_back(key, was)
+                    draft.stamp_as_before(key, rivals)
+                    what = displaced.called(key, is_request=bool(edit and edit.is_request))
+                    transaction.notices.append(
+                        f"{rivals[key][1]} gave another {what} at the same time, which now stands"
+                    )
+                elif edit and key == "closed" and was and has_moved_on:
                     edit.bring_back(key, was)
-                elif key not in ("status", "assignee") or not _is_anothers(
+                elif key not in ("status", "assignee") or not is_anothers(
                     transaction, draft.record
                 ):
                     origins.set_again(draft, key, before)
@@ -164,6 +192,7 @@ def _revert(
                 )
         displaced.unsettle(draft, before, after)
         attention.call_again(draft, before, after)
+        proof.revive_check(draft, before, after)
     if edit:
         edit.to_main = to_main
         edit.save_restored("Undo")
@@ -171,42 +200,11 @@ def _revert(
         transaction.save(kind, uid, draft, "Undo")
 
 
-def _require_still_wanted(transaction: Transaction, uid: Uid, ended: int) -> None:
-    """A request does not come back for work that has moved on since it `ended`."""
-    if Edit(transaction, uid).is_request and (about := requests.subject(transaction.db, uid)):
-        edit = Edit(transaction, about)
-        held = holder(edit.draft.record)
-        if held and held.since > ended and _is_anothers(transaction, edit.draft.record):
-            raise LostRace(
-                f"{held.actor} has taken {edit.name} since; nothing was undone",
-                "Tell them in a comment, or put the issue on hold.",
-            )
-        is_taken = edit.state in DONE and _is_anothers(transaction, edit.draft.record)
-        is_asked_again = sum(one["open"] and is_verdict(one) for one in edit.requests()) > 1
-        if is_taken or is_asked_again or edit.draft.get("closed") or edit.draft.get("deleted"):
-            raise LostRace(
-                f"{edit.name} has moved on since; nothing was undone",
-                f"See `git beads show {edit.name}`.",
-            )
-
-
-def _is_anothers(transaction: Transaction, record: Record) -> bool:
-    held = holder(record)
-    return held is not None and held.actor != transaction.context.actor
-
-
-def _builders(transaction: Transaction, uid: Uid, now: Record, made: Record) -> list[str]:
-    """The other actors who have since written in an issue, or made an edge to it."""
-    actors = {
-        actor
-        for key, (_, actor, value) in now.items()
-        if value is not None and now[key] != made.get(key) and not key.startswith(NOISE)
-    }
-    actors |= graph.authors_of_edges_to(transaction.db, uid)
-    makers = {actor for _, actor, _ in made.values()}
-    # An import gives its edges the authors that the file names.
-    return (
-        []
-        if "import" in makers and now == made
-        else sorted(actors - makers - {transaction.context.actor})
-    )
+def _stop_landing(removed: Edit) -> None:
+    """For the gate of an approval: another clone may be landing the work at this moment."""
+    details = removed.draft.get("metadata/request") if removed.is_request else {}
+    if details.get("closes") and (about := requests.subject(removed.db, removed.uid)):
+        work = Edit(removed.transaction, about)
+        work.to_main = True
+        work.stand_against_landing()
+        work.keep("Undo")

@@ -6,8 +6,7 @@ from gitbeads.errors import InvalidInput
 from gitbeads.index import search
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import times
-from gitbeads.model.claims import UNTIL_MERGED
-from gitbeads.model.limits import check_count
+from gitbeads.model.limits import UNTIL_MERGED, check_count
 from gitbeads.model.schema import PARENT
 from gitbeads.model.types import Uid
 
@@ -87,6 +86,10 @@ class Selection:
 
     def in_progress(self) -> Selection:
         return self.unfinished().where("status = 'in_progress'")
+
+    def unhindered(self, now: int) -> Selection:
+        """Neither blocked nor deferred."""
+        return self.where("NOT blocked AND held <= ?", now)
 
     def closed(self) -> Selection:
         return self.where("status = 'closed'")

@@ -21,7 +21,7 @@ HUMAN = "human"
 HUMAN_KEY = f"label/{HUMAN}"
 #: A record with none of these groups of keys, and without that label, has no mark.
 MARKED = ("handoff", "attempt", "metadata", "code", "later", "landed", "deleted", "was")
-#: With a key: the stamp of an act that was undone, and so frees no work that keeps failing.
+#: With a key: the stamp of an act that was undone. It frees no failing work, and voids no check.
 UNMEANT = "unmeant/"
 
 #: A row of the index's `marks`: (what, field, actor, detail).
@@ -101,8 +101,8 @@ def _acts(record: Record, keys: Iterable[str]) -> list[str]:
     agents = {actor for _, actor, attempt in attempts(record) if attempt.get("failed")}
     found = []
     for key in keys:
-        time, actor, value = record[key]
-        if value_of(record, UNMEANT + key) == time:
+        _, actor, value = record[key]
+        if not is_meant(record, key):
             continue
         is_words = key.startswith(("comment/", "note/", *LONG_TEXTS))
         is_advice = (is_words and release_reason(value) is None) or key == "handoff"
@@ -116,11 +116,22 @@ def call_again(draft: Draft, before: Record, after: Record) -> None:
     """For an undo: what called for a person before the change does so again."""
     if is_handed_over(before) and draft.get("handoff") == before["handoff"][2]:
         draft.stamp_as_before("handoff", before)
+    if value_of(before, HUMAN_KEY) and HUMAN_KEY in draft.changed:
+        draft.stamp_as_before(HUMAN_KEY, before)
     if failures(before):
         changed = [key for key in after if after[key] != before.get(key)]
         own = [key for key in changed if key in draft.changed or draft.record[key] == after[key]]
         for key in _acts(draft.record, own):
-            draft.set(UNMEANT + key, draft.record[key][0])
+            disown(draft, key)
+
+
+def disown(draft: Draft, key: str) -> None:
+    """Say that the key's present stamp is of an act that was undone."""
+    draft.set(UNMEANT + key, draft.record[key][0])
+
+
+def is_meant(record: Record, key: str) -> bool:
+    return key not in record or value_of(record, UNMEANT + key) != record[key][0]
 
 
 def outdate_attempts(draft: Draft) -> None:

@@ -10,8 +10,6 @@ from gitbeads.model import times
 from gitbeads.model.records import value_of
 from gitbeads.model.types import Document, Record
 
-#: The lease on work that was closed on an isolated branch, which main does not know of yet.
-UNTIL_MERGED = 14 * times.DAY
 #: A lease that ends later than this from now is taken for the work of a wrong clock.
 FARTHEST = 90 * times.DAY
 

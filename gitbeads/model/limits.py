@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.errors import InvalidInput, LimitExceeded
+from gitbeads.model.times import DAY
 from gitbeads.model.types import Value
 
 MIB = 1024 * 1024
@@ -22,6 +23,8 @@ QUIET_DAYS = 30
 CHECK_TIME = "30m"
 #: How long the work of a run that has died stays claimed.
 RUN_LEASE = "10m"
+#: The lease on work that was closed on an isolated branch, which main does not know of yet.
+UNTIL_MERGED = 14 * DAY
 #: Between two fetches for news, unless the user says otherwise.
 NEWS_SECONDS = 10
 #: Past this many issues a drawing is no longer read, only scrolled.

@@ -114,9 +114,13 @@ class Draft:
         So it loses to any edit that its author has not seen.
         """
         if not same(self.get(key), value):
-            time = max(after, self.record.get(key, (0,))[0]) + 1
-            self.record[key] = (min(time, limits.MAX_TIME), self.actor, value)
-            self.changed.append(key)
+            self.stamp_weakly(key, value, after)
+
+    def stamp_weakly(self, key: str, value: Value, after: int) -> None:
+        """`set_weakly`, even if the value is the one that is there."""
+        time = max(after, self.record.get(key, (0,))[0]) + 1
+        self.record[key] = (min(time, limits.MAX_TIME), self.actor, value)
+        self.changed.append(key)
 
     def members(self, prefix: str) -> Iterator[tuple[str, Value]]:
         """The live keys of one set, such as `label/`, with their values."""

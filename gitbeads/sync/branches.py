@@ -15,7 +15,8 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, NotFound, WouldLoseData
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
-from gitbeads.model.claims import UNTIL_MERGED, holder
+from gitbeads.model.claims import holder
+from gitbeads.model.limits import UNTIL_MERGED
 from gitbeads.model.text import count
 from gitbeads.model.types import Uid
 from gitbeads.store import layout

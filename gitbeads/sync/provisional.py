@@ -8,7 +8,8 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.index import queries
 from gitbeads.issues.edit import Edit
 from gitbeads.model import times
-from gitbeads.model.claims import UNTIL_MERGED, Claim, claims, holder
+from gitbeads.model.claims import Claim, claims, holder
+from gitbeads.model.limits import UNTIL_MERGED
 from gitbeads.model.types import Record
 from gitbeads.store.layout import ISSUES
 

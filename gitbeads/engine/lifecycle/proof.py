@@ -9,6 +9,7 @@ from gitbeads.index import documents
 from gitbeads.index.database import Database
 from gitbeads.model import attention
 from gitbeads.model.ids import is_oid
+from gitbeads.model.records import Draft
 from gitbeads.model.schema import SYSTEM_TYPES
 from gitbeads.model.types import Document, Record
 
@@ -54,15 +55,26 @@ def is_reviewed(transaction: Transaction, asked: list[Request], code: Document) 
 
 def is_checked(transaction: Transaction, record: Record, code: Document) -> bool:
     """Whether the last check passed on that code, as it was committed, and since any reopening."""
+    if not (last := _standing_check(record)) or last.get("failed"):
+        return False
+    return was_of(transaction.position, last["check"], code)
+
+
+def _standing_check(record: Record) -> Document:
+    """The last one, unless a reopening has voided it."""
     tried = attention.attempts(record)
     checks = [(time, one) for time, _, one in tried if isinstance(one.get("check"), dict)]
-    if not checks:
-        return False
-    time, last = max(checks, key=lambda check: check[0])
-    is_recent = time > record.get("closed", (0,))[0]
-    return (
-        is_recent and not last.get("failed") and was_of(transaction.position, last["check"], code)
-    )
+    time, last = max(checks, key=lambda check: check[0], default=(0, {}))
+    is_voided = record.get("closed", (0,))[0] >= time and attention.is_meant(record, "closed")
+    return {} if is_voided else last
+
+
+def revive_check(draft: Draft, before: Record, after: Record) -> None:
+    """For an undo: a check that the change voided, as a rejection does, counts again."""
+    reopening = after.get("closed")
+    is_last = reopening and not reopening[2] and draft.record["closed"] == reopening
+    if is_last and _standing_check(before) and not _standing_check(draft.record):
+        attention.disown(draft, "closed")
 
 
 def was_of(position: Position, check: Document, code: Document) -> bool:

@@ -10,9 +10,10 @@ from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.index import awaited, queries, requests
-from gitbeads.model import origins, times, tries
-from gitbeads.model.claims import FARTHEST, UNTIL_MERGED, Claim, claims, holder, is_held
+from gitbeads.model import attention, origins, times, tries
+from gitbeads.model.claims import FARTHEST, Claim, claims, holder, is_held
 from gitbeads.model.code import branches_of, code_of
+from gitbeads.model.limits import UNTIL_MERGED
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
 from gitbeads.model.schema import BOARD, COMPOUNDS, PARENT, REQUEST_TYPES, judges_code
 from gitbeads.model.types import Document, Uid
@@ -235,6 +236,14 @@ class Work:
             self.set_state("closed", closed | {"session": self.transaction.context.named_session})
         else:
             self.draft.set_weakly("closed", closed, after)
+
+    def stand_against_landing(self) -> None:
+        """Just beat the close of a clone that lands it unseen. This counts as no reopening."""
+        if not self.draft.get("closed"):
+            was_meant = attention.is_meant(self.draft.record, "closed")
+            self.draft.stamp_weakly("closed", None, self.draft.record.get("closed", (0,))[0] + 1)
+            if not was_meant:
+                attention.disown(self.draft, "closed")
 
     def set_code(self, code: Document) -> None:
         """Follows `set_closed`: keep the code that it was closed with, if that has changes."""
