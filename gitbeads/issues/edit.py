@@ -151,7 +151,8 @@ class Edit(Work):
             self.draft.clear("note/")
         elif name == "acceptance_criteria":
             self.draft.clear("tick/")
-        lost = old and old not in (text or "")
+        is_within = old in (text or "") or set(old.split("\n")) <= set((text or "").split("\n"))
+        lost = old and not is_within
         if lost and (name == "notes" or not (text or "").strip()):
             self.warn(
                 f"{'replaced' if text else 'cleared'} the {name} of {self.name} "
