@@ -252,7 +252,7 @@ def test_what_changed_out_of_sight_stops_a_verdict_and_a_move_by_the_form(pair, 
         agent.comment("x-2", "Do not approve")
         expect(page.locator("#context")).to_contain_text("Do not approve")
         button(page, "Approve").click()
-        expect(page.locator("#verdict")).to_contain_text("meanwhile, in its last comment; nothing")
+        expect(page.locator("#verdict")).to_contain_text("meanwhile, in its comments; nothing")
         button(page, "Approve").click()
         expect(page.locator("#outcome")).to_be_visible()
 
@@ -265,6 +265,48 @@ def test_what_changed_out_of_sight_stops_a_verdict_and_a_move_by_the_form(pair, 
     assert lead.api.get("x-1").status == "in_progress"
 
 
+@pytest.mark.parametrize(
+    ("path", "id", "name"),
+    [
+        ("review?id=x-2", "x-2", "Approve"),
+        ("inbox", "x-2", "Approve"),
+        ("inbox", "x-1", "Open the gate"),
+    ],
+)
+def test_each_change_since_a_verdicts_form_came_stops_it_once(pair, page, path, id, name):
+    lead, _ = pair
+    hand_in(lead, "x-2", {"a": "1"}, approve=False)
+    agent = Tracker(lead.path, actor="agent")
+    agent.add_gate("x-1", person="")
+    changes = {
+        "comments": lambda: [agent.comment(id, text) for text in ("Do not", "It ran again")],
+        "notes": lambda: agent.update(id, append_notes="It drops the table"),
+        "acceptance criteria": lambda: agent.update(id, acceptance_criteria="Fast"),
+        "design": lambda: agent.update(id, design="Another"),
+        "questions": lambda: agent.ask(id, "Which?"),
+    }
+    with serving(lead, "--no-sync") as site:
+        page.goto(site.url + path)
+        form = page.locator("form", has=button(page, name))
+        for aspect, change in changes.items():
+            shown = form.get_attribute("data-shown")
+            change()
+            tip = lead.tip
+            expect(form).not_to_have_attribute("data-shown", shown)
+            button(page, name).click()
+            expect(form).to_contain_text(f"meanwhile, in its {aspect}; nothing")
+            assert lead.tip == tip
+        expect(page.locator("main .entry")).to_contain_text(["Do not", "It ran again"])
+        if path == "inbox":  # the reader's own answer is no news
+            page.get_by_label("Your answer").fill("That")
+            button(page, "Answer").click()
+            expect(button(page, "Answer")).to_have_count(0)
+        else:
+            expect(page.locator("#context")).to_contain_text("It drops the table")
+        button(page, name).click()
+        expect(button(page, name)).to_have_count(0)
+
+
 def test_an_undo_that_comes_too_late_says_so(repo):
     repo.add("x-1", "x-2")
     repo.api.add_gate("x-1", person="")
@@ -274,6 +316,76 @@ def test_an_undo_that_comes_too_late_says_so(repo):
         Tracker(repo.path, actor="agent", session="2").claim_all(["x-1", "x-2"])
         assert "agent has taken" in site.act("undo", 409, choice=opened["undo"])["error"]["message"]
         assert site.act("undo", choice=moved["undo"])["message"].startswith("Too much has changed")
+
+
+def test_an_undo_gives_back_what_was_typed_and_takes_its_warning_away(repo, page):
+    repo.add("x-1", notes="Old")
+    with serving(repo) as site:
+        page.goto(site.url + "issue?id=x-1")
+        page.get_by_label("Comment").fill("One")
+        button(page, "Comment").click()
+        expect(page.get_by_label("Comment")).to_have_value("")
+        page.get_by_label("Comment").fill("Two")
+        button(page, "Undo").click()
+        expect(page.get_by_label("Comment")).to_have_value("One\n\nTwo")
+        for opener, send, warnings in (("Edit", "Save", 1), ("New issue", "Create", 0)):
+            button(page, opener).click()
+            page.get_by_label("Title").fill(opener)
+            page.get_by_label("Notes").evaluate("box => box.closest('details').open = true")
+            page.get_by_label("Notes").fill("New")
+            button(page, send).click()
+            expect(button(page, "Undo")).to_be_visible()
+            expect(page.locator(".toast.warning")).to_have_count(warnings)
+            button(page, "Undo").click()
+            button(page, "Go on with it").click()
+            expect(page.locator(".toast.warning")).to_have_count(0)
+            expect(page.get_by_label("Title")).to_have_value(opener)
+            expect(page.get_by_label("Notes")).to_have_value("New")
+            page.once("dialog", lambda dialog: dialog.accept())
+            button(page, "Cancel").click()
+
+
+def test_a_form_and_its_undo_stay_with_the_branch_that_they_were_seen_on(repo, page):
+    repo.commit()
+    repo.add("x-1")
+    repo.git("branch", "apart")
+    repo.api.isolate("apart")
+
+    def titles():
+        return [repo.api.copy(branch=name).get("x-1").title for name in ("main", "apart")]
+
+    before = titles()
+    with serving(repo) as site:
+        page.goto(site.url + "issue?id=x-1")
+        button(page, "Edit").click()
+        page.get_by_label("Title").fill("For all")
+        repo.git("checkout", "-q", "apart")
+        expect(page.get_by_text("as the isolated branch apart has them")).to_be_visible()
+        button(page, "Save").click()
+        expect(button(page, "Undo")).to_be_visible()
+        assert titles()[0] == "For all"
+        button(page, "Undo").click()
+        expect(page.locator("#toasts")).to_contain_text("Taken back: Saved")
+        assert titles() == before
+
+
+def test_a_clash_comes_back_with_its_draft(repo, page):
+    repo.add("x-1", notes="One")
+    agent = Tracker(repo.path, actor="agent")
+    with serving(repo) as site:
+        page.goto(site.url + "issue?id=x-1")
+        button(page, "Edit").click()
+        page.get_by_label("Title").fill("Mine")
+        page.get_by_label("Notes").fill("One\nTwo")
+        agent.update("x-1", title="Theirs", append_notes="Three")
+        button(page, "Save").click()
+        expect(page.locator(".theirs")).to_contain_text("Theirs")
+        page.reload()
+        button(page, "Edit").click()
+        expect(page.locator(".theirs")).to_contain_text("Theirs")
+        button(page, "Save").click()
+        expect(page.locator(".toast")).to_have_text([re.compile("Saved x-1")])
+    assert (repo.api.get("x-1").title, repo.api.get("x-1").notes) == ("Mine", "One\nTwo\nThree")
 
 
 def test_two_tabs_keep_their_own_drafts_and_undo_outlasts_a_page(repo, browser):

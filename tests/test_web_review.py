@@ -175,6 +175,27 @@ def test_a_huge_change_comes_as_it_is_read(pair, page):
         expect(file(page, "part060.py")).to_be_in_viewport()
 
 
+def test_the_code_stays_in_place_and_no_message_covers_the_verdict(pair, page):
+    here, _ = pair
+    hand_in(here, "x-2", {"a.py": "x = 1\n" * 300}, approve=False, acceptance_criteria="- [ ] Fast")
+    with serving(here, "--no-sync") as site:
+        page.set_viewport_size({"width": 340, "height": 700})
+        page.goto(site.url + "review?id=x-2")
+        page.get_by_role("checkbox").click()
+        expect(page.locator(".add")).to_have_count(300)
+        expect(page.locator("form[aria-busy]")).to_have_count(0)
+        page.evaluate("scrollTo(0, 2000)")
+        page.keyboard.type("arThe line in the middle is wrong")
+        expect(page.locator("#verdict textarea")).to_have_value("The line in the middle is wrong")
+        assert page.evaluate("scrollY") == 2000
+
+        def gap():
+            message, verdict = (page.locator(one).bounding_box() for one in (".toast", "#verdict"))
+            return verdict["y"] - message["y"] - message["height"]
+
+        eventually(lambda: gap() > 0)
+
+
 def test_landing_is_in_sight(pair, page):
     here, other = pair
     for n, files in enumerate([{"readme": "two"}, {"readme": "three"}], 2):
@@ -277,6 +298,16 @@ def test_an_undo_hears_first_what_other_clones_have_done(pair, page):
         button(page, "Undo").click()
         expect(page.locator("#toasts")).to_contain_text("nothing was undone")
     assert here.api.review("x-2").request["details"]["approved"]
+
+
+def test_an_undo_says_if_other_clones_cannot_hear_of_it(remote, pair):
+    here, _ = pair
+    with serving(here, warns="kept for the next sync") as site:
+        said = site.act("comment", id="x-1", text="Hello")
+        eventually(lambda: "Synced" in site.get("api/version"))
+        remote.path.rename(remote.path.with_name("away"))
+        [notice] = site.act("undo", choice=said["undo"])["notices"]
+        assert "only once the board can sync" in notice
 
 
 def test_it_says_as_it_stops_if_a_change_could_not_be_sent(remote, pair):

@@ -122,6 +122,16 @@ class Tracker(
         return self._space.at
 
     @property
+    def branch(self) -> str:
+        """The branch that was named, or else the one that is checked out."""
+        return self._space.branch
+
+    @property
+    def is_isolated(self) -> bool:
+        """Whether that branch has its own version of the issues, which is then the one in view."""
+        return self._space.overlay(self._space.tips()) is not None
+
+    @property
     def root(self) -> str:
         """The top of the working tree; in a bare repository, the git directory."""
         return self._space.repo.cwd

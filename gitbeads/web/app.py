@@ -93,11 +93,17 @@ def make_app(tracker: Tracker, syncer: Syncer, token: str) -> Flask:
     @app.post(f"/{token}/api/<any({','.join(ACTIONS)}):name>")
     def act(name: str) -> Response:
         asked = Request(request.get_json())
-        own = tracker.copy(branch=asked.text("branch"))
+        # Another branch may have been checked out since, with its own version of the issues.
+        left = asked.text("seen_on") if asked.text("seen_on") != tracker.branch else ""
+        own = tracker.copy(branch=asked.text("branch") or left)
         if name == "undo":  # another clone may have acted on the change by now
             syncer.catch_up()
+            if syncer.status.problem:
+                own.notices.append("other clones hear of this only once the board can sync")
         reply = replies.once(asked.text("key"), lambda: perform(own, name, asked))
         syncer.note_change()
+        if name == "undo":
+            syncer.hurry()
         return jsonify(reply)
 
     def explain(cause: Exception) -> ResponseReturnValue:

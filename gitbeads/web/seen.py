@@ -14,7 +14,7 @@ from gitbeads.model.text import one_line, to_json
 from gitbeads.model.types import Document, Value
 
 #: So many of the `_aspects` matter to every action.
-_PLAIN = 4
+_PLAIN = 5
 
 
 class Stale(LostRace):
@@ -35,7 +35,7 @@ def of_card(card: Card) -> str:
 
 
 def of_judged(card: Card) -> str:
-    """`of_card`, and all else that a verdict on its work goes by."""
+    """`of_card`, and all else that a verdict on its work, or a go-ahead for it, goes by."""
     return _mark(card, None)
 
 
@@ -51,20 +51,25 @@ def _aspects(card: Card) -> Document:
     """Each by what a message calls it."""
     issue = card.issue
     claim = issue.claim and [issue.claim["session"], times.is_ahead(issue.claim["until"])]
-    waits = [request["uid"] for request in card.asked]
-    comment = [one["text"] for one in issue.comments[-1:]]
+    # A new request is news. The end of one may be the reader's own doing, on the next card.
+    questions = [one["uid"] for one in card.requests if one["kind"] == "question"]
+    others = [one["uid"] for one in card.requests if one["kind"] != "question"]
+    comments = [one["text"] for one in issue.comments]
     criteria = issue.acceptance_criteria
     holder = f", with {issue.assignee}" if issue.assignee else ""
     return {
         f"its state (now {stage_name(card.stage)}{holder})": [
-            *(issue.status, card.stage, issue.assignee, claim, waits)
+            *(issue.status, card.stage, issue.assignee, claim)
         ],
         "its title": issue.title,
         "its description": issue.description,
-        "its question": HUMAN in issue.labels and comment,
+        "its questions": [questions, HUMAN in issue.labels and comments],
+        "its reviews and gates": others,
         # Whoever judges may tick them meanwhile.
         "its acceptance criteria": boxes.ticked(criteria, {b.key: 0 for b in boxes.find(criteria)}),
-        "its last comment": comment,
+        "its design": issue.design,
+        "its notes": issue.notes,
+        "its comments": comments,
         "its check": [one.get("text") for one in issue.attempts if "check" in one][-1:],
     }
 

@@ -99,7 +99,7 @@ class View:
         #: Whether it is this clone as it is now, with its code.
         self.is_present = not (to.exported or tracker.at or tracker.is_remote)
         #: Taken before anything is read, so that a page is never older than it says.
-        self.version = "" if to.exported else tracker.version()
+        self.version = "" if to.exported else seen.digest([tracker.branch, tracker.version()])
 
     def on(self, branch: str) -> View:
         """For an issue that only an isolated branch has."""

@@ -51,9 +51,9 @@ document.addEventListener(
   true,
 );
 
-// A long page changes out of sight too, so its verdict is for what it showed when it came.
+// An issue changes out of sight too, so a verdict or a go-ahead is for what its form came with.
 function noteWhatWasRead() {
-  for (const form of $$("#verdict > form")) form.readAt ??= form.dataset.shown;
+  for (const form of $$("form[data-verdict]")) form.readAt ??= form.dataset.shown;
 }
 document.addEventListener("changed", noteWhatWasRead);
 noteWhatWasRead();
@@ -65,13 +65,15 @@ const MOST_TOASTS = 4;
 
 /** With `undo`, it has a button for that, and is shown on the next page too. */
 function toast(said) {
-  const { message, kind = "", address, undo, branch = "", until = Date.now() + TOAST_MS } = said;
+  const { message, kind = "", address, undo, branch = "", seenOn = "" } = said;
+  const { until = Date.now() + TOAST_MS } = said;
   const note = make("div", `toast ${kind}`);
   note.append(Object.assign(make(address ? "a" : "p", "", message), address && { href: address }));
+  note.warnsOf = said.warnsOf;
   if (undo) {
     note.said = { ...said, until };
-    const form = Object.assign(make("form", ""), { id: `undo-${undo}`, draft: said.draft });
-    Object.assign(form.dataset, { action: "undo", about: message, branch });
+    const form = Object.assign(make("form", ""), { id: `undo-${undo}`, drafts: said.drafts });
+    Object.assign(form.dataset, { action: "undo", about: message, branch, seenOn });
     const button = Object.assign(make("button", "", "Undo"), { value: undo });
     button.dataset.key = "u";
     form.append(button);
@@ -88,6 +90,14 @@ function toast(said) {
     note.matches(":hover, :focus-within") ? setTimeout(expire, 1000) : dismiss(note);
   setTimeout(expire, until - Date.now());
 }
+
+// They keep clear of a review's verdict. They never sink again, as that could be in mid-click.
+let tallest = 0;
+const makeRoom = new ResizeObserver(([{ target }]) => {
+  tallest = Math.max(tallest, target.offsetHeight);
+  document.body.style.setProperty("--verdict", `${tallest}px`);
+});
+$$("#verdict").forEach((footer) => makeRoom.observe(footer));
 
 const dismiss = (note) => change(() => note.remove());
 
@@ -107,8 +117,11 @@ const UNANSWERED = {
   hint: "Send it again: it will not be done twice.",
 };
 
+const branchInView = () => $("#branch").dataset.name;
+
 /** Ask for a change. Until an answer comes, all that is sent under one name is one request. */
-async function act(action, name, body, draft) {
+async function act(action, name, body, drafts) {
+  const seenOn = body.seen_on ?? branchInView();
   const key = inTab.get(`key ${name}`) ?? unanswered.get(name) ?? crypto.randomUUID();
   unanswered.set(name, key);
   inTab.set(`key ${name}`, key);
@@ -117,7 +130,7 @@ async function act(action, name, body, draft) {
     const response = await fetch(`api/${action}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ ...body, key }),
+      body: JSON.stringify({ ...body, key, seen_on: seenOn }),
     });
     const isJson = response.headers.get("Content-Type") === "application/json";
     if (!isJson && response.status >= 500) return { error: UNANSWERED };
@@ -128,8 +141,9 @@ async function act(action, name, body, draft) {
   unanswered.delete(name);
   inTab.set(`key ${name}`, null);
   if (answer.error) return answer;
-  if (answer.notices.length) toast({ message: answer.notices.join("\n"), kind: "warning" });
-  toast({ ...answer, typed: null, branch: body.branch, draft });
+  const warning = answer.notices.join("\n");
+  if (warning) toast({ message: warning, kind: "warning", warnsOf: answer.undo || null });
+  toast({ ...answer, typed: null, branch: body.branch, seenOn, drafts });
   return answer;
 }
 const unanswered = new Map();
@@ -137,8 +151,8 @@ const unanswered = new Map();
 function complain(form, message) {
   const problem = form.isConnected && $(".problem", form);
   if (problem) {
-    change(() => (problem.textContent = message));
     complaints.set(problem, message);
+    change(() => (problem.textContent = message));
     if (message) problem.scrollIntoView({ block: "nearest" });
   } else if (message) toast({ message, kind: "error" });
 }
@@ -161,13 +175,13 @@ on("submit", "form[data-action]", async (form, event) => {
   }
   const box = form.elements.text;
   if ("needsText" in button.dataset && !box.value.trim()) return askForText(button);
-  const { id, shown, branch, about } = form.dataset;
-  const body = { id, branch, about, choice: button.value };
+  const { id, shown, branch, about, seenOn } = form.dataset;
+  const body = { id, branch, about, seen_on: seenOn, choice: button.value };
   Object.assign(body, { shown: form.readAt ?? box?.begunAt ?? shown }, contents(form));
-  const draft = box && draftOf(keyOf(box)) && [keyOf(box), draftOf(keyOf(box))];
+  const drafts = fieldsOf(form).map(keyOf).filter(draftOf).map((key) => [key, draftOf(key)]);
   form.ariaBusy = "true";
   const name = form.id === "ticks" ? button.value : form.id;
-  const answer = await act(button.dataset.action ?? form.dataset.action, name, body, draft);
+  const answer = await act(button.dataset.action ?? form.dataset.action, name, body, drafts);
   if (answer.error) {
     await refresh();
     complain(form, explain(answer.error));
@@ -175,10 +189,10 @@ on("submit", "form[data-action]", async (form, event) => {
   } else {
     complain(form, "");
     delete form.dataset.meant;
-    if (form.closest(".toast")) dismiss(form.closest(".toast"));
+    $$(".toast").filter((one) => one.contains(form) || one.warnsOf === button.value).forEach(dismiss);
     await finish(form, answer);
     await refresh();
-    if (form.draft) restoreDraft(...form.draft);
+    form.drafts?.forEach(restoreDraft);
   }
   form.ariaBusy = null;
 });

@@ -50,10 +50,12 @@ function keep(field) {
   setDraft(keyOf(field), isEmpty ? null : { ...draft, text: field.value });
 }
 
-/** For an undo: the text that was sent is a draft again, unless another has been begun. */
-function restoreDraft(key, draft) {
-  if (draftOf(key)) return;
-  setDraft(key, { ...draft, shown: undefined });
+/** For an undo: the text that was sent is a draft again, before any that has been begun since. */
+function restoreDraft([key, draft]) {
+  const begun = draftOf(key);
+  if (begun?.opened) return; // the editor went on from the text that was sent
+  const text = begun ? `${draft.text}\n\n${begun.text}` : draft.text;
+  setDraft(key, { ...draft, text, shown: undefined });
   const field = fieldsOf(document).find((one) => keyOf(one) === key);
   change(() => field && fill(field, draftOf(key)));
 }

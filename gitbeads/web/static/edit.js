@@ -15,12 +15,16 @@ async function fetchForm(address) {
 
 function showForm(html, address) {
   editor.innerHTML = html;
-  $("form", editor).dataset.opened = address;
+  const form = $("form", editor);
+  Object.assign(form.dataset, { opened: address, seenOn: branchInView() });
   editor.classList.toggle("small", !$(".fields", editor));
   adoptFields();
   if (!editor.open) editor.showModal();
   showDrafts();
-  return $("form", editor);
+  // A clash comes back with the draft that had it.
+  if (!edited(form).length) inTab.set(`clash ${form.id}`, null);
+  showTheirs(form, inTab.get(`clash ${form.id}`) ?? {});
+  return form;
 }
 
 async function openForm(address) {
@@ -118,10 +122,19 @@ function showClash(form, { seen, theirs = {} }) {
   if (seen && form.closest("dialog")) form.dataset.shown = seen;
   if (seen && form.readAt) form.readAt = seen;
   if (seen) edited(form).forEach((field) => keep(Object.assign(field, { begunAt: seen })));
-  if (Object.keys(theirs).length) $$(".theirs", form).forEach((note) => note.remove());
+  showTheirs(form, theirs);
+  if (seen || Object.keys(theirs).length) {
+    for (const button of buttons().filter((one) => one.form === form)) hold(button, true);
+  }
+}
+
+function showTheirs(form, theirs) {
+  if (!Object.keys(theirs).length) return;
+  inTab.set(`clash ${form.id}`, theirs);
+  $$(".theirs", form).forEach((note) => note.remove());
   for (const [name, { text, words, mark, by, html }] of Object.entries(theirs)) {
     const field = form.elements[name];
-    field.answered = mark; // no draft has this, so that the clash is shown again after a reload
+    field.answered = mark; // no draft has this, since another tab has not been shown the clash
     if (text !== null) {
       if (field.value === original.get(field)) field.value = text;
       original.set(field, text);
@@ -136,8 +149,5 @@ function showClash(form, { seen, theirs = {} }) {
     field.closest("label").after(note);
     field.closest("details")?.setAttribute("open", "");
   }
-  if (Object.keys(theirs).length) $(".theirs", form).scrollIntoView({ block: "center" });
-  if (seen || Object.keys(theirs).length) {
-    for (const button of buttons().filter((one) => one.form === form)) hold(button, true);
-  }
+  $(".theirs", form).scrollIntoView({ block: "center" });
 }
