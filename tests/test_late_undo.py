@@ -31,16 +31,6 @@ def test_a_purged_secret_does_not_come_back(repo):
     assert repo.api.get("x-1").description == "Gone"
 
 
-def test_a_go_ahead_stands_once_the_work_is_handed_in(repo, agent):
-    repo.add("x-1")
-    repo.api.add_gate("x-1", person="")
-    opened = done(repo, lambda api: api.open_gate("x-1"))
-    agent.claim("x-1")
-    agent.request_review("x-1")
-    with pytest.raises(errors.LostRace, match="agent has taken x-1"):
-        repo.api.undo(opened)
-
-
 @pytest.mark.parametrize(
     ("check", "cause"), [("true", "x-2 has landed since"), ("test ! -e a", r"since \(Rejected by")]
 )
@@ -99,15 +89,37 @@ def keep_failing(api):
             lambda api: api.update("x-1", defer_until="2099-01-01"),
             lambda api: api.move("x-1", "ready"),
         ),
-        (lambda api: api.add_dependency("x-1", "x-2"), lambda api: api.close("x-2")),
         (lambda api: api.update("x-1", add_labels="human"), lambda api: api.answer("x-1", "Yes")),
+        (lambda api: api.add_gate("x-1", person=""), lambda api: api.open_gate("x-1")),
+        (lambda api: api.claim("x-1"), lambda api: api.release("x-1", force=True)),
+        (lambda api: api.handoff("x-1", "lead"), lambda api: api.release("x-1")),
+        (keep_failing, lambda api: api.reopen("x-1", "Once more")),
+    ],
+    ids=["deferred", "human", "gate", "claimed", "handed", "failing"],
+)
+@pytest.mark.parametrize("taker", ["agent", "lead"])
+def test_a_go_ahead_stands_once_the_work_is_taken(repo, agent, hold, free, taker):
+    repo.add("x-1")
+    hold(agent)
+    lead = Tracker(repo.path, actor="lead")
+    [commit] = lead.undoably(lambda: free(lead))[1]
+    worker = Tracker(repo.path, actor=taker, session="day")
+    for step in [worker.claim, worker.request_review][: 1 + (taker != "lead")]:
+        step("x-1")
+        with pytest.raises(errors.LostRace, match=f"{taker} has taken x-1"):
+            lead.undo(commit)
+
+
+@pytest.mark.parametrize(
+    ("hold", "free"),
+    [
+        (lambda api: api.add_dependency("x-1", "x-2"), lambda api: api.close("x-2")),
         (
             lambda api: (api.claim("x-1"), api.ask("x-1", "Drop it?")),
             lambda api: api.answer("x-1", "Yes"),
         ),
-        (keep_failing, lambda api: api.reopen("x-1", "Once more")),
     ],
-    ids=["deferred", "blocked", "human", "asked", "failing"],
+    ids=["blocked", "asked"],
 )
 def test_it_names_whoever_is_at_work_on_the_strength_of_the_change(repo, agent, hold, free):
     repo.add("x-1", "x-2", "x-3")
@@ -141,3 +153,69 @@ def test_a_question_by_its_label_is_again_its_askers(repo, agent):
     agent.update("x-1", add_labels="human")
     repo.api.undo(done(repo, lambda api: api.answer("x-1", "Yes")))
     assert [item["by"] for item in repo.api.inbox()] == ["agent"]
+
+
+@pytest.fixture
+def judges(pair):
+    """Two clones that both see a review."""
+    hand_in(pair[0], "x-2", {"a": "1"}, approve=False)
+    sync(*pair)
+    return pair
+
+
+def test_an_undone_approval_loses_to_a_rejection_that_was_not_seen(judges):
+    a, b = judges
+    b.api.reject("x-2", "It drops the table")
+    a.api.undo(done(a, lambda api: api.approve("x-2")))
+    sync(a, b)
+    assert "drops the table" in a.api.review("x-2").request["outcome"]
+
+
+def test_a_rejection_stands_if_another_gave_one_too(judges):
+    a, b = judges
+    b.api.reject("x-2", "It drops the table")
+    slip = done(a, lambda api: api.reject("x-2", "Oops"))
+    sync(a, b)
+    with pytest.raises(errors.LostRace, match="b has rejected x-2 too"):
+        a.api.undo(slip)
+
+
+def test_it_tells_of_the_approval_that_a_rejection_overruled(judges):
+    a, b = judges
+    b.api.approve("x-2")
+    slip = done(a, lambda api: api.reject("x-2", "Oops"))
+    sync(a, b)
+    assert "b had approved x-2" in a.beads("undo", slip).stderr
+    assert a.api.cards(["x-2"])[0].stage == "review"
+
+
+def test_it_goes_by_what_stands_after_an_undo_of_an_undo(repo):
+    repo.add("x-1")
+    repo.api.update("x-1", priority=0)
+    repo.api.undo(done(repo, lambda api: api.undo()))
+    repo.api.undo()
+    assert (repo.api.get("x-1").status, repo.api.get("x-1").priority) == ("open", 2)
+
+
+def test_it_does_not_claim_to_undo_what_was_overwritten(repo, agent):
+    repo.add("x-1")
+    repo.api.update("x-1", priority=0)
+    agent.update("x-1", priority=4)
+    said = repo.beads("undo").stdout
+    assert (said.startswith("Nothing was left to undo"), "->" in said) == (True, False)
+
+
+def test_on_an_isolated_branch_it_takes_back_both_halves_and_only_there(repo):
+    repo.commit()
+    repo.add("x-1")
+    repo.git("checkout", "-qb", "apart")
+    repo.api.isolate()
+    repo.api.claim("x-1")
+    claim = repo.api.get("x-1").claim
+    closing = done(repo, lambda api: api.close("x-1"))
+    with pytest.raises(errors.LostRace, match="on the isolated branch apart"):
+        repo.api.copy(branch="main").undo(closing)
+    repo.api.undo()
+    assert (repo.api.get("x-1").status, repo.api.get("x-1").claim) == ("in_progress", claim)
+    repo.api.undo()
+    assert (repo.api.get("x-1").status, repo.api.get("x-1").claim) == ("open", None)

@@ -36,7 +36,10 @@ class LookingBack(Base):
     @for_people("undo a change")
     @operation
     def undo(self, commit: str | None = None) -> types.Entry:
-        """Take back a change, by default this session's latest. Returns what was taken back."""
+        """Take back a change, by default this session's latest. Returns what was taken back.
+
+        That has no `changes` if they have all been overwritten since.
+        """
         from gitbeads.history.undo import undo
 
         return undo(self._space, commit)

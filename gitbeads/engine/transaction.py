@@ -320,7 +320,7 @@ class Transaction:
         for ref in sorted(before, key=lambda ref: ref == EPHEMERAL):
             parent = self.tips.get(ref) or self.objects.add_commit(before[ref], [], actor, "Start")
             message = self._message(self.steps if ref == EPHEMERAL else self.shared_steps)
-            if ref == EPHEMERAL and commits:  # so that `undo` takes both back
+            if commits:  # so that `undo` takes them all back
                 message += f"\nBeside: {next(iter(commits.values()))}"
             commits[ref] = self.objects.add_commit(
                 self._layers.roots[ref], [parent], actor, message
@@ -350,7 +350,7 @@ class Transaction:
                 tip = history.join_commits(self.objects, tip, expected, ref, self.context.actor).tip
         self.tips |= commits
         self.changed = True
-        self.commits = [oid for ref, oid in commits.items() if ref != EPHEMERAL or not rest]
+        self.commits = [next(oid for ref, oid in commits.items() if ref != EPHEMERAL or not rest)]
         # The change is safe in git. An index that missed it catches up on the next read.
         with suppress(*database.FAULTS):
             self.db.commit()

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
@@ -16,6 +19,7 @@ from gitbeads.index import requests
 from gitbeads.issues.edit import Edit
 from gitbeads.model import attention, displaced, origins, records
 from gitbeads.model.claims import holder
+from gitbeads.model.limits import UNTIL_MERGED
 from gitbeads.model.records import same, value_of
 from gitbeads.model.schema import UNDONE
 from gitbeads.model.text import some
@@ -24,50 +28,65 @@ from gitbeads.store import layout, trees
 from gitbeads.store.layout import ISSUES
 
 
+class _Change(NamedTuple):
+    """What a commit did to one record."""
+
+    kind: str
+    uid: Uid
+    before: Record
+    after: Record
+    #: What went to main from an isolated branch was for everybody, and so is taking it back.
+    to_main: bool
+
+    @property
+    def is_ending(self) -> bool:
+        return bool(value_of(self.after, "closed") and not value_of(self.before, "closed"))
+
+
 def undo(space: Workspace, revision: str | None) -> Entry:
     """Take back a commit, by default this session's latest, with a new one. Returns that commit."""
 
     def work(transaction: Transaction) -> Entry:
-        objects = transaction.objects
         commit = _to_undo(transaction, revision)
         halves = [commit, *_beside(transaction, commit)]
-        pairs = [
-            pair for half in halves for pair in changed_records(objects, *trees_of(objects, half))
-        ]
-        # What went to main from an isolated branch was for everybody, and so is taking it back.
-        is_shared = trees.find(objects, objects.root(commit.sha), layout.BRANCH_STATE) is None
-        is_shared &= any(_is_for_everybody(before, after) for *_, before, after in pairs)
-        issues = {uid: (before, after) for kind, uid, before, after in pairs if kind == ISSUES}
-        ended = [
-            uid
-            for uid, (before, after) in issues.items()
-            if value_of(after, "closed") and not value_of(before, "closed")
-        ]
-        for uid in dict.fromkeys([*ended, *issues]) if ended else ():
-            if "metadata/request" in (after := issues[uid][1]):
-                overtaken.require_as_left(transaction, uid, after)
+        changes = [one for half in halves for one in _changes(transaction.objects, half)]
+        issues = sorted((c for c in changes if c.kind == ISSUES), key=lambda c: not c.is_ending)
+        for one in issues:
+            if "metadata/request" not in one.after:
+                overtaken.require_not_taken(transaction, one.uid, one.before, one.after)
+            elif issues[0].is_ending:
+                overtaken.require_as_left(transaction, one.uid, one.after, commit.sha)
         under_way = overtaken.under_way(transaction)
-        for kind, uid, before, after in pairs:
-            if kind != "github":  # without its link, an issue would be pulled in again
-                _revert(transaction, kind, uid, before, after, to_main=is_shared)
-        stamps = {uid: records.latest(after) for uid, (_, after) in issues.items()}
-        for uid in ended:
-            overtaken.require_still_wanted(transaction, uid, stamps[uid])
-        overtaken.warn_of_workers(transaction, under_way, stamps.items())
+        reverted = [_revert(transaction, *one) for one in changes]
+        for one in issues:
+            if one.is_ending:
+                overtaken.require_still_wanted(transaction, one.uid, records.latest(one.after))
+        overtaken.warn_of_workers(transaction, under_way, (one.uid for one in issues))
         steps = transaction.shared_steps or transaction.steps
         transaction.steps = [(next((uid for uid, _ in steps), ""), f"Undo: {commit.subject}")]
         transaction.trailers["Undoes"] = commit.sha
-        return entry_of(objects, commit)
+        entry = entry_of(transaction.objects, commit)
+        return entry if any(reverted) else replace(entry, changes=[])
 
     return space.write(work)
 
 
+def _changes(objects: Objects, commit: Logged) -> list[_Change]:
+    pairs = list(changed_records(objects, *trees_of(objects, commit)))
+    to_main = trees.find(objects, objects.root(commit.sha), layout.BRANCH_STATE) is None
+    to_main &= any(_is_for_everybody(before, after) for *_, before, after in pairs)
+    # Without its link to a forge, an issue would be pulled in again.
+    return [_Change(*pair, to_main) for pair in pairs if pair[0] != "github"]
+
+
 def _beside(transaction: Transaction, commit: Logged) -> list[Logged]:
-    """The commit with what the same change did to ephemeral issues, if it did anything."""
-    if not (tip := transaction.tips.get(layout.EPHEMERAL)):
-        return []
-    recent = git_log.commits(transaction.objects.repo, f"-{SEARCHED_COMMITS}", tip)
-    return [one for one in recent if one.trailer("Beside") == commit.sha]
+    """The commits with the rest of the same change: its ephemeral part, or main's part."""
+    objects, found = transaction.objects, []
+    is_of_branch = trees.find(objects, objects.root(commit.sha), layout.BRANCH_STATE)
+    for ref in (layout.MAIN, layout.EPHEMERAL) if is_of_branch else (layout.EPHEMERAL,):
+        if tip := transaction.tips.get(ref):
+            found += git_log.commits(objects.repo, f"-{SEARCHED_COMMITS}", tip)
+    return [one for one in found if one.trailer("Beside") == commit.sha]
 
 
 def _to_undo(transaction: Transaction, revision: str | None) -> Logged:
@@ -101,18 +120,20 @@ def _to_undo(transaction: Transaction, revision: str | None) -> Logged:
 
 def _latest(transaction: Transaction, tips: list[Oid]) -> Logged | None:
     """This session's last change in some histories that has not been undone."""
-    undone = set()
     options = ("--no-merges", "--date-order", f"-{SEARCHED_COMMITS}")
-    for commit in git_log.commits(transaction.objects.repo, *options, *tips):
-        if target := commit.trailer("Undoes"):
-            undone.add(target)
-        elif (
-            commit.trailer("Session") == transaction.context.session
-            and commit.sha not in undone
-            and commit.parents
-            and not commit.trailer("Automatic")
-            and not commit.trailer("Beside")
-        ):
+    recent = git_log.commits(transaction.objects.repo, *options, *tips)
+    undone_by: dict[str, list[str]] = {}
+    for commit in recent:
+        if not commit.trailer("Beside"):
+            undone_by.setdefault(commit.trailer("Undoes"), []).append(commit.sha)
+
+    def stands(sha: str) -> bool:
+        return not any(map(stands, undone_by.get(sha, ())))
+
+    own = (one for one in recent if one.trailer("Session") == transaction.context.session)
+    for commit in own:
+        is_a_change = not any(map(commit.trailer, ("Undoes", "Automatic", "Beside")))
+        if is_a_change and commit.parents and stands(commit.sha):
             return commit
     return None
 
@@ -131,8 +152,9 @@ def _is_for_everybody(before: Record, after: Record) -> bool:
 
 
 def _revert(
-    transaction: Transaction, kind: str, uid: Uid, before: Record, after: Record, *, to_main: bool
-) -> None:
+    transaction: Transaction, kind: str, uid: Uid, before: Record, after: Record, to_main: bool
+) -> bool:
+    """Returns whether anything was left to take back."""
     edit = Edit(transaction, uid) if kind == ISSUES else None
     draft = edit.draft if edit else transaction.draft(kind, uid)
     has_moved_on = draft.record != after
@@ -155,6 +177,8 @@ def _revert(
             for lost in displaced.unsettled(draft.record)
             if lost.key not in after
         }
+        details = value_of(after, "metadata/request")
+        is_approval = isinstance(details, dict) and details.get("approved")
         for key in after:
             was, became = value_of(rivals if key in rivals else before, key), value_of(after, key)
             if key.startswith(NOISE) or same(was, became):
@@ -164,8 +188,9 @@ def _revert(
                     f"somebody else has claimed {draft.get('id')} since; nothing was undone",
                     f"To close it all the same, run `git beads close {draft.get('id')}`.",
                 )
-            if key.startswith("claim/") and was and holder(draft.record):
-                continue  # somebody else holds the issue by now
+            held = holder(draft.record) if key.startswith("claim/") and was else None
+            if held and (held.key, held.lease) != (key, UNTIL_MERGED):
+                continue  # it was only renewed, or somebody else holds the issue by now
             # A claim that was renewed or confirmed since is still the one that was made.
             if same(draft.get(key), became) or (key.startswith("claim/") and not was):
                 if key in rivals:
@@ -176,6 +201,8 @@ def _revert(
                     transaction.notices.append(
                         f"{rivals[key][1]} gave another {what} at the same time, which now stands"
                     )
+                elif is_approval:  # like it, this loses to a rejection that was not seen
+                    draft.set_weakly(key, was)
                 elif edit and key == "closed" and was and has_moved_on:
                     edit.bring_back(key, was)
                 elif key not in ("status", "assignee") or not is_anothers(
@@ -198,6 +225,7 @@ def _revert(
         edit.save_restored("Undo")
     else:
         transaction.save(kind, uid, draft, "Undo")
+    return bool(draft.changed)
 
 
 def _stop_landing(removed: Edit) -> None:

@@ -34,13 +34,8 @@ class Card:
     #: What names it and nothing else: its id, or its uid where two issues share the id.
     key: str
     stage: str
-    #: All the questions, reviews and gates that were ever made about it.
-    requests: list[Request] = field(default_factory=list)
-
-    @property
-    def asked(self) -> list[Request]:
-        """Those of its requests that are open."""
-        return [one for one in self.requests if one["open"]]
+    #: The questions, reviews and gates that are open about it.
+    asked: list[Request] = field(default_factory=list)
 
     @property
     def is_request(self) -> bool:
@@ -92,8 +87,8 @@ class IssuePage:
 
 def issue_page(db: Database, id: str) -> IssuePage:
     [card] = cards(db, [n := names.resolve(db, id)])
-    if card.requests:
-        card.issue.data["requests"] = card.requests
+    if asked := requests.about(db, n):
+        card.issue.data["requests"] = asked
     if lost := losses.find(db, uid=card.issue.uid):
         card.issue.data["displaced"] = lost
     return IssuePage(card, links(db, n), commits_of(db, card.issue.id))
@@ -135,7 +130,8 @@ def cards(db: Database, rows: Sequence[int]) -> list[Card]:
     for n, issue in zip(rows, documents.load(db, rows), strict=True):
         read.explain(db, n, issue, now)
         named = issue.id not in shared and issue.status != "tombstone"
-        found.append(Card(issue, issue.id if named else issue.uid, stage[n], requests.about(db, n)))
+        asked = [one for one in requests.about(db, n) if one["open"]]
+        found.append(Card(issue, issue.id if named else issue.uid, stage[n], asked))
     return found
 
 

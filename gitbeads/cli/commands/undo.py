@@ -18,7 +18,8 @@ def undo(app: App, commit: str | None) -> Result:
       git beads undo
     """
     entry = app.tracker.undo(commit)
-    return Result(entry, lambda style: ["Undid this:", *changes.entry(style, entry)])
+    said = "Undid this:" if entry.changes else "Nothing was left to undo of this:"
+    return Result(entry, lambda style: [said, *changes.entry(style, entry)])
 
 
 COMMAND = undo
