@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from land_support import hand_in
+from land_support import commit, hand_in
 from playwright.sync_api import expect
 from support import edge, eventually, record, sync
 from web_support import (
@@ -19,6 +19,7 @@ from web_support import (
 )
 
 from gitbeads import Tracker
+from gitbeads.model import boxes
 from gitbeads.web.actions import ACTIONS
 
 pytestmark = pytest.mark.slow
@@ -308,14 +309,17 @@ def test_each_change_since_a_verdicts_form_came_stops_it_once(pair, page, path, 
 
 
 def test_an_undo_that_comes_too_late_says_so(repo):
-    repo.add("x-1", "x-2")
+    repo.add("x-1", "x-2", "x-3", acceptance_criteria="- [ ] A")
     repo.api.add_gate("x-1", person="")
     Tracker(repo.path, actor="first", session="1").claim("x-2")
     with serving(repo) as site:
         opened, moved = site.act("gate", id="x-1"), site.act("move", id="x-2", choice="ready")
         Tracker(repo.path, actor="agent", session="2").claim_all(["x-1", "x-2"])
         assert "agent has taken" in site.act("undo", 409, choice=opened["undo"])["error"]["message"]
-        assert site.act("undo", choice=moved["undo"])["message"].startswith("Too much has changed")
+        assert "agent has taken" in site.act("undo", 409, choice=moved["undo"])["error"]["message"]
+        ticked = site.act("tick", id="x-3", choice=f"tick {boxes.find('- [ ] A')[0].key}")
+        repo.api.update("x-3", untick=["1"])
+        assert site.act("undo", choice=ticked["undo"])["message"].startswith("Too much has changed")
 
 
 def test_an_undo_gives_back_what_was_typed_and_takes_its_warning_away(repo, page):
@@ -345,28 +349,80 @@ def test_an_undo_gives_back_what_was_typed_and_takes_its_warning_away(repo, page
             button(page, "Cancel").click()
 
 
-def test_a_form_and_its_undo_stay_with_the_branch_that_they_were_seen_on(repo, page):
+def test_what_was_begun_on_one_branch_goes_to_another_only_if_it_is_sent_again(repo, page):
     repo.commit()
     repo.add("x-1")
+    repo.api.isolate_new_branches("apart*")
     repo.git("branch", "apart")
-    repo.api.isolate("apart")
+    banner = page.get_by_text("as the isolated branch apart has them")
 
-    def titles():
-        return [repo.api.copy(branch=name).get("x-1").title for name in ("main", "apart")]
+    def press_after_checkout(name, *checkout):
+        repo.git("checkout", "-q", *checkout)
+        expect(banner).to_be_visible(visible=checkout == ("apart",))
+        before = repo.api.log("x-1")
+        button(page, name).first.click()
+        expect(page.get_by_text("the issues in view were").last).to_be_visible()
+        assert repo.api.log("x-1") == before
 
-    before = titles()
     with serving(repo) as site:
         page.goto(site.url + "issue?id=x-1")
         button(page, "Edit").click()
-        page.get_by_label("Title").fill("For all")
-        repo.git("checkout", "-q", "apart")
-        expect(page.get_by_text("as the isolated branch apart has them")).to_be_visible()
+        page.get_by_label("Title").fill("Apart")
+        press_after_checkout("Save", "apart")
         button(page, "Save").click()
-        expect(button(page, "Undo")).to_be_visible()
-        assert titles()[0] == "For all"
-        button(page, "Undo").click()
-        expect(page.locator("#toasts")).to_contain_text("Taken back: Saved")
-        assert titles() == before
+        expect(page.locator("h1")).to_have_text("Apart")
+        page.get_by_label("Comment").fill("For all")
+        press_after_checkout("Comment", "--detach", "main")
+        button(page, "Comment").click()
+        expect(page.locator("#comments")).to_contain_text("For all")
+        press_after_checkout("Undo", "apart")
+    assert (repo.api.get("x-1").title, len(repo.api.get("x-1").comments)) == ("Apart", 1)
+    assert repo.api.copy(branch="main").get("x-1").title != "Apart"
+
+
+def test_code_that_replaced_what_was_read_is_not_approved_from_the_inbox(pair, page):
+    lead, _ = pair
+    hand_in(lead, "x-2", {"a": "safe\n"}, approve=False)
+    with serving(lead, "--no-sync") as site:
+        page.goto(site.url + "review?id=x-2")
+        lead.git("checkout", "-q", "x-2")
+        commit(lead, {"a": "not safe\n"})
+        lead.api.request_review("x-2")
+        page.goto(site.url + "inbox")
+        button(page, "Approve").click()
+        expect(waiting(page, "x-2")).to_contain_text("its code; nothing was done")
+        assert lead.api.review("x-2").request["open"]
+
+
+def test_the_readers_own_press_does_not_stop_the_next_card(pair, page):
+    lead, _ = pair
+    hand_in(lead, "x-2", {"a": "1"}, approve=False)
+    lead.api.add_gate("x-2", person="")
+    with serving(lead, "--no-sync") as site:
+        page.goto(site.url + "inbox")
+        Tracker(lead.path, actor="agent").ask("x-2", "Which?")
+        page.get_by_label("Your answer").fill("That")
+        for name in ("Answer", "Approve", "Open the gate"):
+            button(page, name).click()
+            expect(button(page, name)).to_have_count(0)
+        expect(page.locator("#toasts")).to_contain_text("Answered agent on x-2")
+
+
+def test_work_can_be_dropped_where_closing_needs_proof(repo, page):
+    repo.add("x-1", labels="human")
+    repo.add("x-2")
+    repo.api.set_setting("close.require", "check,review")
+    with serving(repo) as site:
+        page.goto(site.url + "inbox")
+        button(page, "Close it without proof").click()
+        expect(page.locator("#nothing")).to_be_visible()
+        page.goto(site.url + "issue?id=x-2")
+        button(page, "Close").click()
+        page.get_by_label("Reason").press("Enter")
+        expect(page.locator("#closing")).to_contain_text("requires a check")
+        button(page, "Close it without proof").click()
+        expect(button(page, "Reopen")).to_be_visible()
+    assert ["no-proof" in one.labels for one in repo.api.issues(status="closed")] == [True, True]
 
 
 def test_a_clash_comes_back_with_its_draft(repo, page):
@@ -380,9 +436,10 @@ def test_a_clash_comes_back_with_its_draft(repo, page):
         agent.update("x-1", title="Theirs", append_notes="Three")
         button(page, "Save").click()
         expect(page.locator(".theirs")).to_contain_text("Theirs")
+        agent.update("x-1", title="Later")
         page.reload()
         button(page, "Edit").click()
-        expect(page.locator(".theirs")).to_contain_text("Theirs")
+        expect(page.locator(".theirs").first).to_contain_text("Later")
         button(page, "Save").click()
         expect(page.locator(".toast")).to_have_text([re.compile("Saved x-1")])
     assert (repo.api.get("x-1").title, repo.api.get("x-1").notes) == ("Mine", "One\nTwo\nThree")

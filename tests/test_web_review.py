@@ -300,6 +300,17 @@ def test_an_undo_hears_first_what_other_clones_have_done(pair, page):
     assert here.api.review("x-2").request["details"]["approved"]
 
 
+def test_an_undo_of_what_has_yet_to_leave_hears_of_a_colleagues_answer(pair):
+    here, other = pair
+    here.api.ask("x-1", "Drop it?")
+    sync(here, other)
+    other.api.answer("x-1", "No")
+    other.api.sync()
+    with serving(here) as site:
+        site.act("undo", choice=site.act("answer", id="x-1", text="Yes")["undo"])
+        assert here.api.get("x-1").data["requests"][0]["outcome"] == "No"
+
+
 def test_an_undo_says_if_other_clones_cannot_hear_of_it(remote, pair):
     here, _ = pair
     with serving(here, warns="kept for the next sync") as site:

@@ -122,14 +122,11 @@ class Tracker(
         return self._space.at
 
     @property
-    def branch(self) -> str:
-        """The branch that was named, or else the one that is checked out."""
-        return self._space.branch
+    def isolated_branch(self) -> str:
+        """The isolated branch whose issues are in view, and which gets the changes; or ""."""
+        from gitbeads.sync.branches import in_view
 
-    @property
-    def is_isolated(self) -> bool:
-        """Whether that branch has its own version of the issues, which is then the one in view."""
-        return self._space.overlay(self._space.tips()) is not None
+        return in_view(self._space)
 
     @property
     def root(self) -> str:

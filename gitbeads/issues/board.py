@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gitbeads.engine.lifecycle import proof
 from gitbeads.errors import InvalidInput
 from gitbeads.index import (
     conditions,
@@ -36,6 +37,8 @@ class Card:
     stage: str
     #: The questions, reviews and gates that are open about it.
     asked: list[Request] = field(default_factory=list)
+    #: Which of `check` and `review` the project requires of such work before it is closed.
+    proof: list[str] = field(default_factory=list)
 
     @property
     def is_request(self) -> bool:
@@ -125,13 +128,14 @@ def page(
 def cards(db: Database, rows: Sequence[int]) -> list[Card]:
     now = db.now()
     shared = set(queries.shared_names(db, set(rows)))
-    stage = stages_of(db, rows)
+    stage, is_strict = stages_of(db, rows), proof.required(db)
     found = []
     for n, issue in zip(rows, documents.load(db, rows), strict=True):
         read.explain(db, n, issue, now)
         named = issue.id not in shared and issue.status != "tombstone"
         asked = [one for one in requests.about(db, n) if one["open"]]
-        found.append(Card(issue, issue.id if named else issue.uid, stage[n], asked))
+        needs = proof.required(db, issue.issue_type, issue.labels) if is_strict else []
+        found.append(Card(issue, issue.id if named else issue.uid, stage[n], asked, needs))
     return found
 
 

@@ -27,6 +27,8 @@ LONG_TEXTS = summaries.TEXTS
 ME = "@me"
 #: How the name of a board's session starts. A person sits there, whatever the actor is called.
 BOARD = "web-"
+#: The label of work that is closed without the proof that a project requires.
+EXEMPT_LABEL = "no-proof"
 #: The reason with which `undo` deletes what a change has made.
 UNDONE = "Its creation was undone"
 PARENT = "parent-child"

@@ -22,7 +22,7 @@ from gitbeads.index.database import Database
 from gitbeads.issues import read, write
 from gitbeads.issues.edit import Edit
 from gitbeads.model import bd_gates, ids, schema
-from gitbeads.model.schema import Issue
+from gitbeads.model.schema import EXEMPT_LABEL, Issue
 from gitbeads.model.text import some
 from gitbeads.model.types import Document, Uid
 from gitbeads.steering import gates
@@ -121,7 +121,7 @@ def _make(
         if kind and kind not in schema.WORK_TYPES:  # such as `human`
             labels, kind = [*labels, kind], ""
         if fields.get("status") == "closed" and proof.required(db):  # it was done before the plan
-            labels = [*labels, proof.EXEMPT_LABEL]
+            labels = [*labels, EXEMPT_LABEL]
         fields = {
             "title": "",
             "issue_type": kind or ("epic" if step.key in parents else "task"),

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from gitbeads.engine import settings
-from gitbeads.engine.branching.overlays import Overlay, check_name, overlays
+from gitbeads.engine import run_agents, settings
+from gitbeads.engine.branching.overlays import Overlay, check_name, is_covered, overlays
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
@@ -15,6 +15,8 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput, NotFound, WouldLoseData
 from gitbeads.git.lock import write_lock
 from gitbeads.git.objects import Objects
+from gitbeads.index import documents
+from gitbeads.index.database import Database
 from gitbeads.model.claims import holder
 from gitbeads.model.limits import UNTIL_MERGED
 from gitbeads.model.text import count
@@ -57,6 +59,21 @@ def listing(space: Workspace) -> list[Branch]:
         every = overlays(space, objects, space.tips())
         found = (_describe(o) for o in every if o.code_tips() or not o.was_renamed())
         return [branch for branch in found if branch.changes or (branch.isolated and branch.exists)]
+
+
+def in_view(space: Workspace) -> str:
+    """The branch, if it is isolated, or if a pattern makes it so at its first change."""
+    tips = space.tips()
+    if space.overlay(tips):
+        with Objects(space.repo) as objects:
+            if Overlay(space, objects, tips, space.branch).state.get("isolated"):
+                return space.branch
+
+    def will_be(db: Database) -> bool:
+        has_pattern = documents.settings(db).get("branches.isolate")
+        return bool(has_pattern) and is_covered(space.branch, Position(space.repo, db, tips))
+
+    return space.branch if space.read(will_be) and not run_agents.is_workplace(space.repo) else ""
 
 
 @contextmanager

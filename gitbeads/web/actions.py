@@ -7,7 +7,7 @@ from collections.abc import Callable
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.model import boxes, shapes
-from gitbeads.model.schema import Issue
+from gitbeads.model.schema import EXEMPT_LABEL, Issue
 from gitbeads.model.stages import stage_name
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Document, Value
@@ -60,12 +60,19 @@ def _text(name: str, value: Value) -> str:
 def perform(tracker: Tracker, name: str, request: Request) -> Document:
     """The way of every action: it applies to what was shown, and its reply can take it back."""
 
-    def work() -> Done:
+    def judged() -> str:
+        """Before and after: a page counts what its reader has changed as read."""
+        uid = request.text("issue")
+        return seen.of_judged(tracker.cards([uid])[0]) if uid else ""
+
+    def work() -> tuple[str, Done, str]:
+        if "seen_on" in request.body:
+            seen.require_same_branch(tracker, request.text("seen_on"))
         if (mark := request.text("shown")) and (stale := seen.staleness(tracker, mark)):
             raise stale
-        return ACTIONS[name](tracker, request)
+        return judged(), ACTIONS[name](tracker, request), judged()
 
-    (issue, message), commits = tracker.undoably(work)
+    (before, (issue, message), after), commits = tracker.undoably(work)
     if name == "undo":  # what it left as it was is known only now
         whole = "Taken back, with a warning" if tracker.notices else "Taken back"
         message = f"{whole if commits else 'Too much has changed since to take back'}: {message}"
@@ -75,6 +82,7 @@ def perform(tracker: Tracker, name: str, request: Request) -> Document:
         "message": message,
         "notices": [sentence(notice) for notice in tracker.notices],
         "undo": "" if name == "undo" else " ".join(commits),
+        "marks": [before, after],
         "typed": request.body.get("fields") or {"text": request.text("text")},
     }
 
@@ -118,6 +126,8 @@ def _comment(tracker: Tracker, request: Request) -> Done:
 
 
 def _close(tracker: Tracker, request: Request) -> Done:
+    if request.choice == "no proof":
+        tracker.update(request.id, add_labels=[EXEMPT_LABEL])
     if request.choice == "no code":
         issue = tracker.close(request.id, request.note, no_code=True)
     elif (issue := tracker.get(request.id)).status != "closed":
@@ -160,7 +170,8 @@ def _about(tracker: Tracker, asked: shapes.Request) -> Issue | None:
 
 def _answer(tracker: Tracker, request: Request) -> Done:
     question = tracker.answer(request.id, request.text("text"))
-    return _about(tracker, question), f"Answered {question['by']}"
+    issue = _about(tracker, question)
+    return issue, f"Answered {question['by']}" + (f" on {issue.id}" if issue else "")
 
 
 def _review(tracker: Tracker, request: Request) -> Done:

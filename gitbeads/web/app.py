@@ -93,9 +93,7 @@ def make_app(tracker: Tracker, syncer: Syncer, token: str) -> Flask:
     @app.post(f"/{token}/api/<any({','.join(ACTIONS)}):name>")
     def act(name: str) -> Response:
         asked = Request(request.get_json())
-        # Another branch may have been checked out since, with its own version of the issues.
-        left = asked.text("seen_on") if asked.text("seen_on") != tracker.branch else ""
-        own = tracker.copy(branch=asked.text("branch") or left)
+        own = tracker.copy(branch=asked.text("branch"))
         if name == "undo":  # another clone may have acted on the change by now
             syncer.catch_up()
             if syncer.status.problem:

@@ -51,9 +51,8 @@ def _aspects(card: Card) -> Document:
     """Each by what a message calls it."""
     issue = card.issue
     claim = issue.claim and [issue.claim["session"], times.is_ahead(issue.claim["until"])]
-    # A new request is news. The end of one may be the reader's own doing, on the next card.
-    questions = [one["uid"] for one in card.requests if one["kind"] == "question"]
-    others = [one["uid"] for one in card.requests if one["kind"] != "question"]
+    questions = [one["uid"] for one in card.asked if one["kind"] == "question"]
+    others = [one for one in card.asked if one["kind"] != "question"]
     comments = [one["text"] for one in issue.comments]
     criteria = issue.acceptance_criteria
     holder = f", with {issue.assignee}" if issue.assignee else ""
@@ -64,7 +63,8 @@ def _aspects(card: Card) -> Document:
         "its title": issue.title,
         "its description": issue.description,
         "its questions": [questions, HUMAN in issue.labels and comments],
-        "its reviews and gates": others,
+        "what it waits for": [one["uid"] for one in others],
+        "its code": [one["details"].get("tip") for one in others if one["kind"] == "review"],
         # Whoever judges may tick them meanwhile.
         "its acceptance criteria": boxes.ticked(criteria, {b.key: 0 for b in boxes.find(criteria)}),
         "its design": issue.design,
@@ -72,6 +72,19 @@ def _aspects(card: Card) -> Document:
         "its comments": comments,
         "its check": [one.get("text") for one in issue.attempts if "check" in one][-1:],
     }
+
+
+def require_same_branch(tracker: Tracker, seen_on: str) -> None:
+    """Another may have been checked out, merged or dropped, and so other issues be in view."""
+    if seen_on != (now := tracker.isolated_branch):
+        was, are = (
+            f"the isolated branch {b}'s" if b else "the shared ones" for b in (seen_on, now)
+        )
+        raise Stale(
+            f"the issues in view were {was}, and are now {are}; nothing was done",
+            "Send again to do it there, or go back to that branch first.",
+            seen_on=now,
+        )
 
 
 def staleness(tracker: Tracker, mark: str) -> Stale | None:

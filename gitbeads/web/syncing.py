@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from gitbeads import errors
@@ -67,13 +67,24 @@ class Syncer:
             self._changed.notify_all()
 
     def catch_up(self) -> None:
-        """Wait a little for a sync, unless the last change has yet to leave."""
+        """Wait a little to hear what other clones have done. A slip that is still here stays."""
+        if not self._is_on or self.status.off:
+            return
         with self._changed:
-            if self._is_on and not (self.status.off or self.status.is_owing):
+            if not self.status.is_owing:
                 asked = time.monotonic()
                 self._is_hurried = True
                 self._changed.notify_all()
                 self._changed.wait_for(lambda: self._last_began >= asked, _PATIENCE_SECONDS)
+                return
+            self._due = time.monotonic() + _PATIENCE_SECONDS
+        (fetch := threading.Thread(target=self._fetch, daemon=True)).start()
+        fetch.join(_PATIENCE_SECONDS)
+        self.note_change()
+
+    def _fetch(self) -> None:
+        with suppress(*errors.EXPECTED):  # the next sync tells of it
+            self._tracker.copy().fetch_news()
 
     @contextmanager
     def running(self, say: Callable[[str], None]) -> Iterator[None]:

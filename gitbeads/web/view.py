@@ -99,7 +99,7 @@ class View:
         #: Whether it is this clone as it is now, with its code.
         self.is_present = not (to.exported or tracker.at or tracker.is_remote)
         #: Taken before anything is read, so that a page is never older than it says.
-        self.version = "" if to.exported else seen.digest([tracker.branch, tracker.version()])
+        self.version = "" if to.exported else tracker.version()
 
     def on(self, branch: str) -> View:
         """For an issue that only an isolated branch has."""
@@ -124,6 +124,10 @@ class View:
         lacking += ["sessions", "landing"] if self.tracker.at else []
         shown = _TABS[:4] if self.to.exported else _TABS
         return {name: key for key, name in enumerate(shown, 1) if name not in lacking}
+
+    @cached_property
+    def isolated_branch(self) -> str:
+        return self.tracker.isolated_branch
 
     @cached_property
     def inbox(self) -> list[InboxItem]:

@@ -16,7 +16,7 @@ from gitbeads.issues.read import explain
 from gitbeads.landing.report import NOT_LANDED
 from gitbeads.model import times, tries
 from gitbeads.model.moves import DONE
-from gitbeads.model.schema import PARENT, Issue, label_key
+from gitbeads.model.schema import EXEMPT_LABEL, PARENT, Issue, label_key
 from gitbeads.model.types import Document, Uid
 from gitbeads.steering import asking, review
 from gitbeads.workplaces import marks
@@ -96,7 +96,7 @@ def hand_in(transaction: Transaction, uid: Uid, *, approve: bool) -> str:
 
 def _needs_review(edit: Edit) -> bool:
     """It has code, whatever its type. And only a person can exempt it."""
-    _, by, is_exempt = edit.draft.record.get(label_key(proof.EXEMPT_LABEL), (0, "", None))
+    _, by, is_exempt = edit.draft.record.get(label_key(EXEMPT_LABEL), (0, "", None))
     is_let_off = is_exempt and by != edit.draft.actor
     return "review" in proof.required(edit.db) and not is_let_off
 

@@ -10,7 +10,7 @@ from gitbeads.index.database import Database
 from gitbeads.model import attention
 from gitbeads.model.ids import is_oid
 from gitbeads.model.records import Draft
-from gitbeads.model.schema import SYSTEM_TYPES
+from gitbeads.model.schema import EXEMPT_LABEL, SYSTEM_TYPES
 from gitbeads.model.types import Document, Record
 
 TYPE_CHECKING = False
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     from gitbeads.model.shapes import Request
 
-EXEMPT_LABEL = "no-proof"
 #: These have no code of their own.
 CODELESS = ("epic", "decision", "milestone", *SYSTEM_TYPES)
 HINTS = {

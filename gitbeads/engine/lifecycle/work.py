@@ -15,7 +15,7 @@ from gitbeads.model.claims import FARTHEST, Claim, claims, holder, is_held
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.limits import UNTIL_MERGED
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
-from gitbeads.model.schema import BOARD, COMPOUNDS, PARENT, REQUEST_TYPES, judges_code
+from gitbeads.model.schema import BOARD, COMPOUNDS, EXEMPT_LABEL, PARENT, REQUEST_TYPES, judges_code
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
@@ -164,8 +164,7 @@ class Work:
         if lacking := self.lacking(move.needs, code or {}, as_landed=name == "land"):
             raise InvalidInput(
                 f"this project requires a {lacking[0]} of the latest code of {self.name}",
-                f"{proof.HINTS[lacking[0]]} Work that needs none takes the label "
-                f"{proof.EXEMPT_LABEL}.",
+                f"{proof.HINTS[lacking[0]]} Work that needs none takes the label {EXEMPT_LABEL}.",
             )
         is_undone = move.end in ("open", "on hold", "working")
         self._lift(keep_marks=is_undone)

@@ -42,6 +42,7 @@ APPROVE = Button("Approve", "review", "approve", key="a")
 HAND_BACK = Button("Hand it back", "review", "reject", needs_text=True, is_usual=True, key="r")
 _ANSWER = Button("Answer", "answer", needs_text=True, is_usual=True)
 _CLOSE = Button("Close it", "close")
+_DROP = Button("Close it without proof", "close", "no proof")
 _OPEN_GATE = Button("Open the gate", "gate")
 _REOPEN = Button("Reopen it", "reopen")
 
@@ -84,7 +85,10 @@ def _waiting(view: View, item: InboxItem) -> Waiting:
         buttons = [Button("Withdraw it", "close")]
         return Waiting(item, "Its issue is gone", view, None, target, None, "", buttons)
     review = view.tracker.review(target.key) if item["kind"] == "review" and target else None
-    return Waiting(item, _HEADINGS[item["kind"]], view, about, target, review, *_form(item))
+    prompt, buttons = _form(item)
+    if target and target.proof:
+        buttons = [_DROP if button == _CLOSE else button for button in buttons]
+    return Waiting(item, _HEADINGS[item["kind"]], view, about, target, review, prompt, buttons)
 
 
 def _form(item: InboxItem) -> tuple[str, list[Button]]:

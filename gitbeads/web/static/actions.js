@@ -51,13 +51,6 @@ document.addEventListener(
   true,
 );
 
-// An issue changes out of sight too, so a verdict or a go-ahead is for what its form came with.
-function noteWhatWasRead() {
-  for (const form of $$("form[data-verdict]")) form.readAt ??= form.dataset.shown;
-}
-document.addEventListener("changed", noteWhatWasRead);
-noteWhatWasRead();
-
 // Messages
 
 const TOAST_MS = 15_000;
@@ -65,7 +58,7 @@ const MOST_TOASTS = 4;
 
 /** With `undo`, it has a button for that, and is shown on the next page too. */
 function toast(said) {
-  const { message, kind = "", address, undo, branch = "", seenOn = "" } = said;
+  const { message, kind = "", address, undo, branch = "", seenOn = "", issue = "" } = said;
   const { until = Date.now() + TOAST_MS } = said;
   const note = make("div", `toast ${kind}`);
   note.append(Object.assign(make(address ? "a" : "p", "", message), address && { href: address }));
@@ -73,7 +66,7 @@ function toast(said) {
   if (undo) {
     note.said = { ...said, until };
     const form = Object.assign(make("form", ""), { id: `undo-${undo}`, drafts: said.drafts });
-    Object.assign(form.dataset, { action: "undo", about: message, branch, seenOn });
+    Object.assign(form.dataset, { action: "undo", about: message, branch, seenOn, issue });
     const button = Object.assign(make("button", "", "Undo"), { value: undo });
     button.dataset.key = "u";
     form.append(button);
@@ -117,11 +110,12 @@ const UNANSWERED = {
   hint: "Send it again: it will not be done twice.",
 };
 
-const branchInView = () => $("#branch").dataset.name;
+const branchInView = () => $("#branch strong").textContent;
 
 /** Ask for a change. Until an answer comes, all that is sent under one name is one request. */
 async function act(action, name, body, drafts) {
-  const seenOn = body.seen_on ?? branchInView();
+  // What names its branch is for that one, whichever is checked out.
+  const seenOn = body.branch ? undefined : body.seen_on ?? branchInView();
   const key = inTab.get(`key ${name}`) ?? unanswered.get(name) ?? crypto.randomUUID();
   unanswered.set(name, key);
   inTab.set(`key ${name}`, key);
@@ -143,7 +137,8 @@ async function act(action, name, body, drafts) {
   if (answer.error) return answer;
   const warning = answer.notices.join("\n");
   if (warning) toast({ message: warning, kind: "warning", warnsOf: answer.undo || null });
-  toast({ ...answer, typed: null, branch: body.branch, seenOn, drafts });
+  noteOwnChange(body.issue, answer.marks);
+  toast({ ...answer, typed: null, branch: body.branch, issue: body.issue, seenOn, drafts });
   return answer;
 }
 const unanswered = new Map();
@@ -175,10 +170,11 @@ on("submit", "form[data-action]", async (form, event) => {
   }
   const box = form.elements.text;
   if ("needsText" in button.dataset && !box.value.trim()) return askForText(button);
-  const { id, shown, branch, about, seenOn } = form.dataset;
-  const body = { id, branch, about, seen_on: seenOn, choice: button.value };
-  Object.assign(body, { shown: form.readAt ?? box?.begunAt ?? shown }, contents(form));
+  const { id, issue, branch, about } = form.dataset;
   const drafts = fieldsOf(form).map(keyOf).filter(draftOf).map((key) => [key, draftOf(key)]);
+  const seenOn = drafts[0]?.[1].seenOn ?? form.dataset.seenOn;
+  const shown = "verdict" in form.dataset ? read.get(issue) : box?.begunAt ?? form.dataset.shown;
+  const body = { id, issue, branch, about, shown, seen_on: seenOn, choice: button.value, ...contents(form) };
   form.ariaBusy = "true";
   const name = form.id === "ticks" ? button.value : form.id;
   const answer = await act(button.dataset.action ?? form.dataset.action, name, body, drafts);
@@ -193,6 +189,7 @@ on("submit", "form[data-action]", async (form, event) => {
     await finish(form, answer);
     await refresh();
     form.drafts?.forEach(restoreDraft);
+    forgetIfJudged(issue);
   }
   form.ariaBusy = null;
 });

@@ -43,7 +43,8 @@ function keep(field) {
   // A long text keeps what it was made from, so that it can still be merged with changes since.
   // And any text is for what was on the screen when it was begun.
   field.begunAt ??= field.form.dataset.shown;
-  const kept = { ...home, seen, base, shown: field.begunAt };
+  const seenOn = draftOf(keyOf(field))?.seenOn ?? field.form.dataset.seenOn ?? branchInView();
+  const kept = { ...home, seen, base, seenOn, shown: field.begunAt };
   const draft = field.dataset.draft ? draftOf(keyOf(field)) : kept;
   const isEmpty = field.value === original.get(field);
   if (isEmpty) field.begunAt = null;

@@ -18,12 +18,15 @@ function showForm(html, address) {
   const form = $("form", editor);
   Object.assign(form.dataset, { opened: address, seenOn: branchInView() });
   editor.classList.toggle("small", !$(".fields", editor));
+  const marks = new Map(fieldsOf(form).map((field) => [field, field.dataset.seen]));
   adoptFields();
   if (!editor.open) editor.showModal();
   showDrafts();
-  // A clash comes back with the draft that had it.
-  if (!edited(form).length) inTab.set(`clash ${form.id}`, null);
-  showTheirs(form, inTab.get(`clash ${form.id}`) ?? {});
+  // A draft may be of a value that has changed since. A list, which is its own mark, cannot clash.
+  const clashes = [...marks]
+    .filter(([field, mark]) => mark !== field.dataset.seen && mark !== original.get(field))
+    .map(([field, mark]) => [field.name, { text: null, words: original.get(field), mark }]);
+  showTheirs(form, Object.fromEntries(clashes));
   return form;
 }
 
@@ -118,29 +121,32 @@ async function goOnEditing(form, id, since) {
 }
 
 /** Show what a form clashed with. Sending it again applies to that, and to nothing later. */
-function showClash(form, { seen, theirs = {} }) {
+function showClash(form, { seen, seen_on: seenOn, theirs = {} }) {
+  if (seenOn !== undefined) {
+    if ("seenOn" in form.dataset) form.dataset.seenOn = seenOn;
+    for (const key of fieldsOf(form).map(keyOf).filter(draftOf)) setDraft(key, { ...draftOf(key), seenOn });
+  }
   if (seen && form.closest("dialog")) form.dataset.shown = seen;
-  if (seen && form.readAt) form.readAt = seen;
+  if (seen && "verdict" in form.dataset) noteRead(form.dataset.issue, seen);
   if (seen) edited(form).forEach((field) => keep(Object.assign(field, { begunAt: seen })));
   showTheirs(form, theirs);
-  if (seen || Object.keys(theirs).length) {
+  if (seen || seenOn !== undefined || Object.keys(theirs).length) {
     for (const button of buttons().filter((one) => one.form === form)) hold(button, true);
   }
 }
 
 function showTheirs(form, theirs) {
   if (!Object.keys(theirs).length) return;
-  inTab.set(`clash ${form.id}`, theirs);
   $$(".theirs", form).forEach((note) => note.remove());
   for (const [name, { text, words, mark, by, html }] of Object.entries(theirs)) {
     const field = form.elements[name];
-    field.answered = mark; // no draft has this, since another tab has not been shown the clash
+    field.answered = mark; // no draft has this, so that the clash is shown again after a reload
     if (text !== null) {
       if (field.value === original.get(field)) field.value = text;
       original.set(field, text);
     }
     keep(field);
-    const note = make("div", "theirs entry verbatim whole", `The ${name.replace("_", " ")} by ${by}:\n${words}`);
+    const note = make("div", "theirs entry verbatim whole", `The ${name.replace("_", " ")} ${by ? `by ${by}` : "as it is now"}:\n${words}`);
     if (html) {
       const changes = make("div", "");
       changes.innerHTML = html; // the server has escaped it
