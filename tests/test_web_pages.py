@@ -162,8 +162,7 @@ def test_saving_again_decides_only_what_clashed(repo, page, end):
         expect(page.locator(".theirs del")).to_have_text(["them.", "Three."])
         page.reload()
         button(page, "Edit").click()
-        button(page, "Save").click()
-        expect(page.locator(".theirs del")).to_have_text(["them.", "Three."])
+        expect(page.locator(".theirs")).to_contain_text(f"as it is now:\n{THEIRS}")
         button(page, "Save").click()
         expect(page.locator("#editor")).to_be_hidden()
 
