@@ -43,7 +43,7 @@ def require_in_history(transaction: Transaction, commit: str) -> None:
 
     if any(map(has_it, transaction.context.layers(tips))):
         return
-    for ref in filter(has_it, (ref for ref in tips if ref.startswith(layout.BRANCHES))):
+    if ref := next((ref for ref in tips if ref.startswith(layout.BRANCHES) and has_it(ref)), ""):
         raise LostRace(
             f"that change is on the isolated branch {layout.branch_of(ref)}; nothing was undone",
             "Check that out, or name it with --branch.",
@@ -56,10 +56,10 @@ def require_in_history(transaction: Transaction, commit: str) -> None:
 
 def require_not_taken(transaction: Transaction, uid: Uid, before: Record, after: Record) -> None:
     """What put work on offer stands, once another has taken that work."""
-    is_open = value_of(after, "status") in (None, "open") and not value_of(after, "closed")
-    is_moved = any(key.startswith(_OFFERING) and after[key] != before.get(key) for key in after)
     if "id" not in before and "id" in after:  # `builders` has the say
         return
+    is_open = value_of(after, "status") in (None, "open") and not value_of(after, "closed")
+    is_moved = any(key.startswith(_OFFERING) and after[key] != before.get(key) for key in after)
     if is_open and not holder(after) and (is_moved or attention.failures(before)):
         _require_no_taker(Edit(transaction, uid), latest(after))
 

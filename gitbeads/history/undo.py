@@ -20,7 +20,7 @@ from gitbeads.issues.edit import Edit
 from gitbeads.model import attention, displaced, origins, records
 from gitbeads.model.claims import holder
 from gitbeads.model.limits import UNTIL_MERGED
-from gitbeads.model.records import same, value_of
+from gitbeads.model.records import Draft, same, value_of
 from gitbeads.model.schema import UNDONE
 from gitbeads.model.text import some
 from gitbeads.model.types import Oid, Record, Uid
@@ -57,7 +57,7 @@ def undo(space: Workspace, revision: str | None) -> Entry:
             elif issues[0].is_ending:
                 overtaken.require_as_left(transaction, one.uid, one.after, commit.sha)
         under_way = overtaken.under_way(transaction)
-        reverted = [_revert(transaction, *one) for one in changes]
+        reverted = [_revert(transaction, one) for one in changes]
         for one in issues:
             if one.is_ending:
                 overtaken.require_still_wanted(transaction, one.uid, records.latest(one.after))
@@ -151,72 +151,17 @@ def _is_for_everybody(before: Record, after: Record) -> bool:
     )
 
 
-def _revert(
-    transaction: Transaction, kind: str, uid: Uid, before: Record, after: Record, to_main: bool
-) -> bool:
+def _revert(transaction: Transaction, change: _Change) -> bool:
     """Returns whether anything was left to take back."""
+    kind, uid, before, after, to_main = change
     edit = Edit(transaction, uid) if kind == ISSUES else None
     draft = edit.draft if edit else transaction.draft(kind, uid)
-    has_moved_on = draft.record != after
     if edit and "id" not in before:  # it may have been made permanent, and not made
         before = transaction.before_it_was_shared(uid, after) or before
     if edit and "id" not in before and "id" in after:
-        if others := overtaken.builders(transaction, uid, draft.record, after):
-            raise LostRace(
-                f"{some(others)} built on {edit.name} since it was made; nothing was undone",
-                f"See `git beads show {edit.name}`."
-                if edit.is_request
-                else f"To remove it all the same, run `git beads delete {edit.name}`.",
-            )
-        _stop_landing(edit)
-        edit.set_state("deleted", {"at": edit.now, "by": draft.actor, "reason": UNDONE})
+        _remove(edit, after)
     else:
-        # What the change has displaced since is somebody's later word than what it replaced.
-        rivals: Record = {
-            lost.field: (0, lost.actor, lost.value)
-            for lost in displaced.unsettled(draft.record)
-            if lost.key not in after
-        }
-        details = value_of(after, "metadata/request")
-        is_approval = isinstance(details, dict) and details.get("approved")
-        for key in after:
-            was, became = value_of(rivals if key in rivals else before, key), value_of(after, key)
-            if key.startswith(NOISE) or same(was, became):
-                continue
-            if key == "closed" and was and is_anothers(transaction, draft.record):
-                raise LostRace(
-                    f"somebody else has claimed {draft.get('id')} since; nothing was undone",
-                    f"To close it all the same, run `git beads close {draft.get('id')}`.",
-                )
-            held = holder(draft.record) if key.startswith("claim/") and was else None
-            if held and (held.key, held.lease) != (key, UNTIL_MERGED):
-                continue  # it was only renewed, or somebody else holds the issue by now
-            # A claim that was renewed or confirmed since is still the one that was made.
-            if same(draft.get(key), became) or (key.startswith("claim/") and not was):
-                if key in rivals:
-                    if edit:
-                        edit.bring_back(key, was)
-                    draft.stamp_as_before(key, rivals)
-                    what = displaced.called(key, is_request=bool(edit and edit.is_request))
-                    transaction.notices.append(
-                        f"{rivals[key][1]} gave another {what} at the same time, which now stands"
-                    )
-                elif is_approval:  # like it, this loses to a rejection that was not seen
-                    draft.set_weakly(key, was)
-                elif edit and key == "closed" and was and has_moved_on:
-                    edit.bring_back(key, was)
-                elif key not in ("status", "assignee") or not is_anothers(
-                    transaction, draft.record
-                ):
-                    origins.set_again(draft, key, before)
-                else:
-                    transaction.notices.append(
-                        f"{key} of {draft.get('id')} stays, as somebody else has claimed it"
-                    )
-            elif not same(draft.get(key), was):
-                transaction.notices.append(
-                    f"{key} of {draft.get('id') or kind} has changed since, and was left as it is"
-                )
+        _set_back(transaction, edit, draft, change._replace(before=before))
         displaced.unsettle(draft, before, after)
         attention.call_again(draft, before, after)
         proof.revive_check(draft, before, after)
@@ -226,6 +171,62 @@ def _revert(
     else:
         transaction.save(kind, uid, draft, "Undo")
     return bool(draft.changed)
+
+
+def _set_back(transaction: Transaction, edit: Edit | None, draft: Draft, change: _Change) -> None:
+    """Give each key its earlier value, unless it has changed again."""
+    before, after, warn = change.before, change.after, transaction.notices.append
+    name, has_moved_on = draft.get("id") or change.kind, draft.record != after
+    # What the change has displaced since is somebody's later word than what it replaced.
+    rivals: Record = {
+        lost.field: (0, lost.actor, lost.value)
+        for lost in displaced.unsettled(draft.record)
+        if lost.key not in after
+    }
+    details = value_of(after, "metadata/request")
+    is_approval = isinstance(details, dict) and details.get("approved")
+    for key in after:
+        was, became = value_of(rivals if key in rivals else before, key), value_of(after, key)
+        if key.startswith(NOISE) or same(was, became):
+            continue
+        if key == "closed" and was and is_anothers(transaction, draft.record):
+            raise LostRace(
+                f"somebody else has claimed {name} since; nothing was undone",
+                f"To close it all the same, run `git beads close {name}`.",
+            )
+        held = holder(draft.record) if key.startswith("claim/") and was else None
+        if held and (held.key, held.lease) != (key, UNTIL_MERGED):
+            continue  # it was only renewed, or somebody else holds the issue by now
+        # A claim that was renewed or confirmed since is still the one that was made.
+        if not (same(draft.get(key), became) or (key.startswith("claim/") and not was)):
+            if not same(draft.get(key), was):
+                warn(f"{key} of {name} has changed since, and was left as it is")
+        elif key in rivals:
+            if edit:
+                edit.bring_back(key, was)
+            draft.stamp_as_before(key, rivals)
+            what = displaced.called(key, is_request=bool(edit and edit.is_request))
+            warn(f"{rivals[key][1]} gave another {what} at the same time, which now stands")
+        elif is_approval:  # like it, this loses to a rejection that was not seen
+            draft.set_weakly(key, was)
+        elif edit and key == "closed" and was and has_moved_on:
+            edit.bring_back(key, was)
+        elif key in ("status", "assignee") and is_anothers(transaction, draft.record):
+            warn(f"{key} of {name} stays, as somebody else has claimed it")
+        else:
+            origins.set_again(draft, key, before)
+
+
+def _remove(edit: Edit, made: Record) -> None:
+    if others := overtaken.builders(edit.transaction, edit.uid, edit.draft.record, made):
+        raise LostRace(
+            f"{some(others)} built on {edit.name} since it was made; nothing was undone",
+            f"See `git beads show {edit.name}`."
+            if edit.is_request
+            else f"To remove it all the same, run `git beads delete {edit.name}`.",
+        )
+    _stop_landing(edit)
+    edit.set_state("deleted", {"at": edit.now, "by": edit.draft.actor, "reason": UNDONE})
 
 
 def _stop_landing(removed: Edit) -> None:
