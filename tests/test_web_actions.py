@@ -376,22 +376,51 @@ def test_what_was_begun_on_one_branch_goes_to_another_only_if_it_is_sent_again(r
         button(page, "Comment").click()
         expect(page.locator("#comments")).to_contain_text("For all")
         press_after_checkout("Undo", "apart")
-    assert (repo.api.get("x-1").title, len(repo.api.get("x-1").comments)) == ("Apart", 1)
-    assert repo.api.copy(branch="main").get("x-1").title != "Apart"
+        assert (repo.api.get("x-1").title, len(repo.api.get("x-1").comments)) == ("Apart", 1)
+        repo.git("checkout", "-q", "main")
+        expect(banner).to_be_hidden()
+        button(page, "Undo").first.click()
+        expect(page.locator("#toasts")).to_contain_text("Taken back: Commented")
+    assert (repo.api.get("x-1").title, repo.api.get("x-1").comments) == ("Title of x-1", [])
 
 
 def test_code_that_replaced_what_was_read_is_not_approved_from_the_inbox(pair, page):
     lead, _ = pair
     hand_in(lead, "x-2", {"a": "safe\n"}, approve=False)
+    lead.api.add_gate("x-2", person="")
     with serving(lead, "--no-sync") as site:
         page.goto(site.url + "review?id=x-2")
         lead.git("checkout", "-q", "x-2")
-        commit(lead, {"a": "not safe\n"})
-        lead.api.request_review("x-2")
-        page.goto(site.url + "inbox")
-        button(page, "Approve").click()
-        expect(waiting(page, "x-2")).to_contain_text("its code; nothing was done")
-        assert lead.api.review("x-2").request["open"]
+        for text in ("not safe\n", "worse\n"):
+            commit(lead, {"a": text})
+            lead.api.request_review("x-2")
+            if not page.url.endswith("inbox"):
+                page.goto(site.url + "inbox")
+            tip = lead.git("rev-parse", "HEAD")[:12]
+            expect(page.locator("#inbox")).to_contain_text(f"x-2 at {tip}")
+            if text == "worse\n":  # another card's refusal does not stand in for this one's
+                button(page, "Open the gate").click()
+                expect(page.get_by_text("its code; nothing was done")).to_have_count(1)
+            button(page, "Approve").click()
+            form = page.locator("form", has=button(page, "Approve"))
+            expect(form).to_contain_text("its code; nothing was done")
+            assert lead.api.review("x-2").request["open"]
+
+
+def test_what_was_read_or_done_in_another_tab_is_no_news(pair, browser):
+    lead, _ = pair
+    hand_in(lead, "x-2", {"a": "1"}, approve=False)
+    with serving(lead, "--no-sync") as site, browser.new_context() as context:
+        inbox, other = (context.new_page() for _ in range(2))
+        inbox.goto(site.url + "inbox")
+        Tracker(lead.path, actor="agent").update("x-2", append_notes="It drops the table")
+        other.goto(site.url + "review?id=x-2")
+        other.goto(site.url + "issue?id=x-2")
+        other.get_by_label("Comment").fill("As it should")
+        button(other, "Comment").click()
+        expect(waiting(inbox, "x-2")).to_contain_text("As it should")
+        button(inbox, "Approve").click()
+        expect(inbox.locator("#toasts")).to_contain_text("Approved x-2")
 
 
 def test_the_readers_own_press_does_not_stop_the_next_card(pair, page):
@@ -422,7 +451,9 @@ def test_work_can_be_dropped_where_closing_needs_proof(repo, page):
         expect(page.locator("#closing")).to_contain_text("requires a check")
         button(page, "Close it without proof").click()
         expect(button(page, "Reopen")).to_be_visible()
-    assert ["no-proof" in one.labels for one in repo.api.issues(status="closed")] == [True, True]
+    assert [one.close_reason for one in repo.api.issues(status="closed")] == ["Without proof"] * 2
+    repo.api.reopen("x-2")
+    assert "requires a check" in repo.error("close", "x-2", code=2)["message"]
 
 
 def test_a_clash_comes_back_with_its_draft(repo, page):

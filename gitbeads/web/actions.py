@@ -126,9 +126,13 @@ def _comment(tracker: Tracker, request: Request) -> Done:
 
 
 def _close(tracker: Tracker, request: Request) -> Done:
-    if request.choice == "no proof":
+    if request.choice == "no proof" and tracker.cards([request.id])[0].proof:
+        # The label does not stay, or the work would still need no proof if it were reopened.
         tracker.update(request.id, add_labels=[EXEMPT_LABEL])
-    if request.choice == "no code":
+        reason = ": ".join(filter(None, ["Without proof", request.note]))
+        issue = tracker.move(request.id, "closed", reason).issue
+        tracker.update(request.id, remove_labels=[EXEMPT_LABEL])
+    elif request.choice == "no code":
         issue = tracker.close(request.id, request.note, no_code=True)
     elif (issue := tracker.get(request.id)).status != "closed":
         issue = tracker.move(request.id, "closed", request.note).issue

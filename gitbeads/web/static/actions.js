@@ -137,7 +137,8 @@ async function act(action, name, body, drafts) {
   if (answer.error) return answer;
   const warning = answer.notices.join("\n");
   if (warning) toast({ message: warning, kind: "warning", warnsOf: answer.undo || null });
-  noteOwnChange(body.issue, answer.marks);
+  noteOwnChange(answer.marks);
+  otherTabs.postMessage({ marks: answer.marks });
   toast({ ...answer, typed: null, branch: body.branch, issue: body.issue, seenOn, drafts });
   return answer;
 }
@@ -172,8 +173,9 @@ on("submit", "form[data-action]", async (form, event) => {
   if ("needsText" in button.dataset && !box.value.trim()) return askForText(button);
   const { id, issue, branch, about } = form.dataset;
   const drafts = fieldsOf(form).map(keyOf).filter(draftOf).map((key) => [key, draftOf(key)]);
-  const seenOn = drafts[0]?.[1].seenOn ?? form.dataset.seenOn;
-  const shown = "verdict" in form.dataset ? read.get(issue) : box?.begunAt ?? form.dataset.shown;
+  const begunOn = drafts[0]?.[1].seenOn ?? form.dataset.seenOn;
+  const seenOn = form.refusedOn === branchInView() ? form.refusedOn : begunOn;
+  const shown = "verdict" in form.dataset ? read.get(decided(form)) : box?.begunAt ?? form.dataset.shown;
   const body = { id, issue, branch, about, shown, seen_on: seenOn, choice: button.value, ...contents(form) };
   form.ariaBusy = "true";
   const name = form.id === "ticks" ? button.value : form.id;
@@ -185,11 +187,12 @@ on("submit", "form[data-action]", async (form, event) => {
   } else {
     complain(form, "");
     delete form.dataset.meant;
+    delete form.refusedOn;
     $$(".toast").filter((one) => one.contains(form) || one.warnsOf === button.value).forEach(dismiss);
     await finish(form, answer);
     await refresh();
     form.drafts?.forEach(restoreDraft);
-    forgetIfJudged(issue);
+    noteDecided(form);
   }
   form.ariaBusy = null;
 });

@@ -122,12 +122,9 @@ async function goOnEditing(form, id, since) {
 
 /** Show what a form clashed with. Sending it again applies to that, and to nothing later. */
 function showClash(form, { seen, seen_on: seenOn, theirs = {} }) {
-  if (seenOn !== undefined) {
-    if ("seenOn" in form.dataset) form.dataset.seenOn = seenOn;
-    for (const key of fieldsOf(form).map(keyOf).filter(draftOf)) setDraft(key, { ...draftOf(key), seenOn });
-  }
+  if (seenOn !== undefined) form.refusedOn = seenOn;
   if (seen && form.closest("dialog")) form.dataset.shown = seen;
-  if (seen && "verdict" in form.dataset) noteRead(form.dataset.issue, seen);
+  if (seen && "verdict" in form.dataset) noteRead(decided(form), seen);
   if (seen) edited(form).forEach((field) => keep(Object.assign(field, { begunAt: seen })));
   showTheirs(form, theirs);
   if (seen || seenOn !== undefined || Object.keys(theirs).length) {

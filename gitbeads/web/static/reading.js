@@ -2,33 +2,40 @@
 // out of sight too, so those are for that, and not for what their form has come to show since.
 "use strict";
 
-/** By the issue's uid: a mark, which has a word for each of its aspects. */
+/** A mark has a word for each aspect of an issue. They are by issue, and by what is decided. */
 const read = new Map();
-const verdictsOn = (issue) => $$("form[data-verdict]").filter((form) => form.dataset.issue === issue);
+const decided = ({ dataset }) => `${dataset.issue} ${dataset.verdict}`;
+const otherTabs = new BroadcastChannel("reading");
 
-/** What was read on a review's page still counts in the inbox. */
-function noteRead(issue, mark) {
-  read.set(issue, mark);
-  if ($("#review") || inTab.get(`read ${issue}`)) inTab.set(`read ${issue}`, mark);
+/** What was read on a review's page is kept, as it still counts in the inbox. */
+function noteRead(what, mark) {
+  read.set(what, mark);
+  if ($("#review") || inTab.get(`read ${what}`)) inTab.set(`read ${what}`, mark);
 }
 
 function noteNewVerdicts() {
-  for (const { dataset } of $$("form[data-verdict]")) {
-    const earlier = !$("#review") && inTab.get(`read ${dataset.issue}`);
-    if (!read.get(dataset.issue)) noteRead(dataset.issue, earlier || dataset.shown);
+  for (const form of $$("form[data-verdict]").filter((one) => !read.get(decided(one)))) {
+    const [what, mark] = [decided(form), form.dataset.shown];
+    noteRead(what, $("#review") ? mark : inTab.get(`read ${what}`) ?? mark);
+    if ($("#review")) otherTabs.postMessage({ what, mark });
   }
 }
 document.addEventListener("changed", noteNewVerdicts);
 noteNewVerdicts();
 
-/** The reader's own change is no news. */
-function noteOwnChange(issue, [before, after]) {
-  const [was, now] = [before.split(" "), after.split(" ")];
-  const known = read.get(issue) ?? inTab.get(`read ${issue}`);
-  if (known) noteRead(issue, known.split(" ").map((word, n) => (word === was[n] ? now[n] : word)).join(" "));
+/** The reader's own change is no news. `marks` are the issue's from before and after it. */
+function noteOwnChange(marks) {
+  const [was, now] = marks.map((mark) => mark.split(" "));
+  const [issue] = was;
+  for (const what of new Set([...read.keys(), `${issue} review`])) {
+    const known = (read.get(what) ?? inTab.get(`read ${what}`))?.split(" ");
+    if (known?.[0] === issue) noteRead(what, known.map((word, n) => (word === was[n] ? now[n] : word)).join(" "));
+  }
 }
 
-/** Once all is judged, whatever is asked next is read afresh. */
-function forgetIfJudged(issue) {
-  if (!verdictsOn(issue).length) noteRead(issue, null);
+otherTabs.onmessage = ({ data: { marks, what, mark } }) => (marks ? noteOwnChange(marks) : noteRead(what, mark));
+
+/** Once the reader has decided, whatever is asked next is read afresh. */
+function noteDecided(form) {
+  if ("verdict" in form.dataset) noteRead(decided(form), null);
 }
