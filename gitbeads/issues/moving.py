@@ -7,13 +7,13 @@ from gitbeads.errors import InvalidInput
 from gitbeads.issues import board, write
 from gitbeads.issues.board import Card
 from gitbeads.issues.edit import Edit
-from gitbeads.model.stages import stage_name, way_by_code
+from gitbeads.model.stages import BY_CODE, stage_name, way_by_code
 
 
 def move(transaction: Transaction, typed: str, stage: str, reason: str | None) -> Card:
     """The card as it then is. Something else may keep it in another stage."""
     edit, db = Edit.of(transaction, typed), transaction.db
-    if way := way_by_code(stage, board.choices(db, "status")):
+    if stage in BY_CODE and (way := way_by_code(stage, board.choices(db, "status"))):
         cause = f"only its code takes an issue to {stage_name(stage)}"
         raise InvalidInput(cause, way.format(edit.name))
 

@@ -151,8 +151,9 @@ def warn_of_loose_ends(edit: Edit, how: str) -> None:
     edit.transaction.index.settle()
     n = queries.row_of(edit.db, edit.uid) or 0
     explain(edit.db, n, shell := Issue(edit.uid, {"status": "open"}), times.now())
-    own = {f"blocked by {one['id']}" for one in edit.requests() if one["details"].get("closes")}
-    kinds = {f"blocked by {one['id']}": f" (its {one['kind']})" for one in edit.requests()}
+    asked = {f"blocked by {one['id']}": one for one in edit.requests()}
+    own = {why for why, one in asked.items() if one["details"].get("closes")}
+    kinds = {why: f" (its {one['kind']})" for why, one in asked.items()}
     reasons = shell.data.get("blocked_reasons", ())
     if waits := [why + kinds.get(why, "") for why in reasons if why not in own]:
         edit.warn(f"{edit.name} was not ready when it was {how}: {'; '.join(waits)}")

@@ -13,7 +13,7 @@ STAGES = {
     "closed": "Closed",
 }
 #: The stages that only an issue's code leads to, each with the way there.
-_BY_CODE = {
+BY_CODE = {
     "review": "Run `git beads review request {}` on its branch.",
     "merging": "Approve its review, or run `git beads close {} --when-merged` on its branch.",
 }
@@ -21,7 +21,7 @@ _BY_CODE = {
 
 def way_by_code(stage: str, statuses: Collection[str]) -> str:
     """How to reach a stage that no move leads to; "" for others. A project's own status wins."""
-    return "" if stage in statuses else _BY_CODE.get(stage, "")
+    return "" if stage in statuses else BY_CODE.get(stage, "")
 
 
 def stage_name(stage: str) -> str:
