@@ -423,6 +423,21 @@ def test_what_was_read_or_done_in_another_tab_is_no_news(pair, browser):
         expect(inbox.locator("#toasts")).to_contain_text("Approved x-2")
 
 
+def test_a_review_in_a_tab_that_was_never_in_view_is_not_read(pair, browser):
+    lead, _ = pair
+    hand_in(lead, "x-2", {"a": "1"}, approve=False)
+    with serving(lead, "--no-sync") as site, browser.new_context() as context:
+        inbox, other = (context.new_page() for _ in range(2))
+        inbox.goto(site.url + "inbox")
+        Tracker(lead.path, actor="agent").comment("x-2", "It drops the table")
+        # Without a screen, every tab is in view.
+        other.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")
+        other.goto(site.url + "review?id=x-2")
+        expect(waiting(inbox, "x-2")).to_contain_text("It drops the table")
+        button(inbox, "Approve").click()
+        expect(waiting(inbox, "x-2")).to_contain_text("in its comments; nothing was done")
+
+
 def test_the_readers_own_press_does_not_stop_the_next_card(pair, page):
     lead, _ = pair
     hand_in(lead, "x-2", {"a": "1"}, approve=False)
@@ -452,6 +467,7 @@ def test_work_can_be_dropped_where_closing_needs_proof(repo, page):
         button(page, "Close it without proof").click()
         expect(button(page, "Reopen")).to_be_visible()
     assert [one.close_reason for one in repo.api.issues(status="closed")] == ["Without proof"] * 2
+    repo.beads("check")
     repo.api.reopen("x-2")
     assert "requires a check" in repo.error("close", "x-2", code=2)["message"]
 

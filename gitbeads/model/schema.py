@@ -29,6 +29,8 @@ ME = "@me"
 BOARD = "web-"
 #: The label of work that is closed without the proof that a project requires.
 EXEMPT_LABEL = "no-proof"
+#: How the reason starts of a close that took that label for itself alone.
+WITHOUT_PROOF = "Without proof"
 #: The reason with which `undo` deletes what a change has made.
 UNDONE = "Its creation was undone"
 PARENT = "parent-child"

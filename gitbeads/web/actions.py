@@ -7,7 +7,7 @@ from collections.abc import Callable
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import InvalidInput, LostRace
 from gitbeads.model import boxes, shapes
-from gitbeads.model.schema import EXEMPT_LABEL, Issue
+from gitbeads.model.schema import EXEMPT_LABEL, WITHOUT_PROOF, Issue
 from gitbeads.model.stages import stage_name
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Document, Value
@@ -127,11 +127,9 @@ def _comment(tracker: Tracker, request: Request) -> Done:
 
 def _close(tracker: Tracker, request: Request) -> Done:
     if request.choice == "no proof" and tracker.cards([request.id])[0].proof:
-        # The label does not stay, or the work would still need no proof if it were reopened.
         tracker.update(request.id, add_labels=[EXEMPT_LABEL])
-        reason = ": ".join(filter(None, ["Without proof", request.note]))
+        reason = ": ".join(filter(None, [WITHOUT_PROOF, request.note]))
         issue = tracker.move(request.id, "closed", reason).issue
-        tracker.update(request.id, remove_labels=[EXEMPT_LABEL])
     elif request.choice == "no code":
         issue = tracker.close(request.id, request.note, no_code=True)
     elif (issue := tracker.get(request.id)).status != "closed":

@@ -15,7 +15,16 @@ from gitbeads.model.claims import FARTHEST, Claim, claims, holder, is_held
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.limits import UNTIL_MERGED
 from gitbeads.model.moves import DONE, MOVES, STATES, Move
-from gitbeads.model.schema import BOARD, COMPOUNDS, EXEMPT_LABEL, PARENT, REQUEST_TYPES, judges_code
+from gitbeads.model.schema import (
+    BOARD,
+    COMPOUNDS,
+    EXEMPT_LABEL,
+    PARENT,
+    REQUEST_TYPES,
+    WITHOUT_PROOF,
+    judges_code,
+    label_key,
+)
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
@@ -179,6 +188,8 @@ class Work:
             is_ending = move.requests == "all" or is_verdict(request)
             if request["open"] and is_ending and request["uid"] != judged:
                 self._end_request(request, name)
+        if is_undone and state == "closed" and str(self.close_reason).startswith(WITHOUT_PROOF):
+            self.draft.set(label_key(EXEMPT_LABEL), None)
         if is_undone and (state in (*DONE, "closed") or name == "reopen"):
             # Even if it was not closed here, so that this stands against a clone that closes it.
             self.set_state("closed", None)

@@ -14,13 +14,14 @@ function noteRead(what, mark) {
 }
 
 function noteNewVerdicts() {
+  if ($("#review") && document.hidden) return; // it was opened in the background, and is unread
   for (const form of $$("form[data-verdict]").filter((one) => !read.get(decided(one)))) {
     const [what, mark] = [decided(form), form.dataset.shown];
     noteRead(what, $("#review") ? mark : inTab.get(`read ${what}`) ?? mark);
     if ($("#review")) otherTabs.postMessage({ what, mark });
   }
 }
-document.addEventListener("changed", noteNewVerdicts);
+for (const type of ["changed", "visibilitychange"]) document.addEventListener(type, noteNewVerdicts);
 noteNewVerdicts();
 
 /** The reader's own change is no news. `marks` are the issue's from before and after it. */
