@@ -163,6 +163,6 @@ def test_search_covers_comments_and_closed_issues_and_takes_any_text(repo):
         'NOT ( title:"': [],
         "'; DROP TABLE issues; --": [],
     }.items():
-        assert [issue.id for issue in api.search(text)] == expected, text
+        assert [issue.id for issue in api.search(text, exact=True)] == expected, text
     api.update("x-body", description="")
     assert api.search("cafe") == []

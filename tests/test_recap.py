@@ -150,7 +150,9 @@ def test_recall_finds_passages_with_who_said_them_and_when(talked):
 def test_recall_says_when_it_has_less_than_was_asked(talked):
     done = talked.beads("recall", "domain", "zebra")
     assert "domain is wrong" in done.stdout
-    assert "no passage has all 2 words" in done.stderr
+    assert "loosened (without zebra)" in done.stderr
+    assert "domain for domian" in talked.beads("recall", "domian").stderr
+    assert talked.json("recall", '"domains"') == []
     assert "Nothing that was recorded" in talked.beads("recall", "zebra").stdout
     assert talked.error("recall", " ", code=2)["code"] == "invalid_input"
     assert "--at" in talked.error("recall", "cookie", "--at", "now", code=2)["hint"]

@@ -26,6 +26,9 @@ def test_the_page_and_the_command_line_give_one_answer(repo, page):
     def words(most):
         return " ".join(chance.sample(WORDS, chance.randint(1, most)))
 
+    def slip():
+        return f"{chance.choice(['cached', 'logins', 'parsre', 'zebra'])} {words(3)}"
+
     days = [times.parse_deadline(day) for day in ("yesterday", "today", "tomorrow")]
     repo.load(
         *(
@@ -54,7 +57,7 @@ def test_the_page_and_the_command_line_give_one_answer(repo, page):
     with serving(repo) as site:
         for _ in range(60):
             text = chance.choice(
-                ["", words(2), words(1)[:4], f'"{words(2)}"', chance.choice(QUERIES)]
+                ["", words(2), words(1)[:4], f'"{words(2)}"', chance.choice(QUERIES), slip()]
             )
             is_search = text and text not in QUERIES
             stages = ["", "all", "closed"] if text else ["", "all", "closed", "ready"]

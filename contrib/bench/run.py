@@ -19,6 +19,7 @@ from peers import peers
 from planning import planning
 from recovery import recovery
 from runs import runs
+from searching import searching
 
 SERIAL = itertools.count()
 READY = "ready --json --limit 20"
@@ -125,6 +126,7 @@ SUITES = {
     "commands": commands,
     "git": git_work,
     "sync": syncs,
+    "search": searching,
     "planning": planning,
     "recovery": recovery,
     "landing": landing,

@@ -33,6 +33,13 @@ class LookingBack(Base):
 
         return diff(self._space, old, new)
 
+    @operation
+    def finished(self, old: str, new: str | None = None) -> Issues:
+        """The work that was done between two tags, commits or dates, the earliest first."""
+        from gitbeads.history.releases import finished
+
+        return finished(self._space, old, new)
+
     @for_people("undo a change")
     @operation
     def undo(self, commit: str | None = None) -> types.Entry:

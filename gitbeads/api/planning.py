@@ -140,17 +140,20 @@ class Planning(Base):
         sort: str | None = None,
         number: int = 1,
         all: bool = True,
+        as_column: bool = False,
         **filters: types.Unpack[types.Filters],
     ) -> types.Page:
         """One page of the issues in a stage, such as `ready`, `blocked` or `unfinished`.
 
         `text` is words, as for `search`, or a query. With neither words nor a stage, `all` is as
-        for `issues`.
+        for `issues`. With `as_column`, a search is loosened only as it is for all stages together.
         """
         from gitbeads.issues import board
 
         return self._space.read(
-            lambda db: board.page(db, filters, text, stage, sort, number, all=all)
+            lambda db: board.page(
+                db, filters, text, stage, sort, number, all=all, as_column=as_column
+            )
         )
 
     @operation

@@ -8,6 +8,7 @@ from typing import Any
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import UsageError
 from gitbeads.model import times
+from gitbeads.model.limits import ENOUGH_MATCHES
 from gitbeads.model.schema import Issue, Issues
 
 
@@ -61,6 +62,11 @@ class Portfolio(Tracker):
 
     def search(self, text: str, **options: Any) -> Issues:
         options["sort"] = options.get("sort") or "priority"
+        exact: dict[str, Any] = options | {"exact": True, "count": True}
+        found = self._gather(lambda tracker: tracker.search(text, **exact), exact)
+        if options.get("exact") or (found.total or 0) >= ENOUGH_MATCHES:
+            found.total = found.total if options.get("count") else None
+            return found
         return self._gather(lambda tracker: tracker.search(text, **options), options)
 
     def is_empty(self) -> bool:
@@ -78,6 +84,7 @@ class Portfolio(Tracker):
         found.sort(
             key=lambda issue: (issue.priority, -(times.instant(issue.created_at) or 0), issue.id)
         )
+        found.sort(key=lambda issue: "near_match" in issue.data)
         page = Issues(found[: options.get("limit") or None])
         page.total = total if options.get("count") else None
         return page

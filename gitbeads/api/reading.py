@@ -95,17 +95,27 @@ class Reading(Base):
         limit: int | None = None,
         count: bool = False,
         reverse: bool = False,
+        exact: bool = False,
         **filters: types.Unpack[types.Filters],
     ) -> Issues:
-        """Issues, closed ones too, whose text or comments hold every word. Title matches lead."""
+        """Issues, closed ones too, whose text or comments hold every word. Title matches lead.
 
-        def work(db: Database) -> Issues:
-            found, rows = read.matches(
-                read.scope(db, filters, all=True), text, sort, limit, reverse
-            )
-            return read.page(found, rows, limit, count)
+        Unless `exact`, fewer than five are followed by those that nearly match. The data of these
+        has `near_match`, and a notice says how the search was loosened.
+        """
+        from gitbeads.index.matches import Matches
 
-        return self._space.read(work)
+        def work(db: Database) -> tuple[Issues, str]:
+            matches = Matches(read.scope(db, filters, all=True), text, exact=exact)
+            issues = matches.load(matches.rows(sort, limit, reverse))
+            if count:
+                issues.total = matches.count() if limit and len(issues) == limit else len(issues)
+            return issues, matches.near.told
+
+        issues, told = self._space.read(work)
+        if told:
+            self._space.notify(told)
+        return issues
 
     def news(
         self, *, fetch: bool = False, tell: Callable[[types.Recap], None] | None = None

@@ -230,11 +230,11 @@ class Working(Base):
         return remember(self._space, text, key, pinned=pinned, paths=paths, labels=labels)
 
     @operation
-    def memories(self, search: str | None = None) -> list[types.Memory]:
-        """The memories, or those that hold some words, newest first."""
+    def memories(self, search: str | None = None, *, exact: bool = False) -> list[types.Memory]:
+        """The memories, or those that hold some words, newest first, forgiving as `search` is."""
         from gitbeads.issues.memory import memories
 
-        return self._space.read(lambda db: memories(db, search))
+        return memories(self._space, search, exact)
 
     @operation
     def forget(self, key: str) -> types.Memory:

@@ -134,16 +134,30 @@ class Writing(Base):
         check: str | None = None,
         when_merged: bool = False,
         no_code: bool = False,
+        not_planned: bool = False,
+        duplicate_of: str | None = None,
+        superseded_by: str | None = None,
     ) -> Issue:
         """Close an issue. The result's `unblocked` names the issues that this made ready.
 
         The shell command `check` must pass first; if it does not, that is a failed attempt. With
         `when_merged`, it closes once the code that is checked out has reached the default branch.
         With `no_code`, that code is no part of it, so nothing waits for its merge.
+
+        With `not_planned`, it is dropped: it needs no proof, and is not finished work. So it is
+        with `duplicate_of` or `superseded_by`, and that issue takes over what waited for it.
         """
-        return self.close_all([id], reason, check=check, when_merged=when_merged, no_code=no_code)[
-            0
-        ]
+        [issue] = self.close_all(
+            [id],
+            reason,
+            check=check,
+            when_merged=when_merged,
+            no_code=no_code,
+            not_planned=not_planned,
+            duplicate_of=duplicate_of,
+            superseded_by=superseded_by,
+        )
+        return issue
 
     @operation
     def close_all(
@@ -155,6 +169,9 @@ class Writing(Base):
         check: str | None = None,
         when_merged: bool = False,
         no_code: bool = False,
+        not_planned: bool = False,
+        duplicate_of: str | None = None,
+        superseded_by: str | None = None,
     ) -> list[Issue]:
         """`close` in one commit, for these issues and the unfinished ones that fit a query."""
         from gitbeads.issues import write
@@ -164,6 +181,19 @@ class Writing(Base):
         if when_merged and no_code:
             raise InvalidInput("with no code, there is no merge to wait for", "Leave one out.")
         chosen = self._chosen(ids, where)
+        ways = {"duplicates": duplicate_of, "supersedes": superseded_by}
+        others = {kind: other for kind, other in ways.items() if other is not None}
+        if not_planned or others:
+            from gitbeads.issues import dropping
+
+            if not_planned + len(others) + when_merged + (check is not None) > 1:
+                raise InvalidInput(
+                    "work is dropped in one way, and then has no check and no merge",
+                    "Leave one of the options out.",
+                )
+            return self._space.write(
+                lambda transaction: dropping.drop_all(transaction, chosen, reason, others, where)
+            )
 
         def work(transaction: Transaction) -> list[Issue]:
             edits = (Edit.of(transaction, id) for id in chosen)

@@ -9,7 +9,7 @@ from gitbeads.bd import values
 from gitbeads.bd.context import Context, ignored, option, said, switch
 from gitbeads.cli.spec import Argument, Command, Group, Result, command
 from gitbeads.errors import UsageError
-from gitbeads.model.schema import REQUEST_TYPES, Issue
+from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document
 
 _ACCEPTANCE = "Acceptance Criteria"
@@ -162,19 +162,14 @@ def duplicates(context: Context, auto_merge: bool, dry_run: bool) -> Result:
         for group in tracker.duplicates()
     ]
 
-    def merge(kept: Issue, other: Issue) -> Issue:
-        for edge in tracker.get(other.uid).dependents:
-            if (
-                edge["id"] != kept.id and edge["issue_type"] not in REQUEST_TYPES.values()
-            ):  # what waited for it waits on, and its children move
-                tracker.remove_dependency(edge["id"], other.id, edge["type"])
-                tracker.add_dependency(edge["id"], kept.uid, edge["type"])
-        tracker.add_dependency(other.uid, kept.uid, "duplicates")
-        return tracker.close(other.uid, f"Duplicate of {kept.id}")
-
     if merging := auto_merge and not dry_run:
         context.require_writable()
-        tracker.atomically(lambda: [merge(kept, other) for kept, *rest in found for other in rest])
+        tracker.atomically(
+            lambda: [
+                tracker.close_all([i.uid for i in rest], duplicate_of=kept.uid)
+                for kept, *rest in found
+            ]
+        )
     groups: list[Document] = [
         {"title": kept.title, "issues": [*map(values.plain, (kept, *rest))]}
         | {"suggested_target": kept.id, "suggested_sources": [other.id for other in rest]}

@@ -152,21 +152,17 @@ def delete(
     return said([f"✓ Deleted {id}" for id in doomed], data)
 
 
-def _give_way(context: Context, id: str, other: str | None, kind: str, why: str) -> tuple[str, str]:
+def _give_way(context: Context, id: str, other: str | None, how: str) -> tuple[str, str]:
     if not other:
         raise UsageError("the other issue is missing", "Name it with --of or --with.")
-
-    def work() -> tuple[str, str]:
-        target = context.tracker.add_dependency(id, other, kind)["depends_on_id"]
-        return context.tracker.close(id, f"{why} {target}").id, target
-
-    return context.tracker.atomically(work)
+    way: dict[str, Value] = {how: other}
+    return context.tracker.close(id, **way).id, context.tracker.get(other).id
 
 
 @change(ID, option("--of", name="other"))
 def duplicate(context: Context, id: str, other: str | None) -> Result:
     """Close an issue as a duplicate of another."""
-    old, new = _give_way(context, id, other, "duplicates", "Duplicate of")
+    old, new = _give_way(context, id, other, "duplicate_of")
     data = {"duplicate": old, "canonical": new, "status": "closed"}
     return said([f"✓ Marked {old} as duplicate of {new} (closed)"], data)
 
@@ -174,7 +170,7 @@ def duplicate(context: Context, id: str, other: str | None) -> Result:
 @change(ID, option("--with", name="other"))
 def supersede(context: Context, id: str, other: str | None) -> Result:
     """Close an issue that another has replaced."""
-    old, new = _give_way(context, id, other, "supersedes", "Superseded by")
+    old, new = _give_way(context, id, other, "superseded_by")
     data = {"superseded": old, "replacement": new, "status": "closed"}
     return said([f"✓ Marked {old} as superseded by {new} (closed)"], data)
 

@@ -146,7 +146,7 @@ def search(context: Context, words: list[str], query: str | None, **given: Value
         raise InvalidInput("there is nothing to search for", "Give one or more words.")
 
     wanted = filters.arguments(given, *([] if given["status"] else [filters.UNFINISHED]))
-    issues = context.tracker.search(text, **_order(context, given), **wanted)
+    issues = context.tracker.search(text, exact=True, **_order(context, given), **wanted)
     return values.listing(issues, "No issues found.")
 
 

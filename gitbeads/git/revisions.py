@@ -51,6 +51,14 @@ def commit_time(repo: Repo, commit: str) -> int:
     return int(repo.git("rev-list", "-1", "--timestamp", commit, "--").split()[0])
 
 
+def tag_time(repo: Repo, name: str) -> int:
+    """When an annotated tag was made, in seconds; 0 for anything else."""
+    ref = f"refs/tags/{name.removeprefix('refs/tags/')}"
+    found = repo.git("for-each-ref", "--format=%(refname) %(taggerdate:unix)", ref)
+    listed, _, seconds = found.partition("\n")[0].partition(" ")
+    return int(seconds or 0) if listed == ref else 0
+
+
 def dated(repo: Repo, tip: str) -> list[tuple[int, Oid, list[Oid]]]:
     """The time in seconds, the id and the parents of every commit of `tip`, newest first."""
     lines = repo.git("rev-list", "--timestamp", "--parents", tip, "--").splitlines()

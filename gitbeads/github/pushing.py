@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -16,10 +15,9 @@ from gitbeads.github.intake import Intake
 from gitbeads.github.pairs import LABEL, Pair, essence, field_names
 from gitbeads.github.payloads import Ticket
 from gitbeads.github.report import GitHubChange
+from gitbeads.model import dropping
 from gitbeads.model.types import Document, Uid
 from gitbeads.model.walks import dependency_order
-
-_NOT_PLANNED = re.compile(r"(?i)\s*(not.planned|won.?t.?(fix|do)|cancell?ed|duplicate)")
 
 
 def _marked(text: str | None, mark: str) -> str:
@@ -185,7 +183,7 @@ class Pusher:
             mark = gh.mark(ticket.key, ticket.name) if ticket.key else ""
             patch["body"] = _marked(changes["description"], mark)
         if closed := changes.get("closed"):
-            undone = _NOT_PLANNED.match(str(closed.get("reason", "")))
+            undone = dropping.verdict(closed.get("reason"))
             patch |= {"state": "closed", "state_reason": "not_planned" if undone else "completed"}
         elif "closed" in changes:
             patch["state"] = "open"

@@ -55,7 +55,7 @@ def check(
             ]
         if proof.required(db):
             since = times.instant(documents.settings(db).get(keys.REQUIRED_SINCE)) or 0
-            rows = queries.Selection(db).closed_since(since).rows()
+            rows = queries.Selection(db).finished().closed_since(since).rows()
             failures += [
                 Failure("unproven", issue.id, f"{issue.id} was closed without a {word}")
                 for n, issue in zip(rows, documents.load(db, rows), strict=True)

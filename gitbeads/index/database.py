@@ -65,12 +65,21 @@ class Database(sqlite3.Connection):
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 9
+VERSION = 10
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
 #: The cache is in KiB. Only bulk writes come near it.
 _SETTINGS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768"
+
+
+def full_text(table: str, columns: str) -> str:
+    """The SQL for a table that finds words and keeps no text, and for the list of its words."""
+    return f"""
+        CREATE VIRTUAL TABLE {table} USING fts5 (
+            {columns}, content='', tokenize='unicode61 remove_diacritics 2');
+        CREATE VIRTUAL TABLE {table}_list USING fts5vocab ({table}, row);"""
+
 
 _TABLES = f"""
 BEGIN;
@@ -91,6 +100,7 @@ CREATE TABLE issues (
     workable INT,  -- ready, as far as its own fields say
     request INT,   -- a question, a review or a gate, which is not work
     unvetted INT,  -- active, with text from an import or a forge, and assigned by nobody here
+    dropped INT,   -- closed without being done
     blocked INT DEFAULT 0,
     held INT DEFAULT 0  -- until when it, or anything above it, is deferred
 );
@@ -107,7 +117,8 @@ CREATE INDEX ready ON issues (priority, created DESC, id, held, leased, workable
     WHERE workable AND NOT blocked;
 CREATE INDEX planned ON issues (n, priority, due, minutes, held, workable, blocked, active)
     WHERE active;
-CREATE INDEX finished ON issues (closed, created, started, status, request) WHERE status = 'closed';
+CREATE INDEX finished ON issues (closed, created, started, status, request, dropped)
+    WHERE status = 'closed';
 CREATE INDEX dated ON issues (due) WHERE due IS NOT NULL AND active;
 CREATE INDEX assigned ON issues (assignee)
     WHERE assignee != '' AND status NOT IN ('closed', 'tombstone');
@@ -136,17 +147,13 @@ CREATE INDEX live ON edges (type, dst, live) WHERE live;
 CREATE INDEX by_target_uid ON edges (uid) WHERE loose;
 CREATE INDEX by_target_name ON edges (name) WHERE loose;
 
-CREATE VIRTUAL TABLE words USING fts5 (
-    title, body, content='', tokenize='unicode61 remove_diacritics 2'
-);
+{full_text("words", "title, body")}
 
 -- Room for all that one statement of loader.py brings.
 INSERT INTO words (words, rank) VALUES ('hashsize', 16000000);
 
 -- The titles again. Search looks here first, and a common word's list is far shorter.
-CREATE VIRTUAL TABLE titles USING fts5 (
-    title, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2'
-);
+{full_text("titles", "title, columnsize=0")}
 
 -- Words without their endings. A memory's row is that in `records`.
 CREATE VIRTUAL TABLE memory_stems USING fts5 (

@@ -5,12 +5,22 @@ from __future__ import annotations
 _ENDINGS = ("ing", "ed", "es", "s", "e")
 
 
-def stem(word: str) -> str:
-    if not word.isascii():
-        import unicodedata
+def unaccented(word: str) -> str:
+    """As the index has it, which takes the marks off Latin letters alone."""
+    if word.isascii():
+        return word
+    import unicodedata
 
-        parts = unicodedata.normalize("NFD", word)
-        word = "".join(char for char in parts if not unicodedata.combining(char))
+    bases = (unicodedata.normalize("NFD", char)[0] for char in word)
+    return "".join(
+        base if base.isascii() else char
+        for base, char in zip(bases, word, strict=True)
+        if not "\u0300" <= char <= "\u036f"
+    )
+
+
+def stem(word: str) -> str:
+    word = unaccented(word)
     for ending in _ENDINGS:
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             return word.removesuffix(ending)

@@ -143,11 +143,3 @@ def _scores(
             scores[n] = scores.get(n, 0) + worth
             points[n] = points.get(n, 0) + 1 + telling
     return {n: score for n, score in scores.items() if points[n] >= least}
-
-
-def memories_with(db: Database, text: str) -> set[int]:
-    """The rows of the memories that have every word of a text, in any of its forms."""
-    words = "".join(c if c.isalnum() else " " for c in text).split()[:_MOST_WORDS]
-    query = "SELECT rowid FROM memory_stems WHERE memory_stems MATCH ?"
-    found = db.execute(query, (" ".join(f'"{word}"' for word in words),)) if words else ()
-    return {n for (n,) in found}

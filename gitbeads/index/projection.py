@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from gitbeads.git.objects import Objects
 from gitbeads.index import packing, queries, readiness, search
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.model import attention, displaced, origins, quickjson, times
+from gitbeads.model import attention, displaced, dropping, origins, quickjson, times
 from gitbeads.model.claims import claims, holder
 from gitbeads.model.records import latest, merge, values
 from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR, request_kind
@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from gitbeads.index.loader import Loader
 
 _COLUMNS = (
-    "id, status, active, deferred, folded, short, priority, type, assignee, created, updated, "
-    "started, closed, due, minutes, session, leased, renewal, workable, request, heading, "
-    "unvetted"
+    "id, status, active, deferred, dropped, folded, short, priority, type, assignee, created, "
+    "updated, started, closed, due, minutes, session, leased, renewal, workable, request, "
+    "heading, unvetted"
 )
 _PLACES = ", ".join("?" * len(_COLUMNS.split(",")))
 #: From this many records on, new issues go in by a `Loader`.
@@ -215,8 +215,8 @@ class Projection:
         self, uid: Uid, record: Record, view: tuple[Document, list[Edge]] | None
     ) -> None:
         old = self.db.execute(
-            "SELECT n, packed, id, status, active, deferred FROM issues JOIN docs USING (n) "
-            "WHERE uid = ?",
+            "SELECT n, packed, id, status, active, deferred, dropped FROM issues "
+            "JOIN docs USING (n) WHERE uid = ?",
             (uid,),
         ).fetchone()
         if old is None:
@@ -239,7 +239,7 @@ class Projection:
         self._put_edges(n, edges)
         if old[2] != doc["id"]:
             self._names.update((uid, doc["id"], old[2]))
-        if old[3:] != row[1:4]:
+        if old[3:] != row[1:5]:
             self._unsettled.add(n)
 
     def _remove(self, n: int, words: tuple[str, str]) -> None:
@@ -306,6 +306,7 @@ def _columns(doc: Document, record: Record) -> tuple[object, ...]:
         status,
         status not in INACTIVE,
         deferred or (times.NEVER if status == "deferred" else 0),
+        status == "closed" and bool(dropping.verdict(doc.get("close_reason"))),
         folded,
         folded.rpartition("-")[2],
         doc["priority"],

@@ -7,7 +7,8 @@ from gitbeads.index import search
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import times
 from gitbeads.model.limits import UNTIL_MERGED, check_count
-from gitbeads.model.schema import PARENT
+from gitbeads.model.schema import BLOCKERS, PARENT, WAITS_FOR
+from gitbeads.model.text import to_json
 from gitbeads.model.types import Uid
 
 TYPE_CHECKING = False
@@ -93,6 +94,14 @@ class Selection:
 
     def closed(self) -> Selection:
         return self.where("status = 'closed'")
+
+    def finished(self) -> Selection:
+        """Closed, and not as a duplicate or as not planned."""
+        return self.closed().where("NOT dropped")
+
+    def dropped_blockers_of(self, rows: Sequence[int]) -> Selection:
+        blockers = f"SELECT dst FROM edges WHERE src IN {EACH} AND type IN {(*BLOCKERS, WAITS_FOR)}"
+        return self._driven_by(blockers, among(rows)).where("dropped")
 
     def work(self) -> Selection:
         """Without questions, reviews and gates."""
@@ -232,6 +241,12 @@ class Selection:
             raise InvalidInput(f"cannot sort by {sort!r}", f"Use one of: {', '.join(ORDERS)}.")
         return self._rows(ORDERS[sort].format(recent=self.db.now() - 2 * times.DAY), limit)
 
+    def unfinished_first(self, limit: int | None) -> list[int]:
+        return self._rows(f"status = 'closed', {_BY_PRIORITY}", limit)
+
+    def any_order(self) -> list[int]:
+        return [n for (n,) in self.db.execute(f"SELECT n {self._from()}", self._values)]
+
     def count(self) -> int:
         return int(self.db.execute(f"SELECT count(*) {self._from()}", self._values).fetchone()[0])
 
@@ -239,13 +254,29 @@ class Selection:
         query, scans = search.parse(text)
         if not query and not scans:
             raise InvalidInput("there is nothing to search for", "Give one or more words.")
-        found = self._matching(query) if query else self
+        return (self._matching(query) if query else self).with_uncut(scans)
+
+    def some_containing(self, text: str, limit: int) -> list[int]:
+        """Any rows of `containing`. Unlike that, it does not first list all that have the words."""
+        query, scans = search.parse(text)
+        found, values = (self.with_uncut(scans), [query]) if query else (self.containing(text), [])
+        if query:
+            matching = "(SELECT rowid AS hit FROM words WHERE words MATCH ?)"
+            found = found.where("n = hit")
+            found._table = f"{matching} CROSS JOIN issues NOT INDEXED"
+        rows = self.db.execute(
+            f"SELECT n {found._from()} LIMIT ?", (*values, *found._values, limit)
+        )
+        return [n for (n,) in rows]
+
+    def with_uncut(self, terms: list[str]) -> Selection:
+        """With each of these texts somewhere in its JSON."""
         lacks_one = (
             "SELECT 1 FROM docs, json_each(?) WHERE docs.n = issues.n "
             "AND NOT instr(unpacked(packed), value)"
         )
-
-        return found.where(f"NOT EXISTS ({lacks_one})", among(scans)) if scans else found
+        spelled = among(to_json(term)[1:-1] for term in terms)
+        return self.where(f"NOT EXISTS ({lacks_one})", spelled) if terms else self
 
     def best_matches(self, text: str, limit: int | None) -> list[int]:
         """The issue with that very id, then matches in an id or title, then the others.
@@ -258,15 +289,14 @@ class Selection:
 
     def _by_words(self, text: str, limit: int | None) -> list[int]:
         query, scans = search.parse(text)
-        order = f"status = 'closed', {_BY_PRIORITY}"
         anywhere = self.containing(text)
         if not query or scans:
-            return anywhere._rows(order, limit)
-        rows = self._matching(query, "titles")._rows(order, limit)
+            return anywhere.unfinished_first(limit)
+        rows = self._matching(query, "titles").unfinished_first(limit)
         if limit and len(rows) == limit:
             return rows
         rest = anywhere.without(rows)
-        return rows + rest._rows(order, limit and limit - len(rows))
+        return rows + rest.unfinished_first(limit and limit - len(rows))
 
     def _matching(self, query: str, table: str = "words") -> Selection:
         return self._driven_by(f"SELECT rowid FROM {table} WHERE {table} MATCH ?", query)

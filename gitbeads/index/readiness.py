@@ -18,7 +18,8 @@ _CHILDREN = f"""
 HOLDS_UP = f"""(
     (e.type IN {BLOCKERS} AND t.active)
     OR (e.type = '{WAITS_FOR}' AND EXISTS ({_CHILDREN} AND child.active)
-        AND NOT (e.any_child AND EXISTS ({_CHILDREN} AND child.status = 'closed')))
+        AND NOT (e.any_child AND EXISTS (
+            {_CHILDREN} AND child.status = 'closed' AND NOT child.dropped)))
 )"""
 
 _AFFECTED = f"""

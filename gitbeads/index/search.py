@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from gitbeads.index import forms
 from gitbeads.model.schema import LONG_TEXTS
-from gitbeads.model.text import to_json
 from gitbeads.model.types import Document
 
 _BODY = (*LONG_TEXTS, "close_reason", "external_ref")
@@ -46,23 +46,50 @@ def spaced(text: str) -> str:
     return re.sub(_UNSPACED_RUN, r" \g<0> ", text)
 
 
+def terms(text: str) -> list[tuple[str, bool]]:
+    """Each word of a search and each phrase in double quotes, with whether it is such a phrase."""
+    return [
+        (term.replace("\0", " "), position % 2 == 1)
+        for position, part in enumerate(text.split('"'))
+        for term in ([part.strip()] if position % 2 else part.split())
+        if term
+    ]
+
+
 def parse(text: str) -> tuple[str, list[str]]:
     """A query for the `words` table, and the terms that must be looked for in the JSON instead.
 
     Every term must be present. A bare word matches the start of a word; words in double quotes
     match as a phrase. Nothing else has a meaning, so no input is a syntax error.
     """
-    matches, scans = [], []
-    for position, part in enumerate(text.split('"')):
-        quoted = position % 2 == 1
-        for term in [part.strip()] if quoted else part.split():
-            if _has_words(term):
-                matches.append(f'"{term}"' if quoted else f'"{term}"*')
-            elif term:
-                scans.append(to_json(term)[1:-1])
-    return " ".join(matches).replace("\0", " "), scans
+    found = terms(text)
+    matches = [f'"{t}"' if quoted else f'"{t}"*' for t, quoted in found if has_words(t)]
+    return " ".join(matches), [term for term, _ in found if not has_words(term)]
 
 
-def _has_words(term: str) -> bool:
+def uncut_terms(text: str) -> list[str]:
+    """The terms that SQLite cannot cut into words, and that even a loose match must have."""
+    return [
+        term
+        for term, is_quoted in terms(text)
+        if not has_words(term) and (is_quoted or any(map(str.isalnum, term)))
+    ]
+
+
+def plain(text: str) -> str:
+    """Without the differences of case, width and spacing."""
+    if not text.isascii():
+        import unicodedata
+
+        text = unicodedata.normalize("NFKC", text)
+    return " ".join(text.casefold().split())
+
+
+def words_of(term: str) -> list[str]:
+    """As the index has them."""
+    return "".join(c if c.isalnum() else " " for c in forms.unaccented(term.lower())).split()
+
+
+def has_words(term: str) -> bool:
     unspaced = any(low <= char <= high for char in term for low, high in _UNSPACED)
     return not unspaced and any(char.isalnum() for char in term)

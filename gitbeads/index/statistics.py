@@ -21,6 +21,8 @@ _LIVE = ("NOT INDEXED", LIVE)
 _UNFINISHED = ("INDEXED BY unfinished", UNFINISHED)
 _BY_KIND = ("INDEXED BY kinds", UNFINISHED)
 _CLOSED = ("INDEXED BY finished", "status = 'closed'")
+_FINISHED = ("INDEXED BY finished", "status = 'closed' AND NOT dropped")
+_DROPPED = ("INDEXED BY finished", "status = 'closed' AND dropped")
 _DATED = ("INDEXED BY dated", "due IS NOT NULL AND active")
 _EPICS = ("INDEXED BY epics", "active AND heading IS NOT NULL")
 
@@ -32,7 +34,7 @@ _PROGRESS = f"""
     SELECT top, count(*), sum(status = 'closed'), sum(status = 'in_progress'), sum(blocked),
         count(CASE WHEN closed BETWEEN ? AND ? THEN 1 END), min(created)
     FROM below CROSS JOIN issues USING (n)
-    WHERE n != top AND (active OR status = 'closed') GROUP BY top
+    WHERE n != top AND (active OR status = 'closed') AND NOT dropped GROUP BY top
 """
 _CHILDREN = f"""
     SELECT epic.n, count(DISTINCT child.n),
@@ -40,7 +42,7 @@ _CHILDREN = f"""
     FROM issues epic CROSS JOIN edges e CROSS JOIN issues child
     WHERE epic.type = 'epic' AND epic.status NOT IN ('closed', 'tombstone')
     AND e.dst = epic.n AND e.type = '{PARENT}' AND child.n = e.src AND child.status != 'tombstone'
-    GROUP BY epic.n ORDER BY epic.priority, epic.id
+    AND NOT child.dropped GROUP BY epic.n ORDER BY epic.priority, epic.id
 """
 
 #: How many issues there are, and (id, title, priority, time) of the earliest.
@@ -55,8 +57,9 @@ class Scope:
         self._chosen = () if rows is None else (among(rows),)
 
     def closed_and_lead_time(self) -> tuple[int, float]:
-        """How many are closed, and how long that took on average."""
-        [(closed, lead)] = self._query(_CLOSED, "count(*), avg(max(0, closed - created))", "1")
+        """How many are closed, and how long those took on average that were done."""
+        columns = "count(*), avg(iif(dropped, NULL, max(0, closed - created)))"
+        [(closed, lead)] = self._query(_CLOSED, columns, "1")
         return closed, lead or 0
 
     def tallies(self, *, with_closed: bool) -> dict[str, Counter[str]]:
@@ -68,8 +71,8 @@ class Scope:
                 found[name][str(value)] += number
         return found
 
-    def closing_times(self, since: int) -> list[int]:
-        return self._sorted([_CLOSED], "closed", "closed >= ?", since)
+    def closing_times(self, since: int, *, dropped: bool) -> list[int]:
+        return self._sorted([_DROPPED if dropped else _FINISHED], "closed", "closed >= ?", since)
 
     def creation_times(self, since: int) -> list[int]:
         return self._sorted([_UNFINISHED, _CLOSED], "created", "created >= ?", since)
@@ -89,7 +92,7 @@ class Scope:
     def durations(self, start: str, since: int, until: int) -> list[int]:
         """From `created` or `started` to closing, for what was closed in a period."""
         condition = f"closed BETWEEN ? AND ? AND {start} <= closed"
-        return self._sorted([_CLOSED], f"closed - {start}", condition, since, until)
+        return self._sorted([_FINISHED], f"closed - {start}", condition, since, until)
 
     def epics(self) -> list[tuple[int, str, str, int, int | None]]:
         """(row, id, title, priority, due) of the unfinished epics and milestones."""

@@ -20,6 +20,7 @@ from gitbeads.index import (
 )
 from gitbeads.index.commits import commits_of
 from gitbeads.index.database import Database
+from gitbeads.index.matches import Matches
 from gitbeads.index.stages import in_stage, stages_of, stages_of_done_work
 from gitbeads.issues import read, vocabulary
 from gitbeads.model import limits, schema
@@ -61,6 +62,8 @@ class Page:
     is_search: bool = False
     #: Whether closed issues could be among them.
     has_closed: bool = True
+    #: How the search was loosened, if it was.
+    loosened: str = ""
 
     @property
     def first(self) -> int:
@@ -106,6 +109,7 @@ def page(
     number: int,
     *,
     all: bool,
+    as_column: bool,
 ) -> Page:
     """That page of what `list`, `search`, `ready` or `blocked` gives; past the end, the last."""
     if conditions.is_query(text):
@@ -114,15 +118,14 @@ def page(
     is_search = bool(text.strip('"\0 \t\n'))
     with_closed = all or is_search or bool(stage or read.statuses_named(filters))
     scope = read.scope(db, filters, all=with_closed, deep=stage in ("ready", "blocked"))
-    scope = in_stage(scope, stage) if stage else scope
-    total = (scope.containing(text) if is_search else scope).count()
+    whole, scope = scope, in_stage(scope, stage) if stage else scope
+    matches = Matches(whole if as_column else scope, text) if is_search else None
+    total = matches.count(scope) if matches else scope.count()
     number = max(1, min(number, -(-total // limits.PAGE)))
     most = number * limits.PAGE
-    if is_search:
-        rows = read.matches(scope, text, sort, most)[1]
-    else:
-        rows = scope.rows(sort or "priority", most)
-    return Page(cards(db, rows[most - limits.PAGE :]), total, number, is_search, with_closed)
+    rows = matches.rows(sort, most, part=scope) if matches else scope.rows(sort or "priority", most)
+    shown = cards(db, rows[most - limits.PAGE :])
+    return Page(shown, total, number, is_search, with_closed, matches.near.told if matches else "")
 
 
 def cards(db: Database, rows: Sequence[int]) -> list[Card]:

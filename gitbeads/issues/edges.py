@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import DependencyCycle, NotFound
-from gitbeads.index import graph, names, queries
+from gitbeads.index import documents, graph, names, queries
 from gitbeads.index.database import Database
 from gitbeads.issues import vocabulary
 from gitbeads.issues.naming import identify
-from gitbeads.model import ids, schema
+from gitbeads.model import dropping, ids, schema
 from gitbeads.model.schema import ORDERING_EDGES
 from gitbeads.model.types import Document, Uid
 
@@ -61,6 +61,10 @@ def find(
         raise DependencyCycle(f"{name} cannot depend on itself", "Name another issue.")
     if status == "tombstone":
         warn(f"{name} is deleted; the edge counts only if it is restored")
+    if status == "closed" and kind in schema.BLOCKERS:
+        [target] = documents.load(transaction.db, [n])
+        if verdict := dropping.verdict(target.close_reason):
+            warn(f"{name} was closed without being done ({verdict}), so it blocks nothing")
     return Target(kind, n, uid, name)
 
 

@@ -13,7 +13,7 @@ from gitbeads.errors import AlreadyExists, InvalidInput, NotFound
 from gitbeads.index import documents, graph, names, queries
 from gitbeads.issues import edges, vocabulary
 from gitbeads.issues.naming import identify
-from gitbeads.model import attention, ids, limits, origins, schema, times
+from gitbeads.model import attention, dropping, ids, limits, origins, schema, times
 from gitbeads.model.claims import holder
 from gitbeads.model.records import time_after, value_of
 from gitbeads.model.schema import FIELDS, PARENT, UNDONE, Issue
@@ -233,24 +233,38 @@ class Edit(Work):
         if status == "deferred" and wakes <= times.now():
             self.draft.set("defer_until", None)  # or it would wake at once
 
-    def close(self, reason: str | None, *, no_code: bool = False) -> None:
-        """Unless `no_code`, it keeps the code in hand, if the default branch lacks that."""
+    def close(self, reason: str | None, *, no_code: bool = False, move: str = "close") -> None:
+        """Unless `no_code`, it keeps the code in hand, if the default branch lacks that.
+
+        The `move` is `close`, or `drop` for work that was not done and so has no code.
+        """
+        no_code |= move == "drop"
         closed = self.draft.get("closed")
         if isinstance(closed, dict) and (no_code or reason not in (None, "", closed.get("reason"))):
-            if reason and closed.get("reason") not in (None, reason):
-                self.add_entry("comment", f"Earlier reason for closing: {closed['reason']}")
-            self.set_state("closed", closed | ({"reason": reason} if reason else {}))
+            self._amend_closing(closed, reason)
             self.draft.set("code", None if no_code else self.draft.get("code"))
             return
         is_ours = not (no_code or self.transaction.is_bulk) and self._may_have_code()
         code = self.code() if is_ours or self.required() else {}
         awaited = code if is_ours else self.handed_in()
         has_landed = any(self.draft.members("landed/")) and self.state == "merging"
-        if self.move("close", code=code):
+        if self.move(move, code=code):
             self.set_closed(reason)
             self.set_code({} if no_code or has_landed else awaited)
         elif reason and self.is_left_to_run:
             self.add_entry("comment", reason)
+
+    def _amend_closing(self, closed: Document, reason: str | None) -> None:
+        """Another reason does not make dropped work done, as that would get round its proof."""
+        was, verdict = dropping.verdict(closed.get("reason")), dropping.verdict(reason)
+        if reason and was and not verdict:
+            self.warn(f"{self.name} stays closed as {was!r}. If it was done, reopen it first")
+            reason = dropping.reason_for(was, reason)
+        if verdict and not was and self.is_left_to_run:
+            run_agents.refuse(self.transaction.context, f"drop {self.name}")
+        if reason and closed.get("reason") not in (None, reason):
+            self.add_entry("comment", f"Earlier reason for closing: {closed['reason']}")
+        self.set_state("closed", closed | ({"reason": reason} if reason else {}))
 
     def _may_have_code(self) -> bool:
         gave_way = any(any(self.draft.members(f"dep/{kind}/")) for kind in schema.GIVING_WAY)
@@ -291,7 +305,8 @@ class Edit(Work):
         if is_change and key in ("status", "assignee") and self.status != "closed":
             self.set_fields({key: value or {"status": "open"}.get(key)})
         elif is_change and key == "closed" and bool(value) != (self.status == "closed"):
-            self.move("close" if value else "reopen", code=self.code())
+            is_dropped = isinstance(value, dict) and dropping.verdict(value.get("reason"))
+            self.move("drop" if is_dropped else "close" if value else "reopen", code=self.code())
         self.draft.stamp(key, value)
 
     def add_edge(self, word: str, typed: str, *, may_be_missing: bool = False) -> Dependency:

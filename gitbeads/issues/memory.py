@@ -12,7 +12,6 @@ from gitbeads.index import memories as stored
 from gitbeads.index.database import Database
 from gitbeads.model import limits, times
 from gitbeads.model.text import one_line
-from gitbeads.model.types import Document
 from gitbeads.store.layout import JOURNAL, MEMORIES
 
 TYPE_CHECKING = False
@@ -25,43 +24,32 @@ if TYPE_CHECKING:
 _ALIKE = 0.5
 
 
-def _records(
-    db: Database, kind: str, search: str | None, since: int = 0
-) -> list[tuple[int, Document]]:
-    """Newest first, with their times. With `search`, those whose values hold all its words."""
-    words = (search or "").casefold().split()
-    return [
-        (time, doc)
-        for time, doc in documents.records_since(db, kind, since)
-        if all(word in str(doc.get("text", "")).casefold() for word in words)
-    ]
+def memories(space: Workspace, search: str | None, exact: bool) -> list[Memory]:
+    """Newest first. With `search`, those that hold its words, and then those that nearly do."""
+    found = space.read(lambda db: [*stored.load(db, stored.newest(db)).values()])
+    texts = [f"{memory['key']} {memory['value']}" for memory in found]
+    return [found[place] for place in _matching(space, texts, search or "", exact)]
 
 
-def memories(db: Database, search: str | None = None) -> list[Memory]:
-    """Newest first. With `search`, those that hold all its words, in any of their forms."""
-    found = stored.load(db, stored.newest(db))
-    if not (words := (search or "").casefold().split()):
-        return list(found.values())
-    from gitbeads.index import likeness
+def _matching(space: Workspace, texts: list[str], search: str, exact: bool) -> list[int]:
+    if not search.strip():
+        return [*range(len(texts))]
+    from gitbeads.index import forgiving
 
-    by_stem = likeness.memories_with(db, search or "")
-    return [
-        memory
-        for n, memory in found.items()
-        if n in by_stem or all(w in f"{memory['key']} {memory['value']}".casefold() for w in words)
-    ]
+    places = forgiving.holding(texts, search)
+    near = forgiving.Near() if exact or not texts else forgiving.among(texts, search, places)
+    if near.told:
+        space.notify(near.told)
+    return places + near.rows
 
 
 def notes(db: Database, search: str | None = None, since: int = 0) -> list[Note]:
-    """The journal, oldest first."""
+    """The journal, oldest first. With `search`, the notes that hold all its words."""
+    words = (search or "").casefold().split()
     return [
-        {
-            "text": doc["text"],
-            "author": str(doc.get("author", "")),
-            "created_at": times.format_utc(time),
-        }
-        for time, doc in reversed(_records(db, JOURNAL, search, since))
-        if isinstance(doc.get("text"), str)
+        {"text": text, "author": str(doc.get("author", "")), "created_at": times.format_utc(time)}
+        for time, doc in reversed([*documents.records_since(db, JOURNAL, since)])
+        if isinstance(text := doc.get("text"), str) and all(w in text.casefold() for w in words)
     ]
 
 

@@ -96,14 +96,6 @@ def scope(db: Database, filters: Filters, *, all: bool, deep: bool = False) -> S
     return found.live() if all or named else found.unfinished()
 
 
-def matches(
-    found: Selection, text: str, sort: str | None, limit: int | None, reverse: bool = False
-) -> tuple[Selection, list[int]]:
-    """Those that hold the words, and the first rows. With no `sort`, the best matches lead."""
-    holding = found.containing(text)
-    return holding, holding.rows(sort, limit, reverse) if sort else found.best_matches(text, limit)
-
-
 def uids(db: Database, where: str) -> list[Uid]:
     """The work that a bulk change with this query touches."""
     found = scope(db, {"where": where}, all=False).work()

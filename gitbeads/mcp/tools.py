@@ -86,7 +86,7 @@ def show(tracker: Tracker, id: str, full: bool = False) -> Document:
 
 @_tool({"text": _TEXT} | _filters("status") | _FILTERS, read_only=True)
 def search(tracker: Tracker, text: str = "", limit: int = _LIMIT, **filters: Value) -> Document:
-    """Find issues, closed ones too, that hold every word of text. Without text, list unfinished
+    """Find issues, closed ones too, by words; quote for exact. Without text, list unfinished
     ones."""
     options: Document = {"limit": limit, "count": True} | filters
     return views.listing(
@@ -96,7 +96,7 @@ def search(tracker: Tracker, text: str = "", limit: int = _LIMIT, **filters: Val
 
 @_tool(_FIELDS | {"labels": _TEXTS, "blocked_by": _TEXTS})
 def create(tracker: Tracker, title: str, **fields: Value) -> Document:
-    """File an issue. Use it for any work that you find but will not do now."""
+    """File an issue. Use it for work that you find but will not do now."""
     issue = tracker.create(title, **fields)
     alike = [views.headline(other) for other in issue.data.get("may_duplicate", ())]
     return views.line(issue) | ({"may_duplicate": alike} if alike else {})
@@ -122,13 +122,18 @@ def update(tracker: Tracker, id: str, comment: str = "", **fields: Value) -> Doc
     return views.line(tracker.atomically(work))
 
 
-@_tool({"id": _TEXT, "reason": _TEXT, "when_merged": _FLAG})
-def close(
-    tracker: Tracker, id: str, reason: str | None = None, when_merged: bool = False
-) -> Document:
-    """Finish an issue, with what was done as the reason. Returns the ids that this unblocked. On
-    a branch, set when_merged."""
-    return views.line(tracker.close(id, reason, when_merged=when_merged), "unblocked")
+@_tool(
+    {
+        "id": _TEXT,
+        "reason": _TEXT,
+        "when_merged": _FLAG,
+        "duplicate_of": _TEXT,
+        "not_planned": _FLAG,
+    }
+)
+def close(tracker: Tracker, id: str, reason: str | None = None, **how: Value) -> Document:
+    """Finish an issue, with what was done as the reason. On a branch, set when_merged."""
+    return views.line(tracker.close(id, reason, **how), "unblocked")
 
 
 @_tool({"id": _TEXT, "text": _TEXT, "to": _TEXT, "blocking": _FLAG})
@@ -218,7 +223,7 @@ def remember(tracker: Tracker, text: str, key: str | None = None, **scope: Value
 
 @_tool({})
 def sync(tracker: Tracker) -> Document:
-    """Exchange issues and checkpoints with the git remote. Do it before you stop."""
+    """Exchange issues with the git remote. Do it before you stop."""
     report = tracker.sync()
     conflicts = [{"id": conflict.id, "field": conflict.field} for conflict in report.conflicts]
     counts = {name: getattr(report, name) for name in ("created", "updated", "pushed")}

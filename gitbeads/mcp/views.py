@@ -32,7 +32,9 @@ def line(issue: Issue, *more: str) -> Document:
 
 def listing(issues: Issues) -> Document:
     more = (issues.total or 0) - len(issues)
-    return {"issues": [line(issue) for issue in issues]} | ({"more": more} if more > 0 else {})
+    return {"issues": [line(issue, "near_match") for issue in issues]} | (
+        {"more": more} if more > 0 else {}
+    )
 
 
 def details(issue: Issue, full: bool) -> Document:

@@ -31,6 +31,8 @@ NEWS_SECONDS = 10
 READABLE_GRAPH = 300
 #: Issues on a page of the board.
 PAGE = 50
+#: A search with this many exact matches is not loosened.
+ENOUGH_MATCHES = 5
 #: How many stale and overdue issues the statistics name.
 LISTED = 10
 #: How many of the values in use a filter of the board offers.

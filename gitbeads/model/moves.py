@@ -63,6 +63,7 @@ MOVES = {
     ),
     "land": Move(("merging",), "closed", needs=_PROOF, requests="all"),
     "close": Move(_UNFINISHED, "closed", idle=("closed",), needs=_PROOF, requests="all"),
+    "drop": Move(_UNFINISHED, "closed", idle=("closed",), requests="all"),
     "reopen": Move(_LIVE, "open", assignee="holder goes"),
     "delete": Move(_LIVE, "deleted", requests="all"),
     "restore": Move(("deleted",), idle=_LIVE, claim="stays", requests="none"),

@@ -180,6 +180,7 @@ DERIVED = (
         "project",
         "compaction",
         "may_duplicate",
+        "near_match",
         "displaced",
         "requests",
     ),

@@ -125,6 +125,8 @@ class AgentDigest(TypedDict):
 
     actor: str
     closed: list[str]
+    #: Closed as a duplicate or as not planned.
+    dropped: list[str]
     failed: list[str]
     asked: list[str]
     committed: list[str]
@@ -223,6 +225,7 @@ class IssueData(TypedDict, total=False):
     blocked_reasons: list[str]
     # From `create`, `close` and `claim`.
     may_duplicate: list[IssueData]
+    near_match: bool
     unblocked: list[str]
     confirmed: bool
     was_assigned: bool
@@ -383,7 +386,9 @@ class Day(TypedDict):
 
 class Throughput(TypedDict):
     created: int
+    #: Work that was done, and work that was closed as a duplicate or as not planned.
     closed: int
+    dropped: int
     closed_per_week: float
     daily: list[Day]
 

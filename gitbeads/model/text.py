@@ -15,6 +15,10 @@ _ONE_LINE = _VISIBLE | _STRAY_BYTES | dict.fromkeys((0x09, *_BREAKS), " ")
 _LINES = _VISIBLE | dict.fromkeys(_BREAKS, "\n") | {0x09: "\t"}
 #: JSON allows these raw, but they split lines or steer terminals.
 _UNSAFE_IN_JSON = "".join(map(chr, (*range(0x7F, 0xA0), 0x2028, 0x2029, *_BIDI)))
+#: Words that say nothing of what a title is about.
+FILLER = frozenset(
+    "a an and are as at be by for from in into is it its of on or that the this to with".split()  # noqa: SIM905
+)
 
 
 def one_line(text: str, most: int = 0) -> str:

@@ -23,14 +23,15 @@ def throughput(
     scope: Scope, with_deleted: Scope, dates: list[date], now: int, unfinished: int
 ) -> Throughput:
     bounds = [*map(times.midnight, dates), now + 1]
-    created, closed = scope.creation_times(bounds[0]), scope.closing_times(bounds[0])
-    came, went = (
+    created = scope.creation_times(bounds[0])
+    closed, dropped = (scope.closing_times(bounds[0], dropped=flag) for flag in (False, True))
+    came, went, let_go = (
         [bisect_left(at, end) - bisect_left(at, start) for start, end in pairwise(bounds)]
-        for at in (created, closed)
+        for at in (created, closed, dropped)
     )
-    growth = [new - done for new, done in zip(came, went, strict=True)]
+    growth = [new - done - gone for new, done, gone in zip(came, went, let_go, strict=True)]
     # What is dated ahead has not happened yet.
-    left = unfinished - (len(created) - sum(came)) + (len(closed) - sum(went))
+    left = unfinished - (len(created) - len(closed) - len(dropped) - sum(growth))
     for born, spells in with_deleted.spells(bounds[0]):
         lasting = [spell for spell in spells if spell[2] == times.NEVER]
         # The sums so far have the issue as if it had only the spells that last.
@@ -46,7 +47,13 @@ def throughput(
         left += grew
         daily.append({"date": str(when), "created": new, "closed": done, "open": max(0, left)})
     per_week = round(7 * sum(went) / len(dates), 1)
-    return {"created": sum(came), "closed": sum(went), "closed_per_week": per_week, "daily": daily}
+    return {
+        "created": sum(came),
+        "closed": sum(went),
+        "dropped": sum(let_go),
+        "closed_per_week": per_week,
+        "daily": daily,
+    }
 
 
 def _eventful_days(

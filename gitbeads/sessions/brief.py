@@ -69,6 +69,14 @@ def task(
     return [
         text("description", "The task:", 1, 1800),
         text("acceptance_criteria", "It is done when:", 1, 1000),
+        Section(
+            "dropped_blockers",
+            "It waited for this work, which was closed without being done:",
+            [*map(told, _dropped_blockers(db, [issue, *parents]))] if issue else [],
+            more,
+            1,
+            width=400,
+        ),
         text("design", "Its design:", 3, 1000),
         text("notes", "Its notes:", 4, 700)._replace(key="issue_notes"),
         Section("parents", "It is part of:", above, more, 3, width=700),
@@ -106,6 +114,15 @@ def _ancestors(db: Database, issue: Issue) -> list[Issue]:
 def _decisions(db: Database, issues: list[Issue]) -> list[Issue]:
     rows = [n for i in issues for n in graph.linked(db, queries.row_of(db, i.uid) or 0)]
     return documents.load(db, Selection(db).among(rows).of_type("decision").live().rows(limit=5))
+
+
+def _dropped_blockers(db: Database, issues: list[Issue]) -> list[Issue]:
+    """Each with only its reason, since that is what matters of it."""
+    rows = [queries.row_of(db, issue.uid) or 0 for issue in issues]
+    return [
+        Issue(other.uid, {key: other.fields[key] for key in ("id", "title", "close_reason")})
+        for other in documents.load(db, Selection(db).dropped_blockers_of(rows).rows(limit=5))
+    ]
 
 
 def _in_full(issue: Issue, most: int) -> Item:
@@ -246,6 +263,7 @@ def briefing(space: Workspace, id: str, left: LastCheckpoint | None = None) -> R
         around = (
             "rejections",
             "answers",
+            "dropped_blockers",
             "parents",
             "linked_decisions",
             "last_holder",

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
 from gitbeads.git.repo import Repo
+from gitbeads.index import forgiving, search
 from gitbeads.model import events, times
 from gitbeads.model.events import Event
 from gitbeads.model.shapes import Recollection
@@ -20,51 +21,58 @@ _MOST_WORDS = 32
 #: A passage is the text around a match, up to this long.
 _PASSAGE_CHARS = 700
 _AGENTS = (*events.OF_AGENT, events.PLAN, events.TODOS, events.TASKS)
-_ENDINGS = re.compile(r"(?<=[a-z]{4})(?:ing|ed|es|s|e)$")
 
-#: Its merit, where it is, and its text.
-_Match = tuple[tuple[int, bool, bool, int, int], Recording, Event, str]
+
+class _Said(NamedTuple):
+    #: The greater, the sooner it is shown: talk before output, and then one's own and the latest.
+    merit: tuple[bool, bool, int, int]
+    recording: Recording
+    event: Event
+    text: str
 
 
 def recall(space: Workspace, text: str, limit: int, whole: bool) -> list[Recollection]:
     """The best matches, in the order in which they were said."""
     space.require_present_clone()
-    terms = _terms(text)
+    terms = [search.plain(term) for term, _ in search.terms(text)]
+    if not 0 < len(terms) <= _MOST_WORDS:
+        raise InvalidInput(
+            f"recall takes 1 to {_MOST_WORDS} words to look for", "As in `git beads recall cookie`."
+        )
+    firsts: dict[tuple[str, str], _Said] = {}
+    for one in sorted(_all_said(space), key=lambda one: one.merit, reverse=True):
+        firsts.setdefault((one.event.kind, one.text), one)
+    said = list(firsts.values())
+    texts = [one.text for one in said]
+    exact = forgiving.holding(texts, text)
+    near = forgiving.among(texts, text, exact)
+    found = [said[place] for place in (*exact, *near.rows)]
+    if 0 < limit < len(found):
+        space.notify(f"{len(found) - limit:,} more passages match; add a word, or raise the limit")
+    if near.told:
+        space.notify(near.told)
+    return [
+        _recollection(
+            recording, event, message if whole else _passage(message, [*terms, *near.words])
+        )
+        for _, recording, event, message in sorted(
+            found[: limit or None], key=lambda o: o.merit[-2:]
+        )
+    ]
+
+
+def _all_said(space: Workspace) -> Iterator[_Said]:
     repo = _with_recordings(space)
     queue.wait(repo, patience=2)
     own = succession.own_recording(space, "")
-    found: list[_Match] = []
     for recording in recordings.every(repo):
         is_own = own is not None and recording.conversation == own.conversation
         for place, event in enumerate(work.with_results(recordings.log_of(repo, recording))):
-            said = _text_of(event)
-            plain = _plain(said)
-            matched = sum(term in plain for term in terms)
-            if matched and not (
-                event.kind == events.COMMAND and shell.script(event.text).reads_recordings
-            ):
+            text = _text_of(event)
+            may_be_ours = event.kind == events.COMMAND and re.search("beads|bd", event.text)
+            if text and not (may_be_ours and shell.script(event.text).reads_recordings):
                 is_talk = event.kind in (*events.OF_USER, *_AGENTS)
-                merit = (matched, is_talk, is_own, event.at, place)
-                found.append((merit, recording, event, said))
-    # Passages with fewer of the words count only where none has more, and need half of them.
-    best = max((merit[0] for merit, *_ in found), default=0)
-    found = [one for one in found if one[0][0] == best and 2 * best >= len(terms)]
-    found.sort(key=lambda one: one[0], reverse=True)
-    firsts: dict[tuple[str, str], _Match] = {}
-    for one in found:
-        firsts.setdefault((one[2].kind, one[3]), one)
-    distinct = list(firsts.values())
-    if 0 < limit < len(distinct):
-        space.notify(
-            f"{len(distinct) - limit:,} more passages match; add a word, or raise the limit"
-        )
-    if distinct and best < len(terms):
-        space.notify(f"no passage has all {len(terms)} words; these have {best}")
-    chosen = sorted(distinct[: limit or None], key=lambda one: one[0][-2:])
-    return [
-        _recollection(recording, event, said if whole else _passage(said, terms))
-        for _, recording, event, said in chosen
-    ]
+                yield _Said((is_talk, is_own, event.at, place), recording, event, text)
 
 
 def _with_recordings(space: Workspace) -> Repo:
@@ -74,21 +82,6 @@ def _with_recordings(space: Workspace) -> Repo:
         return repo
     is_submodule = repo.git_dir.startswith(outer.common_dir + "/") and not recordings.every(repo)
     return outer if is_submodule or recordings.load(outer, space.session) else repo
-
-
-def _terms(text: str) -> list[str]:
-    """Words, less their endings, and phrases in double quotes."""
-    found = re.findall(r'"([^"]+)"|([^\s"]+)', _plain(text))
-    terms = [phrase or _ENDINGS.sub("", word.strip(",;?!") or word) for phrase, word in found]
-    if not 0 < len(terms) <= _MOST_WORDS:
-        raise InvalidInput(
-            f"recall takes 1 to {_MOST_WORDS} words to look for", "As in `git beads recall cookie`."
-        )
-    return list(dict.fromkeys(terms))
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _text_of(event: Event) -> str:
@@ -113,8 +106,8 @@ def _passage(text: str, terms: list[str]) -> str:
     starts = range(0, len(text), _PASSAGE_CHARS // 4)
 
     def merit(start: int) -> int:
-        middle = _plain(text[start : start + _PASSAGE_CHARS // 2])
-        stretch = _plain(text[start : start + _PASSAGE_CHARS * 3 // 4])
+        middle = search.plain(text[start : start + _PASSAGE_CHARS // 2])
+        stretch = search.plain(text[start : start + _PASSAGE_CHARS * 3 // 4])
         return sum(2 * (term in stretch) + (term in middle) for term in terms)
 
     start = max(0, max(starts, key=merit) - _PASSAGE_CHARS // 8)

@@ -10,7 +10,7 @@ from gitbeads.history.log import Entry, log
 from gitbeads.index import documents, queries, requests, statistics
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
-from gitbeads.model import times, tries
+from gitbeads.model import dropping, times, tries
 from gitbeads.model.claims import claims
 from gitbeads.model.schema import SYSTEM_TYPES, Issue
 from gitbeads.model.shapes import AgentDigest, Request
@@ -35,6 +35,7 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
         empty: AgentDigest = {
             "actor": actor,
             "closed": [],
+            "dropped": [],
             "failed": [],
             "asked": [],
             "committed": [],
@@ -64,8 +65,12 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
                 # Work that closed on approval, or when it landed, is still its author's.
                 was_passed_on = requests.about(db, queries.row_of(db, issue.uid) or 0)
                 doer = issue.assignee if was_passed_on and issue.assignee else change.actor
-                if (line := _line(issue.id, issue.title)) not in of(doer)["closed"]:
-                    of(doer)["closed"].append(line)
+                if verdict := dropping.verdict(issue.close_reason):
+                    lines, title = of(change.actor)["dropped"], f"({verdict}) {issue.title}"
+                else:
+                    lines, title = of(doer)["closed"], issue.title
+                if (line := _line(issue.id, title)) not in lines:
+                    lines.append(line)
             elif (
                 change.field == "id"
                 and (asked := requests.of(issue))

@@ -12,6 +12,7 @@ from gitbeads.api.results import Card
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import FileError, WouldLoseData
 from gitbeads.model import limits
+from gitbeads.model.text import FILLER
 from gitbeads.model.types import Document, Uid
 from gitbeads.web.addresses import FileAddresses
 from gitbeads.web.pages.known import PAGES
@@ -104,6 +105,7 @@ def _issues(tracker: Tracker, folder: Path, uids: dict[str, Uid]) -> None:
             file.unlink()
     place: dict[str, int] = {uid: position for position, uid in enumerate(uids.values())}
     orders = {sort: [place[uid] for uid in tracker.order(sort) if uid in place] for sort in SORTS}
-    catalogue = json.dumps({"size": limits.PAGE, "issues": entries, "orders": orders})
+    rules = {"size": limits.PAGE, "enough": limits.ENOUGH_MATCHES, "filler": sorted(FILLER)}
+    catalogue = json.dumps(rules | {"issues": entries, "orders": orders})
     # A script, because a page that was opened from the disk may not fetch.
     (folder / "catalogue.js").write_text(f"window.catalogue = {catalogue};\n")

@@ -94,7 +94,7 @@ def of_last_try(space: Workspace, session: str) -> str:
     knows = (
         *("issues", "rejections", "answers", "comments", "description", "acceptance_criteria"),
         *("design", "issue_notes", "parents", "linked_decisions", "failed_attempts", "memories"),
-        "steps",
+        *("dropped_blockers", "steps"),
     )
     if session:
         with suppress(NotFound):  # its machine never sent it

@@ -21,12 +21,15 @@ _SHOWN = 10
     CHECK,
     Option("when_merged", kind=bool, help="Only once this code is on the default branch."),
     Option("no_code", kind=bool, help="The code that is checked out is no part of it."),
+    Option("duplicate_of", metavar="ID", help="That issue has the work, and gets its dependents."),
+    Option("not_planned", kind=bool, help="It will not be done."),
     batch=True,
 )
 def close(app: App, ids: list[str], where: str | None, dry_run: bool, **how: Value) -> Result:
     """Close issues, and say what that unblocked.
 
-    A check runs at the top of the working tree. Its outcome stays with the issue.
+    A check runs at the top of the working tree. Its outcome stays with the issue. A duplicate, and
+    work that is not planned, need no proof and do not count as finished.
 
     Examples:
       git beads close app-k3x9q2 --reason "Fixed by setting the cookie once"

@@ -11,7 +11,7 @@ from gitbeads.model import tries
 from gitbeads.model.text import as_markdown
 from gitbeads.model.types import Value
 
-_PARTS = ("closed", "failed", "asked", "committed", "stuck", "tried")
+_PARTS = ("closed", "dropped", "failed", "asked", "committed", "stuck", "tried")
 #: Lines of text for all the lists together. Each list gets one at least.
 _SCREEN = 40
 

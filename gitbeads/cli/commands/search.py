@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitbeads.cli import render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import LISTING, none_found
-from gitbeads.cli.spec import Argument, Result, command
+from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.model.text import count
 from gitbeads.model.types import Value
@@ -15,12 +15,17 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 
-@command(Argument("words", "TEXT", many=True), *LISTING)
+@command(
+    Argument("words", "TEXT", many=True),
+    Option("exact", kind=bool, help="Only what has every word as it is typed."),
+    *LISTING,
+)
 def search(app: App, words: list[str], limit: int | None, **filters: Value) -> Result:
     """Search all text, comments and closed issues too.
 
     Every word must match the start of a word; text in double quotes matches as a phrase.
-    Matches in the title come first, and unfinished issues before closed ones.
+    Matches in the title come first, and unfinished issues before closed ones. If fewer than five
+    match, those follow that nearly do: by another form of a word, despite a typo, or less a word.
 
     Examples:
       git beads search login redirect
@@ -40,7 +45,11 @@ def search(app: App, words: list[str], limit: int | None, **filters: Value) -> R
         []
         if app.json or app.options["sources"]
         else [
-            (len(app.tracker.memories(phrase)), ("memory", "memories"), "memories"),
+            (
+                len(app.tracker.memories(" ".join(words), exact=True)),
+                ("memory", "memories"),
+                "memories",
+            ),
             (len(app.tracker.notes(phrase)), ("note", "notes"), "journal --search"),
         ]
     )

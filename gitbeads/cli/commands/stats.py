@@ -83,6 +83,8 @@ def _flow(style: Style, found: Stats) -> Iterator[str]:
     for name, look in (("created", "yellow"), ("closed", "green")):
         chart = style(charts.sparkline(series[name], most), look)
         yield f"  {name:<14} {flow.get(name):>7,} {chart}"
+    if flow["dropped"]:
+        yield f"  {'dropped':<14} {flow['dropped']:>7,} as duplicates, or as not planned"
     yield f"  {'throughput':<14} {flow['closed_per_week']:,g} closed a week"
     for name, spread in (("lead", found["lead_time"]), ("cycle", found["cycle_time"])):
         if spread["count"]:

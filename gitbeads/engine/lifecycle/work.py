@@ -33,11 +33,11 @@ if TYPE_CHECKING:
     from gitbeads.model.shapes import Request
 
 #: The moves that a question or a gate can make too.
-_FOR_REQUESTS = ("close", "delete", "restore", "reopen", "put back")
+_FOR_REQUESTS = ("close", "drop", "delete", "restore", "reopen", "put back")
 #: The moves that a run makes for its agent.
 _FOR_THE_RUN = ("close", "close when merged", "release", "put back")
 #: The moves that undo or give a verdict, and so are not for a run's agent.
-_FOR_PEOPLE = ("approve", "reject", "delete", "restore", "reopen")
+_FOR_PEOPLE = ("approve", "reject", "drop", "delete", "restore", "reopen")
 #: The moves that it may make on work that is not its own.
 _FOR_ANY_AGENT = ("claim", "start", "ask")
 #: The starts of the keys by which a person holds work back from a run.
@@ -173,7 +173,8 @@ class Work:
         if lacking := self.lacking(move.needs, code or {}, as_landed=name == "land"):
             raise InvalidInput(
                 f"this project requires a {lacking[0]} of the latest code of {self.name}",
-                f"{proof.HINTS[lacking[0]]} Work that needs none takes the label {EXEMPT_LABEL}.",
+                f"{proof.HINTS[lacking[0]]} Work that needs none takes the label {EXEMPT_LABEL}; "
+                "work that was not done, --not-planned or --duplicate-of.",
             )
         is_undone = move.end in ("open", "on hold", "working")
         self._lift(keep_marks=is_undone)

@@ -35,7 +35,9 @@ def board(view: View) -> str:
     for stage in view.stages:
         sort = "closed" if stage == "closed" and not text else None
         number = view.number(f"page_{stage}", 1)
-        columns[stage] = view.tracker.page(stage, text, sort=sort, number=number, **filters)
+        columns[stage] = view.tracker.page(
+            stage, text, sort=sort, number=number, as_column=True, **filters
+        )
     return view.render("board", columns=columns)
 
 

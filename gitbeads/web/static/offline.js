@@ -2,12 +2,6 @@
 "use strict";
 
 let loading;
-const LETTER = "[\\p{L}\\p{N}]";
-/** Scripts that are written without spaces. */
-const UNSPACED = /[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff66-\uffdc]/;
-
-/** Lower case and without accents, as the index has it. */
-const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** All the issues. They are loaded only when the first page is no longer enough. */
 function loadCatalogue() {
@@ -25,39 +19,13 @@ function loadCatalogue() {
   }));
 }
 
-/** Whether a text has every term, as the index judges: a bare word may be the start of a word. */
-function finder(query) {
-  const tests = fold(query.get("q") ?? "")
-    .split('"')
-    .flatMap((part, position) => (position % 2 ? [[part, true]] : part.split(/\s+/).map((t) => [t])))
-    .map(([term, isPhrase]) => {
-      const words = term.match(/[\p{L}\p{N}]+/gu);
-      if (!words || UNSPACED.test(term)) return (text) => text.includes(term);
-      const end = isPhrase ? `(?!${LETTER})` : "";
-      const pattern = new RegExp(`(?<!${LETTER})${words.join("[^\\p{L}\\p{N}\\f]+")}${end}`, "u");
-      return (text) => pattern.test(text);
-    });
-  return (text) => tests.every((test) => test(text));
-}
-
-/** The issue with that very id, then matches in a title, then the others; closed ones last. */
-function bestFirst(found, query) {
-  const [typed, has] = [fold(query.get("q")).trim(), finder(query)];
-  // The index ranks only by words that it can cut.
-  const byTitle = !UNSPACED.test(typed) && typed.split(/\s+/).every((term) => /[\p{L}\p{N}]/u.test(term));
-  const match = (issue) => (issue.id === typed ? 0 : byTitle && has(issue.title) ? 2 : 4);
-  const ranked = Object.groupBy(found, (issue) => match(issue) + (issue.stage === "closed"));
-  return Object.values(ranked).flat();
-}
-
-function matcher(query, stage) {
-  const has = finder(query);
+function isChosen(issue, query) {
   const chosen = ["type", "priority", "assignee", "label"].filter((name) => query.get(name));
-  return (issue) =>
-    (stage === "all" || stage === issue.stage || (stage === "unfinished" && issue.stage !== "closed")) &&
-    chosen.every((name) => issue[name].includes(query.get(name))) &&
-    has(issue.text);
+  return chosen.every((name) => issue[name].includes(query.get(name)));
 }
+
+const isIn = (stage) => (issue) =>
+  stage === "all" || stage === issue.stage || (stage === "unfinished" && issue.stage !== "closed");
 
 function fill(pane, found, wanted, size) {
   const last = Math.max(1, Math.ceil(found.length / size));
@@ -87,8 +55,12 @@ async function refresh() {
     const stage = name === "list" ? query.get("stage") ?? (isSearch ? "all" : "unfinished") : name;
     const usual = name === "closed" && !isSearch ? orders.closed : orders.priority;
     const order = orders[query.get("sort")] ?? usual;
-    const found = order.map((position) => issues[position]).filter(matcher(query, stage));
-    const shown = isSearch && !query.get("sort") ? bestFirst(found, query) : found;
+    const chosen = order.map((position) => issues[position]).filter((issue) => isChosen(issue, query));
+    // The columns of a board are loosened all together.
+    const scope = name === "list" ? chosen.filter(isIn(stage)) : chosen;
+    const [exact, near] = isSearch ? search(scope, query.get("q"), query.get("sort")) : [scope, []];
+    const shown = [...exact, ...near].filter(isIn(stage));
+    $("#loosened").hidden = !near.length;
     fill(pane, shown, parseInt(query.get(`page_${name}`)) || 1, size);
     const jump = $$("[data-jump]").find((button) => button.dataset.jump === name);
     if (jump) $(".count", jump).textContent = $(".count", pane).textContent;

@@ -1,0 +1,115 @@
+"""Closing work that will not be done, because it is not planned or another issue stands for it."""
+
+from __future__ import annotations
+
+from gitbeads.engine.transaction import Transaction
+from gitbeads.errors import DependencyCycle, InvalidInput
+from gitbeads.index import documents, graph, queries
+from gitbeads.index.queries import Selection
+from gitbeads.issues import write
+from gitbeads.issues.edit import Edit
+from gitbeads.model import dropping, schema
+from gitbeads.model.schema import PARENT, Issue
+from gitbeads.model.text import count, some
+
+_VERDICTS = {"duplicates": dropping.DUPLICATE, "supersedes": dropping.SUPERSEDED}
+
+
+def drop_all(
+    transaction: Transaction,
+    ids: list[str],
+    why: str | None,
+    others: dict[str, str],
+    where: str | None,
+) -> list[Issue]:
+    """`others` has the type of edge and the issue that they give way to, unless none does."""
+    if others:
+        [(kind, typed)] = others.items()
+        kept = Edit.of(transaction, typed)
+        # A query that finds the duplicates finds the original too.
+        chosen = [id for id in ids if where is None or id != kept.uid]
+        return [_give_way(Edit.of(transaction, id), kind, typed, why) for id in chosen]
+    issues = [_drop(Edit.of(transaction, id), dropping.NOT_PLANNED, why) for id in ids]
+    for issue in issues:
+        _warn_of_the_rest(Edit(transaction, issue.uid), issue)
+    return issues
+
+
+def _warn_of_the_rest(edit: Edit, issue: Issue) -> None:
+    waiting = [other.id for other, kind in _dependents(edit) if kind != PARENT]
+    freed = Selection(edit.db).one_of("id", issue.unblocked or [""]).unfinished().rows("id")
+    waiting += [other.id for other in documents.load(edit.db, freed)]
+    if waiting := [*dict.fromkeys(waiting)]:
+        edit.warn(
+            f"{some(waiting)} waited for {edit.name}, which will not be done, and no longer "
+            "will. Close or block what cannot do without it"
+        )
+    if children := [other.id for other, kind in _dependents(edit) if kind == PARENT]:
+        edit.warn(
+            f"{edit.name} still has {count(len(children), 'open child', 'open children')}: "
+            f"{some(children)}. Close them too, if they are not planned"
+        )
+
+
+def _give_way(edit: Edit, kind: str, typed: str, why: str | None) -> Issue:
+    """Close it in favour of another, which takes over its children and what waited for it."""
+    kept = Edit.of(edit.transaction, typed)
+    if kept.uid == edit.uid or kept.is_request:
+        raise InvalidInput(f"{kept.name} cannot stand for {edit.name}", "Name another issue.")
+    if kept.status == "closed" and (verdict := dropping.verdict(kept.close_reason)):
+        raise InvalidInput(
+            f"{kept.name} was itself closed without being done ({verdict})",
+            f"Name the issue that has the work, reopen {kept.name}, or use --not-planned.",
+        )
+    edit.transaction.index.settle()
+    moved = _hand_over(edit, kept)
+    edit.add_edge(kind, kept.uid)
+    issue = _drop(edit, f"{_VERDICTS[kind]} {kept.name}", why)
+    if moved:
+        edit.warn(f"moved from {edit.name} to {kept.name}: {some(moved)}")
+    if kept.status != "closed":
+        if freed := [name for name in issue.unblocked if name not in (kept.name, *moved)]:
+            edit.warn(f"{some(freed)} no longer waits, although {kept.name} is not done")
+        if issue.parent not in ("", kept.name, _load(kept).parent):
+            edit.warn(f"{edit.name} was part of {issue.parent}, and {kept.name} is not")
+    return issue
+
+
+def _drop(edit: Edit, verdict: str, why: str | None) -> Issue:
+    edit.transaction.index.settle()
+    edit.close(reason := dropping.reason_for(verdict, why), move="drop")
+    return write.with_unblocked(edit, edit.save(f"Close {edit.name}: {reason}"))
+
+
+def _hand_over(edit: Edit, kept: Edit) -> list[str]:
+    moved = []
+    for dependent, kind in _dependents(edit):
+        other = Edit(edit.transaction, dependent.uid)
+        other.remove_edges(edit.uid, kind)
+        if other.uid != kept.uid:
+            other.add_edge(kind, kept.uid)
+            moved.append(other.name)
+        elif kind == PARENT and (above := _load(edit).parent):
+            other.add_edge(PARENT, above, may_be_missing=True)
+        try:
+            other.save(f"Link {other.name} to {kept.name}, in place of {edit.name}")
+        except DependencyCycle as error:
+            raise DependencyCycle(
+                f"{other.name} cannot be moved to {kept.name}, as {error.message}", error.hint
+            ) from None
+    return [*dict.fromkeys(moved)]
+
+
+def _dependents(edit: Edit) -> list[tuple[Issue, str]]:
+    """The unfinished work that waits for it or is its child, each with the type of its edge."""
+    links = graph.links(edit.db, queries.row_of(edit.db, edit.uid) or 0)
+    found = [
+        (n, kind) for kind, to_it, n, _ in links if n and to_it and kind in schema.ORDERING_EDGES
+    ]
+    rows = Selection(edit.db).among([n for n, _ in found]).unfinished().work().rows("id")
+    issues = dict(zip(rows, documents.load(edit.db, rows), strict=True))
+    return [(issues[n], kind) for n, kind in found if n in issues]
+
+
+def _load(edit: Edit) -> Issue:
+    return documents.load(edit.db, [queries.row_of(edit.db, edit.uid) or 0])[0]
