@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from gitbeads.errors import BeadsError
-from gitbeads.formats import outlines
+from gitbeads.formats.plans import formulas
+from gitbeads.formats.report import ImportReport
 
 #: The first byte chooses the kind of file.
 SEEDS = [
@@ -17,7 +18,9 @@ SEEDS = [
 def check(data):
     """A plan is refused with a message, or each step follows its parent and needs only steps."""
     with suppress(BeadsError):
-        epic, *steps = outlines.read(data[1:], ("p.md", "p.toml", "p.json")[sum(data[:1]) % 3], {})
+        epic, *steps = formulas.read(
+            data[1:], ("p.md", "p.toml", "p.json")[sum(data[:1]) % 3], {}, ImportReport()
+        )
         keys = [epic.key, *(step.key for step in steps)]
         for place, step in enumerate(steps, 1):
             assert step.parent in keys[:place]

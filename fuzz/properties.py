@@ -76,6 +76,7 @@ def read(data, **options):
         return []
     last_line = data.count(b"\n") + data.count(b"\r") + 1
     assert all(1 <= (item.line or 1) <= last_line for item in (*found, *report.problems))
+    assert report.rows == len(found) + report.skipped
     issues = [item for item in found if isinstance(item, Incoming)]
     for issue in issues:
         assert ids.check_name(issue.name) and 0 <= issue.time <= limits.MAX_TIME

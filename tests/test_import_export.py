@@ -46,6 +46,7 @@ def test_import_export_import_keeps_everything_and_changes_nothing(repo):
         "memories": 0,
         "problems": [],
         "dry_run": None,
+        "rows": 2,
     }
     assert repo.tip == tip
 
@@ -107,7 +108,7 @@ def test_however_it_was_saved_it_gives_the_same(repo, form):
 
 def test_bad_lines_are_named_and_the_rest_is_imported(repo):
     deep = '{"id":"x-d","title":"T","x":' + "[" * 5000 + "]" * 5000 + "}"
-    lines = ['{"id":"x-torn","title":"cut', json.dumps(record("x-1")), "42", '{"title":"T"}']
+    lines = ['{"id":"x-torn","title":"cut', json.dumps(record("x-1")), "42", '{"notes":"T"}']
     lines += ['{"id":"x-2"}', deep, '{"id":"x-n","title":"T","x":NaN}', json.dumps(record("x-3"))]
     report = repo.json("import", "-", stdin="\n".join(lines), code=1)
     causes = {problem["line"]: problem["message"] for problem in report["problems"]}

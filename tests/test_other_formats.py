@@ -290,7 +290,8 @@ def test_an_export_does_not_replace_a_sheet_or_a_checklist_that_was_not_imported
         repo.api.export(path)
         path.write_bytes(path.read_bytes() + more.encode())
         assert repo.error("export", "-o", name)["code"] == "would_lose_data"
-        assert repo.api.import_issues(path).created == 1
+        repo.api.import_issues(path)
+        assert repo.api.search("Added by hand")[0].title == "Added by hand"
         repo.api.export(path)
 
 
@@ -336,10 +337,11 @@ def outline(repo):
 def test_a_checklist_nests_into_parents(repo):
     assert repo.json("import", stdin=PLAN)["problems"] == []
     assert outline(repo) == [
-        ("", "Docs", "open"),
-        ("", "Site", "open"),
+        ("", "Launch", "open"),
         ("Docs", "Guide", "in_progress"),
         ("Docs", "Tests", "open"),
+        ("Launch", "Docs", "open"),
+        ("Launch", "Site", "open"),
         ("Site", "Domain", "closed"),
         ("Site", "Tests", "open"),
     ]
@@ -356,7 +358,7 @@ def test_a_checklist_read_again_adds_and_closes_but_rolls_nothing_back(repo):
     report = repo.api.import_issues(later.encode())
     assert (report.created, report.updated, report.problems) == (1, 1, [])
     before = outline(repo)
-    assert ("", "Site", "closed") in before
+    assert ("Launch", "Site", "closed") in before
     assert "not newer" in repo.api.import_issues(PLAN.encode()).problems[0].message
     assert outline(repo) == before
     repo.api.reopen(repo.api.search("Site")[0].id)
@@ -374,12 +376,16 @@ def test_a_checklist_read_again_adds_and_closes_but_rolls_nothing_back(repo):
     ],
 )
 def test_however_a_checklist_was_typed_it_gives_the_same(change):
-    assert parsed(change(PLAN)) == parsed(PLAN)
+    (epic, *items), problems = parsed(change(PLAN))
+    assert (items, problems) == (parsed(PLAN)[0][1:], [])
+    assert epic[1]["description"].startswith("Some words.")
 
 
 def test_items_that_a_checklist_would_lose_are_named():
-    _, problems = parsed("- [ ] A\n- [?] B\n- [ ]\n```\n- [ ] C\n")
-    assert sorted(problem.line for problem in problems) == [2, 3, 4]
+    _, problems = parsed("- [ ] A\n- [?] B\n- [ ]\n")
+    assert sorted(problem.line for problem in problems) == [2, 3]
+    with pytest.raises(BeadsError, match="line 2 never ends"):
+        parsed("- [ ] A\n```\n- [ ] C\n")
 
 
 @settings(max_examples=150)
@@ -399,7 +405,7 @@ def test_a_damaged_file_gives_issues_or_one_of_our_errors(text, cuts):
 def test_unknown_columns_are_named_and_can_be_mapped(repo):
     text = "Résumé;Clé;État;Priorité\nFour;K-1;Terminé;Haute\nPot;K-2;À faire;Haute\n"
     said = repo.beads("import", "-", "--map", "Résumé=title", "--dry-run", stdin=text).stderr
-    assert "not understood, and are only kept: clé, état, priorité" in said
+    assert "not understood, and are only kept: clé;" in said
     pairs = "Résumé=title Clé=id État=status Priorité=priority Terminé=closed à-faire=open Haute=1"
     assert (
         repo.beads("import", "-", *(f"--map={p}" for p in pairs.split()), stdin=text).stderr == ""
@@ -414,5 +420,5 @@ def test_unknown_columns_are_named_and_can_be_mapped(repo):
 def test_numbered_items_are_offered_in_order_and_archived_rows_never(repo):
     repo.api.import_issues(b"1. [ ] One\n2. [ ] Two\n\n- [P] marks parallel work\n")
     repo.api.import_issues(b"Title,Created At (UTC),Archived\nOld,2024-01-02 10:00:00,2024-02-01\n")
-    assert [issue.title for issue in repo.api.ready()] == ["One"]
+    assert [issue.title for issue in repo.api.next()] == ["One"]
     assert repo.api.search("Old")[0].created_at == "2024-01-02T10:00:00Z"

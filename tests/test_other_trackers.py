@@ -11,7 +11,6 @@ from odf.table import Table, TableCell, TableRow
 from odf.text import P
 
 from gitbeads import errors
-from gitbeads.formats import speckit
 
 
 def take(repo, source, **options):
@@ -231,10 +230,10 @@ SPEC = """\
 
 
 def test_spec_kit_is_offered_in_its_own_order(repo):
-    assert "kept as text: 1" in take(repo, SPEC).problems[0].message
+    assert "1 box from here on taken as text" in take(repo, SPEC).problems[0].message
     cups = repo.api.get("004-tea-t003")
     assert (cups.title, cups.description, cups.labels) == (
-        "T003 Get cups",
+        "Get cups",
         "Two will do.",
         ["parallel"],
     )
@@ -244,15 +243,6 @@ def test_spec_kit_is_offered_in_its_own_order(repo):
         repo.api.close_all(wave)
     assert waves == ["23", "47", "5", "6", "8", "9"]
     assert repo.api.get("004-tea-t007").priority == 3
-
-
-def test_spec_kit_takes_up_the_issues_of_a_plain_checklist(repo, monkeypatch):
-    phases = SPEC.partition("## Notes")[0]
-    with monkeypatch.context() as patch:
-        patch.setattr(speckit, "is_one", lambda _: False)
-        assert repo.api.import_issues(phases.encode()).created == 9
-    assert repo.api.import_issues(phases.encode()).created == 5  # the feature and its phases
-    assert len(repo.api.ready(issue_type="task")) == 2
 
 
 def test_a_task_of_spec_kit_is_known_by_its_number(repo):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections import Counter
 
 import yaml
 
@@ -53,29 +52,46 @@ def in_folder(folder: str, report: ImportReport, encoding: str | None) -> list[D
                 data = decoding.as_utf8(files.read(path, limits.VALUE_BYTES + 1), report, encoding)
                 found.append(task(data) | implied)
             except BeadsError as error:
-                report.error(None, f"{os.path.relpath(path, folder)} was skipped: {error.message}")
+                report.unreadable(
+                    None, f"{os.path.relpath(path, folder)} was skipped: {error.message}"
+                )
     if not found:
         raise NotAnExport(
             f"{folder} is a folder, and holds no tasks of Backlog.md",
             "Name a file, or the folder `backlog`. Nothing was changed.",
         )
-    return linked(found)
+    return linked(found, report)
 
 
-def linked(tasks: list[Document]) -> list[Document]:
+def linked(tasks: list[Document], report: ImportReport) -> list[Document]:
     """A task may name another by its number alone, or under a prefix that has since changed."""
-    seen: Counter[str] = Counter()
-    numbered: dict[str, str] = {}
+    report.rows += len(tasks)
+    named: dict[str, list[Document]] = {}
     for one in tasks:
-        seen[name := one["id"]] += 1
-        one["id"] += f"-old{seen[name] - 1}" if seen[name] > 1 else ""  # it reuses archived ids
+        twins = named.setdefault(name := one["id"], [])
+        one["id"] += f"-old{len(twins)}" if twins else ""  # it reuses archived ids
+        twins.append(one)
         if not name.startswith("draft-"):
-            numbered.setdefault(_number(name), name)
+            named.setdefault(_number(name), twins)
+
+    def meant(name: str, by: Document) -> str:
+        """Of the tasks that had an id, the one that had it when `by` was made."""
+        twins = named.get(name) or named.get(_number(name)) or [{"id": name}]
+        earlier = [one for one in twins if _made(one) <= _made(by)]
+        chosen = str(max(earlier or twins[:1], key=_made)["id"])
+        if len(twins) > 1:
+            message = f"several tasks had the id {name}; by their dates, this one means {chosen}"
+            report.notice(None, message, by["id"])
+        return chosen
+
     for one in tasks:
         for key in one.keys() & {"parent", "dependencies"}:
-            names = [name.lower() for name in one[key] if name]
-            one[key] = [n if n in seen else numbered.get(_number(n), n) for n in names]
+            one[key] = [meant(name.lower(), one) for name in one[key] if name]
     return tasks
+
+
+def _made(task: Document) -> str:
+    return str(task.get("created_date", ""))
 
 
 def _number(name: str) -> str:
@@ -85,21 +101,10 @@ def _number(name: str) -> str:
 def task(data: bytes) -> Document:
     if len(data) > limits.VALUE_BYTES:
         raise InvalidInput(f"it has more than {limits.VALUE_BYTES:,} bytes")
-    text = "\n".join(line.rstrip() for line in decoding.text_lines(data)).lstrip()
-    top, closed, body = f"{text}\n".removeprefix("---").partition("\n---\n")
-    # Backlog.md takes `@name` without the quotes that YAML asks for.
-    top = re.sub(
-        r"(?m)^(?:assignee|reporter):.*|^ *- @.*",
-        lambda line: re.sub(r"(?<=[ \[,])(@[^,\]\n\"]*)", r'"\1"', line[0]),
-        top,
-    )
-    try:
-        given = yaml.load(top, yaml.BaseLoader) if closed and text.startswith("---") else None
-    except (yaml.YAMLError, RecursionError) as error:
-        cause = one_line(" ".join(str(error).split()), 160)
-        raise InvalidInput(f"the YAML at its top is wrong ({cause})", "Mend it.") from None
+    lines = [line.rstrip() for line in decoding.text_lines(data)]
+    given, start = front_matter(lines)
     record: Document = {}
-    for key, value in given.items() if isinstance(given, dict) else ():
+    for key, value in given.items():
         items = [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)]
         name = {"parent_task_id": "parent"}.get(word := columns.word(key), word)
         is_list = isinstance(value, list) or name in ("parent", "dependencies")
@@ -107,16 +112,36 @@ def task(data: bytes) -> Document:
     if not (isinstance(record.get("id"), str) and record["id"]):
         raise InvalidInput("it has no id at its top", "Add one.")
     record |= {"id": record["id"].lower()} | trackers.people(record.get("assignee"))
-    return (
-        record | {"reporter": trackers.people(record.get("reporter"))["assignee"]} | _sections(body)
+    record["reporter"] = trackers.people(record.get("reporter"))["assignee"]
+    return record | _sections(lines[start:])
+
+
+def front_matter(lines: list[str]) -> tuple[Document, int]:
+    """The YAML at the top of a Markdown file, and the number of lines up to its end."""
+    first, second = [*(n for n, line in enumerate(lines[:2000]) if line.rstrip() == "---"), 0, 0][
+        :2
+    ]
+    if not second or any(lines[:first]) or not re.match(r"[\w\"' -]+:( |$)", lines[first + 1]):
+        return {}, 0
+    # Backlog.md takes `@name` without the quotes that YAML asks for.
+    top = re.sub(
+        r"(?m)^(?:assignee|reporter):.*|^ *- @.*",
+        lambda line: re.sub(r"(?<=[ \[,])(@[^,\]\n\"]*)", r'"\1"', line[0]),
+        "\n".join(lines[first + 1 : second]),
     )
+    try:
+        given = yaml.load(top, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = one_line(" ".join(str(error).split()), 160)
+        raise InvalidInput(f"the YAML at its top is wrong ({cause})", "Mend it.") from None
+    return (given, second + 1) if isinstance(given, dict) else ({}, 0)
 
 
-def _sections(body: str) -> Document:
+def _sections(body: list[str]) -> Document:
     """Any heading that is not one of its own stays in the text that it stands in."""
     found: dict[str, list[str]] = {name: [] for name in _SECTIONS.values()}
     current, is_marked, is_code = "description", False, False
-    for line in body.split("\n"):
+    for line in body:
         is_code ^= line.startswith("```")
         word = columns.word(line).removesuffix("_optional") if line.startswith("## ") else ""
         if mark := re.fullmatch(_MARK, line):

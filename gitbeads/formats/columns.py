@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
+from gitbeads.formats import languages
 from gitbeads.model.schema import FIELDS
 
 #: Meaning -> its headings. Where a table has several of them, the earliest listed is taken.
@@ -58,7 +59,12 @@ _MANY = {
     "duplicates": "duplicates duplicate_of outward_issue_link_duplicate",
 }
 _HEADINGS = {
-    meaning: names.replace("_", "").split() for meaning, names in (_SINGLE | _MANY).items()
+    meaning: [
+        spelling.replace("_", "")
+        for name in names.split()
+        for spelling in (name, *languages.HEADINGS.get(name, "").split())
+    ]
+    for meaning, names in (_SINGLE | _MANY).items()
 }
 MEANINGS = [*FIELDS, "closed_at", "close_reason", *_MANY]
 #: The headings by which a tracker's export is known, and those that mean something else in it.
@@ -73,7 +79,11 @@ def _meanings(**words: str) -> dict[str, str]:
     return {word: meaning for meaning, spellings in words.items() for word in spellings.split()}
 
 
-STATUSES = _meanings(
+def _translated(*names: str) -> dict[str, str]:
+    return _meanings(**{name: languages.VALUES[name] for name in names})
+
+
+STATUSES = _translated("open", "in_progress", "closed") | _meanings(
     open="open opened to_do todo new backlog not_started reopened ready triage "
     "selected_for_development",
     in_progress="in_progress inprogress doing started active wip in_review in_development review",
@@ -81,10 +91,11 @@ STATUSES = _meanings(
     closed="closed done complete completed resolved fixed finished",
     wontfix="wontfix won_t_fix won_t_do wont_do",
 )
-PRIORITIES = _meanings(
+PRIORITIES = _translated("P0", "P1", "P2", "P3", "P4") | _meanings(
     P0="highest blocker urgent", P2="major normal", P3="minor", P4="lowest trivial"
 )
-TYPES = _meanings(
+UNRESOLVED = frozenset(("unresolved", *_translated("unresolved")))
+TYPES = _translated("task", "bug", "story", "epic") | _meanings(
     task="sub_task subtask issue",
     feature="new_feature improvement enhancement",
     bug="defect",

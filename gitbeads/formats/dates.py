@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from gitbeads.errors import InvalidInput
+from gitbeads.formats import languages
 
 ORDERS = ("dmy", "mdy", "ymd")
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august"),
-    *("september", "october", "november", "december"),
-)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+#: A word, or a month's number with its sign in Chinese, Japanese or Korean.
+_WORD = re.compile(r"\d\d?[\u6708\uc6d4]|[^\W\d_]{2,}")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _CLOCK = re.compile(
     r"(?a)(?:,? at |,? |t)(\d\d?)(?=:| ?[ap]\.?m)(?::(\d\d))?(?::(\d\d)([.,]\d+)?)?"
@@ -24,9 +24,19 @@ _NUMERIC = re.compile(r"(?a)(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\.?")
 _SERIAL_START = datetime(1899, 12, 30)
 
 
+def _in_english(word: re.Match[str]) -> str:
+    """The library is loaded only for a word that is not plain English."""
+    if word[0] in (*_MONTHS, "am", "pm", "utc", "gmt"):
+        return word[0]
+    english = languages.date_words().get(word[0], word[0])
+    return f" {english} " if word[0][0].isdigit() else english
+
+
 def _split(text: str) -> tuple[str, str]:
     """The date as it is spelled, and the time of day as ISO 8601 spells it."""
     text = _WEEKDAY.sub("", " ".join(text.lower().split()))
+    if len(text) < 100:
+        text = _WORD.sub(_in_english, text)
     clock = _CLOCK.search(text) if len(text) < 100 else None
     if not clock:
         return text, ""
@@ -80,14 +90,10 @@ def to_iso(text: str, order: str | None = None) -> str:
             return text
         year, month, day = (parts.group(1, 3, 4)[order.index(letter)] for letter in "ymd")
     else:
-        words = re.findall(r"[^\W\d_]+|[0-9]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b( of\b)?", "", date))
+        filler = r"(?<=\d)(st|nd|rd|th)\b( of\b)?|\bde\b|[\u5e74\u65e5\ub144\uc77c]"
+        words = re.findall(r"[^\W\d_]+|[0-9]+", re.sub(filler, " ", date))
         numbers = [word for word in words if word.isdigit()]
-        months = [
-            str(number)
-            for word in words
-            for number, name in enumerate(_MONTHS, 1)
-            if len(word) > 2 and name.startswith(word)
-        ]
+        months = [str(_MONTHS.index(word) + 1) for word in words if word in _MONTHS]
         if len(numbers) == 3 and len(numbers[0]) == 4 and not re.search("[a-z]", date):
             year, month, day = numbers
         elif (len(words), len(numbers), len(months)) == (3, 2, 1):

@@ -9,8 +9,6 @@ import re
 from gitbeads.errors import InvalidInput
 from gitbeads.formats.report import ImportReport
 
-#: What a file is told to be in without `--encoding`.
-_USUAL = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _PIECE = 2**20
 
 
@@ -41,12 +39,19 @@ def _recoded(data: bytes, encoding: str) -> bytes:
 def _detect(data: bytes, report: ImportReport) -> str:
     import chardet
 
-    found = chardet.detect(data, include_encodings=_USUAL, max_bytes=len(data) + 1)["encoding"]
-    if found == "Windows-1252":
-        report.notice(
-            None, "the file is not UTF-8; read as Windows-1252 (--encoding names another)"
-        )
-    return found or "utf-8"
+    # Without the era, a short file with one accent is often taken for a code page of DOS.
+    found = (
+        chardet.detect(
+            data,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            prefer_superset=True,
+            max_bytes=len(data) + 1,
+        )["encoding"]
+        or "utf-8"
+    )
+    if not (data.isascii() or found.lower().startswith("utf")):
+        report.notice(None, f"the file is not UTF-8; read as {found} (--encoding names another)")
+    return found
 
 
 def unfenced(data: bytes) -> bytes:

@@ -164,8 +164,10 @@ def check_nothing_is_lost(db: Database, path: str, format: str) -> None:
     report = ImportReport()
     data = files.read(path)
     found = dialects.read_file(data, report)
-    if format != "jsonl" and not found:
-        # Rows that somebody added to a sheet, or the items of a checklist.
+    # Our own headings may look like a plan's.
+    is_ours = data.startswith(b"# Issues\n") and not re.search(rb"(?m)^[^>#\n]*\[.?\] ", data)
+    if format != "jsonl" and not (found or is_ours):
+        # Rows that somebody added to a sheet, or the tasks of a plan.
         with suppress(NotAnExport):
             found = [*sources.read(data, report := ImportReport(), name=path, date_order="dmy")]
     hint = f"Take them in with `git beads import {path}`, or use `export -o FILE --force`."

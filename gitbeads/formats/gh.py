@@ -86,7 +86,7 @@ def read(objects: Iterable[tuple[int, Document]], report: ImportReport) -> list[
         else:
             issues.append((line, _object(given, number, url)))
     if pulls:
-        report.notice(None, f"pull requests were left out: {pulls:,}")
+        report.leave_out(None, f"pull requests were left out: {pulls:,}", pulls)
     return dialects.read_parts(issues, report, lambda raw: frozenset(raw.pop("_covers")))
 
 

@@ -12,7 +12,7 @@ from gitbeads.engine import refresh
 from gitbeads.engine.start import default_prefix, start
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import LimitExceeded, NotAnExport
+from gitbeads.errors import LimitExceeded, NotAnExport, WouldLoseData
 from gitbeads.formats import dialects, purged, sources
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.matching import Matcher
@@ -56,7 +56,7 @@ def import_source(
     found = sources.read(
         source if isinstance(source, bytes) else None if os.path.isdir(name) else files.read(name),
         report,
-        name=name,
+        name="" if isinstance(source, bytes) else name,
         format=format,
         prefix=space.read(vocabulary.prefix) if space.tips() else default_prefix(space),
         date_order=date_order,
@@ -86,18 +86,31 @@ def import_records(
     """Merge parsed records in one commit. `report` holds what reading them found."""
 
     def work(transaction: Transaction) -> ImportReport:
-        return merge_records(transaction, found, report, overwrite=overwrite)
+        done = merge_records(transaction, found, report, overwrite=overwrite)
+        _require_every_row(done)
+        return done
 
     if report.dry_run:
         with space.writer.rehearse() as transaction:
             return work(transaction)
     if not found:
+        _require_every_row(report)
         report.notice(None, "the file holds no issues")
         return report
     if not space.tips():
         start(space, usual_prefix(found)[:64])
         space.notify("started a tracker in this clone; `git beads sync` joins it with the remote's")
     return space.write(work)
+
+
+def _require_every_row(report: ImportReport) -> None:
+    """The one check, for every format, that no reader has lost a row without a word."""
+    issues = report.created + report.updated + report.unchanged
+    if lost := report.rows - issues - report.memories - report.skipped - report.repeats:
+        raise WouldLoseData(
+            f"{count(report.rows, 'row')} were read, and {abs(lost):,} are not accounted for",
+            "That is a fault of gitbeads; please report it with the file. Nothing was changed.",
+        )
 
 
 def merge_records(
@@ -142,6 +155,7 @@ class _Import:
                     report.notice(item.line, message, item.name)
         for memory in memories.values():
             self._memory(memory)
+        report.repeats += sum(isinstance(item, Memory) for item in found) - report.memories
         # In the order of the tree, so that each shard is read once.
         versions = self._matcher.versions
         with transaction.index.expecting(len(versions)):
@@ -171,6 +185,7 @@ class _Import:
         stored = self._transaction.record(ISSUES, uid)
         draft = Draft(stored, 0, ACTOR)
         newest = max(versions, key=lambda version: (version.time, version.line))
+        report.repeats += len(versions) - 1
         try:
             # Of versions with one time, the first applied wins, and that is the last in the file.
             for version in sorted(versions, key=lambda version: (version.time, -version.line)):

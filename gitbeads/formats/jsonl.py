@@ -46,7 +46,7 @@ def objects_in(data: bytes, report: ImportReport) -> Iterator[tuple[int, Documen
                 found = True
                 yield number, item
             elif item is not _UNREADABLE:
-                report.error(number, "not a JSON object")
+                report.unreadable(number, "not a JSON object")
         if not found and len(report.problems) > _HOPELESS:
             return
 
@@ -61,7 +61,9 @@ def _values(data: bytes, report: ImportReport) -> Iterator[tuple[int, Value]]:
     markers = []
     for number, raw in enumerate(io.BytesIO(data), 1):
         if len(raw) > limits.IMPORT_LINE_BYTES:
-            report.error(number, f"{len(raw):,} bytes; the limit is {limits.IMPORT_LINE_BYTES:,}")
+            report.unreadable(
+                number, f"{len(raw):,} bytes; the limit is {limits.IMPORT_LINE_BYTES:,}"
+            )
             continue
         line = raw.decode().strip()
         if _MARKER.fullmatch(line):
@@ -97,19 +99,21 @@ def _scan(text: str, number: int, report: ImportReport) -> Iterator[tuple[int, V
             if _SURROGATE.search(text, start, position):
                 value = _mend(value, number, report)
         except (ValueError, RecursionError) as error:
-            report.error(number, _cause(error))
+            report.unreadable(number, _cause(error))
             yield number, _UNREADABLE
             indent = re.match(r"[ \t]*", text[text.rfind("\n", 0, start) + 1 : start])
             position = text.find(f"\n{indent[0] if indent else ''}{{", start)
             if position < 0:
                 return
             if (faults := faults + isinstance(error, json.JSONDecodeError)) > _MOST_FAULTS:
-                report.error(number, f"over {_MOST_FAULTS:,} syntax errors; the rest was not read")
+                report.unreadable(
+                    number, f"over {_MOST_FAULTS:,} syntax errors; the rest was not read"
+                )
                 return
         else:
             yield number, value
     if text.lstrip().startswith("[") and not text.rstrip(" \t\r\n\x1a").endswith("]"):
-        report.error(number, "the array is never closed; the file may be cut short")
+        report.unreadable(number, "the array is never closed; the file may be cut short")
 
 
 def _cause(error: Exception) -> str:

@@ -13,7 +13,7 @@ from gitbeads.index import listings, queries
 from gitbeads.index.database import Database
 from gitbeads.model import ids, times
 from gitbeads.model.records import values
-from gitbeads.model.types import Uid
+from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
 
@@ -66,10 +66,7 @@ class Matcher:
             and not self._is_another(issue, usual)
         ):
             uid = usual  # it came here before, through a tool that dropped its uid
-        if uid is None and holders:
-            issue = issue.whole()
-            content = (issue.values["title"], str(times.instant(issue.values["created_at"])))
-            twin = self._renamed(issue, ids.derive_uid("twin", *content))
+        if issue.uid is None and (twin := self._twin(issue, uid, holders)):
             self.place(replace(twin, uid=ids.uid_for_name(twin.name)))
             return
         uid = uid or ids.uid_for_name(issue.name)
@@ -77,10 +74,23 @@ class Matcher:
             holders.append(uid)
         self.versions.setdefault(uid, []).append(issue)
 
+    def _twin(self, issue: Incoming, match: Uid | None, holders: list[Uid]) -> Incoming | None:
+        """The record under another id, if another issue has its own, or had it the last time."""
+        if not holders or (match and self._title_of(match) == issue.whole().values.get("title")):
+            return None
+        issue = issue.whole()
+        title = str(issue.values.get("title"))
+        content = [title, str(times.instant(issue.values.get("created_at")))]
+        if any(self._title_of(held) == title for held in holders):
+            content.append(str(issue.values.get("description")))
+        seed = ids.derive_uid("twin", *content)
+        is_known = match and self.holders(f"{issue.name}-{ids.suffix(seed)}")
+        return self._renamed(issue, seed) if is_known or not match else None
+
     def _renamed(self, issue: Incoming, seed: Uid) -> Incoming:
         """A record whose id is taken, under one that ends as `seed` says. The report is told."""
         name = f"{issue.name}-{ids.suffix(seed)}"
-        message = f"another issue has this id; this one is kept as {name}"
+        message = f"another issue has this id, and the edges to it; this one is kept as {name}"
         self._report.notice(issue.line, message, issue.name)
         return replace(issue, name=name)
 
@@ -104,15 +114,30 @@ class Matcher:
     def _referring(self) -> dict[str, list[Uid]]:
         return issues_by_reference(self._transaction.db)
 
+    def _known(self, uid: Uid) -> Document:
+        """The values of an issue: as it first is in the file, or else as it is stored."""
+        if earlier := self.versions.get(uid):
+            return earlier[0].whole().values
+        return values(self._transaction.record(ISSUES, uid))
+
+    def _title_of(self, uid: Uid) -> object:
+        return self._known(uid).get("title")
+
     def _is_another(self, issue: Incoming, uid: Uid) -> bool:
-        """Only a different title and a different creation together make a different issue."""
-        earlier = self.versions.get(uid)
-        issue = issue.whole()
-        other = (
-            earlier[0].whole().values if earlier else values(self._transaction.record(ISSUES, uid))
-        )
-        if dialects.is_placeholder(issue.values) or dialects.is_placeholder(other):
+        """A stored issue is another if it has a different title and a different creation.
+
+        Within one file, different texts are versions of one issue only if their dates show that.
+        """
+        sides = (issue.whole().values, self._known(uid))
+        if any(map(dialects.is_placeholder, sides)):
             return False
-        created = {times.instant(side.get("created_at")) for side in (issue.values, other)}
-        titles = {str(side.get("title")) for side in (issue.values, other)}
-        return len(created) == len(titles) == 2 and None not in created
+        created, updated = (
+            {times.instant(side.get(key)) for side in sides} for key in ("created_at", "updated_at")
+        )
+        is_retitled, is_rewritten = (
+            sides[0].get(key) != sides[1].get(key) for key in ("title", "description")
+        )
+        if is_retitled and len(created) == 2 and None not in created:
+            return True
+        is_later = len(updated) == 2 and None not in updated
+        return uid in self.versions and (is_retitled or is_rewritten) and not is_later

@@ -42,6 +42,14 @@ class ImportReport:
     unknown: list[str] = field(default_factory=list)
     #: Of a dry run: what would change, in the order of the file.
     changes: list[ImportChange] = field(default_factory=list)
+    #: Of a plan: the ids of the steps that can run side by side, each wave after those before it.
+    waves: list[list[str]] = field(default_factory=list)
+    #: The rows that were read. Each was created, updated, unchanged or a memory, or one of these.
+    rows: int = 0
+    #: Rows that `problems` names as left out.
+    skipped: int = 0
+    #: Rows that were merged with another version of their issue, and memories that did nothing.
+    repeats: int = 0
 
     @property
     def ok(self) -> bool:
@@ -54,7 +62,19 @@ class ImportReport:
         return next(problem for problem in self.problems if problem.severity == "error")
 
     def error(self, line: int | None, message: str, id: str | None = None) -> None:
+        """For a row that was counted, and cannot be imported."""
+        self.skipped += 1
         self.problems.append(Problem(line, "error", message, id))
+
+    def unreadable(self, line: int | None, message: str) -> None:
+        """For what did not even come out as a row."""
+        self.rows += 1
+        self.error(line, message)
+
+    def leave_out(self, line: int | None, message: str, rows: int = 1) -> None:
+        """For rows that were counted, and are no issues."""
+        self.skipped += rows
+        self.notice(line, message)
 
     def notice(self, line: int | None, message: str, id: str | None = None) -> None:
         self.problems.append(Problem(line, "notice", message, id))

@@ -105,7 +105,7 @@ class Sheet:
 
     def read(self, prefix: str, date_order: str | None) -> list[Incoming]:
         if self._rows and self._is_total(self._rows[-1][1]):
-            self._report.notice(self._rows.pop()[0], "this row of totals was left out")
+            self._report.leave_out(self._rows.pop()[0], "this row of totals was left out")
         unknown = [
             n
             for n, places in self._others.items()
@@ -198,7 +198,9 @@ class Sheet:
             names += [
                 self._names.get(word) or self._names.get(word.lower(), word) for word in words
             ]
-        return list(dict.fromkeys(names))
+        # Jira names a parent twice, by its key and by a number that only its own row explains.
+        keys = [name for name in names if meaning != "parent" or not name.isdigit()]
+        return list(dict.fromkeys(keys or names))
 
     def _object(self, line: int, cells: list[str], id: str) -> Document:
         """A row as a line of JSONL would have it."""
@@ -209,9 +211,10 @@ class Sheet:
         for name in (*FIELDS, "closed_at", "close_reason"):
             if cell := self._one(cells, name):
                 raw[name] = dates.to_iso(cell, self._order) if name in _TIMES else cell
-        if day := re.fullmatch(r"(?a)(\d{4}-\d\d-\d\d)(T00:00:00)?", raw.get("due_at", "")):
-            with suppress(InvalidInput):  # reading the object names the fault
-                raw["due_at"] = times.parse_deadline(day[1])
+        # Trackers write a due day as its midnight, and not always in the user's zone.
+        zone = "" if self._is_our_export else r"(Z|[+-][\d:]+)?"
+        if day := re.fullmatch(rf"(.{{10}})T00:00:00(\.0+)?{zone}", raw.get("due_at", "")):
+            raw["due_at"] = day[1]
         for name, meaning in (("order", "order"), ("section", "column")):
             raw |= {name: cell} if (cell := self._one(cells, meaning)) else {}
         for name in raw.keys() & _FLAGS:
@@ -221,7 +224,7 @@ class Sheet:
         if priority := raw.get("priority"):
             ranked = re.match(r"(?i)p?[0-4](?=[-:( ]+[a-z])", priority)  # as in `P1 - High`
             priority = ranked[0] if ranked else _whole(priority)
-            raw["priority"] = columns.PRIORITIES.get(priority.lower(), priority)
+            raw["priority"] = columns.PRIORITIES.get(columns.word(priority), priority)
         self._estimate(cells, raw)
         self._status(line, cells, raw)
         raw["labels"] = [label for cell in self._all(cells, "labels") for label in _items(cell)]
@@ -255,7 +258,7 @@ class Sheet:
             return
 
     def _status(self, line: int, cells: list[str], raw: Document) -> None:
-        if raw.get("close_reason", "").lower() == "unresolved":
+        if columns.word(raw.get("close_reason", "")) in columns.UNRESOLVED:
             del raw["close_reason"]
         if done := self._one(cells, "done"):
             if truth := columns.TRUTHS.get(done.lower()):

@@ -45,13 +45,20 @@ def read(data: bytes, report: ImportReport, how: Reading) -> list[Incoming]:
     lines = decoding.text_lines(data)
     if (header := tables.find_header(lines, how.score)) is None:
         raise no_header(next((line for line in lines if line.strip()), ""))
-    return read_rows(header.cells, list(tables.rows(lines, header, report)), report, how)
+    return read_table(header.cells, list(tables.rows(lines, header, report)), report, how)
+
+
+def read_table(
+    header: list[str], rows: list[tables.Row], report: ImportReport, how: Reading
+) -> list[Incoming]:
+    report.rows += len(rows)
+    return _read_rows(header, rows, report, how)
 
 
 def read_records(
     records: list[tuple[int, Document]], report: ImportReport, how: Reading
 ) -> list[Incoming]:
-    """From objects, each with its line. Their keys are the headings."""
+    """From objects that were counted, each with its line. Their keys are the headings."""
     header = list(dict.fromkeys(key for _, record in records for key in record))
     if len(header) > _MOST_KEYS:
         raise LimitExceeded(f"the records have over {_MOST_KEYS} different keys", "Leave some out.")
@@ -61,10 +68,10 @@ def read_records(
             "Name the key that holds it with `--map 'KEY=title'`. Nothing was changed.",
         )
     rows = [(line, [tables.as_cell(record.get(key)) for key in header]) for line, record in records]
-    return read_rows(header, rows, report, how)
+    return _read_rows(header, rows, report, how)
 
 
-def read_rows(
+def _read_rows(
     header: list[str], rows: list[tables.Row], report: ImportReport, how: Reading
 ) -> list[Incoming]:
     mapping = how.mapping

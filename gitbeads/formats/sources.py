@@ -7,19 +7,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gitbeads.errors import InvalidInput
-from gitbeads.formats import (
-    checklist,
-    dates,
-    decoding,
-    dialects,
-    gh,
-    jsonl,
-    sheets,
-    speckit,
-    tables,
-    trackers,
-)
+from gitbeads.formats import dates, decoding, dialects, gh, jsonl, sheets, tables, trackers
 from gitbeads.formats.dialects import Incoming, Memory
+from gitbeads.formats.plans import outline
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.types import Document
 from gitbeads.spool import Spool
@@ -65,17 +55,21 @@ def read(
     if data.startswith(_WORKBOOKS):
         from gitbeads.formats import workbooks
 
-        return sheets.read_rows(*workbooks.table(data, report, how, sheet), report, how)
+        return sheets.read_table(*workbooks.table(data, report, how, sheet), report, how)
     if sheet is not None:
         raise InvalidInput(f"{name or 'the input'} is no workbook", "Leave out --sheet.")
     data = decoding.unfenced(decoding.as_utf8(data, report, encoding))
     if format in (None, "markdown") and _is_one_task(data):
         from gitbeads.formats import backlog
 
-        [task] = backlog.linked([backlog.task(data)])
+        [task] = backlog.linked([backlog.task(data)], report)
         return sheets.read_records([(1, task)], report, how)
     format = format or _detect(data[:_SAMPLE_BYTES], name, how)
-    return {"csv": sheets.read, "markdown": _markdown, "jsonl": _json}[format](data, report, how)
+    if format == "markdown":
+        from gitbeads.formats.plans import records
+
+        return records.read(decoding.text_lines(data), name, report, how.prefix)
+    return {"csv": sheets.read, "jsonl": _json}[format](data, report, how)
 
 
 def _is_one_task(data: bytes) -> bool:
@@ -84,37 +78,28 @@ def _is_one_task(data: bytes) -> bool:
     return top is not None and len({*re.findall(rb"(?im)^(id|title) *:", top[1])}) > 1
 
 
-def _markdown(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[Incoming]:
-    lines = [*map(checklist.expand_indent, decoding.text_lines(data))]
-    items, owners = checklist.outline(lines, report)
-    if not speckit.is_one(items):
-        return checklist.read(lines, items, owners, report, how.prefix)
-    found = sheets.read_records(speckit.records(lines, items, owners, report), report, how)
-    plain = {
-        i.line: i.uid for i in checklist.read(lines, items, owners, ImportReport(), how.prefix)
-    }
-    for issue in found:
-        issue.former = plain.get(issue.line) if "issue_type" not in issue.values else None
-    return found
-
-
 def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[Incoming | Memory]:
     from_github: list[tuple[int, Document]] = []
     foreign: list[tuple[int, Document]] = []
     unknown: dict[str, None] = {}
+    has_priorities = b'"priority"' in data
 
     def from_bd() -> Iterator[tuple[int, Document]]:
         for line, raw in jsonl.objects_in(data, report):
             if gh.is_issue(raw):
+                report.rows += 1
                 from_github.append((line, raw))
             elif trackers.is_foreign(raw) or (
                 how.mapping and "_type" not in raw and "issue_type" not in raw
             ):
-                foreign.extend((line, record) for record in trackers.records(raw, report))
+                foreign.extend(
+                    (line, record) for record in trackers.Reader(line, report).records(raw)
+                )
             else:
                 if "issue_type" not in raw and "_type" not in raw:  # bd's own fields are many
                     unknown.update(dict.fromkeys(dialects.unknown_keys(raw)))
-                yield line, raw
+                report.rows += 1
+                yield line, raw if has_priorities and _is_dated(raw) else _with_priority(raw)
 
     spool = Spool() if len(data) > _LARGE_BYTES else None
     found = [*dialects.read_all(from_bd(), report, spool), *gh.read(from_github, report)]
@@ -126,6 +111,16 @@ def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[In
     return found
 
 
+def _is_dated(raw: Document) -> bool:
+    """As bd writes every line. Only there does a missing priority mean 0."""
+    return "created_at" in raw and "updated_at" in raw and "status" in raw
+
+
+def _with_priority(raw: Document) -> Document:
+    is_given = any(key.strip().lower() == "priority" and raw[key] is not None for key in raw)
+    return raw if is_given else raw | {"priority": dialects.DEFAULTS["priority"]}
+
+
 def _detect(sample: bytes, name: str, how: sheets.Reading) -> str:
     """By the content where it is plain, and else by the name."""
     ending = os.path.splitext(name)[1].lower().removeprefix(".")
@@ -133,15 +128,17 @@ def _detect(sample: bytes, name: str, how: sheets.Reading) -> str:
     if _JSON.match(sample) or (named == "jsonl" and _JSON_LINE.search(sample)):
         return "jsonl"
     lines = decoding.text_lines(sample)
-    boxes = any(map(checklist.has_box, lines))
-    if boxes and named == "markdown":
+    has_tasks = any(map(outline.starts_task, lines))
+    if has_tasks and named == "markdown":
         return named
     header = tables.find_header(lines, how.score)
     # A cell may hold a checklist or JSON, but only below the header.
-    if header and header.score > 1 and not any(map(checklist.has_box, lines[: header.line])):
+    if header and header.score > 1 and not any(map(outline.starts_task, lines[: header.line])):
         return "csv"
     if named in FORMATS:
         return named
-    if boxes and not _JSON_LINE.search(sample):
+    if _JSON_LINE.search(sample):
+        return "jsonl"
+    if has_tasks or (not header and re.search(rb"(?m)^(#+|1\.) ", sample)):
         return "markdown"
-    return "csv" if (header or how.mapping) and not _JSON_LINE.search(sample) else "jsonl"
+    return "csv" if header or how.mapping else "jsonl"

@@ -61,7 +61,7 @@ def rows(lines: list[str], header: Header, report: ImportReport) -> Iterator[Row
     width = len(header.cells)
     for line, cells in islice(_split(lines, header.line - 1, header.separator, report), 1, None):
         if any(cells[width:]):
-            report.error(
+            report.unreadable(
                 line,
                 f"{len(cells)} cells, but the header has {width}; "
                 f"put quotes round text that holds {header.separator!r}",
@@ -91,7 +91,9 @@ def _split(lines: list[str], start: int, separator: str, report: ImportReport) -
             may_span_lines &= reader.line_num < _LONG_CELL_LINES
             cells, taken = _as_typed(lines[start], separator), 1
             if not cells:
-                report.error(start + 1, "a quote opens a cell and is not closed at the end of one")
+                report.unreadable(
+                    start + 1, "a quote opens a cell and is not closed at the end of one"
+                )
         cells = [_plain(cell) for cell in cells]
         if any(cell.strip("-=:") for cell in cells):
             yield start + 1, cells

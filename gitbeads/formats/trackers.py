@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from gitbeads.formats import columns
+from gitbeads.formats import columns, ralph
 from gitbeads.formats.report import ImportReport
 from gitbeads.formats.tables import as_cell
 from gitbeads.model import times
@@ -45,35 +45,100 @@ def is_foreign(raw: Document) -> bool:
         return False
     if "id" not in keys and (_listed(raw) or _tags(raw)):
         return True
-    signs = {"iid", "gid", "subtasks", "test_strategy", "cards", "fields"}
+    signs = {"iid", "gid", "subtasks", "test_strategy", "cards", "fields", "user_stories"}
     signs |= set() if "status" in keys else {"state", "done", "completed"}
+    signs |= {"title"} if "id" not in keys else set()
     meanings = set() if "title" in keys else columns.assign([*raw]).keys()
     is_named_otherwise = "title" in meanings and bool(meanings & {"id", "status"})
     return bool(keys & signs) or is_named_otherwise or type(raw.get("id")) is int
 
 
-def records(raw: Document, report: ImportReport) -> Iterator[Document]:
-    keys = {columns.word(key): value for key, value in raw.items()}
-    if "iid" in keys:
-        yield _gitlab(keys)
-    elif "gid" in keys:
-        yield from _asana(keys, "", 0)
-    elif "cards" in keys and "lists" in keys:
-        yield from _trello(raw, report)
-    elif "id" not in keys and (tags := _tags(raw)):
-        for tag, tasks in tags.items():
-            prefix = "tm" if columns.word(tag) == "master" else columns.word(tag).replace("_", "-")
-            yield from _tasks(tasks, f"{prefix}-", "")
-    elif "id" not in keys and (items := _listed(raw)):
-        for item in items:
-            yield from [item] if "gid" not in item else records(item, report)
-    elif keys.keys() & {"subtasks", "test_strategy"}:
-        yield from _tasks([raw], "tm-", "")
-    elif isinstance(fields := raw.get("fields"), dict):  # Jira's
-        parent = fields.get("parent")
-        yield fields | {"key": raw.get("key"), "parent": parent and _field(parent, "key")}
-    else:
-        yield raw
+class Reader:
+    """Counts each row as it finds it, so that one that is then lost does not go unseen."""
+
+    def __init__(self, line: int, report: ImportReport) -> None:
+        self._line = line
+        self._report = report
+
+    def rows(self, value: Value, depth: int = 0) -> list[Document]:
+        """The objects of a list, with their keys as words. Anything else in it is named."""
+        items = value if isinstance(value, list) else []
+        self._report.rows += len(items)
+        found = _objects(items) if depth <= _DEEPEST else []
+        for _ in range(len(items) - len(found)):
+            cause = "no object" if depth <= _DEEPEST else f"nested more than {_DEEPEST} deep"
+            self._report.error(self._line, f"an entry of a list of tasks is {cause}")
+        return found
+
+    def records(self, raw: Document) -> Iterator[Document]:
+        keys = _worded(raw)
+        if "cards" in keys and "lists" in keys:
+            yield from _trello(raw, self.rows(keys["cards"]), self._report)
+        elif "user_stories" in keys:
+            self._report.rows += 1
+            yield from ralph.records(keys, [*map(_worded, self.rows(keys["user_stories"]))])
+        elif "id" not in keys and (tags := _tags(raw)):
+            for tag, tasks in tags.items():
+                prefix = "tm" if columns.word(tag) == "master" else columns.word(tag)
+                yield from self._tasks(tasks, f"{prefix.replace('_', '-')}-", "", 0)
+        elif keys.keys().isdisjoint(("id", "iid", "gid")) and (items := _listed(raw)):
+            for item in self.rows(items):
+                yield from self._one(item)
+        else:
+            self._report.rows += 1
+            yield from self._one(raw)
+
+    def _one(self, raw: Document) -> Iterator[Document]:
+        keys = _worded(raw)
+        if "iid" in keys:
+            yield _gitlab(keys)
+        elif "gid" in keys:
+            yield from self._asana(keys, "", 0)
+        elif keys.keys() & {"subtasks", "test_strategy"}:
+            self._report.rows -= 1
+            yield from self._tasks([raw], "tm-", "", 0)
+        elif isinstance(fields := raw.get("fields"), dict):  # Jira's
+            parent = fields.get("parent")
+            yield fields | {"key": raw.get("key"), "parent": parent and _field(parent, "key")}
+        else:
+            yield raw
+
+    def _asana(self, given: Document, parent: str, depth: int) -> Iterator[Document]:
+        record = _translated(given, _ASANA)
+        record["due_at"] = given.get("due_at") or given.get("due_on")
+        record["parent"] = parent or _field(given.get("parent"), "gid")
+        sections = [member.get("section") for member in _objects(given.get("memberships"))]
+        record["section_column"] = sections[:1]
+        record["depends_on"] = [other.get("gid") for other in _objects(given.get("dependencies"))]
+        yield record
+        for subtask in self.rows(given.get("subtasks"), depth + 1):
+            yield from self._asana(subtask, as_cell(given.get("gid")), depth + 1)
+
+    def _tasks(self, tasks: Value, prefix: str, parent: str, depth: int) -> Iterator[Document]:
+        """A subtask names a sibling by its number alone, and any other subtask as `TASK.NUMBER`."""
+        if depth and isinstance(tasks, list):
+            tasks = [{"title": one} if isinstance(one, str) else one for one in tasks]
+        found = [*map(_worded, self.rows(tasks, depth))]
+        siblings = {as_cell(task.get("id")) for task in found}
+
+        def name(number: Value) -> str:
+            number = as_cell(number)
+            is_sibling = parent and number in siblings and "." not in number
+            return f"{parent}.{number}" if is_sibling else f"{prefix}{number}"
+
+        for task in found:
+            needs, record = task.get("dependencies"), _translated(task, _TASK_MASTER)
+            record |= {"id": name(task["id"]) if as_cell(task.get("id")) else None}
+            record |= {"dependencies": [*map(name, needs)] if isinstance(needs, list) else needs}
+            is_pending = columns.word(as_cell(task.get("status"))) == "pending"
+            yield record | {"parent": parent} | ({"status": "open"} if is_pending else {})
+            # One without an id is named by its title.
+            above = record["id"] or as_cell(task.get("title") or task.get("name"))
+            yield from self._tasks(task.get("subtasks"), prefix, above, depth + 1)
+
+
+def _worded(raw: Document) -> Document:
+    return {columns.word(key): value for key, value in raw.items()}
 
 
 def _objects(value: Value) -> list[Document]:
@@ -84,9 +149,9 @@ def _field(value: Value, key: str) -> Value:
     return value.get(key) if isinstance(value, dict) else None
 
 
-def _listed(raw: Document) -> list[Document]:
+def _listed(raw: Document) -> list[Value]:
     """The records of an object that only wraps them, as `{"data": [...]}` does."""
-    lists = [found for value in raw.values() if (found := _objects(value))]
+    lists = [value for value in raw.values() if _objects(value)]
     return lists[0] if len(lists) == 1 and "title" not in columns.assign([*raw]) else []
 
 
@@ -112,20 +177,9 @@ def _gitlab(given: Document) -> Document:
     return record | {"original_estimate": _field(given.get("time_stats"), "time_estimate")}
 
 
-def _asana(given: Document, parent: str, depth: int) -> Iterator[Document]:
-    record = _translated(given, _ASANA)
-    record["due_at"] = given.get("due_at") or given.get("due_on")
-    record["parent"] = parent or _field(given.get("parent"), "gid")
-    record["section_column"] = [m.get("section") for m in _objects(given.get("memberships"))][:1]
-    record["depends_on"] = [other.get("gid") for other in _objects(given.get("dependencies"))]
-    yield record
-    for subtask in _objects(given.get("subtasks")) if depth < _DEEPEST else ():
-        yield from _asana(subtask, as_cell(given.get("gid")), depth + 1)
-
-
-def _trello(board: Document, report: ImportReport) -> Iterator[Document]:
+def _trello(board: Document, cards: list[Document], report: ImportReport) -> Iterator[Document]:
     lists, members = (
-        {as_cell(one.get("id")): one for one in _objects(board.get(key))}
+        {as_cell(one["id"]): one for one in _objects(board.get(key)) if one.get("id")}
         for key in ("lists", "members")
     )
     boxes: dict[str, list[str]] = {}
@@ -145,11 +199,12 @@ def _trello(board: Document, report: ImportReport) -> Iterator[Document]:
         report.notice(
             None, "Trello exports only the last 1,000 actions, so comments may be missing"
         )
-    for card in _objects(board.get("cards")):
-        id, column = as_cell(card.get("id")), lists.get(as_cell(card.get("idList")), {})
-        keys = {columns.word(key): value for key, value in card.items()}
+    for card in cards:
+        id, keys = as_cell(card.get("id")), _worded(card)
+        column = lists.get(as_cell(card.get("idList"))) or {"name": card.get("list")}
         record = {ours: keys.get(theirs) for theirs, ours in _TRELLO.items()}
-        record |= {"id": f"trello-{card.get('shortLink') or id}", "list_name": column.get("name")}
+        short = card.get("shortLink") or id
+        record |= {"id": short and f"trello-{short}", "list_name": column.get("name")}
         record["archived"] = bool(card.get("closed") or column.get("closed"))
         if re.fullmatch("[0-9a-f]{24}", id):  # it starts with the second of its making
             record["created_at"] = times.format_utc(int(id[:8], 16) * times.SECOND)
@@ -158,8 +213,8 @@ def _trello(board: Document, report: ImportReport) -> Iterator[Document]:
         record["labels"] = [t.get("name") or t.get("color") for t in _objects(card.get("labels"))]
         record["attachments"] = [one.get("url") for one in _objects(card.get("attachments"))]
         record["custom_field_items"] = card.get("customFieldItems")
-        record["acceptance"] = "\n".join(boxes.get(id, ()))
-        yield record | {"comments_json": to_json(comments.get(id, []))}
+        record["acceptance"] = "\n".join(boxes.get(id, ()) if id else ())
+        yield record | {"comments_json": to_json(comments.get(id, []) if id else [])}
 
 
 def _position(item: Document) -> float:
@@ -176,24 +231,3 @@ def _tags(raw: Document) -> dict[str, Value]:
         for key, tasks in content.items()
         if columns.word(key) == "tasks"
     }
-
-
-def _tasks(tasks: Value, prefix: str, parent: str) -> Iterator[Document]:
-    """A subtask names a sibling by its number alone, and any other subtask as `TASK.NUMBER`."""
-    if parent.count(".") > _DEEPEST:
-        return
-    found = [{columns.word(key): value for key, value in one.items()} for one in _objects(tasks)]
-    siblings = {as_cell(task.get("id")) for task in found}
-
-    def name(number: Value) -> str:
-        number = as_cell(number)
-        is_sibling = parent and number in siblings and "." not in number
-        return f"{parent}.{number}" if is_sibling else f"{prefix}{number}"
-
-    for task in found:
-        needs, record = task.get("dependencies"), _translated(task, _TASK_MASTER)
-        record |= {"id": name(task["id"]) if "id" in task else None, "parent": parent}
-        record |= {"dependencies": [*map(name, needs)] if isinstance(needs, list) else needs}
-        is_pending = columns.word(as_cell(task.get("status"))) == "pending"
-        yield record | ({"status": "open"} if is_pending else {})
-        yield from _tasks(task.get("subtasks"), prefix, record["id"] or "")

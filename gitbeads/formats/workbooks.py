@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import io
+import json
+import subprocess
+import sys
 import zipfile
 from contextlib import suppress
-
-from python_calamine import CalamineError, CalamineWorkbook
 
 from gitbeads.errors import InvalidInput, LimitExceeded, NotAnExport
 from gitbeads.formats import sheets, tables
@@ -14,18 +15,16 @@ from gitbeads.formats.report import ImportReport
 from gitbeads.model import limits
 
 _MOST_UNPACKED_BYTES = 512 * limits.MIB
+#: What a sheet may take whatever its size. A larger file may take more, in proportion.
+_BYTES, _CELLS = 400 * limits.MIB, 5_000_000
 
 
 def table(
     data: bytes, report: ImportReport, how: sheets.Reading, wanted: str | None
 ) -> tuple[list[str], list[tables.Row]]:
     """Of the sheet that is `wanted`; else of the one whose header names most fields."""
-    found = _sheets(data)
-    if wanted is not None:
-        names = [name for name in found if name.strip().casefold() == wanted.strip().casefold()]
-        if not names:
-            raise InvalidInput(f"there is no sheet {wanted!r}", f"Use one of: {', '.join(found)}.")
-        found = {names[0]: found[names[0]]}
+    read = _sheets(data, wanted)
+    found = {name: [(n, cells) for n, cells in rows if cells] for name, rows in read.items()}
     headers = {name: _header(rows, how) for name, rows in found.items()}
     usable = [name for name in found if headers[name][0]]
     if not usable:
@@ -35,6 +34,8 @@ def table(
         report.notice(
             None, f"the sheet {best!r} was read; for {other!r}, import again with --sheet"
         )
+    for line in (line for line, cells in read[best] if not cells):
+        report.unreadable(line, "a cell holds a time that is out of range")
     (_, header), *rows = found[best][headers[best][1] :]
     return header, [row for row in rows if row[1] != header]
 
@@ -46,23 +47,28 @@ def _header(rows: list[tables.Row], how: sheets.Reading) -> tuple[int, int]:
     return max(scores, key=lambda scored: scored[0], default=(0, 0))
 
 
-def _sheets(data: bytes) -> dict[str, list[tables.Row]]:
+def _sheets(data: bytes, wanted: str | None) -> dict[str, list[tables.Row]]:
+    size = len(data)
     with suppress(zipfile.BadZipFile):
-        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        if sum(part.file_size for part in parts) > _MOST_UNPACKED_BYTES:
-            raise LimitExceeded("the workbook unpacks to more than 512 MiB", "Split it.")
-    try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-            return {
-                name: [
-                    (number, cells)
-                    for number, row in enumerate(book.get_sheet_by_name(name).iter_rows(), 1)
-                    if any(cells := [*map(tables.as_cell, row)])
-                ]
-                for name in book.sheet_names
-            }
-    except (CalamineError, OSError) as error:
+        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+    if size > _MOST_UNPACKED_BYTES:
+        raise LimitExceeded("the workbook unpacks to more than 512 MiB", "Split it.")
+    command = [sys.executable, "-P", "-m", "gitbeads.formats.cells"]
+    command += [str(_BYTES + 30 * size), str(_CELLS + size)]
+    command += [] if wanted is None else [wanted.strip().casefold().replace("\0", "")]
+    done = subprocess.run(command, input=data, capture_output=True)
+    if done.returncode and b"memory" in done.stderr.lower():
+        raise LimitExceeded(
+            "a sheet spans millions of empty cells, so one cell lies far from the rest",
+            "Ctrl+End goes to it. Delete it, or name another sheet with --sheet, or save as CSV.",
+        )
+    answer = json.loads('{"error": "it is damaged"}' if done.returncode else done.stdout)
+    if "error" in answer:
         raise NotAnExport(
-            f"the file is an archive, or a workbook that cannot be read ({error})",
+            f"the file is an archive, or a workbook that cannot be read ({answer['error']})",
             "Unpack it, take its password off, or save the sheet as CSV. Nothing was changed.",
-        ) from None
+        )
+    if wanted is not None and not answer["sheets"]:
+        names = ", ".join(answer["names"])
+        raise InvalidInput(f"there is no sheet {wanted!r}", f"Use one of: {names}.")
+    return dict(answer["sheets"])

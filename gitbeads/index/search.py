@@ -49,7 +49,7 @@ def spaced(text: str) -> str:
 def terms(text: str) -> list[tuple[str, bool]]:
     """Each word of a search and each phrase in double quotes, with whether it is such a phrase."""
     return [
-        (term.replace("\0", " "), position % 2 == 1)
+        (term.replace("\0", " ") if has_words(term) else term, position % 2 == 1)
         for position, part in enumerate(text.split('"'))
         for term in ([part.strip()] if position % 2 else part.split())
         if term

@@ -47,7 +47,7 @@ def headline(issue: Issue) -> Item:
 def task(
     db: Database,
     work: list[Issue],
-    most: int = 400,
+    most: int = 1200,
     withholds: Callable[[Issue], bool] | None = None,
 ) -> list[Section]:
     """What the first issue asks for, and the bounds that those around it set, in `most` each."""
@@ -79,7 +79,7 @@ def task(
         ),
         text("design", "Its design:", 3, 1000),
         text("notes", "Its notes:", 4, 700)._replace(key="issue_notes"),
-        Section("parents", "It is part of:", above, more, 3, width=700),
+        Section("parents", "It is part of:", above, more, 3, width=1400),
         Section(
             "linked_decisions",
             "Decisions that bind it:",

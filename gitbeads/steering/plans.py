@@ -8,20 +8,20 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
-from graphlib import CycleError, TopologicalSorter
 
 from gitbeads import files
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import BeadsError, DependencyCycle
-from gitbeads.formats import outlines
-from gitbeads.formats.outlines import Step
+from gitbeads.errors import BeadsError
+from gitbeads.formats.plans import formulas as plan_files
+from gitbeads.formats.plans.steps import Step, waves_of
+from gitbeads.formats.report import ImportReport
 from gitbeads.index import documents, names, queries
 from gitbeads.index.database import Database
 from gitbeads.issues import read, write
 from gitbeads.issues.edit import Edit
-from gitbeads.model import bd_gates, ids, schema
+from gitbeads.model import bd_gates, dropping, ids, schema
 from gitbeads.model.schema import EXEMPT_LABEL, Issue
 from gitbeads.model.text import some
 from gitbeads.model.types import Document, Uid
@@ -46,8 +46,12 @@ def plan(
     space: Workspace, path: str, variables: Mapping[str, str], key: str | None, dry_run: bool
 ) -> Plan:
     path = path if os.path.isfile(path) else _formula_files(space).get(path, path)
-    steps = outlines.read(files.read(path, outlines.MOST_BYTES + 1), path, variables)
-    waves = _waves(steps)
+    steps = plan_files.read(
+        files.read(path, plan_files.MOST_BYTES + 1), path, variables, report := ImportReport()
+    )
+    waves = waves_of(steps)
+    for problem in report.problems:
+        space.notify((f"line {problem.line}: " if problem.line else "") + problem.message)
 
     def work(transaction: Transaction) -> Plan:
         made, new = _make(transaction, steps, key)
@@ -76,7 +80,7 @@ def formulas(space: Workspace) -> dict[str, Document]:
     found = {}
     for name, path in sorted(_formula_files(space).items()):
         try:
-            table = outlines.formula(files.read(path, outlines.MOST_BYTES + 1), path)
+            table = plan_files.formula(files.read(path, plan_files.MOST_BYTES + 1), path)
             found[name] = table | {"source": path}
         except BeadsError as error:
             space.notify(error.message)
@@ -98,7 +102,7 @@ def stored_plan(db: Database, typed: str) -> Plan:
         Step(i.id, {}, "".join(targets(i, schema.PARENT)[:1]), targets(i, *schema.BLOCKERS))
         for i in issues
     ]
-    waves = _waves(steps)
+    waves = waves_of(steps)
     place = {id: number for number, wave in enumerate(waves) for id in wave}
     return Plan(epic, sorted(issues, key=lambda issue: place.get(issue.id, -1)), waves)
 
@@ -120,7 +124,9 @@ def _make(
         labels, kind = step.labels, schema.type_name(str(fields.pop("issue_type", "")))
         if kind and kind not in schema.WORK_TYPES:  # such as `human`
             labels, kind = [*labels, kind], ""
-        if fields.get("status") == "closed" and proof.required(db):  # it was done before the plan
+        # It was done, or given up, before the plan. What was only begun is anybody's to take.
+        status, section = fields.pop("status", None), fields.pop("section", None)
+        if status == "closed" and proof.required(db):
             labels = [*labels, EXEMPT_LABEL]
         fields = {
             "title": "",
@@ -128,6 +134,13 @@ def _make(
         } | fields
         relations = write.Relations(uids[step.parent] if step.key else None, (), (), labels, None)
         uids[step.key] = write.create(transaction, None, fields, relations, keyed).uid
+        edit = Edit(transaction, uids[step.key])
+        edit.draft.set("extra/section", section)
+        if status == "closed":
+            edit.close(None, no_code=True)
+        elif status == "cancelled":
+            edit.close(dropping.NOT_PLANNED, move="drop")
+        edit.save("")
         new[step.key] = None
     for step in steps:
         edit = Edit(transaction, uids[step.key])
@@ -207,35 +220,3 @@ def _warn_of_differences(
     for what, found in differences.items():
         if found:
             transaction.notices.append(f"these {what}: {some([issue.id for issue in found])}")
-
-
-def _waves(steps: list[Step]) -> list[list[str]]:
-    """A step starts once its parent may start, and a parent ends once its children have."""
-    order: TopologicalSorter[tuple[str, str]] = TopologicalSorter()
-    for step in steps[1:]:
-        order.add((step.key, "start"), (step.parent, "start"), *((n, "end") for n in step.needs))
-        order.add((step.key, "end"), (step.key, "start"))
-        order.add((step.parent, "end"), (step.key, "end"))
-    try:
-        events = list(order.static_order())
-    except CycleError as error:
-        names = " -> ".join(dict.fromkeys(key for key, _ in error.args[1]))
-        raise DependencyCycle(
-            f"these steps wait for each other: {names}", "Remove one need."
-        ) from None
-    by_key, parents = {step.key: step for step in steps}, {step.parent for step in steps}
-    time: dict[tuple[str, str], int] = {}
-    waves: dict[int, list[str]] = {}
-    for key, event in events:
-        step = by_key[key]
-        if event == "start":
-            after = [time.get((step.parent, "start"), 0), *(time[n, "end"] for n in step.needs)]
-            time[key, "start"] = max(after)
-            continue
-        is_work = key not in parents and step.fields.get("status") != "closed"
-        end = time[key, "end"] = max(time.get((key, "end"), 0), time[key, "start"] + is_work)
-        time[step.parent, "end"] = max(time.get((step.parent, "end"), 0), end)
-        if is_work:
-            waves.setdefault(end, []).append(key)
-    place = {key: number for number, key in enumerate(by_key)}
-    return [sorted(waves[end], key=place.__getitem__) for end in sorted(waves)]

@@ -46,7 +46,8 @@ def import_issues(
     """Merge issues from another tracker, a sheet or a checklist.
 
     It reads bd's JSONL and ours; CSV, .xlsx and .ods; the exports of GitHub, GitLab, Jira, Linear,
-    Asana and Trello; Task Master's tasks.json; spec-kit's tasks.md; and a Backlog.md folder.
+    Asana and Trello; Task Master's tasks.json; Ralph's prd.json; a Backlog.md folder; and plans
+    in Markdown, as `plan` does.
     An old file rolls nothing back, and issues that it lacks stay. A bad line is named, the rest
     is imported, and the exit code is 1. Without FILE it reads what is piped in, or else
     .beads/issues.jsonl.
@@ -83,14 +84,22 @@ def import_issues(
     said = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
     if report.memories:
         said += f"; {count(report.memories, 'memory', 'memories')}"
-    if skipped_lines := sum(problem.severity == "error" for problem in report.problems):
-        said += f"; {count(skipped_lines, 'line')} skipped"
+    if report.repeats:
+        said += f"; {count(report.repeats, 'repeat')}"
+    if report.skipped:
+        said += f"; {count(report.skipped, 'line')} skipped"
     if dry_run:
         said += " (dry run: nothing was changed)"
-    lines = [*map(_described, report.changes[:TEXT_LIMIT])]
+    depths: dict[str, int] = {}
+    for change in report.changes if report.waves else ():
+        parents = change.fields.get("parent", (None, None))[1] or [""]
+        depths[change.id] = depths.get(parents[0], -1) + 1
+    lines = ["  " * depths.get(one.id, 0) + _described(one) for one in report.changes[:TEXT_LIMIT]]
     if (more := len(report.changes) - TEXT_LIMIT) > 0:
         lines.append(f"and {count(more, 'more issue')}; --json lists them all")
-    rare = ("unknown", "changes")
+    for number, wave in enumerate(report.waves[:TEXT_LIMIT] if dry_run else (), 1):
+        lines.append(f"Wave {number}: {one_line(', '.join(wave), 400)}")
+    rare = ("unknown", "changes", "waves", "skipped", "repeats")
     data = {key: value for key, value in output.plain(report).items() if value or key not in rare}
     return Result(data, lambda style: map(style, [*lines, said]), 0 if report.ok else 1)
 

@@ -17,13 +17,14 @@ from gitbeads.model.text import count
     Argument("file"),
     Option("variables", "--var", kind=tuple, metavar="K=V", help="A value for `{{K}}`."),
     KEY,
-    Option("dry_run", kind=bool, help="Show the waves, and make nothing."),
+    Option("dry_run", kind=bool, help="Show the tree and the waves, and make nothing."),
 )
 def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bool) -> Result:
-    """Make an epic from a Markdown list or a bd formula.
+    """Make an epic from a plan in Markdown, or a bd formula.
 
-    Numbered steps follow one another, other items run side by side, and an indented item is a
-    child. FILE may also be the name of a formula in .beads/formulas.
+    A task is a heading such as `### Task 2`, or an item. Numbered tasks and phases follow one
+    another, other items run side by side, and an indented item is a child.
+    FILE may also be the name of a formula in .beads/formulas.
 
     Examples:
       printf '# Release {{v}}\\n1. Build\\n2. Tag {{v}}\\n' > release.md
@@ -42,6 +43,10 @@ def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bo
         else:
             added = f"{verb.lower()} {count(len(made.created), 'more step')}"
             yield f"That key has {render.line(style, made.epic)} already; {added}"
+        depths = {made.epic.id: 0}
+        for issue in made.issues if dry_run else ():
+            depths[issue.id] = depths.get(issue.parent, 0) + 1
+            yield "  " * depths[issue.id] + render.line(style, issue)
         for number, wave in enumerate(made.waves, 1):
             yield style(f"Wave {number}", "bold")
             yield from ("  " + render.line(style, by_id[id]) for id in wave)

@@ -1,16 +1,15 @@
-"""A plan as it is written: a Markdown list, or one of bd's formulas."""
+"""A file for `plan`: Markdown with variables in it, or one of bd's formulas."""
 
 from __future__ import annotations
 
 import json
 import re
-import textwrap
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 
 from gitbeads.errors import InvalidInput, LimitExceeded
-from gitbeads.formats import checklist, decoding
+from gitbeads.formats import decoding
+from gitbeads.formats.plans.steps import Step
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.types import Document, Value
 
@@ -24,36 +23,26 @@ _FIELDS = {"title": "title", "description": "description", "notes": "notes", "ty
            "priority": "priority", "assignee": "assignee"}  # fmt: skip
 
 
-@dataclass
-class Step:
-    #: Its name within the plan. The plan's own epic is "".
-    key: str
-    fields: Document
-    parent: str = ""
-    needs: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    gate: Document | None = None
-    #: Whether its key is only the number of its line, which an edit of the plan may change.
-    is_numbered: bool = False
-
-
-def read(data: bytes, name: str, given: Mapping[str, str]) -> list[Step]:
+def read(data: bytes, name: str, given: Mapping[str, str], report: ImportReport) -> list[Step]:
     """The epic, and then each step after its parent."""
     if name.lower().endswith((".toml", ".json")):
         steps = _formula(formula(data, name), name, given)
     else:
-        steps = _markdown(_lines(data, name), name, given)
+        steps = _markdown(_lines(data, name, report), name, given, report)
     if len(steps) > _MOST_STEPS:
         raise LimitExceeded(f"{name} has more than {_MOST_STEPS:,} steps", "Split it.")
     if len(steps) < 2:
-        raise InvalidInput(f"{name} has no steps", "Write each like `1. Title` or `- [ ] Title`.")
+        raise InvalidInput(
+            f"{name} has no steps",
+            "Write each like `1. Title`, `- [ ] Title` or `### Task 1: Title`.",
+        )
     return steps
 
 
-def _lines(data: bytes, name: str) -> list[str]:
+def _lines(data: bytes, name: str, report: ImportReport) -> list[str]:
     if len(data) > MOST_BYTES:
         raise LimitExceeded(f"{name} is larger than a plan may be (1 MiB)", "Split it.")
-    return decoding.text_lines(decoding.unfenced(decoding.as_utf8(data, ImportReport())))
+    return decoding.text_lines(decoding.unfenced(decoding.as_utf8(data, report)))
 
 
 def _filled(value: Value, variables: Mapping[str, str]) -> Value:
@@ -75,56 +64,29 @@ def _unset(variable: str) -> InvalidInput:
     return InvalidInput(f"the plan needs a value for {variable}", f"Add `--var {variable}=VALUE`.")
 
 
-def _markdown(lines: list[str], name: str, given: Mapping[str, str]) -> list[Step]:
-    lines = [*map(checklist.expand_indent, lines)]
+def _markdown(
+    lines: list[str], name: str, given: Mapping[str, str], report: ImportReport
+) -> list[Step]:
+    from gitbeads.formats.plans import markdown
+
     _require_known(given, set(re.findall(_VARIABLE, "\n".join(lines))), name)
-    items, owners = checklist.outline(lines, report := ImportReport())
+    steps = markdown.read(lines, name, report, bullets=True).steps
     if not report.ok:
         first = report.first_error
         raise InvalidInput(f"line {first.line} of {name}: {first.message}", "Mend it.")
-    numbers = {i.line: re.match(r"\s*(\d+)[.)]", lines[i.line - 1]) for i in items}
-    chosen = {i.line for i in items if i.is_issue or numbers[i.line] or not i.parent}
-
-    def step_of(item: checklist.Item | None) -> str:
-        while item and item.line not in chosen:
-            item = item.parent
-        return str(item.line) if item else ""
-
-    texts: dict[str, list[str]] = {}
-    for number, (line, owner) in enumerate(zip(lines, owners, strict=True), 1):
-        if number not in chosen:
-            texts.setdefault(step_of(owner), []).append(line)
-    headings = (line for line in texts.get("", ()) if re.match(r"#+\s", line))
-    if heading := next(headings, ""):
-        texts[""].remove(heading)
-
-    def fields(key: str, title: str) -> Document:
-        if missing := [v for v in re.findall(_VARIABLE, title) if v not in given]:
+    for step in steps:
+        title = re.sub("`[^`]*`", "", step.fields["title"])
+        if missing := [
+            variable for variable in re.findall(_VARIABLE, title) if variable not in given
+        ]:
             raise _unset(missing[0])
-        text = textwrap.dedent("\n".join(texts.get(key, ()))).strip()
-        return {"title": _filled(title, given), "description": _filled(text, given)}
-
-    steps = [Step("", fields("", heading.strip("# ") or name.rpartition("/")[2].partition(".")[0]))]
-    last: dict[str, checklist.Item] = {}
-    for item in (item for item in items if item.line in chosen):
-        steps.append(
-            step := Step(str(item.line), fields(str(item.line), item.title), step_of(item.parent))
-        )
-        step.is_numbered = True
-        if item.status in ("closed", "cancelled"):
-            step.fields["status"] = "closed"
-        if numbered := numbers[item.line]:
-            # A list that starts again under another heading is a chain of its own.
-            before = last.get(step.parent)
-            if before and (before.headings == item.headings or int(numbered[1]) > 1):
-                step.needs = [str(before.line)]
-            last[step.parent] = item
+        step.fields = {key: _filled(value, given) for key, value in step.fields.items()}
     return steps
 
 
 def formula(data: bytes, name: str) -> Document:
     """A formula as it is written, with nothing filled in."""
-    text = "\n".join(_lines(data, name))
+    text = "\n".join(_lines(data, name, ImportReport()))
     try:
         table = json.loads(text) if name.lower().endswith(".json") else tomllib.loads(text)
         return dict(_typed(json.loads(json.dumps(table, default=str)), dict, name))  # TOML's dates
@@ -133,6 +95,8 @@ def formula(data: bytes, name: str) -> Document:
 
 
 def _formula(formula: Document, name: str, given: Mapping[str, str]) -> list[Step]:
+    if "userStories" in formula:
+        raise InvalidInput(f"{name} is Ralph's, and no formula", f"Run `git beads import {name}`.")
     _require_supported(formula, name)
     declared = _typed(formula.get("vars", {}), dict, "vars")
     _require_known(given, {*declared, *re.findall(_VARIABLE, str(formula))}, name)

@@ -1,0 +1,49 @@
+"""Prints the rows of the workbook on standard input as JSON. `workbooks.py` runs it as a program.
+
+The library lays a sheet out whole, so one far cell can take gigabytes, and ends the process if it
+cannot have them. The arguments are the most bytes and cells to allow, and any sheet to read alone.
+"""
+
+import io
+import json
+import resource
+import sys
+from contextlib import suppress
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from gitbeads.formats.tables import as_cell
+
+
+def _rows(book: CalamineWorkbook, name: str, most: int) -> list[tuple[int, list[str] | None]]:
+    """Each that holds something, with its number; None for one that cannot be read."""
+    sheet = book.get_sheet_by_name(name)
+    last, width = sheet.end or (-1, 0)
+    if (last + 1) * width > most:
+        raise MemoryError
+    found: list[tuple[int, list[str] | None]] = []
+    rows = sheet.iter_rows()
+    for number in range(1, last + 2):
+        try:
+            row = next(rows)
+        except (OverflowError, ValueError):
+            found.append((number, None))
+            continue
+        if row.count("") < len(row) and any(cells := [*map(as_cell, row)]):
+            found.append((number, cells))
+    return found
+
+
+if __name__ == "__main__":
+    most_bytes, most_cells, *wanted = sys.argv[1:]
+    for limit, value in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, int(most_bytes))):
+        with suppress(ValueError, OSError):  # it is lower already
+            resource.setrlimit(limit, (value, value))
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+        names = [name for name in book.sheet_names if name.strip().casefold() in wanted]
+        chosen = names[:1] if wanted else book.sheet_names
+        sheets = {name: _rows(book, name, int(most_cells)) for name in chosen}
+        json.dump({"names": book.sheet_names, "sheets": sheets}, sys.stdout)
+    except (CalamineError, OSError) as error:
+        json.dump({"error": str(error)}, sys.stdout)

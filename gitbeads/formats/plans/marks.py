@@ -1,0 +1,105 @@
+"""What the title of a heading or an item says besides its words: a number, a status, a topic."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+#: What is numbered by one of these is one piece of work. By the others, it may hold several.
+TASKS = ("task", "step", "t", "change", "fix", "commit", "item", "ticket", "bug", "issue")
+WORD = "|".join(TASKS) + (
+    "|phase|milestone|stage|part|chunk|wave|batch|tier|track|layer|slice|group|workstream|sprint"
+    "|iteration|week|day|pr|epic|feature|user story|story|us"
+)
+NUMBER = r"\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?){0,4}"
+_LETTER = r"(?-i:[A-Z]\.?\d{0,2}|[IVX]{2,4})"
+_MARK = re.compile(
+    rf"(?i)\[?(?:(?P<word>{WORD})(?:[ #-]{{0,2}}(?P<number>{NUMBER})\b|"
+    rf" (?P<letter>{_LETTER})(?= ?[:.(\u2013\u2014-]|$)|(?<=task|hase)(?=:))"
+    rf"|(?P<bare>{NUMBER})(?:(?<=\.\d)|(?<=\.\d\d)|(?<=\.\d[a-z])|[.):])(?=[\s*]))"
+    r"[\]\s*:.)\uff1a\u2013\u2014]*(?:- )?"
+)
+_FLAG = re.compile(r"\[(P|US\d+)\]\s*|\((P|[Pp]arallel)\)\s*|\(Priority:? ?P(\d)\)\s*")
+_DONE = r"(?:done|completed?|implemented|finished)"
+_IS_DONE = re.compile(
+    rf"(?i)[\u2705\u2714\u2713]\ufe0f?(?: *\**{_DONE}\**)?|^\[x\]|[(\[]{_DONE}[)\]]"
+    rf"|[\u2013\u2014-] {_DONE}$"
+)
+SAYS_DONE = re.compile(rf"(?i)[\s*_]*(?:\u2705|\[x\]|{_DONE}\W*(?:$|\())")
+#: Headings and labels by their first words, or after `.*` by later ones. The first fit decides.
+_TOPICS = {
+    "criteria": r"(.* )?(acceptance|(success|exit|completion|done) criteria|definition of done)"
+    r"|done when|ac$|(manual |automated |final )?(verification|validation)( \w+)?$|verify$",
+    "goal": r"(non.?)?goals?\b|objectives?|purpose|(.* )?constraints|scope$|out of scope",
+    "work": r"(\w+ ){0,2}(tasks?|steps|changes|to.?dos?|phases|milestones|task (list|breakdown))$"
+    r"|((detailed|proposed|implementation|execution|action) )*(plan|implementation|approach)"
+    r"( of work| details)?$|progress$|work( items)?$|action items|roadmap$",
+    "aside": r"(.* )?(context|overview|summary|background|notes?|risks?|mitigations?|files?"
+    r"|questions|decisions?|considerations|strategy|checklist|references|dependencies|order"
+    r"|examples?|state|criteria|requirements|assumptions|architecture|structure|analysis|findings"
+    r"|conventions|options|issues|cases|timeline|metrics|estimates?|log|status|causes?)"
+    r"( ?[&/(:]| and | to |$)|problem|why|how to|what |testing|test (plan|results)|tests$|design"
+    r"|future|later|rollback|rollout|alternatives|option \w\b|parallel|prerequisite|format"
+    r"|tech stack|self.review|files|usage",
+}
+#: These list what happened or what follows, although their last word is that of work.
+_NOT_WORK = r"(next|verification|validation|test\w*|manual|reproduction|breaking|future|no|key) "
+
+
+@dataclass
+class Marks:
+    title: str
+    #: Such as `task` and `2.1`. Either may be "".
+    word: str = ""
+    number: str = ""
+    #: Those two as they were written.
+    name: str = ""
+    is_done: bool = False
+    #: Whether it says that it runs in parallel with another.
+    is_beside: bool = False
+    priority: int | None = None
+    labels: list[str] = field(default_factory=list)
+    #: `criteria`, `goal`, `work`, `aside` or "".
+    topic: str = ""
+
+
+def key_of(word: str, number: str) -> tuple[str, str]:
+    """The same for `T007` and `t7`, and for `User Story 1` and `US1`."""
+    word = "us" if word.lower().endswith("story") else word.lower()
+    return word, re.sub(r"(?<![\d])0+(?=\d)", "", number.lower()).removesuffix(".0")
+
+
+def read(written: str, *, is_heading: bool) -> Marks:
+    text, marks = written.strip(), Marks("")
+    if bold := re.match(r"\*\*(.{1,500}?)\*\*", text):
+        text = bold[1] + text[bold.end() :]
+    if is_heading:
+        text, ticks = _IS_DONE.subn("", text.removeprefix("[ ]"))
+        marks.is_done = bool(ticks) or bool(re.fullmatch(r"~~.*~~", text.strip()))
+        text = re.sub(r"^[^\w`\[(\"'./@#<{]+", "", text).rstrip("~ ")
+    mark = _MARK.match(text)
+    # In an item, "Fix 3 bugs" and "Part 2 of the guide" are no numbers.
+    is_apart = mark and (re.search(r"[^\w\s]\s*$", mark[0]) or mark.end() == len(text))
+    if mark and (is_apart or mark["bare"] or (mark["word"].lower() in ("t", "task") or is_heading)):
+        number = mark["number"] or mark["letter"] or mark["bare"] or ""
+        marks.word, marks.number = key_of(mark["word"] or "", number)
+        marks.name, text = re.sub(r"^\W|\W+$", "", mark[0]), text[mark.end() :]
+        for flag in _FLAG.finditer(text):
+            name = (flag[1] or flag[2] or "").lower()
+            marks.labels += ["parallel" if name[0] == "p" else name] if name else []
+            marks.priority = min(int(flag[3]), 4) if flag[3] else marks.priority
+        if remark := re.search(r"(?i)\([^()]{0,80}\bparallel\w*( with)?[^()]{0,80}\)", text):
+            is_denied = re.search(r"(?i)\bno[nt]?\b|cannot", remark[0])
+            marks.is_beside = bool(remark[1] and not is_denied)
+            marks.labels += [] if remark[1] or is_denied or not is_heading else ["parallel"]
+        text = re.sub(r"^\*\*(.*?)\*\*|^([^*]*)\*\*(?!.*\*\*)", r"\1\2", _FLAG.sub("", text))
+    marks.title = text.strip().removesuffix(":") if is_heading else text.strip()
+    marks.topic = _topic(marks.title)
+    marks.title = marks.title or marks.name
+    return marks
+
+
+def _topic(title: str) -> str:
+    plain = re.sub(r"\s*\(.*|[\s*_:]+$", "", title[:100].lower().lstrip("*_"))
+    topic = next((name for name, words in _TOPICS.items() if re.match(words, plain)), "")
+    return "aside" if topic == "work" and re.match(_NOT_WORK, plain) else topic

@@ -1,0 +1,123 @@
+"""The tasks that a plan's text names, and what it says that they wait for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from gitbeads.formats.plans.marks import NUMBER, WORD, key_of
+from gitbeads.formats.plans.order import Task
+from gitbeads.formats.report import ImportReport
+from gitbeads.model.text import one_line, some
+
+_NAME = rf"(?:({WORD})s?[ #-]{{0,2}}|#)?({NUMBER}|(?<=[a-z] )(?-i:[A-Z]))\b(?!%)"
+_ASIDE = r"(?:\s*\([^()]{0,80}\))?"
+_NAMES = rf"(?:{_NAME}{_ASIDE}(?:[\s,;&+*`\u2013-]|\b(?:and|to|through)\b)*+)+"
+_WAITS = r"depend(?:s|ent|ing)? (?:up)?on|blocked by"
+_NAMED = rf"(?:{WORD})s? ?\d"
+#: A line that states all that a task waits for, and a remark that adds to it.
+_FIELD = re.compile(
+    rf"(?i)(?:^[\s*_>+-]*(?:{_WAITS}|depends|deps|requires|prerequisites?|after)"
+    r"|(?:^[\s*_>+-]*|, )dependenc(?:y|ies))[*_]*:[\s*_]*(.*?)(?:, \w+:|$)"
+)
+_REMARK = re.compile(
+    rf"(?i)(?<!not )(?<!n't )(?:{_WAITS}|(?:requires|after)(?= {_NAMED})|(?<=\()after(?= \d+\)))"
+    rf"[\s*_:`]+({_NAMES}|all\b|[^().;]+(?=\)))"
+)
+_LEADS_TO = re.compile(rf"(?i)(?<![\w.])({_NAMES})(?:\u2192|->|blocks|before)\s*(?=({_NAMES}))")
+
+_LONGEST_LINE = 1000
+
+
+class Names:
+    def __init__(self, epic: Task) -> None:
+        self._tasks = [*epic.below()]
+        self._places = {task: place for place, task in enumerate(self._tasks)}
+        self._by_key: dict[tuple[str, str], list[Task]] = {}
+        for task in self._tasks:
+            marks = task.node.marks
+            keys = [(marks.word, marks.number or str(task.node.ordinal)), _title_key(marks.title)]
+            story = task.children and re.match(r"(?i)(user story|US) ?(\d+)", marks.title)
+            for key in [*keys, key_of(story[1], story[2])] if story else keys:
+                self._by_key.setdefault(key, []).append(task)
+
+    def one(self, word: str, number: str, near: Task | None = None) -> Task | None:
+        """A number may go by another word, as a list's third item is "task 3" or "step 3"."""
+        word, number = key_of(word, number)
+        words = [word or (near.node.marks.word if near else ""), ""]
+        words += ["task", "t"] if word in ("", "task", "step") else []
+        found = next(filter(None, (self._by_key.get((one, number)) for one in words)), [])
+        beside = [task for task in found[:200] if near and task.parent is near.parent]
+        return next(iter(beside or found), None)
+
+    def all(self, text: str, near: Task | None = None) -> Iterator[Task | str]:
+        """As in `Tasks 2-4 and T007`, or by titles. A name that is no task's stays a text."""
+        word, before = "", None
+        text = re.sub(_ASIDE + r"(?<=\))", "", text)
+        listed = re.findall(rf"(?i)(?:^|(?<![\w.-])(?={_NAMED}))({_NAMES})", text)
+        if near and near.parent and re.match(r"(?i)all\b", text):
+            yield from near.parent.children[: near.parent.children.index(near)]
+        elif not listed:
+            for title in filter(None, re.split(r", *|; *| and ", text)):
+                yield self._by_key.get(_title_key(title), [title])[0]
+        numbers = ", ".join(one[0] for one in listed)
+        for name in re.finditer(rf"(?i)([\u2013-]\s*|\bto |through )?(?<![\w.]){_NAME}", numbers):
+            task = self.one(word := name[2] or word, name[3], near)
+            if task and before and name[1]:
+                between = self._tasks[self._places[before] + 1 : self._places[task]]
+                yield from (one for one in between if one.node.depth == task.node.depth)
+            yield task or name[0]
+            before = task
+
+    def known(self, text: str) -> list[Task]:
+        return [one for one in self.all(text) if isinstance(one, Task)]
+
+
+def _title_key(title: str) -> tuple[str, str]:
+    return "title", " ".join(re.findall(r"\w+", title.partition(" (")[0].lower()))
+
+
+def read_needs(epic: Task, prose: dict[int, str], report: ImportReport) -> None:
+    """`prose` has the lines that are neither code nor quoted."""
+    names, unknown = Names(epic), []
+
+    def add(task: Task, text: str) -> list[str]:
+        """Returns the names that are no task's."""
+        found, kin = [*names.all(text, task)], {task, *task.below(), *task.above()}
+        task.named += [one for one in found if isinstance(one, Task) and one not in kin]
+        return [one for one in found if isinstance(one, str)]
+
+    for task in epic.below():
+        for number in (task.node.line, *task.text):
+            line, missing = prose.get(number, "")[:_LONGEST_LINE], []
+            if stated := _FIELD.search(line):
+                said = re.sub(r"[_`*\[\]]", "", stated[1]) or _list_under(prose, number)
+                if not re.match(r"(?i)(none|nothing|n/a|-|\u2014)(\W|$)", said):
+                    missing = add(task, said)
+                task.is_all_named |= bool(said and not missing)
+            for remark in [] if stated else _REMARK.finditer(line):
+                if number == task.node.line or remark[2]:
+                    missing += add(task, remark[1])
+            unknown += [(number + 1, repr(one_line(name, 40))) for name in missing]
+    if unknown:
+        listed = some([*dict.fromkeys(name for _, name in unknown)])
+        report.notice(unknown[0][0], f"tasks are said to need {listed}, which name no task here")
+    # A section on dependencies says things like "Task 3 depends on Task 1" and "T001 -> T004".
+    for line in (prose.get(number, "")[:_LONGEST_LINE] for number in epic.text):
+        if not re.match(rf"(?i)[^:]{{0,70}}?\b({_NAMED}|\d+\.\d)", line):
+            continue
+        if said_of := _REMARK.search(line):
+            subject = re.sub(r"[()]|^\W*(\d+\. )?", ", ", line[: said_of.start()].partition(":")[0])
+            for task in names.known(subject.strip(", ")):
+                add(task, said_of[1])
+        for arrow in _LEADS_TO.finditer(line):
+            for then in names.known(arrow[4]):
+                earlier = (one for one in names.known(arrow[1]) if one.node.line < then.node.line)
+                then.named += [one for one in earlier if one not in then.above()]
+
+
+def _list_under(prose: dict[int, str], label: int) -> str:
+    found: list[str] = []
+    while item := re.match(r"\s*[-*+] \W*(.*)", prose.get(label + len(found) + 1, "")):
+        found.append(item[1])
+    return "; ".join(found)[:_LONGEST_LINE]

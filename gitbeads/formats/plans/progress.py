@@ -1,0 +1,52 @@
+"""Which tasks of a plan are done: by their boxes, or by what the plan says of them."""
+
+from __future__ import annotations
+
+import re
+
+from gitbeads.formats.plans import marks, outline
+from gitbeads.formats.plans.mentions import Names
+from gitbeads.formats.plans.order import Task
+
+_STATUS = re.compile(r"(?i)[\s*_-]*status[*_]*:[*_]*(.*)")
+_ENTRY = re.compile(r"\s*[-*+] \[(.)\] (?:\([^)]*\) )?(.*)")
+#: A `Status:` further down in a task than this is about something else.
+_TOP_LINES = 8
+
+
+def read(epic: Task, prose: dict[int, str]) -> set[int]:
+    """Set each task's status. Returns the lines of lists and tables that say how tasks stand."""
+    names, word = Names(epic), ""
+    told: dict[int, Task | None] = {}
+    for number in epic.text:
+        line = prose.get(number, "")[:500]
+        cells = [cell.strip(" *") for cell in line.split("|")[1:]] if line[:1] == "|" else []
+        word = (word or cells[0].lower()) if cells else ""  # the heading of its first column
+        entry = _ENTRY.match(line)
+        said = marks.read(entry[2] if entry else "".join(cells[:1]) + ". x", is_heading=False)
+        is_named = said.number and (said.word or re.fullmatch(marks.WORD, word))
+        if task := is_named and names.one(said.word or word, said.number):
+            is_done = entry[1] in "xX" if entry else any(map(marks.SAYS_DONE.match, cells))
+            told[number] = task if is_done else None
+    done = set(told.values())
+
+    def settle(task: Task, is_done: bool) -> None:
+        node, lines = task.node, [prose.get(number, "") for number in task.text]
+        stated = next(filter(None, map(_STATUS.match, lines[:_TOP_LINES])), None)
+        is_done |= node.marks.is_done or task in done
+        is_done |= bool(stated and marks.SAYS_DONE.match(stated[1]))
+        for child in task.children:
+            settle(child, is_done)
+        if task.children:
+            is_done = task.is_group and all(child.is_over for child in task.children)
+        elif node.kind != "item" and (small := [*filter(outline.has_box, lines)]):
+            is_done |= all(re.match(r"[^\[]*\[[xX]\]", line) for line in small)
+        task.status = node.box or ("closed" if is_done else "open")
+        if node.box == "cancelled" and node.marks.name and not node.marks.word:
+            task.status = "in_progress"  # so Kiro marks what it has begun or queued
+
+    for task in epic.children:
+        settle(task, False)
+    if epic.children and all(task.is_over for task in epic.below()):
+        epic.status = "closed"
+    return set(told)
