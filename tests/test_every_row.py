@@ -44,6 +44,17 @@ def test_twins_are_found_again_in_another_order_and_by_their_text(repo):
     assert take(repo, "ID,Title,Body\n7,b,two\n7,a,one\n7,a,three\n").unchanged == 3
 
 
+def test_a_tick_closes_only_its_own_row(repo):
+    take(repo, "ID,Title,Body,Status\n,Fix,one,open\n1,Pay the rent,,open\n")
+    take(repo, "ID,Title,Body,Status\n,Fix,zero,done\n,Fix,one,open\n1,Walk the dog,,done\n")
+    found = {(one.title, one.description): one.status for one in repo.api.issues(all=True)}
+    assert sorted(key for key in found if found[key] == "open") == [
+        ("Fix", "one"),
+        ("Pay the rent", ""),
+    ]
+    assert len(repo.api.issues(all=True)) == 4
+
+
 def test_the_rows_add_up(repo):
     memory = {"_type": "memory", "key": "k", "value": "v"}
     pull = {"number": 1, "title": "P", "url": "https://example.com/o/r/pull/1"}

@@ -247,7 +247,7 @@ def test_spec_kit_is_offered_in_its_own_order(repo):
 
 def test_a_task_of_spec_kit_is_known_by_its_number(repo):
     repo.api.import_issues(SPEC.encode())
-    report = repo.api.import_issues(SPEC.replace("[ ] T009 Wash", "[x] T009 Dry").encode())
+    report = repo.api.import_issues(SPEC.replace("[ ] T009 Wash", "[x] T009 Wash it all").encode())
     assert (report.created, repo.api.get("004-tea-t009").status) == (0, "closed")
 
 
@@ -304,7 +304,7 @@ def test_a_cell_in_a_far_corner_costs_nothing_but_a_message(repo):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["A2"], book.active["XFD1048576"] = "Title", "One", "x"
     book.save(repo.path / "far.xlsx")
-    assert "cells" in repo.error("import", "far.xlsx")["message"]
+    assert "far from the rest" in repo.error("import", "far.xlsx", code=None)["message"]
 
 
 def test_json_that_is_not_bds_is_read_as_a_table(repo):

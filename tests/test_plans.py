@@ -167,6 +167,18 @@ SAMPLES = {
     ),
     "1. Wire (depends on task 3)\n2. Dig\n3. Roof\n": "Dig > Roof > Wire (depends on task 3)",
     "- [ ] Fix 3 bugs\n- [ ] 2.0 release\n- [ ] Step back\n": "Fix 3 bugs, 2.0 release, Step back",
+    "## Current flow\n### Step 1: A\n## Implementation\n1. B\n2. C\n": "B > C",
+    "## UI\n**Step 1: A**\n## Steps\n1. B\n## Tests\n2. C\n": "B > C",
+    "## Changes\n### 1. A\n## Tests\n### 2. B\n": "A > B",
+    "## Implementation\n### Backend\n### Tests\n### Risks\n": "Backend, Tests",
+    "## Do\n- [ ] A\n## Rollback\n- [ ] B\n## Later\n- [~] C\n": "A, C",
+    "## Schritt 1: A\n## Schritt 2: B\n## Prüfung\n- [ ] C\n": "A > B",
+    "<task>\n <name>Task 1: A</name>\n</task>\n\n<verification>\n- [ ] B\n": "A",
+    "## Phase 1\n- [ ] A\n## Cleanup\n- [ ] B\n- [ ] C\n": "A > B, C",
+    "### Task 1: A\n### Task 2: B\n## X\n| Task | Depends on |\n|-|-|\n| 1 | 2 |\n": "B > A",
+    "## Changes\n### A\n### B\n## Implementation order\n1. B\n2. A\n": "B > A",
+    "### Task 2: A\n### Task 2.5: B\n### Task 3-4 (optional): C\n": "A > B > C",
+    "### Task 1: A ✅ B\n**Given:**\n- [x] C\n### ~~Task 2: D~~ (cancelled)\n": "A ✅ B",
     "1. Build\n  - [ ] Linux\n2. Tag\n": "Linux > Tag",
 }
 
@@ -185,8 +197,9 @@ def in_waves(text):
 @pytest.mark.parametrize(("text", "waves"), SAMPLES.items(), ids=range(len(SAMPLES)))
 def test_a_plan_gives_its_tasks_in_their_order_and_loses_no_word(text, waves):
     assert in_waves(text) == waves
+    assert text is CURSOR or in_waves(text.replace(" ", "\xa0")) == waves
     kept = json.dumps([step.fields for step in read(text)[0]], ensure_ascii=False)
-    marks = {"Priority", "Tasks"}
+    marks = {"Priority", "Tasks", "optional", "name"}
     assert {word for word in re.findall(r"[A-Za-z]{3,}", text) if word not in kept} <= marks
 
 
@@ -258,6 +271,41 @@ def test_two_plans_of_one_tool_stay_apart_and_each_can_be_read_again(repo):
     (repo.path / "barn/tasks.md").write_text(edited)
     assert repo.api.import_issues(repo.path / "barn/tasks.md").created == 1
     assert [issue.title for issue in repo.api.issues(status="closed")] == ["Add the field"]
+
+
+def test_import_follows_the_edits_of_a_plan_and_keeps_those_made_here(repo):
+    def take(*tasks):
+        text = "".join(f"### Task {n}: {task}\n" for n, task in enumerate(tasks, 1))
+        return " ".join(p.message for p in repo.api.import_issues(f"# P\n{text}".encode()).problems)
+
+    take("A\nOld", "B\nOld", "C")
+    a, b, c = (repo.api.search(f'"{name}"', issue_type="task")[0] for name in "ABC")
+    repo.api.update(b.id, description="Mine")
+    for order in ("B\nNew", "A\nNew"), ("A\nNew", "B\nNew"):
+        said = take(*order)
+        assert f"no longer in the plan, and were left open: {c.id}" in said
+        assert [issue.title for issue in repo.api.ready(issue_type="task")] == [order[0][0]]
+    assert [repo.api.get(one.id).description for one in (a, b)] == ["New", "Mine"]
+    assert take("A\nNew", "B\nMine", "C") == ""
+
+
+def test_a_tick_closes_only_the_task_that_it_is_about(repo):
+    for folder, box, title in (("001-tea", " ", "Deploy"), ("002-tea", "x", "Deploy")):
+        (path := repo.path / folder / "tasks.md").parent.mkdir()
+        path.write_text(f"# Tasks: Tea\n- [{box}] T001 {title}\n")
+        repo.api.import_issues(path)
+    (repo.path / "001-tea/tasks.md").write_text("# Tasks: Tea\n- [x] T001 Migrate\n- [ ] T002 Go\n")
+    repo.api.import_issues(repo.path / "001-tea/tasks.md")
+    assert repo.api.get("001-tea-t001").status == "open"
+    assert repo.api.search("Migrate")[0].status == "closed"
+
+
+def test_a_keyed_plan_whose_order_changed_makes_its_new_steps(repo):
+    for text in ("1. A\n2. B\n", "1. B\n2. A\n3. C\n"):
+        (repo.path / "p.md").write_text(text)
+        done = repo.beads("plan", "p.md", "--key", "k")
+    assert "made 1 more step" in done.stdout
+    assert "order has changed" in done.stderr
 
 
 PRD = {

@@ -85,6 +85,9 @@ def test_a_title_that_lacks_a_word_beats_a_long_text_that_has_them_all_nearly(ba
 
 def test_filters_deletion_and_the_past_bound_a_loose_search(backlog):
     assert found(backlog.api, "logins", status="open") == []
+    backlog.load(record("x-typo", title="A leway", status="closed"))
+    assert found(backlog.api, "leway", status="open") == ["x-skew"]
+    backlog.api.delete("x-typo")
     before = backlog.tip
     backlog.api.delete("x-skew")
     assert found(backlog.api, "leway") == []

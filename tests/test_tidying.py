@@ -91,6 +91,19 @@ def test_the_kept_issue_takes_the_place_of_its_own_parent_or_blocker(twins):
     assert twins.api.get("x-after").dependencies == []
 
 
+@pytest.mark.parametrize("how", [{"not_planned": True}, {"duplicate_of": "x-new"}])
+def test_a_plan_keeps_its_order_when_a_step_is_dropped(twins, how):
+    twins.add("x-last", blocked_by="x-after")
+    twins.api.close("x-after", **how)
+    assert "x-old" in twins.api.get("x-last").blocked_by
+
+
+def test_shared_work_does_not_give_way_to_what_stays_in_the_clone(twins):
+    twins.add("x-mine", ephemeral=True)
+    with pytest.raises(BeadsError, match="is ephemeral"):
+        twins.api.close("x-old", duplicate_of="x-mine")
+
+
 def test_a_query_drops_all_but_the_kept_issue(twins):
     closed = twins.ids("close", "--where", "parent=x-epic", "--duplicate-of", "x-new")
     assert closed == ["x-old"]
@@ -99,12 +112,15 @@ def test_a_query_drops_all_but_the_kept_issue(twins):
 def test_an_edge_that_another_clone_added_meanwhile_is_told_in_the_brief(world):
     remote = world.bare()
     a = world.clone(remote, "a")
-    a.add("x-old", "x-new")
+    a.add("x-old", "x-new", "x-other")
     a.api.sync()
     b = world.clone(remote, "b")
     b.add("x-late", blocked_by="x-old")
     a.api.close("x-old", duplicate_of="x-new")
+    b.api.close("x-new", duplicate_of="x-other")
+    a.api.close("x-other", duplicate_of="x-new")
     sync(a, b)
+    assert [(item["kind"], item["id"]) for item in a.api.inbox()] == [("stuck", "x-new")]
     [told] = b.api.briefing(b.api.get("x-late")).data["dropped_blockers"]
     assert told["text"] == "Duplicate of x-new"
 
@@ -150,6 +166,10 @@ def test_release_notes_have_the_finished_work_by_type(repo):
         closed("x-dropped", 7, close_reason="Not planned"),
         closed("x-private", 7, ephemeral=True),
         record("x-open", 7),
+        closed("x-empty", 8, issue_type="epic"),
+        closed(
+            "x-child", 7, close_reason="wontfix", dependencies=[edge("x-empty", "parent-child")]
+        ),
     )
     assert repo.beads("diff", "v1", "--notes").stdout.split("\n\n") == [
         "# Changes since v1",
@@ -160,6 +180,7 @@ def test_release_notes_have_the_finished_work_by_type(repo):
         "## Tasks",
         "- Title of x-task (x-task)\n",
     ]
+    repo.api.reopen("x-bug")
     assert repo.ids("diff", "v1", "v2", "--notes") == ["x-bug", "x-task"]
 
 

@@ -20,6 +20,7 @@ ID = Argument("id", names_issue=True)
 IDS = Argument("ids", "ID", many=True, names_issue=True)
 REASON = Option("reason", "-r", "--reason", help="Why.")
 BUDGET = Option("budget", kind=int, help="The most bytes, from 500; 9,500 by default, 0 for all.")
+EXACT = Option("exact", kind=bool, help="Only what has every word as it is typed.")
 LIMIT = Option("limit", "-n", "--limit", kind=int, help="At most N; 0 for all. Text stops at 50.")
 
 FILTERS = tuple(

@@ -6,14 +6,12 @@ import glob
 import os
 import re
 
-import yaml
-
 from gitbeads import files
 from gitbeads.errors import BeadsError, InvalidInput, NotAnExport
-from gitbeads.formats import columns, decoding, trackers
+from gitbeads.formats import columns, decoding, front_matter, trackers
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import limits
-from gitbeads.model.text import one_line, to_json
+from gitbeads.model.text import to_json
 from gitbeads.model.types import Document
 
 #: Its folders, and what each says of the tasks in it. Of two with one id, the first keeps it.
@@ -102,7 +100,7 @@ def task(data: bytes) -> Document:
     if len(data) > limits.VALUE_BYTES:
         raise InvalidInput(f"it has more than {limits.VALUE_BYTES:,} bytes")
     lines = [line.rstrip() for line in decoding.text_lines(data)]
-    given, start = front_matter(lines)
+    given, start = front_matter.read(lines)
     record: Document = {}
     for key, value in given.items():
         items = [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)]
@@ -114,27 +112,6 @@ def task(data: bytes) -> Document:
     record |= {"id": record["id"].lower()} | trackers.people(record.get("assignee"))
     record["reporter"] = trackers.people(record.get("reporter"))["assignee"]
     return record | _sections(lines[start:])
-
-
-def front_matter(lines: list[str]) -> tuple[Document, int]:
-    """The YAML at the top of a Markdown file, and the number of lines up to its end."""
-    first, second = [*(n for n, line in enumerate(lines[:2000]) if line.rstrip() == "---"), 0, 0][
-        :2
-    ]
-    if not second or any(lines[:first]) or not re.match(r"[\w\"' -]+:( |$)", lines[first + 1]):
-        return {}, 0
-    # Backlog.md takes `@name` without the quotes that YAML asks for.
-    top = re.sub(
-        r"(?m)^(?:assignee|reporter):.*|^ *- @.*",
-        lambda line: re.sub(r"(?<=[ \[,])(@[^,\]\n\"]*)", r'"\1"', line[0]),
-        "\n".join(lines[first + 1 : second]),
-    )
-    try:
-        given = yaml.load(top, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        cause = one_line(" ".join(str(error).split()), 160)
-        raise InvalidInput(f"the YAML at its top is wrong ({cause})", "Mend it.") from None
-    return (given, second + 1) if isinstance(given, dict) else ({}, 0)
 
 
 def _sections(body: list[str]) -> Document:

@@ -8,11 +8,13 @@ import io
 import json
 import resource
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from gitbeads.formats.tables import as_cell
+from gitbeads.model.types import Value
 
 
 def _rows(book: CalamineWorkbook, name: str, most: int) -> list[tuple[int, list[str] | None]]:
@@ -22,14 +24,16 @@ def _rows(book: CalamineWorkbook, name: str, most: int) -> list[tuple[int, list[
     if (last + 1) * width > most:
         raise MemoryError
     found: list[tuple[int, list[str] | None]] = []
-    rows = sheet.iter_rows()
+    rows: Iterator[list[Value]] = sheet.iter_rows(preserve_errors=True)
     for number in range(1, last + 2):
         try:
             row = next(rows)
         except (OverflowError, ValueError):
             found.append((number, None))
             continue
-        if row.count("") < len(row) and any(cells := [*map(as_cell, row)]):
+        if row.count("") < len(row) and any(
+            cells := [as_cell(c.value if isinstance(c, CellError) else c) for c in row]
+        ):
             found.append((number, cells))
     return found
 

@@ -94,7 +94,7 @@ STATUSES = _translated("open", "in_progress", "closed") | _meanings(
 PRIORITIES = _translated("P0", "P1", "P2", "P3", "P4") | _meanings(
     P0="highest blocker urgent", P2="major normal", P3="minor", P4="lowest trivial"
 )
-UNRESOLVED = frozenset(("unresolved", *_translated("unresolved")))
+RESOLUTIONS = _translated("unresolved", "Duplicate", "Cancelled")
 TYPES = _translated("task", "bug", "story", "epic") | _meanings(
     task="sub_task subtask issue",
     feature="new_feature improvement enhancement",

@@ -46,8 +46,12 @@ class Incoming:
     #: For a source that has only some fields: the keys, and the starts of keys, that it speaks
     #: for even where it leaves them out. None for a whole record.
     covers: frozenset[str] | None = None
-    #: The issue that it is, if its file was once imported as a plain checklist.
-    former: Uid | None = None
+    #: Other uids that it may have had: one of them counts if it has this title; and one of
+    #: `twins` if it has this description too.
+    former: tuple[Uid, ...] = ()
+    twins: tuple[Uid, ...] = ()
+    #: Whether it is a task of a plan, whose file has the say in all that nobody changed here.
+    is_followed: bool = False
     _spool: Spool | None = None
     _kept: Kept = b""
 
@@ -91,6 +95,26 @@ def identity_of(prefix: str, *words: str) -> Document:
     uid = ids.derive_uid("listed", *map(plain, words))
     # Longer than a new issue's, since it cannot be drawn again if it is taken.
     return {"id": f"{prefix}-{ids.suffix(uid, 1_000_000)}", "_uid": uid}
+
+
+class Identities:
+    """For rows without ids, each known by some words. Those that share them go by their texts."""
+
+    def __init__(self, prefix: str, keys: Iterable[object]) -> None:
+        self._prefix = prefix
+        self._totals = Counter(keys)
+        self._seen: Counter[object] = Counter()
+
+    def next(self, key: object, words: tuple[str, ...], text: str) -> Document:
+        """`key` is one of those given, and is the same for rows with the same `words`."""
+        place, repeat = self._seen[key], self._seen[key, text]
+        self._seen.update((key, (key, text)))
+        by_text = identity_of(self._prefix, *words, "text", text, str(repeat))
+        if self._totals[key] == 1:
+            return identity_of(self._prefix, *words, "0") | {"_twins": (by_text["_uid"],)}
+        places = {0, *range(max(0, place - 3), place + 4)}
+        twins = (identity_of(self._prefix, *words, str(n))["_uid"] for n in sorted(places))
+        return by_text | {"_twins": tuple(twins)}
 
 
 def is_placeholder(values: Document) -> bool:
@@ -150,6 +174,8 @@ class _IssueReader:
         given, values, issue = self._given, self._values, self._issue
         if ids.is_uid(uid := given.pop("_uid", None)):
             issue.uid = Uid(uid)
+        if isinstance(given.get("_twins"), tuple):  # which no file can hold
+            issue.twins = given.pop("_twins")
         if "issue_type" not in given and isinstance(given.get("type"), str):
             given["issue_type"] = given.pop("type")
         if issue.covers is None:

@@ -187,7 +187,10 @@ def check_nothing_is_lost(db: Database, path: str, format: str) -> None:
             lacking += [] if item.key in remembered else [f"the memory {item.key}"]
             continue
         held = updated.get(item.uid or item.name, updated.get(item.name))
-        held = updated.get(ids.uid_for_name(item.name)) if held is None else held
+        others = (ids.uid_for_name(item.name), *item.former, *item.twins)
+        held = (
+            next((updated[uid] for uid in others if uid in updated), None) if held is None else held
+        )
         if held is None:
             lacking.append(item.name)
         elif (times.instant(item.values.get("updated_at")) or held) > held:

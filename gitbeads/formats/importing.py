@@ -19,13 +19,13 @@ from gitbeads.formats.matching import Matcher
 from gitbeads.formats.report import ImportChange, ImportReport
 from gitbeads.index import queries
 from gitbeads.issues import vocabulary
-from gitbeads.model import ids, origins, schema, times
+from gitbeads.model import dropping, ids, origins, schema, times
 from gitbeads.model.claims import holder
 from gitbeads.model.fields import Time
 from gitbeads.model.records import Draft, latest, next_time, same, value_of, values
 from gitbeads.model.schema import FIELDS
 from gitbeads.model.secrets import out_of
-from gitbeads.model.text import count, lines
+from gitbeads.model.text import count, lines, some
 from gitbeads.model.types import Document, Record, Uid, Value
 from gitbeads.model.view import issue_view, joined_notes
 from gitbeads.store import known_secrets
@@ -130,7 +130,7 @@ class _Import:
         self._transaction = transaction
         self._report = report
         self._overwrite = overwrite
-        self._matcher = Matcher(transaction, report)
+        self._matcher = Matcher(transaction, report, overwrite)
         self._now = times.now()
         self._purged = known_secrets.secrets(transaction.context.repo)
         #: The place in the file of each id that comes with no date.
@@ -164,6 +164,7 @@ class _Import:
                 transaction.context.progress("Importing", done, len(versions))
         index = transaction.index
         index.link()
+        self._name_what_left_the_plan()
         shared = queries.shared_names(transaction.db, index.created | index.updated)
         for warning in refresh.tangles(index, shared):
             report.notice(None, warning)
@@ -173,6 +174,19 @@ class _Import:
             f"Import {count(report.created, 'new issue')}, and update {report.updated:,}"
         )
         return report
+
+    def _name_what_left_the_plan(self) -> None:
+        db, versions = self._transaction.db, self._matcher.versions
+        first = next((uid for uid, (issue, *_) in versions.items() if issue.is_followed), None)
+        below = queries.Selection(db).under((first and queries.row_of(db, first)) or 0, deep=True)
+        found = (queries.identity(db, n) for n in below.unfinished().work().rows("id"))
+        if left := [
+            name
+            for uid, name, _ in found
+            if uid not in versions and self._transaction.record(ISSUES, uid)["id"][1] == ACTOR
+        ]:
+            message = f"these are no longer in the plan, and were left open: {some(left)}"
+            self._report.notice(None, f"{message}. `close --not-planned` drops them")
 
     def _cleaned(self, issue: Incoming) -> Incoming:
         cleaned = purged.without_secrets(issue, self._purged) if self._purged else issue
@@ -241,6 +255,8 @@ class _Import:
                         issue.name,
                     )
                     quiet = True
+        followed = _followed(record, issue, wanted, changes) if issue.is_followed else {}
+        changes |= followed
         draft.time, draft.actor = issue.time, ACTOR
 
         if issue.time > latest(record):
@@ -261,8 +277,10 @@ class _Import:
             }
             # A file without dates cannot be newer, but a box that was ticked in it is news.
             if not (whole or issue.time) and "closed" in changes and "closed" not in record:
+                followed["closed"] = changes["closed"]
+            if followed:
                 draft.time = next_time(record, times.now())
-                gaps |= {"closed": changes["closed"], "updated_at": times.format_utc(draft.time)}
+                gaps |= followed | {"updated_at": times.format_utc(draft.time)}
             differing = {key.partition("/")[0] for key in changes.keys() - gaps.keys()} - {
                 "updated_at"
             }
@@ -306,8 +324,9 @@ class _Import:
             wanted.setdefault("created_at", wanted["updated_at"])
         # An edge made before its target existed is stored under the uid of the name.
         for kind, name, detail in issue.edges:
-            targets = [*self._matcher.holders(name), ids.uid_for_name(name)]
+            targets = [*self._matcher.meant(name), ids.uid_for_name(name)]
             keys = [schema.edge_key(kind, target) for target in targets]
+            keys = keys[:1] if issue.is_followed else keys
             for key in [key for key in keys if value_of(record, key)] or keys[:1]:
                 wanted[key] = detail | {"id": name}
         return wanted
@@ -330,6 +349,23 @@ class _Import:
         draft.set("value", memory.value)
         self._transaction.save(MEMORIES, uid, draft)
         self._report.memories += 1
+
+
+def _followed(record: Record, issue: Incoming, wanted: Document, changes: Document) -> Document:
+    """What an edit of a plan changes: the texts and edges that nobody has changed here."""
+    if value_of(record, "deleted"):
+        return {}
+    imported = {key for key, (_, actor, _) in record.items() if actor == ACTOR}
+    edges = (key for key in imported if key.startswith("dep/blocks/") and value_of(record, key))
+    found: Document = dict.fromkeys(key for key in edges if key not in wanted)
+    for key in changes.keys() & imported:
+        if key.startswith(("title", "description", "acceptance", "spec_id", "dep/", "extra/")):
+            found[key] = changes[key]
+    # A task that was given up, and is now ticked.
+    held, closed = value_of(record, "closed"), wanted.get("closed")
+    if "closed" in imported and held and closed == {} and dropping.verdict(held.get("reason")):
+        found["closed"] = {"at": times.format_utc(times.now())}
+    return found
 
 
 def _is_verdict(record: Record) -> bool:

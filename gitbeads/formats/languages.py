@@ -60,8 +60,12 @@ VALUES = {
     "closed": "erledigt fertig geschlossen finalizada listo hecho cerrada terminé terminé_e "
     "fini fermé fatto completato gereed gotowe zrobione concluído itens_concluídos feito готово "
     "выполнено закрыт 完了 완료 完成 已完成",
-    "unresolved": "nicht_erledigt sin_resolver non_résolu non_risolto nierozwiązane "
-    "não_resolvido 未解決 미해결 未解决",
+    "Duplicate": "duplikat duplicada duplicado doublon duplicato duplicaat дубликат 重複 중복 重复",
+    "Cancelled": "wird_nicht_behoben wird_nicht_erledigt abgelehnt no_se_hará no_se_corregirá "
+    "cancelada ne_sera_pas_fait ne_sera_pas_corrigé não_será_feito nie_do_zrobienia "
+    "не_будет_исправлено 対応しない 不做",
+    "unresolved": "unresolved nicht_erledigt sin_resolver non_résolu non_risolto "
+    "nierozwiązane não_resolvido 未解決 미해결 未解决",
     "task": "aufgabe unteraufgabe tarea subtarea tâche sous_tâche attività sottotask taak "
     "subtaak zadanie podzadanie tarefa subtarefa задача подзадача タスク サブタスク 작업 "
     "하위_작업 任务 子任务",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from difflib import SequenceMatcher
 from functools import cached_property
 
 from gitbeads.engine.transaction import Transaction
@@ -16,6 +17,9 @@ from gitbeads.model.records import values
 from gitbeads.model.types import Document, Uid
 from gitbeads.store.layout import ISSUES
 
+#: The share of their letters that two wordings of one title have in common.
+_ALIKE = 0.6
+
 
 def issues_by_reference(db: Database) -> dict[str, list[Uid]]:
     """The issues that have each `external_ref`."""
@@ -26,13 +30,19 @@ def issues_by_reference(db: Database) -> dict[str, list[Uid]]:
 
 
 class Matcher:
-    def __init__(self, transaction: Transaction, report: ImportReport) -> None:
+    def __init__(self, transaction: Transaction, report: ImportReport, overwrite: bool) -> None:
+        self._overwrite = overwrite
         self._transaction = transaction
         self._report = report
         self._named: dict[str, list[Uid]] = {}
         self._is_first = queries.size(transaction.db) == 0
         #: The records that were placed, by the issue that they are about.
         self.versions: dict[Uid, list[Incoming]] = {}
+        self._firsts: dict[str, Uid] = {}
+
+    def meant(self, name: str) -> list[Uid]:
+        """The issues that an edge to this name may lead to: first that of the file's own row."""
+        return [*filter(None, [self._firsts.get(name)]), *self.holders(name)]
 
     def holders(self, name: str) -> list[Uid]:
         """The issues that have this name, in the store or earlier in the file."""
@@ -48,10 +58,13 @@ class Matcher:
 
     def place(self, issue: Incoming) -> None:
         """Decide which issue a record is a version of."""
+        self._firsts.setdefault(issue.name, self._placed(issue))
+
+    def _placed(self, issue: Incoming) -> Uid:
         holders = self.holders(issue.name)
         uid = issue.uid
-        if issue.former and not holders and queries.row_of(self._transaction.db, issue.former):
-            uid = issue.former
+        if former := None if holders or self._is_first else self._former(issue):
+            uid = former
         elif uid is None:
             uid = next((held for held in holders if not self._is_another(issue, held)), None)
         elif issue.covers is not None:
@@ -66,13 +79,24 @@ class Matcher:
             and not self._is_another(issue, usual)
         ):
             uid = usual  # it came here before, through a tool that dropped its uid
-        if issue.uid is None and (twin := self._twin(issue, uid, holders)):
-            self.place(replace(twin, uid=ids.uid_for_name(twin.name)))
-            return
+        if issue.uid is None and not former and (twin := self._twin(issue, uid, holders)):
+            return self._placed(replace(twin, uid=ids.uid_for_name(twin.name), former=(), twins=()))
         uid = uid or ids.uid_for_name(issue.name)
         if uid not in holders:
             holders.append(uid)
         self.versions.setdefault(uid, []).append(issue)
+        return uid
+
+    def _former(self, issue: Incoming) -> Uid | None:
+        """The stored issue that it was, when the file or its reader gave it another identity."""
+        for uid in (*issue.former, *issue.twins):
+            if uid not in self.versions and queries.row_of(self._transaction.db, uid):
+                held = self._known(uid)
+                is_titled = str(issue.values["title"])[:40].lower() in str(held["title"]).lower()
+                is_described = held.get("description") == issue.values.get("description")
+                if is_titled and (uid in issue.former or is_described):
+                    return uid
+        return None
 
     def _twin(self, issue: Incoming, match: Uid | None, holders: list[Uid]) -> Incoming | None:
         """The record under another id, if another issue has its own, or had it the last time."""
@@ -90,7 +114,7 @@ class Matcher:
     def _renamed(self, issue: Incoming, seed: Uid) -> Incoming:
         """A record whose id is taken, under one that ends as `seed` says. The report is told."""
         name = f"{issue.name}-{ids.suffix(seed)}"
-        message = f"another issue has this id, and the edges to it; this one is kept as {name}"
+        message = f"another issue has this id; this one is kept as {name}"
         self._report.notice(issue.line, message, issue.name)
         return replace(issue, name=name)
 
@@ -124,7 +148,8 @@ class Matcher:
         return self._known(uid).get("title")
 
     def _is_another(self, issue: Incoming, uid: Uid) -> bool:
-        """A stored issue is another if it has a different title and a different creation.
+        """A stored issue is another if it has a different title and a different creation; or
+        for a row with no dates, a title that is nothing like it.
 
         Within one file, different texts are versions of one issue only if their dates show that.
         """
@@ -139,5 +164,8 @@ class Matcher:
         )
         if is_retitled and len(created) == 2 and None not in created:
             return True
+        if is_retitled and not (issue.time or self._overwrite or uid in self.versions):
+            one, other = (str(side.get("title"))[:200].lower() for side in sides)
+            return one not in other and SequenceMatcher(None, one, other).ratio() < _ALIKE
         is_later = len(updated) == 2 and None not in updated
         return uid in self.versions and (is_retitled or is_rewritten) and not is_later

@@ -6,6 +6,7 @@ import re
 from itertools import groupby
 
 from gitbeads.formats import columns
+from gitbeads.formats.plans.steps import require_few_edges
 from gitbeads.formats.tables import as_cell
 from gitbeads.model.types import Document
 
@@ -14,7 +15,8 @@ def records(prd: Document, stories: list[Document]) -> list[Document]:
     """Keys are as `columns.word` spells them. All such files number their stories alike."""
     branch = as_cell(prd.get("branch_name")).removeprefix("ralph/")
     title = ": ".join(filter(None, (as_cell(prd.get("name") or prd.get("project")), branch)))
-    title = title or as_cell(prd.get("title") or prd.get("description"))[:100] or "PRD"
+    others = (prd.get("title"), prd.get("description"), *(one.get("title") for one in stories))
+    title = title or next(filter(None, map(as_cell, others)), "PRD")[:100]
     epic = columns.word(title).replace("_", "-")[:60]
 
     def name(id: object) -> str:
@@ -31,6 +33,7 @@ def records(prd: Document, stories: list[Document]) -> list[Document]:
         undone = [record["id"] for record in alike if not record["done"]]
         before = undone or before
         found += alike
+    require_few_edges(sum(len(record["depends_on"]) for record in found), len(found))
     named = ("user_stories", "name", "project", "branch_name")
     top = {key: value for key, value in prd.items() if key not in named}
     is_done = all(record["done"] for record in found)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import json
 import re
-from collections import Counter
 from contextlib import suppress
 
 from gitbeads.errors import InvalidInput
@@ -160,17 +159,20 @@ class Sheet:
     def _identify(self, prefix: str) -> list[Document]:
         """The id of each row. A row without one is known by its title."""
         identities: list[Document] = []
-        titles: Counter[str] = Counter()
+        names = [_whole(self._one(cells, "id")) for _, cells in self._rows]
+        titles = [
+            None
+            if name and not re.fullmatch(_ROUNDED, name)
+            else dialects.plain(self._one(cells, "title"))
+            for name, (_, cells) in zip(names, self._rows, strict=True)
+        ]
+        by_title = dialects.Identities(prefix, titles)
         owners: dict[str, str] = {}
         rounded = ""
-        for _, cells in self._rows:
-            title, name = self._one(cells, "title"), _whole(self._one(cells, "id"))
-            if is_rounded := re.fullmatch(_ROUNDED, name):
-                rounded = name
-            if not name or is_rounded:
-                title = dialects.plain(title)
-                identities.append(dialects.identity_of(prefix, title, str(titles[title])))
-                titles[title] += 1
+        for name, title, (_, cells) in zip(names, titles, self._rows, strict=True):
+            if title is not None:
+                rounded = name or rounded
+                identities.append(by_title.next(title, (title,), self._one(cells, "description")))
             else:
                 # A row that was copied to make a new issue still has the uid of the first.
                 uid = self._one(cells, "_uid").lower()
@@ -258,8 +260,11 @@ class Sheet:
             return
 
     def _status(self, line: int, cells: list[str], raw: Document) -> None:
-        if columns.word(raw.get("close_reason", "")) in columns.UNRESOLVED:
+        resolution = columns.RESOLUTIONS.get(columns.word(raw.get("close_reason", "")))
+        if resolution == "unresolved":
             del raw["close_reason"]
+        elif resolution:
+            raw["close_reason"] = f"{resolution}: {raw['close_reason']}"
         if done := self._one(cells, "done"):
             if truth := columns.TRUTHS.get(done.lower()):
                 if truth == "true":

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gitbeads.errors import InvalidInput
-from gitbeads.formats import dates, decoding, dialects, gh, jsonl, sheets, tables, trackers
+from gitbeads.formats import columns, dates, decoding, dialects, gh, jsonl, sheets, tables, trackers
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.plans import outline
 from gitbeads.formats.report import ImportReport
@@ -82,6 +82,7 @@ def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[In
     from_github: list[tuple[int, Document]] = []
     foreign: list[tuple[int, Document]] = []
     unknown: dict[str, None] = {}
+    plans: set[int] = set()
     has_priorities = b'"priority"' in data
 
     def from_bd() -> Iterator[tuple[int, Document]]:
@@ -92,6 +93,7 @@ def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[In
             elif trackers.is_foreign(raw) or (
                 how.mapping and "_type" not in raw and "issue_type" not in raw
             ):
+                plans.update([line] if "user_stories" in map(columns.word, raw) else [])
                 foreign.extend(
                     (line, record) for record in trackers.Reader(line, report).records(raw)
                 )
@@ -105,7 +107,10 @@ def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[In
     found = [*dialects.read_all(from_bd(), report, spool), *gh.read(from_github, report)]
     report.unknown += unknown
     if foreign:
-        found += sheets.read_records(foreign, report, how)
+        read = sheets.read_records(foreign, report, how)
+        for issue in read:
+            issue.is_followed = issue.line in plans
+        found += read
     elif how.mapping:
         report.notice(None, "--map is not for the JSON of bd or GitHub, and was not used")
     return found

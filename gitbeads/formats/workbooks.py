@@ -57,7 +57,7 @@ def _sheets(data: bytes, wanted: str | None) -> dict[str, list[tables.Row]]:
     command += [str(_BYTES + 30 * size), str(_CELLS + size)]
     command += [] if wanted is None else [wanted.strip().casefold().replace("\0", "")]
     done = subprocess.run(command, input=data, capture_output=True)
-    if done.returncode and b"memory" in done.stderr.lower():
+    if b"memory" in done.stderr.lower() or done.stdout.startswith(b'{"error": "Cell limit'):
         raise LimitExceeded(
             "a sheet spans millions of empty cells, so one cell lies far from the rest",
             "Ctrl+End goes to it. Delete it, or name another sheet with --sheet, or save as CSV.",

@@ -119,6 +119,7 @@ CREATE INDEX planned ON issues (n, priority, due, minutes, held, workable, block
     WHERE active;
 CREATE INDEX finished ON issues (closed, created, started, status, request, dropped)
     WHERE status = 'closed';
+CREATE INDEX dropped ON issues (id) WHERE dropped;
 CREATE INDEX dated ON issues (due) WHERE due IS NOT NULL AND active;
 CREATE INDEX assigned ON issues (assignee)
     WHERE assignee != '' AND status NOT IN ('closed', 'tombstone');

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     Fitting = Callable[[list[int]], list[int]]
 
 _MOST_TERMS = 32
+_RARE = 100
 
 
 class Near:
@@ -48,12 +49,21 @@ class _Term:
         self.rows: set[int] = set()
         self.in_title: set[int] = set()
 
-    def look_up(self, table: str, titles: str, *, respell: bool) -> None:
+    def look_up(self, table: str, titles: str, *, respell: bool = False) -> None:
+        """With `respell`, by the spellings of its words that no text has, or else of all."""
         lexicon = Lexicon(self._db, table)
         words = search.words_of(self.typed)
-        for place, word in enumerate([] if self.is_quoted else words[:_MOST_TERMS]):
-            others = lexicon.forms(word)
-            if not others and respell and (spellings := lexicon.spellings(word)[:3]):
+        forms = {
+            word: lexicon.forms(word) for word in ([] if self.is_quoted else words[:_MOST_TERMS])
+        }
+        is_unknown = not all(forms.values())
+        for place, word in enumerate(words[:_MOST_TERMS] if forms else []):
+            others = forms[word]
+            if (
+                respell
+                and not (is_unknown and others)
+                and (spellings := lexicon.spellings(word, others)[:3])
+            ):
                 others = [form for one in spellings for form in (one, *lexicon.forms(one))]
                 self.respelled = " or ".join(spellings)
             self.phrases += [" ".join([*words[:place], one, *words[place + 1 :]]) for one in others]
@@ -82,7 +92,10 @@ def near(
         return Near()
     table, titles = tables
     for term in terms:
-        term.look_up(titles if exact else table, titles, respell=not exact)
+        term.look_up(titles if exact else table, titles)
+        # A word that only deleted issues have, or those that a filter hides, may be a typo too.
+        if not exact and len(term.rows) < _RARE and not fitting([*term.rows]):
+            term.look_up(table, titles, respell=True)
     quoted = [term.rows for term in terms if term.is_quoted]
 
     def closest(having: list[set[int]], least: int) -> tuple[int, list[int]]:

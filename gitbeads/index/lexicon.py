@@ -33,7 +33,7 @@ class Lexicon:
         same = [one for one, its in zip(found, _stems(found), strict=True) if its == stem]
         return [*dict.fromkeys([*same, *(one for one in found if one.startswith(word))])][:_MOST]
 
-    def spellings(self, word: str) -> list[str]:
+    def spellings(self, word: str, other_than: list[str]) -> list[str]:
         """The closest that are a slip or two away."""
         if len(word) < _SHORTEST_TYPO or not word.isalpha():
             return []
@@ -45,6 +45,7 @@ class Lexicon:
         slips = [word[1:], word[1] + word[0] + word[2:]]
         slips += [letter + rest for letter in _LETTERS for rest in (word, word[1:])]
         known = self._starting(word[0]) + self._words(f"term IN {EACH}", among(slips))
+        known = [one for one in known if one not in other_than]
         found = [
             match
             for form in dict.fromkeys((word, forms.stem(word)))

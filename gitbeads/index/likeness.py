@@ -11,19 +11,13 @@ from gitbeads.index.database import Database
 from gitbeads.index.forms import any_form
 from gitbeads.index.queries import LIVE, WORK
 from gitbeads.model import quickjson
+from gitbeads.model.text import FILLER
 
 _MOST_WORDS = 120
 _MOST_TERMS = 40
 #: A word in more rows than this says little, and would cost the most to rank by.
 _COMMON = 500
 _MOST_RANKED = 4000
-_FILLER = frozenset(
-    """a about add after all also an and any are as at be been before but by can could did do does
-    each for from get had has have how i if in into is it its just let like make may me more must my
-    need new no not now of on once one only or other our out over please same see should so some
-    such than that the their them then there these they this those to too up us use used using want
-    was we were what when where which while who why will with would yes you your""".split()  # noqa: SIM905
-)
 
 
 def terms(title: str, *texts: str) -> dict[str, float]:
@@ -45,7 +39,7 @@ def _words(text: str) -> list[str]:
     import re
 
     text = search.spaced(text[:4000]).lower()
-    words = [word for word in re.findall(r"[^\W_]{2,40}", text) if word not in _FILLER]
+    words = [word for word in re.findall(r"[^\W_]{2,40}", text) if word not in FILLER]
     names = re.findall(r"(?<![^\W_])[^\W_]{2,40}+(?:[_./][^\W_]{2,40}+){1,6}", text)
     return [*words, *(re.sub("[_./]", " ", name) for name in names)]
 

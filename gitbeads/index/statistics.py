@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.index.queries import FORGOTTEN, LIVE, UNFINISHED, WORK
-from gitbeads.model import quickjson
+from gitbeads.model import quickjson, times
 from gitbeads.model.schema import PARENT
 from gitbeads.model.types import Document, Value
 
@@ -133,6 +133,18 @@ def progress(
     closed in a period; and when the first was created.
     """
     return {row[0]: row[1:] for row in db.execute(_PROGRESS, (among(epics), since, until))}
+
+
+def earlier_closings(db: Database) -> dict[int, list[tuple[int, int]]]:
+    """By row: from when until when it was done, before it was reopened. The earliest first."""
+    query = (
+        "SELECT n, CAST(actor AS INT) AS began, CAST(detail AS INT) AS ended FROM marks CROSS JOIN "
+        "issues USING (uid) WHERE what = 'spell' AND field = 'closed' AND ended < ? ORDER BY began"
+    )
+    found: dict[int, list[tuple[int, int]]] = {}
+    for n, began, ended in db.execute(query, (times.NEVER,)):
+        found.setdefault(n, []).append((began, ended))
+    return found
 
 
 def children_of_epics(db: Database) -> list[tuple[int, int, int]]:

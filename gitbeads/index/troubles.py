@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitbeads.index.database import Database
 from gitbeads.index.queries import WORKED_ON
-from gitbeads.model.schema import BLOCKERS, SYSTEM_TYPES
+from gitbeads.model.schema import BLOCKERS, GIVING_WAY, SYSTEM_TYPES
 from gitbeads.model.types import Uid
 
 _ADRIFT = f"""
@@ -41,6 +41,17 @@ def waiting_since(db: Database, uid: str, what: str) -> tuple[int, str]:
     query = "SELECT detail, actor FROM marks INDEXED BY marked WHERE uid = ? AND what = 'since'"
     time, actor = db.execute(f"{query} AND field = ?", (uid, what)).fetchone() or (0, "")
     return int(time), actor
+
+
+def dropped_for_each_other(db: Database) -> list[tuple[str, str, int]]:
+    """Both ids and the time, where two clones each closed one as the other's duplicate."""
+    return db.execute(
+        "SELECT a.id, b.id, max(a.closed, b.closed) FROM issues a INDEXED BY dropped "
+        "CROSS JOIN edges there CROSS JOIN issues b CROSS JOIN edges back "
+        f"WHERE a.dropped AND there.src = a.n AND there.type IN {GIVING_WAY} AND b.n = there.dst "
+        "AND b.dropped AND a.id < b.id AND back.src = b.n AND back.type = there.type "
+        "AND back.dst = a.n"
+    ).fetchall()
 
 
 def lapsed(db: Database) -> list[tuple[str, str, int]]:

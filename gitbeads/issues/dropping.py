@@ -29,7 +29,10 @@ def drop_all(
         # A query that finds the duplicates finds the original too.
         chosen = [id for id in ids if where is None or id != kept.uid]
         return [_give_way(Edit.of(transaction, id), kind, typed, why) for id in chosen]
-    issues = [_drop(Edit.of(transaction, id), dropping.NOT_PLANNED, why) for id in ids]
+    issues = []
+    for id in ids:
+        _pass_on_blockers(edit := Edit.of(transaction, id))
+        issues.append(_drop(edit, dropping.NOT_PLANNED, why))
     for issue in issues:
         _warn_of_the_rest(Edit(transaction, issue.uid), issue)
     return issues
@@ -61,7 +64,13 @@ def _give_way(edit: Edit, kind: str, typed: str, why: str | None) -> Issue:
             f"{kept.name} was itself closed without being done ({verdict})",
             f"Name the issue that has the work, reopen {kept.name}, or use --not-planned.",
         )
+    if edit.transaction.stays_here(kept.uid) and not edit.transaction.stays_here(edit.uid):
+        raise InvalidInput(
+            f"{kept.name} is ephemeral, so no other clone would have the work of {edit.name}",
+            f"Close {kept.name} as the duplicate instead.",
+        )
     edit.transaction.index.settle()
+    _pass_on_blockers(edit)
     moved = _hand_over(edit, kept)
     edit.add_edge(kind, kept.uid)
     issue = _drop(edit, f"{_VERDICTS[kind]} {kept.name}", why)
@@ -79,6 +88,16 @@ def _drop(edit: Edit, verdict: str, why: str | None) -> Issue:
     edit.transaction.index.settle()
     edit.close(reason := dropping.reason_for(verdict, why), move="drop")
     return write.with_unblocked(edit, edit.save(f"Close {edit.name}: {reason}"))
+
+
+def _pass_on_blockers(edit: Edit) -> None:
+    """What waited for it goes on waiting for what it did, so that a plan keeps its order."""
+    blockers = _linked(edit, schema.BLOCKERS, incoming=False) if edit.status != "closed" else []
+    for dependent, _ in _linked(edit, schema.BLOCKERS, incoming=True) if blockers else ():
+        other = Edit(edit.transaction, dependent.uid)
+        for blocker, _ in blockers:
+            other.add_edge("blocks", blocker.uid)
+        other.save(f"Link {other.name} to the blockers of {edit.name}")
 
 
 def _hand_over(edit: Edit, kept: Edit) -> list[str]:
@@ -101,11 +120,13 @@ def _hand_over(edit: Edit, kept: Edit) -> list[str]:
 
 
 def _dependents(edit: Edit) -> list[tuple[Issue, str]]:
-    """The unfinished work that waits for it or is its child, each with the type of its edge."""
+    return _linked(edit, schema.ORDERING_EDGES, incoming=True)
+
+
+def _linked(edit: Edit, kinds: tuple[str, ...], *, incoming: bool) -> list[tuple[Issue, str]]:
+    """The unfinished work at the far end of such edges, each with the type of its edge."""
     links = graph.links(edit.db, queries.row_of(edit.db, edit.uid) or 0)
-    found = [
-        (n, kind) for kind, to_it, n, _ in links if n and to_it and kind in schema.ORDERING_EDGES
-    ]
+    found = [(n, kind) for kind, to_it, n, _ in links if n and to_it == incoming and kind in kinds]
     rows = Selection(edit.db).among([n for n, _ in found]).unfinished().work().rows("id")
     issues = dict(zip(rows, documents.load(edit.db, rows), strict=True))
     return [(issues[n], kind) for n, kind in found if n in issues]

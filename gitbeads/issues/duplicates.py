@@ -11,7 +11,7 @@ from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model import times
 from gitbeads.model.schema import SYSTEM_TYPES, Issue
-from gitbeads.model.text import FILLER, one_line
+from gitbeads.model.text import one_line
 
 #: The share of two titles' words that must be in both.
 _ALIKE = 0.7
@@ -23,6 +23,9 @@ _DECISIVE = ("test", "doc", "document", "review", "revert", "not")
 _LATELY = 7 * times.DAY
 _SHOWN = 3
 _MOST_WORDS = 40
+_FILLER = frozenset(
+    "a an and are as at be by for from in into is it its of on or that the this to with".split()  # noqa: SIM905
+)
 
 
 def likely_duplicates(space: Workspace, issue: Issue) -> list[Issue]:
@@ -65,7 +68,7 @@ def groups(space: Workspace, alike: bool) -> list[list[Issue]]:
 def _stems(title: str) -> dict[str, str]:
     """Each word that carries meaning, without its ending, and the word as it was written."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title.lower()))
-    return {forms.stem(word): word for word in [w for w in words if w not in FILLER] or words}
+    return {forms.stem(word): word for word in [w for w in words if w not in _FILLER] or words}
 
 
 def _likeness(one: dict[str, str], other: dict[str, str]) -> float:

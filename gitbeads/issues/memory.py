@@ -27,20 +27,18 @@ _ALIKE = 0.5
 def memories(space: Workspace, search: str | None, exact: bool) -> list[Memory]:
     """Newest first. With `search`, those that hold its words, and then those that nearly do."""
     found = space.read(lambda db: [*stored.load(db, stored.newest(db)).values()])
-    texts = [f"{memory['key']} {memory['value']}" for memory in found]
-    return [found[place] for place in _matching(space, texts, search or "", exact)]
-
-
-def _matching(space: Workspace, texts: list[str], search: str, exact: bool) -> list[int]:
-    if not search.strip():
-        return [*range(len(texts))]
+    if not (search and search.strip() and found):
+        return found
     from gitbeads.index import forgiving
 
+    texts = [f"{memory['key']} {memory['value']}" for memory in found]
     places = forgiving.holding(texts, search)
-    near = forgiving.Near() if exact or not texts else forgiving.among(texts, search, places)
+    near = forgiving.Near() if exact else forgiving.among(texts, search, places)
+    for place in near.rows:
+        found[place]["near_match"] = True
     if near.told:
         space.notify(near.told)
-    return places + near.rows
+    return [found[place] for place in (*places, *near.rows)]
 
 
 def notes(db: Database, search: str | None = None, since: int = 0) -> list[Note]:

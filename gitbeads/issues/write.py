@@ -12,7 +12,7 @@ from gitbeads.issues import edges
 from gitbeads.issues.edit import Edit, new_entry
 from gitbeads.issues.naming import identify
 from gitbeads.issues.read import explain
-from gitbeads.model import ids, limits, schema, times
+from gitbeads.model import dropping, ids, limits, schema, times
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, some
@@ -142,9 +142,14 @@ def rebased(edit: Edit, fields: Document, based_on: Mapping[str, str]) -> Docume
 def close(edit: Edit, reason: str | None, *, no_code: bool = False) -> Issue:
     warn_of_loose_ends(edit, "closed")
     edit.close(reason, no_code=no_code)
-    return with_unblocked(
-        edit, edit.save(f"Close {edit.name}: {reason or edit.draft.get('title')}")
-    )
+    summary = f"Close {edit.name}: {reason or edit.draft.get('title')}"
+    issue = with_unblocked(edit, edit.save(summary))
+    if (verdict := dropping.verdict(reason)) and issue.unblocked:
+        edit.warn(
+            f"by its reason ({verdict}), {edit.name} was not done, and yet {some(issue.unblocked)} "
+            "no longer waits. `close --duplicate-of` moves what waited to the other issue"
+        )
+    return issue
 
 
 def warn_of_loose_ends(edit: Edit, how: str) -> None:

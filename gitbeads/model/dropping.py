@@ -4,7 +4,7 @@ DUPLICATE = "Duplicate of"
 SUPERSEDED = "Superseded by"
 NOT_PLANNED = "Not planned"
 #: What other trackers, and people, write for the same.
-_WORDS = ("notplanned", "duplicate", "wontfix", "wontdo", "cancelled", "canceled")
+_WORDS = ("notplanned", "duplicate", "wontfix", "wontdo", "cancelled", "canceled", "declined")
 
 
 def verdict(reason: object) -> str:

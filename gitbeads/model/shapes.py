@@ -244,7 +244,12 @@ class IssueData(TypedDict, total=False):
     project: str
 
 
-class Memory(TypedDict):
+class _Found(TypedDict, total=False):
+    #: Only on what a search found by being loosened.
+    near_match: bool
+
+
+class Memory(_Found):
     key: str
     value: str
     updated_at: str

@@ -15,9 +15,13 @@ _ONE_LINE = _VISIBLE | _STRAY_BYTES | dict.fromkeys((0x09, *_BREAKS), " ")
 _LINES = _VISIBLE | dict.fromkeys(_BREAKS, "\n") | {0x09: "\t"}
 #: JSON allows these raw, but they split lines or steer terminals.
 _UNSAFE_IN_JSON = "".join(map(chr, (*range(0x7F, 0xA0), 0x2028, 0x2029, *_BIDI)))
-#: Words that say nothing of what a title is about.
+#: Words that say little of what a text is about.
 FILLER = frozenset(
-    "a an and are as at be by for from in into is it its of on or that the this to with".split()  # noqa: SIM905
+    """a about add after all also an and any are as at be been before but by can could did do does
+    each for from get had has have how i if in into is it its just let like make may me more must my
+    need new no not now of on once one only or other our out over please same see should so some
+    such than that the their them then there these they this those to too up us use used using want
+    was we were what when where which while who why will with would yes you your""".split()  # noqa: SIM905
 )
 
 

@@ -17,7 +17,7 @@ from gitbeads.errors import BeadsError
 from gitbeads.formats.plans import formulas as plan_files
 from gitbeads.formats.plans.steps import Step, waves_of
 from gitbeads.formats.report import ImportReport
-from gitbeads.index import documents, names, queries
+from gitbeads.index import documents, graph, names, queries
 from gitbeads.index.database import Database
 from gitbeads.issues import read, write
 from gitbeads.issues.edit import Edit
@@ -146,7 +146,12 @@ def _make(
         edit = Edit(transaction, uids[step.key])
         for need in step.needs:
             was_made = schema.edge_key("blocks", uids[need]) in edit.draft.record
-            if step.key in new or need in new or not was_made:  # one that was removed stays so
+            if was_made and not (step.key in new or need in new):  # one that was removed stays so
+                continue
+            source, target = (queries.row_of(db, uids[one]) or 0 for one in (step.key, need))
+            if "" not in new and graph.cycle_through(db, source, target):
+                edit.warn(f"the plan's order has changed, and {edit.name} keeps its old place")
+            else:
                 edit.add_edge("blocks", uids[need])
         edit.save("")
         gates_had = [one for one in edit.requests() if one["kind"] == "gate"]

@@ -11,7 +11,13 @@ from gitbeads.index import awaited, documents, graph, queries, requests
 from gitbeads.index.awaited import Awaited
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
-from gitbeads.index.troubles import adrift, failing_or_handed_to, lapsed, waiting_since
+from gitbeads.index.troubles import (
+    adrift,
+    dropped_for_each_other,
+    failing_or_handed_to,
+    lapsed,
+    waiting_since,
+)
 from gitbeads.model import times
 from gitbeads.model.text import plain
 from gitbeads.model.types import Document
@@ -158,6 +164,9 @@ def dead_ends(db: Database, me: str) -> list[InboxItem]:
             text = f"{gate['text']}, which has not opened it in {times.in_words(age)}"
             command, about = COMMANDS["gate"], gate["issue_id"]
             items.append(item("stuck", gate["id"], gate["by"], text, command, about, since=since))
+    for id, other, since in dropped_for_each_other(db):
+        text = f"it and {other} were each closed as the other's duplicate, so nobody has the work"
+        items.append(item("stuck", id, "", text, since=since))
     for cycle in graph.live_cycles(db):
         text = f"these wait for each other: {graph.describe(db, cycle)}"
         uids, ids, _ = zip(*(queries.identity(db, n) for n in cycle[:-1]), strict=True)

@@ -21,7 +21,12 @@ _SHOWN = 10
     CHECK,
     Option("when_merged", kind=bool, help="Only once this code is on the default branch."),
     Option("no_code", kind=bool, help="The code that is checked out is no part of it."),
-    Option("duplicate_of", metavar="ID", help="That issue has the work, and gets its dependents."),
+    Option(
+        "duplicate_of",
+        metavar="ID",
+        names_issue=True,
+        help="That issue has the work, and gets its dependents.",
+    ),
     Option("not_planned", kind=bool, help="It will not be done."),
     batch=True,
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from gitbeads.cli import changes
@@ -31,7 +32,7 @@ def diff(app: App, old: str, new: str | None, notes: bool, limit: int | None) ->
       git beads diff yesterday
       git beads diff -2d
       git beads diff refs/beads/main~2 refs/beads/main
-      git beads diff HEAD --notes
+      git beads diff yesterday --notes
     """
     old, new = old.strip(), new and new.strip()
     if notes:
@@ -45,6 +46,12 @@ def diff(app: App, old: str, new: str | None, notes: bool, limit: int | None) ->
     )
 
 
+def _entry(issue: Issue) -> str:
+    """A title that starts as a list does stays a title."""
+    title = re.sub(r"^(\d*)([-+.)] )", r"\1\\\2", as_markdown(issue.title))
+    return f"- {title} ({as_markdown(issue.id)})"
+
+
 def _notes(issues: list[Issue], old: str, new: str | None) -> Iterator[str]:
     yield "# Changes " + as_markdown(f"from {old} to {new}" if new else f"since {old}")
     by_type: dict[str, list[Issue]] = {name: [] for name in _HEADINGS}
@@ -53,7 +60,7 @@ def _notes(issues: list[Issue], old: str, new: str | None) -> Iterator[str]:
     for name, alike in by_type.items():
         if alike:
             yield from ("", f"## {as_markdown(_HEADINGS.get(name) or name.capitalize() + 's')}", "")
-            yield from (f"- {as_markdown(one.title)} ({as_markdown(one.id)})" for one in alike)
+            yield from map(_entry, alike)
     if not issues:
         yield from ("", "No work was finished.")
 

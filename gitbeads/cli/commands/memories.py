@@ -6,16 +6,17 @@ from collections.abc import Iterator
 
 from gitbeads.cli import hints, render
 from gitbeads.cli.app import App
-from gitbeads.cli.options import LIMIT
+from gitbeads.cli.options import EXACT, LIMIT
 from gitbeads.cli.spec import Argument, Result, command
 from gitbeads.cli.style import Style
 
 
 @command(
     Argument("words", "TEXT", many=True, required=False),
+    EXACT,
     LIMIT,
 )
-def memories(app: App, words: list[str], limit: int | None) -> Result:
+def memories(app: App, words: list[str], exact: bool, limit: int | None) -> Result:
     """List the memories, or those that hold some words.
 
     Examples:
@@ -23,7 +24,7 @@ def memories(app: App, words: list[str], limit: int | None) -> Result:
       git beads memories database
     """
     hints.refuse_verb(words, listing="memories", adding="remember TEXT", removing="forget KEY")
-    found = app.tracker.memories(" ".join(words))
+    found = app.tracker.memories(" ".join(words), exact=exact)
     shown = found[: app.page(limit)["limit"] or None]
 
     def text(style: Style) -> Iterator[str]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.options import LISTING, none_found
-from gitbeads.cli.spec import Argument, Option, Result, command
+from gitbeads.cli.options import EXACT, LISTING, none_found
+from gitbeads.cli.spec import Argument, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.model.text import count
 from gitbeads.model.types import Value
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @command(
     Argument("words", "TEXT", many=True),
-    Option("exact", kind=bool, help="Only what has every word as it is typed."),
+    EXACT,
     *LISTING,
 )
 def search(app: App, words: list[str], limit: int | None, **filters: Value) -> Result:

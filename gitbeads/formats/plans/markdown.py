@@ -8,7 +8,7 @@ import textwrap
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gitbeads.formats import backlog
+from gitbeads.formats import front_matter
 from gitbeads.formats.plans import mentions, order, outline, progress, shape
 from gitbeads.formats.plans.marks import Marks
 from gitbeads.formats.plans.order import Task
@@ -36,7 +36,7 @@ class Reading:
 
 def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) -> Reading:
     """`bullets` is as for `Shape`. A problem of one line goes into `report`."""
-    top, start = backlog.front_matter(lines)
+    top, start = front_matter.read(lines)
     page = outline.parse(lines, start)
     heading, epic = _take_title(page), Task(page.root, None)
     if not _add_todos(epic, top, page):
@@ -110,10 +110,11 @@ def _add_parts(parent: Task, nodes: list[Node], form: shape.Shape) -> None:
     numbered: dict[str, Task] = {}
     for node, parts in zip(nodes, form.parts(nodes), strict=True):
         above = numbered.get(node.marks.number.rpartition(".")[0] or "none")
-        if not above or node.marks.word not in ("", above.node.marks.word):
+        # A `Task 2.5` with no `2.1` before it is one that was put in later.
+        is_part = above and (above.children or node.marks.number.endswith(".1"))
+        if not (above and is_part) or node.marks.word not in ("", above.node.marks.word):
             above = parent
         above.children.append(task := Task(node, above))
-        # `Phase 2.5` is one that was put in later, and `Phase 2` has tasks of its own.
         numbered |= {} if parts and node.marks.word else {node.marks.number: task}
         _add_parts(task, parts, form)
 
@@ -168,11 +169,14 @@ def _check(page: Outline, epic: Task, told_of: set[int], report: ImportReport) -
         report.notice(boxes[0].line + 1, message)
     first = {(node.parent, node.depth): node.line for node in reversed(tasks)}
     holders = {above for node in tasks for above in node.above()}
+    # Where the tasks have no names such as `Task 1`, any other section may hold more of them.
+    is_unsure = not any(task.node.marks.word or task.children for task in epic.children)
     headings = [
         node
         for node in loose
         if node.kind == "heading" and not node.marks.topic and node not in holders
         if first.get((node.parent, node.depth), node.line) < node.line
+        or (is_unsure and node.parent in holders and node.children)
     ]
     if headings:
         listed = some([repr(one_line(node.written, 50)) for node in headings])

@@ -6,41 +6,52 @@ import re
 from dataclasses import dataclass, field
 
 #: What is numbered by one of these is one piece of work. By the others, it may hold several.
-TASKS = ("task", "step", "t", "change", "fix", "commit", "item", "ticket", "bug", "issue")
+TASKS = (
+    *("task", "step", "t", "change", "fix", "commit", "item", "ticket", "bug", "issue", "schritt"),
+    *("aufgabe", "étape", "tâche", "paso", "tarea", "passo", "tarefa", "шаг", "задача", "步骤"),
+    *("任务", "ステップ", "タスク"),
+)
 WORD = "|".join(TASKS) + (
     "|phase|milestone|stage|part|chunk|wave|batch|tier|track|layer|slice|group|workstream|sprint"
-    "|iteration|week|day|pr|epic|feature|user story|story|us"
+    "|iteration|week|day|pr|epic|feature|user story|story|us|fase|etapa|этап|阶段|フェーズ"
 )
 NUMBER = r"\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?){0,4}"
 _LETTER = r"(?-i:[A-Z]\.?\d{0,2}|[IVX]{2,4})"
 _MARK = re.compile(
-    rf"(?i)\[?(?:(?P<word>{WORD})(?:[ #-]{{0,2}}(?P<number>{NUMBER})\b|"
+    rf"(?i)\[?(?:(?P<word>{WORD})(?:[ #-]{{0,2}}(?P<number>{NUMBER})(?:[-\u2013]\d+)?\b|"
     rf" (?P<letter>{_LETTER})(?= ?[:.(\u2013\u2014-]|$)|(?<=task|hase)(?=:))"
     rf"|(?P<bare>{NUMBER})(?:(?<=\.\d)|(?<=\.\d\d)|(?<=\.\d[a-z])|[.):])(?=[\s*]))"
     r"[\]\s*:.)\uff1a\u2013\u2014]*(?:- )?"
 )
-_FLAG = re.compile(r"\[(P|US\d+)\]\s*|\((P|[Pp]arallel)\)\s*|\(Priority:? ?P(\d)\)\s*")
-_DONE = r"(?:done|completed?|implemented|finished)"
-_IS_DONE = re.compile(
-    rf"(?i)[\u2705\u2714\u2713]\ufe0f?(?: *\**{_DONE}\**)?|^\[x\]|[(\[]{_DONE}[)\]]"
-    rf"|[\u2013\u2014-] {_DONE}$"
+_FLAG = re.compile(
+    r"\[(P|US\d+)\]\s*|\((P|[Pp]arallel|[Oo]ptional)\):?\s*|\(Priority:? ?P(\d)\)\s*"
 )
+_DONE = r"(?:done|completed?|implemented|finished)"
+_TICK = rf"[\u2705\u2714\u2713]\ufe0f?(?: *\**{_DONE}\**)?|[(\[]{_DONE}[)\]]"
+#: At either end of a heading. In its middle, they are a part of the title.
+_IS_DONE = re.compile(
+    rf"(?i)^(?:{_TICK}|\[x\])|(?:{_TICK}|[\u2013\u2014-] {_DONE})(?= *(\(.*\))?$)"
+)
+_IS_GIVEN_UP = re.compile(r"(?i) *[(\[](?:cancell?ed|dropped|skipped|won.?t do)[)\]]$")
 SAYS_DONE = re.compile(rf"(?i)[\s*_]*(?:\u2705|\[x\]|{_DONE}\W*(?:$|\())")
 #: Headings and labels by their first words, or after `.*` by later ones. The first fit decides.
 _TOPICS = {
     "criteria": r"(.* )?(acceptance|(success|exit|completion|done) criteria|definition of done)"
     r"|done when|ac$|(manual |automated |final )?(verification|validation)( \w+)?$|verify$",
     "goal": r"(non.?)?goals?\b|objectives?|purpose|(.* )?constraints|scope$|out of scope",
+    "undone": r"roll.?back|won.?t |rejected|alternatives|option \w\b|(.* )?not (doing|planned)",
     "work": r"(\w+ ){0,2}(tasks?|steps|changes|to.?dos?|phases|milestones|task (list|breakdown))$"
     r"|((detailed|proposed|implementation|execution|action) )*(plan|implementation|approach)"
     r"( of work| details)?$|progress$|work( items)?$|action items|roadmap$",
     "aside": r"(.* )?(context|overview|summary|background|notes?|risks?|mitigations?|files?"
     r"|questions|decisions?|considerations|strategy|checklist|references|dependencies|order"
-    r"|examples?|state|criteria|requirements|assumptions|architecture|structure|analysis|findings"
-    r"|conventions|options|issues|cases|timeline|metrics|estimates?|log|status|causes?)"
-    r"( ?[&/(:]| and | to |$)|problem|why|how to|what |testing|test (plan|results)|tests$|design"
-    r"|future|later|rollback|rollout|alternatives|option \w\b|parallel|prerequisite|format"
-    r"|tech stack|self.review|files|usage",
+    r"|criteria|requirements|assumptions|analysis|findings|issues|cases|timeline|estimates?"
+    r"|causes?)( ?[&/(:]| and | to |$)|problem|why|how to|what |future|later|parallel"
+    r"|prerequisite|tech stack|self.review|files|current (behaviou?r|state|flow)",
+    # Beside other parts of an implementation, these are one too.
+    "maybe": r"(.* )?(examples?|state|architecture|structure|conventions|options|metrics|log"
+    r"|status)( ?[&/(:]| and | to |$)|testing|test (plan|results)|tests$|design"
+    r"|rollout|format|usage",
 }
 #: These list what happened or what follows, although their last word is that of work.
 _NOT_WORK = r"(next|verification|validation|test\w*|manual|reproduction|breaking|future|no|key) "
@@ -54,12 +65,13 @@ class Marks:
     number: str = ""
     #: Those two as they were written.
     name: str = ""
-    is_done: bool = False
+    #: `closed` or `cancelled`, if a heading says so.
+    status: str = ""
     #: Whether it says that it runs in parallel with another.
     is_beside: bool = False
     priority: int | None = None
     labels: list[str] = field(default_factory=list)
-    #: `criteria`, `goal`, `work`, `aside` or "".
+    #: A key of `_TOPICS`, or "".
     topic: str = ""
 
 
@@ -75,7 +87,9 @@ def read(written: str, *, is_heading: bool) -> Marks:
         text = bold[1] + text[bold.end() :]
     if is_heading:
         text, ticks = _IS_DONE.subn("", text.removeprefix("[ ]"))
-        marks.is_done = bool(ticks) or bool(re.fullmatch(r"~~.*~~", text.strip()))
+        text, drops = _IS_GIVEN_UP.subn("", text.strip())
+        is_struck = re.fullmatch(r"~~.*~~", text)
+        marks.status = "cancelled" if drops else "closed" if ticks or is_struck else ""
         text = re.sub(r"^[^\w`\[(\"'./@#<{]+", "", text).rstrip("~ ")
     mark = _MARK.match(text)
     # In an item, "Fix 3 bugs" and "Part 2 of the guide" are no numbers.

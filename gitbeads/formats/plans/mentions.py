@@ -22,10 +22,11 @@ _FIELD = re.compile(
 )
 _REMARK = re.compile(
     rf"(?i)(?<!not )(?<!n't )(?:{_WAITS}|(?:requires|after)(?= {_NAMED})|(?<=\()after(?= \d+\)))"
-    rf"[\s*_:`]+({_NAMES}|all\b|[^().;]+(?=\)))"
+    rf"[\s*_:`]+({_NAMES}|all\b|[^().;]+(?=\)|\.?$))"
 )
 _LEADS_TO = re.compile(rf"(?i)(?<![\w.])({_NAMES})(?:\u2192|->|blocks|before)\s*(?=({_NAMES}))")
 
+_NOTHING = re.compile(r"(?i)(none|nothing|n/a|-|\u2014|\u2013|$)(\W|$)")
 _LONGEST_LINE = 1000
 
 
@@ -89,19 +90,24 @@ def read_needs(epic: Task, prose: dict[int, str], report: ImportReport) -> None:
 
     for task in epic.below():
         for number in (task.node.line, *task.text):
-            line, missing = prose.get(number, "")[:_LONGEST_LINE], []
-            if stated := _FIELD.search(line):
+            text, missing = prose.get(number, "")[:_LONGEST_LINE], []
+            if stated := _FIELD.search(text):
                 said = re.sub(r"[_`*\[\]]", "", stated[1]) or _list_under(prose, number)
-                if not re.match(r"(?i)(none|nothing|n/a|-|\u2014)(\W|$)", said):
+                if not _NOTHING.match(said):
                     missing = add(task, said)
                 task.is_all_named |= bool(said and not missing)
-            for remark in [] if stated else _REMARK.finditer(line):
+            for remark in [] if stated else _REMARK.finditer(text):
                 if number == task.node.line or remark[2]:
                     missing += add(task, remark[1])
             unknown += [(number + 1, repr(one_line(name, 40))) for name in missing]
+    for task, number, said in _in_tables(epic, prose, names):
+        missing = [] if _NOTHING.match(said) else add(task, said)
+        task.is_all_named |= not missing
+        unknown += [(number + 1, repr(one_line(name, 40))) for name in missing]
     if unknown:
         listed = some([*dict.fromkeys(name for _, name in unknown)])
         report.notice(unknown[0][0], f"tasks are said to need {listed}, which name no task here")
+    _follow_order(epic, names, report)
     # A section on dependencies says things like "Task 3 depends on Task 1" and "T001 -> T004".
     for line in (prose.get(number, "")[:_LONGEST_LINE] for number in epic.text):
         if not re.match(rf"(?i)[^:]{{0,70}}?\b({_NAMED}|\d+\.\d)", line):
@@ -114,6 +120,37 @@ def read_needs(epic: Task, prose: dict[int, str], report: ImportReport) -> None:
             for then in names.known(arrow[4]):
                 earlier = (one for one in names.known(arrow[1]) if one.node.line < then.node.line)
                 then.named += [one for one in earlier if one not in then.above()]
+
+
+def _in_tables(epic: Task, prose: dict[int, str], names: Names) -> Iterator[tuple[Task, int, str]]:
+    """Each task of a table with a column such as `Depends on`, with its line and that cell."""
+    column = 0
+    for number in epic.text:
+        line = prose.get(number, "")[:_LONGEST_LINE]
+        cells = [cell.strip(" *`") for cell in line.split("|")[1:]] if line[:1] == "|" else []
+        if 0 < column < len(cells):
+            yield from ((task, number, cells[column]) for task in names.known(cells[0])[:1])
+        else:
+            column = next((at for at, cell in enumerate(cells) if _FIELD.match(f"{cell}:")), 0)
+
+
+def _follow_order(epic: Task, names: Names, report: ImportReport) -> None:
+    """A numbered list under a heading such as `Implementation order` beats the tasks' places."""
+    tasks = {task.node for task in epic.below()}
+    for node in epic.node.below():
+        is_order = node.kind != "item" and re.search(r"(?i)\border$", node.marks.title)
+        items = (
+            [one for one in node.children if one.ordinal and one not in tasks] if is_order else []
+        )
+        turns = [names.known(item.marks.name or item.marks.title) for item in items]
+        listed = [task for turn in turns for task in turn]
+        is_whole = listed and len(listed) == len({*listed}) and all(turns)
+        if is_whole and listed[0].parent and {*listed} == {*listed[0].parent.children}:
+            for before, turn in zip([[], *turns], turns, strict=False):
+                for task in turn:
+                    task.named, task.is_all_named = [*task.named, *before], True
+        elif items and not all(task.node.marks.name or task.node.ordinal for task in epic.children):
+            report.notice(node.line + 1, "this order does not name each task, and is not followed")
 
 
 def _list_under(prose: dict[int, str], label: int) -> str:

@@ -59,23 +59,27 @@ def put_in_order(parent: Task) -> None:
     3. What a task says that it needs beats its place, and none waits by place for one that looks
        ahead, or for an optional one.
     4. A task that is done does not stand for the undone ones before it.
+    5. Among phases, a section of items without numbers is one more phase.
     """
     chain: dict[Task, None] = {}
     before: Task | None = None
     start: list[Task] = []
+    has_phases = any(task.node.kind != "item" and task.node.marks.name for task in parent.children)
     for task in parent.children:
         put_in_order(task)
         node = task.node
         looks_ahead = any(one.node.line > node.line for one in task.named)
-        if not (node.marks.name or node.ordinal is not None):
+        is_numbered = node.marks.name or node.ordinal is not None
+        if not (is_numbered or has_phases):
             parent.last.append(task)
             continue
         is_elsewhere = before and before.node.parent is not node.parent
-        if is_elsewhere and not node.marks.name and (node.ordinal or 0) <= 1:
+        if is_elsewhere and not (node.marks.name or has_phases) and (node.ordinal or 0) <= 1:
             parent.last += chain
             chain = {}
         is_beside = before and (
             node.marks.is_beside
+            or not (is_numbered or is_elsewhere or before.node.kind != "item")
             or (_is_story(task) and _is_story(before))
             or (_is_parallel(task) and _is_parallel(before) and not is_elsewhere)
         )

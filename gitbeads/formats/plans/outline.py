@@ -19,7 +19,8 @@ _BULLET = r"(?:[-*+\u2022\u2013\u2014]|(\d{1,9})[.)])"
 _BOX = r"(?:\[(\s*|\s*[xX\u2713\u2714]\s*|[-/~])\](?![(:\[])|([\u2610-\u2612]))(\\?\*(?=\s))?"
 _ITEM = re.compile(rf"(?:{_BULLET}\s*)?{_BOX}\s*(.*)|{_BULLET}\s+(.*)")
 _FENCE = re.compile(r"( *)(`{3,}+|~{3,}+)([^`]*)")
-_STATUSES = {"": "open", "\u2610": "open", "/": "in_progress", "-": "cancelled", "~": "cancelled"}
+_STATUSES = {"": "open", "\u2610": "open", "/": "in_progress", "~": "in_progress"}
+_STATUSES |= {"-": "cancelled"}
 #: A heading's depth is its level. Then come a bold `Phase 1`, a bold `Task 1`, and the indented.
 _BOLD, _INDENTED = 7, 10
 _DEEPEST = 40
@@ -72,7 +73,7 @@ def has_box(line: str) -> bool:
 
 def starts_task(line: str) -> bool:
     """Whether a line is enough to tell that a file is a plan or a checklist."""
-    heading = re.match(r"#{1,6} (.*)", line)
+    heading = re.match(r"#{1,6}\s(.*)", line)
     return bool(marks.read(heading[1], is_heading=True).name) if heading else has_box(line)
 
 
@@ -89,6 +90,11 @@ def parse(given: list[str], start: int = 0) -> Outline:
             node = headings.get(number) or _node(kind, number, depth, text)
             while current.parent and current.depth >= (node.depth if node else depth - 0.5):
                 current = current.parent
+            # A label is over one list. Boxes that follow its bullets after a gap are another.
+            is_new_list = node and current.children and not lines[number - 1]
+            if node and is_new_list and current.kind == "label" and current.parent:
+                is_alike = bool(node.box) == bool(current.children[-1].box)
+                current = current if is_alike and node.marks.word != "step" else current.parent
             if node:
                 node.parent, current = current, node
                 node.parent.children.append(node)
@@ -111,6 +117,8 @@ def _forget_lone_numbers(numbered: list[Node]) -> None:
 
 
 def _with_spaces(line: str) -> str:
+    """A paste from a page has no-break spaces, which the parser takes for letters."""
+    line = line.replace("\xa0", " ")
     text = line.lstrip()
     return (" " * len(line[: len(line) - len(text)].expandtabs(4)) + text).rstrip()
 
@@ -125,6 +133,10 @@ def _node(kind: str, line: int, depth: float, text: str) -> Node | None:
         return node
     if kind == "quoted" or len(text) > 300:
         return None
+    # Some tools write `<name>Task 1: Title</name>`, and `<verification>` over a list.
+    if tag := re.fullmatch(r"<name>(.*)</name>|<(verification|success_criteria)>", text):
+        found = marks.read(tag[1] or tag[2].replace("_", " "), is_heading=True)
+        return Node("bold" if found.word else "label", line, _BOLD + 1, text, found)
     found, is_bold = marks.read(text, is_heading=True), text.startswith("**")
     is_named = found.word and re.match(rf"{re.escape(found.name)} ?[:\u2013\u2014-]", text)
     if depth == _INDENTED and found.number and (is_bold or is_named):

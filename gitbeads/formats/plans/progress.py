@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import re
 
-from gitbeads.formats.plans import marks, outline
+from gitbeads.formats.plans import marks
 from gitbeads.formats.plans.mentions import Names
 from gitbeads.formats.plans.order import Task
+from gitbeads.formats.plans.outline import Node
 
 _STATUS = re.compile(r"(?i)[\s*_-]*status[*_]*:[*_]*(.*)")
 _ENTRY = re.compile(r"\s*[-*+] \[(.)\] (?:\([^)]*\) )?(.*)")
 #: A `Status:` further down in a task than this is about something else.
 _TOP_LINES = 8
+
+
+def _small_steps(task: Node) -> list[Node]:
+    """Its boxes, unless all of them are under labels such as `Preconditions:`."""
+    boxes = [node for node in task.below() if node.box]
+    places = (node.parent for node in boxes if node.parent)
+    is_work = any(one is task or one.marks.topic == "work" or one.marks.word for one in places)
+    return boxes if is_work or any(node.marks.word for node in boxes) else []
 
 
 def read(epic: Task, prose: dict[int, str]) -> set[int]:
@@ -33,15 +42,18 @@ def read(epic: Task, prose: dict[int, str]) -> set[int]:
     def settle(task: Task, is_done: bool) -> None:
         node, lines = task.node, [prose.get(number, "") for number in task.text]
         stated = next(filter(None, map(_STATUS.match, lines[:_TOP_LINES])), None)
-        is_done |= node.marks.is_done or task in done
+        is_done |= node.marks.status == "closed" or task in done
         is_done |= bool(stated and marks.SAYS_DONE.match(stated[1]))
         for child in task.children:
             settle(child, is_done)
         if task.children:
             is_done = task.is_group and all(child.is_over for child in task.children)
-        elif node.kind != "item" and (small := [*filter(outline.has_box, lines)]):
-            is_done |= all(re.match(r"[^\[]*\[[xX]\]", line) for line in small)
+        elif node.kind != "item" and (small := _small_steps(node)):
+            is_done |= all(one.box == "closed" for one in small)
         task.status = node.box or ("closed" if is_done else "open")
+        if node.marks.status == "cancelled":
+            for one in (task, *task.below()):
+                one.status = one.status if one.is_over else "cancelled"
         if node.box == "cancelled" and node.marks.name and not node.marks.word:
             task.status = "in_progress"  # so Kiro marks what it has begun or queued
 

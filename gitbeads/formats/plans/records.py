@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 
@@ -12,9 +13,10 @@ from gitbeads.formats.plans import markdown
 from gitbeads.formats.plans.outline import Node
 from gitbeads.formats.plans.steps import waves_of
 from gitbeads.formats.report import ImportReport
-from gitbeads.model.types import Document
+from gitbeads.model import ids
+from gitbeads.model.types import Document, Uid
 
-_COVERS = frozenset(("closed", "description", "dep/parent-child/"))
+_COVERS = frozenset(("closed", "description", "acceptance_criteria", "dep/parent-child/"))
 
 
 def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list[Incoming]:
@@ -26,24 +28,32 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
             "the file has no tasks and no checklist items",
             "Write each like `- [ ] Title` or `### Task 1: Title`. Nothing was changed.",
         )
-    listed = _by_place([*plan.nodes.values()], prefix)
+    listed = _by_place(plan, prefix)
+    by_title = _slug(epic.fields["title"])
     folder = re.search(r"(?i)specs/(\d+-[\w-]+)", epic.fields["description"])
-    feature = (folder[1] if folder else columns.word(epic.fields["title"])).replace("_", "-")
+    folder = folder or re.search(r"/(\d+-[\w-]+)/[^/]+$", os.path.abspath(path) if path else "")
+    feature = folder[1].lower()[:60] if folder else by_title
     has_ids = any(node.box and node.marks.word == "t" for node in plan.nodes.values())
     parents = {step.parent for step in steps}
+    places = {step.key: (step.key and step.parent, step.fields["title"]) for step in plan.steps}
+    by_place = dialects.Identities(prefix, places.values())
     known: dict[str, Document] = {}
-    seen: Counter[tuple[str, ...]] = Counter()
+    former: dict[str, list[Uid]] = {}
+    seen: Counter[str] = Counter()
     for step in plan.steps:
-        node = plan.nodes.get(step.key)
+        node, earlier = plan.nodes.get(step.key), []
         if has_ids:
-            mark = re.sub(r"[^\w.]", "", node.marks.name) if node else ""
-            seen[(name := f"{feature[:60]}-{mark}".lower().rstrip("-"),)] += 1
-            known[step.key] = {"id": f"{name}-{seen[name,]}" if seen[name,] > 1 else name}
-        elif node and node in listed and not node.marks.name and node.parent and _is_loose(node):
+            seen[mark := re.sub(r"[^\w.]", "", node.marks.name).lower() if node else ""] += 1
+            mark += f"-{seen[mark]}" if seen[mark] > 1 else ""
+            known[step.key] = {"id": f"{feature}-{mark}".rstrip("-")}
+            earlier.append(ids.uid_for_name(f"{by_title}-{mark}".rstrip("-")))
+        elif node in listed and not any(one.marks.name for one in (node, *node.above())):
             known[step.key] = listed[node]
         else:
-            seen[place := (known[step.parent]["id"] if node else "", step.fields["title"])] += 1
-            known[step.key] = dialects.identity_of(prefix, "plan", *place, str(seen[place]))
+            words = ("plan", known[step.parent]["id"] if node else "", step.fields["title"])
+            text = step.fields["description"] if node else ""
+            known[step.key] = by_place.next(places[step.key], words, text)
+        former[known[step.key]["id"]] = earlier + ([listed[node]["_uid"]] if node in listed else [])
     objects = []
     for step in steps if plan.is_checklist else plan.steps:
         has_parent = step.parent or (step.key and not plan.is_checklist)
@@ -55,26 +65,26 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
     report.rows += len(objects)
     report.waves = [[known[key]["id"] for key in wave] for wave in waves_of(plan.steps)]
     found = dialects.read_parts(objects, report, lambda _: _COVERS)
-    former = {
-        known[key]["id"]: listed[node]["_uid"] for key, node in plan.nodes.items() if node in listed
-    }
     for issue in found:
-        issue.former = former.get(issue.name) if former.get(issue.name) != issue.uid else None
+        issue.former, issue.is_followed = tuple(former[issue.name]), True
     return found
 
 
-def _is_loose(node: Node) -> bool:
-    return not any(above.marks.name for above in node.above())
+def _slug(title: str) -> str:
+    return columns.word(title).replace("_", "-")[:60]
 
 
-def _by_place(nodes: list[Node], prefix: str) -> dict[Node, Document]:
+def _by_place(plan: markdown.Reading, prefix: str) -> dict[Node, Document]:
     """The identity of each item by its text, and by the item or the headings above it."""
-    found: dict[Node, Document] = {}
-    seen: Counter[tuple[str, ...]] = Counter()
-    for node in (node for node in nodes if node.kind == "item"):
-        parent = [found[above]["_uid"] for above in node.above() if above in found][:1]
+    texts = {plan.nodes[step.key]: step.fields["description"] for step in plan.steps[1:]}
+    places: dict[Node, tuple[Node | None, tuple[str, ...]]] = {}
+    for node in (node for node in texts if node.kind == "item"):
+        parent = next((above for above in node.above() if above in places), None)
         headings = [one.written for one in node.above() if one.kind == "heading" and one.parent]
-        path = tuple(map(dialects.plain, (*(parent or headings[::-1]), node.written)))
-        found[node] = dialects.identity_of(prefix, *path, str(seen[path]))
-        seen[path] += 1
+        words = (*([] if parent else headings[::-1]), node.written)
+        places[node] = parent, tuple(map(dialects.plain, words))
+    identities, found = dialects.Identities(prefix, places.values()), dict[Node, Document]()
+    for node, (parent, words) in places.items():
+        above = (found[parent]["_uid"],) if parent else ()
+        found[node] = identities.next(places[node], (*above, *words), texts[node])
     return found

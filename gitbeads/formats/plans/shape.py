@@ -11,7 +11,9 @@ from gitbeads.formats.plans.outline import Node, Outline
 from gitbeads.model.text import one_line, some
 
 _CRITERIA = ("criteria",)
-_ASIDES = (*_CRITERIA, "goal", "aside")
+#: Under these, not even a box is work.
+_NEVER = (*_CRITERIA, "goal", "undone")
+_ASIDES = (*_NEVER, "aside", "maybe")
 #: An item that names a file or a property, as in "Modify: `a.py`" or "**Risk**: low".
 _DETAIL = re.compile(r"(?:\*\*)?(?:\w+ )?\w+(?:\*\*)?:|`[^` ]+`(?: [-\u2013\u2014(]|:|$)")
 #: A section of a plain list may have this many lines of other text.
@@ -48,6 +50,11 @@ def _is_boxed(node: Node) -> bool:
     return is_work and bool(node.box or find(node, _is_boxed, _CRITERIA))
 
 
+def _boxes(section: Node) -> list[Node]:
+    """Where any is plainly work, so are those under headings such as Tests or Later."""
+    return find(section, _is_boxed) and find(section, _is_boxed, _NEVER)
+
+
 def _has_id(node: Node) -> bool:
     return bool(node.box and node.marks.word == "t")
 
@@ -72,28 +79,32 @@ class Shape:
             return self._within(root)
         sections = find(root, lambda node: not _is_item(node) and topic(node) == "work")
         found = (
-            self._with_strays(self._one_series(find(root, self._is_named)))
+            self._one_series(find(root, self._is_named))
+            # `### Task 1` often just follows the last `##`, whatever that is about.
+            or self._one_series(
+                find(root, lambda n: _is_numbered(n) and n.marks.word == "task", ())
+            )
             or self._one_series(find(root, self._holds_boxes))
             or self._one_series([n for one in sections for n in find(one, _is_numbered)])
             or self._one_series(find(root, lambda node: node.kind == "bold" and node.marks.word))
         )
-        if chapters := [
-            one
-            for one in found
-            if one.marks.word == "part" and one.marks.topic == "aside" and not self._within(one)
-        ]:
-            raise _cannot_tell(f"the parts are tasks or chapters (line {chapters[0].line + 1})")
-        if found:
-            return self._with_other_boxes(found)
+        for node in found:
+            if node.marks.word == "part" and node.marks.topic in _ASIDES and not self._within(node):
+                raise _cannot_tell(f"the parts are tasks or chapters (line {node.line + 1})")
         steps = [node for section in sections for node in self._of_section(section)]
-        boxes = find(root, _is_boxed) and find(root, _is_boxed, _CRITERIA)
+        # Steps under a heading of another kind may only tell how something works.
+        if steps and all(node.marks.word == "step" and _is_astray(node) for node in found):
+            found = self._one_place([*found, *steps]) if found else []
+        if found:
+            return self._with_other_boxes(self._with_strays(found))
+        boxes = _boxes(root)
         if boxes and (not steps or any(map(_is_boxed, steps))):
             return self._with_siblings(boxes)
-        return (
+        return self._with_strays(
             self._one_place([*steps, *boxes])
             or self._one_place(find(root, lambda n: _is_numbered(n) and not topic(n)))
-            or self._one_series(find(root, self._is_named, _CRITERIA))
-            or self._one_place(find(root, self._is_file_to_change, _CRITERIA))
+            or self._one_series(find(root, self._is_named, ("criteria", "undone")))
+            or self._one_place(find(root, self._is_file_to_change, _NEVER))
             or find(root, _is_boxed, _CRITERIA)
             or self._lists()
         )
@@ -132,11 +143,10 @@ class Shape:
             is_list = not node.marks.name and self._bullets
             found = find(node, lambda n: _is_boxed(n) or (is_list and n.ordinal), _CRITERIA)
             return [one for one in found if one.marks.word != "step" or not node.marks.name]
-        boxes = find(node, _is_boxed) and find(node, _is_boxed, _CRITERIA)
         return (
             find(node, lambda n: _is_numbered(n) and topic(n) != "criteria")
             or find(node, lambda n: n.kind == "bold" and n.marks.word != "step")
-            or [one for one in boxes if word or one.marks.word != "step"]
+            or [one for one in _boxes(node) if word or one.marks.word != "step"]
             or (self._only_list(node) if word else [])
         )
 
@@ -160,14 +170,18 @@ class Shape:
         return _is_numbered(node) and bool(re.match(r"(?i)files? (to|changes)", above))
 
     def _with_strays(self, found: list[Node]) -> list[Node]:
-        """A phase that was added later may stand under any heading, if its number is new."""
-        kinds = {(node.marks.word, node.depth) for node in found}
-        taken = {(node.marks.word, node.marks.number) for node in found}
-        for node in find(self._outline.root, self._is_named, ()):
-            is_new = (key := (node.marks.word, node.marks.number)) not in taken
-            if is_new and (node.marks.word, node.depth) in kinds and node.line > found[-1].line:
+        """The numbers may go on under any later heading."""
+        found = [*found]
+        for node in self._outline.root.below() if found else ():
+            last = found[-1]
+            is_alike = (node.marks.word, node.depth) == (last.marks.word, last.depth)
+            if (
+                is_alike
+                and node.line > last.line
+                and _rank(last)
+                and _rank(node) == _rank(last) + 1
+            ):
                 found.append(node)
-                taken.add(key)
         return found
 
     def _with_other_boxes(self, found: list[Node]) -> list[Node]:
@@ -186,19 +200,24 @@ class Shape:
             return boxes
         chosen, lists = set(boxes), {one.parent for one in boxes}
         items = find(self._outline.root, _is_item)
-        is_plain = self._bullets and self._is_plain(items)
-        chosen.update(one for one in items if is_plain or (one.ordinal and one.parent in lists))
+        if self._bullets and self._is_plain(items):
+            # Whether a section without boxes is work cannot be told from one with them.
+            with_boxes = {*map(_place, boxes)}
+            if others := [one for one in items if _place(one) not in with_boxes]:
+                return self._one_place([*boxes, *others])
+            chosen.update(items)
+        chosen.update(one for one in items if one.ordinal and one.parent in lists)
         return sorted(chosen, key=lambda node: node.line)
 
     def _of_section(self, section: Node) -> list[Node]:
         """Under a heading such as `Steps`: numbered lines or items, else headings, else a list."""
         inner = find(section, lambda node: not _is_item(node) and topic(node) == "work")
-        parts = [n for n in section.children if n.kind == "heading" and not topic(n)]
+        parts = [n for n in section.children if n.kind == "heading" and topic(n) in ("", "maybe")]
         return (
             find(section, _is_boxed)
             or [node for one in inner if one.kind == "heading" for node in self._of_section(one)]
             or [one for one in section.children if one.kind == "bold" or one.ordinal]
-            or (parts if len(parts) > 1 else [])
+            or (parts if len(parts) > 1 and not all(map(topic, parts)) else [])
             or find(section, lambda node: node.ordinal)
             or self._only_list(section)
         )
@@ -272,6 +291,15 @@ class Shape:
 def _place(node: Node) -> Node:
     """The heading that it stands under."""
     return next(one for one in node.above() if one.kind == "heading")
+
+
+def _is_astray(node: Node) -> bool:
+    return _place(node).depth > 1 and all(topic(one) != "work" for one in node.above())
+
+
+def _rank(node: Node) -> int:
+    """Its number, if that is a whole one."""
+    return int(node.marks.number) if node.marks.number.isdecimal() else node.ordinal or 0
 
 
 def _cannot_tell(whether: str) -> InvalidInput:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
-from gitbeads.errors import DependencyCycle
+from gitbeads.errors import DependencyCycle, LimitExceeded
 from gitbeads.model.types import Document
+
+_MOST_EDGES = 10_000
 
 
 @dataclass
@@ -22,8 +24,18 @@ class Step:
     is_numbered: bool = False
 
 
+def require_few_edges(edges: int, steps: int) -> None:
+    """Many tasks that each wait for many others cost the square of their number."""
+    if edges > 2 * steps + _MOST_EDGES:
+        raise LimitExceeded(
+            f"the plan's order takes {edges:,} edges, as many tasks each wait for many others",
+            "Put those that run side by side under phases, or give each its own number.",
+        )
+
+
 def waves_of(steps: list[Step]) -> list[list[str]]:
     """A step starts once its parent may start, and a parent ends once its children have."""
+    require_few_edges(sum(len(step.needs) for step in steps), len(steps))
     order: TopologicalSorter[tuple[str, str]] = TopologicalSorter()
     for step in steps[1:]:
         order.add((step.key, "start"), (step.parent, "start"), *((n, "end") for n in step.needs))
