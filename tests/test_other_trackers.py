@@ -247,7 +247,9 @@ def test_spec_kit_is_offered_in_its_own_order(repo):
 
 def test_a_task_of_spec_kit_is_known_by_its_number(repo):
     repo.api.import_issues(SPEC.encode())
-    report = repo.api.import_issues(SPEC.replace("[ ] T009 Wash", "[x] T009 Wash it all").encode())
+    report = repo.api.import_issues(
+        SPEC.replace("[ ] T009 Wash up", "[x] T009 Wash up, at last").encode()
+    )
     assert (report.created, repo.api.get("004-tea-t009").status) == (0, "closed")
 
 

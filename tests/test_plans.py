@@ -179,6 +179,13 @@ SAMPLES = {
     "## Changes\n### A\n### B\n## Implementation order\n1. B\n2. A\n": "B > A",
     "### Task 2: A\n### Task 2.5: B\n### Task 3-4 (optional): C\n": "A > B > C",
     "### Task 1: A ✅ B\n**Given:**\n- [x] C\n### ~~Task 2: D~~ (cancelled)\n": "A ✅ B",
+    "### Task 1: A\nDepends on: none | Blocks: Task 2\n### Task 2: B\n": "A > B",
+    "### Task 1: A\n**Dependency**: Must end before Task 2\n### Task 2: B\n": "A > B",
+    "### Task 1: A (in progress)\nStatus: ✅ Design approved\n": "A",
+    "## Tasks\n1. A ✅\n2. ~~B~~\n3. C ~~D~~\n": "C ~~D~~",
+    "## Files to create\n### 1. A\n## Files to modify\n### 2. B\n": "A > B",
+    "## Done\n- A\n## Todo\n- [ ] B\n## Future work\n- [ ] C\n": "B",
+    "- [ ] Draw a ✅\n- [ ] ~~B~~\n": "Draw a ✅",
     "1. Build\n  - [ ] Linux\n2. Tag\n": "Linux > Tag",
 }
 
@@ -199,7 +206,7 @@ def test_a_plan_gives_its_tasks_in_their_order_and_loses_no_word(text, waves):
     assert in_waves(text) == waves
     assert text is CURSOR or in_waves(text.replace(" ", "\xa0")) == waves
     kept = json.dumps([step.fields for step in read(text)[0]], ensure_ascii=False)
-    marks = {"Priority", "Tasks", "optional", "name"}
+    marks = {"Priority", "Tasks", "optional", "name", "progress"}
     assert {word for word in re.findall(r"[A-Za-z]{3,}", text) if word not in kept} <= marks
 
 
@@ -255,6 +262,14 @@ def test_what_cannot_be_told_is_named_and_nothing_is_made(repo, text, cause, com
     assert repo.api.issues() == []
 
 
+def test_an_order_that_costs_the_square_of_the_plan_is_refused():
+    ranges = "".join(f"### Task {n + 1}: A\nDepends on: Tasks 1-{n}\n" for n in range(200))
+    runs = "".join(f"## S{n // 150}\n" * (n % 150 == 0) + f"- [ ] T{n} [P] A\n" for n in range(300))
+    for text in (ranges, runs):
+        with pytest.raises(BeadsError, match="too many edges"):
+            read(text)
+
+
 def test_what_looks_like_work_and_is_taken_as_text_is_named():
     text = "# A\n### Task 1: a\nDepends on: Task 7\n### Tidy up\n## Later\n- [ ] b\n"
     said = " ".join(problem.message for problem in read(text)[1].problems)
@@ -298,6 +313,17 @@ def test_a_tick_closes_only_the_task_that_it_is_about(repo):
     repo.api.import_issues(repo.path / "001-tea/tasks.md")
     assert repo.api.get("001-tea-t001").status == "open"
     assert repo.api.search("Migrate")[0].status == "closed"
+
+
+def test_a_renumbered_task_is_known_by_its_title(repo):
+    def take(*tasks):
+        text = "".join(f"- [{box}] T00{n} {title}\n" for n, (box, title) in enumerate(tasks, 1))
+        return repo.api.import_issues(f"# Tasks: Tea\n{text}".encode())
+
+    take(("x", "Make the User model"), (" ", "Ship"))
+    later = (" ", "Make the Team model"), ("x", "Make the User model"), (" ", "Ship")
+    assert (take(*later).created, take(*later).unchanged) == (1, 4)
+    assert [one.title for one in repo.api.ready(issue_type="task")] == ["Make the Team model"]
 
 
 def test_a_keyed_plan_whose_order_changed_makes_its_new_steps(repo):

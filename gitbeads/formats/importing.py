@@ -276,7 +276,8 @@ class _Import:
                 key: value for key, value in changes.items() if _is_gap(record, key, issue.time)
             }
             # A file without dates cannot be newer, but a box that was ticked in it is news.
-            if not (whole or issue.time) and "closed" in changes and "closed" not in record:
+            is_ticked = "closed" in changes and "closed" not in record
+            if is_ticked and not (whole or issue.time or "title" in changes.keys() - followed):
                 followed["closed"] = changes["closed"]
             if followed:
                 draft.time = next_time(record, times.now())

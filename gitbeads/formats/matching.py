@@ -10,7 +10,7 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.formats import dialects, gh
 from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.report import ImportReport
-from gitbeads.index import listings, queries
+from gitbeads.index import documents, listings, queries
 from gitbeads.index.database import Database
 from gitbeads.model import ids, times
 from gitbeads.model.records import values
@@ -38,6 +38,7 @@ class Matcher:
         self._is_first = queries.size(transaction.db) == 0
         #: The records that were placed, by the issue that they are about.
         self.versions: dict[Uid, list[Incoming]] = {}
+        self._plan: dict[str, list[Uid]] | None = None
         self._firsts: dict[str, Uid] = {}
 
     def meant(self, name: str) -> list[Uid]:
@@ -63,7 +64,8 @@ class Matcher:
     def _placed(self, issue: Incoming) -> Uid:
         holders = self.holders(issue.name)
         uid = issue.uid
-        if former := None if holders or self._is_first else self._former(issue):
+        former = None if holders or self._is_first else self._former(issue)
+        if former := self._renumbered(issue) or former:
             uid = former
         elif uid is None:
             uid = next((held for held in holders if not self._is_another(issue, held)), None)
@@ -86,6 +88,21 @@ class Matcher:
             holders.append(uid)
         self.versions.setdefault(uid, []).append(issue)
         return uid
+
+    def _renumbered(self, issue: Incoming) -> Uid | None:
+        """A task that has an id in its plan may get another. Its title still says which it is."""
+        if not issue.is_followed or issue.uid or self._is_first:
+            return None
+        if self._plan is None:  # its epic comes first
+            self._plan, db = {}, self._transaction.db
+            for epic in self.holders(issue.name)[:1]:
+                below = queries.Selection(db).under(queries.row_of(db, epic) or 0, deep=True)
+                for task in documents.load(db, below.rows("id")):
+                    self._plan.setdefault(task.title, []).append(task.uid)
+        alike = [
+            uid for uid in self._plan.get(issue.values["title"], ()) if uid not in self.versions
+        ]
+        return next(iter([uid for uid in alike if uid in self.holders(issue.name)] or alike), None)
 
     def _former(self, issue: Incoming) -> Uid | None:
         """The stored issue that it was, when the file or its reader gave it another identity."""
@@ -166,6 +183,8 @@ class Matcher:
             return True
         if is_retitled and not (issue.time or self._overwrite or uid in self.versions):
             one, other = (str(side.get("title"))[:200].lower() for side in sides)
-            return one not in other and SequenceMatcher(None, one, other).ratio() < _ALIKE
+            is_alike = not issue.is_followed and SequenceMatcher(None, one, other).ratio() >= _ALIKE
+            return not (is_alike or one in other or other in one)
         is_later = len(updated) == 2 and None not in updated
+        is_later &= issue.covers is None or not is_retitled  # a table has no history
         return uid in self.versions and (is_retitled or is_rewritten) and not is_later

@@ -21,6 +21,7 @@ from gitbeads.model.types import Document
 _LONGEST_TITLE = 200
 _GENERIC = re.compile(r"(?i)(implementation )?(plan|tasks?|task list)")
 _GOAL = re.compile(r"(?i)\W*(goal|constraints?)\W*:")
+_CRITERION = re.compile(r"(?im)^[ *_-]*(?:acceptance(?: criteria)?|done when)[*_]*:[*_]* +(?=\w|`)")
 _TODO_STATUSES = {"completed": "closed", "in_progress": "in_progress", "cancelled": "cancelled"}
 
 
@@ -144,7 +145,8 @@ def _share_out(page: Outline, epic: Task, title: Node | None) -> None:
         if owner.line == number and owner in (task.node, title):
             continue
         listed = inside[: topics.index("criteria")] if "criteria" in topics else []
-        if any(node.kind == "item" for node in listed):
+        is_criterion = _CRITERION.match(line) and not page.is_quoted[number]
+        if is_criterion or any(node.kind == "item" for node in listed):
             task.criteria.append(number)
         elif task is epic and ("goal" in topics or _GOAL.match(line)):
             goal += [number] if "goal" in topics else [number, outline.BLANK]
@@ -174,7 +176,8 @@ def _check(page: Outline, epic: Task, told_of: set[int], report: ImportReport) -
     headings = [
         node
         for node in loose
-        if node.kind == "heading" and not node.marks.topic and node not in holders
+        if node.kind == "heading" and node not in holders
+        if not node.marks.topic or (node.marks.topic == "maybe" and node.depth > 2)
         if first.get((node.parent, node.depth), node.line) < node.line
         or (is_unsure and node.parent in holders and node.children)
     ]
@@ -197,6 +200,7 @@ def _step(task: Task, page: Outline) -> Step:
         start = re.match(r"(?:`[^`]*`|[^`]){30,}?(?=[.:] | [\u2014-] )", title[:_LONGEST_TITLE])
         title = start[0] if start else one_line(title, _LONGEST_TITLE)
     criteria = textwrap.dedent("\n".join(page.lines[number] for number in task.criteria))
+    criteria = _CRITERION.sub("- ", criteria)
     ranks = [one.node.marks.priority for one in (task, *task.above())]
     section = next((one for one in node.above() if one.kind == "heading"), None)
     is_section = section and task.parent and section is not task.parent.node

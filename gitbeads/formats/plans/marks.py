@@ -28,18 +28,23 @@ _FLAG = re.compile(
 )
 _DONE = r"(?:done|completed?|implemented|finished)"
 _TICK = rf"[\u2705\u2714\u2713]\ufe0f?(?: *\**{_DONE}\**)?|[(\[]{_DONE}[)\]]"
-#: At either end of a heading. In its middle, they are a part of the title.
-_IS_DONE = re.compile(
-    rf"(?i)^(?:{_TICK}|\[x\])|(?:{_TICK}|[\u2013\u2014-] {_DONE})(?= *(\(.*\))?$)"
-)
-_IS_GIVEN_UP = re.compile(r"(?i) *[(\[](?:cancell?ed|dropped|skipped|won.?t do)[)\]]$")
-SAYS_DONE = re.compile(rf"(?i)[\s*_]*(?:\u2705|\[x\]|{_DONE}\W*(?:$|\())")
+_BEGUN = r"[\U0001f6a7\u23f3\U0001f504]|[(\[](?:in.progress|wip|to.?do|pending|not started)[)\]]"
+#: At either end of a title. In its middle, they are a part of it.
+_STATUSES = {
+    "cancelled": re.compile(r"(?i)[(\[](?:cancell?ed|dropped|skipped|won.?t do)[)\]]$"),
+    "": re.compile(rf"(?i)^(?:{_BEGUN}|\[ \])|(?:{_BEGUN})$"),
+    "closed": re.compile(
+        rf"(?i)^(?:{_TICK}|\[x\])|(?:{_TICK}|[\u2013\u2014-] {_DONE})(?= ?(\([^()]*\))?$)|^~~|~~$"
+    ),
+}
+SAYS_DONE = re.compile(rf"(?i)[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}\W*(?:$|\())")
 #: Headings and labels by their first words, or after `.*` by later ones. The first fit decides.
 _TOPICS = {
     "criteria": r"(.* )?(acceptance|(success|exit|completion|done) criteria|definition of done)"
     r"|done when|ac$|(manual |automated |final )?(verification|validation)( \w+)?$|verify$",
     "goal": r"(non.?)?goals?\b|objectives?|purpose|(.* )?constraints|scope$|out of scope",
-    "undone": r"roll.?back|won.?t |rejected|alternatives|option \w\b|(.* )?not (doing|planned)",
+    "undone": r"roll.?back|won.?t |rejected|alternatives|option \w\b|(.* )?not (doing|planned)"
+    r"|future \w",
     "work": r"(\w+ ){0,2}(tasks?|steps|changes|to.?dos?|phases|milestones|task (list|breakdown))$"
     r"|((detailed|proposed|implementation|execution|action) )*(plan|implementation|approach)"
     r"( of work| details)?$|progress$|work( items)?$|action items|roadmap$",
@@ -54,7 +59,7 @@ _TOPICS = {
     r"|rollout|format|usage",
 }
 #: These list what happened or what follows, although their last word is that of work.
-_NOT_WORK = r"(next|verification|validation|test\w*|manual|reproduction|breaking|future|no|key) "
+_NOT_WORK = r"(next|verification|validation|test\w*|manual|reproduction|breaking|future|no) "
 
 
 @dataclass
@@ -65,7 +70,7 @@ class Marks:
     number: str = ""
     #: Those two as they were written.
     name: str = ""
-    #: `closed` or `cancelled`, if a heading says so.
+    #: `closed` or `cancelled`, if it says so.
     status: str = ""
     #: Whether it says that it runs in parallel with another.
     is_beside: bool = False
@@ -81,16 +86,28 @@ def key_of(word: str, number: str) -> tuple[str, str]:
     return word, re.sub(r"(?<![\d])0+(?=\d)", "", number.lower()).removesuffix(".0")
 
 
-def read(written: str, *, is_heading: bool) -> Marks:
+def without_status(text: str) -> tuple[str, str]:
+    """A title without its signs of progress, and the status that they give."""
+    status = ""
+    for name, signs in _STATUSES.items():
+        if name != "closed" or text.startswith("~~") == text.endswith("~~"):
+            text, found = signs.subn("", text.strip())
+            status = status or (name if found else "")
+    return text.strip(), status
+
+
+def read(written: str, *, is_heading: bool, is_unticked: bool = False) -> Marks:
+    """Beside an empty box, a tick is a part of the title, and what is struck out was given up."""
     text, marks = written.strip(), Marks("")
     if bold := re.match(r"\*\*(.{1,500}?)\*\*", text):
         text = bold[1] + text[bold.end() :]
+    bare, status = without_status(text)
+    if not (is_unticked and status == "closed"):
+        text, marks.status = bare, status
+    elif text.startswith("~~"):
+        text, marks.status = bare, "cancelled"
     if is_heading:
-        text, ticks = _IS_DONE.subn("", text.removeprefix("[ ]"))
-        text, drops = _IS_GIVEN_UP.subn("", text.strip())
-        is_struck = re.fullmatch(r"~~.*~~", text)
-        marks.status = "cancelled" if drops else "closed" if ticks or is_struck else ""
-        text = re.sub(r"^[^\w`\[(\"'./@#<{]+", "", text).rstrip("~ ")
+        text = re.sub(r"^[^\w`\[(\"'./@#<{]+", "", text)
     mark = _MARK.match(text)
     # In an item, "Fix 3 bugs" and "Part 2 of the guide" are no numbers.
     is_apart = mark and (re.search(r"[^\w\s]\s*$", mark[0]) or mark.end() == len(text))

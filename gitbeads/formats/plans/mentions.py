@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from gitbeads.formats.plans.marks import NUMBER, WORD, key_of
 from gitbeads.formats.plans.order import Task
+from gitbeads.formats.plans.steps import require_few_edges
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.text import one_line, some
 
 _NAME = rf"(?:({WORD})s?[ #-]{{0,2}}|#)?({NUMBER}|(?<=[a-z] )(?-i:[A-Z]))\b(?!%)"
 _ASIDE = r"(?:\s*\([^()]{0,80}\))?"
-_NAMES = rf"(?:{_NAME}{_ASIDE}(?:[\s,;&+*`\u2013-]|\b(?:and|to|through)\b)*+)+"
+_NAMES = rf"(?:{_NAME}{_ASIDE}(?:[\s,;&+*`\u2013-]|\b(?:and|to|through)\b)*+){{1,40}}+"
 _WAITS = r"depend(?:s|ent|ing)? (?:up)?on|blocked by"
 _NAMED = rf"(?:{WORD})s? ?\d"
 #: A line that states all that a task waits for, and a remark that adds to it.
@@ -26,6 +27,11 @@ _REMARK = re.compile(
 )
 _LEADS_TO = re.compile(rf"(?i)(?<![\w.])({_NAMES})(?:\u2192|->|blocks|before)\s*(?=({_NAMES}))")
 
+#: From here on, such a line no longer says what the task waits for.
+_OTHER_MATTER = re.compile(
+    r"(?i)\||\. |\b(?:must|can|may|blocks|unblocks|before|(?:required|needed) by"
+    r"|enables|parallel)\b"
+)
 _NOTHING = re.compile(r"(?i)(none|nothing|n/a|-|\u2014|\u2013|$)(\W|$)")
 _LONGEST_LINE = 1000
 
@@ -34,6 +40,7 @@ class Names:
     def __init__(self, epic: Task) -> None:
         self._tasks = [*epic.below()]
         self._places = {task: place for place, task in enumerate(self._tasks)}
+        self._spanned = 0
         self._by_key: dict[tuple[str, str], list[Task]] = {}
         for task in self._tasks:
             marks = task.node.marks
@@ -57,7 +64,7 @@ class Names:
         text = re.sub(_ASIDE + r"(?<=\))", "", text)
         listed = re.findall(rf"(?i)(?:^|(?<![\w.-])(?={_NAMED}))({_NAMES})", text)
         if near and near.parent and re.match(r"(?i)all\b", text):
-            yield from near.parent.children[: near.parent.children.index(near)]
+            yield from self._between(self._places.get(near.parent, -1), near)
         elif not listed:
             for title in filter(None, re.split(r", *|; *| and ", text)):
                 yield self._by_key.get(_title_key(title), [title])[0]
@@ -65,10 +72,17 @@ class Names:
         for name in re.finditer(rf"(?i)([\u2013-]\s*|\bto |through )?(?<![\w.]){_NAME}", numbers):
             task = self.one(word := name[2] or word, name[3], near)
             if task and before and name[1]:
-                between = self._tasks[self._places[before] + 1 : self._places[task]]
-                yield from (one for one in between if one.node.depth == task.node.depth)
+                yield from self._between(self._places[before], task)
             yield task or name[0]
             before = task
+
+    def _between(self, start: int, end: Task) -> list[Task]:
+        """Those of the kind of `end`, after that place and before it."""
+        found = self._tasks[start + 1 : self._places[end]]
+        found = [one for one in found if one.node.depth == end.node.depth]
+        self._spanned += len(found)
+        require_few_edges(self._spanned, len(self._tasks))
+        return found
 
     def known(self, text: str) -> list[Task]:
         return [one for one in self.all(text) if isinstance(one, Task)]
@@ -93,6 +107,7 @@ def read_needs(epic: Task, prose: dict[int, str], report: ImportReport) -> None:
             text, missing = prose.get(number, "")[:_LONGEST_LINE], []
             if stated := _FIELD.search(text):
                 said = re.sub(r"[_`*\[\]]", "", stated[1]) or _list_under(prose, number)
+                said = _OTHER_MATTER.split(said)[0].strip()
                 if not _NOTHING.match(said):
                     missing = add(task, said)
                 task.is_all_named |= bool(said and not missing)
@@ -122,12 +137,15 @@ def read_needs(epic: Task, prose: dict[int, str], report: ImportReport) -> None:
                 then.named += [one for one in earlier if one not in then.above()]
 
 
+def cells_of(line: str) -> list[str]:
+    return [cell.strip(" *`") for cell in line.split("|")[1:]] if line[:1] == "|" else []
+
+
 def _in_tables(epic: Task, prose: dict[int, str], names: Names) -> Iterator[tuple[Task, int, str]]:
     """Each task of a table with a column such as `Depends on`, with its line and that cell."""
     column = 0
     for number in epic.text:
-        line = prose.get(number, "")[:_LONGEST_LINE]
-        cells = [cell.strip(" *`") for cell in line.split("|")[1:]] if line[:1] == "|" else []
+        cells = cells_of(prose.get(number, "")[:_LONGEST_LINE])
         if 0 < column < len(cells):
             yield from ((task, number, cells[column]) for task in names.known(cells[0])[:1])
         else:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gitbeads.formats.plans.outline import Node
+from gitbeads.formats.plans.steps import require_few_edges
 
 
 @dataclass(eq=False)
@@ -64,6 +65,7 @@ def put_in_order(parent: Task) -> None:
     chain: dict[Task, None] = {}
     before: Task | None = None
     start: list[Task] = []
+    edges = 0
     has_phases = any(task.node.kind != "item" and task.node.marks.name for task in parent.children)
     for task in parent.children:
         put_in_order(task)
@@ -85,7 +87,8 @@ def put_in_order(parent: Task) -> None:
         )
         start = start if is_beside else [*chain]
         task.needs = [] if task.is_all_named else [*start]
-        before = task
+        before, edges = task, edges + len(task.needs)
+        require_few_edges(edges, len(parent.children))
         if looks_ahead:
             parent.last.append(task)
         elif "optional" not in node.marks.labels:

@@ -127,7 +127,8 @@ def _node(kind: str, line: int, depth: float, text: str) -> Node | None:
     if kind == "item" and (item := _ITEM.match(text)):
         written, ordinal = item[7] or item[5] or "", item[1] or item[6]
         box = "" if item[5] is None else _STATUSES.get((item[3] or item[2]).strip(), "closed")
-        node = Node(kind, line, depth, written, marks.read(written, is_heading=False), box)
+        found = marks.read(written, is_heading=False, is_unticked=box == "open")
+        node = Node(kind, line, depth, written, found, box)
         node.ordinal = int(ordinal) if ordinal else None
         node.marks.labels += ["optional"] if item[4] else []
         return node

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
-from gitbeads.formats.plans import marks
+from gitbeads.formats.plans import marks, mentions
 from gitbeads.formats.plans.mentions import Names
 from gitbeads.formats.plans.order import Task
 from gitbeads.formats.plans.outline import Node
 
 _STATUS = re.compile(r"(?i)[\s*_-]*status[*_]*:[*_]*(.*)")
 _ENTRY = re.compile(r"\s*[-*+] \[(.)\] (?:\([^)]*\) )?(.*)")
+_COLUMNS = ("status", "state", "done", "progress")
 #: A `Status:` further down in a task than this is about something else.
 _TOP_LINES = 8
 
@@ -25,17 +26,18 @@ def _small_steps(task: Node) -> list[Node]:
 
 def read(epic: Task, prose: dict[int, str]) -> set[int]:
     """Set each task's status. Returns the lines of lists and tables that say how tasks stand."""
-    names, word = Names(epic), ""
+    names, header = Names(epic), list[str]()
     told: dict[int, Task | None] = {}
     for number in epic.text:
         line = prose.get(number, "")[:500]
-        cells = [cell.strip(" *") for cell in line.split("|")[1:]] if line[:1] == "|" else []
-        word = (word or cells[0].lower()) if cells else ""  # the heading of its first column
-        entry = _ENTRY.match(line)
+        cells = mentions.cells_of(line)
+        header = (header or [cell.lower() for cell in cells]) if cells else []
+        entry, word = _ENTRY.match(line), "".join(header[:1])
         said = marks.read(entry[2] if entry else "".join(cells[:1]) + ". x", is_heading=False)
         is_named = said.number and (said.word or re.fullmatch(marks.WORD, word))
         if task := is_named and names.one(said.word or word, said.number):
-            is_done = entry[1] in "xX" if entry else any(map(marks.SAYS_DONE.match, cells))
+            states = [cell for name, cell in zip(header, cells, strict=False) if name in _COLUMNS]
+            is_done = entry[1] in "xX" if entry else any(map(marks.SAYS_DONE.match, states))
             told[number] = task if is_done else None
     done = set(told.values())
 

@@ -9,7 +9,7 @@ from collections import Counter
 from gitbeads.errors import NotAnExport
 from gitbeads.formats import columns, dialects
 from gitbeads.formats.dialects import Incoming
-from gitbeads.formats.plans import markdown
+from gitbeads.formats.plans import markdown, marks
 from gitbeads.formats.plans.outline import Node
 from gitbeads.formats.plans.steps import waves_of
 from gitbeads.formats.report import ImportReport
@@ -51,7 +51,7 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
             known[step.key] = listed[node]
         else:
             words = ("plan", known[step.parent]["id"] if node else "", step.fields["title"])
-            text = step.fields["description"] if node else ""
+            text = node.marks.name + step.fields["description"] if node else ""
             known[step.key] = by_place.next(places[step.key], words, text)
         former[known[step.key]["id"]] = earlier + ([listed[node]["_uid"]] if node in listed else [])
     objects = []
@@ -81,7 +81,7 @@ def _by_place(plan: markdown.Reading, prefix: str) -> dict[Node, Document]:
     for node in (node for node in texts if node.kind == "item"):
         parent = next((above for above in node.above() if above in places), None)
         headings = [one.written for one in node.above() if one.kind == "heading" and one.parent]
-        words = (*([] if parent else headings[::-1]), node.written)
+        words = (*([] if parent else headings[::-1]), marks.without_status(node.written)[0])
         places[node] = parent, tuple(map(dialects.plain, words))
     identities, found = dialects.Identities(prefix, places.values()), dict[Node, Document]()
     for node, (parent, words) in places.items():

@@ -100,11 +100,12 @@ class Shape:
         boxes = _boxes(root)
         if boxes and (not steps or any(map(_is_boxed, steps))):
             return self._with_siblings(boxes)
+        files = find(root, self._is_file_to_change, _NEVER)
         return self._with_strays(
-            self._one_place([*steps, *boxes])
+            self._one_place([*steps, *boxes, *files] if steps else [])
             or self._one_place(find(root, lambda n: _is_numbered(n) and not topic(n)))
             or self._one_series(find(root, self._is_named, ("criteria", "undone")))
-            or self._one_place(find(root, self._is_file_to_change, _NEVER))
+            or self._one_series(files)
             or find(root, _is_boxed, _CRITERIA)
             or self._lists()
         )
@@ -201,11 +202,8 @@ class Shape:
         chosen, lists = set(boxes), {one.parent for one in boxes}
         items = find(self._outline.root, _is_item)
         if self._bullets and self._is_plain(items):
-            # Whether a section without boxes is work cannot be told from one with them.
             with_boxes = {*map(_place, boxes)}
-            if others := [one for one in items if _place(one) not in with_boxes]:
-                return self._one_place([*boxes, *others])
-            chosen.update(items)
+            chosen.update(one for one in items if _place(one) in with_boxes)
         chosen.update(one for one in items if one.ordinal and one.parent in lists)
         return sorted(chosen, key=lambda node: node.line)
 

@@ -28,7 +28,7 @@ def require_few_edges(edges: int, steps: int) -> None:
     """Many tasks that each wait for many others cost the square of their number."""
     if edges > 2 * steps + _MOST_EDGES:
         raise LimitExceeded(
-            f"the plan's order takes {edges:,} edges, as many tasks each wait for many others",
+            "the plan's order takes too many edges, as many tasks each wait for many others",
             "Put those that run side by side under phases, or give each its own number.",
         )
 
@@ -44,7 +44,7 @@ def waves_of(steps: list[Step]) -> list[list[str]]:
     try:
         events = list(order.static_order())
     except CycleError as error:
-        titles = {step.key: repr(step.fields["title"]) for step in steps if step.is_numbered}
+        titles = {step.key: f"line {step.key}" for step in steps if step.is_numbered}
         names = " -> ".join(dict.fromkeys(titles.get(key, key) for key, _ in error.args[1]))
         raise DependencyCycle(
             f"these steps wait for each other: {names}", "Remove one need."
