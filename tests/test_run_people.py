@@ -91,6 +91,17 @@ def test_a_filter_does_not_hide_the_epic_that_its_work_waits_for(night):
     assert any("x-e has 1 box not ticked" in one["text"] for one in events.named("warning"))
 
 
+def test_an_epic_whose_children_were_all_dropped_is_dropped_too(night):
+    a = night.clone
+    a.add("x-e", issue_type="epic")
+    a.add("x-2", parent="x-e")
+    a.api.add_dependency("x-1", "x-e")
+    a.api.close("x-2", not_planned=True)
+    events = night.land(WORKS)
+    assert a.api.get("x-e").close_reason.startswith("Not planned")
+    assert any("x-1 no longer waits" in one["text"] for one in events.named("warning"))
+
+
 def test_a_change_to_its_issue_stops_work_even_as_it_lands(night, pair, remote):
     person = f"git beads -C '{pair[1].path}' --actor lead"
     edit = f"{person} sync; {person} update x-1 -d Limit-20; {person} sync; sleep 2"

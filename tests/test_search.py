@@ -30,6 +30,8 @@ def found(tracker, text, **options):
         ("copies", "x-copy", "other forms"),
         ("retrying logins", "x-old", "other forms"),
         ("leway", "x-skew", "leeway for leway"),
+        ("acecpts", "x-skew", "accept for acecpts"),
+        ("kyes", "x-copy", "keys for kyes"),
         ("keeway", "x-skew", "leeway for keeway"),
         ("lcock", "x-skew", "clock for lcock"),
         ("tiemdleta", "x-skew", "timedelta for tiemdleta"),

@@ -98,6 +98,23 @@ def test_a_plan_keeps_its_order_when_a_step_is_dropped(twins, how):
     assert "x-old" in twins.api.get("x-last").blocked_by
 
 
+def test_order_that_comes_through_an_epic_is_kept_and_ended_requests_are_named(twins):
+    twins.add("x-first", "x-other")
+    twins.api.add_dependency("x-epic", "x-first")
+    twins.api.add_gate("x-old", person="legal")
+    done = twins.beads("close", "x-old", "--duplicate-of", "x-other")
+    assert "the gate" in done.stderr
+    assert all("x-first" in twins.api.get(id).blocked_by for id in ("x-part", "x-after"))
+    assert [edge["type"] for edge in twins.api.reopen("x-old").dependencies].count(
+        "duplicates"
+    ) == 0
+
+
+def test_a_duplicate_of_finished_work_says_what_that_frees(repo):
+    repo.load(record("x-1"), closed("x-2", 1), record("x-3", dependencies=[edge("x-1")]))
+    assert repo.api.close("x-1", duplicate_of="x-2").unblocked == ["x-3"]
+
+
 def test_shared_work_does_not_give_way_to_what_stays_in_the_clone(twins):
     twins.add("x-mine", ephemeral=True)
     with pytest.raises(BeadsError, match="is ephemeral"):
@@ -117,6 +134,8 @@ def test_an_edge_that_another_clone_added_meanwhile_is_told_in_the_brief(world):
     b = world.clone(remote, "b")
     b.add("x-late", blocked_by="x-old")
     a.api.close("x-old", duplicate_of="x-new")
+    sync(a, b)
+    assert [item["command"] for item in a.api.inbox()] == ["dep add x-late x-new"]
     b.api.close("x-new", duplicate_of="x-other")
     a.api.close("x-other", duplicate_of="x-new")
     sync(a, b)
@@ -135,6 +154,7 @@ def test_an_edge_that_another_clone_added_meanwhile_is_told_in_the_brief(world):
         ("Duplicate of the header is no longer drawn", ""),
         ("Duplicate rows are gone", ""),
         ("Cancelled orders are now refunded", ""),
+        ("Cancelled, late and failed jobs are retried", ""),
         (None, ""),
     ],
 )
@@ -195,3 +215,27 @@ def test_work_belongs_to_the_release_that_has_its_commits(repo):
     repo.git("merge", "-q", "--allow-unrelated-histories", "-m", "Merge", "side")
     assert repo.ids("diff", "v1", "--notes") == ["x-late", "x-next"]
     assert repo.ids("diff", "plain", "--notes") == ["x-late", "x-plain", "x-next"]
+
+
+def test_work_that_was_closed_on_a_branch_is_in_the_release_that_has_its_squash(repo):
+    repo.add("x-1")
+    commit_on(repo, 1, "Start")
+    repo.git("tag", "v1")
+    repo.git("checkout", "-qb", "topic")
+    repo.commit("Work", f="1")
+    repo.api.close("x-1")
+    repo.git("checkout", "-q", "main")
+    repo.commit("Other", g="1")
+    repo.git("tag", "-am", "2", "v2")
+    assert (repo.ids("diff", "v1", "v2", "--notes"), repo.ids("diff", "v2", "--notes")) == (
+        [],
+        ["x-1"],
+    )
+    repo.git("merge", "--squash", "topic")
+    repo.commit("Squash")
+    repo.git("tag", "v3")
+    assert (repo.ids("diff", "v2", "v3", "--notes"), repo.ids("diff", "v3", "--notes")) == (
+        ["x-1"],
+        [],
+    )
+    assert "older one first" in repo.error("diff", "v3", "v1", "--notes", code=2)["hint"]

@@ -45,7 +45,9 @@ class Lexicon:
         slips = [word[1:], word[1] + word[0] + word[2:]]
         slips += [letter + rest for letter in _LETTERS for rest in (word, word[1:])]
         known = self._starting(word[0]) + self._words(f"term IN {EACH}", among(slips))
-        known = [one for one in known if one not in other_than]
+        # The word may be meant as the start of another, as `upload` is of `uploads`.
+        known += [forms.stem(one) for one in known if one.startswith(word[:2])]
+        known = [one for one in known if one not in other_than and one != word]
         found = [
             match
             for form in dict.fromkeys((word, forms.stem(word)))

@@ -147,6 +147,16 @@ def earlier_closings(db: Database) -> dict[int, list[tuple[int, int]]]:
     return found
 
 
+def has_only_dropped_children(db: Database, n: int) -> bool:
+    """Of an epic, which has then brought nothing."""
+    query = (
+        "SELECT min(child.dropped) FROM issues epic CROSS JOIN edges CROSS JOIN issues child "
+        f"WHERE epic.n = ? AND epic.type = 'epic' AND dst = epic.n AND edges.type = '{PARENT}' "
+        f"AND child.n = src AND child.{LIVE}"
+    )
+    return bool(db.execute(query, (n,)).fetchone()[0])
+
+
 def children_of_epics(db: Database) -> list[tuple[int, int, int]]:
     """(row, children, closed children) of each unfinished epic that has any."""
     return db.execute(_CHILDREN).fetchall()

@@ -54,6 +54,18 @@ def dropped_for_each_other(db: Database) -> list[tuple[str, str, int]]:
     ).fetchall()
 
 
+def waiting_for_duplicates(db: Database) -> list[tuple[str, str, str, int]]:
+    """(id, the duplicate, the issue that has its work, time), for an edge that was not moved."""
+    return db.execute(
+        "SELECT DISTINCT w.id, a.id, b.id, a.closed FROM issues a INDEXED BY dropped "
+        "CROSS JOIN edges link CROSS JOIN issues b CROSS JOIN edges need CROSS JOIN issues w "
+        f"WHERE a.dropped AND link.src = a.n AND link.type IN {GIVING_WAY} AND b.n = link.dst "
+        f"AND b.active AND need.dst = a.n AND need.type IN {BLOCKERS} AND w.n = need.src "
+        "AND w.active AND w.n != b.n "
+        "AND NOT EXISTS (SELECT 1 FROM edges WHERE src = w.n AND dst = b.n)"
+    ).fetchall()
+
+
 def lapsed(db: Database) -> list[tuple[str, str, int]]:
     """(id, holder, end of the lease) of each claim that has run out."""
     return db.execute(

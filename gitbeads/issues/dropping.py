@@ -10,7 +10,8 @@ from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
 from gitbeads.model import dropping, schema
 from gitbeads.model.schema import PARENT, Issue
-from gitbeads.model.text import count, some
+from gitbeads.model.text import count, one_line, some
+from gitbeads.model.types import Uid
 
 _VERDICTS = {"duplicates": dropping.DUPLICATE, "supersedes": dropping.SUPERSEDED}
 
@@ -31,7 +32,7 @@ def drop_all(
         return [_give_way(Edit.of(transaction, id), kind, typed, why) for id in chosen]
     issues = []
     for id in ids:
-        _pass_on_blockers(edit := Edit.of(transaction, id))
+        _pass_on_blockers(edit := Edit.of(transaction, id), schema.BLOCKERS)
         issues.append(_drop(edit, dropping.NOT_PLANNED, why))
     for issue in issues:
         _warn_of_the_rest(Edit(transaction, issue.uid), issue)
@@ -69,13 +70,13 @@ def _give_way(edit: Edit, kind: str, typed: str, why: str | None) -> Issue:
             f"{kept.name} is ephemeral, so no other clone would have the work of {edit.name}",
             f"Close {kept.name} as the duplicate instead.",
         )
-    edit.transaction.index.settle()
-    _pass_on_blockers(edit)
+    _pass_on_blockers(edit, schema.ORDERING_EDGES)
     moved = _hand_over(edit, kept)
     edit.add_edge(kind, kept.uid)
     issue = _drop(edit, f"{_VERDICTS[kind]} {kept.name}", why)
     if moved:
-        edit.warn(f"moved from {edit.name} to {kept.name}: {some(moved)}")
+        state = ", which is closed" if kept.status == "closed" else ""
+        edit.warn(f"moved from {edit.name} to {kept.name}{state}: {some(moved)}")
     if kept.status != "closed":
         if freed := [name for name in issue.unblocked if name not in (kept.name, *moved)]:
             edit.warn(f"{some(freed)} no longer waits, although {kept.name} is not done")
@@ -85,19 +86,36 @@ def _give_way(edit: Edit, kind: str, typed: str, why: str | None) -> Issue:
 
 
 def _drop(edit: Edit, verdict: str, why: str | None) -> Issue:
-    edit.transaction.index.settle()
+    asked = [one for one in edit.requests() if one["open"]]
     edit.close(reason := dropping.reason_for(verdict, why), move="drop")
+    for one in asked:
+        edit.warn(f"the {one['kind']} {one['id']} ends with it: {one_line(one['text'], 80)!r}")
     return write.with_unblocked(edit, edit.save(f"Close {edit.name}: {reason}"))
 
 
-def _pass_on_blockers(edit: Edit) -> None:
-    """What waited for it goes on waiting for what it did, so that a plan keeps its order."""
-    blockers = _linked(edit, schema.BLOCKERS, incoming=False) if edit.status != "closed" else []
-    for dependent, _ in _linked(edit, schema.BLOCKERS, incoming=True) if blockers else ():
+def _pass_on_blockers(edit: Edit, kinds: tuple[str, ...]) -> None:
+    """What has such an edge to it goes on waiting for what it did, so a plan keeps its order."""
+    edit.transaction.index.settle()
+    blockers = _blockers(edit) if edit.status != "closed" else []
+    for dependent, kind in _linked(edit, kinds, incoming=True) if blockers else ():
         other = Edit(edit.transaction, dependent.uid)
-        for blocker, _ in blockers:
-            other.add_edge("blocks", blocker.uid)
+        had = [] if kind == PARENT else _blockers(other)
+        for blocker in (uid for uid in blockers if uid not in had):
+            other.add_edge("blocks", blocker)
         other.save(f"Link {other.name} to the blockers of {edit.name}")
+
+
+def _blockers(edit: Edit) -> list[Uid]:
+    """Its own, and those of the epics above it."""
+    found, line = [], [edit.uid]
+    for uid in line:
+        one = Edit(edit.transaction, uid)
+        for other, kind in _linked(one, (*schema.BLOCKERS, PARENT), incoming=False):
+            if kind != PARENT:
+                found.append(other.uid)
+            elif other.uid not in line:
+                line.append(other.uid)
+    return found
 
 
 def _hand_over(edit: Edit, kept: Edit) -> list[str]:

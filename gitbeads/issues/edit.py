@@ -289,6 +289,8 @@ class Edit(Work):
             self.warn(f"{self.name} was already open")
             return
         self.move("reopen")
+        for kind in schema.GIVING_WAY if dropping.verdict(earlier) else ():
+            self.draft.clear(f"dep/{kind}/")
         if reason or earlier:
             text = f"Reopened: {reason}" if reason else "Reopened."
             self.add_entry(

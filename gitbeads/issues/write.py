@@ -147,7 +147,7 @@ def close(edit: Edit, reason: str | None, *, no_code: bool = False) -> Issue:
     if (verdict := dropping.verdict(reason)) and issue.unblocked:
         edit.warn(
             f"by its reason ({verdict}), {edit.name} was not done, and yet {some(issue.unblocked)} "
-            "no longer waits. `close --duplicate-of` moves what waited to the other issue"
+            "no longer waits for it"
         )
     return issue
 

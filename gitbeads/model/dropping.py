@@ -12,12 +12,12 @@ def verdict(reason: object) -> str:
     if not isinstance(reason, str):
         return ""
     head = reason[:300].strip()
-    for mark in (": ", ". ", ", ", "; ", " - ", " (", "\n"):
+    for mark in (": ", ". ", "; ", " - ", " (", "\n"):
         head = head.partition(mark)[0]
     words = head.split()
     if " ".join(words[:2]).capitalize() in (DUPLICATE, SUPERSEDED) and len(words) > 2:
         # "Duplicate of the header removed" names no issue.
-        return " ".join(words[:3]) if len(words) == 3 or not words[2].isalpha() else ""
+        return " ".join(words[:3]).rstrip(",") if len(words) == 3 or not words[2].isalpha() else ""
     return head if "".join(filter(str.isalpha, head.lower())) in _WORDS else ""
 
 

@@ -16,6 +16,7 @@ from gitbeads.index.troubles import (
     dropped_for_each_other,
     failing_or_handed_to,
     lapsed,
+    waiting_for_duplicates,
     waiting_since,
 )
 from gitbeads.model import times
@@ -167,6 +168,9 @@ def dead_ends(db: Database, me: str) -> list[InboxItem]:
     for id, other, since in dropped_for_each_other(db):
         text = f"it and {other} were each closed as the other's duplicate, so nobody has the work"
         items.append(item("stuck", id, "", text, since=since))
+    for id, duplicate, kept, since in waiting_for_duplicates(db):
+        text = f"it waited for {duplicate}, whose work is now {kept}, and does not wait for that"
+        items.append(item("stuck", id, "", text, f"dep add {{}} {plain(kept)}", since=since))
     for cycle in graph.live_cycles(db):
         text = f"these wait for each other: {graph.describe(db, cycle)}"
         uids, ids, _ = zip(*(queries.identity(db, n) for n in cycle[:-1]), strict=True)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
-from gitbeads.index import documents, graph, queries
+from gitbeads.index import documents, graph, queries, statistics
 from gitbeads.index.database import Database
 from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
 from gitbeads.issues.read import select
+from gitbeads.model import dropping
 from gitbeads.model.arguments import Filters
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Uid
@@ -36,4 +37,9 @@ def in_the_way(space: Workspace, db: Database, filters: Filters) -> list[Issue]:
 def close(uid: Uid, transaction: Transaction) -> None:
     if uid in queries.claimed_by(transaction.db, transaction.context.session):
         endings.release(transaction, uid, keep_assignee=False)
-    write.close(Edit(transaction, uid), "All of its children are closed", no_code=True)
+    reason = "All of its children are closed"
+    if statistics.has_only_dropped_children(
+        transaction.db, queries.row_of(transaction.db, uid) or 0
+    ):
+        reason = dropping.reason_for(dropping.NOT_PLANNED, "all of its children were dropped")
+    write.close(Edit(transaction, uid), reason, no_code=True)

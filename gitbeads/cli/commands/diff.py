@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from gitbeads.cli import changes
+from gitbeads.cli import changes, render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import LIMIT
 from gitbeads.cli.spec import Argument, Option, Result, command
@@ -19,7 +19,7 @@ _HEADINGS = {"feature": "Features", "bug": "Bug fixes", "story": "Stories", "tas
 @command(
     Argument("old", "REV"),
     Argument("new", "REV", required=False),
-    Option("notes", kind=bool, help="Release notes in Markdown: the finished work, by type."),
+    Option("notes", kind=bool, help="Release notes in Markdown: all the finished work, by type."),
     LIMIT,
 )
 def diff(app: App, old: str, new: str | None, notes: bool, limit: int | None) -> Result:
@@ -37,8 +37,11 @@ def diff(app: App, old: str, new: str | None, notes: bool, limit: int | None) ->
     old, new = old.strip(), new and new.strip()
     if notes:
         check_count("limit", limit)
-        issues = app.tracker.finished(old, new)[: limit or None]
-        return Result(issues, lambda style: map(style, _notes(issues, old, new)))
+        done = app.tracker.finished(old, new)
+        issues, more = done[: limit or None], len(done) - (limit or len(done))
+        return Result(
+            issues, lambda style: [*map(style, _notes(issues, old, new)), *render.rest(style, more)]
+        )
     found = app.tracker.diff(old, new)
     most = app.page(limit)["limit"] or None
     return Result(

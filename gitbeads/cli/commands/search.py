@@ -25,7 +25,8 @@ def search(app: App, words: list[str], limit: int | None, **filters: Value) -> R
 
     Every word must match the start of a word; text in double quotes matches as a phrase.
     Matches in the title come first, and unfinished issues before closed ones. If fewer than five
-    match, those follow that nearly do: by another form of a word, despite a typo, or less a word.
+    match, those follow that nearly do: by another form of a word or less a word; and if none
+    matches, despite a typo.
 
     Examples:
       git beads search login redirect

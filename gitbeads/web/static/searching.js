@@ -58,7 +58,7 @@ function looseFinder(term, known, mayRespell) {
     known.filter((one) => stem(one) === stem(word) || (word.length > 2 && one.startsWith(word)));
   const spellings = (word) =>
     (word.length < 4 || /\p{N}/u.test(word) ? [] : word.length < 8 ? [1] : [1, 2])
-      .map((slips) => known.filter((one) => isWithin(slips, word, one)))
+      .map((slips) => known.filter((one) => isWithin(slips, word, one) || isWithin(slips, word, stem(one))))
       .find((found) => found.length) ?? [];
   const phrases = (term.isQuoted ? [] : term.words).flatMap((word, at) => {
     const forms = formsOf(word);
