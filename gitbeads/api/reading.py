@@ -106,11 +106,11 @@ class Reading(Base):
         from gitbeads.index.matches import Matches
 
         def work(db: Database) -> tuple[Issues, str]:
-            matches = Matches(read.scope(db, filters, all=True), text, exact=exact)
-            issues = matches.load(matches.rows(sort, limit, reverse))
-            if count:
-                issues.total = matches.count() if limit and len(issues) == limit else len(issues)
-            return issues, matches.near.told
+            scope = read.scope(db, filters, all=True)
+            matches = Matches(scope, text, sort, limit, reverse=reverse, exact=exact)
+            issues = matches.issues()
+            issues.total = matches.count() if count else None
+            return issues, matches.told
 
         issues, told = self._space.read(work)
         if told:

@@ -8,7 +8,6 @@ from collections import Counter
 from gitbeads.index import search
 from gitbeads.index.database import full_text
 from gitbeads.index.lexicon import Lexicon
-from gitbeads.model import quickjson
 from gitbeads.model.limits import ENOUGH_MATCHES
 from gitbeads.model.text import FILLER
 
@@ -29,7 +28,7 @@ class Near:
     def __init__(
         self, groups: Sequence[list[int]] = (), told: str = "", words: Sequence[str] = ()
     ) -> None:
-        self.groups = groups
+        self.groups = [*groups]
         self.rows = [n for group in groups for n in group]
         #: How the search was loosened; "" if that found nothing.
         self.told = told
@@ -40,40 +39,37 @@ class Near:
 class _Term:
     """A word of the search or a phrase in quotes, and the rows that have something like it."""
 
-    def __init__(self, db: sqlite3.Connection, typed: str, is_quoted: bool) -> None:
-        self._db = db
+    def __init__(self, typed: str, is_quoted: bool, lexicon: Lexicon, titles: str | None) -> None:
+        """`titles` is their table, unless that is the lexicon's own."""
         self.typed = typed
         self.is_quoted = is_quoted
         self.respelled = ""
         self.phrases = [typed]
-        self.rows: set[int] = set()
-        self.in_title: set[int] = set()
+        self._lexicon, self._titles = lexicon, titles
+        words = search.words_of(typed)
+        self._words = [] if is_quoted or len(words) > _MOST_TERMS else words
+        self._forms = [self._lexicon.forms(word) for word in self._words]
+        self._find(self._forms)
 
-    def look_up(self, table: str, titles: str, *, respell: bool = False) -> None:
-        """With `respell`, by the spellings of its words that no text has, or else of all."""
-        lexicon = Lexicon(self._db, table)
-        words = search.words_of(self.typed)
-        forms = {
-            word: lexicon.forms(word) for word in ([] if self.is_quoted else words[:_MOST_TERMS])
-        }
-        is_unknown = not all(forms.values())
-        for place, word in enumerate(words[:_MOST_TERMS] if forms else []):
-            others = forms[word]
-            if (
-                respell
-                and not (is_unknown and others)
-                and (spellings := lexicon.spellings(word, others)[:3])
-            ):
-                others = [form for one in spellings for form in (one, *lexicon.forms(one))]
-                self.respelled = " or ".join(spellings)
-            self.phrases += [" ".join([*words[:place], one, *words[place + 1 :]]) for one in others]
-        query = " OR ".join(f'"{phrase}"' for phrase in dict.fromkeys(self.phrases))
-        self.rows = self._having(table, query)
-        self.in_title = self.rows if table == titles else self._having(titles, query)
+    def respell(self) -> None:
+        """Its words that no text has; or if texts have them all, each of them."""
+        others = []
+        for word, forms in zip(self._words, self._forms, strict=True):
+            is_suspect = not forms or all(self._forms)
+            spellings = self._lexicon.spellings(word, forms)[:3] if is_suspect else []
+            self.respelled = " or ".join(spellings) or self.respelled
+            others.append([form for one in spellings for form in self._lexicon.forms(one)])
+        self._find(others)
 
-    def _having(self, table: str, query: str) -> set[int]:
-        rows = f"SELECT json_group_array(rowid) FROM {table} WHERE {table} MATCH ?"
-        return set(quickjson.loads(self._db.execute(rows, (query,)).fetchone()[0]))
+    def _find(self, others: list[list[str]]) -> None:
+        """With any one of its words replaced by one of the `others` of that word."""
+        for place, forms in enumerate(others):
+            before, after = self._words[:place], self._words[place + 1 :]
+            self.phrases += [" ".join([*before, form, *after]) for form in forms]
+        self.rows = self._lexicon.having(self.phrases)
+        self.in_title = (
+            self._lexicon.having(self.phrases, self._titles) if self._titles else self.rows
+        )
 
 
 def near(
@@ -87,15 +83,19 @@ def near(
 
     Beside exact matches, only titles are searched, and the words are taken to be spelled right.
     """
-    terms = _terms(db, text)
-    if len(exact) >= ENOUGH_MATCHES or len(terms) > _MOST_TERMS or all(t.is_quoted for t in terms):
+    typed = _telling_terms(text)
+    if len(typed) > _MOST_TERMS or all(is_quoted for _, is_quoted in typed):
         return Near()
-    table, titles = tables
-    for term in terms:
-        term.look_up(titles if exact else table, titles)
-        # A word that only deleted issues have, or those that a filter hides, may be a typo too.
-        if not exact and len(term.rows) < _RARE and not fitting([*term.rows]):
-            term.look_up(table, titles, respell=True)
+    table, titles = (tables[1], None) if exact or tables[0] == tables[1] else tables
+    lexicon = Lexicon(db, table)
+    try:
+        terms = [_Term(term, is_quoted, lexicon, titles) for term, is_quoted in typed]
+        for term in [] if exact else terms:
+            # A word that only deleted issues have, or those that a filter hides, may be a typo.
+            if len(term.rows) < _RARE and not fitting([*term.rows]):
+                term.respell()
+    finally:
+        lexicon.close()
     quoted = [term.rows for term in terms if term.is_quoted]
 
     def closest(having: list[set[int]], least: int) -> tuple[int, list[int]]:
@@ -111,7 +111,7 @@ def near(
     # One word out of two says too little to stand beside an exact match.
     least = max(len(terms) - 1, min(len(terms), 2)) if exact else (len(terms) + 1) // 2
     most, found = closest([term.rows for term in terms], least)
-    if found and table != titles and not exact:
+    if found and titles:
         # A title that lacks one word more is as likely to be meant as a long text that has it.
         found += closest([term.in_title for term in terms], max(least, most - 1, 2))[1]
     if not (rows := set(found).difference(exact)):
@@ -146,11 +146,11 @@ def among(texts: Sequence[str], text: str, exact: Collection[int]) -> Near:
         db.close()
 
 
-def _terms(db: sqlite3.Connection, text: str) -> list[_Term]:
+def _telling_terms(text: str) -> list[tuple[str, bool]]:
     """Without words such as `the`, unless there are no others."""
     found = [term for term in dict.fromkeys(search.terms(text)) if search.has_words(term[0])]
     telling = [(term, quoted) for term, quoted in found if quoted or term.lower() not in FILLER]
-    return [_Term(db, term, is_quoted) for term, is_quoted in telling or found]
+    return telling or found
 
 
 def _by_merit(rows: set[int], terms: list[_Term]) -> list[list[int]]:

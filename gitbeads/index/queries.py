@@ -244,8 +244,9 @@ class Selection:
     def unfinished_first(self, limit: int | None) -> list[int]:
         return self._rows(f"status = 'closed', {_BY_PRIORITY}", limit)
 
-    def any_order(self) -> list[int]:
-        return [n for (n,) in self.db.execute(f"SELECT n {self._from()}", self._values)]
+    def any_order(self, limit: int = -1) -> list[int]:
+        query = f"SELECT n {self._from()} LIMIT ?"
+        return [n for (n,) in self.db.execute(query, (*self._values, limit))]
 
     def count(self) -> int:
         return int(self.db.execute(f"SELECT count(*) {self._from()}", self._values).fetchone()[0])
@@ -255,19 +256,6 @@ class Selection:
         if not query and not scans:
             raise InvalidInput("there is nothing to search for", "Give one or more words.")
         return (self._matching(query) if query else self).with_uncut(scans)
-
-    def some_containing(self, text: str, limit: int) -> list[int]:
-        """Any rows of `containing`. Unlike that, it does not first list all that have the words."""
-        query, scans = search.parse(text)
-        found, values = (self.with_uncut(scans), [query]) if query else (self.containing(text), [])
-        if query:
-            matching = "(SELECT rowid AS hit FROM words WHERE words MATCH ?)"
-            found = found.where("n = hit")
-            found._table = f"{matching} CROSS JOIN issues NOT INDEXED"
-        rows = self.db.execute(
-            f"SELECT n {found._from()} LIMIT ?", (*values, *found._values, limit)
-        )
-        return [n for (n,) in rows]
 
     def with_uncut(self, terms: list[str]) -> Selection:
         """With each of these texts somewhere in its JSON."""

@@ -119,13 +119,15 @@ def page(
     with_closed = all or is_search or bool(stage or read.statuses_named(filters))
     scope = read.scope(db, filters, all=with_closed, deep=stage in ("ready", "blocked"))
     whole, scope = scope, in_stage(scope, stage) if stage else scope
-    matches = Matches(whole if as_column else scope, text) if is_search else None
-    total = matches.count(scope) if matches else scope.count()
+    most = max(1, min(number, 2**31)) * limits.PAGE
+    if is_search:
+        matches = Matches(scope, text, sort, most, whole=whole if as_column else None)
+        rows, total, told = matches.rows, matches.count(), matches.told
+    else:
+        rows, total, told = scope.rows(sort or "priority", most), scope.count(), ""
     number = max(1, min(number, -(-total // limits.PAGE)))
-    most = number * limits.PAGE
-    rows = matches.rows(sort, most, part=scope) if matches else scope.rows(sort or "priority", most)
-    shown = cards(db, rows[most - limits.PAGE :])
-    return Page(shown, total, number, is_search, with_closed, matches.near.told if matches else "")
+    shown = cards(db, rows[(number - 1) * limits.PAGE :])
+    return Page(shown, total, number, is_search, with_closed, told)
 
 
 def cards(db: Database, rows: Sequence[int]) -> list[Card]:
