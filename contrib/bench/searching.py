@@ -52,7 +52,7 @@ def searching(projects, rounds):
             [
                 name,
                 *(f"{counts[kind, 'issue']} of {counts[kind, 'asked']}" for kind in KINDS),
-                *(sum(counts[kind, what] for kind in KINDS) for what in ("issue", "title")),
+                *(str(sum(counts[kind, what] for kind in KINDS)) for what in ("issue", "title")),
             ]
             for name, counts in hits(DATA / "beads-1955.jsonl", folder).items()
         ]
