@@ -216,7 +216,8 @@ def test_numbers_that_a_spreadsheet_dressed_up_and_its_totals():
 
 
 def test_jira(repo):
-    assert repo.api.import_issues(JIRA.encode()).problems == []
+    [freed] = repo.api.import_issues(JIRA.encode()).problems
+    assert (freed.id, "WEB-2, which was closed without" in freed.message) == ("WEB-3", True)
     epic, cart, tax = repo.api.export_records()
     assert {
         "status": "in_progress",

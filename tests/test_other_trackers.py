@@ -20,7 +20,8 @@ def take(repo, source, **options):
     report = repo.api.import_issues(source, **options)
     tip = repo.tip
     again = repo.api.import_issues(source, **options)
-    assert (report.ok, repo.tip, again.problems) == (True, tip, report.problems)
+    lasting = [one for one in report.problems if "without being done" not in one.message]
+    assert (report.ok, repo.tip, again.problems) == (True, tip, lasting)
     return report
 
 
@@ -66,7 +67,11 @@ def test_linear(repo):
         f"E-3,Next,Todo,No priority,{made},,,,,\n"
         f'E-4,Last,Backlog,Low,{made},,,E-1,"E-2, E-3",\n',
     )
-    assert (report.problems, report.unknown, offered(repo)) == ([], [], ["E-3"])
+    assert ([p.id for p in report.problems], report.unknown, offered(repo)) == (
+        ["E-4"],
+        [],
+        ["E-3"],
+    )
     dropped = repo.api.get("E-2")
     assert (dropped.close_reason, dropped.closed_at) == ("duplicate", "2024-04-02T00:00:00Z")
     assert repo.api.get("E-3").created_at == "2024-03-04T00:00:00Z"

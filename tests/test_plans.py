@@ -186,6 +186,11 @@ SAMPLES = {
     "## Files to create\n### 1. A\n## Files to modify\n### 2. B\n": "A > B",
     "## Done\n- A\n## Todo\n- [ ] B\n## Future work\n- [ ] C\n": "B",
     "- [ ] Draw a ✅\n- [ ] ~~B~~\n": "Draw a ✅",
+    "## Phase 1\n1. A\n2. B\n### Checkpoint\n- [ ] C\n": "A > B",
+    "## Progress\n- [ ] A\n## Implementation\n1. B\n": "B",
+    "### Task 1: A ✅ (in part)\n### Task 2: B (done 2027-01-02)\n": "A ✅ (in part)",
+    "### Task 1: A\n- [x] Step 1: B\n\n**Step 2: C**\n": "A",
+    "### Task 1: A\n### Task 2: B\n**Dependencies:** None new\n": "A > B",
     "1. Build\n  - [ ] Linux\n2. Tag\n": "Linux > Tag",
 }
 
@@ -248,6 +253,8 @@ def test_a_task_has_its_text_and_criteria_and_its_brief_has_the_goal(repo):
     [
         ("# A\n## Context\nWhy.\n## One\n1. a\n## Two\n1. b\n", "under 'One'"),
         ("# A\n## Cheap\n### Step 1: a\n## Dear\n### Step 1: b\n", "under 'Cheap'"),
+        ("# A\n## Work\n### Phase 1: a\n## Pace\n### Sprint 1: b\n", "under 'Work'"),
+        ("# A\n## Option A\n### Step 1: a\n## Option B\n### Step 1: b\n", "under 'Option A'"),
         ("# A\n## Goal\nWhy.\n## Sites\n1. a\n2. b\n## Remove x\nSo.\n", "list on line 5"),
         ("# A\n## Part 1: Tags\nSo.\n## Part 2: Usage example\nSo.\n", "tasks or chapters"),
         ("# A\n### Task 1: a\n```py\nx\n### Task 2: b\n", "line 3 never ends"),
@@ -313,6 +320,21 @@ def test_a_tick_closes_only_the_task_that_it_is_about(repo):
     repo.api.import_issues(repo.path / "001-tea/tasks.md")
     assert repo.api.get("001-tea-t001").status == "open"
     assert repo.api.search("Migrate")[0].status == "closed"
+
+
+def test_two_files_with_one_title_are_two_plans_and_a_finished_one_can_go_on(repo):
+    def take(name, title, more=""):
+        (repo.path / name).write_text(f"# {title}\n### Task 1: Add tests ✅\n{more}")
+        return repo.api.import_issues(repo.path / name)
+
+    assert [take(name, "Fixes").created for name in ("jan.md", "feb.md")] == [2, 2]
+    report = take("feb.md", "Fixes (in progress)", "### Task 2: Ship\n")
+    assert (report.created, report.problems) == (1, [])
+    assert sorted(issue.title for issue in repo.api.ready()) == ["Fixes", "Ship"]
+    report = take("feb.md", "Fixes", "### Task 2: Ship (cancelled)\n### Task 3: Tell\n")
+    assert "closed without being done" in report.problems[0].message
+    take("feb.md", "Fixes", "### Task 2: Ship ✅\n### Task 3: Tell ✅\n")
+    assert (repo.api.issues(), repo.api.search("Ship")[0].close_reason) == ([], "")
 
 
 def test_a_renumbered_task_is_known_by_its_title(repo):

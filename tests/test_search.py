@@ -32,6 +32,8 @@ def found(tracker, text, **options):
         ("leway", "x-skew", "leeway for leway"),
         ("acecpts", "x-skew", "accept for acecpts"),
         ("kyes", "x-copy", "keys for kyes"),
+        ("leeway's", "x-skew", "other forms"),
+        ("clockskew", "x-skew", "other forms"),
         ("keeway", "x-skew", "leeway for keeway"),
         ("lcock", "x-skew", "clock for lcock"),
         ("tiemdleta", "x-skew", "timedelta for tiemdleta"),

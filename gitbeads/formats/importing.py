@@ -15,11 +15,12 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import LimitExceeded, NotAnExport, WouldLoseData
 from gitbeads.formats import dialects, purged, sources
 from gitbeads.formats.dialects import Incoming, Memory
+from gitbeads.formats.following import Following
 from gitbeads.formats.matching import Matcher
 from gitbeads.formats.report import ImportChange, ImportReport
-from gitbeads.index import queries
+from gitbeads.index import queries, troubles
 from gitbeads.issues import vocabulary
-from gitbeads.model import dropping, ids, origins, schema, times
+from gitbeads.model import ids, origins, schema, times
 from gitbeads.model.claims import holder
 from gitbeads.model.fields import Time
 from gitbeads.model.records import Draft, latest, next_time, same, value_of, values
@@ -156,18 +157,16 @@ class _Import:
         for memory in memories.values():
             self._memory(memory)
         report.repeats += sum(isinstance(item, Memory) for item in found) - report.memories
-        # In the order of the tree, so that each shard is read once.
         versions = self._matcher.versions
+        self._following = Following(transaction, versions)
+        # In the order of the tree, so that each shard is read once.
         with transaction.index.expecting(len(versions)):
             for done, uid in enumerate(sorted(versions), 1):
                 self._issue(uid, [self._cleaned(version.whole()) for version in versions[uid]])
                 transaction.context.progress("Importing", done, len(versions))
         index = transaction.index
         index.link()
-        self._name_what_left_the_plan()
-        shared = queries.shared_names(transaction.db, index.created | index.updated)
-        for warning in refresh.tangles(index, shared):
-            report.notice(None, warning)
+        self._name_loose_ends()
         report.changes = [change for _, change in sorted(self._changes, key=lambda pair: pair[0])]
         report.problems.sort(key=lambda problem: (problem.line is None, problem.line or 0))
         transaction.say(
@@ -175,18 +174,18 @@ class _Import:
         )
         return report
 
-    def _name_what_left_the_plan(self) -> None:
-        db, versions = self._transaction.db, self._matcher.versions
-        first = next((uid for uid, (issue, *_) in versions.items() if issue.is_followed), None)
-        below = queries.Selection(db).under((first and queries.row_of(db, first)) or 0, deep=True)
-        found = (queries.identity(db, n) for n in below.unfinished().work().rows("id"))
-        if left := [
-            name
-            for uid, name, _ in found
-            if uid not in versions and self._transaction.record(ISSUES, uid)["id"][1] == ACTOR
-        ]:
-            message = f"these are no longer in the plan, and were left open: {some(left)}"
-            self._report.notice(None, f"{message}. `close --not-planned` drops them")
+    def _name_loose_ends(self) -> None:
+        db, index, notice = self._transaction.db, self._transaction.index, self._report.notice
+        touched = index.created | index.updated
+        if left := self._following.left_out():
+            hint = "`close --not-planned` drops them"
+            notice(
+                None, f"these are no longer in the plan, and were left open: {some(left)}. {hint}"
+            )
+        for waiting, dropped in troubles.freed_by_drops(db, touched):
+            notice(None, f"it waits for {dropped}, which was closed without being done", waiting)
+        for warning in refresh.tangles(index, queries.shared_names(db, touched)):
+            notice(None, warning)
 
     def _cleaned(self, issue: Incoming) -> Incoming:
         cleaned = purged.without_secrets(issue, self._purged) if self._purged else issue
@@ -255,7 +254,7 @@ class _Import:
                         issue.name,
                     )
                     quiet = True
-        followed = _followed(record, issue, wanted, changes) if issue.is_followed else {}
+        followed = self._following.edits(issue, record, wanted, changes)
         changes |= followed
         draft.time, draft.actor = issue.time, ACTOR
 
@@ -277,7 +276,8 @@ class _Import:
             }
             # A file without dates cannot be newer, but a box that was ticked in it is news.
             is_ticked = "closed" in changes and "closed" not in record
-            if is_ticked and not (whole or issue.time or "title" in changes.keys() - followed):
+            is_other = (changes.keys() - followed - gaps.keys()) & {"title", "description"}
+            if is_ticked and not (whole or issue.time or (is_other and not issue.is_followed)):
                 followed["closed"] = changes["closed"]
             if followed:
                 draft.time = next_time(record, times.now())
@@ -285,6 +285,8 @@ class _Import:
             differing = {key.partition("/")[0] for key in changes.keys() - gaps.keys()} - {
                 "updated_at"
             }
+            if issue.is_followed and record.get("closed", (0, ACTOR))[1] != ACTOR:
+                differing.discard("closed")  # work goes on here, and the plan is not kept up
             if differing and not quiet:
                 self._report.notice(
                     issue.line,
@@ -350,23 +352,6 @@ class _Import:
         draft.set("value", memory.value)
         self._transaction.save(MEMORIES, uid, draft)
         self._report.memories += 1
-
-
-def _followed(record: Record, issue: Incoming, wanted: Document, changes: Document) -> Document:
-    """What an edit of a plan changes: the texts and edges that nobody has changed here."""
-    if value_of(record, "deleted"):
-        return {}
-    imported = {key for key, (_, actor, _) in record.items() if actor == ACTOR}
-    edges = (key for key in imported if key.startswith("dep/blocks/") and value_of(record, key))
-    found: Document = dict.fromkeys(key for key in edges if key not in wanted)
-    for key in changes.keys() & imported:
-        if key.startswith(("title", "description", "acceptance", "spec_id", "dep/", "extra/")):
-            found[key] = changes[key]
-    # A task that was given up, and is now ticked.
-    held, closed = value_of(record, "closed"), wanted.get("closed")
-    if "closed" in imported and held and closed == {} and dropping.verdict(held.get("reason")):
-        found["closed"] = {"at": times.format_utc(times.now())}
-    return found
 
 
 def _is_verdict(record: Record) -> bool:

@@ -47,7 +47,7 @@ def is_foreign(raw: Document) -> bool:
         return True
     signs = {"iid", "gid", "subtasks", "test_strategy", "cards", "fields", "user_stories"}
     signs |= set() if "status" in keys else {"state", "done", "completed"}
-    signs |= {"title"} if "id" not in keys else set()
+    signs |= {"title"} if "id" not in keys or raw.get("id", 0) in ("", None) else set()
     meanings = set() if "title" in keys else columns.assign([*raw]).keys()
     is_named_otherwise = "title" in meanings and bool(meanings & {"id", "status"})
     return bool(keys & signs) or is_named_otherwise or type(raw.get("id")) is int

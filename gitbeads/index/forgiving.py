@@ -46,7 +46,7 @@ class _Term:
         self.respelled = ""
         self.phrases = [typed]
         self._lexicon, self._titles = lexicon, titles
-        words = search.words_of(typed)
+        words = search.words_of(typed.removesuffix("'s").removesuffix("\u2019s"))
         self._words = [] if is_quoted or len(words) > _MOST_TERMS else words
         self._forms = [self._lexicon.forms(word) for word in self._words]
         self._find(self._forms)
@@ -59,6 +59,9 @@ class _Term:
             spellings = self._lexicon.spellings(word, forms)[:3] if is_suspect else []
             self.respelled = " or ".join(spellings) or self.respelled
             others.append([form for one in spellings for form in self._lexicon.forms(one)])
+            # Or a space is missing, as in `darkmode`.
+            cuts = range(3, len(word) - 2) if not (forms or spellings) and word.isalpha() else ()
+            others[-1] += [f"{word[:cut]} {word[cut:]}" for cut in cuts[:_MOST_TERMS]]
         self._find(others)
 
     def _find(self, others: list[list[str]]) -> None:

@@ -66,6 +66,16 @@ def waiting_for_duplicates(db: Database) -> list[tuple[str, str, str, int]]:
     ).fetchall()
 
 
+def freed_by_drops(db: Database, rows: set[int]) -> list[tuple[str, str]]:
+    """The ids of unfinished work and of a dropped blocker of it, where either is among the rows."""
+    query = (
+        "SELECT w.id, a.id, w.n, a.n FROM issues a INDEXED BY dropped CROSS JOIN edges "
+        f"CROSS JOIN issues w WHERE a.dropped AND dst = a.n AND edges.type IN {BLOCKERS} "
+        "AND w.n = src AND w.active ORDER BY 1, 2"
+    )
+    return [(id, other) for id, other, *both in db.execute(query) if rows.intersection(both)]
+
+
 def lapsed(db: Database) -> list[tuple[str, str, int]]:
     """(id, holder, end of the lease) of each claim that has run out."""
     return db.execute(

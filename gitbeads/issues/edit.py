@@ -262,6 +262,8 @@ class Edit(Work):
             reason = dropping.reason_for(was, reason)
         if verdict and not was and self.is_left_to_run:
             run_agents.refuse(self.transaction.context, f"drop {self.name}")
+        if verdict and not was:
+            self.warn(f"{self.name} had been closed as done, and no longer counts as that")
         if reason and closed.get("reason") not in (None, reason):
             self.add_entry("comment", f"Earlier reason for closing: {closed['reason']}")
         self.set_state("closed", closed | ({"reason": reason} if reason else {}))

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from gitbeads.formats import front_matter
 from gitbeads.formats.plans import mentions, order, outline, progress, shape
-from gitbeads.formats.plans.marks import Marks
+from gitbeads.formats.plans.marks import Marks, without_status
 from gitbeads.formats.plans.order import Task
 from gitbeads.formats.plans.outline import Node, Outline
 from gitbeads.formats.plans.steps import Step
@@ -33,6 +33,8 @@ class Reading:
     nodes: dict[str, Node]
     #: Whether it is only a list of items, with no text or numbers that make it a plan.
     is_checklist: bool
+    #: That of its file, or of its folder where all plans have one file name.
+    name: str
 
 
 def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) -> Reading:
@@ -51,12 +53,12 @@ def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) ->
     order.put_in_order(epic)
     steps = [_step(task, page) for task in (epic, *tasks)]
     first = steps[1].fields["title"] if tasks else ""
-    steps[0].fields["title"] = _title(heading, top, path, first)
+    steps[0].fields["title"] = _title(heading, top, name := _name(path) if path else "", first)
     sections = {node.line for task in tasks for node in task.node.above() if node.kind == "heading"}
     has_text = epic.criteria or any(page.lines[n].strip("-= ") for n in {*epic.text} - sections)
     is_plan = has_text or any(step.fields["spec_id"] for step in steps)
     is_plan = is_plan or any(task.node.kind != "item" for task in tasks)
-    return Reading(steps, {task.key: task.node for task in tasks}, not is_plan)
+    return Reading(steps, {task.key: task.node for task in tasks}, not is_plan, name)
 
 
 def _take_title(page: Outline) -> Node | None:
@@ -76,17 +78,21 @@ def _take_title(page: Outline) -> Node | None:
     return first
 
 
-def _title(heading: Node | None, top: Document, path: str, first_task: str) -> str:
-    """Where all of a tool's plans have one title and one file name, their folder names them."""
-    title = heading.written if heading else str(top.get("name") or top.get("title") or "")
-    title = re.sub(r"(?i)^(implementation )?tasks:\s*", "", title)
-    folder, name = os.path.split(os.path.abspath(path)) if path else ("", first_task)
-    name = name.partition(".")[0] if path else name
+def _name(path: str) -> str:
+    folder, name = os.path.split(os.path.abspath(path))
+    name = name.partition(".")[0]
     if _GENERIC.fullmatch(name) and not os.path.exists(os.path.join(folder, ".git")):
-        name = re.sub(r"^\d{4}-\d\d-\d\d-", "", os.path.basename(folder))
-    title = title or ("" if path else "Plan")
-    is_telling = name and not _GENERIC.fullmatch(name)
-    return f"{title}: {name}" if is_telling and _GENERIC.fullmatch(title) else title or name
+        return re.sub(r"^\d{4}-\d\d-\d\d-", "", os.path.basename(folder))  # as archived
+    return name
+
+
+def _title(heading: Node | None, top: Document, name: str, first_task: str) -> str:
+    """Where all of a tool's plans have one title, the name or the first task tells them apart."""
+    title = heading.written if heading else str(top.get("name") or top.get("title") or "")
+    title = re.sub(r"(?i)^(implementation )?tasks:\s*", "", without_status(title)[0])
+    title, name = title or name or "Plan", name or first_task
+    is_generic = _GENERIC.fullmatch(title) and not _GENERIC.fullmatch(name)
+    return f"{title}: {name}" if is_generic else title
 
 
 def _add_todos(epic: Task, top: Document, page: Outline) -> bool:
@@ -195,6 +201,7 @@ def _step(task: Task, page: Outline) -> Step:
     while lines and not lines[-1].strip("- "):
         lines.pop()
     text = re.sub(r"\A(\n|[-=]{3,}\n)+", "", textwrap.dedent("\n".join(lines)))
+    text = f"{text}\n\n{node.marks.note}".strip("\n")
     if len(title) > _LONGEST_TITLE:
         text = f"{title}\n\n{text}".strip()
         start = re.match(r"(?:`[^`]*`|[^`]){30,}?(?=[.:] | [\u2014-] )", title[:_LONGEST_TITLE])

@@ -28,20 +28,23 @@ _FLAG = re.compile(
 )
 _DONE = r"(?:done|completed?|implemented|finished)"
 _TICK = rf"[\u2705\u2714\u2713]\ufe0f?(?: *\**{_DONE}\**)?|[(\[]{_DONE}[)\]]"
+_WHEN = r"(?:(?:in|on|commit) )*(?:[\da-f]{6,40}|[\d/.-]{6,10}|(?:PR )?#\d+)"
 _BEGUN = r"[\U0001f6a7\u23f3\U0001f504]|[(\[](?:in.progress|wip|to.?do|pending|not started)[)\]]"
 #: At either end of a title. In its middle, they are a part of it.
 _STATUSES = {
     "cancelled": re.compile(r"(?i)[(\[](?:cancell?ed|dropped|skipped|won.?t do)[)\]]$"),
     "": re.compile(rf"(?i)^(?:{_BEGUN}|\[ \])|(?:{_BEGUN})$"),
     "closed": re.compile(
-        rf"(?i)^(?:{_TICK}|\[x\])|(?:{_TICK}|[\u2013\u2014-] {_DONE})(?= ?(\([^()]*\))?$)|^~~|~~$"
+        rf"(?i)^(?:{_TICK}|\[x\])|(?:(?:[\u2013\u2014-] )?(?:{_TICK})|[\u2013\u2014-] {_DONE})"
+        rf"(?: ?\({_WHEN}\))?$|\({_DONE},? {_WHEN}\)$|^~~|~~$"
     ),
 }
 SAYS_DONE = re.compile(rf"(?i)[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}\W*(?:$|\())")
 #: Headings and labels by their first words, or after `.*` by later ones. The first fit decides.
 _TOPICS = {
     "criteria": r"(.* )?(acceptance|(success|exit|completion|done) criteria|definition of done)"
-    r"|done when|ac$|(manual |automated |final )?(verification|validation)( \w+)?$|verify$",
+    r"|done when|ac$|(manual |automated |final )?(verification|validation)( \w+)?$|verify$"
+    r"|checkpoints?$|完了条件|受け入れ|検証$|验收|验证$",
     "goal": r"(non.?)?goals?\b|objectives?|purpose|(.* )?constraints|scope$|out of scope",
     "undone": r"roll.?back|won.?t |rejected|alternatives|option \w\b|(.* )?not (doing|planned)"
     r"|future \w",
@@ -72,6 +75,8 @@ class Marks:
     name: str = ""
     #: `closed` or `cancelled`, if it says so.
     status: str = ""
+    #: The whole line, if what is taken off the title says when it was done.
+    note: str = ""
     #: Whether it says that it runs in parallel with another.
     is_beside: bool = False
     priority: int | None = None
@@ -104,10 +109,14 @@ def read(written: str, *, is_heading: bool, is_unticked: bool = False) -> Marks:
     bare, status = without_status(text)
     if not (is_unticked and status == "closed"):
         text, marks.status = bare, status
+        marks.note = (
+            written if len(re.findall(r"\d", written)) > len(re.findall(r"\d", bare)) else ""
+        )
     elif text.startswith("~~"):
         text, marks.status = bare, "cancelled"
     if is_heading:
         text = re.sub(r"^[^\w`\[(\"'./@#<{]+", "", text)
+        text = re.sub(r"^(\d\d?)-(\d\d?)\. ", r"\1.\2 ", text)
     mark = _MARK.match(text)
     # In an item, "Fix 3 bugs" and "Part 2 of the guide" are no numbers.
     is_apart = mark and (re.search(r"[^\w\s]\s*$", mark[0]) or mark.end() == len(text))

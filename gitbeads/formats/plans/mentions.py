@@ -94,7 +94,7 @@ def _title_key(title: str) -> tuple[str, str]:
 
 def read_needs(epic: Task, prose: dict[int, str], report: ImportReport) -> None:
     """`prose` has the lines that are neither code nor quoted."""
-    names, unknown = Names(epic), []
+    names, unknown, free = Names(epic), [], list[Task]()
 
     def add(task: Task, text: str) -> list[str]:
         """Returns the names that are no task's."""
@@ -110,11 +110,18 @@ def read_needs(epic: Task, prose: dict[int, str], report: ImportReport) -> None:
                 said = _OTHER_MATTER.split(said)[0].strip()
                 if not _NOTHING.match(said):
                     missing = add(task, said)
-                task.is_all_named |= bool(said and not missing)
+                # `Dependencies: none` may be about packages, unless such lines name tasks too.
+                if not task.named and re.search("(?i)dependenc|requi", text[: stated.start(1)]):
+                    free += [task] if said and not missing else []
+                else:
+                    task.is_all_named |= bool(said and not missing)
             for remark in [] if stated else _REMARK.finditer(text):
                 if number == task.node.line or remark[2]:
                     missing += add(task, remark[1])
             unknown += [(number + 1, repr(one_line(name, 40))) for name in missing]
+    if any(task.is_all_named for task in epic.below()):
+        for task in free:
+            task.is_all_named = True
     for task, number, said in _in_tables(epic, prose, names):
         missing = [] if _NOTHING.match(said) else add(task, said)
         task.is_all_named |= not missing

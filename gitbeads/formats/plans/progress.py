@@ -18,7 +18,7 @@ _TOP_LINES = 8
 
 def _small_steps(task: Node) -> list[Node]:
     """Its boxes, unless all of them are under labels such as `Preconditions:`."""
-    boxes = [node for node in task.below() if node.box]
+    boxes = [node for node in task.below() if node.box or node.marks.word == "step"]
     places = (node.parent for node in boxes if node.parent)
     is_work = any(one is task or one.marks.topic == "work" or one.marks.word for one in places)
     return boxes if is_work or any(node.marks.word for node in boxes) else []
@@ -51,7 +51,7 @@ def read(epic: Task, prose: dict[int, str]) -> set[int]:
         if task.children:
             is_done = task.is_group and all(child.is_over for child in task.children)
         elif node.kind != "item" and (small := _small_steps(node)):
-            is_done |= all(one.box == "closed" for one in small)
+            is_done |= all("closed" in (one.box, one.marks.status) for one in small)
         task.status = node.box or ("closed" if is_done else "open")
         if node.marks.status == "cancelled":
             for one in (task, *task.below()):

@@ -14,48 +14,33 @@ from gitbeads.formats.plans.outline import Node
 from gitbeads.formats.plans.steps import waves_of
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import ids
-from gitbeads.model.types import Document, Uid
+from gitbeads.model.types import Document
 
 _COVERS = frozenset(("closed", "description", "acceptance_criteria", "dep/parent-child/"))
 
 
 def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list[Incoming]:
-    """An item of a plain list is known by its place, and a task by its plan and its title or id."""
     plan = markdown.read(lines, path, report, bullets=False)
-    epic, *steps = plan.steps
-    if not steps:
+    if not plan.nodes:
         raise NotAnExport(
             "the file has no tasks and no checklist items",
             "Write each like `- [ ] Title` or `### Task 1: Title`. Nothing was changed.",
         )
     listed = _by_place(plan, prefix)
-    by_title = _slug(epic.fields["title"])
-    folder = re.search(r"(?i)specs/(\d+-[\w-]+)", epic.fields["description"])
-    folder = folder or re.search(r"/(\d+-[\w-]+)/[^/]+$", os.path.abspath(path) if path else "")
-    feature = folder[1].lower()[:60] if folder else by_title
-    has_ids = any(node.box and node.marks.word == "t" for node in plan.nodes.values())
-    parents = {step.parent for step in steps}
-    places = {step.key: (step.key and step.parent, step.fields["title"]) for step in plan.steps}
-    by_place = dialects.Identities(prefix, places.values())
-    known: dict[str, Document] = {}
-    former: dict[str, list[Uid]] = {}
-    seen: Counter[str] = Counter()
-    for step in plan.steps:
-        node, earlier = plan.nodes.get(step.key), []
-        if has_ids:
-            seen[mark := re.sub(r"[^\w.]", "", node.marks.name).lower() if node else ""] += 1
-            mark += f"-{seen[mark]}" if seen[mark] > 1 else ""
-            known[step.key] = {"id": f"{feature}-{mark}".rstrip("-")}
-            earlier.append(ids.uid_for_name(f"{by_title}-{mark}".rstrip("-")))
-        elif node in listed and not any(one.marks.name for one in (node, *node.above())):
-            known[step.key] = listed[node]
-        else:
-            words = ("plan", known[step.parent]["id"] if node else "", step.fields["title"])
-            text = node.marks.name + step.fields["description"] if node else ""
-            known[step.key] = by_place.next(places[step.key], words, text)
-        former[known[step.key]["id"]] = earlier + ([listed[node]["_uid"]] if node in listed else [])
+    # What each was to a release that knew only checklists, or named a feature by its title.
+    former = {key: [listed[node]["_uid"]] for key, node in plan.nodes.items() if node in listed}
+    if any(node.box and node.marks.word == "t" for node in plan.nodes.values()):
+        epic = plan.steps[0].fields
+        folder = re.search(r"(?i)specs/(\d+-[\w-]+)", epic["description"])
+        folder = folder or re.search(r"/(\d+-[\w-]+)/[^/]+$", os.path.abspath(path) if path else "")
+        known = _by_id(plan, folder[1].lower()[:60] if folder else _slug(epic["title"]))
+        for key, earlier in _by_id(plan, _slug(epic["title"])).items():
+            former.setdefault(key, []).insert(0, ids.uid_for_name(earlier["id"]))
+    else:
+        known = _by_title(plan, prefix, listed)
+    parents = {step.parent for step in plan.steps}
     objects = []
-    for step in steps if plan.is_checklist else plan.steps:
+    for step in plan.steps[1:] if plan.is_checklist else plan.steps:
         has_parent = step.parent or (step.key and not plan.is_checklist)
         is_epic = step.key in parents and not plan.is_checklist
         raw = {key: value for key, value in step.fields.items() if value != ""} | known[step.key]
@@ -65,9 +50,37 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
     report.rows += len(objects)
     report.waves = [[known[key]["id"] for key in wave] for wave in waves_of(plan.steps)]
     found = dialects.read_parts(objects, report, lambda _: _COVERS)
+    keys = {identity["id"]: key for key, identity in known.items()}
     for issue in found:
-        issue.former, issue.is_followed = tuple(former[issue.name]), True
+        issue.former, issue.is_followed = tuple(former.get(keys[issue.name], ())), True
     return found
+
+
+def _by_id(plan: markdown.Reading, feature: str) -> dict[str, Document]:
+    """For spec-kit: `001-login-t004`."""
+    known, seen = {"": {"id": feature}}, Counter[str]()
+    for key, node in plan.nodes.items():
+        name = f"{feature}-{re.sub(r'[^A-Za-z0-9.]', '', node.marks.name).lower()}"
+        seen[name] += 1
+        known[key] = {"id": f"{name}-{seen[name]}" if seen[name] > 1 else name}
+    return known
+
+
+def _by_title(
+    plan: markdown.Reading, prefix: str, listed: dict[Node, Document]
+) -> dict[str, Document]:
+    """A task by its file, its parents and its title. A checklist's items stay as `listed`."""
+    nodes = plan.nodes.values()
+    is_list = any(node.box for node in nodes) and not any(node.marks.name for node in nodes)
+    places = {step.key: (step.key and step.parent, step.fields["title"]) for step in plan.steps}
+    identities, known = dialects.Identities(prefix, places.values()), dict[str, Document]()
+    for step in plan.steps:
+        node = plan.nodes.get(step.key)
+        above = known[step.parent]["id"] if node else "" if is_list else plan.name
+        text = node.marks.name + step.fields["description"] if node else ""
+        own = identities.next(places[step.key], ("plan", above, step.fields["title"]), text)
+        known[step.key] = listed[node] if is_list and node in listed else own
+    return known
 
 
 def _slug(title: str) -> str:

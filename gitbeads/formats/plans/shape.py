@@ -98,16 +98,18 @@ class Shape:
         if found:
             return self._with_other_boxes(self._with_strays(found))
         boxes = _boxes(root)
-        if boxes and (not steps or any(map(_is_boxed, steps))):
+        is_log = all(_place(one).marks.title.lower() == "progress" for one in boxes)
+        if boxes and (not steps or (all if is_log else any)(map(_is_boxed, steps))):
             return self._with_siblings(boxes)
         files = find(root, self._is_file_to_change, _NEVER)
         return self._with_strays(
-            self._one_place([*steps, *boxes, *files] if steps else [])
+            self._one_place([*dict.fromkeys([*steps, *boxes, *files])] if steps else [])
             or self._one_place(find(root, lambda n: _is_numbered(n) and not topic(n)))
             or self._one_series(find(root, self._is_named, ("criteria", "undone")))
             or self._one_series(files)
             or find(root, _is_boxed, _CRITERIA)
             or self._lists()
+            or self._one_series(find(root, self._is_named, _CRITERIA))
         )
 
     def parts(self, nodes: list[Node]) -> list[list[Node]]:
@@ -268,15 +270,21 @@ class Shape:
         ]
 
     def _one_series(self, found: list[Node]) -> list[Node]:
-        """Two sections may each have a `Phase 1`. Then one is a summary, or another option."""
+        """Two sections may each have a `Phase 1`, or one sprints: a summary, or another option."""
         places = {(node.marks.word, node.marks.number): _place(node) for node in found}
         is_repeated = any(places[n.marks.word, n.marks.number] is not _place(n) for n in found)
-        return self._one_place(found) if is_repeated else found
+        words = {place: word for (word, _), place in places.items()}
+        is_mixed = len({*words.values()}) > 1 and "" not in words.values()
+        return self._one_place(found) if is_repeated or is_mixed else found
 
     def _one_place(self, found: list[Node]) -> list[Node]:
         """Those of the one section that has any; or of several, of the one that is called Tasks."""
         places = [*dict.fromkeys(map(_place, found))]
-        for name in (r"tasks?( list)?$", r"(\w+ )?(steps|tasks)$", r"implementation( plan)?$"):
+        for name in (
+            r"tasks?( list)?$",
+            r"(implementation )?(steps|tasks)$",
+            r"implementation( plan)?$",
+        ):
             named = [one for one in places if re.match(name, one.marks.title.lower())]
             if len(places) > 1 and len(named) == 1 and named[0].depth > 1:
                 places = named
