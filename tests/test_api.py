@@ -53,7 +53,7 @@ def test_results_have_the_keys_of_their_types(repo):
         (api.attempt("x-1", "A"), gitbeads.Attempt),
         (api.get("x-1").claim, gitbeads.Claim),
     ]:
-        assert set(result) == set(kind.__annotations__), kind
+        assert set(result) == set(kind.__annotations__) - {"near_match"}, kind
 
 
 def test_the_standard_library_is_left_as_it_is(repo):

@@ -194,3 +194,20 @@ def test_what_an_earlier_release_left_waiting_can_be_finished(mixed, world):
         "x-review",
     ]
     assert ("x-gated" in old.ids("ready"), new.api.inbox(), new.api.check()) == (True, [], [])
+
+
+@pytest.mark.parametrize("source", RELEASES[1:], indirect=True)
+def test_the_tasks_of_plans_that_an_earlier_release_imported_are_taken_up(mixed, world):
+    old, new = mixed
+    plans = {
+        "kiro.md": "# Shed\n- [ ] 1. Base\n  - [ ] 1.1 Dig\n- [ ] 2. Walls\n",
+        "004-tea/tasks.md": "# Tasks: Tea\n## Phase 1: Pot (Priority: P1) MVP\n- [ ] T001 Fill\n",
+        "TODO.md": "Soon:\n\n- [ ] Sweep\n- [ ] Sweep\n",
+    }
+    for name, text in plans.items():
+        (world.path / name).parent.mkdir(exist_ok=True)
+        (world.path / name).write_text(text)
+        old.beads("import", world.path / name)
+    exchange(old, new)
+    reports = [new.api.import_issues(world.path / name) for name in plans]
+    assert [(report.created, report.problems) for report in reports] == [(1, []), (0, []), (1, [])]

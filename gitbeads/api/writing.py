@@ -181,19 +181,27 @@ class Writing(Base):
         if when_merged and no_code:
             raise InvalidInput("with no code, there is no merge to wait for", "Leave one out.")
         chosen = self._chosen(ids, where)
-        ways = {"duplicates": duplicate_of, "supersedes": superseded_by}
-        others = {kind: other for kind, other in ways.items() if other is not None}
-        if not_planned or others:
-            from gitbeads.issues import dropping
-
-            if not_planned + len(others) + when_merged + (check is not None) > 1:
+        other = superseded_by if duplicate_of is None else duplicate_of
+        if not_planned or other is not None:
+            given = (duplicate_of, superseded_by, check)
+            if not_planned + when_merged + sum(one is not None for one in given) > 1:
                 raise InvalidInput(
                     "work is dropped in one way, and then has no check and no merge",
                     "Leave one of the options out.",
                 )
-            return self._space.write(
-                lambda transaction: dropping.drop_all(transaction, chosen, reason, others, where)
-            )
+            kind = "supersedes" if duplicate_of is None else "duplicates"
+
+            def drop(transaction: Transaction) -> list[Issue]:
+                from gitbeads.issues import dropping
+
+                if other is None:
+                    return dropping.not_planned(transaction, chosen, reason)
+                # A query that finds the duplicates finds the original too.
+                kept = Edit.of(transaction, other).uid
+                edits = (Edit.of(transaction, id) for id in chosen if id in ids or id != kept)
+                return [dropping.give_way(edit, kind, other, reason) for edit in edits]
+
+            return self._space.write(drop)
 
         def work(transaction: Transaction) -> list[Issue]:
             edits = (Edit.of(transaction, id) for id in chosen)

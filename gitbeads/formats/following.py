@@ -12,7 +12,7 @@ from gitbeads.model.schema import PARENT
 from gitbeads.model.types import Document, Record, Uid
 from gitbeads.store.layout import ISSUES
 
-_FOLLOWED = ("title", "description", "acceptance", "spec_id", "dep/", "extra/")
+_FOLLOWED = ("title", "description", "acceptance", "issue_type", "spec_id", "dep/", "extra/")
 
 
 class Following:

@@ -184,7 +184,8 @@ class Matcher:
         if is_retitled and not (issue.time or self._overwrite or uid in self.versions):
             one, other = (str(side.get("title"))[:200].lower() for side in sides)
             is_alike = not issue.is_followed and SequenceMatcher(None, one, other).ratio() >= _ALIKE
-            return not (is_alike or one in other or other in one)
+            is_phase = issue.is_followed and issue.values.get("issue_type") == "epic"
+            return not (is_alike or is_phase or one in other or other in one)
         is_later = len(updated) == 2 and None not in updated
         is_later &= issue.covers is None or not is_retitled  # a table has no history
         return uid in self.versions and (is_retitled or is_rewritten) and not is_later

@@ -16,24 +16,12 @@ from gitbeads.model.types import Uid
 _VERDICTS = {"duplicates": dropping.DUPLICATE, "supersedes": dropping.SUPERSEDED}
 
 
-def drop_all(
-    transaction: Transaction,
-    ids: list[str],
-    why: str | None,
-    others: dict[str, str],
-    where: str | None,
-) -> list[Issue]:
-    """`others` has the type of edge and the issue that they give way to, unless none does."""
-    if others:
-        [(kind, typed)] = others.items()
-        kept = Edit.of(transaction, typed)
-        # A query that finds the duplicates finds the original too.
-        chosen = [id for id in ids if where is None or id != kept.uid]
-        return [_give_way(Edit.of(transaction, id), kind, typed, why) for id in chosen]
+def not_planned(transaction: Transaction, ids: list[str], why: str | None) -> list[Issue]:
     issues = []
     for id in ids:
         _pass_on_blockers(edit := Edit.of(transaction, id), schema.BLOCKERS)
         issues.append(_drop(edit, dropping.NOT_PLANNED, why))
+    # Only now, since what waited may have been dropped with it.
     for issue in issues:
         _warn_of_the_rest(Edit(transaction, issue.uid), issue)
     return issues
@@ -55,7 +43,7 @@ def _warn_of_the_rest(edit: Edit, issue: Issue) -> None:
         )
 
 
-def _give_way(edit: Edit, kind: str, typed: str, why: str | None) -> Issue:
+def give_way(edit: Edit, kind: str, typed: str, why: str | None) -> Issue:
     """Close it in favour of another, which takes over its children and what waited for it."""
     kept = Edit.of(edit.transaction, typed)
     if kept.uid == edit.uid or kept.is_request:
