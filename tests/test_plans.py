@@ -337,6 +337,11 @@ def test_two_files_with_one_title_are_two_plans_and_a_finished_one_can_go_on(rep
     assert (repo.api.issues(), repo.api.search("Ship")[0].close_reason) == ([], "")
 
 
+def test_tasks_that_differ_only_in_their_spacing_stay_apart(repo):
+    text = "### Task 1: A b\n### Task 2: A  b\n## C\n### Task 3: D\ne f\n### Task 3: D\ne\nf\n"
+    assert repo.api.import_issues(text.encode()).created == 5
+
+
 def test_a_renumbered_task_is_known_by_its_title(repo):
     def take(*tasks):
         text = "".join(f"- [{box}] T00{n} {title}\n" for n, (box, title) in enumerate(tasks, 1))

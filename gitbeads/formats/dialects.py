@@ -107,6 +107,7 @@ class Identities:
 
     def next(self, key: object, words: tuple[str, ...], text: str) -> Document:
         """`key` is one of those given, and is the same for rows with the same `words`."""
+        text = plain(text)
         place, repeat = self._seen[key], self._seen[key, text]
         self._seen.update((key, (key, text)))
         by_text = identity_of(self._prefix, *words, "text", text, str(repeat))

@@ -29,6 +29,11 @@ def issues_by_reference(db: Database) -> dict[str, list[Uid]]:
     return found
 
 
+def _is_phase(issue: Incoming) -> bool:
+    """Its number says which it is, whatever it is called."""
+    return issue.is_followed and issue.values.get("issue_type") == "epic"
+
+
 class Matcher:
     def __init__(self, transaction: Transaction, report: ImportReport, overwrite: bool) -> None:
         self._overwrite = overwrite
@@ -111,7 +116,7 @@ class Matcher:
                 held = self._known(uid)
                 is_titled = str(issue.values["title"])[:40].lower() in str(held["title"]).lower()
                 is_described = held.get("description") == issue.values.get("description")
-                if is_titled and (uid in issue.former or is_described):
+                if (is_titled or _is_phase(issue)) and (uid in issue.former or is_described):
                     return uid
         return None
 
@@ -184,8 +189,7 @@ class Matcher:
         if is_retitled and not (issue.time or self._overwrite or uid in self.versions):
             one, other = (str(side.get("title"))[:200].lower() for side in sides)
             is_alike = not issue.is_followed and SequenceMatcher(None, one, other).ratio() >= _ALIKE
-            is_phase = issue.is_followed and issue.values.get("issue_type") == "epic"
-            return not (is_alike or is_phase or one in other or other in one)
+            return not (is_alike or _is_phase(issue) or one in other or other in one)
         is_later = len(updated) == 2 and None not in updated
         is_later &= issue.covers is None or not is_retitled  # a table has no history
         return uid in self.versions and (is_retitled or is_rewritten) and not is_later

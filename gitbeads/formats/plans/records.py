@@ -72,7 +72,10 @@ def _by_title(
     """A task by its file, its parents and its title. A checklist's items stay as `listed`."""
     nodes = plan.nodes.values()
     is_list = any(node.box for node in nodes) and not any(node.marks.name for node in nodes)
-    places = {step.key: (step.key and step.parent, step.fields["title"]) for step in plan.steps}
+    places = {
+        step.key: (not step.key, step.parent, dialects.plain(step.fields["title"]))
+        for step in plan.steps
+    }
     identities, known = dialects.Identities(prefix, places.values()), dict[str, Document]()
     for step in plan.steps:
         node = plan.nodes.get(step.key)
