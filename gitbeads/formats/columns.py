@@ -128,6 +128,11 @@ def word(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", text.lower())) or text.strip()
 
 
+def slug(text: str) -> str:
+    """For the start of an id."""
+    return word(text).replace("_", "-")[:60]
+
+
 def heading(cell: str) -> str:
     return word(cell[:200]).removeprefix("custom_field_").removesuffix("_utc")
 

@@ -17,16 +17,16 @@ def records(prd: Document, stories: list[Document]) -> list[Document]:
     title = ": ".join(filter(None, (as_cell(prd.get("name") or prd.get("project")), branch)))
     others = (prd.get("title"), prd.get("description"), *(one.get("title") for one in stories))
     title = title or next(filter(None, map(as_cell, others)), "PRD")[:100]
-    epic = columns.word(title).replace("_", "-")[:60]
+    epic = columns.slug(title)
 
     def name(id: object) -> str:
-        return f"{epic}-{columns.word(as_cell(id)).replace('_', '-')}"
+        return f"{epic}-{columns.slug(as_cell(id))}"
 
     found, before = [], list[str]()
     for _, level in groupby(sorted(stories, key=_rank), _rank):
         alike = [_record(story) | {"parent": epic} for story in level]
         for record in alike:
-            record["id"] = name(record.get("id") or as_cell(record.get("title"))[:60])
+            record["id"] = name(record.get("id") or record.get("title"))
             needs = record.get("depends_on")
             record["depends_on"] = [*map(name, needs)] if isinstance(needs, list) else before
         # A story that passes does not stand for the undone ones before it.

@@ -60,8 +60,8 @@ class Reader:
         self._line = line
         self._report = report
 
-    def rows(self, value: Value, depth: int = 0) -> list[Document]:
-        """The objects of a list, with their keys as words. Anything else in it is named."""
+    def _rows(self, value: Value, depth: int = 0) -> list[Document]:
+        """The objects of a list. Anything else in it is named."""
         items = value if isinstance(value, list) else []
         self._report.rows += len(items)
         found = _objects(items) if depth <= _DEEPEST else []
@@ -73,16 +73,16 @@ class Reader:
     def records(self, raw: Document) -> Iterator[Document]:
         keys = _worded(raw)
         if "cards" in keys and "lists" in keys:
-            yield from _trello(raw, self.rows(keys["cards"]), self._report)
+            yield from _trello(raw, self._rows(keys["cards"]), self._report)
         elif "user_stories" in keys:
             self._report.rows += 1
-            yield from ralph.records(keys, [*map(_worded, self.rows(keys["user_stories"]))])
+            yield from ralph.records(keys, [*map(_worded, self._rows(keys["user_stories"]))])
         elif "id" not in keys and (tags := _tags(raw)):
             for tag, tasks in tags.items():
-                prefix = "tm" if columns.word(tag) == "master" else columns.word(tag)
-                yield from self._tasks(tasks, f"{prefix.replace('_', '-')}-", "", 0)
+                prefix = "tm" if columns.word(tag) == "master" else columns.slug(tag)
+                yield from self._tasks(self._rows(tasks), f"{prefix}-", "", 0)
         elif keys.keys().isdisjoint(("id", "iid", "gid")) and (items := _listed(raw)):
-            for item in self.rows(items):
+            for item in self._rows(items):
                 yield from self._one(item)
         else:
             self._report.rows += 1
@@ -95,7 +95,6 @@ class Reader:
         elif "gid" in keys:
             yield from self._asana(keys, "", 0)
         elif keys.keys() & {"subtasks", "test_strategy"}:
-            self._report.rows -= 1
             yield from self._tasks([raw], "tm-", "", 0)
         elif isinstance(fields := raw.get("fields"), dict):  # Jira's
             parent = fields.get("parent")
@@ -111,14 +110,14 @@ class Reader:
         record["section_column"] = sections[:1]
         record["depends_on"] = [other.get("gid") for other in _objects(given.get("dependencies"))]
         yield record
-        for subtask in self.rows(given.get("subtasks"), depth + 1):
+        for subtask in self._rows(given.get("subtasks"), depth + 1):
             yield from self._asana(subtask, as_cell(given.get("gid")), depth + 1)
 
-    def _tasks(self, tasks: Value, prefix: str, parent: str, depth: int) -> Iterator[Document]:
+    def _tasks(
+        self, tasks: list[Document], prefix: str, parent: str, depth: int
+    ) -> Iterator[Document]:
         """A subtask names a sibling by its number alone, and any other subtask as `TASK.NUMBER`."""
-        if depth and isinstance(tasks, list):
-            tasks = [{"title": one} if isinstance(one, str) else one for one in tasks]
-        found = [*map(_worded, self.rows(tasks, depth))]
+        found = [*map(_worded, tasks)]
         siblings = {as_cell(task.get("id")) for task in found}
 
         def name(number: Value) -> str:
@@ -134,7 +133,9 @@ class Reader:
             yield record | {"parent": parent} | ({"status": "open"} if is_pending else {})
             # One without an id is named by its title.
             above = record["id"] or as_cell(task.get("title") or task.get("name"))
-            yield from self._tasks(task.get("subtasks"), prefix, above, depth + 1)
+            if isinstance(parts := task.get("subtasks"), list):
+                parts = [{"title": one} if isinstance(one, str) else one for one in parts]
+                yield from self._tasks(self._rows(parts, depth + 1), prefix, above, depth + 1)
 
 
 def _worded(raw: Document) -> Document:

@@ -33,8 +33,8 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
         epic = plan.steps[0].fields
         folder = re.search(r"(?i)specs/(\d+-[\w-]+)", epic["description"])
         folder = folder or re.search(r"/(\d+-[\w-]+)/[^/]+$", os.path.abspath(path) if path else "")
-        known = _by_id(plan, folder[1].lower()[:60] if folder else _slug(epic["title"]))
-        for key, earlier in _by_id(plan, _slug(epic["title"])).items():
+        known = _by_id(plan, folder[1].lower()[:60] if folder else columns.slug(epic["title"]))
+        for key, earlier in _by_id(plan, columns.slug(epic["title"])).items():
             former.setdefault(key, []).insert(0, ids.uid_for_name(earlier["id"]))
     else:
         known = _by_title(plan, prefix, listed)
@@ -84,10 +84,6 @@ def _by_title(
         own = identities.next(places[step.key], ("plan", above, step.fields["title"]), text)
         known[step.key] = listed[node] if is_list and node in listed else own
     return known
-
-
-def _slug(title: str) -> str:
-    return columns.word(title).replace("_", "-")[:60]
 
 
 def _by_place(plan: markdown.Reading, prefix: str) -> dict[Node, Document]:
