@@ -126,7 +126,7 @@ def test_a_due_day_stays_its_day(repo, zone):
         "05/Mar/27 12:00 AM",
     ]
     sheet = "Title,Due Date\n" + "".join(f"T,{day}\n" for day in days)
-    for text in (sheet, '{"id":"x-1","title":"T","due_at":"2027-03-05"}'):
+    for text in (sheet, '{"id":"x-1","title":"T","due_at":"5 March 2027"}'):
         repo.beads("import", stdin=text, env={"TZ": zone})
     assert repo.beads("list", env={"TZ": "UTC"}).stdout.count("2027-03-05") == 4
 

@@ -231,8 +231,9 @@ class _IssueReader:
             return times.format_utc(int(raw * (times.SECOND if raw < 1e11 else 1000)))
         local = name in _LOCAL_TIMES
         try:
-            if name == "due_at" and re.fullmatch(r"(?a)\d{4}-\d\d-\d\d", str(raw)):
-                return times.parse_deadline(str(raw))
+            day = dates.to_iso(str(raw)) if name == "due_at" else ""
+            if re.fullmatch(r"(?a)\d{4}-\d\d-\d\d", day):
+                return times.parse_deadline(day)
             return times.normalize(str(raw), local=local)
         except InvalidInput:
             pass
