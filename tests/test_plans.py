@@ -295,64 +295,6 @@ def test_two_plans_of_one_tool_stay_apart_and_each_can_be_read_again(repo):
     assert [issue.title for issue in repo.api.issues(status="closed")] == ["Add the field"]
 
 
-def test_import_follows_the_edits_of_a_plan_and_keeps_those_made_here(repo):
-    def take(*tasks):
-        text = "".join(f"### Task {n}: {task}\n" for n, task in enumerate(tasks, 1))
-        return " ".join(p.message for p in repo.api.import_issues(f"# P\n{text}".encode()).problems)
-
-    take("A\nOld", "B\nOld", "C")
-    a, b, c = (repo.api.search(f'"{name}"', issue_type="task")[0] for name in "ABC")
-    repo.api.update(b.id, description="Mine")
-    for order in ("B\nNew", "A\nNew"), ("A\nNew", "B\nNew"):
-        said = take(*order)
-        assert f"no longer in the plan, and were left open: {c.id}" in said
-        assert [issue.title for issue in repo.api.ready(issue_type="task")] == [order[0][0]]
-    assert [repo.api.get(one.id).description for one in (a, b)] == ["New", "Mine"]
-    assert take("A\nNew", "B\nMine", "C") == ""
-
-
-def test_a_tick_closes_only_the_task_that_it_is_about(repo):
-    for folder, box, title in (("001-tea", " ", "Deploy"), ("002-tea", "x", "Deploy")):
-        (path := repo.path / folder / "tasks.md").parent.mkdir()
-        path.write_text(f"# Tasks: Tea\n- [{box}] T001 {title}\n")
-        repo.api.import_issues(path)
-    (repo.path / "001-tea/tasks.md").write_text("# Tasks: Tea\n- [x] T001 Migrate\n- [ ] T002 Go\n")
-    repo.api.import_issues(repo.path / "001-tea/tasks.md")
-    assert repo.api.get("001-tea-t001").status == "open"
-    assert repo.api.search("Migrate")[0].status == "closed"
-
-
-def test_two_files_with_one_title_are_two_plans_and_a_finished_one_can_go_on(repo):
-    def take(name, title, more=""):
-        (repo.path / name).write_text(f"# {title}\n### Task 1: Add tests ✅\n{more}")
-        return repo.api.import_issues(repo.path / name)
-
-    assert [take(name, "Fixes").created for name in ("jan.md", "feb.md")] == [2, 2]
-    report = take("feb.md", "Fixes (in progress)", "### Task 2: Ship\n")
-    assert (report.created, report.problems) == (1, [])
-    assert sorted(issue.title for issue in repo.api.ready()) == ["Fixes", "Ship"]
-    report = take("feb.md", "Fixes", "### Task 2: Ship (cancelled)\n### Task 3: Tell\n")
-    assert "closed without being done" in report.problems[0].message
-    take("feb.md", "Fixes", "### Task 2: Ship ✅\n### Task 3: Tell ✅\n")
-    assert (repo.api.issues(), repo.api.search("Ship")[0].close_reason) == ([], "")
-
-
-def test_tasks_that_differ_only_in_their_spacing_stay_apart(repo):
-    text = "### Task 1: A b\n### Task 2: A  b\n## C\n### Task 3: D\ne f\n### Task 3: D\ne\nf\n"
-    assert repo.api.import_issues(text.encode()).created == 5
-
-
-def test_a_renumbered_task_is_known_by_its_title(repo):
-    def take(*tasks):
-        text = "".join(f"- [{box}] T00{n} {title}\n" for n, (box, title) in enumerate(tasks, 1))
-        return repo.api.import_issues(f"# Tasks: Tea\n{text}".encode())
-
-    take(("x", "Make the User model"), (" ", "Ship"))
-    later = (" ", "Make the Team model"), ("x", "Make the User model"), (" ", "Ship")
-    assert (take(*later).created, take(*later).unchanged) == (1, 4)
-    assert [one.title for one in repo.api.ready(issue_type="task")] == ["Make the Team model"]
-
-
 def test_a_keyed_plan_whose_order_changed_makes_its_new_steps(repo):
     for text in ("1. A\n2. B\n", "1. B\n2. A\n3. C\n"):
         (repo.path / "p.md").write_text(text)

@@ -128,6 +128,11 @@ def word(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", text.lower())) or text.strip()
 
 
+def is_status(text: str) -> bool:
+    """Whether a heading is that of a board's column, such as `To do`."""
+    return word(text) in STATUSES
+
+
 def slug(text: str) -> str:
     """For the start of an id."""
     return word(text).replace("_", "-")[:60]

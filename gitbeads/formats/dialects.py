@@ -46,12 +46,12 @@ class Incoming:
     #: For a source that has only some fields: the keys, and the starts of keys, that it speaks
     #: for even where it leaves them out. None for a whole record.
     covers: frozenset[str] | None = None
-    #: Other uids that it may have had: one of them counts if it has this title; and one of
-    #: `twins` if it has this description too.
-    former: tuple[Uid, ...] = ()
+    #: Other uids that it may have had: when more or fewer rows shared its title; and for a task of
+    #: a plan, in another place or to an earlier release.
     twins: tuple[Uid, ...] = ()
-    #: Whether it is a task of a plan, whose file has the say in all that nobody changed here.
-    is_followed: bool = False
+    former: tuple[Uid, ...] = ()
+    #: For a part of a plan, the id of the plan's epic; "" for an item of a checklist.
+    plan: str | None = None
     _spool: Spool | None = None
     _kept: Kept = b""
 

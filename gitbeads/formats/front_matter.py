@@ -13,9 +13,8 @@ from gitbeads.model.types import Document
 
 def read(lines: list[str]) -> tuple[Document, int]:
     """Its values, and the number of lines up to its end."""
-    first, second = [*(n for n, line in enumerate(lines[:2000]) if line.rstrip() == "---"), 0, 0][
-        :2
-    ]
+    rules = (number for number, line in enumerate(lines[:2000]) if line.rstrip() == "---")
+    first, second = next(rules, 0), next(rules, 0)
     if not second or any(lines[:first]) or not re.match(r"[\w\"' -]+:( |$)", lines[first + 1]):
         return {}, 0
     # Backlog.md takes `@name` without the quotes that YAML asks for.

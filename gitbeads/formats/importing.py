@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 
 from gitbeads import files
 from gitbeads.engine import refresh
@@ -15,8 +17,8 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import LimitExceeded, NotAnExport, WouldLoseData
 from gitbeads.formats import dialects, purged, sources
 from gitbeads.formats.dialects import Incoming, Memory
-from gitbeads.formats.following import Following
 from gitbeads.formats.matching import Matcher
+from gitbeads.formats.plans.following import Following
 from gitbeads.formats.report import ImportChange, ImportReport
 from gitbeads.index import queries, troubles
 from gitbeads.issues import vocabulary
@@ -26,7 +28,7 @@ from gitbeads.model.fields import Time
 from gitbeads.model.records import Draft, latest, next_time, same, value_of, values
 from gitbeads.model.schema import FIELDS
 from gitbeads.model.secrets import out_of
-from gitbeads.model.text import count, lines, some
+from gitbeads.model.text import count, lines
 from gitbeads.model.types import Document, Record, Uid, Value
 from gitbeads.model.view import issue_view, joined_notes
 from gitbeads.store import known_secrets
@@ -132,6 +134,7 @@ class _Import:
         self._report = report
         self._overwrite = overwrite
         self._matcher = Matcher(transaction, report, overwrite)
+        self._following = Following(transaction, self._matcher, report, overwrite)
         self._now = times.now()
         self._purged = known_secrets.secrets(transaction.context.repo)
         #: The place in the file of each id that comes with no date.
@@ -140,25 +143,20 @@ class _Import:
 
     def run(self, found: list[Incoming | Memory]) -> ImportReport:
         transaction, report = self._transaction, self._report
-        memories = {}
-        for item in found:
-            if isinstance(item, Memory):
-                memories[item.key] = item
-            else:
-                self._matcher.place(item)
-                if not item.time:
-                    self._places.setdefault(item.name, len(self._places))
+        memories = {item.key: item for item in found if isinstance(item, Memory)}
+        issues = (item for item in found if isinstance(item, Incoming))
+        for item in (item for item in self._place(issues) if not item.time):
+            self._places.setdefault(item.name, len(self._places))
         # Every name is looked up now, as the index cannot be asked while it is being filled.
         for item in (item for item in found if isinstance(item, Incoming)):
             for _, name, _ in item.edges:
-                if not self._matcher.holders(name) and item.covers is not None:
+                if not self._matcher.meant(name) and item.covers is not None:
                     message = f"there is no issue called {name}; the edge counts once there is"
                     report.notice(item.line, message, item.name)
         for memory in memories.values():
             self._memory(memory)
         report.repeats += sum(isinstance(item, Memory) for item in found) - report.memories
         versions = self._matcher.versions
-        self._following = Following(transaction, versions)
         # In the order of the tree, so that each shard is read once.
         with transaction.index.expecting(len(versions)):
             for done, uid in enumerate(sorted(versions), 1):
@@ -174,14 +172,18 @@ class _Import:
         )
         return report
 
+    def _place(self, issues: Iterable[Incoming]) -> Iterator[Incoming]:
+        for plan, rows in groupby(issues, attrgetter("plan")):
+            if plan is not None:
+                yield from self._following.place([*map(self._cleaned, rows)])
+                continue
+            for row in rows:
+                self._matcher.place(row)
+                yield row
+
     def _name_loose_ends(self) -> None:
         db, index, notice = self._transaction.db, self._transaction.index, self._report.notice
         touched = index.created | index.updated
-        if left := self._following.left_out():
-            hint = "`close --not-planned` drops them"
-            notice(
-                None, f"these are no longer in the plan, and were left open: {some(left)}. {hint}"
-            )
         for waiting, dropped in troubles.freed_by_drops(db, touched):
             notice(None, f"it waits for {dropped}, which was closed without being done", waiting)
         for warning in refresh.tangles(index, queries.shared_names(db, touched)):
@@ -203,6 +205,7 @@ class _Import:
             # Of versions with one time, the first applied wins, and that is the last in the file.
             for version in sorted(versions, key=lambda version: (version.time, -version.line)):
                 self._apply(
+                    uid,
                     draft,
                     version,
                     force=self._overwrite and version is newest,
@@ -221,7 +224,7 @@ class _Import:
         else:
             report.unchanged += 1
 
-    def _apply(self, draft: Draft, issue: Incoming, *, force: bool, quiet: bool) -> None:
+    def _apply(self, uid: Uid, draft: Draft, issue: Incoming, *, force: bool, quiet: bool) -> None:
         record = draft.record
         if force and issue.time <= latest(record) and _is_verdict(record):
             if bool(issue.values.get("closed")) != bool(value_of(record, "closed")):
@@ -254,7 +257,8 @@ class _Import:
                         issue.name,
                     )
                     quiet = True
-        followed = self._following.edits(issue, record, wanted, changes)
+        is_planned = issue.plan is not None
+        followed = self._following.edits(uid, record, wanted, changes) if is_planned else {}
         changes |= followed
         draft.time, draft.actor = issue.time, ACTOR
 
@@ -276,8 +280,8 @@ class _Import:
             }
             # A file without dates cannot be newer, but a box that was ticked in it is news.
             is_ticked = "closed" in changes and "closed" not in record
-            is_other = (changes.keys() - followed - gaps.keys()) & {"title", "description"}
-            if is_ticked and not (whole or issue.time or (is_other and not issue.is_followed)):
+            is_other = (changes.keys() - gaps.keys()) & {"title", "description"}
+            if is_ticked and not (whole or issue.time or is_other or is_planned):
                 followed["closed"] = changes["closed"]
             if followed:
                 draft.time = next_time(record, times.now())
@@ -285,8 +289,8 @@ class _Import:
             differing = {key.partition("/")[0] for key in changes.keys() - gaps.keys()} - {
                 "updated_at"
             }
-            if issue.is_followed and record.get("closed", (0, ACTOR))[1] != ACTOR:
-                differing.discard("closed")  # work goes on here, and the plan is not kept up
+            if is_planned:
+                differing.discard("closed")  # `Following` says what matters of that
             if differing and not quiet:
                 self._report.notice(
                     issue.line,
@@ -329,7 +333,7 @@ class _Import:
         for kind, name, detail in issue.edges:
             targets = [*self._matcher.meant(name), ids.uid_for_name(name)]
             keys = [schema.edge_key(kind, target) for target in targets]
-            keys = keys[:1] if issue.is_followed else keys
+            keys = keys if issue.plan is None else keys[:1]
             for key in [key for key in keys if value_of(record, key)] or keys[:1]:
                 wanted[key] = detail | {"id": name}
         return wanted

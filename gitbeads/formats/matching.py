@@ -10,7 +10,7 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.formats import dialects, gh
 from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.report import ImportReport
-from gitbeads.index import documents, listings, queries
+from gitbeads.index import listings, queries
 from gitbeads.index.database import Database
 from gitbeads.model import ids, times
 from gitbeads.model.records import values
@@ -29,11 +29,6 @@ def issues_by_reference(db: Database) -> dict[str, list[Uid]]:
     return found
 
 
-def _is_phase(issue: Incoming) -> bool:
-    """Its number says which it is, whatever it is called."""
-    return issue.is_followed and issue.values.get("issue_type") == "epic"
-
-
 class Matcher:
     def __init__(self, transaction: Transaction, report: ImportReport, overwrite: bool) -> None:
         self._overwrite = overwrite
@@ -43,7 +38,6 @@ class Matcher:
         self._is_first = queries.size(transaction.db) == 0
         #: The records that were placed, by the issue that they are about.
         self.versions: dict[Uid, list[Incoming]] = {}
-        self._plan: dict[str, list[Uid]] | None = None
         self._firsts: dict[str, Uid] = {}
 
     def meant(self, name: str) -> list[Uid]:
@@ -66,11 +60,24 @@ class Matcher:
         """Decide which issue a record is a version of."""
         self._firsts.setdefault(issue.name, self._placed(issue))
 
+    def place_as(self, issue: Incoming, uid: Uid) -> Incoming:
+        """Take a record for a version of that issue. Returns it under the issue's own id."""
+        self._firsts.setdefault(issue.name, uid)
+        if known := self._known(uid):
+            name = self.versions[uid][0].name if uid in self.versions else known["id"]
+            issue = replace(issue, name=name)
+        elif self.holders(issue.name):
+            issue = self._renamed(issue, uid, quiet=issue.uid is not None)
+        if uid not in (holders := self.holders(issue.name)):
+            holders.append(uid)
+        self.versions.setdefault(uid, []).append(issue)
+        return issue
+
     def _placed(self, issue: Incoming) -> Uid:
         holders = self.holders(issue.name)
         uid = issue.uid
         former = None if holders or self._is_first else self._former(issue)
-        if former := self._renumbered(issue) or former:
+        if former:
             uid = former
         elif uid is None:
             uid = next((held for held in holders if not self._is_another(issue, held)), None)
@@ -87,36 +94,19 @@ class Matcher:
         ):
             uid = usual  # it came here before, through a tool that dropped its uid
         if issue.uid is None and not former and (twin := self._twin(issue, uid, holders)):
-            return self._placed(replace(twin, uid=ids.uid_for_name(twin.name), former=(), twins=()))
+            return self._placed(replace(twin, uid=ids.uid_for_name(twin.name), twins=()))
         uid = uid or ids.uid_for_name(issue.name)
         if uid not in holders:
             holders.append(uid)
         self.versions.setdefault(uid, []).append(issue)
         return uid
 
-    def _renumbered(self, issue: Incoming) -> Uid | None:
-        """A task that has an id in its plan may get another. Its title still says which it is."""
-        if not issue.is_followed or issue.uid or self._is_first:
-            return None
-        if self._plan is None:  # its epic comes first
-            self._plan, db = {}, self._transaction.db
-            for epic in self.holders(issue.name)[:1]:
-                below = queries.Selection(db).under(queries.row_of(db, epic) or 0, deep=True)
-                for task in documents.load(db, below.rows("id")):
-                    self._plan.setdefault(task.title, []).append(task.uid)
-        alike = [
-            uid for uid in self._plan.get(issue.values["title"], ()) if uid not in self.versions
-        ]
-        return next(iter([uid for uid in alike if uid in self.holders(issue.name)] or alike), None)
-
     def _former(self, issue: Incoming) -> Uid | None:
-        """The stored issue that it was, when the file or its reader gave it another identity."""
-        for uid in (*issue.former, *issue.twins):
+        """The stored issue that it was, when more or fewer rows shared its title."""
+        for uid in issue.twins:
             if uid not in self.versions and queries.row_of(self._transaction.db, uid):
                 held = self._known(uid)
-                is_titled = str(issue.values["title"])[:40].lower() in str(held["title"]).lower()
-                is_described = held.get("description") == issue.values.get("description")
-                if (is_titled or _is_phase(issue)) and (uid in issue.former or is_described):
+                if all(held.get(key) == issue.values.get(key) for key in ("title", "description")):
                     return uid
         return None
 
@@ -133,11 +123,12 @@ class Matcher:
         is_known = match and self.holders(f"{issue.name}-{ids.suffix(seed)}")
         return self._renamed(issue, seed) if is_known or not match else None
 
-    def _renamed(self, issue: Incoming, seed: Uid) -> Incoming:
-        """A record whose id is taken, under one that ends as `seed` says. The report is told."""
+    def _renamed(self, issue: Incoming, seed: Uid, *, quiet: bool = False) -> Incoming:
+        """A record whose id is taken, under one that ends as `seed` says."""
         name = f"{issue.name}-{ids.suffix(seed)}"
-        message = f"another issue has this id; this one is kept as {name}"
-        self._report.notice(issue.line, message, issue.name)
+        if not quiet:
+            message = f"another issue has this id; this one is kept as {name}"
+            self._report.notice(issue.line, message, issue.name)
         return replace(issue, name=name)
 
     def _same_part(self, issue: Incoming, uid: Uid, holders: list[Uid]) -> Uid:
@@ -188,8 +179,8 @@ class Matcher:
             return True
         if is_retitled and not (issue.time or self._overwrite or uid in self.versions):
             one, other = (str(side.get("title"))[:200].lower() for side in sides)
-            is_alike = not issue.is_followed and SequenceMatcher(None, one, other).ratio() >= _ALIKE
-            return not (is_alike or _is_phase(issue) or one in other or other in one)
+            is_alike = SequenceMatcher(None, one, other).ratio() >= _ALIKE
+            return not (is_alike or one in other or other in one)
         is_later = len(updated) == 2 and None not in updated
         is_later &= issue.covers is None or not is_retitled  # a table has no history
         return uid in self.versions and (is_retitled or is_rewritten) and not is_later

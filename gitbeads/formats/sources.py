@@ -108,8 +108,9 @@ def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[In
     report.unknown += unknown
     if foreign:
         read = sheets.read_records(foreign, report, how)
-        for issue in read:
-            issue.is_followed = issue.line in plans
+        epics: dict[int, str] = {}
+        for issue in (issue for issue in read if issue.line in plans):
+            issue.plan = epics.setdefault(issue.line, issue.name)
         found += read
     elif how.mapping:
         report.notice(None, "--map is not for the JSON of bd or GitHub, and was not used")

@@ -8,7 +8,7 @@ import textwrap
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gitbeads.formats import front_matter
+from gitbeads.formats import columns, front_matter
 from gitbeads.formats.plans import mentions, order, outline, progress, shape
 from gitbeads.formats.plans.marks import Marks, without_status
 from gitbeads.formats.plans.order import Task
@@ -35,6 +35,8 @@ class Reading:
     is_checklist: bool
     #: That of its file, or of its folder where all plans have one file name.
     name: str
+    #: Whether its tasks have spec-kit's ids.
+    has_ids: bool
 
 
 def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) -> Reading:
@@ -42,23 +44,30 @@ def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) ->
     top, start = front_matter.read(lines)
     page = outline.parse(lines, start)
     heading, epic = _take_title(page), Task(page.root, None)
-    if not _add_todos(epic, top, page):
-        form = shape.Shape(page, bullets=bullets)
+    form = shape.Shape(page, bullets=bullets)
+    if not (has_todos := _add_todos(epic, top, page)):
         _add_parts(epic, form.top(), form)
     tasks = [*epic.below()]
     _share_out(page, epic, heading)
     prose = {n: line for n, line in enumerate(page.lines) if not page.is_quoted[n]}
-    _check(page, epic, progress.read(epic, prose), report)
-    mentions.read_needs(epic, prose, report)
+    names = mentions.Names(epic)
+    _check(page, epic, progress.read(epic, prose, names), report)
+    mentions.read_needs(epic, prose, names, report)
     order.put_in_order(epic)
     steps = [_step(task, page) for task in (epic, *tasks)]
     first = steps[1].fields["title"] if tasks else ""
     steps[0].fields["title"] = _title(heading, top, name := _name(path) if path else "", first)
     sections = {node.line for task in tasks for node in task.node.above() if node.kind == "heading"}
+    sections |= {node.line for node in page.root.below() if _is_column(node)}
     has_text = epic.criteria or any(page.lines[n].strip("-= ") for n in {*epic.text} - sections)
     is_plan = has_text or any(step.fields["spec_id"] for step in steps)
     is_plan = is_plan or any(task.node.kind != "item" for task in tasks)
-    return Reading(steps, {task.key: task.node for task in tasks}, not is_plan, name)
+    nodes = {task.key: task.node for task in tasks}
+    return Reading(steps, nodes, not is_plan, name, form.has_ids and not has_todos)
+
+
+def _is_column(node: Node) -> bool:
+    return node.kind == "heading" and columns.is_status(node.written)
 
 
 def _take_title(page: Outline) -> Node | None:
@@ -80,7 +89,7 @@ def _take_title(page: Outline) -> Node | None:
 
 def _name(path: str) -> str:
     folder, name = os.path.split(os.path.abspath(path))
-    name = name.partition(".")[0]
+    name = os.path.splitext(name)[0]
     if _GENERIC.fullmatch(name) and not os.path.exists(os.path.join(folder, ".git")):
         return re.sub(r"^\d{4}-\d\d-\d\d-", "", os.path.basename(folder))  # as archived
     return name

@@ -26,20 +26,33 @@ _MARK = re.compile(
 _FLAG = re.compile(
     r"\[(P|US\d+)\]\s*|\((P|[Pp]arallel|[Oo]ptional)\):?\s*|\(Priority:? ?P(\d)\)\s*"
 )
+_DASH = r"[\u2013\u2014-]"
 _DONE = r"(?:done|completed?|implemented|finished)"
 _TICK = rf"[\u2705\u2714\u2713]\ufe0f?(?: *\**{_DONE}\**)?|[(\[]{_DONE}[)\]]"
+_DROPPED = r"(?:cancell?ed|dropped|skipped|descoped|won.?t (?:do|fix))"
+#: In a title, these may be about the code, as in "Remove the shim (obsolete)".
+_UNWANTED = rf"(?:{_DROPPED}|abandoned|obsolete|no(?:t| longer) (?:needed|planned|required))"
 _WHEN = r"(?:(?:in|on|commit) )*(?:[\da-f]{6,40}|[\d/.-]{6,10}|(?:PR )?#\d+)"
 _BEGUN = r"[\U0001f6a7\u23f3\U0001f504]|[(\[](?:in.progress|wip|to.?do|pending|not started)[)\]]"
 #: At either end of a title. In its middle, they are a part of it.
 _STATUSES = {
-    "cancelled": re.compile(r"(?i)[(\[](?:cancell?ed|dropped|skipped|won.?t do)[)\]]$"),
+    "cancelled": re.compile(
+        rf"(?i)(?:\u274c )?[(\[]{_DROPPED}(?:(?::| {_DASH}) [^()]{{0,200}})?[)\]]$"
+        rf"|(?:{_DASH} )?\u274c \**{_DROPPED}\**$|^[(\[]{_DROPPED}[)\]]"
+        rf"| {_DASH} (?:\*\*{_DROPPED}\*\*|(?-i:(?=[A-Z]{{3}})){_DROPPED})$"
+    ),
     "": re.compile(rf"(?i)^(?:{_BEGUN}|\[ \])|(?:{_BEGUN})$"),
     "closed": re.compile(
-        rf"(?i)^(?:{_TICK}|\[x\])|(?:(?:[\u2013\u2014-] )?(?:{_TICK})|[\u2013\u2014-] {_DONE})"
+        rf"(?i)^(?:{_TICK}|\[x\])|(?:(?:{_DASH} )?(?:{_TICK})|{_DASH} {_DONE})"
         rf"(?: ?\({_WHEN}\))?$|\({_DONE},? {_WHEN}\)$|^~~|~~$"
     ),
 }
-SAYS_DONE = re.compile(rf"(?i)[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}\W*(?:$|\())")
+_SAYS = {
+    "closed": re.compile(rf"(?i)[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}\W*(?:$|\())"),
+    "cancelled": re.compile(rf"(?i)\W*{_UNWANTED}[*_]*(?:\W*$| ?[(:,.\u2013\u2014-])"),
+}
+#: A title that is struck out, with a remark after it.
+_STRUCK = re.compile(r"~~([^~]+)~~ ?([(:,\u2013\u2014-].*)")
 #: Headings and labels by their first words, or after `.*` by later ones. The first fit decides.
 _TOPICS = {
     "criteria": r"(.* )?(acceptance|(success|exit|completion|done) criteria|definition of done)"
@@ -75,7 +88,7 @@ class Marks:
     name: str = ""
     #: `closed` or `cancelled`, if it says so.
     status: str = ""
-    #: The whole line, if what is taken off the title says when it was done.
+    #: The whole line, if what is taken off the title says when it was done, or why it is not.
     note: str = ""
     #: Whether it says that it runs in parallel with another.
     is_beside: bool = False
@@ -91,9 +104,16 @@ def key_of(word: str, number: str) -> tuple[str, str]:
     return word, re.sub(r"(?<![\d])0+(?=\d)", "", number.lower()).removesuffix(".0")
 
 
+def said_status(text: str) -> str:
+    """What follows `Status:`, or fills such a cell, as `closed`, `cancelled` or ""."""
+    return next((status for status, words in _SAYS.items() if words.match(text)), "")
+
+
 def without_status(text: str) -> tuple[str, str]:
     """A title without its signs of progress, and the status that they give."""
     status = ""
+    if struck := _STRUCK.fullmatch(text):
+        return struck[1], "cancelled" if re.search(f"(?i){_UNWANTED}", struck[2]) else "closed"
     for name, signs in _STATUSES.items():
         if name != "closed" or text.startswith("~~") == text.endswith("~~"):
             text, found = signs.subn("", text.strip())
@@ -106,14 +126,7 @@ def read(written: str, *, is_heading: bool, is_unticked: bool = False) -> Marks:
     text, marks = written.strip(), Marks("")
     if bold := re.match(r"\*\*(.{1,500}?)\*\*", text):
         text = bold[1] + text[bold.end() :]
-    bare, status = without_status(text)
-    if not (is_unticked and status == "closed"):
-        text, marks.status = bare, status
-        marks.note = (
-            written if len(re.findall(r"\d", written)) > len(re.findall(r"\d", bare)) else ""
-        )
-    elif text.startswith("~~"):
-        text, marks.status = bare, "cancelled"
+    text = _take_status(marks, text, is_unticked=is_unticked)
     if is_heading:
         text = re.sub(r"^[^\w`\[(\"'./@#<{]+", "", text)
         text = re.sub(r"^(\d\d?)-(\d\d?)\. ", r"\1.\2 ", text)
@@ -133,10 +146,24 @@ def read(written: str, *, is_heading: bool, is_unticked: bool = False) -> Marks:
             marks.is_beside = bool(remark[1] and not is_denied)
             marks.labels += [] if remark[1] or is_denied or not is_heading else ["parallel"]
         text = re.sub(r"^\*\*(.*?)\*\*|^([^*]*)\*\*(?!.*\*\*)", r"\1\2", _FLAG.sub("", text))
+        text = _take_status(marks, text.strip(), is_unticked=is_unticked)
     marks.title = text.strip().removesuffix(":") if is_heading else text.strip()
     marks.topic = _topic(marks.title)
     marks.title = marks.title or marks.name
     return marks
+
+
+def _take_status(marks: Marks, text: str, *, is_unticked: bool) -> str:
+    bare, status = without_status(text)
+    if is_unticked and status == "closed":
+        if not text.startswith("~~"):
+            return text
+        status = "cancelled"
+    marks.status = marks.status if marks.status == "cancelled" else status or marks.status
+    is_explained = re.search(rf"(?i)\d|{_DROPPED}\W+\w", text.replace(bare, "", 1))
+    if is_explained or _STRUCK.fullmatch(text):
+        marks.note = text
+    return bare
 
 
 def _topic(title: str) -> str:

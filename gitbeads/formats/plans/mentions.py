@@ -92,9 +92,9 @@ def _title_key(title: str) -> tuple[str, str]:
     return "title", " ".join(re.findall(r"\w+", title.partition(" (")[0].lower()))
 
 
-def read_needs(epic: Task, prose: dict[int, str], report: ImportReport) -> None:
+def read_needs(epic: Task, prose: dict[int, str], names: Names, report: ImportReport) -> None:
     """`prose` has the lines that are neither code nor quoted."""
-    names, unknown, free = Names(epic), [], list[Task]()
+    unknown, free = [], list[Task]()
 
     def add(task: Task, text: str) -> list[str]:
         """Returns the names that are no task's."""

@@ -19,8 +19,7 @@ _BULLET = r"(?:[-*+\u2022\u2013\u2014]|(\d{1,9})[.)])"
 _BOX = r"(?:\[(\s*|\s*[xX\u2713\u2714]\s*|[-/~])\](?![(:\[])|([\u2610-\u2612]))(\\?\*(?=\s))?"
 _ITEM = re.compile(rf"(?:{_BULLET}\s*)?{_BOX}\s*(.*)|{_BULLET}\s+(.*)")
 _FENCE = re.compile(r"( *)(`{3,}+|~{3,}+)([^`]*)")
-_STATUSES = {"": "open", "\u2610": "open", "/": "in_progress", "~": "in_progress"}
-_STATUSES |= {"-": "cancelled"}
+_STATUSES = {"": "open", "\u2610": "open", "/": "in_progress", "~": "in_progress", "-": "cancelled"}
 #: A heading's depth is its level. Then come a bold `Phase 1`, a bold `Task 1`, and the indented.
 _BOLD, _INDENTED = 7, 10
 _DEEPEST = 40

@@ -24,10 +24,44 @@ def _small_steps(task: Node) -> list[Node]:
     return boxes if is_work or any(node.marks.word for node in boxes) else []
 
 
-def read(epic: Task, prose: dict[int, str]) -> set[int]:
+def read(epic: Task, prose: dict[int, str], names: Names) -> set[int]:
     """Set each task's status. Returns the lines of lists and tables that say how tasks stand."""
-    names, header = Names(epic), list[str]()
-    told: dict[int, Task | None] = {}
+    lines, told = _told(epic, prose, names)
+
+    def settle(task: Task, inherited: str) -> None:
+        node, top = task.node, (prose.get(number, "") for number in task.text[:_TOP_LINES])
+        stated = next(
+            (marks.said_status(found[1]) for found in map(_STATUS.match, top) if found), ""
+        )
+        said = {node.marks.status, told.get(task), stated, inherited}
+        status = next((one for one in ("cancelled", "closed") if one in said), "")
+        for child in task.children:
+            settle(child, status)
+        own = node.box
+        if own == "cancelled" and node.marks.name and not node.marks.word:
+            own = "in_progress"  # so Kiro marks what it has begun or queued
+        if status == "cancelled":
+            task.status = "closed" if inherited and "closed" in (own, *said) else status
+        elif task.is_group:
+            undone = [child for child in task.children if not child.is_over]
+            is_ticked = own == "closed" and all("optional" in n.node.marks.labels for n in undone)
+            own = "open" if own == "closed" and not is_ticked else own
+            task.status = own or ("open" if undone else "closed")
+        else:
+            small = _small_steps(node) if node.kind != "item" else []
+            is_done = small and all("closed" in (one.box, one.marks.status) for one in small)
+            task.status = own or ("closed" if is_done or (status and not task.children) else "open")
+
+    for task in epic.children:
+        settle(task, "")
+    if epic.children and all(task.is_over for task in epic.below()):
+        epic.status = "closed"
+    return lines
+
+
+def _told(epic: Task, prose: dict[int, str], names: Names) -> tuple[set[int], dict[Task, str]]:
+    """The lines of lists and tables of progress, and the status that they give each task."""
+    lines, told, header = set(), dict[Task, str](), list[str]()
     for number in epic.text:
         line = prose.get(number, "")[:500]
         cells = mentions.cells_of(line)
@@ -37,30 +71,7 @@ def read(epic: Task, prose: dict[int, str]) -> set[int]:
         is_named = said.number and (said.word or re.fullmatch(marks.WORD, word))
         if task := is_named and names.one(said.word or word, said.number):
             states = [cell for name, cell in zip(header, cells, strict=False) if name in _COLUMNS]
-            is_done = entry[1] in "xX" if entry else any(map(marks.SAYS_DONE.match, states))
-            told[number] = task if is_done else None
-    done = set(told.values())
-
-    def settle(task: Task, is_done: bool) -> None:
-        node, lines = task.node, [prose.get(number, "") for number in task.text]
-        stated = next(filter(None, map(_STATUS.match, lines[:_TOP_LINES])), None)
-        is_done |= node.marks.status == "closed" or task in done
-        is_done |= bool(stated and marks.SAYS_DONE.match(stated[1]))
-        for child in task.children:
-            settle(child, is_done)
-        if task.children:
-            is_done = task.is_group and all(child.is_over for child in task.children)
-        elif node.kind != "item" and (small := _small_steps(node)):
-            is_done |= all("closed" in (one.box, one.marks.status) for one in small)
-        task.status = node.box or ("closed" if is_done else "open")
-        if node.marks.status == "cancelled":
-            for one in (task, *task.below()):
-                one.status = one.status if one.is_over else "cancelled"
-        if node.box == "cancelled" and node.marks.name and not node.marks.word:
-            task.status = "in_progress"  # so Kiro marks what it has begun or queued
-
-    for task in epic.children:
-        settle(task, False)
-    if epic.children and all(task.is_over for task in epic.below()):
-        epic.status = "closed"
-    return set(told)
+            states += [f"[{entry[1]}]"] if entry else []
+            lines.add(number)
+            told[task] = told.get(task) or next(filter(None, map(marks.said_status, states)), "")
+    return lines, told

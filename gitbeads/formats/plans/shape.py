@@ -99,7 +99,8 @@ class Shape:
             return self._with_other_boxes(self._with_strays(found))
         boxes = _boxes(root)
         is_log = all(_place(one).marks.title.lower() == "progress" for one in boxes)
-        if boxes and (not steps or (all if is_log else any)(map(_is_boxed, steps))):
+        is_boxed = all(map(_is_boxed, steps)) if is_log else any(map(_is_boxed, steps))
+        if boxes and (is_boxed or not steps):
             return self._with_siblings(boxes)
         files = find(root, self._is_file_to_change, _NEVER)
         return self._with_strays(
