@@ -231,6 +231,16 @@ def test_a_task_that_is_given_up_is_dropped(repo, start, dropped):
     assert states(repo) == [("Remove the shim (obsolete)", False), ("Routes", True)]
 
 
+@every_tool
+def test_a_task_put_in_after_a_duplicate_waits_for_the_issue_that_was_kept(repo, write):
+    take(repo, write(tasks("API, UI")))
+    kept = repo.api.create("Endpoints")
+    repo.api.close(one(repo, "API").id, duplicate_of=kept.id)
+    assert take(repo, write(tasks("API, UI"))) == ""
+    take(repo, write(tasks("API, Docs, UI")))
+    assert ready(repo) == ["Endpoints"]
+
+
 def test_files_whose_names_differ_after_a_dot_are_two_plans(repo):
     for name in ("v1.2.md", "v1.3.md"):
         (repo.path / name).write_text(headings(tasks("Build, Tag")))

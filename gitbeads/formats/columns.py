@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from gitbeads.formats import languages
 from gitbeads.model.schema import FIELDS
+from gitbeads.model.types import Document
 
 #: Meaning -> its headings. Where a table has several of them, the earliest listed is taken.
 _SINGLE = {name: name for name in FIELDS} | {
@@ -126,6 +127,11 @@ def word(text: str) -> str:
     """Text without its case, spacing and punctuation: `Due Date` and `dueDate` are `due_date`."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", text))
     return "_".join(re.findall(r"[^\W_]+", text.lower())) or text.strip()
+
+
+def worded(raw: Document) -> Document:
+    """An object with its keys as `word` spells them."""
+    return {word(key): value for key, value in raw.items()}
 
 
 def is_status(text: str) -> bool:

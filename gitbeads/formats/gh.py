@@ -77,7 +77,7 @@ def read(objects: Iterable[tuple[int, Document]], report: ImportReport) -> list[
     issues = []
     pulls = 0
     for line, raw in objects:
-        given = _plain_keys(raw)
+        given = columns.worded(raw)
         url = str(given.get("html_url") or given.get("url") or "").strip()
         if any(key in given for key in _ONLY_IN_PULLS) or re.search(r"/pull/\d+$", url):
             pulls += 1
@@ -88,10 +88,6 @@ def read(objects: Iterable[tuple[int, Document]], report: ImportReport) -> list[
     if pulls:
         report.leave_out(None, f"pull requests were left out: {pulls:,}", pulls)
     return dialects.read_parts(issues, report, lambda raw: frozenset(raw.pop("_covers")))
-
-
-def _plain_keys(raw: Document) -> Document:
-    return {columns.word(key): value for key, value in raw.items()}
 
 
 def _listed(value: Value) -> list[Value]:
@@ -130,7 +126,7 @@ def _object(given: Document, number: int, url: str) -> Document:
 def _comment(raw: Value) -> Value:
     if not isinstance(raw, dict):
         return raw
-    given = _plain_keys(raw)
+    given = columns.worded(raw)
     text, key, _ = unmark(given.get("body"))
     found = re.search(r"(?a)#issuecomment-(\d{1,18})$", str(given.get("url")))
     number = int(found[1]) if found else 0

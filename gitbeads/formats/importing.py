@@ -332,8 +332,9 @@ class _Import:
         # An edge made before its target existed is stored under the uid of the name.
         for kind, name, detail in issue.edges:
             targets = [*self._matcher.meant(name), ids.uid_for_name(name)]
+            if issue.plan is not None:
+                targets = [self._following.in_place_of(targets[0], kind, record)]
             keys = [schema.edge_key(kind, target) for target in targets]
-            keys = keys if issue.plan is None else keys[:1]
             for key in [key for key in keys if value_of(record, key)] or keys[:1]:
                 wanted[key] = detail | {"id": name}
         return wanted

@@ -63,9 +63,10 @@ class Matcher:
     def place_as(self, issue: Incoming, uid: Uid) -> Incoming:
         """Take a record for a version of that issue. Returns it under the issue's own id."""
         self._firsts.setdefault(issue.name, uid)
-        if known := self._known(uid):
-            name = self.versions[uid][0].name if uid in self.versions else known["id"]
-            issue = replace(issue, name=name)
+        if uid in self.versions:
+            issue = replace(issue, name=self.versions[uid][0].name)
+        elif row := queries.row_of(self._transaction.db, uid):
+            issue = replace(issue, name=queries.identity(self._transaction.db, row)[1])
         elif self.holders(issue.name):
             issue = self._renamed(issue, uid, quiet=issue.uid is not None)
         if uid not in (holders := self.holders(issue.name)):

@@ -71,12 +71,12 @@ class Reader:
         return found
 
     def records(self, raw: Document) -> Iterator[Document]:
-        keys = _worded(raw)
+        keys = columns.worded(raw)
         if "cards" in keys and "lists" in keys:
             yield from _trello(raw, self._rows(keys["cards"]), self._report)
         elif "user_stories" in keys:
             self._report.rows += 1
-            yield from ralph.records(keys, [*map(_worded, self._rows(keys["user_stories"]))])
+            yield from ralph.records(keys, [*map(columns.worded, self._rows(keys["user_stories"]))])
         elif "id" not in keys and (tags := _tags(raw)):
             for tag, tasks in tags.items():
                 prefix = "tm" if columns.word(tag) == "master" else columns.slug(tag)
@@ -89,7 +89,7 @@ class Reader:
             yield from self._one(raw)
 
     def _one(self, raw: Document) -> Iterator[Document]:
-        keys = _worded(raw)
+        keys = columns.worded(raw)
         if "iid" in keys:
             yield _gitlab(keys)
         elif "gid" in keys:
@@ -117,7 +117,7 @@ class Reader:
         self, tasks: list[Document], prefix: str, parent: str, depth: int
     ) -> Iterator[Document]:
         """A subtask names a sibling by its number alone, and any other subtask as `TASK.NUMBER`."""
-        found = [*map(_worded, tasks)]
+        found = [*map(columns.worded, tasks)]
         siblings = {as_cell(task.get("id")) for task in found}
 
         def name(number: Value) -> str:
@@ -136,10 +136,6 @@ class Reader:
             if isinstance(parts := task.get("subtasks"), list):
                 parts = [{"title": one} if isinstance(one, str) else one for one in parts]
                 yield from self._tasks(self._rows(parts, depth + 1), prefix, above, depth + 1)
-
-
-def _worded(raw: Document) -> Document:
-    return {columns.word(key): value for key, value in raw.items()}
 
 
 def _objects(value: Value) -> list[Document]:
@@ -201,7 +197,7 @@ def _trello(board: Document, cards: list[Document], report: ImportReport) -> Ite
             None, "Trello exports only the last 1,000 actions, so comments may be missing"
         )
     for card in cards:
-        id, keys = as_cell(card.get("id")), _worded(card)
+        id, keys = as_cell(card.get("id")), columns.worded(card)
         column = lists.get(as_cell(card.get("idList"))) or {"name": card.get("list")}
         record = {ours: keys.get(theirs) for theirs, ours in _TRELLO.items()}
         short = card.get("shortLink") or id

@@ -13,7 +13,7 @@ from gitbeads.formats.report import ImportReport
 from gitbeads.index import queries
 from gitbeads.model import boxes, dropping, times
 from gitbeads.model.records import value_of, values
-from gitbeads.model.schema import PARENT
+from gitbeads.model.schema import GIVING_WAY, PARENT, edge_key
 from gitbeads.model.text import some
 from gitbeads.model.types import Document, Record, Uid
 from gitbeads.store.layout import ISSUES
@@ -29,6 +29,8 @@ class Following:
         self._overwrite = overwrite
         #: What becomes of `closed`, for the stored issues in which it changes.
         self._states: dict[Uid, Document | None] = {}
+        #: The issue that has the work of each stored task: itself, unless it was a duplicate.
+        self._heirs: dict[Uid, Uid] = {}
 
     def place(self, rows: list[Incoming]) -> list[Incoming]:
         """Decide which issue each row of one plan is. Returns them under the ids of those."""
@@ -38,6 +40,7 @@ class Following:
         self._report.waves = [[names.get(id, id) for id in wave] for wave in self._report.waves]
         if found.replaced:
             self._tell_of_new_plan(placed[0], found.replaced)
+        self._heirs |= {uid: self._heir_of(uid) for uid in found.records}
         self._settle(placed, found)
         return placed
 
@@ -52,6 +55,22 @@ class Following:
             key: changes[key] for key in changes.keys() & imported if key.startswith(_FOLLOWED)
         }
         return found | ({"closed": self._states[uid]} if uid in self._states else {})
+
+    def in_place_of(self, target: Uid, kind: str, source: Record) -> Uid:
+        """Where an edge of the file leads: past a duplicate, to the issue that has its work."""
+        heir = self._heirs.get(target, target)
+        # One of the plan's own may come later, and an edge to it would then close a circle.
+        is_safe = heir not in self._matcher.versions or edge_key(kind, heir) in source
+        return heir if is_safe else target
+
+    def _heir_of(self, uid: Uid) -> Uid:
+        line = [uid]
+        for one in line:
+            task = values(self._transaction.record(ISSUES, one))
+            if _is_dropped(task):
+                kept = (other for kind in GIVING_WAY for other in _ends(task, kind))
+                line += [other for other in kept if other not in line][:1]
+        return line[-1]
 
     def _tell_of_new_plan(self, epic: Incoming, replaced: Uid) -> None:
         db = self._transaction.db
@@ -70,8 +89,8 @@ class Following:
             task = values(record)
             if uid not in planned and not task.keys() & {"closed", "deleted"}:
                 left += [task["id"]] if is_imported(record) else []
-                for key in (key for key in task if key.startswith(f"dep/{PARENT}/")):
-                    unseen[Uid(key.rpartition("/")[2])].append(task["id"])
+                for parent in _ends(task, PARENT):
+                    unseen[parent].append(task["id"])
         if left:
             message = f"these are no longer in the plan, and were left open: {some(sorted(left))}"
             self._report.notice(None, f"{message}. `close --not-planned` drops them")
@@ -106,7 +125,7 @@ class Following:
         elif ticked is not None:
             if held is None and unseen:
                 return f"it stays open, for the unfinished work under it: {some(unseen)}"
-            if held is None or (not ticked and dropping.verdict(held.get("reason"))):
+            if held is None or (not ticked and _is_dropped(task)):
                 self._states[uid] = {"at": times.format_utc(times.now())} | ticked
         elif held is not None:
             if has_grown if is_epic else _lines(row.values) > _lines(task):
@@ -115,6 +134,15 @@ class Following:
                 fix = f"`reopen {name}` or --overwrite opens it"
                 return f"it is not ticked, but stays closed, as the file is not newer; {fix}"
         return ""
+
+
+def _is_dropped(task: Document) -> bool:
+    closed = task.get("closed")
+    return isinstance(closed, dict) and bool(dropping.verdict(closed.get("reason")))
+
+
+def _ends(task: Document, kind: str) -> list[Uid]:
+    return [Uid(key.rpartition("/")[2]) for key in sorted(task) if key.startswith(f"dep/{kind}/")]
 
 
 def _lines(task: Document) -> int:

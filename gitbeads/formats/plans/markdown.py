@@ -13,7 +13,7 @@ from gitbeads.formats.plans import mentions, order, outline, progress, shape
 from gitbeads.formats.plans.marks import Marks, without_status
 from gitbeads.formats.plans.order import Task
 from gitbeads.formats.plans.outline import Node, Outline
-from gitbeads.formats.plans.steps import Step
+from gitbeads.formats.plans.steps import Step, require_few_edges
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.text import count, one_line, some
 from gitbeads.model.types import Document
@@ -55,6 +55,7 @@ def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) ->
     mentions.read_needs(epic, prose, names, report)
     order.put_in_order(epic)
     steps = [_step(task, page) for task in (epic, *tasks)]
+    require_few_edges(sum(len(step.needs) for step in steps), len(steps))
     first = steps[1].fields["title"] if tasks else ""
     steps[0].fields["title"] = _title(heading, top, name := _name(path) if path else "", first)
     sections = {node.line for task in tasks for node in task.node.above() if node.kind == "heading"}

@@ -35,7 +35,6 @@ def require_few_edges(edges: int, steps: int) -> None:
 
 def waves_of(steps: list[Step]) -> list[list[str]]:
     """A step starts once its parent may start, and a parent ends once its children have."""
-    require_few_edges(sum(len(step.needs) for step in steps), len(steps))
     order: TopologicalSorter[tuple[str, str]] = TopologicalSorter()
     for step in steps[1:]:
         order.add((step.key, "start"), (step.parent, "start"), *((n, "end") for n in step.needs))
