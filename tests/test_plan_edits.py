@@ -43,7 +43,8 @@ def tasks(text):
 
 
 def take(repo, text, **options):
-    report = repo.api.import_issues(text.encode(), **options)
+    (path := repo.path / "PLAN.md").write_text(text)
+    report = repo.api.import_issues(path, **options)
     return " ".join(problem.message for problem in report.problems)
 
 
@@ -82,7 +83,8 @@ def test_a_task_keeps_its_issue_whatever_is_put_before_it(repo, write, before, a
     assert states(repo) == sorted(tasks(after))
     assert held.items() <= {issue.uid: (issue.title, issue.status) for issue in work(repo)}.items()
     assert ready(repo) == [next(title for title, done in tasks(after) if not done)]
-    assert repo.api.import_issues(write(tasks(after)).encode()).unchanged == len(tasks(after)) + 1
+    tip = repo.tip
+    assert (take(repo, write(tasks(after))), repo.tip) == ("", tip)
 
 
 @every_tool
@@ -131,7 +133,7 @@ def test_a_file_that_is_used_for_another_plan_makes_another_epic(repo, write, ti
     if not tick:
         repo.api.close_all([one(repo, title).id for title in ("Build login", "Write tests")])
     said = take(repo, second := write(tasks("Build billing, Write tests, Update docs")))
-    assert "is a new plan" in said
+    assert "a new plan" in said
     assert ready(repo) == ["Build billing", "Update docs"]
     assert (len(work(repo)), len(repo.api.issues(issue_type="epic"))) == (6, 2)
     tip = repo.tip
@@ -162,7 +164,8 @@ def test_what_was_renamed_moved_or_deleted_here_is_not_made_again(repo, write):
     repo.api.update(moved := one(repo, "Build").id, parent=repo.api.create("Later").id)
     repo.api.close_all([one(repo, "Excavate").id, moved])
     repo.api.delete(one(repo, "Paint").id)
-    assert repo.api.import_issues(write(tasks("Plan, Dig, Build, Paint")).encode()).created == 1
+    take(repo, write(tasks("Plan, Dig, Build, Paint")))
+    assert sorted(issue.title for issue in work(repo)) == ["Build", "Excavate", "Later", "Plan"]
 
 
 PHASES = "# Shed\n## Phase 1: {}\n- [{}] Dig\n- [ ] Test\n{}## Phase 2: Walls\n{}- [ ] Test\n"
@@ -172,8 +175,7 @@ def test_a_task_that_moves_and_a_phase_that_is_retitled_keep_their_issues(repo):
     take(repo, PHASES.format("Base", " ", "- [ ] Drain\n", "- [ ] Build\n"))
     repo.api.close(one(repo, "Dig").id)
     edited = PHASES.format("Ground", " ", "", "- [ ] Drain\n- [ ] Build\n")
-    report = repo.api.import_issues(edited.encode())
-    assert (report.created, report.problems) == (0, [])
+    assert (take(repo, edited), len(work(repo))) == ("", 5)
     assert one(repo, "Drain").parent == one(repo, "Walls").id
     assert (one(repo, "Dig").parent, ready(repo)) == (one(repo, "Ground").id, ["Test"])
 
@@ -193,10 +195,10 @@ def test_a_new_step_reopens_a_finished_task_and_an_old_copy_does_not(repo):
     take(repo, plan.format("x", ""))
     assert f"`reopen {one(repo, 'Probe').id}`" in take(repo, plan.format(" ", ""))
     assert ready(repo) == ["Heat"]
-    assert take(repo, plan.format("x", more := "- [ ] Step 2: Calibrate\n")) == ""
+    assert "is reopened" in take(repo, plan.format("x", more := "- [ ] Step 2: Calibrate\n"))
     assert ready(repo) == ["Probe"]
     repo.api.close(one(repo, "Probe").id)
-    assert "has new steps" in take(repo, plan.format("x", more + "- [ ] Step 3: Seal\n"))
+    assert "has new work" in take(repo, plan.format("x", more + "- [ ] Step 3: Seal\n"))
 
 
 def test_a_parent_is_open_while_there_is_work_under_it(repo):
@@ -239,6 +241,133 @@ def test_a_task_put_in_after_a_duplicate_waits_for_the_issue_that_was_kept(repo,
     assert take(repo, write(tasks("API, UI"))) == ""
     take(repo, write(tasks("API, Docs, UI")))
     assert ready(repo) == ["Endpoints"]
+
+
+@every_tool
+def test_a_title_that_is_corrected_or_dated_keeps_its_issue(repo, write):
+    take(repo, write(tasks("Dig, Add the User model in src/user.py, Paint")))
+    repo.api.close(one(repo, "Dig").id)
+    later = "Dig (commit 1a2b3c4), Add the User model in app/models/user.py, Paint"
+    take(repo, write(tasks(later)))
+    assert states(repo) == sorted(tasks(f"+{later}"))
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ("- [x] Sweep (PR #12)\n- [ ] Cook\n- [ ] Pay\n", "+Sweep (PR #12), Cook, +Pay"),
+        ("- [x] Sweep ✅ 2027-01-02\n- [ ] Cook\n- [ ] Pay\n", "+Sweep, Cook, +Pay"),
+        ("## Home (0/2)\n- [ ] Sweep\n- [ ] Cook\n## Bank\n- [ ] Pay\n", "Sweep, Cook, +Pay"),
+        ("- [ ] Sweep\n- [ ] Pay\n  - [x] Cook\n", "Sweep, +Cook, +Pay"),
+    ],
+    ids=range(4),
+)
+def test_a_checklist_is_followed_through_its_file(repo, later, expected):
+    take(repo, "- [ ] Sweep\n- [ ] Cook\n- [ ] Pay\n")
+    repo.api.close(one(repo, "Pay").id)
+    take(repo, later)
+    assert states(repo) == sorted(tasks(expected))
+
+
+def test_an_item_that_left_a_checklist_is_named(repo):
+    take(repo, "- [ ] Sweep\n- [ ] Cook\n")
+    assert f"were left open: {one(repo, 'Cook').id}" in take(repo, "- [ ] Sweep\n")
+
+
+@pytest.mark.parametrize("text", ["", "Do it by Friday.\n"], ids=["checklist", "plan"])
+@pytest.mark.parametrize(
+    ("before", "title", "after", "copies"),
+    [
+        ("  ", "Move A (updated 2027-01-09)", "  ", 1),
+        ("x ", "Relocate A", "x ", 1),
+        ("  ", "Move B", "  ", 2),
+        ("xx", "Move A (again)", "  ", 2),
+    ],
+)
+def test_a_new_title_is_a_new_plan_unless_the_work_goes_on(
+    repo, text, before, title, after, copies
+):
+    plan = "# {}\n" + text + "## Tasks\n- [{}] Copy\n- [{}] Switch\n"
+    take(repo, plan.format("Move A", *before))
+    take(repo, plan.format(title, *after))
+    assert len(work(repo)) == 2 * copies
+
+
+def test_a_plan_goes_on_when_what_is_done_is_pruned_and_more_is_added(repo):
+    plan = "# K\nFirst.\n### Task 1: A ✅\n### Task 2: B ✅\n{}"
+    rest = "### Task 3: C\nDepends on: Task 1\n### Task 4: D\nDepends on: Task 2\n"
+    take(repo, plan.format(rest))
+    more = "".join(f"### Task {n}: New {n}\n" for n in (5, 6, 7))
+    assert take(repo, "# K\nNow we mop up.\n" + rest + more) == ""
+    assert (len(work(repo)), ready(repo)) == (7, ["C", "D"])
+
+
+def test_a_task_under_a_heading_for_finished_work_is_closed(repo):
+    take(repo, "# Abandoned-cart mail\n## Tasks\n### Task 1: A\n### Task 2: B\n")
+    take(repo, "# Abandoned-cart mail\n## Tasks\n### Task 2: B\n## Completed\n### Task 1: A\n")
+    assert (states(repo), ready(repo)) == (tasks("+A, B"), ["B"])
+
+
+def test_progress_priorities_and_notes_follow_the_file_each_time(repo):
+    plan = "# K\n- [{}] 1. (Priority: P{}) Dig\n- [ ] 2. Build\n"
+    for box, priority, status in ((" ", 3, "open"), ("-", 1, "in_progress"), (" ", 0, "open")):
+        assert take(repo, plan.format(box, priority)) == ""
+        assert (one(repo, "Dig").status, one(repo, "Dig").priority) == (status, priority)
+    for passes, notes in ((False, "Began"), (True, "Works"), (False, "It fails on Sundays")):
+        story = {"id": "US-1", "title": "Pay", "passes": passes, "notes": notes}
+        take(repo, json.dumps({"project": "Shop", "userStories": [story]}))
+        assert (one(repo, "Pay").status == "closed", one(repo, "Pay").notes) == (passes, notes)
+
+
+@every_tool
+def test_overwriting_reopens_only_what_the_file_closed_and_the_plan_is_still_followed(repo, write):
+    take(repo, write(tasks("+Dig, Build, Paint, Tile")))
+    repo.api.close(one(repo, "Build").id)
+    take(repo, write(tasks("Dig, Build, Tile, Paint")), overwrite=True)
+    assert states(repo) == sorted(tasks("Dig, +Build, Paint, Tile"))
+    assert take(repo, write(tasks("+Dig, Build, Paint, Tile"))) == ""
+    assert ready(repo) == ["Paint"]
+
+
+@every_tool
+def test_the_order_goes_by_what_is_done_here(repo, write):
+    take(repo, write(tasks("Dig, Build, Paint")))
+    repo.api.close(one(repo, "Dig").id)
+    take(repo, write(tasks("Survey, Dig, Build, Paint")))
+    assert ready(repo) == ["Survey"]
+    if write is not ralph:
+        waves = repo.api.import_issues(repo.path / "PLAN.md", dry_run=True).waves
+        assert waves == [[one(repo, title).id] for title in ("Survey", "Build", "Paint")]
+    take(repo, plan := write(tasks("+Survey, Dig, +Build, Paint")))
+    repo.api.reopen(one(repo, "Build").id)
+    assert "was reopened here" in take(repo, plan)
+    assert ready(repo) == ["Build"]
+
+
+@every_tool
+def test_a_tick_is_no_way_round_a_question_or_the_proof(repo, write):
+    take(repo, write(tasks("Dig, Build")))
+    repo.beads("ask", one(repo, "Dig").id, "How deep?")
+    assert "stays open for its question" in take(repo, write(tasks("+Dig, Build")))
+    repo.beads("config", "set", "close.require", "review")
+    assert "asks for a review" in take(repo, write(tasks("+Dig, +Build")))
+    assert (states(repo), one(repo, "Tea").status) == (sorted(tasks("Dig, Build")), "open")
+
+
+def test_edits_made_here_outlast_a_trip_through_an_export(repo, world):
+    take(repo, plan := headings(tasks("Dig, Build, Paint")).replace("Dig", "Dig\nDeep."))
+    repo.api.update(one(repo, "Dig").id, description="Mine")
+    repo.beads("dep", "add", one(repo, "Dig").id, repo.api.create("Permit").id)
+    (fresh := world.repo("fresh")).api.init()
+    fresh.beads("import", stdin=repo.beads("export").stdout)
+    assert "was changed here" in take(fresh, plan)
+    assert (one(fresh, "Dig").description, ready(fresh)) == ("Mine", ["Permit"])
+    take(fresh, headings(tasks("Paint, Build, Dig")))
+    assert ready(fresh) == ["Paint", "Permit"]
+    sheet = repo.beads("export", "--format", "csv").stdout.replace("Mine", "Ours")
+    repo.beads("import", "--overwrite", stdin=sheet)
+    take(repo, plan)
+    assert one(repo, "Dig").description == "Ours"
 
 
 def test_files_whose_names_differ_after_a_dot_are_two_plans(repo):

@@ -32,6 +32,13 @@ _REPEATED = frozenset(("status", "issue_type", "assignee", "owner", "created_by"
 _PLACEHOLDER_TITLES = ("", "[deleted]", "(deleted)")
 
 
+@dataclass(frozen=True)
+class Source:
+    #: The id of a plan's epic; "" for a checklist.
+    epic: str
+    title: str
+
+
 @dataclass(slots=True)
 class Incoming:
     """An issue from a file. `values` is by register key, and lacks only the edges."""
@@ -47,11 +54,11 @@ class Incoming:
     #: for even where it leaves them out. None for a whole record.
     covers: frozenset[str] | None = None
     #: Other uids that it may have had: when more or fewer rows shared its title; and for a task of
-    #: a plan, in another place or to an earlier release.
+    #: a plan, as an item of a checklist or to an earlier release.
     twins: tuple[Uid, ...] = ()
     former: tuple[Uid, ...] = ()
-    #: For a part of a plan, the id of the plan's epic; "" for an item of a checklist.
-    plan: str | None = None
+    #: The plan or the checklist that it is a part of.
+    plan: Source | None = None
     _spool: Spool | None = None
     _kept: Kept = b""
 

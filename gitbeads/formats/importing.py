@@ -18,6 +18,7 @@ from gitbeads.errors import LimitExceeded, NotAnExport, WouldLoseData
 from gitbeads.formats import dialects, purged, sources
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.matching import Matcher
+from gitbeads.formats.plans import earlier
 from gitbeads.formats.plans.following import Following
 from gitbeads.formats.report import ImportChange, ImportReport
 from gitbeads.index import queries, troubles
@@ -67,6 +68,9 @@ def import_source(
         mapping=mapping,
         sheet=sheet,
     )
+    if not isinstance(source, bytes):
+        issues = (item for item in found if isinstance(item, Incoming))
+        earlier.note_file(issues, space.repo.relative(os.path.abspath(name)))
     if not found and not report.ok:
         first = report.first_error
         raise NotAnExport(
@@ -174,8 +178,8 @@ class _Import:
 
     def _place(self, issues: Iterable[Incoming]) -> Iterator[Incoming]:
         for plan, rows in groupby(issues, attrgetter("plan")):
-            if plan is not None:
-                yield from self._following.place([*map(self._cleaned, rows)])
+            if plan:
+                yield from self._following.place(plan, [*map(self._cleaned, rows)])
                 continue
             for row in rows:
                 self._matcher.place(row)
@@ -232,6 +236,10 @@ class _Import:
                 self._report.notice(issue.line, message, issue.name)
             return
         wanted = self._wanted(record, issue)
+        if issue.plan:
+            wanted |= self._following.edges(uid, record)
+        elif not (record and dialects.is_placeholder(issue.values)):
+            wanted |= self._edges(record, issue)
         if whole := issue.covers is None:
             wanted |= _dated(record, wanted)
         agrees = _agrees if whole else _agrees_in_part
@@ -257,9 +265,9 @@ class _Import:
                         issue.name,
                     )
                     quiet = True
-        is_planned = issue.plan is not None
-        followed = self._following.edits(uid, record, wanted, changes) if is_planned else {}
-        changes |= followed
+        followed: Document = {}
+        if issue.plan and record:
+            changes, followed = self._following.edits(uid, record, wanted, changes)
         draft.time, draft.actor = issue.time, ACTOR
 
         if issue.time > latest(record):
@@ -281,7 +289,7 @@ class _Import:
             # A file without dates cannot be newer, but a box that was ticked in it is news.
             is_ticked = "closed" in changes and "closed" not in record
             is_other = (changes.keys() - gaps.keys()) & {"title", "description"}
-            if is_ticked and not (whole or issue.time or is_other or is_planned):
+            if is_ticked and not (whole or issue.time or is_other or issue.plan):
                 followed["closed"] = changes["closed"]
             if followed:
                 draft.time = next_time(record, times.now())
@@ -289,12 +297,11 @@ class _Import:
             differing = {key.partition("/")[0] for key in changes.keys() - gaps.keys()} - {
                 "updated_at"
             }
-            if is_planned:
-                differing.discard("closed")  # `Following` says what matters of that
             if differing and not quiet:
+                cause = "which was changed here" if issue.plan else "but is not newer"
                 self._report.notice(
                     issue.line,
-                    f"differs in {', '.join(sorted(differing))}, but is not newer; the stored "
+                    f"differs in {', '.join(sorted(differing))}, {cause}; the stored "
                     "values were kept (--overwrite takes the file's)",
                     issue.name,
                 )
@@ -309,12 +316,13 @@ class _Import:
         for key, value in changes.items():
             # A run goes by these, so to force them in must not pass them off as the user's own.
             draft.actor = ACTOR if key.startswith(("assignee", *origins.WORDS)) else editor
+            draft.actor = origins.PLAN if issue.plan and draft.time else draft.actor
             draft.set(key, value)
         if "notes" in changes:
             draft.clear("note/")
 
     def _wanted(self, record: Record, issue: Incoming) -> Document:
-        """The registers as the file has them."""
+        """The registers as the file has them, but for the edges."""
         if record and dialects.is_placeholder(issue.values):
             return {
                 key: issue.values[key] for key in ("deleted", "updated_at") if key in issue.values
@@ -329,11 +337,13 @@ class _Import:
             moment = self._now - len(self._places) + self._places.get(issue.name, 0)
             wanted.setdefault("updated_at", times.format_utc(moment))
             wanted.setdefault("created_at", wanted["updated_at"])
-        # An edge made before its target existed is stored under the uid of the name.
+        return wanted
+
+    def _edges(self, record: Record, issue: Incoming) -> Document:
+        """An edge made before its target existed is stored under the uid of the name."""
+        wanted = {}
         for kind, name, detail in issue.edges:
             targets = [*self._matcher.meant(name), ids.uid_for_name(name)]
-            if issue.plan is not None:
-                targets = [self._following.in_place_of(targets[0], kind, record)]
             keys = [schema.edge_key(kind, target) for target in targets]
             for key in [key for key in keys if value_of(record, key)] or keys[:1]:
                 wanted[key] = detail | {"id": name}

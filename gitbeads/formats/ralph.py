@@ -22,7 +22,7 @@ def records(prd: Document, stories: list[Document]) -> list[Document]:
     def name(id: object) -> str:
         return f"{epic}-{columns.slug(as_cell(id))}"
 
-    found, before = [], list[str]()
+    found, before, undone = [], list[str](), list[str]()
     for _, level in groupby(sorted(stories, key=_rank), _rank):
         alike = [_record(story) | {"parent": epic} for story in level]
         for record in alike:
@@ -30,8 +30,9 @@ def records(prd: Document, stories: list[Document]) -> list[Document]:
             needs = record.get("depends_on")
             record["depends_on"] = [*map(name, needs)] if isinstance(needs, list) else before
         # A story that passes does not stand for the undone ones before it.
-        undone = [record["id"] for record in alike if not record["done"]]
-        before = undone or before
+        own = [record["id"] for record in alike if not record["done"]]
+        before = [*(record["id"] for record in alike), *([] if own else undone)]
+        undone = own or undone
         found += alike
     require_few_edges(sum(len(record["depends_on"]) for record in found), len(found))
     named = ("user_stories", "name", "project", "branch_name")

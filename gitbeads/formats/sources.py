@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gitbeads.errors import InvalidInput
 from gitbeads.formats import columns, dates, decoding, dialects, gh, jsonl, sheets, tables, trackers
-from gitbeads.formats.dialects import Incoming, Memory
+from gitbeads.formats.dialects import Incoming, Memory, Source
 from gitbeads.formats.plans import outline
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.types import Document
@@ -108,9 +108,9 @@ def _json(data: bytes, report: ImportReport, how: sheets.Reading) -> Sequence[In
     report.unknown += unknown
     if foreign:
         read = sheets.read_records(foreign, report, how)
-        epics: dict[int, str] = {}
+        epics: dict[int, Source] = {}
         for issue in (issue for issue in read if issue.line in plans):
-            issue.plan = epics.setdefault(issue.line, issue.name)
+            issue.plan = epics.setdefault(issue.line, Source(issue.name, issue.values["title"]))
         found += read
     elif how.mapping:
         report.notice(None, "--map is not for the JSON of bd or GitHub, and was not used")

@@ -9,11 +9,12 @@ which take in one change write the same bytes.
 from __future__ import annotations
 
 from gitbeads.engine.transaction import Transaction
-from gitbeads.formats import dialects, gh, importing
+from gitbeads.formats import dialects, gh
 from gitbeads.formats.gh import LINKS
 from gitbeads.github.payloads import Comment, Ticket
 from gitbeads.github.report import Conflict
 from gitbeads.model import ids, origins, schema, times
+from gitbeads.model.origins import OUTSIDE
 from gitbeads.model.records import Draft, same, values
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id
@@ -157,7 +158,7 @@ class Pair:
         if time > ticket.time:
             self.conflicts.append(Conflict(self.name, name, shown[0], shown[1], "here"))
             return
-        if actor not in (ACTOR, importing.ACTOR):
+        if actor not in OUTSIDE:
             self.conflicts.append(Conflict(self.name, name, shown[1], shown[0], "github"))
         self._take(key, theirs, ours, ticket)
 

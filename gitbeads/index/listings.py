@@ -38,6 +38,15 @@ def external_references(db: Database) -> Iterator[tuple[Uid, str]]:
     )
 
 
+def with_metadata(db: Database, key: str, value: str, other: str) -> list[tuple[Uid, str, object]]:
+    """The uid, the type and the `other` key of each issue with that metadata, the oldest first."""
+    return db.execute(
+        "SELECT uid, type, json_extract(doc, ?) FROM docs CROSS JOIN issues USING (n) "
+        "WHERE json_extract(doc, ?) = ? ORDER BY created, uid",
+        (f"$.metadata.{other}", f"$.metadata.{key}", value),
+    ).fetchall()
+
+
 def commonest_values(db: Database, column: str, limit: int) -> list[str]:
     """Of `label`, or of a column of the issues. Requests do not count."""
     table = "labels JOIN issues USING (n)" if column == "label" else "issues"

@@ -9,7 +9,9 @@ from gitbeads.model.types import Record
 #: The actors that an import and a forge write under. They are the same in every clone, so that two
 #: imports of one file give the same bytes.
 IMPORT, FORGE = "import", "github"
-_OUTSIDE = (IMPORT, FORGE)
+#: For what an import of a plan changes later, so that the next one can tell that from other edits.
+PLAN = "plan import"
+OUTSIDE = (IMPORT, FORGE, PLAN)
 #: The starts of the keys that say what an issue is, and of all that hold text.
 OWN_WORDS = ("id", "title", "note/", "closed", *LONG_TEXTS)
 WORDS = ("comment/", "attempt/", *OWN_WORDS)
@@ -17,7 +19,7 @@ WORDS = ("comment/", "attempt/", *OWN_WORDS)
 
 def has_outside_text(record: Record, words: tuple[str, ...] = WORDS) -> bool:
     return any(
-        actor in _OUTSIDE and value and key.startswith(words)
+        actor in OUTSIDE and value and key.startswith(words)
         for key, (_, actor, value) in record.items()
     )
 
@@ -25,7 +27,7 @@ def has_outside_text(record: Record, words: tuple[str, ...] = WORDS) -> bool:
 def is_unvetted(record: Record, words: tuple[str, ...] = WORDS) -> bool:
     """Whether it has such text, and nobody here has assigned it."""
     _, chooser, assignee = record.get("assignee", (0, "", None))
-    is_assigned = assignee and chooser not in _OUTSIDE
+    is_assigned = assignee and chooser not in OUTSIDE
     return not is_assigned and has_outside_text(record, words)
 
 
@@ -33,6 +35,6 @@ def set_again(draft: Draft, key: str, earlier: Record) -> None:
     """Give a key its earlier value. Text from outside stays so, whoever brings it back."""
     _, author, value = earlier.get(key, (0, "", None))
     editor = draft.actor
-    draft.actor = author if author in _OUTSIDE and key.startswith(WORDS) else editor
+    draft.actor = author if author in OUTSIDE and key.startswith(WORDS) else editor
     draft.set(key, value)
     draft.actor = editor

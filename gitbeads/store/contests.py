@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gitbeads.model import displaced, ids, limits, spells
 from gitbeads.model.attention import UNMEANT
 from gitbeads.model.claims import holder, is_held
+from gitbeads.model.origins import OUTSIDE
 from gitbeads.model.records import merge, same, value_of, values
 from gitbeads.model.schema import LONG_TEXTS, REQUEST_TYPES
 from gitbeads.model.secrets import REPLACEMENT
@@ -34,7 +35,7 @@ BOOKKEEPING = (
 _ENDED_ALIKE = (REQUEST_TYPES["review"], REQUEST_TYPES["gate"])
 _TEXTS = {layout.ISSUES: LONG_TEXTS, layout.MEMORIES: ("value",), layout.SETTINGS: ()}
 #: These stand for a file or a service, which cannot be told anything.
-_NOBODY = ("", "import", "github")
+_NOBODY = ("", *OUTSIDE)
 
 
 @dataclass(frozen=True)

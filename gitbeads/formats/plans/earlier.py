@@ -2,42 +2,62 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count, takewhile
 
 from gitbeads.engine.transaction import Transaction
 from gitbeads.formats import columns, dialects
-from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.plans import marks
 from gitbeads.formats.plans.pairing import Pairing, Side
-from gitbeads.index import queries
+from gitbeads.index import listings, queries
 from gitbeads.model import ids
-from gitbeads.model.origins import IMPORT
+from gitbeads.model.origins import IMPORT, PLAN
 from gitbeads.model.records import value_of, values
 from gitbeads.model.schema import PARENT
 from gitbeads.model.types import Document, Record, Uid
 from gitbeads.store.layout import ISSUES
 
+#: The metadata of a plan's epic, and of a checklist's items.
+_FILE, _TITLE = "plan_file", "plan_title"
+
 
 @dataclass
 class Earlier:
-    #: For each row, in the order of the file: its stored issue, or a uid that is free.
-    uids: list[Uid]
+    #: None for a checklist.
+    epic: Uid | None
     #: What is stored as a part of the plan, also what was filed under it here.
     records: dict[Uid, Record] = field(default_factory=dict)
+    #: The stored issue of each task that has one, by the task's place.
+    pairs: dict[int, Uid] = field(default_factory=dict)
+    #: How many of those have the very title that is stored.
+    exact: int = 0
+    #: For each row, in the order of the file: its stored issue, or a uid that is free.
+    uids: list[Uid] = field(default_factory=list)
     #: If this plan is new: the epic of the last one that its file held.
     replaced: Uid | None = None
 
 
-def find(transaction: Transaction, rows: list[Incoming]) -> Earlier:
-    """The plan's epic, if it has one, is its first row."""
-    return _Finder(transaction, rows).find()
+def note_file(rows: Iterable[Incoming], path: str) -> None:
+    """`path` is from the top of the working tree. One outside that is left unsaid."""
+    for row in () if os.path.isabs(path) else rows:
+        if row.plan and all(kind != PARENT for kind, _, _ in row.edges):
+            row.values |= {f"metadata/{_FILE}": path, f"metadata/{_TITLE}": row.plan.title}
 
 
-def is_imported(record: Record, key: str = "created_at") -> bool:
-    return key in record and record[key][1] == IMPORT
+def is_planned(record: Record, key: str) -> bool:
+    """Whether a register is as a plan had it. An edge says so itself, even after an export."""
+    time, actor, value = record.get(key, (0, "", None))
+    is_its_edge = isinstance(value, dict) and value.get("created_by") == PLAN
+    return is_its_edge or actor == PLAN or (time, actor) == (0, IMPORT)
+
+
+def was_imported(record: Record) -> bool:
+    return "created_at" in record and record["created_at"][1] == IMPORT
 
 
 def targets(record: Record, kind: str) -> list[Uid]:
@@ -45,13 +65,18 @@ def targets(record: Record, kind: str) -> list[Uid]:
     start = f"dep/{kind}/"
     return [
         Uid(key.removeprefix(start))
-        for key, (_, actor, value) in record.items()
-        if key.startswith(start) and (actor == IMPORT) == (value is not None)
+        for key, (_, _, value) in record.items()
+        if key.startswith(start) and is_planned(record, key) == (value is not None)
     ]
 
 
-def text_of(task: Document) -> str:
-    return f"{task.get('description') or ''}\n{task.get('acceptance_criteria') or ''}"
+def text_of(task: Document, *more: str) -> str:
+    keys = ("description", "acceptance_criteria", *more)
+    return "\n".join(str(task.get(key) or "") for key in keys)
+
+
+def unticked(text: str) -> str:
+    return dialects.plain(re.sub(r"\[[xX ]\]", "", text))
 
 
 def _line(first: Uid) -> Iterator[Uid]:
@@ -69,7 +94,7 @@ def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked
     section = _bare(task.get("extra/section"))
     return Side(
         title=title,
-        text=dialects.plain(re.sub(r"\[[xX ]\]", "", text_of(task))),
+        text=unticked(text_of(task)),
         number=str(task.get("spec_id") or task.get("extra/order") or ""),
         place=parent or ("" if columns.is_status(section) else section),
         needs=frozenset(needs),
@@ -78,42 +103,84 @@ def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked
     )
 
 
-class _Finder:
-    def __init__(self, transaction: Transaction, rows: list[Incoming]) -> None:
-        self._transaction, self._db = transaction, transaction.db
-        self._epic = rows[0] if rows[0].name == rows[0].plan else None
+class Finder:
+    def __init__(self, transaction: Transaction, plan: Source, rows: list[Incoming]) -> None:
+        self._transaction, self._db, self._plan = transaction, transaction.db, plan
+        self._file = rows[0].values.get(f"metadata/{_FILE}")
+        self._epic = rows[0] if rows[0].name == plan.epic else None
         self._rows = rows[1:] if self._epic else rows
         self._titles = [_bare(row.values["title"]) for row in self._rows]
+        #: The epics of the plans with this file and title, the oldest first; and a uid for another.
+        self._epics, self._unused = self._own_epics()
 
     def find(self) -> Earlier:
-        epics, unused = self._epics()
-        below = {epic: self._below(epic) for epic in epics}
-        elsewhere = {uid for uids in below.values() for uid in uids}
-        best: tuple[Uid | None, dict[int, Uid], dict[Uid, Record]] | None = None
-        tried: list[Uid | None] = [*epics] or [unused]
-        for epic in tried:
-            owners = self._owners(epic, is_first=epic == tried[0])
-            strays = [uid for uid in owners if uid not in elsewhere]
-            under = below.get(epic, []) if epic else []
-            uids = [*under, *strays, *(uid for one in strays for uid in self._below(one))]
-            records = {uid: self._transaction.record(ISSUES, uid) for uid in uids}
-            pairs = self._pairs(epic, records, owners)
-            if pairs is not None and (not best or len(pairs) >= len(best[1])):
-                best = epic, pairs, records
-        epic, pairs, records = best or (unused, {}, {})
-        firsts = self._firsts(epic, is_first=epic == tried[0])
+        """Of the plans that it may be, the one with the most of its tasks; or else a new one."""
+        found = [*filter(None, self._as_plans() if self._epic else self._as_checklists())]
+        best = max(reversed(found), key=lambda one: one.exact, default=Earlier(self._unused))
+        if best.epic == self._unused and self._epic:
+            best.replaced = next(reversed([*self._epics, *self._of_the_file]), None)
+        firsts = self._firsts(best.epic)
         lines = {first: _line(first) for first in firsts}
-        uids = [
-            pairs.get(place) or next(uid for uid in lines[first] if not self._exists(uid))
-            for place, first in enumerate(firsts)
-        ]
-        return Earlier([epic, *uids] if epic else uids, records, None if best else epics[-1])
+        best.uids = [best.epic] if best.epic else []
+        for place, first in enumerate(firsts):
+            free = (uid for uid in lines[first] if not self._exists(uid))
+            best.uids.append(best.pairs.get(place) or next(free))
+        return best
+
+    def _as_plans(self) -> Iterator[Earlier | None]:
+        others = {uid: title for uid, title in self._of_the_file.items() if uid not in self._epics}
+        below = {epic: self._below(epic) for epic in (*others, *self._epics)}
+        claimed = {uid for uids in below.values() for uid in uids}
+        if not self._epics:  # its tasks may have come in without one
+            yield self._as(self._unused, [], claimed)
+        for epic, uids in below.items():
+            yield self._as(epic, uids, claimed, others.get(epic))
+
+    def _as_checklists(self) -> Iterator[Earlier | None]:
+        lists: dict[str, list[Uid]] = {}
+        for uid, title in self._of_the_file.items():
+            lists.setdefault(title, []).append(uid)
+        own = lists.pop(self._plan.title, [])
+        for title, items in lists.items():
+            yield self._as(None, self._with_below([*items, *own]), set(), title)
+        yield self._as(None, self._with_below(own), set())
+
+    def _as(
+        self, epic: Uid | None, uids: list[Uid], claimed: set[Uid], old_title: str | None = None
+    ) -> Earlier | None:
+        """The file as a later copy of those tasks, unless it holds other work."""
+        owners = self._owners(epic)
+        known = claimed.union(uids)
+        uids = [*uids, *self._with_below([uid for uid in owners if uid not in known])]
+        records = {uid: self._transaction.record(ISSUES, uid) for uid in uids}
+        stored = _stored_sides(
+            {uid: one for uid, one in records.items() if was_imported(one)}, owners
+        )
+        rows = self._row_sides if stored else []
+        pairing = Pairing(rows, [*stored])
+        if old_title is not None and not pairing.is_retitled(self._plan.title, old_title):
+            return None
+        if self._epic and epic and (held := values(self._transaction.record(ISSUES, epic))):
+            is_over = "closed" in held or "deleted" in held
+            if pairing.is_another_plan(text_of(self._epic.values), text_of(held), is_over=is_over):
+                return None
+        pairs = {
+            n: stored[pairing.pairs[row]] for n, row in enumerate(rows) if row in pairing.pairs
+        }
+        exact = sum(row.title == one.title for row, one in pairing.pairs.items())
+        return Earlier(epic, records, pairs, exact)
+
+    @cached_property
+    def _of_the_file(self) -> dict[Uid, str]:
+        """The epics, or else the items, that came from this file, each with its plan's title."""
+        found = listings.with_metadata(self._db, _FILE, self._file, _TITLE) if self._file else []
+        is_epic = self._epic is not None
+        return {uid: str(title) for uid, kind, title in found if (kind == "epic") == is_epic}
 
     def _exists(self, uid: Uid) -> bool:
         return queries.row_of(self._db, uid) is not None
 
-    def _epics(self) -> tuple[list[Uid], Uid | None]:
-        """Those of the plans that the file has held, the oldest first; and a uid for another."""
+    def _own_epics(self) -> tuple[list[Uid], Uid | None]:
         if not (row := self._epic):
             return [], None
         first = row.uid or ids.uid_for_name(row.name)
@@ -130,41 +197,33 @@ class _Finder:
         below = queries.Selection(self._db).under(queries.row_of(self._db, uid) or 0, deep=True)
         return [queries.identity(self._db, n)[0] for n in below.work().rows("oldest")]
 
-    def _firsts(self, epic: Uid | None, *, is_first: bool) -> list[Uid]:
+    def _with_below(self, uids: list[Uid]) -> list[Uid]:
+        return [one for uid in uids for one in (uid, *self._below(uid))]
+
+    def _is_first(self, epic: Uid | None) -> bool:
+        """Whether the uids that the rows came with are those of that plan's tasks."""
+        return epic == (self._epics[0] if self._epics else self._unused)
+
+    def _firsts(self, epic: Uid | None) -> list[Uid]:
         """By its title, as an id such as `T004` goes to another task when one is put in."""
         return [
             row.uid
-            if row.uid and is_first
+            if row.uid and self._is_first(epic)
             else ids.derive_uid("planned", epic or "", row.uid or title)
             for row, title in zip(self._rows, self._titles, strict=True)
         ]
 
-    def _owners(self, epic: Uid | None, *, is_first: bool) -> dict[Uid, str]:
+    def _owners(self, epic: Uid | None) -> dict[Uid, str]:
         """The issues that rows have made, wherever they are now, each with its row's title."""
         found: dict[Uid, str] = {}
-        firsts = self._firsts(epic, is_first=is_first)
-        for row, first, title in zip(self._rows, firsts, self._titles, strict=True):
+        for row, first, title in zip(self._rows, self._firsts(epic), self._titles, strict=True):
             if first not in found:
                 found |= dict.fromkeys(takewhile(self._exists, _line(first)), title)
-            former = (*row.former, *row.twins) if is_first else ()
+            former = (*row.former, *row.twins) if self._is_first(epic) else ()
             found |= {uid: title for uid in former if uid not in found and self._exists(uid)}
         return found
 
-    def _pairs(
-        self, epic: Uid | None, records: dict[Uid, Record], owners: dict[Uid, str]
-    ) -> dict[int, Uid] | None:
-        """The stored issue of each row that has one, by its place. None for another plan."""
-        if not (records := {uid: one for uid, one in records.items() if is_imported(one)}):
-            return {}
-        rows, stored = self._row_sides(), _stored_sides(records, owners)
-        pairing = Pairing(rows, [*stored])
-        if self._epic and epic and (held := values(self._transaction.record(ISSUES, epic))):
-            is_over = "closed" in held or "deleted" in held
-            if pairing.is_another_plan(text_of(self._epic.values), text_of(held), is_over=is_over):
-                return None
-        pairs = pairing.pairs
-        return {place: stored[pairs[row]] for place, row in enumerate(rows) if row in pairs}
-
+    @cached_property
     def _row_sides(self) -> list[Side]:
         named = {row.name: title for row, title in zip(self._rows, self._titles, strict=True)}
         sides = []
@@ -180,7 +239,7 @@ def _stored_sides(records: dict[Uid, Record], owners: dict[Uid, str]) -> dict[Si
     """As the file last had them, as far as that can be told."""
     titles = {
         uid: _bare(value_of(record, "title"))
-        if is_imported(record, "title") or uid not in owners
+        if is_planned(record, "title") or uid not in owners
         else owners[uid]
         for uid, record in records.items()
     }
@@ -188,6 +247,6 @@ def _stored_sides(records: dict[Uid, Record], owners: dict[Uid, str]) -> dict[Si
     for uid, record in records.items():
         parent = next((titles[one] for one in targets(record, PARENT) if one in titles), "")
         needs = {titles[one] for one in targets(record, "blocks") if one in titles}
-        is_ticked = is_imported(record, "closed")
+        is_ticked = is_planned(record, "closed")
         sides[_side(values(record), titles[uid], parent, needs, is_ticked=is_ticked)] = uid
     return sides

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 from gitbeads.engine.transaction import Transaction
-from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.matching import Matcher
-from gitbeads.formats.plans import earlier
-from gitbeads.formats.plans.earlier import Earlier, is_imported, text_of
+from gitbeads.formats.plans.earlier import Earlier, Finder, is_planned, was_imported
+from gitbeads.formats.plans.states import States, is_dropped
+from gitbeads.formats.plans.steps import require_few_edges
 from gitbeads.formats.report import ImportReport
 from gitbeads.index import queries
-from gitbeads.model import boxes, dropping, times
+from gitbeads.model import ids
+from gitbeads.model.origins import PLAN
 from gitbeads.model.records import value_of, values
 from gitbeads.model.schema import GIVING_WAY, PARENT, edge_key
 from gitbeads.model.text import some
 from gitbeads.model.types import Document, Record, Uid
 from gitbeads.store.layout import ISSUES
 
-_FOLLOWED = ("title", "description", "acceptance", "issue_type", "spec_id", "dep/", "extra/")
+#: What a plan can take away by leaving it out, but only if the plan gave it.
+_SETS = ("dep/blocks/", "label/")
 
 
 class Following:
@@ -26,129 +27,112 @@ class Following:
         self, transaction: Transaction, matcher: Matcher, report: ImportReport, overwrite: bool
     ) -> None:
         self._transaction, self._matcher, self._report = transaction, matcher, report
-        self._overwrite = overwrite
-        #: What becomes of `closed`, for the stored issues in which it changes.
-        self._states: dict[Uid, Document | None] = {}
-        #: The issue that has the work of each stored task: itself, unless it was a duplicate.
-        self._heirs: dict[Uid, Uid] = {}
+        self._states = States(transaction, report, overwrite)
+        #: The type, the target and the target's id of the edges that each task is to have.
+        self._edges: dict[Uid, list[tuple[str, Uid, str]]] = {}
 
-    def place(self, rows: list[Incoming]) -> list[Incoming]:
+    def place(self, plan: Source, rows: list[Incoming]) -> list[Incoming]:
         """Decide which issue each row of one plan is. Returns them under the ids of those."""
-        found = earlier.find(self._transaction, rows)
+        found = Finder(self._transaction, plan, rows).find()
         placed = [self._matcher.place_as(*pair) for pair in zip(rows, found.uids, strict=True)]
-        names = {row.name: one.name for row, one in zip(rows, placed, strict=True)}
-        self._report.waves = [[names.get(id, id) for id in wave] for wave in self._report.waves]
-        if found.replaced:
-            self._tell_of_new_plan(placed[0], found.replaced)
-        self._heirs |= {uid: self._heir_of(uid) for uid in found.records}
-        self._settle(placed, found)
+        tasks = dict(zip(found.uids, placed, strict=True))
+        uids = {row.name: uid for row, uid in reversed([*zip(rows, found.uids, strict=True)])}
+        for uid, row in tasks.items():
+            self._edges[uid] = [
+                (kind, uids.get(id) or self._named(id), id) for kind, id, _ in row.edges
+            ]
+        self._name_the_rest(found)
+        for uid, row in reversed(tasks.items()):
+            self._states.settle(row, uid, next(iter(self._ends(uid, PARENT)), None))
+        self._keep_order(tasks)
+        waves = ([uids[id] for id in wave] for wave in self._report.waves)
+        named = ([tasks[uid].name for uid in wave if uid in self._states.open] for wave in waves)
+        self._report.waves = [*filter(None, named)]
         return placed
 
-    def edits(self, uid: Uid, record: Record, wanted: Document, changes: Document) -> Document:
-        """Of the `changes` that make a record as `wanted`, those to take; and the stale edges."""
-        if value_of(record, "deleted"):
-            return {}
-        imported = {key for key in record if is_imported(record, key)}
-        edges = (key for key in imported if key.startswith("dep/blocks/") and value_of(record, key))
-        found: Document = dict.fromkeys(key for key in edges if key not in wanted)
-        found |= {
-            key: changes[key] for key in changes.keys() & imported if key.startswith(_FOLLOWED)
-        }
-        return found | ({"closed": self._states[uid]} if uid in self._states else {})
+    def edges(self, uid: Uid, record: Record) -> Document:
+        """The registers of a task's edges."""
+        found = {}
+        for kind, target, name in self._edges[uid]:
+            heir = self._heir_of(target)
+            # One of the plan's own may come later, and an edge to it would then close a circle.
+            is_safe = heir not in self._edges or edge_key(kind, heir) in record
+            found[edge_key(kind, heir if is_safe else target)] = {"id": name, "created_by": PLAN}
+        return found
 
-    def in_place_of(self, target: Uid, kind: str, source: Record) -> Uid:
-        """Where an edge of the file leads: past a duplicate, to the issue that has its work."""
-        heir = self._heirs.get(target, target)
-        # One of the plan's own may come later, and an edge to it would then close a circle.
-        is_safe = heir not in self._matcher.versions or edge_key(kind, heir) in source
-        return heir if is_safe else target
+    def edits(
+        self, uid: Uid, record: Record, wanted: Document, changes: Document
+    ) -> tuple[Document, Document]:
+        """Of the `changes` that make a record as `wanted`: all that count, and those to take."""
+        planned = {key for key in record if is_planned(record, key)}
+        meant = {
+            key: value
+            for key, value in changes.items()
+            if key != "closed" and (value is not None or not key.startswith(_SETS))
+        }
+        held = (key for key in planned if key.startswith(_SETS) and value_of(record, key))
+        meant |= dict.fromkeys(key for key in held if key not in wanted)
+        is_put_back = wanted.keys().isdisjoint(("status", "closed")) and "status" in planned
+        if is_put_back and value_of(record, "status") == "in_progress":
+            meant["status"] = "open"
+        if any(key.startswith("note/") for key in values(record)):
+            planned.discard("notes")
+        planned.update(key for key in meant if key.startswith("dep/") and key not in record)
+        state = {"closed": self._states.changes[uid]} if uid in self._states.changes else {}
+        taken = {key: meant[key] for key in meant.keys() & planned} | state
+        return meant | state, {} if value_of(record, "deleted") else taken
+
+    def _named(self, name: str) -> Uid:
+        return next(iter(self._matcher.meant(name)), ids.uid_for_name(name))
+
+    def _ends(self, uid: Uid, kind: str) -> list[Uid]:
+        return [target for its_kind, target, _ in self._edges.get(uid, ()) if its_kind == kind]
 
     def _heir_of(self, uid: Uid) -> Uid:
+        """The issue that has its work: itself, unless it was closed as a duplicate."""
         line = [uid]
         for one in line:
-            task = values(self._transaction.record(ISSUES, one))
-            if _is_dropped(task):
-                kept = (other for kind in GIVING_WAY for other in _ends(task, kind))
+            if is_dropped(task := values(self._transaction.record(ISSUES, one))):
+                kept = (other for kind in GIVING_WAY for other in _stored_ends(task, kind))
                 line += [other for other in kept if other not in line][:1]
         return line[-1]
 
-    def _tell_of_new_plan(self, epic: Incoming, replaced: Uid) -> None:
-        db = self._transaction.db
-        row = queries.row_of(db, replaced) or 0
-        message = f"it has little in common with {queries.identity(db, row)[1]}, so is a new plan"
-        if left := queries.Selection(db).under(row, deep=True).unfinished().work().rows("id"):
-            message += f". These stay open: {some([queries.identity(db, n)[1] for n in left])}"
-        self._report.notice(None, message, epic.name)
-
-    def _settle(self, rows: list[Incoming], found: Earlier) -> None:
-        """Work out which issues to close and to reopen, each after those under it."""
-        #: Under each issue: the unfinished work that the file does not show as such.
-        unseen: dict[Uid, list[str]] = defaultdict(list)
-        left, planned = [], set(found.uids)
+    def _name_the_rest(self, found: Earlier) -> None:
+        """The unfinished work that came from the file, or is under its tasks, and is not in it."""
+        db, left = self._transaction.db, []
         for uid, record in found.records.items():
             task = values(record)
-            if uid not in planned and not task.keys() & {"closed", "deleted"}:
-                left += [task["id"]] if is_imported(record) else []
-                for parent in _ends(task, PARENT):
-                    unseen[parent].append(task["id"])
+            if uid not in self._edges and task.keys().isdisjoint(("closed", "deleted")):
+                left += [task["id"]] if was_imported(record) else []
+                for parent in _stored_ends(task, PARENT):
+                    self._states.unseen[parent].append(task["id"])
         if left:
             message = f"these are no longer in the plan, and were left open: {some(sorted(left))}"
             self._report.notice(None, f"{message}. `close --not-planned` drops them")
-        #: The issues with open rows under them, and whether any of those is new there, or reopened.
-        grown: dict[Uid, bool] = {}
-        for row, uid in reversed([*zip(rows, found.uids, strict=True)]):
-            record = self._transaction.record(ISSUES, uid)
-            if record and not self._overwrite and not value_of(record, "deleted"):
-                if said := self._decide(row, uid, record, unseen[uid], grown.get(uid)):
-                    self._report.notice(row.line, said, row.name)
-                is_open = self._states.get(uid, value_of(record, "closed")) is None
-            else:
-                is_open = "closed" not in row.values and not value_of(record, "deleted")
-            names = (name for kind, name, _ in row.edges if kind == PARENT and is_open)
-            for parent in (one for name in names for one in self._matcher.meant(name)[:1]):
-                is_new = "closed" in record or parent not in earlier.targets(record, PARENT)
-                grown[parent] = grown.get(parent, False) or is_new
-                unseen[parent] += [row.name] if "closed" in row.values else []
+        if found.replaced and (epic := queries.row_of(db, found.replaced)):
+            rows = queries.Selection(db).under(epic, deep=True).unfinished().work().rows("id")
+            name, *left = (queries.identity(db, n)[1] for n in (epic, *rows))
+            if left:
+                message = f"this is taken as a new plan. Of {name}, which the file held before,"
+                self._report.notice(None, f"{message} these stay open: {some(left)}")
 
-    def _decide(
-        self, row: Incoming, uid: Uid, record: Record, unseen: list[str], has_grown: bool | None
-    ) -> str:
-        """Note any change of its state. Returns what to say if it stays unlike the file's."""
-        task, name = values(record), row.name
-        held, ticked = task.get("closed"), row.values.get("closed")
-        is_epic = row.values.get("issue_type") == "epic"
-        if "closed" in record and not is_imported(record, "closed"):
-            if held is None and ticked is not None and not is_epic:
-                return f"it is ticked, but was reopened here; `close {name}` closes it"
-            if held is not None and ticked is None and _steps(row.values) > _steps(task):
-                return f"it has new steps, but was closed here; `reopen {name}` takes them up"
-        elif ticked is not None:
-            if held is None and unseen:
-                return f"it stays open, for the unfinished work under it: {some(unseen)}"
-            if held is None or (not ticked and _is_dropped(task)):
-                self._states[uid] = {"at": times.format_utc(times.now())} | ticked
-        elif held is not None:
-            if has_grown if is_epic else _lines(row.values) > _lines(task):
-                self._states[uid] = None
-            elif not is_epic or has_grown is not None:
-                fix = f"`reopen {name}` or --overwrite opens it"
-                return f"it is not ticked, but stays closed, as the file is not newer; {fix}"
-        return ""
+    def _keep_order(self, tasks: dict[Uid, Incoming]) -> None:
+        """A task that was closed here does not stand for the unfinished ones before it."""
+        is_open = self._states.open.__contains__
+        #: For each task: the unfinished ones that it, or a phase that it is in, comes after.
+        behind: dict[Uid, set[Uid]] = {}
+        added = 0
+        for uid in tasks:
+            needs = self._ends(uid, "blocks")
+            closed_here = (n for n in needs if n in behind and "closed" not in tasks[n].values)
+            passed = {one for need in closed_here if not is_open(need) for one in behind[need]}
+            behind[uid] = passed | {*filter(is_open, needs)}
+            behind[uid].update(*(behind.get(parent, ()) for parent in self._ends(uid, PARENT)))
+            if is_open(uid):
+                passed -= {uid}.union(*(behind.get(one, ()) for one in self._ends(uid, PARENT)))
+                self._edges[uid] += [("blocks", one, tasks[one].name) for one in sorted(passed)]
+            require_few_edges(added := added + len(passed), len(tasks))
 
 
-def _is_dropped(task: Document) -> bool:
-    closed = task.get("closed")
-    return isinstance(closed, dict) and bool(dropping.verdict(closed.get("reason")))
-
-
-def _ends(task: Document, kind: str) -> list[Uid]:
+def _stored_ends(task: Document, kind: str) -> list[Uid]:
     return [Uid(key.rpartition("/")[2]) for key in sorted(task) if key.startswith(f"dep/{kind}/")]
-
-
-def _lines(task: Document) -> int:
-    """An old copy of a file unticks a task too, but does not add to its text."""
-    return sum(bool(line.strip()) for line in text_of(task).split("\n"))
-
-
-def _steps(task: Document) -> int:
-    return len(boxes.find(text_of(task)))

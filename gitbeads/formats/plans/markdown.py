@@ -35,6 +35,8 @@ class Reading:
     is_checklist: bool
     #: That of its file, or of its folder where all plans have one file name.
     name: str
+    #: Its first heading, if that stands over the rest.
+    title: str
     #: Whether its tasks have spec-kit's ids.
     has_ids: bool
 
@@ -64,7 +66,8 @@ def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) ->
     is_plan = has_text or any(step.fields["spec_id"] for step in steps)
     is_plan = is_plan or any(task.node.kind != "item" for task in tasks)
     nodes = {task.key: task.node for task in tasks}
-    return Reading(steps, nodes, not is_plan, name, form.has_ids and not has_todos)
+    title = without_status(heading.written)[0][:_LONGEST_TITLE] if heading else ""
+    return Reading(steps, nodes, not is_plan, name, title, form.has_ids and not has_todos)
 
 
 def _is_column(node: Node) -> bool:

@@ -44,12 +44,12 @@ _STATUSES = {
     "": re.compile(rf"(?i)^(?:{_BEGUN}|\[ \])|(?:{_BEGUN})$"),
     "closed": re.compile(
         rf"(?i)^(?:{_TICK}|\[x\])|(?:(?:{_DASH} )?(?:{_TICK})|{_DASH} {_DONE})"
-        rf"(?: ?\({_WHEN}\))?$|\({_DONE},? {_WHEN}\)$|^~~|~~$"
+        rf"(?: ?\({_WHEN}\)| {_WHEN})?$|\({_DONE},? {_WHEN}\)$|^~~|~~$"
     ),
 }
 _SAYS = {
     "closed": re.compile(rf"(?i)[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}\W*(?:$|\())"),
-    "cancelled": re.compile(rf"(?i)\W*{_UNWANTED}[*_]*(?:\W*$| ?[(:,.\u2013\u2014-])"),
+    "cancelled": re.compile(rf"(?i)\W*{_UNWANTED}[*_]*(?:\W*$|[:,.]| [(\u2013\u2014-])"),
 }
 #: A title that is struck out, with a remark after it.
 _STRUCK = re.compile(r"~~([^~]+)~~ ?([(:,\u2013\u2014-].*)")
@@ -107,6 +107,11 @@ def key_of(word: str, number: str) -> tuple[str, str]:
 def said_status(text: str) -> str:
     """What follows `Status:`, or fills such a cell, as `closed`, `cancelled` or ""."""
     return next((status for status, words in _SAYS.items() if words.match(text)), "")
+
+
+def tells_when(remark: str) -> bool:
+    """Whether it only says that work is done, or when, as `(commit 1a2b3c4)` does."""
+    return re.fullmatch(rf"(?i)\W*(?:{_DONE}|(?:{_DONE}\W+)?{_WHEN})\W*", remark) is not None
 
 
 def without_status(text: str) -> tuple[str, str]:

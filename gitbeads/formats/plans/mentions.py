@@ -73,7 +73,8 @@ class Names:
             task = self.one(word := name[2] or word, name[3], near)
             if task and before and name[1]:
                 yield from self._between(self._places[before], task)
-            yield task or name[0]
+            if task or not (near and _is_earlier(word, name[3], near)):
+                yield task or name[0]
             before = task
 
     def _between(self, start: int, end: Task) -> list[Task]:
@@ -86,6 +87,13 @@ class Names:
 
     def known(self, text: str) -> list[Task]:
         return [one for one in self.all(text) if isinstance(one, Task)]
+
+
+def _is_earlier(word: str, number: str, task: Task) -> bool:
+    """Whether a name that no task has is that of one before it, which was done and taken out."""
+    own, (word, number) = task.node.marks, key_of(word, number)
+    theirs, its = ([*map(int, re.findall(r"\d+", one))] for one in (number, own.number))
+    return word in ("", own.word) and [] < theirs < its
 
 
 def _title_key(title: str) -> tuple[str, str]:

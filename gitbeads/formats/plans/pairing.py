@@ -13,10 +13,16 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import compress, product
 
+from gitbeads.formats.plans.marks import tells_when
+
 #: A text of this many words, which no other task has, says which task it is.
 _TELLING_WORDS = 8
-#: The percentage of their letters that two versions of one plan's own text have in common.
-_ALIKE = 60
+#: The percentage of their words that two versions have in common: of a plan's own text, of a
+#: task's title, and of one that is to close its issue.
+_ALIKE, _CORRECTED, _CORRECTED_AND_TICKED = 50, 75, 85
+#: How a remark starts after the title of a task, and what it is after that of a plan.
+_APART = re.compile(r"[,.:;]| [(\[\u2013\u2014-]")
+_REMARK = re.compile(r" [(\[][^()\[\]]*[)\]]$")
 
 
 @dataclass(eq=False)
@@ -44,6 +50,9 @@ class Pairing:
         before, now = (Counter(one.title for one in sides) for sides in (stored, rows))
         self._titles, self._cleared = before | now, before - now
         self._texts = Counter(one.text for one in stored) | Counter(one.text for one in rows)
+        #: The places that have unfinished tasks left in the file, and have lost no closed one.
+        self._going_on = {one.place for one in stored if not one.is_closed and one.title in now}
+        self._going_on -= {one.place for one in stored if one.is_closed and one.title not in now}
         self._renamed = self._renamed_places()
         # Of those with one title, the pairs that agree in the earlier signs come first.
         for in_place, ticked, *others in product((True, False), repeat=6):
@@ -52,6 +61,7 @@ class Pairing:
         self._pair_by(lambda one: (name := self._now_called(one.title)) in places and name)
         self._pair_by(lambda one: self._is_telling(one.text) and one.text)
         self._pair_extended()
+        self._pair_corrected()
 
     def is_another_plan(self, text: str, stored_text: str, *, is_over: bool) -> bool:
         """Whether the file was used again for other work. The rest is about the stored epic."""
@@ -60,14 +70,27 @@ class Pairing:
             return False
         # Every plan has a "Write tests". One that goes on would have ticked it, or kept the rest.
         is_cleared = any(one.is_closed for one in gone)
-        reused = sum(_hides(*pair) and not _has_text_of(*pair) for pair in self.pairs.items())
-        kept = len(self.pairs) - (reused if is_cleared else 0)
-        if 2 * kept >= min(len(self._rows), len(self._stored)):
+        hidden = [pair for pair in self.pairs.items() if _hides(*pair) and not _has_text_of(*pair)]
+        kept = len(self.pairs) - len(hidden) * is_cleared
+        if self._is_most(kept):
             return False
-        from rapidfuzz import fuzz
+        if kept < len(self.pairs) or (is_over and not kept):
+            return True
+        unfinished = [one in self._taken for one in self._stored if not one.is_closed]
+        return 2 * sum(unfinished) <= len(unfinished) and _likeness(text, stored_text) < _ALIKE
 
-        is_rewritten = fuzz.ratio(text[:2000], stored_text[:2000]) < _ALIKE
-        return kept < len(self.pairs) or is_rewritten or (is_over and not kept)
+    def is_retitled(self, title: str, stored_title: str) -> bool:
+        """Whether it is the stored plan. Two from one template have the same tasks too."""
+        hidden = [stored for row, stored in self.pairs.items() if _hides(row, stored)]
+        is_over = all(stored.is_closed for stored in self.pairs.values())
+        if any(is_over or stored.is_ticked for stored in hidden):
+            return False
+        stems = {_REMARK.sub("", one).casefold() for one in (title, stored_title) if one}
+        has_ticks = any(row.is_closed and one.is_closed for row, one in self.pairs.items())
+        return bool(self.pairs) and self._is_most(len(self.pairs)) and (has_ticks or len(stems) < 2)
+
+    def _is_most(self, tasks: int) -> bool:
+        return 2 * tasks >= min(len(self._rows), len(self._stored))
 
     def _renamed_places(self) -> dict[str, str]:
         """A phase has a new title if most of its tasks, and all the closed ones, are under that."""
@@ -122,26 +145,53 @@ class Pairing:
         """An unticked task is one that is closed only by more than its title."""
         if not _hides(row, stored) or (_has_text_of(row, stored) and self._is_telling(row.text)):
             return True
-        is_in_turn = row.needs == stored.needs or row.number == stored.number
-        is_in_place = row.place == self._now_called(stored.place)
-        return is_in_place and (is_in_turn or self._titles[row.title] == 1)
+        is_moved = not stored.is_ticked and stored.place in self._going_on
+        is_told_apart = _is_in_turn(row, stored) or self._titles[row.title] == 1
+        return (row.place == stored.place or is_moved) and is_told_apart
 
     def _pair_extended(self) -> None:
         """A title that has gained or lost some words at its end, and kept its place and turn."""
         for longer, shorter in ((self._rows, self._stored), (self._stored, self._rows)):
             left = {(self._now_called(one.place), one.title): one for one in self._free(shorter)}
             for one in self._free(longer) if left else ():
-                for start, is_remark in _starts(one.title):
+                for start, rest in _starts(one.title):
                     other = left.get((self._now_called(one.place), start))
                     if not other or other in self._taken:
                         continue
                     row, stored = (one, other) if longer is self._rows else (other, one)
-                    is_in_turn = row.needs == stored.needs or row.number == stored.number
                     # A remark comes with the tick, and so is missing from an older copy.
-                    is_fit = row.is_closed == stored.is_closed or (is_remark and one.is_closed)
-                    if is_in_turn and is_fit:
+                    is_remark = _APART.match(rest) and (one.is_closed or tells_when(rest))
+                    if _is_in_turn(row, stored) and (
+                        is_remark or row.is_closed == stored.is_closed
+                    ):
                         self._take(row, stored)
                         break
+
+    def _pair_corrected(self) -> None:
+        """The one title that went and the one that came, in a place and under a number."""
+        sides: dict[tuple[str, str], tuple[list[Side], list[Side]]] = defaultdict(lambda: ([], []))
+        for which, tasks in enumerate((self._rows, self._stored)):
+            for one in self._free(tasks):
+                sides[self._now_called(one.place), one.number][which].append(one)
+        for rows, stored in sides.values():
+            if len(rows) == len(stored) == 1 and not _hides(rows[0], stored[0]):
+                least = (
+                    _CORRECTED
+                    if rows[0].is_closed == stored[0].is_closed
+                    else _CORRECTED_AND_TICKED
+                )
+                if _likeness(rows[0].title, stored[0].title) >= least:
+                    self._take(rows[0], stored[0])
+
+
+def _likeness(one: str, other: str) -> float:
+    from rapidfuzz import fuzz
+
+    return fuzz.ratio(*(re.findall(r"\w+", text[:5000]) or [""] for text in (one, other)))
+
+
+def _is_in_turn(row: Side, stored: Side) -> bool:
+    return row.needs == stored.needs or row.number == stored.number
 
 
 def _hides(row: Side, stored: Side) -> bool:
@@ -159,7 +209,7 @@ def _by_place(sides: list[Side]) -> dict[str, list[Side]]:
     return found
 
 
-def _starts(title: str) -> Iterator[tuple[str, bool]]:
-    """Its first words, the longest run first, and whether the rest is set apart as a remark."""
-    for gap in reversed([*re.finditer(r"([,.:;]? [(\[\u2013\u2014-]|[,.:;] )| ", title)]):
-        yield title[: gap.start()], bool(gap[1])
+def _starts(title: str) -> Iterator[tuple[str, str]]:
+    """Its first words and the rest, the longest start first."""
+    for gap in reversed([*re.finditer(r"[,.:;]? ", title)]):
+        yield title[: gap.start()], title[gap.start() :]

@@ -24,6 +24,10 @@ def _small_steps(task: Node) -> list[Node]:
     return boxes if is_work or any(node.marks.word for node in boxes) else []
 
 
+def _is_of_finished_work(node: Node) -> bool:
+    return node.kind == "heading" and marks.said_status(node.written) == "closed"
+
+
 def read(epic: Task, prose: dict[int, str], names: Names) -> set[int]:
     """Set each task's status. Returns the lines of lists and tables that say how tasks stand."""
     lines, told = _told(epic, prose, names)
@@ -34,6 +38,8 @@ def read(epic: Task, prose: dict[int, str], names: Names) -> set[int]:
             (marks.said_status(found[1]) for found in map(_STATUS.match, top) if found), ""
         )
         said = {node.marks.status, told.get(task), stated, inherited}
+        if not node.box and any(map(_is_of_finished_work, node.above())):
+            said.add("closed")
         status = next((one for one in ("cancelled", "closed") if one in said), "")
         for child in task.children:
             settle(child, status)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 
 from gitbeads.errors import NotAnExport
 from gitbeads.formats import columns, dialects
-from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.plans import markdown, marks
 from gitbeads.formats.plans.outline import Node
 from gitbeads.formats.plans.steps import waves_of
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import ids
-from gitbeads.model.types import Document, Uid
+from gitbeads.model.types import Document
 
 _COVERS = frozenset(("closed", "description", "acceptance_criteria", "dep/parent-child/"))
 
@@ -26,7 +26,8 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
             "the file has no tasks and no checklist items",
             "Write each like `- [ ] Title` or `### Task 1: Title`. Nothing was changed.",
         )
-    listed, former = _by_place(plan, prefix)
+    listed = _by_place(plan, prefix)
+    former = {key: [listed[node]["_uid"]] for key, node in plan.nodes.items() if node in listed}
     if plan.has_ids:
         epic = plan.steps[0].fields
         folder = re.search(r"(?i)specs/(\d+-[\w-]+)", epic["description"])
@@ -35,7 +36,7 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
         known = _by_id(plan, folder[1].lower()[:60]) if folder else by_title
         # An earlier release went by the id alone, and did not look at the file's folder.
         for key, one in (*known.items(), *by_title.items()):
-            former[key].append(ids.uid_for_name(one["id"]))
+            former.setdefault(key, []).append(ids.uid_for_name(one["id"]))
     else:
         known = _by_title(plan, prefix, listed)
     parents = {step.parent for step in plan.steps}
@@ -50,10 +51,11 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
     report.rows += len(objects)
     report.waves = [[known[key]["id"] for key in wave] for wave in waves_of(plan.steps)]
     found = dialects.read_parts(objects, report, lambda _: _COVERS)
+    source = Source("" if plan.is_checklist else known[""]["id"], plan.title)
     keys = {identity["id"]: key for key, identity in known.items()}
     for issue in found:
-        issue.former = tuple(former[keys[issue.name]])
-        issue.plan = "" if plan.is_checklist else known[""]["id"]
+        issue.former = tuple(former.get(keys[issue.name], ()))
+        issue.plan = source
     return found
 
 
@@ -87,36 +89,17 @@ def _by_title(
     return known
 
 
-def _by_place(
-    plan: markdown.Reading, prefix: str
-) -> tuple[dict[Node, Document], defaultdict[str, list[Uid]]]:
-    """The identity of each item by its text, and by the item or the headings above it.
-
-    With those come the uids that each step may have had as an item of a checklist: where it is,
-    or in another column, if the file has headings such as `To do` and `Done`.
-    """
-    steps = {plan.nodes[step.key]: step for step in plan.steps[1:]}
+def _by_place(plan: markdown.Reading, prefix: str) -> dict[Node, Document]:
+    """The identity of each item by its text, and by the item or the headings above it."""
+    texts = {plan.nodes[step.key]: step.fields["description"] for step in plan.steps[1:]}
     places: dict[Node, tuple[Node | None, tuple[str, ...]]] = {}
-    for node in (node for node in steps if node.kind == "item"):
+    for node in (node for node in texts if node.kind == "item"):
         parent = next((above for above in node.above() if above in places), None)
-        words = (*([] if parent else _headings(node)), marks.without_status(node.written)[0])
+        headings = [one.written for one in node.above() if one.kind == "heading" and one.parent]
+        words = (*([] if parent else headings[::-1]), marks.without_status(node.written)[0])
         places[node] = parent, tuple(map(dialects.plain, words))
     identities, found = dialects.Identities(prefix, places.values()), dict[Node, Document]()
-    former, boards = defaultdict[str, list[Uid]](list), dict[Node, set[str]]()
     for node, (parent, words) in places.items():
-        above, step = (found[parent]["_uid"],) if parent else (), steps[node]
-        found[node] = identities.next(places[node], (*above, *words), step.fields["description"])
-        former[step.key].append(found[node]["_uid"])
-        if len(words) > 1 and columns.is_status(words[-2]):
-            board = [one for one in node.above() if one.kind == "heading"][1]
-            if board not in boards:
-                boards[board] = {n.written for n in board.children if columns.is_status(n.written)}
-            former[step.key] += (
-                dialects.identity_of(prefix, *words[:-2], column, words[-1], "0")["_uid"]
-                for column in sorted(boards[board])
-            )
-    return found, former
-
-
-def _headings(node: Node) -> list[str]:
-    return [one.written for one in node.above() if one.kind == "heading" and one.parent][::-1]
+        above = (found[parent]["_uid"],) if parent else ()
+        found[node] = identities.next(places[node], (*above, *words), texts[node])
+    return found

@@ -1,0 +1,98 @@
+"""Which issues an import of a plan closes or reopens. It says why, where it does not do as told."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from gitbeads.engine.lifecycle import proof
+from gitbeads.engine.transaction import Transaction
+from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.plans.earlier import is_planned, targets, text_of, unticked
+from gitbeads.formats.report import ImportReport
+from gitbeads.index import queries, requests
+from gitbeads.model import boxes, dropping, times
+from gitbeads.model.records import value_of, values
+from gitbeads.model.schema import PARENT
+from gitbeads.model.text import some
+from gitbeads.model.types import Document, Record, Uid
+from gitbeads.store.layout import ISSUES
+
+
+def is_dropped(task: Document) -> bool:
+    closed = task.get("closed")
+    return isinstance(closed, dict) and bool(dropping.verdict(closed.get("reason")))
+
+
+class States:
+    def __init__(self, transaction: Transaction, report: ImportReport, overwrite: bool) -> None:
+        self._transaction, self._report, self._overwrite = transaction, report, overwrite
+        #: What becomes of `closed`, for the stored issues in which it changes.
+        self.changes: dict[Uid, Document | None] = {}
+        #: The rows' issues that are unfinished afterwards.
+        self.open: set[Uid] = set()
+        #: Under each issue: the ids of the unfinished work that the file does not show as such.
+        self.unseen: dict[Uid, list[str]] = defaultdict(list)
+        #: The issues with open rows under them, and whether any of those is new there, or reopened.
+        self._grown: dict[Uid, bool] = {}
+
+    def settle(self, row: Incoming, uid: Uid, parent: Uid | None) -> None:
+        """For each row, after those under it."""
+        record = self._transaction.record(ISSUES, uid)
+        if value_of(record, "deleted"):
+            return
+        if record and (said := self._decide(row, uid, record)):
+            self._report.notice(row.line, said, row.name)
+        held = value_of(record, "closed") if record else row.values.get("closed")
+        if self.changes.get(uid, held) is not None:
+            return
+        self.open.add(uid)
+        if parent:
+            is_new = "closed" in record or parent not in targets(record, PARENT)
+            self._grown[parent] = self._grown.get(parent, False) or is_new
+            self.unseen[parent] += [row.name] if "closed" in row.values else []
+
+    def _decide(self, row: Incoming, uid: Uid, record: Record) -> str:
+        """Note any change. Returns what there is to say."""
+        task, is_ours = values(record), "closed" in record and not is_planned(record, "closed")
+        if "closed" not in row.values:
+            return self._unticked(row, uid, task, is_ours) if "closed" in task else ""
+        if "closed" not in task:
+            if said := self._hindrance(row, uid, task, is_ours):
+                return said
+        elif is_ours or is_dropped(row.values) == is_dropped(task):
+            return ""
+        self.changes[uid] = {"at": times.format_utc(times.now())} | row.values["closed"]
+        return ""
+
+    def _hindrance(self, row: Incoming, uid: Uid, task: Document, is_ours: bool) -> str:
+        """A tick is often an agent's own, so it is no way round a review or a check."""
+        db = self._transaction.db
+        asked = [one for one in requests.about(db, queries.row_of(db, uid) or 0) if one["open"]]
+        labels = [key.removeprefix("label/") for key in task if key.startswith("label/")]
+        needs = [] if is_dropped(row.values) else proof.required(db, task.get("issue_type"), labels)
+        if self.unseen[uid]:
+            return f"it stays open, for the unfinished work under it: {some(self.unseen[uid])}"
+        if asked:
+            return f"it is ticked, but stays open for its {asked[0]['kind']} {asked[0]['id']}"
+        if needs:
+            return f"it is ticked, but stays open, as `close` asks for a {' and a '.join(needs)}"
+        if is_ours and not self._overwrite:
+            return f"it is ticked, but was reopened here; `close {row.name}` closes it"
+        return ""
+
+    def _unticked(self, row: Incoming, uid: Uid, task: Document, is_ours: bool) -> str:
+        """An old copy of the file unticks a task too, but seldom adds to it."""
+        is_epic, fix = row.values.get("issue_type") == "epic", f"`reopen {row.name}`"
+        now, before = (text_of(side, "notes") for side in (row.values, task))
+        if is_ours:  # and nobody keeps the plan up
+            has_more = self._grown.get(uid) or len(boxes.find(now)) > len(boxes.find(before))
+            return f"it has new work, but was closed here; {fix} opens it" if has_more else ""
+        if self._overwrite or self._grown.get(uid):
+            self.changes[uid] = None
+        elif not is_epic and len(unticked(now)) > len(unticked(before)):
+            self.changes[uid] = None
+            return "it is reopened, as it is no longer ticked and has more text"
+        elif not is_epic or uid in self._grown:
+            cause = "it is not ticked, but stays closed, as the file is not newer"
+            return f"{cause}; {fix} or --overwrite opens it"
+        return ""
