@@ -370,6 +370,25 @@ def test_edits_made_here_outlast_a_trip_through_an_export(repo, world):
     assert one(repo, "Dig").description == "Ours"
 
 
+@pytest.mark.parametrize("top", ["", "# Notes\nFor the release.\n"], ids=["checklist", "plan"])
+def test_two_files_are_two_lists_and_one_that_moved_is_the_same(repo, top):
+    def take_from(folder, box):
+        (path := repo.path / folder / "TODO.md").parent.mkdir(exist_ok=True)
+        path.write_text(f"{top}- [{box}] Test\n")
+        assert repo.api.import_issues(path).problems == []
+
+    for _ in range(2):
+        take_from("a", " ")
+        take_from("b", "x")
+        assert states(repo) == tasks("Test, +Test")
+    (repo.path / "a").rename(repo.path / "c")
+    take_from("c", " ")
+    repo.commit()
+    repo.git("worktree", "add", "-q", "inner")
+    take_from("inner/c", "x")
+    assert states(repo) == tasks("+Test, +Test")
+
+
 def test_files_whose_names_differ_after_a_dot_are_two_plans(repo):
     for name in ("v1.2.md", "v1.3.md"):
         (repo.path / name).write_text(headings(tasks("Build, Tag")))

@@ -68,9 +68,9 @@ def import_source(
         mapping=mapping,
         sheet=sheet,
     )
-    if not isinstance(source, bytes):
-        issues = (item for item in found if isinstance(item, Incoming))
-        earlier.note_file(issues, space.repo.relative(os.path.abspath(name)))
+    planned = [item for item in found if isinstance(item, Incoming) and item.plan]
+    if planned and not isinstance(source, bytes):
+        earlier.note_file(space.repo, name, planned)
     if not found and not report.ok:
         first = report.first_error
         raise NotAnExport(

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, takewhile
 
 from gitbeads.engine.transaction import Transaction
+from gitbeads.errors import NotARepository
 from gitbeads.formats import columns, dialects
 from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.plans import marks
 from gitbeads.formats.plans.pairing import Pairing, Side
+from gitbeads.git.repo import Repo
 from gitbeads.index import listings, queries
 from gitbeads.model import ids
 from gitbeads.model.origins import IMPORT, PLAN
@@ -42,11 +44,16 @@ class Earlier:
     replaced: Uid | None = None
 
 
-def note_file(rows: Iterable[Incoming], path: str) -> None:
-    """`path` is from the top of the working tree. One outside that is left unsaid."""
-    for row in () if os.path.isabs(path) else rows:
-        if row.plan and all(kind != PARENT for kind, _, _ in row.edges):
-            row.values |= {f"metadata/{_FILE}": path, f"metadata/{_TITLE}": row.plan.title}
+def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
+    """Let the topmost rows say where the file is in its worktree, if that is of this clone."""
+    try:
+        home = Repo.find(os.path.dirname(path := os.path.abspath(path)))
+    except NotARepository:
+        return
+    if home.common_dir == repo.common_dir and not os.path.isabs(path := home.relative(path)):
+        for row in rows:
+            if row.plan and all(kind != PARENT for kind, _, _ in row.edges):
+                row.values |= {f"metadata/{_FILE}": path, f"metadata/{_TITLE}": row.plan.title}
 
 
 def is_planned(record: Record, key: str) -> bool:
@@ -118,7 +125,8 @@ class Finder:
         found = [*filter(None, self._as_plans() if self._epic else self._as_checklists())]
         best = max(reversed(found), key=lambda one: one.exact, default=Earlier(self._unused))
         if best.epic == self._unused and self._epic:
-            best.replaced = next(reversed([*self._epics, *self._of_the_file]), None)
+            before = self._of_the_file if self._file else self._epics
+            best.replaced = next(reversed(before), None)
         firsts = self._firsts(best.epic)
         lines = {first: _line(first) for first in firsts}
         best.uids = [best.epic] if best.epic else []
@@ -133,8 +141,8 @@ class Finder:
         claimed = {uid for uids in below.values() for uid in uids}
         if not self._epics:  # its tasks may have come in without one
             yield self._as(self._unused, [], claimed)
-        for epic, uids in below.items():
-            yield self._as(epic, uids, claimed, others.get(epic))
+        for epic in (epic for epic in below if not self._is_of_another_file(epic)):
+            yield self._as(epic, below[epic], claimed, others.get(epic))
 
     def _as_checklists(self) -> Iterator[Earlier | None]:
         lists: dict[str, list[Uid]] = {}
@@ -150,7 +158,7 @@ class Finder:
     ) -> Earlier | None:
         """The file as a later copy of those tasks, unless it holds other work."""
         owners = self._owners(epic)
-        known = claimed.union(uids)
+        known = claimed.union(uids, self._with_below([*filter(self._is_of_another_file, owners)]))
         uids = [*uids, *self._with_below([uid for uid in owners if uid not in known])]
         records = {uid: self._transaction.record(ISSUES, uid) for uid in uids}
         stored = _stored_sides(
@@ -176,6 +184,14 @@ class Finder:
         found = listings.with_metadata(self._db, _FILE, self._file, _TITLE) if self._file else []
         is_epic = self._epic is not None
         return {uid: str(title) for uid, kind, title in found if (kind == "epic") == is_epic}
+
+    def _is_of_another_file(self, uid: Uid) -> bool:
+        """Of one that is still there, so that this is not that file under a new name."""
+        path = value_of(self._transaction.record(ISSUES, uid), f"metadata/{_FILE}")
+        top = self._transaction.context.repo.worktree
+        return bool(top and path and self._file not in (None, path)) and os.path.isfile(
+            f"{top}/{path}"
+        )
 
     def _exists(self, uid: Uid) -> bool:
         return queries.row_of(self._db, uid) is not None
