@@ -6,6 +6,8 @@ from collections import Counter
 
 import pytest
 
+from gitbeads.errors import BeadsError
+
 
 def kiro(tasks):
     lines = (
@@ -259,8 +261,10 @@ def test_a_title_that_is_corrected_or_dated_keeps_its_issue(repo, write):
         ("- [x] Sweep ✅ 2027-01-02\n- [ ] Cook\n- [ ] Pay\n", "+Sweep, Cook, +Pay"),
         ("## Home (0/2)\n- [ ] Sweep\n- [ ] Cook\n## Bank\n- [ ] Pay\n", "Sweep, Cook, +Pay"),
         ("- [ ] Sweep\n- [ ] Pay\n  - [x] Cook\n", "Sweep, +Cook, +Pay"),
+        ("## Now\n## Done\n- [x] Sweep\n- [x] Cook\n- [x] Pay\n", "+Sweep, +Cook, +Pay"),
+        ("Soon.\n## Home\n- [x] Sweep\n- [ ] Cook\n## Bank\n- [ ] Pay\n", "+Sweep, Cook, +Pay"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_checklist_is_followed_through_its_file(repo, later, expected):
     take(repo, "- [ ] Sweep\n- [ ] Cook\n- [ ] Pay\n")
@@ -387,6 +391,62 @@ def test_two_files_are_two_lists_and_one_that_moved_is_the_same(repo, top):
     repo.git("worktree", "add", "-q", "inner")
     take_from("inner/c", "x")
     assert states(repo) == tasks("+Test, +Test")
+
+
+def test_a_checklist_that_is_used_for_other_work_hides_none_of_it(repo):
+    take(repo, "# TODO\n- [ ] Login\n- [ ] Test\n- [ ] Docs\n")
+    repo.api.close_all([issue.id for issue in work(repo)])
+    for _ in range(2):
+        assert take(repo, "# TODO\n- [ ] Export\n- [ ] Test\n- [ ] Docs\n") == ""
+        assert ready(repo) == ["Docs", "Export", "Test"]
+    assert one(repo, "Export").id in take(repo, "# Roadmap\n- [ ] Export\n")
+
+
+def test_another_goal_with_the_same_last_steps_is_another_plan(repo):
+    plan = "# Plan\n{}\n## Steps\n1. {}\n2. Write tests\n3. Update docs\n"
+    take(repo, plan.format("Let users log in.", "Form"))
+    assert "a new plan" in take(repo, plan.format("Export reports as CSV.", "Writer"))
+    assert (len(work(repo)), ready(repo)) == (6, ["Form", "Writer"])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_task_and_its_reworded_copy_can_be_joined_either_way(repo, order):
+    for title in ("Login route", "Sign-in endpoint"):
+        take(repo, headings(tasks(f"+Model, {title}, Logout")))
+    copy, kept = [one(repo, "Login route").id, one(repo, "Sign-in endpoint").id][::order]
+    repo.api.close(copy, duplicate_of=kept)
+    assert take(repo, headings(tasks("+Model, Sign-in endpoint, Logout"))) == ""
+    assert [issue.id for issue in repo.api.ready(issue_type="task")] == [kept]
+    assert take(repo, headings(tasks("+Model, +Sign-in endpoint, Logout"))) == ""
+    assert ready(repo) == ["Logout"]
+
+
+@pytest.mark.parametrize(
+    ("more", "added"),
+    [
+        ("- [ ] On edit\n", []),
+        ("### Step 4: Count\n", ["Count"]),
+        ("## Phase 2: Count\n", ["Count"]),
+        ("## Follow-ups\n- [ ] Count\n", []),
+    ],
+)
+def test_what_is_appended_to_numbered_headings_does_not_displace_them(repo, more, added):
+    take(
+        repo,
+        plan
+        := "# Cache\n## Changes required\n### 1. Connect\nSo.\n### 2. Store\nSo.\n### 3. Evict\n",
+    )
+    assert "plan" not in take(repo, plan + more)
+    assert states(repo) == sorted((title, False) for title in ("Connect", "Store", "Evict", *added))
+    assert ready(repo) == ["Connect"]
+
+
+def test_a_step_that_is_struck_out_as_done_is_closed_and_a_conflict_is_refused(repo):
+    take(repo, plan := "# Cache\n## Steps\n1. Connect\n2. Store\n")
+    take(repo, plan.replace("Connect", "~~Connect~~ Done"))
+    with pytest.raises(BeadsError, match="line 5 starts a conflict"):
+        take(repo, plan + "<<<<<<< HEAD\n3. A\n=======\n3. B\n>>>>>>> other\n")
+    assert states(repo) == tasks("+Connect, Store")
 
 
 def test_files_whose_names_differ_after_a_dot_are_two_plans(repo):

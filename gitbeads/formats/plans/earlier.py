@@ -40,8 +40,8 @@ class Earlier:
     exact: int = 0
     #: For each row, in the order of the file: its stored issue, or a uid that is free.
     uids: list[Uid] = field(default_factory=list)
-    #: If this plan is new: the epic of the last one that its file held.
-    replaced: Uid | None = None
+    #: If this plan is new: the issues of the last one that its file held.
+    replaced: list[Uid] = field(default_factory=list)
 
 
 def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
@@ -114,6 +114,10 @@ class Finder:
     def __init__(self, transaction: Transaction, plan: Source, rows: list[Incoming]) -> None:
         self._transaction, self._db, self._plan = transaction, transaction.db, plan
         self._file = rows[0].values.get(f"metadata/{_FILE}")
+        found = listings.with_metadata(self._db, _FILE, self._file, _TITLE) if self._file else []
+        #: The epics and the items that came from this file, each with its plan's title.
+        self._tops = {uid: str(title) for uid, _, title in found}
+        self._items = dict.fromkeys(uid for uid, kind, _ in found if kind != "epic")
         self._epic = rows[0] if rows[0].name == plan.epic else None
         self._rows = rows[1:] if self._epic else rows
         self._titles = [_bare(row.values["title"]) for row in self._rows]
@@ -124,9 +128,11 @@ class Finder:
         """Of the plans that it may be, the one with the most of its tasks; or else a new one."""
         found = [*filter(None, self._as_plans() if self._epic else self._as_checklists())]
         best = max(reversed(found), key=lambda one: one.exact, default=Earlier(self._unused))
-        if best.epic == self._unused and self._epic:
-            before = self._of_the_file if self._file else self._epics
-            best.replaced = next(reversed(before), None)
+        if best.epic == self._unused and not best.pairs:
+            before = [*self._tops] if self._file else self._epics
+            last = [uid for uid in before if self._tops.get(uid) == self._tops.get(before[-1])]
+            last = last[-1:] if last and last[-1] not in self._items else last
+            best.replaced = [uid for uid in self._with_below(last) if uid not in best.records]
         firsts = self._firsts(best.epic)
         lines = {first: _line(first) for first in firsts}
         best.uids = [best.epic] if best.epic else []
@@ -136,18 +142,22 @@ class Finder:
         return best
 
     def _as_plans(self) -> Iterator[Earlier | None]:
-        others = {uid: title for uid, title in self._of_the_file.items() if uid not in self._epics}
+        known = {*self._epics, *self._items}
+        others = {uid: title for uid, title in self._tops.items() if uid not in known}
         below = {epic: self._below(epic) for epic in (*others, *self._epics)}
         claimed = {uid for uids in below.values() for uid in uids}
-        if not self._epics:  # its tasks may have come in without one
-            yield self._as(self._unused, [], claimed)
+        # Its tasks may have come in as a checklist, before the file had other text.
+        own = [uid for uid in self._items if self._tops[uid] == self._plan.title]
+        listed = self._with_below([uid for uid in own if uid not in claimed])
+        if not self._epics:
+            yield self._as(self._unused, listed, claimed)
         for epic in (epic for epic in below if not self._is_of_another_file(epic)):
-            yield self._as(epic, below[epic], claimed, others.get(epic))
+            yield self._as(epic, below[epic] + listed, claimed, others.get(epic))
 
     def _as_checklists(self) -> Iterator[Earlier | None]:
         lists: dict[str, list[Uid]] = {}
-        for uid, title in self._of_the_file.items():
-            lists.setdefault(title, []).append(uid)
+        for uid, title in self._tops.items():
+            lists.setdefault(title, []).extend([uid] if uid in self._items else self._below(uid))
         own = lists.pop(self._plan.title, [])
         for title, items in lists.items():
             yield self._as(None, self._with_below([*items, *own]), set(), title)
@@ -172,18 +182,13 @@ class Finder:
             is_over = "closed" in held or "deleted" in held
             if pairing.is_another_plan(text_of(self._epic.values), text_of(held), is_over=is_over):
                 return None
+        elif pairing.is_another_plan("", "", is_over=False):
+            pairing.part_hidden()
         pairs = {
             n: stored[pairing.pairs[row]] for n, row in enumerate(rows) if row in pairing.pairs
         }
         exact = sum(row.title == one.title for row, one in pairing.pairs.items())
         return Earlier(epic, records, pairs, exact)
-
-    @cached_property
-    def _of_the_file(self) -> dict[Uid, str]:
-        """The epics, or else the items, that came from this file, each with its plan's title."""
-        found = listings.with_metadata(self._db, _FILE, self._file, _TITLE) if self._file else []
-        is_epic = self._epic is not None
-        return {uid: str(title) for uid, kind, title in found if (kind == "epic") == is_epic}
 
     def _is_of_another_file(self, uid: Uid) -> bool:
         """Of one that is still there, so that this is not that file under a new name."""

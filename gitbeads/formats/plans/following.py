@@ -9,7 +9,6 @@ from gitbeads.formats.plans.earlier import Earlier, Finder, is_planned, was_impo
 from gitbeads.formats.plans.states import States, is_dropped
 from gitbeads.formats.plans.steps import require_few_edges
 from gitbeads.formats.report import ImportReport
-from gitbeads.index import queries
 from gitbeads.model import ids
 from gitbeads.model.origins import PLAN
 from gitbeads.model.records import value_of, values
@@ -34,6 +33,12 @@ class Following:
     def place(self, plan: Source, rows: list[Incoming]) -> list[Incoming]:
         """Decide which issue each row of one plan is. Returns them under the ids of those."""
         found = Finder(self._transaction, plan, rows).find()
+        # A copy that was closed as the duplicate of a task that the file lacks stands for that.
+        spare = found.records.keys() - found.uids
+        for place, uid in enumerate(found.uids):
+            if uid in found.records and (heir := self._heir_of(uid)) in spare:
+                found.uids[place] = heir
+                spare.remove(heir)
         placed = [self._matcher.place_as(*pair) for pair in zip(rows, found.uids, strict=True)]
         tasks = dict(zip(found.uids, placed, strict=True))
         uids = {row.name: uid for row, uid in reversed([*zip(rows, found.uids, strict=True)])}
@@ -99,22 +104,21 @@ class Following:
 
     def _name_the_rest(self, found: Earlier) -> None:
         """The unfinished work that came from the file, or is under its tasks, and is not in it."""
-        db, left = self._transaction.db, []
+        left = []
         for uid, record in found.records.items():
             task = values(record)
-            if uid not in self._edges and task.keys().isdisjoint(("closed", "deleted")):
+            if uid not in self._edges and _is_open(task):
                 left += [task["id"]] if was_imported(record) else []
                 for parent in _stored_ends(task, PARENT):
                     self._states.unseen[parent].append(task["id"])
         if left:
             message = f"these are no longer in the plan, and were left open: {some(sorted(left))}"
             self._report.notice(None, f"{message}. `close --not-planned` drops them")
-        if found.replaced and (epic := queries.row_of(db, found.replaced)):
-            rows = queries.Selection(db).under(epic, deep=True).unfinished().work().rows("id")
-            name, *left = (queries.identity(db, n)[1] for n in (epic, *rows))
-            if left:
-                message = f"this is taken as a new plan. Of {name}, which the file held before,"
-                self._report.notice(None, f"{message} these stay open: {some(left)}")
+        before = (values(self._transaction.record(ISSUES, uid)) for uid in found.replaced)
+        work = (task for task in before if _is_open(task) and task.get("issue_type") != "epic")
+        if left := sorted(task["id"] for task in work):
+            message = "this is taken as a new plan. Of the one that the file held before,"
+            self._report.notice(None, f"{message} these stay open: {some(left)}")
 
     def _keep_order(self, tasks: dict[Uid, Incoming]) -> None:
         """A task that was closed here does not stand for the unfinished ones before it."""
@@ -132,6 +136,10 @@ class Following:
                 passed -= {uid}.union(*(behind.get(one, ()) for one in self._ends(uid, PARENT)))
                 self._edges[uid] += [("blocks", one, tasks[one].name) for one in sorted(passed)]
             require_few_edges(added := added + len(passed), len(tasks))
+
+
+def _is_open(task: Document) -> bool:
+    return task.keys().isdisjoint(("closed", "deleted"))
 
 
 def _stored_ends(task: Document, kind: str) -> list[Uid]:

@@ -8,7 +8,7 @@ import textwrap
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gitbeads.formats import columns, front_matter
+from gitbeads.formats import front_matter
 from gitbeads.formats.plans import mentions, order, outline, progress, shape
 from gitbeads.formats.plans.marks import Marks, without_status
 from gitbeads.formats.plans.order import Task
@@ -61,17 +61,17 @@ def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) ->
     first = steps[1].fields["title"] if tasks else ""
     steps[0].fields["title"] = _title(heading, top, name := _name(path) if path else "", first)
     sections = {node.line for task in tasks for node in task.node.above() if node.kind == "heading"}
-    sections |= {node.line for node in page.root.below() if _is_column(node)}
+    # A section whose items have all gone is no text of a plan's either.
+    holders = {node.parent for task in tasks for node in task.node.above() if node.line in sections}
+    sections.update(
+        n.line for n in page.root.below() if n.kind == "heading" and n.parent in holders
+    )
     has_text = epic.criteria or any(page.lines[n].strip("-= ") for n in {*epic.text} - sections)
     is_plan = has_text or any(step.fields["spec_id"] for step in steps)
     is_plan = is_plan or any(task.node.kind != "item" for task in tasks)
     nodes = {task.key: task.node for task in tasks}
     title = without_status(heading.written)[0][:_LONGEST_TITLE] if heading else ""
     return Reading(steps, nodes, not is_plan, name, title, form.has_ids and not has_todos)
-
-
-def _is_column(node: Node) -> bool:
-    return node.kind == "heading" and columns.is_status(node.written)
 
 
 def _take_title(page: Outline) -> Node | None:
@@ -198,6 +198,7 @@ def _check(page: Outline, epic: Task, told_of: set[int], report: ImportReport) -
         if node.kind == "heading" and node not in holders
         if not node.marks.topic or (node.marks.topic == "maybe" and node.depth > 2)
         if first.get((node.parent, node.depth), node.line) < node.line
+        or (node.marks.name and node.parent in holders)
         or (is_unsure and node.parent in holders and node.children)
     ]
     if headings:

@@ -52,7 +52,9 @@ _SAYS = {
     "cancelled": re.compile(rf"(?i)\W*{_UNWANTED}[*_]*(?:\W*$|[:,.]| [(\u2013\u2014-])"),
 }
 #: A title that is struck out, with a remark after it.
-_STRUCK = re.compile(r"~~([^~]+)~~ ?([(:,\u2013\u2014-].*)")
+_STRUCK = re.compile(
+    rf"(?i)~~([^~]+)~~ ?((?:[(:,]|{_DASH}|{_TICK}|\**(?:{_DONE}|{_UNWANTED})\b).*)"
+)
 #: Headings and labels by their first words, or after `.*` by later ones. The first fit decides.
 _TOPICS = {
     "criteria": r"(.* )?(acceptance|(success|exit|completion|done) criteria|definition of done)"
@@ -62,6 +64,7 @@ _TOPICS = {
     "undone": r"roll.?back|won.?t |rejected|alternatives|option \w\b|(.* )?not (doing|planned)"
     r"|future \w",
     "work": r"(\w+ ){0,2}(tasks?|steps|changes|to.?dos?|phases|milestones|task (list|breakdown))$"
+    r"|changes (required|needed)$"
     r"|((detailed|proposed|implementation|execution|action) )*(plan|implementation|approach)"
     r"( of work| details)?$|progress$|work( items)?$|action items|roadmap$",
     "aside": r"(.* )?(context|overview|summary|background|notes?|risks?|mitigations?|files?"

@@ -86,6 +86,11 @@ def parse(given: list[str], start: int = 0) -> Outline:
         text = line.lstrip()
         depth: float = _INDENTED + len(line) - len(text)
         if text and kind != "inside":
+            if line.startswith("<<<<<<< "):
+                raise InvalidInput(
+                    f"line {number + 1} starts a conflict that git has marked",
+                    "Resolve it first. Nothing was changed.",
+                )
             node = headings.get(number) or _node(kind, number, depth, text)
             while current.parent and current.depth >= (node.depth if node else depth - 0.5):
                 current = current.parent

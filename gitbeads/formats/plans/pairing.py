@@ -12,6 +12,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress, product
+from operator import attrgetter
 
 from gitbeads.formats.plans.marks import tells_when
 
@@ -43,7 +44,7 @@ class Side:
 
 class Pairing:
     def __init__(self, rows: list[Side], stored: list[Side]) -> None:
-        self._rows, self._stored = rows, stored
+        self._rows, self._stored = rows, sorted(stored, key=attrgetter("is_closed"))
         #: The stored task of each row that has one.
         self.pairs: dict[Side, Side] = {}
         self._taken: set[Side] = set()
@@ -68,16 +69,30 @@ class Pairing:
         gone = self._free(self._stored)
         if not gone or len(self.pairs) == len(self._rows):
             return False
-        # Every plan has a "Write tests". One that goes on would have ticked it, or kept the rest.
+        is_rewritten = _likeness(text, stored_text) < _ALIKE
+        pairs = self.pairs.items()
+        # Every plan has a "Write tests". One that goes on has its text, or its tick.
+        if is_rewritten and not any(_has_text_of(*pair) or _has_tick_of(*pair) for pair in pairs):
+            return True
         is_cleared = any(one.is_closed for one in gone)
-        hidden = [pair for pair in self.pairs.items() if _hides(*pair) and not _has_text_of(*pair)]
-        kept = len(self.pairs) - len(hidden) * is_cleared
+        kept = len(pairs) - (len(self._hidden()) if is_cleared else 0)
         if self._is_most(kept):
             return False
-        if kept < len(self.pairs) or (is_over and not kept):
-            return True
         unfinished = [one in self._taken for one in self._stored if not one.is_closed]
-        return 2 * sum(unfinished) <= len(unfinished) and _likeness(text, stored_text) < _ALIKE
+        is_given_up = is_rewritten and 2 * sum(unfinished) <= len(unfinished)
+        return kept < len(pairs) or (is_over and not kept) or is_given_up
+
+    def part_hidden(self) -> None:
+        """For a list that is used for other work, and has no epic to keep that apart."""
+        for row in self._hidden():
+            del self.pairs[row]
+
+    def _hidden(self) -> list[Side]:
+        return [
+            row
+            for row, one in self.pairs.items()
+            if _hides(row, one) and not _has_text_of(row, one)
+        ]
 
     def is_retitled(self, title: str, stored_title: str) -> bool:
         """Whether it is the stored plan. Two from one template have the same tasks too."""
@@ -86,7 +101,7 @@ class Pairing:
         if any(is_over or stored.is_ticked for stored in hidden):
             return False
         stems = {_REMARK.sub("", one).casefold() for one in (title, stored_title) if one}
-        has_ticks = any(row.is_closed and one.is_closed for row, one in self.pairs.items())
+        has_ticks = any(_has_tick_of(*pair) for pair in self.pairs.items())
         return bool(self.pairs) and self._is_most(len(self.pairs)) and (has_ticks or len(stems) < 2)
 
     def _is_most(self, tasks: int) -> bool:
@@ -200,6 +215,10 @@ def _hides(row: Side, stored: Side) -> bool:
 
 def _has_text_of(row: Side, stored: Side) -> bool:
     return bool(row.text) and row.text == stored.text
+
+
+def _has_tick_of(row: Side, stored: Side) -> bool:
+    return row.is_closed and stored.is_closed
 
 
 def _by_place(sides: list[Side]) -> dict[str, list[Side]]:

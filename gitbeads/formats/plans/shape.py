@@ -78,6 +78,7 @@ class Shape:
         if self.has_ids:
             return self._within(root)
         sections = find(root, lambda node: not _is_item(node) and topic(node) == "work")
+        numbered = [node for section in sections for node in find(section, _is_numbered)]
         found = (
             self._one_series(find(root, self._is_named))
             # `### Task 1` often just follows the last `##`, whatever that is about.
@@ -85,7 +86,7 @@ class Shape:
                 find(root, lambda n: _is_numbered(n) and n.marks.word == "task", ())
             )
             or self._one_series(find(root, self._holds_boxes))
-            or self._one_series([n for one in sections for n in find(one, _is_numbered)])
+            or self._one_series(numbered)
             or self._one_series(find(root, lambda node: node.kind == "bold" and node.marks.word))
         )
         for node in found:
@@ -96,7 +97,7 @@ class Shape:
         if steps and all(node.marks.word == "step" and _is_astray(node) for node in found):
             found = self._one_place([*found, *steps]) if found else []
         if found:
-            return self._with_other_boxes(self._with_strays(found))
+            return self._with_other_boxes(self._with_strays(_with_their_series(found, numbered)))
         boxes = _boxes(root)
         is_log = all(_place(one).marks.title.lower() == "progress" for one in boxes)
         is_boxed = all(map(_is_boxed, steps)) if is_log else any(map(_is_boxed, steps))
@@ -293,6 +294,17 @@ class Shape:
             named_places = [f"{one_line(p.written, 50)!r} (line {p.line + 1})" for p in places]
             raise _cannot_tell(f"the tasks are those under {some(named_places)}, or all of those")
         return [node for node in found if _place(node) in places]
+
+
+def _with_their_series(found: list[Node], numbered: list[Node]) -> list[Node]:
+    """Boxes, or a word such as `Step`, may mark only some headings of a series. And the `numbered`
+    ones of a section of work are the first phase, if the others start at the second."""
+    first, ranks = found[0], {*map(_rank, found)}
+    places = {one.parent for one in found if one.parent and not topic(one)}
+    beside = [one for place in places for one in place.children if _rank(one) not in ranks]
+    before = [one for one in numbered if _rank(first) == 2 and one.line < first.line]
+    series = (one for one in (*beside, *before) if _is_numbered(one) and not one.marks.word)
+    return sorted({*found, *(one for one in series if not topic(one))}, key=lambda node: node.line)
 
 
 def _place(node: Node) -> Node:
