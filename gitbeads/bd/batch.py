@@ -12,7 +12,7 @@ from gitbeads.errors import UsageError
 from gitbeads.model import limits
 from gitbeads.model.types import Document
 
-_QUOTED = r'"((?:[^"\\]|\\.)*+)"'
+_QUOTED = r'"((?>(?:[^"\\]|\\.)*))"'
 #: Each operation: how it is written, and the fewest arguments that it takes.
 _GRAMMAR = {
     "close": ("close ID [REASON...]", 1),
@@ -58,7 +58,7 @@ def _parse(line: str) -> tuple[str, list[str]]:
         raise UsageError("unterminated quoted string", "Check its quotes.")
     operation, *words = [
         re.sub(_QUOTED, lambda quoted: re.sub(r'\\(["\\])', r"\1", quoted[1]), word[0])
-        for word in re.finditer(rf'(?:{_QUOTED}|[^ \t"])++', line)
+        for word in re.finditer(rf'(?>(?:{_QUOTED}|[^ \t"])+)', line)
     ]
     if operation == "dep" and words:
         operation += "." + {"rm": "remove"}.get(word := words.pop(0), word)

@@ -80,7 +80,7 @@ def _parse(text: str) -> Document:
 
 def _without_comments(text: str) -> str:
     """Each comment becomes as many spaces, so that places in the text stay as they are."""
-    tokens = r'(?s)"(?:[^"\\]|\\.)*+"|(//[^\n]*|/\*.*?\*/)'
+    tokens = r'(?s)"(?>(?:[^"\\]|\\.)*)"|(//[^\n]*|/\*.*?\*/)'
     return re.sub(tokens, lambda found: " " * len(found[1]) if found[1] else found[0], text)
 
 

@@ -16,10 +16,13 @@ from gitbeads.model import limits
 from gitbeads.model.types import Document, Value
 
 #: A comment; or anything up to a line break that is outside quotes.
-_LINE = r"""(?s)[ \t]*#[^\n]*\n?|(?:[^\n'"\\]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|[^\n])*+\n?"""
+_LINE = (
+    r"(?s)[ \t]*#[^\n]*\n?"
+    r"""|(?>(?:[^\n'"\\]++|\\.|'[^']*+'|"(?>(?:[^"\\]++|\\.)*)"|[^\n])*)\n?"""
+)
 _PIECE = (
     r"""(?s)(?P<gap>[ \t\r\n]++)|(?P<bare>[^ \t\r\n'"\\]++)|\\(?P<escaped>.)"""
-    r"""|'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]++|\\.)*+)"|."""
+    r"""|'(?P<single>[^']*+)'|"(?P<double>(?>(?:[^"\\]++|\\.)*))"|."""
 )
 
 

@@ -8,7 +8,7 @@ from gitbeads.engine.scanning import values
 from gitbeads.engine.scanning.text import DOUBTFUL, Finding, Text, pattern
 from gitbeads.engine.scanning.values import KEY, PASSWORD, TOKEN, Value
 
-_SPACE = r"(?:[ \t]|(?<=\\)\r?\n){1,40}+"
+_SPACE = r"(?>(?:[ \t]|(?<=\\)\r?\n){1,40})"
 _ARGUMENT = r"(?!&&|\||(?:the|and|then|with|does|is|mkdir|grep) )[^\s`]{1,500}+(?<!;)(?<![a-z]\.)"
 #: The rest of a word, further arguments of the same command, and the space before the next.
 _ARGUMENTS = rf"""[^\s`]{{0,80}}+(?:{_SPACE}{_ARGUMENT}){{0,60}}?{_SPACE}["']?"""
@@ -94,7 +94,7 @@ _OTHERS = [
     ("hooks.zapier.com/hooks/catch/", TOKEN, ""),
     ("telegram.org/bot", KEY, r"(?P<value>\d+:[\w-]{1,200}+)"),
     ("authorization", TOKEN, r"""[\\"'\]]{0,3} ?[:=,] ?[\\"']{0,2}(?:[A-Za-z-]{3,20} +)?"""),
-    ("authorization: basic ", PASSWORD, r"(?P<value>(?:[A-Za-z0-9+/=]{4}){2,70}+)(?![\w-])"),
+    ("authorization: basic ", PASSWORD, r"(?P<value>(?>(?:[A-Za-z0-9+/=]{4}){2,70}))(?![\w-])"),
     ("authorization: bearer ", TOKEN, r"(?P<value>[A-Za-z]{16,200}+)(?![\w.-])"),
     ("bearer ", TOKEN, ""),
     ("basic ", KEY, r"(?=[A-Za-z0-9+/]{14,200}+=*(?![\w-]))"),

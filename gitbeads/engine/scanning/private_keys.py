@@ -9,8 +9,8 @@ from gitbeads.engine.scanning.text import SURE, Finding, Text, pattern
 
 _MARK = r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,30}(?:PRIVATE KEY|Static key V1)[A-Z ]{0,10}-{4,5}"
 #: Between two lines of a key there may be quotes, escapes, line numbers or a diff's signs.
-_LINES = r"(?:[^A-Za-z]{0,40}?(?:\\?[rn]\\?){0,2}[A-Za-z0-9+/=-]{16,}+)++"
-_HEADERS = r"(?:(?:\s|\\n){1,40}+[A-Z][\w-]{1,20}: [^\n\\]{0,200}+){0,5}"
+_LINES = r"(?>(?:[^A-Za-z]{0,40}?(?:\\?[rn]\\?){0,2}[A-Za-z0-9+/=-]{16,}+)+)"
+_HEADERS = r"(?:(?>(?:\s|\\n){1,40})[A-Z][\w-]{1,20}: [^\n\\]{0,200}+){0,5}"
 _LAST_LINE = r"(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]{1,15}+(?![^\r\n\\]))?"
 #: Longer than the text of any key.
 _LONGEST = 30_000

@@ -28,7 +28,8 @@ _PREFIXES = r"""
 """
 _PREFIXED = (
     rf"(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=%3D))(?:{'|'.join(_PREFIXES.split())})"
-    r"(?P<body>[\w+~-]++(?:\.[\w+~-]{4,}+|/(?=\w{0,8}[A-Z\d])[\w+~-]++)*+=*(?:(?<==)[0-9A-F]{8}\b)?)"
+    r"(?P<body>[\w+~-]++(?>(?:\.[\w+~-]{4,}+|/(?=\w{0,8}[A-Z\d])[\w+~-]++)*)"
+    r"=*(?:(?<==)[0-9A-F]{8}\b)?)"
 )
 #: What comes before a checksum, a public key or an encoded file.
 _PUBLIC = (

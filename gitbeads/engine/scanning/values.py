@@ -13,7 +13,7 @@ _JUDGED = 300
 _VALUE = (
     rf"""(?:[@bruN](?=["']))?(?P<quote>"{{3}}|'{{3}}|\\?["'`])(?P<quoted>[^\n]{{0,{_JUDGED}}}?)(?<!\\)(?P=quote)"""
     rf"""|“(?P<curled>[^\n”]{{0,{_JUDGED}}}+)”"""
-    rf"""|\\?["']?(?P<bare>(?:[^\s"'`\\]|\\(?![nrt"'\s])){{1,{_JUDGED}}}+)"""
+    rf"""|\\?["']?(?P<bare>(?>(?:[^\s"'`\\]|\\(?![nrt"'\s])){{1,{_JUDGED}}}))"""
 )
 #: Where a value without quotes ends early: at the next field, command or tag.
 _NEXT_FIELD = r"[&;,][\w.-]{2,40}=|;(?:User|Initial|Data|Persist|Integrated)$|&&|&amp;|</|<br|\]\("

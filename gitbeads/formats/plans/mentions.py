@@ -13,7 +13,7 @@ from gitbeads.model.text import one_line, some
 
 _NAME = rf"(?:({WORD})s?[ #-]{{0,2}}|#)?({NUMBER}|(?<=[a-z] )(?-i:[A-Z]))\b(?!%)"
 _ASIDE = r"(?:\s*\([^()]{0,80}\))?"
-_NAMES = rf"(?:{_NAME}{_ASIDE}(?:[\s,;&+*`\u2013-]|\b(?:and|to|through)\b)*+){{1,40}}+"
+_NAMES = rf"(?>(?:{_NAME}{_ASIDE}(?>(?:[\s,;&+*`\u2013-]|\b(?:and|to|through)\b)*)){{1,40}})"
 _WAITS = r"depend(?:s|ent|ing)? (?:up)?on|blocked by"
 _NAMED = rf"(?:{WORD})s? ?\d"
 #: A line that states all that a task waits for, and a remark that adds to it.
