@@ -200,7 +200,7 @@ def test_a_new_step_reopens_a_finished_task_and_an_old_copy_does_not(repo):
     assert "is reopened" in take(repo, plan.format("x", more := "- [ ] Step 2: Calibrate\n"))
     assert ready(repo) == ["Probe"]
     repo.api.close(one(repo, "Probe").id)
-    assert "has new work" in take(repo, plan.format("x", more + "- [ ] Step 3: Seal\n"))
+    assert "may have new work" in take(repo, plan.format("x", more + "- [ ] Step 3: Seal\n"))
 
 
 def test_a_parent_is_open_while_there_is_work_under_it(repo):
@@ -364,7 +364,7 @@ def test_edits_made_here_outlast_a_trip_through_an_export(repo, world):
     repo.beads("dep", "add", one(repo, "Dig").id, repo.api.create("Permit").id)
     (fresh := world.repo("fresh")).api.init()
     fresh.beads("import", stdin=repo.beads("export").stdout)
-    assert "was changed here" in take(fresh, plan)
+    assert "was last set here" in take(fresh, plan)
     assert (one(fresh, "Dig").description, ready(fresh)) == ("Mine", ["Permit"])
     take(fresh, headings(tasks("Paint, Build, Dig")))
     assert ready(fresh) == ["Paint", "Permit"]
@@ -447,6 +447,58 @@ def test_a_step_that_is_struck_out_as_done_is_closed_and_a_conflict_is_refused(r
     with pytest.raises(BeadsError, match="line 5 starts a conflict"):
         take(repo, plan + "<<<<<<< HEAD\n3. A\n=======\n3. B\n>>>>>>> other\n")
     assert states(repo) == tasks("+Connect, Store")
+
+
+@pytest.mark.parametrize("how", ["not planned", "elsewhere", "within"])
+def test_the_edges_that_a_drop_passes_on_follow_the_plan_too(repo, how):
+    take(repo, plan := kiro(tasks("Model, Cache, Docs, Ship")))
+    kept = {"elsewhere": repo.api.create("Redis").id, "within": one(repo, "Model").id}.get(how)
+    repo.api.close(one(repo, "Cache").id, duplicate_of=kept, not_planned=not kept)
+    tip = repo.tip
+    assert (take(repo, plan), repo.tip) == ("", tip)
+    assert "each other" not in take(repo, kiro(tasks("Docs, Model, Cache, Ship")))
+    assert ready(repo) == ["Docs", "Redis"]
+
+
+def test_a_list_elsewhere_in_the_project_is_not_taken_for_one_that_moved(repo):
+    (api := repo.path / "api.md").write_text("# TODO\n- [ ] CI\n- [ ] README\n- [ ] Limits\n")
+    repo.api.import_issues(api)
+    api.unlink()  # as on another branch
+    take(repo, "# TODO\n- [x] CI\n- [x] README\n- [ ] Dark mode\n")
+    assert ready(repo) == ["CI", "Dark mode", "Limits", "README"]
+
+
+def test_a_plan_with_ids_is_followed_into_an_archive(repo):
+    take(repo, ralph(tasks("Form")))
+    (archived := repo.path / "old.json").write_text(ralph(tasks("+Form")))
+    repo.api.import_issues(archived)
+    assert states(repo) == tasks("+Form")
+
+
+def test_an_item_that_comes_back_with_other_text_is_new_work(repo):
+    take(repo, "- [ ] Fix flaky tests\n  The login times out\n- [ ] Paint\n")
+    repo.api.close(one(repo, "Fix flaky tests").id)
+    for _ in range(2):
+        assert take(repo, "- [ ] Paint\n- [ ] Fix flaky tests\n  One cart in five fails\n") == ""
+        assert (ready(repo), len(work(repo))) == (["Fix flaky tests", "Paint"], 3)
+
+
+def test_a_finished_task_with_more_words_is_named_and_an_old_copy_makes_nothing(repo):
+    take(repo, kiro(tasks("+Model, +Hash it with bcrypt, Route, Docs")))
+    take(repo, kiro(tasks("Model, Hash it, Route, Docs")))
+    assert (len(work(repo)), ready(repo)) == (4, ["Route"])
+    repo.api.close(old := one(repo, "Route").id)
+    assert f"not as {old}" in take(
+        repo, plan := kiro(tasks("+Model, +Hash it, Route it all, Docs"))
+    )
+    repo.api.close(one(repo, "Route it all").id, duplicate_of=old)
+    assert (take(repo, plan), ready(repo), one(repo, "Route").id) == ("", ["Docs"], old)
+
+
+def test_a_checklist_may_gain_a_title_and_text_at_once(repo):
+    take(repo, "# TODO\n- [ ] Sweep\n- [x] Cook\n")
+    take(repo, "# Roadmap\nWhat is next.\n- [ ] Sweep\n- [x] Cook\n")
+    assert states(repo) == tasks("+Cook, Sweep")
 
 
 def test_files_whose_names_differ_after_a_dot_are_two_plans(repo):

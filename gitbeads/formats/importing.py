@@ -237,7 +237,7 @@ class _Import:
             return
         wanted = self._wanted(record, issue)
         if issue.plan:
-            wanted |= self._following.edges(uid, record)
+            wanted |= self._following.edges(uid)
         elif not (record and dialects.is_placeholder(issue.values)):
             wanted |= self._edges(record, issue)
         if whole := issue.covers is None:
@@ -298,7 +298,11 @@ class _Import:
                 "updated_at"
             }
             if differing and not quiet:
-                cause = "which was changed here" if issue.plan else "but is not newer"
+                cause = (
+                    "which was last set here or by another file"
+                    if issue.plan
+                    else "but is not newer"
+                )
                 self._report.notice(
                     issue.line,
                     f"differs in {', '.join(sorted(differing))}, {cause}; the stored "

@@ -8,7 +8,7 @@ from gitbeads.index import documents, graph, queries
 from gitbeads.index.queries import Selection
 from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
-from gitbeads.model import dropping, schema
+from gitbeads.model import dropping, origins, schema
 from gitbeads.model.schema import PARENT, Issue
 from gitbeads.model.text import count, one_line, some
 from gitbeads.model.types import Uid
@@ -84,35 +84,51 @@ def _drop(edit: Edit, verdict: str, why: str | None) -> Issue:
 def _pass_on_blockers(edit: Edit, kinds: tuple[str, ...]) -> None:
     """What has such an edge to it goes on waiting for what it did, so a plan keeps its order."""
     edit.transaction.index.settle()
-    blockers = _blockers(edit) if edit.status != "closed" else []
+    blockers = _blockers(edit) if edit.status != "closed" else {}
     for dependent, kind in _linked(edit, kinds, incoming=True) if blockers else ():
         other = Edit(edit.transaction, dependent.uid)
-        had = [] if kind == PARENT else _blockers(other)
+        had, is_planned = (
+            {} if kind == PARENT else _blockers(other),
+            _is_planned(other, kind, edit.uid),
+        )
         for blocker in (uid for uid in blockers if uid not in had):
-            other.add_edge("blocks", blocker)
+            _link(other, "blocks", blocker, is_planned=is_planned and blockers[blocker])
         other.save(f"Link {other.name} to the blockers of {edit.name}")
 
 
-def _blockers(edit: Edit) -> list[Uid]:
-    """Its own, and those of the epics above it."""
-    found, line = [], [edit.uid]
+def _blockers(edit: Edit) -> dict[Uid, bool]:
+    """Its own, and those of the epics above it, each with whether a plan's file says so."""
+    found, line = {}, [edit.uid]
     for uid in line:
         one = Edit(edit.transaction, uid)
         for other, kind in _linked(one, (*schema.BLOCKERS, PARENT), incoming=False):
             if kind != PARENT:
-                found.append(other.uid)
+                found[other.uid] = _is_planned(one, kind, other.uid)
             elif other.uid not in line:
                 line.append(other.uid)
     return found
+
+
+def _is_planned(edit: Edit, kind: str, target: Uid) -> bool:
+    return origins.is_plans_edge(edit.draft.get(schema.edge_key(kind, target)))
+
+
+def _link(edit: Edit, kind: str, target: Uid, *, is_planned: bool) -> None:
+    """An edge in place of a plan's is the plan's too, and so goes when its order changes."""
+    had = edit.draft.get(key := schema.edge_key(kind, target))
+    edit.add_edge(kind, target)
+    if is_planned and not had and (edge := edit.draft.get(key)):
+        edit.draft.set(key, edge | {"created_by": origins.PLAN})
 
 
 def _hand_over(edit: Edit, kept: Edit) -> list[str]:
     moved = []
     for dependent, kind in _dependents(edit):
         other = Edit(edit.transaction, dependent.uid)
+        is_planned = _is_planned(other, kind, edit.uid)
         other.remove_edges(edit.uid, kind)
         if other.uid != kept.uid:
-            other.add_edge(kind, kept.uid)
+            _link(other, kind, kept.uid, is_planned=is_planned)
             moved.append(other.name)
         elif kind == PARENT and (above := _load(edit).parent):
             other.add_edge(PARENT, above, may_be_missing=True)

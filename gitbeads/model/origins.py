@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitbeads.model.records import Draft
 from gitbeads.model.schema import LONG_TEXTS
-from gitbeads.model.types import Record
+from gitbeads.model.types import Record, Value
 
 #: The actors that an import and a forge write under. They are the same in every clone, so that two
 #: imports of one file give the same bytes.
@@ -22,6 +22,10 @@ def has_outside_text(record: Record, words: tuple[str, ...] = WORDS) -> bool:
         actor in OUTSIDE and value and key.startswith(words)
         for key, (_, actor, value) in record.items()
     )
+
+
+def is_plans_edge(edge: Value) -> bool:
+    return isinstance(edge, dict) and edge.get("created_by") == PLAN
 
 
 def is_unvetted(record: Record, words: tuple[str, ...] = WORDS) -> bool:

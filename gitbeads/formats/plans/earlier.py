@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, takewhile
@@ -18,7 +18,7 @@ from gitbeads.formats.plans.pairing import Pairing, Side
 from gitbeads.git.repo import Repo
 from gitbeads.index import listings, queries
 from gitbeads.model import ids
-from gitbeads.model.origins import IMPORT, PLAN
+from gitbeads.model.origins import IMPORT, PLAN, is_plans_edge
 from gitbeads.model.records import value_of, values
 from gitbeads.model.schema import PARENT
 from gitbeads.model.types import Document, Record, Uid
@@ -38,6 +38,8 @@ class Earlier:
     pairs: dict[int, Uid] = field(default_factory=dict)
     #: How many of those have the very title that is stored.
     exact: int = 0
+    #: By the line of a task that is taken as new: a closed issue that it may be.
+    doubts: dict[int, Uid] = field(default_factory=dict)
     #: For each row, in the order of the file: its stored issue, or a uid that is free.
     uids: list[Uid] = field(default_factory=list)
     #: If this plan is new: the issues of the last one that its file held.
@@ -59,8 +61,11 @@ def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
 def is_planned(record: Record, key: str) -> bool:
     """Whether a register is as a plan had it. An edge says so itself, even after an export."""
     time, actor, value = record.get(key, (0, "", None))
-    is_its_edge = isinstance(value, dict) and value.get("created_by") == PLAN
-    return is_its_edge or actor == PLAN or (time, actor) == (0, IMPORT)
+    return is_plans_edge(value) or actor == PLAN or (time, actor) == (0, IMPORT)
+
+
+def is_open(task: Document) -> bool:
+    return task.keys().isdisjoint(("closed", "deleted"))
 
 
 def was_imported(record: Record) -> bool:
@@ -105,7 +110,7 @@ def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked
         number=str(task.get("spec_id") or task.get("extra/order") or ""),
         place=parent or ("" if columns.is_status(section) else section),
         needs=frozenset(needs),
-        is_closed="closed" in task or "deleted" in task,
+        is_closed=not is_open(task),
         is_ticked=is_ticked and "closed" in task,
     )
 
@@ -118,7 +123,9 @@ class Finder:
         #: The epics and the items that came from this file, each with its plan's title.
         self._tops = {uid: str(title) for uid, _, title in found}
         self._items = dict.fromkeys(uid for uid, kind, _ in found if kind != "epic")
+        self._moved: dict[str, bool] = {}
         self._epic = rows[0] if rows[0].name == plan.epic else None
+        self._has_own_id = rows[0].uid is None
         self._rows = rows[1:] if self._epic else rows
         self._titles = [_bare(row.values["title"]) for row in self._rows]
         #: The epics of the plans with this file and title, the oldest first; and a uid for another.
@@ -147,21 +154,27 @@ class Finder:
         below = {epic: self._below(epic) for epic in (*others, *self._epics)}
         claimed = {uid for uids in below.values() for uid in uids}
         # Its tasks may have come in as a checklist, before the file had other text.
-        own = [uid for uid in self._items if self._tops[uid] == self._plan.title]
-        listed = self._with_below([uid for uid in own if uid not in claimed])
+        own, lists = self._lists(uid for uid in self._items if uid not in claimed)
         if not self._epics:
-            yield self._as(self._unused, listed, claimed)
+            for title, items in lists.items():
+                yield self._as(self._unused, items + own, claimed, title)
+            yield self._as(self._unused, own, claimed)
         for epic in (epic for epic in below if not self._is_of_another_file(epic)):
-            yield self._as(epic, below[epic] + listed, claimed, others.get(epic))
+            yield self._as(epic, below[epic] + own, claimed, others.get(epic))
 
     def _as_checklists(self) -> Iterator[Earlier | None]:
-        lists: dict[str, list[Uid]] = {}
-        for uid, title in self._tops.items():
-            lists.setdefault(title, []).extend([uid] if uid in self._items else self._below(uid))
-        own = lists.pop(self._plan.title, [])
+        own, lists = self._lists(self._tops)
         for title, items in lists.items():
-            yield self._as(None, self._with_below([*items, *own]), set(), title)
-        yield self._as(None, self._with_below(own), set())
+            yield self._as(None, items + own, set(), title)
+        yield self._as(None, own, set())
+
+    def _lists(self, tops: Iterable[Uid]) -> tuple[list[Uid], dict[str, list[Uid]]]:
+        """The tasks in and under these: those that came under this title, and the others."""
+        lists: dict[str, list[Uid]] = {}
+        for uid in tops:
+            tasks = self._with_below([uid]) if uid in self._items else self._below(uid)
+            lists.setdefault(self._tops[uid], []).extend(tasks)
+        return lists.pop(self._plan.title, []), lists
 
     def _as(
         self, epic: Uid | None, uids: list[Uid], claimed: set[Uid], old_title: str | None = None
@@ -184,19 +197,33 @@ class Finder:
                 return None
         elif pairing.is_another_plan("", "", is_over=False):
             pairing.part_hidden()
-        pairs = {
-            n: stored[pairing.pairs[row]] for n, row in enumerate(rows) if row in pairing.pairs
-        }
-        exact = sum(row.title == one.title for row, one in pairing.pairs.items())
-        return Earlier(epic, records, pairs, exact)
+        found = Earlier(epic, records)
+        for place, row in enumerate(rows):
+            if held_side := pairing.pairs.get(row):
+                found.pairs[place] = stored[held_side]
+                found.exact += row.title == held_side.title
+            elif row in pairing.doubts:
+                found.doubts[self._rows[place].line] = stored[pairing.doubts[row]]
+        return found
 
     def _is_of_another_file(self, uid: Uid) -> bool:
-        """Of one that is still there, so that this is not that file under a new name."""
+        """A plan that has an id of its own goes by that, wherever its file is."""
         path = value_of(self._transaction.record(ISSUES, uid), f"metadata/{_FILE}")
-        top = self._transaction.context.repo.worktree
-        return bool(top and path and self._file not in (None, path)) and os.path.isfile(
-            f"{top}/{path}"
-        )
+        if not isinstance(path, str) or self._file in (None, path) or self._has_own_id:
+            return False
+        if path not in self._moved:
+            self._moved[path] = self._has_moved_from(path)
+        return not self._moved[path]
+
+    def _has_moved_from(self, path: str) -> bool:
+        """That file is gone, and this one has no other tasks than it had, or all its open ones."""
+        if os.path.isfile(f"{self._transaction.context.repo.worktree}/{path}"):
+            return False
+        tops = [uid for uid, _, _ in listings.with_metadata(self._db, _FILE, path, _TITLE)]
+        tasks = [values(self._transaction.record(ISSUES, uid)) for uid in self._with_below(tops)]
+        work = [task for task in tasks if is_open(task) and task.get("issue_type") != "epic"]
+        every, left = ({_bare(task.get("title")) for task in some} for some in (tasks, work))
+        return every.issuperset(self._titles) or bool(left and left.issubset(self._titles))
 
     def _exists(self, uid: Uid) -> bool:
         return queries.row_of(self._db, uid) is not None

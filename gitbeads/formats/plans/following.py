@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitbeads.engine.transaction import Transaction
 from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.matching import Matcher
-from gitbeads.formats.plans.earlier import Earlier, Finder, is_planned, was_imported
+from gitbeads.formats.plans.earlier import Earlier, Finder, is_open, is_planned, was_imported
 from gitbeads.formats.plans.states import States, is_dropped
 from gitbeads.formats.plans.steps import require_few_edges
 from gitbeads.formats.report import ImportReport
@@ -34,7 +34,7 @@ class Following:
         """Decide which issue each row of one plan is. Returns them under the ids of those."""
         found = Finder(self._transaction, plan, rows).find()
         # A copy that was closed as the duplicate of a task that the file lacks stands for that.
-        spare = found.records.keys() - found.uids
+        spare = {uid for uid, one in found.records.items() if is_open(values(one))} - {*found.uids}
         for place, uid in enumerate(found.uids):
             if uid in found.records and (heir := self._heir_of(uid)) in spare:
                 found.uids[place] = heir
@@ -55,13 +55,12 @@ class Following:
         self._report.waves = [*filter(None, named)]
         return placed
 
-    def edges(self, uid: Uid, record: Record) -> Document:
+    def edges(self, uid: Uid) -> Document:
         """The registers of a task's edges."""
         found = {}
         for kind, target, name in self._edges[uid]:
             heir = self._heir_of(target)
-            # One of the plan's own may come later, and an edge to it would then close a circle.
-            is_safe = heir not in self._edges or edge_key(kind, heir) in record
+            is_safe = heir == target or not self._comes_after(heir, uid)
             found[edge_key(kind, heir if is_safe else target)] = {"id": name, "created_by": PLAN}
         return found
 
@@ -93,6 +92,14 @@ class Following:
     def _ends(self, uid: Uid, kind: str) -> list[Uid]:
         return [target for its_kind, target, _ in self._edges.get(uid, ()) if its_kind == kind]
 
+    def _comes_after(self, later: Uid, task: Uid) -> bool:
+        seen, line = {later}, [later]
+        for one in line:
+            ends = {target for _, target, _ in self._edges.get(one, ())} - seen
+            seen |= ends
+            line += ends
+        return task in seen
+
     def _heir_of(self, uid: Uid) -> Uid:
         """The issue that has its work: itself, unless it was closed as a duplicate."""
         line = [uid]
@@ -107,39 +114,42 @@ class Following:
         left = []
         for uid, record in found.records.items():
             task = values(record)
-            if uid not in self._edges and _is_open(task):
+            if uid not in self._edges and is_open(task):
                 left += [task["id"]] if was_imported(record) else []
                 for parent in _stored_ends(task, PARENT):
                     self._states.unseen[parent].append(task["id"])
         if left:
             message = f"these are no longer in the plan, and were left open: {some(sorted(left))}"
             self._report.notice(None, f"{message}. `close --not-planned` drops them")
+        for line, uid in found.doubts.items():
+            old = value_of(found.records[uid], "id")
+            message = f"this is taken as a new task, and not as {old}, which was closed here"
+            self._report.notice(line, f"{message}; `close --duplicate-of {old}` says otherwise")
         before = (values(self._transaction.record(ISSUES, uid)) for uid in found.replaced)
-        work = (task for task in before if _is_open(task) and task.get("issue_type") != "epic")
+        work = (task for task in before if is_open(task) and task.get("issue_type") != "epic")
         if left := sorted(task["id"] for task in work):
             message = "this is taken as a new plan. Of the one that the file held before,"
             self._report.notice(None, f"{message} these stay open: {some(left)}")
 
     def _keep_order(self, tasks: dict[Uid, Incoming]) -> None:
-        """A task that was closed here does not stand for the unfinished ones before it."""
-        is_open = self._states.open.__contains__
+        """One that was dropped, or closed here, does not stand for the undone ones before it."""
         #: For each task: the unfinished ones that it, or a phase that it is in, comes after.
         behind: dict[Uid, set[Uid]] = {}
-        added = 0
+        unfinished, added = self._states.open, 0
         for uid in tasks:
             needs = self._ends(uid, "blocks")
-            closed_here = (n for n in needs if n in behind and "closed" not in tasks[n].values)
-            passed = {one for need in closed_here if not is_open(need) for one in behind[need]}
-            behind[uid] = passed | {*filter(is_open, needs)}
+            skipped = (n for n in needs if n in behind and not _is_ticked(tasks[n]))
+            passed = {one for need in skipped if need not in unfinished for one in behind[need]}
+            behind[uid] = passed | unfinished.intersection(needs)
             behind[uid].update(*(behind.get(parent, ()) for parent in self._ends(uid, PARENT)))
-            if is_open(uid):
+            if uid in unfinished:
                 passed -= {uid}.union(*(behind.get(one, ()) for one in self._ends(uid, PARENT)))
                 self._edges[uid] += [("blocks", one, tasks[one].name) for one in sorted(passed)]
             require_few_edges(added := added + len(passed), len(tasks))
 
 
-def _is_open(task: Document) -> bool:
-    return task.keys().isdisjoint(("closed", "deleted"))
+def _is_ticked(row: Incoming) -> bool:
+    return "closed" in row.values and not is_dropped(row.values)
 
 
 def _stored_ends(task: Document, kind: str) -> list[Uid]:

@@ -47,6 +47,8 @@ class Pairing:
         self._rows, self._stored = rows, sorted(stored, key=attrgetter("is_closed"))
         #: The stored task of each row that has one.
         self.pairs: dict[Side, Side] = {}
+        #: For a row that is taken as new: a task that was closed here, and that it may be.
+        self.doubts: dict[Side, Side] = {}
         self._taken: set[Side] = set()
         before, now = (Counter(one.title for one in sides) for sides in (stored, rows))
         self._titles, self._cleared = before | now, before - now
@@ -142,6 +144,7 @@ class Pairing:
 
     def _take(self, row: Side, stored: Side) -> None:
         self.pairs[row] = stored
+        self.doubts.pop(row, None)
         self._taken |= {row, stored}
 
     def _pair_by(self, key: Callable[[Side], Hashable]) -> None:
@@ -160,6 +163,9 @@ class Pairing:
         """An unticked task is one that is closed only by more than its title."""
         if not _hides(row, stored) or (_has_text_of(row, stored) and self._is_telling(row.text)):
             return True
+        has_texts = row.text and stored.text and not row.number
+        if has_texts and _likeness(row.text, stored.text) < _ALIKE:
+            return False
         is_moved = not stored.is_ticked and stored.place in self._going_on
         is_told_apart = _is_in_turn(row, stored) or self._titles[row.title] == 1
         return (row.place == stored.place or is_moved) and is_told_apart
@@ -171,16 +177,15 @@ class Pairing:
             for one in self._free(longer) if left else ():
                 for start, rest in _starts(one.title):
                     other = left.get((self._now_called(one.place), start))
-                    if not other or other in self._taken:
-                        continue
-                    row, stored = (one, other) if longer is self._rows else (other, one)
-                    # A remark comes with the tick, and so is missing from an older copy.
-                    is_remark = _APART.match(rest) and (one.is_closed or tells_when(rest))
-                    if _is_in_turn(row, stored) and (
-                        is_remark or row.is_closed == stored.is_closed
-                    ):
-                        self._take(row, stored)
-                        break
+                    if other and self._taken.isdisjoint((one, other)):
+                        row, stored = (one, other) if longer is self._rows else (other, one)
+                        # A remark comes with the tick, and an older copy lacks both.
+                        is_remark = _APART.match(rest) and (one.is_closed or tells_when(rest))
+                        is_older = (
+                            one is stored and one.is_ticked and one.number == row.number != ""
+                        )
+                        if _is_in_turn(row, stored):
+                            self._take_reworded(row, stored, is_sure=bool(is_remark or is_older))
 
     def _pair_corrected(self) -> None:
         """The one title that went and the one that came, in a place and under a number."""
@@ -188,15 +193,17 @@ class Pairing:
         for which, tasks in enumerate((self._rows, self._stored)):
             for one in self._free(tasks):
                 sides[self._now_called(one.place), one.number][which].append(one)
-        for rows, stored in sides.values():
-            if len(rows) == len(stored) == 1 and not _hides(rows[0], stored[0]):
-                least = (
-                    _CORRECTED
-                    if rows[0].is_closed == stored[0].is_closed
-                    else _CORRECTED_AND_TICKED
-                )
-                if _likeness(rows[0].title, stored[0].title) >= least:
-                    self._take(rows[0], stored[0])
+        alone = ((*rows, *held) for rows, held in sides.values() if len(rows) == len(held) == 1)
+        for row, stored in alone:
+            if (likeness := _likeness(row.title, stored.title)) >= _CORRECTED:
+                is_sure = likeness >= _CORRECTED_AND_TICKED and row.is_closed
+                self._take_reworded(row, stored, is_sure=is_sure)
+
+    def _take_reworded(self, row: Side, stored: Side, *, is_sure: bool) -> None:
+        if is_sure or row.is_closed == stored.is_closed:
+            self._take(row, stored)
+        elif stored.is_closed and not stored.is_ticked and row.title != stored.title:
+            self.doubts[row] = stored
 
 
 def _likeness(one: str, other: str) -> float:

@@ -10,7 +10,7 @@ from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.plans.earlier import is_planned, targets, text_of, unticked
 from gitbeads.formats.report import ImportReport
 from gitbeads.index import queries, requests
-from gitbeads.model import boxes, dropping, times
+from gitbeads.model import dropping, times
 from gitbeads.model.records import value_of, values
 from gitbeads.model.schema import PARENT
 from gitbeads.model.text import some
@@ -73,23 +73,26 @@ class States:
         if self.unseen[uid]:
             return f"it stays open, for the unfinished work under it: {some(self.unseen[uid])}"
         if asked:
-            return f"it is ticked, but stays open for its {asked[0]['kind']} {asked[0]['id']}"
+            return "it is over in the file, but stays open for its {kind} {id}".format(**asked[0])
         if needs:
             return f"it is ticked, but stays open, as `close` asks for a {' and a '.join(needs)}"
         if is_ours and not self._overwrite:
-            return f"it is ticked, but was reopened here; `close {row.name}` closes it"
+            return f"it is over in the file, but was reopened here; `close {row.name}` closes it"
         return ""
 
     def _unticked(self, row: Incoming, uid: Uid, task: Document, is_ours: bool) -> str:
         """An old copy of the file unticks a task too, but seldom adds to it."""
         is_epic, fix = row.values.get("issue_type") == "epic", f"`reopen {row.name}`"
-        now, before = (text_of(side, "notes") for side in (row.values, task))
+        now, before = (
+            unticked(text_of(side, *row.values.keys() & {"notes"})) for side in (row.values, task)
+        )
+        is_longer = not is_epic and len(now) > len(before)
         if is_ours:  # and nobody keeps the plan up
-            has_more = self._grown.get(uid) or len(boxes.find(now)) > len(boxes.find(before))
-            return f"it has new work, but was closed here; {fix} opens it" if has_more else ""
+            has_more = self._grown.get(uid) or is_longer
+            return f"it may have new work, but was closed here; {fix} opens it" if has_more else ""
         if self._overwrite or self._grown.get(uid):
             self.changes[uid] = None
-        elif not is_epic and len(unticked(now)) > len(unticked(before)):
+        elif is_longer:
             self.changes[uid] = None
             return "it is reopened, as it is no longer ticked and has more text"
         elif not is_epic or uid in self._grown:
