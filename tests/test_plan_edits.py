@@ -364,7 +364,7 @@ def test_edits_made_here_outlast_a_trip_through_an_export(repo, world):
     repo.beads("dep", "add", one(repo, "Dig").id, repo.api.create("Permit").id)
     (fresh := world.repo("fresh")).api.init()
     fresh.beads("import", stdin=repo.beads("export").stdout)
-    assert "was last set here" in take(fresh, plan)
+    assert "the plan did not set" in take(fresh, plan)
     assert (one(fresh, "Dig").description, ready(fresh)) == ("Mine", ["Permit"])
     take(fresh, headings(tasks("Paint, Build, Dig")))
     assert ready(fresh) == ["Paint", "Permit"]
@@ -499,6 +499,18 @@ def test_a_checklist_may_gain_a_title_and_text_at_once(repo):
     take(repo, "# TODO\n- [ ] Sweep\n- [x] Cook\n")
     take(repo, "# Roadmap\nWhat is next.\n- [ ] Sweep\n- [x] Cook\n")
     assert states(repo) == tasks("+Cook, Sweep")
+
+
+def test_a_story_with_a_date_is_followed_too(repo):
+    for text in ("Old", "New"):
+        story = {"id": "US-1", "title": "Pay", "description": text, "createdAt": "2026-03-01"}
+        assert take(repo, json.dumps({"project": "Shop", "userStories": [story]})) == ""
+    assert one(repo, "Pay").description == "New"
+
+
+def test_a_task_that_cannot_be_imported_is_named_and_the_others_come_in(repo):
+    assert "no title" in take(repo, "# K\nSo.\n1. [ ] Dig\n2. [ ]\n3. [ ] Paint\n")
+    assert states(repo) == tasks("Dig, Paint")
 
 
 def test_files_whose_names_differ_after_a_dot_are_two_plans(repo):

@@ -298,11 +298,7 @@ class _Import:
                 "updated_at"
             }
             if differing and not quiet:
-                cause = (
-                    "which was last set here or by another file"
-                    if issue.plan
-                    else "but is not newer"
-                )
+                cause = "which the plan did not set" if issue.plan else "but is not newer"
                 self._report.notice(
                     issue.line,
                     f"differs in {', '.join(sorted(differing))}, {cause}; the stored "
@@ -311,16 +307,16 @@ class _Import:
                 )
             changes = gaps
 
+        author = origins.PLAN if issue.plan and draft.time else ACTOR
         if not record:
             # Nothing to compare with, and reading has checked each value.
-            record.update({key: (draft.time, ACTOR, value) for key, value in changes.items()})
+            record.update({key: (draft.time, author, value) for key, value in changes.items()})
             draft.changed += changes
             return
-        editor = draft.actor
+        editor = author if issue.plan else draft.actor
         for key, value in changes.items():
             # A run goes by these, so to force them in must not pass them off as the user's own.
-            draft.actor = ACTOR if key.startswith(("assignee", *origins.WORDS)) else editor
-            draft.actor = origins.PLAN if issue.plan and draft.time else draft.actor
+            draft.actor = author if key.startswith(("assignee", *origins.WORDS)) else editor
             draft.set(key, value)
         if "notes" in changes:
             draft.clear("note/")

@@ -69,7 +69,7 @@ def is_open(task: Document) -> bool:
 
 
 def was_imported(record: Record) -> bool:
-    return "created_at" in record and record["created_at"][1] == IMPORT
+    return "created_at" in record and record["created_at"][1] in (IMPORT, PLAN)
 
 
 def targets(record: Record, kind: str) -> list[Uid]:

@@ -50,7 +50,7 @@ class Following:
         for uid, row in reversed(tasks.items()):
             self._states.settle(row, uid, next(iter(self._ends(uid, PARENT)), None))
         self._keep_order(tasks)
-        waves = ([uids[id] for id in wave] for wave in self._report.waves)
+        waves = ([uids[id] for id in wave if id in uids] for wave in self._report.waves)
         named = ([tasks[uid].name for uid in wave if uid in self._states.open] for wave in waves)
         self._report.waves = [*filter(None, named)]
         return placed
