@@ -513,6 +513,14 @@ def test_a_task_that_cannot_be_imported_is_named_and_the_others_come_in(repo):
     assert states(repo) == tasks("Dig, Paint")
 
 
+def test_an_item_is_not_taken_for_another_that_has_the_same_small_steps(repo):
+    item = "- [{0}] {1}\n  - [{0}] Test\n  - [{0}] Docs\n".format
+    take(repo, item(" ", "Login") + item(" ", "Search"))
+    take(repo, item(" ", "Search") + item("x", "Billing"))
+    expected = "Login, Test, Docs, Search, Test, Docs, +Billing, +Test, +Docs"
+    assert states(repo) == sorted(tasks(expected))
+
+
 def test_files_whose_names_differ_after_a_dot_are_two_plans(repo):
     for name in ("v1.2.md", "v1.3.md"):
         (repo.path / name).write_text(headings(tasks("Build, Tag")))

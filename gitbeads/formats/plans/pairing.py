@@ -110,19 +110,24 @@ class Pairing:
         return 2 * tasks >= min(len(self._rows), len(self._stored))
 
     def _renamed_places(self) -> dict[str, str]:
-        """A phase has a new title if most of its tasks, and all the closed ones, are under that."""
+        """A phase has a new title if most of its tasks, and all the closed ones, are under that.
+
+        That takes two, and one with a title of its own, since any phase may have a "Test".
+        """
         before, now = _by_place(self._stored), _by_place(self._rows)
-        new: dict[str, list[str]] = defaultdict(list)
-        for place in (place for place in now if place not in before):
-            for one in now[place]:
-                new[one.title].append(place)
+        new = {
+            one.title: one.place
+            for one in self._rows
+            if one.place not in before and self._titles[one.title] == 1
+        }
         found = {}
-        for place in (place for place in before if place not in now):
-            votes = Counter(other for one in before[place] for other in new[one.title][:20])
-            for other, shared in votes.most_common(1):
+        for place, tasks in ((place, tasks) for place, tasks in before.items() if place not in now):
+            votes = Counter(new[one.title] for one in tasks if one.title in new)
+            for other, _ in votes.most_common(1):
                 titles = {one.title for one in now[other]}
-                is_whole = all(one.title in titles for one in before[place] if one.is_closed)
-                if is_whole and 2 * shared > len(before[place]):
+                shared = sum(one.title in titles for one in tasks)
+                is_whole = all(one.title in titles for one in tasks if one.is_closed)
+                if is_whole and shared > max(1, len(tasks) / 2):
                     found[place] = other
         return found
 
@@ -160,9 +165,12 @@ class Pairing:
                     alike.rotate(-1)
 
     def _is_safe(self, row: Side, stored: Side) -> bool:
-        """An unticked task is one that is closed only by more than its title."""
-        if not _hides(row, stored) or (_has_text_of(row, stored) and self._is_telling(row.text)):
+        """It takes more than a common title to close an issue, or to stand for a closed one."""
+        if _has_text_of(row, stored) and self._is_telling(row.text):
             return True
+        if not _hides(row, stored):
+            is_in_place = row.place == self._now_called(stored.place)
+            return is_in_place or self._titles[row.title] == 1 or row.is_closed == stored.is_closed
         has_texts = row.text and stored.text and not row.number
         if has_texts and _likeness(row.text, stored.text) < _ALIKE:
             return False
