@@ -66,7 +66,9 @@ def serving(repo, *words, warns=None):
 
 @contextmanager
 def chromium():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    # The shell has the same engine, and does not build a window for each page.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("chromium is not on PATH")
     from playwright.sync_api import sync_playwright
