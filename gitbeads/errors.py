@@ -84,6 +84,12 @@ class NotAnExport(BeadsError):
     code = "not_an_export"
 
 
+class UnsureMatch(BeadsError):
+    """A plan's task may be new work, or an issue that an earlier import made."""
+
+    code = "unsure_match"
+
+
 class WouldLoseData(BeadsError):
     """Going on would destroy something that exists nowhere else."""
 

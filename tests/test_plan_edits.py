@@ -5,66 +5,21 @@ import random
 from collections import Counter
 
 import pytest
+from plan_support import (
+    answer,
+    every_tool,
+    headings,
+    kiro,
+    one,
+    ralph,
+    ready,
+    states,
+    take,
+    tasks,
+    work,
+)
 
 from gitbeads.errors import BeadsError
-
-
-def kiro(tasks):
-    lines = (
-        f"- [{'x' if done else ' '}] {n}. {title}\n" for n, (title, done) in enumerate(tasks, 1)
-    )
-    return "# Tea\nBrew it.\n\n" + "".join(lines)
-
-
-def speckit(tasks):
-    lines = (
-        f"- [{'x' if done else ' '}] T{n:03} {title}\n" for n, (title, done) in enumerate(tasks, 1)
-    )
-    return "# Tasks: Tea\n" + "".join(lines)
-
-
-def headings(tasks):
-    lines = (f"### Task {n}: {title}{' ✅' * done}\n" for n, (title, done) in enumerate(tasks, 1))
-    return "# Tea\n" + "".join(lines)
-
-
-def ralph(tasks):
-    stories = [
-        {"id": f"US-{n}", "title": title, "priority": n, "passes": done}
-        for n, (title, done) in enumerate(tasks, 1)
-    ]
-    return json.dumps({"project": "Tea", "userStories": stories})
-
-
-every_tool = pytest.mark.parametrize("write", [kiro, speckit, headings, ralph])
-
-
-def tasks(text):
-    """`+` is for a task that is ticked."""
-    return [(title.lstrip("+"), title[0] == "+") for title in text.split(", ")]
-
-
-def take(repo, text, **options):
-    (path := repo.path / "PLAN.md").write_text(text)
-    report = repo.api.import_issues(path, **options)
-    return " ".join(problem.message for problem in report.problems)
-
-
-def work(repo):
-    return repo.api.issues(all=True, issue_type="task")
-
-
-def states(repo):
-    return sorted((one.title, one.status == "closed") for one in work(repo))
-
-
-def one(repo, title):
-    [found] = [issue for issue in repo.api.issues(all=True) if issue.title == title]
-    return found
-
-
-def ready(repo):
-    return sorted(issue.title for issue in repo.api.ready(issue_type="task"))
 
 
 @every_tool
@@ -124,22 +79,21 @@ def test_two_clones_that_import_different_copies_agree_on_each_task(pair, write)
 @every_tool
 def test_finished_tasks_that_are_cleared_away_do_not_stand_for_new_ones(repo, write):
     take(repo, write(tasks("+Model, +Check, API, Check, Docs")))
-    take(repo, write(tasks("API, Check, Docs, Pay, Check")))
+    answer(repo, write(tasks("API, Check, Docs, Pay, Check")), "new")
     assert states(repo) == sorted(tasks("+Model, +Check, API, Check, Docs, Pay, Check"))
 
 
 @every_tool
 @pytest.mark.parametrize("tick", ["+", ""], ids=["ticked", "closed here"])
-def test_a_file_that_is_used_for_another_plan_makes_another_epic(repo, write, tick):
-    take(repo, first := write(tasks(f"{tick}Build login, {tick}Write tests, Update docs")))
+def test_a_finished_title_among_tasks_that_were_replaced_may_be_new_work(repo, write, tick):
+    take(repo, write(tasks(f"{tick}Build login, {tick}Write tests, Update docs")))
     if not tick:
         repo.api.close_all([one(repo, title).id for title in ("Build login", "Write tests")])
-    said = take(repo, second := write(tasks("Build billing, Write tests, Update docs")))
-    assert "a new plan" in said
-    assert ready(repo) == ["Build billing", "Update docs"]
-    assert (len(work(repo)), len(repo.api.issues(issue_type="epic"))) == (6, 2)
-    tip = repo.tip
-    assert (take(repo, first), take(repo, second), repo.tip) == ("", "", tip)
+    answer(repo, write(tasks("Build billing, Write tests, Update docs")), "new")
+    assert ready(repo) == ["Build billing"]
+    assert states(repo) == sorted(
+        tasks("+Build login, +Write tests, Build billing, Write tests, Update docs")
+    )
 
 
 @every_tool
@@ -153,7 +107,7 @@ def test_a_plan_that_is_not_ticked_off_goes_on_when_a_task_is_replaced(repo, wri
 @every_tool
 def test_a_remark_after_a_title_makes_no_copy_and_more_words_close_nothing(repo, write):
     take(repo, write(tasks("Dig, Build, Paint, Tile")))
-    take(repo, write(tasks("+Dig (it was clay), +Build a shed, Paint it red, Tile")))
+    answer(repo, write(tasks("+Dig (it was clay), +Build a shed, Paint it red, Tile")), "new")
     assert states(repo) == sorted(
         tasks("+Dig (it was clay), Build, +Build a shed, Paint it red, Tile")
     )
@@ -177,7 +131,7 @@ def test_a_task_that_moves_and_a_phase_that_is_retitled_keep_their_issues(repo):
     take(repo, PHASES.format("Base", " ", "- [ ] Drain\n", "- [ ] Build\n"))
     repo.api.close(one(repo, "Dig").id)
     edited = PHASES.format("Ground", " ", "", "- [ ] Drain\n- [ ] Build\n")
-    assert (take(repo, edited), len(work(repo))) == ("", 5)
+    assert (answer(repo, edited, "same"), len(work(repo))) == ("", 5)
     assert one(repo, "Drain").parent == one(repo, "Walls").id
     assert (one(repo, "Dig").parent, ready(repo)) == (one(repo, "Ground").id, ["Test"])
 
@@ -269,7 +223,7 @@ def test_a_title_that_is_corrected_or_dated_keeps_its_issue(repo, write):
 def test_a_checklist_is_followed_through_its_file(repo, later, expected):
     take(repo, "- [ ] Sweep\n- [ ] Cook\n- [ ] Pay\n")
     repo.api.close(one(repo, "Pay").id)
-    take(repo, later)
+    answer(repo, later, "same") if "## Bank" in later else take(repo, later)
     assert states(repo) == sorted(tasks(expected))
 
 
@@ -293,7 +247,8 @@ def test_a_new_title_is_a_new_plan_unless_the_work_goes_on(
 ):
     plan = "# {}\n" + text + "## Tasks\n- [{}] Copy\n- [{}] Switch\n"
     take(repo, plan.format("Move A", *before))
-    take(repo, plan.format(title, *after))
+    later = plan.format(title, *after)
+    take(repo, later) if copies == 1 else answer(repo, later, "new")
     assert len(work(repo)) == 2 * copies
 
 
@@ -379,34 +334,35 @@ def test_two_files_are_two_lists_and_one_that_moved_is_the_same(repo, top):
     def take_from(folder, box):
         (path := repo.path / folder / "TODO.md").parent.mkdir(exist_ok=True)
         path.write_text(f"{top}- [{box}] Test\n")
-        assert repo.api.import_issues(path).problems == []
+        return " ".join(problem.message for problem in repo.api.import_issues(path).problems)
 
     for _ in range(2):
-        take_from("a", " ")
-        take_from("b", "x")
+        assert (take_from("a", " "), take_from("b", "x")) == ("", "")
         assert states(repo) == tasks("Test, +Test")
     (repo.path / "a").rename(repo.path / "c")
-    take_from("c", " ")
+    assert take_from("c", " ") == "this is taken as the file that was at a/TODO.md"
     repo.commit()
     repo.git("worktree", "add", "-q", "inner")
-    take_from("inner/c", "x")
+    assert take_from("inner/c", "x") == ""
     assert states(repo) == tasks("+Test, +Test")
 
 
 def test_a_checklist_that_is_used_for_other_work_hides_none_of_it(repo):
     take(repo, "# TODO\n- [ ] Login\n- [ ] Test\n- [ ] Docs\n")
     repo.api.close_all([issue.id for issue in work(repo)])
-    for _ in range(2):
-        assert take(repo, "# TODO\n- [ ] Export\n- [ ] Test\n- [ ] Docs\n") == ""
-        assert ready(repo) == ["Docs", "Export", "Test"]
-    assert one(repo, "Export").id in take(repo, "# Roadmap\n- [ ] Export\n")
+    assert answer(repo, "# TODO\n- [ ] Export\n- [ ] Test\n- [ ] Docs\n", "new") == ""
+    assert ready(repo) == ["Docs", "Export", "Test"]
+    assert one(repo, "Export").id in answer(repo, "# Roadmap\n- [ ] Export\n", "new")
 
 
 def test_another_goal_with_the_same_last_steps_is_another_plan(repo):
     plan = "# Plan\n{}\n## Steps\n1. {}\n2. Write tests\n3. Update docs\n"
-    take(repo, plan.format("Let users log in.", "Form"))
-    assert "a new plan" in take(repo, plan.format("Export reports as CSV.", "Writer"))
+    take(repo, first := plan.format("Let users log in.", "Form"))
+    second = plan.format("Export reports as CSV.", "Writer")
+    assert "a new plan" in answer(repo, second, "new")
     assert (len(work(repo)), ready(repo)) == (6, ["Form", "Writer"])
+    tip = repo.tip
+    assert (take(repo, first), take(repo, second), repo.tip) == ("", "", tip)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -478,19 +434,16 @@ def test_a_plan_with_ids_is_followed_into_an_archive(repo):
 def test_an_item_that_comes_back_with_other_text_is_new_work(repo):
     take(repo, "- [ ] Fix flaky tests\n  The login times out\n- [ ] Paint\n")
     repo.api.close(one(repo, "Fix flaky tests").id)
-    for _ in range(2):
-        assert take(repo, "- [ ] Paint\n- [ ] Fix flaky tests\n  One cart in five fails\n") == ""
-        assert (ready(repo), len(work(repo))) == (["Fix flaky tests", "Paint"], 3)
+    answer(repo, "- [ ] Paint\n- [ ] Fix flaky tests\n  One cart in five fails\n", "new")
+    assert (ready(repo), len(work(repo))) == (["Fix flaky tests", "Paint"], 3)
 
 
-def test_a_finished_task_with_more_words_is_named_and_an_old_copy_makes_nothing(repo):
+def test_a_finished_task_with_more_words_is_asked_about_and_an_old_copy_makes_nothing(repo):
     take(repo, kiro(tasks("+Model, +Hash it with bcrypt, Route, Docs")))
     take(repo, kiro(tasks("Model, Hash it, Route, Docs")))
     assert (len(work(repo)), ready(repo)) == (4, ["Route"])
     repo.api.close(old := one(repo, "Route").id)
-    assert f"not as {old}" in take(
-        repo, plan := kiro(tasks("+Model, +Hash it, Route it all, Docs"))
-    )
+    answer(repo, plan := kiro(tasks("+Model, +Hash it, Route it all, Docs")), "new")
     repo.api.close(one(repo, "Route it all").id, duplicate_of=old)
     assert (take(repo, plan), ready(repo), one(repo, "Route").id) == ("", ["Docs"], old)
 
@@ -516,7 +469,7 @@ def test_a_task_that_cannot_be_imported_is_named_and_the_others_come_in(repo):
 def test_an_item_is_not_taken_for_another_that_has_the_same_small_steps(repo):
     item = "- [{0}] {1}\n  - [{0}] Test\n  - [{0}] Docs\n".format
     take(repo, item(" ", "Login") + item(" ", "Search"))
-    take(repo, item(" ", "Search") + item("x", "Billing"))
+    answer(repo, item(" ", "Search") + item("x", "Billing"), "new")
     expected = "Login, Test, Docs, Search, Test, Docs, +Billing, +Test, +Docs"
     assert states(repo) == sorted(tasks(expected))
 

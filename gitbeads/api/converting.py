@@ -19,6 +19,7 @@ class Converting(Base):
         *,
         dry_run: bool = False,
         overwrite: bool = False,
+        unsure: str | None = None,
         format: str | None = None,
         date_order: str | None = None,
         encoding: str | None = None,
@@ -28,7 +29,8 @@ class Converting(Base):
         """Merge an export, given as a path or as its content, into the store in one commit.
 
         `mapping` gives a table's columns their fields, and its words their statuses. `sheet`
-        names one of a workbook. The path of a folder is that of a Backlog.md project.
+        names one of a workbook. The path of a folder is that of a Backlog.md project. `unsure`
+        answers an `UnsureMatch` about an edited plan, with `same` or `new`.
         """
         from gitbeads.formats.importing import import_source
 
@@ -37,6 +39,7 @@ class Converting(Base):
             source,
             dry_run=dry_run,
             overwrite=overwrite,
+            unsure=unsure,
             format=format,
             date_order=date_order,
             encoding=encoding,

@@ -18,7 +18,7 @@ from gitbeads.errors import LimitExceeded, NotAnExport, WouldLoseData
 from gitbeads.formats import dialects, purged, sources
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.matching import Matcher
-from gitbeads.formats.plans import earlier
+from gitbeads.formats.plans import doubts, earlier
 from gitbeads.formats.plans.following import Following
 from gitbeads.formats.report import ImportChange, ImportReport
 from gitbeads.index import queries, troubles
@@ -49,12 +49,14 @@ def import_source(
     *,
     dry_run: bool,
     overwrite: bool,
+    unsure: str | None = None,
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
     mapping: Mapping[str, str] | None = None,
     sheet: str | None = None,
 ) -> ImportReport:
+    doubts.require_answer(unsure)
     report = ImportReport(dry_run=dry_run)
     name = "the input" if isinstance(source, bytes) else os.fspath(source)
     found = sources.read(
@@ -78,7 +80,7 @@ def import_source(
             "Give JSONL with an id and a title on each line, the JSON of `gh issue list`, CSV with "
             "a `title` column, or a Markdown checklist. Nothing was changed.",
         )
-    return import_records(space, [*found], report, overwrite=overwrite)
+    return import_records(space, [*found], report, overwrite=overwrite, unsure=unsure)
 
 
 def usual_prefix(found: list[Incoming | Memory]) -> str:
@@ -88,12 +90,17 @@ def usual_prefix(found: list[Incoming | Memory]) -> str:
 
 
 def import_records(
-    space: Workspace, found: list[Incoming | Memory], report: ImportReport, *, overwrite: bool
+    space: Workspace,
+    found: list[Incoming | Memory],
+    report: ImportReport,
+    *,
+    overwrite: bool,
+    unsure: str | None,
 ) -> ImportReport:
     """Merge parsed records in one commit. `report` holds what reading them found."""
 
     def work(transaction: Transaction) -> ImportReport:
-        done = merge_records(transaction, found, report, overwrite=overwrite)
+        done = merge_records(transaction, found, report, overwrite=overwrite, unsure=unsure)
         _require_every_row(done)
         return done
 
@@ -126,19 +133,24 @@ def merge_records(
     report: ImportReport,
     *,
     overwrite: bool = False,
+    unsure: str | None = None,
 ) -> ImportReport:
     """The report is copied, since a transaction may be run again."""
     fresh = replace(report, problems=list(report.problems), changes=[])
-    return _Import(transaction, fresh, overwrite).run(found)
+    return _Import(transaction, fresh, overwrite, unsure).run(found)
 
 
 class _Import:
-    def __init__(self, transaction: Transaction, report: ImportReport, overwrite: bool) -> None:
+    def __init__(
+        self, transaction: Transaction, report: ImportReport, overwrite: bool, unsure: str | None
+    ) -> None:
         self._transaction = transaction
         self._report = report
         self._overwrite = overwrite
         self._matcher = Matcher(transaction, report, overwrite)
-        self._following = Following(transaction, self._matcher, report, overwrite)
+        self._following = Following(
+            transaction, self._matcher, report, overwrite=overwrite, unsure=unsure
+        )
         self._now = times.now()
         self._purged = known_secrets.secrets(transaction.context.repo)
         #: The place in the file of each id that comes with no date.

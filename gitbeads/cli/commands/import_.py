@@ -26,6 +26,7 @@ _USUAL = ".beads/issues.jsonl"
     Option("input", "-i", "--input", hidden=True, help="The file, as an option."),
     Option("dry_run", kind=bool, help="Say what would change, and change nothing."),
     Option("overwrite", kind=bool, help="Take the file's values even where they are not newer."),
+    Option("unsure", metavar="WORD", help="same or new: what a plan's doubtful tasks are."),
     Option("format", metavar="WORD", help="jsonl, csv or markdown; by default, from the content."),
     Option("date_order", metavar="ORDER", help="dmy, mdy or ymd, for dates such as 03/04/25."),
     Option("encoding", metavar="NAME", help="For a file that is neither UTF-8 nor UTF-16."),

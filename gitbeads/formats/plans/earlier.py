@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, takewhile
 
 from gitbeads.engine.transaction import Transaction
@@ -14,7 +14,7 @@ from gitbeads.errors import NotARepository
 from gitbeads.formats import columns, dialects
 from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.plans import marks
-from gitbeads.formats.plans.pairing import Pairing, Side
+from gitbeads.formats.plans.pairing import Pairing, Side, likeness
 from gitbeads.git.repo import Repo
 from gitbeads.index import listings, queries
 from gitbeads.model import ids
@@ -26,6 +26,8 @@ from gitbeads.store.layout import ISSUES
 
 #: The metadata of a plan's epic, and of a checklist's items.
 _FILE, _TITLE = "plan_file", "plan_title"
+#: True for a task that the copy which was imported last lacks.
+LEFT = "metadata/plan_left"
 
 
 @dataclass
@@ -38,12 +40,18 @@ class Earlier:
     pairs: dict[int, Uid] = field(default_factory=dict)
     #: How many of those have the very title that is stored.
     exact: int = 0
-    #: By the line of a task that is taken as new: a closed issue that it may be.
-    doubts: dict[int, Uid] = field(default_factory=dict)
+    #: Those of the places whose tasks may as well be new.
+    doubts: list[int] = field(default_factory=list)
+    #: Whether it may as well be a new plan.
+    is_unsure: bool = False
+    #: The issues that the file has made.
+    made: list[Uid] = field(default_factory=list)
     #: For each row, in the order of the file: its stored issue, or a uid that is free.
     uids: list[Uid] = field(default_factory=list)
     #: If this plan is new: the issues of the last one that its file held.
     replaced: list[Uid] = field(default_factory=list)
+    #: Where the file was, if it has moved.
+    old_path: str | None = None
 
 
 def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
@@ -102,6 +110,10 @@ def _bare(title: object) -> str:
     return dialects.plain(marks.read(str(title or ""), is_heading=False).title).casefold()
 
 
+def _titles_of(tasks: Iterable[Document]) -> set[str]:
+    return {_bare(task.get("title")) for task in tasks}
+
+
 def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked: bool) -> Side:
     section = _bare(task.get("extra/section"))
     return Side(
@@ -112,18 +124,22 @@ def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked
         needs=frozenset(needs),
         is_closed=not is_open(task),
         is_ticked=is_ticked and "closed" in task,
+        has_left=LEFT in task,
     )
 
 
 class Finder:
-    def __init__(self, transaction: Transaction, plan: Source, rows: list[Incoming]) -> None:
+    def __init__(
+        self, transaction: Transaction, plan: Source, rows: list[Incoming], *, doubts_are_new: bool
+    ) -> None:
         self._transaction, self._db, self._plan = transaction, transaction.db, plan
-        self._file = rows[0].values.get(f"metadata/{_FILE}")
+        self._doubts_are_new = doubts_are_new
+        self._file: str = rows[0].values.get(f"metadata/{_FILE}", "")
         found = listings.with_metadata(self._db, _FILE, self._file, _TITLE) if self._file else []
         #: The epics and the items that came from this file, each with its plan's title.
         self._tops = {uid: str(title) for uid, _, title in found}
         self._items = dict.fromkeys(uid for uid, kind, _ in found if kind != "epic")
-        self._moved: dict[str, bool] = {}
+        self._owners = cache(self._find_owners)
         self._epic = rows[0] if rows[0].name == plan.epic else None
         self._has_own_id = rows[0].uid is None
         self._rows = rows[1:] if self._epic else rows
@@ -136,10 +152,9 @@ class Finder:
         found = [*filter(None, self._as_plans() if self._epic else self._as_checklists())]
         best = max(reversed(found), key=lambda one: one.exact, default=Earlier(self._unused))
         if best.epic == self._unused and not best.pairs:
-            before = [*self._tops] if self._file else self._epics
-            last = [uid for uid in before if self._tops.get(uid) == self._tops.get(before[-1])]
-            last = last[-1:] if last and last[-1] not in self._items else last
-            best.replaced = [uid for uid in self._with_below(last) if uid not in best.records]
+            best.replaced = [uid for uid in self._last_plan() if uid not in best.records]
+        else:
+            best.old_path = self._old_path
         firsts = self._firsts(best.epic)
         lines = {first: _line(first) for first in firsts}
         best.uids = [best.epic] if best.epic else []
@@ -147,6 +162,13 @@ class Finder:
             free = (uid for uid in lines[first] if not self._exists(uid))
             best.uids.append(best.pairs.get(place) or next(free))
         return best
+
+    def _last_plan(self) -> list[Uid]:
+        """The issues of the newest epic from this file, or of its newest checklist."""
+        last = [*self._tops][-1:] if self._file else self._epics[-1:]
+        if last and last[0] in self._items:
+            last = [uid for uid, title in self._tops.items() if title == self._tops[last[0]]]
+        return self._with_below(last)
 
     def _as_plans(self) -> Iterator[Earlier | None]:
         known = {*self._epics, *self._items}
@@ -181,49 +203,66 @@ class Finder:
     ) -> Earlier | None:
         """The file as a later copy of those tasks, unless it holds other work."""
         owners = self._owners(epic)
-        known = claimed.union(uids, self._with_below([*filter(self._is_of_another_file, owners)]))
+        known = claimed.union(uids, self._of_other_files(owners))
         uids = [*uids, *self._with_below([uid for uid in owners if uid not in known])]
         records = {uid: self._transaction.record(ISSUES, uid) for uid in uids}
-        stored = _stored_sides(
-            {uid: one for uid, one in records.items() if was_imported(one)}, owners
-        )
+        guests = self._of_other_files(records)
+        made = {uid: one for uid, one in records.items() if was_imported(one) and uid not in guests}
+        stored = _stored_sides(made, owners)
         rows = self._row_sides if stored else []
         pairing = Pairing(rows, [*stored])
-        if old_title is not None and not pairing.is_retitled(self._plan.title, old_title):
-            return None
+        verdicts = set() if old_title is None else {pairing.by_title(self._plan.title, old_title)}
         if self._epic and epic and (held := values(self._transaction.record(ISSUES, epic))):
-            is_over = "closed" in held or "deleted" in held
-            if pairing.is_another_plan(text_of(self._epic.values), text_of(held), is_over=is_over):
-                return None
-        elif pairing.is_another_plan("", "", is_over=False):
-            pairing.part_hidden()
-        found = Earlier(epic, records)
+            texts = text_of(self._epic.values), text_of(held)
+            verdicts.add(pairing.by_text(*texts, is_over=not is_open(held)))
+        if self._old_path and any(
+            row.is_closed != one.is_closed for row, one in pairing.pairs.items()
+        ):
+            verdicts.add("unsure")
+        if "other" in verdicts or ("unsure" in verdicts and self._doubts_are_new):
+            return None
+        found = Earlier(epic, records, is_unsure="unsure" in verdicts, made=[*made])
         for place, row in enumerate(rows):
-            if held_side := pairing.pairs.get(row):
-                found.pairs[place] = stored[held_side]
-                found.exact += row.title == held_side.title
-            elif row in pairing.doubts:
-                found.doubts[self._rows[place].line] = stored[pairing.doubts[row]]
+            is_doubt = row in pairing.doubts
+            if (side := pairing.pairs.get(row)) and not (is_doubt and self._doubts_are_new):
+                found.pairs[place] = stored[side]
+                found.exact += row.title == side.title
+                found.doubts += [place] if is_doubt else []
         return found
 
-    def _is_of_another_file(self, uid: Uid) -> bool:
+    def _path_of(self, uid: Uid) -> str | None:
         """A plan that has an id of its own goes by that, wherever its file is."""
         path = value_of(self._transaction.record(ISSUES, uid), f"metadata/{_FILE}")
-        if not isinstance(path, str) or self._file in (None, path) or self._has_own_id:
-            return False
-        if path not in self._moved:
-            self._moved[path] = self._has_moved_from(path)
-        return not self._moved[path]
+        return path if isinstance(path, str) and self._file and not self._has_own_id else None
 
-    def _has_moved_from(self, path: str) -> bool:
-        """That file is gone, and this one has no other tasks than it had, or all its open ones."""
-        if os.path.isfile(f"{self._transaction.context.repo.worktree}/{path}"):
-            return False
+    def _is_of_another_file(self, uid: Uid) -> bool:
+        return self._path_of(uid) not in (None, self._file, self._old_path)
+
+    def _of_other_files(self, uids: Iterable[Uid]) -> set[Uid]:
+        return {*self._with_below([*filter(self._is_of_another_file, uids)])}
+
+    @cached_property
+    def _old_path(self) -> str | None:
+        """Where a file that has no issues of its own was: the likeliest of those that are gone."""
+        first = self._epics[0] if self._epics else self._unused
+        paths = {*filter(None, map(self._path_of, (*self._epics, *self._owners(first))))}
+        worktree = self._transaction.context.repo.worktree
+        gone = sorted(path for path in paths if not os.path.isfile(f"{worktree}/{path}"))
+        titles, fits = {*self._titles}, {}
+        if not gone or titles & _titles_of(self._tasks_from(self._file)):
+            return None
+        for path in gone:
+            tasks = self._tasks_from(path)
+            work = (one for one in tasks if is_open(one) and one.get("issue_type") != "epic")
+            every, unfinished = _titles_of(tasks), _titles_of(work)
+            if titles <= every or (unfinished and unfinished <= titles):
+                fits[path] = len(titles & every), likeness(path, self._file)
+        return max(fits, key=fits.__getitem__, default=None)
+
+    def _tasks_from(self, path: str) -> list[Document]:
         tops = [uid for uid, _, _ in listings.with_metadata(self._db, _FILE, path, _TITLE)]
-        tasks = [values(self._transaction.record(ISSUES, uid)) for uid in self._with_below(tops)]
-        work = [task for task in tasks if is_open(task) and task.get("issue_type") != "epic"]
-        every, left = ({_bare(task.get("title")) for task in some} for some in (tasks, work))
-        return every.issuperset(self._titles) or bool(left and left.issubset(self._titles))
+        tasks = (values(self._transaction.record(ISSUES, uid)) for uid in self._with_below(tops))
+        return [task for task in tasks if LEFT not in task]
 
     def _exists(self, uid: Uid) -> bool:
         return queries.row_of(self._db, uid) is not None
@@ -261,7 +300,7 @@ class Finder:
             for row, title in zip(self._rows, self._titles, strict=True)
         ]
 
-    def _owners(self, epic: Uid | None) -> dict[Uid, str]:
+    def _find_owners(self, epic: Uid | None) -> dict[Uid, str]:
         """The issues that rows have made, wherever they are now, each with its row's title."""
         found: dict[Uid, str] = {}
         for row, first, title in zip(self._rows, self._firsts(epic), self._titles, strict=True):

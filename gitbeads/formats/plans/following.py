@@ -5,7 +5,8 @@ from __future__ import annotations
 from gitbeads.engine.transaction import Transaction
 from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.matching import Matcher
-from gitbeads.formats.plans.earlier import Earlier, Finder, is_open, is_planned, was_imported
+from gitbeads.formats.plans import doubts
+from gitbeads.formats.plans.earlier import LEFT, Earlier, Finder, is_open, is_planned
 from gitbeads.formats.plans.states import States, is_dropped
 from gitbeads.formats.plans.steps import require_few_edges
 from gitbeads.formats.report import ImportReport
@@ -23,22 +24,26 @@ _SETS = ("dep/blocks/", "label/")
 
 class Following:
     def __init__(
-        self, transaction: Transaction, matcher: Matcher, report: ImportReport, overwrite: bool
+        self,
+        transaction: Transaction,
+        matcher: Matcher,
+        report: ImportReport,
+        *,
+        overwrite: bool,
+        unsure: str | None,
     ) -> None:
         self._transaction, self._matcher, self._report = transaction, matcher, report
+        self._unsure = unsure
         self._states = States(transaction, report, overwrite)
         #: The type, the target and the target's id of the edges that each task is to have.
         self._edges: dict[Uid, list[tuple[str, Uid, str]]] = {}
 
     def place(self, plan: Source, rows: list[Incoming]) -> list[Incoming]:
         """Decide which issue each row of one plan is. Returns them under the ids of those."""
-        found = Finder(self._transaction, plan, rows).find()
-        # A copy that was closed as the duplicate of a task that the file lacks stands for that.
-        spare = {uid for uid, one in found.records.items() if is_open(values(one))} - {*found.uids}
-        for place, uid in enumerate(found.uids):
-            if uid in found.records and (heir := self._heir_of(uid)) in spare:
-                found.uids[place] = heir
-                spare.remove(heir)
+        found = Finder(self._transaction, plan, rows, doubts_are_new=self._unsure == "new").find()
+        if not self._unsure:
+            doubts.refuse_any(self._transaction, found, rows)
+        self._hand_over(found)
         placed = [self._matcher.place_as(*pair) for pair in zip(rows, found.uids, strict=True)]
         tasks = dict(zip(found.uids, placed, strict=True))
         uids = {row.name: uid for row, uid in reversed([*zip(rows, found.uids, strict=True)])}
@@ -46,6 +51,7 @@ class Following:
             self._edges[uid] = [
                 (kind, uids.get(id) or self._named(id), id) for kind, id, _ in row.edges
             ]
+        self._note_who_left(found)
         self._name_the_rest(found)
         for uid, row in reversed(tasks.items()):
             self._states.settle(row, uid, next(iter(self._ends(uid, PARENT)), None))
@@ -109,22 +115,39 @@ class Following:
                 line += [other for other in kept if other not in line][:1]
         return line[-1]
 
+    def _hand_over(self, found: Earlier) -> None:
+        """A task that was closed as the duplicate of one that had left the file stands for that."""
+        spare = {*found.made} - {*found.uids}
+        for place, uid in enumerate(found.uids):
+            if uid in found.records and (heir := self._heir_of(uid)) in spare:
+                record = found.records[heir]
+                has_left = value_of(record, LEFT) and is_open(values(record))
+                if has_left and record[LEFT][0] < found.records[uid]["closed"][0]:
+                    found.uids[place] = heir
+                    spare.remove(heir)
+
+    def _note_who_left(self, found: Earlier) -> None:
+        """So that the next copy is compared with this one, and not with all that there ever was."""
+        for uid in found.made:
+            draft = self._transaction.draft(ISSUES, uid)
+            draft.actor = PLAN
+            draft.set(LEFT, None if uid in self._edges else True)
+            self._transaction.save(ISSUES, uid, draft)
+
     def _name_the_rest(self, found: Earlier) -> None:
         """The unfinished work that came from the file, or is under its tasks, and is not in it."""
-        left = []
+        left, made = [], {*found.made}
         for uid, record in found.records.items():
             task = values(record)
             if uid not in self._edges and is_open(task):
-                left += [task["id"]] if was_imported(record) else []
+                left += [task["id"]] if uid in made else []
                 for parent in _stored_ends(task, PARENT):
                     self._states.unseen[parent].append(task["id"])
         if left:
             message = f"these are no longer in the plan, and were left open: {some(sorted(left))}"
             self._report.notice(None, f"{message}. `close --not-planned` drops them")
-        for line, uid in found.doubts.items():
-            old = value_of(found.records[uid], "id")
-            message = f"this is taken as a new task, and not as {old}, which was closed here"
-            self._report.notice(line, f"{message}; `close --duplicate-of {old}` says otherwise")
+        if found.old_path:
+            self._report.notice(None, f"this is taken as the file that was at {found.old_path}")
         before = (values(self._transaction.record(ISSUES, uid)) for uid in found.replaced)
         work = (task for task in before if is_open(task) and task.get("issue_type") != "epic")
         if left := sorted(task["id"] for task in work):
@@ -141,9 +164,13 @@ class Following:
             skipped = (n for n in needs if n in behind and not _is_ticked(tasks[n]))
             passed = {one for need in skipped if need not in unfinished for one in behind[need]}
             behind[uid] = passed | unfinished.intersection(needs)
-            behind[uid].update(*(behind.get(parent, ()) for parent in self._ends(uid, PARENT)))
+            inherited = {uid}
+            for parent in self._ends(uid, PARENT):
+                behind[uid].update(behind.get(parent, ()))
+                # A phase that is closed no longer holds back what is under it.
+                (inherited if parent in unfinished else passed).update(behind.get(parent, ()))
             if uid in unfinished:
-                passed -= {uid}.union(*(behind.get(one, ()) for one in self._ends(uid, PARENT)))
+                passed -= inherited
                 self._edges[uid] += [("blocks", one, tasks[one].name) for one in sorted(passed)]
             require_few_edges(added := added + len(passed), len(tasks))
 

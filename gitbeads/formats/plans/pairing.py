@@ -1,7 +1,8 @@
 """Which of a plan's tasks are those that an earlier copy of it had. All are weighed at once.
 
-Numbers shift and titles repeat, so no single sign will do. Where the signs are weak, a task is
-rather taken for a new one: an issue too many is seen, and work behind a closed issue is not.
+Numbers shift and titles repeat, so no single sign will do. A pair that rests on weak signs does no
+harm while both sides are finished, or both are not. Otherwise a wrong guess would close work, hide
+it or have it done twice, so the pair is a doubt, which only the user settles.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import compress, product
 from operator import attrgetter
+from typing import Literal
 
 from gitbeads.formats.plans.marks import tells_when
 
@@ -40,74 +42,74 @@ class Side:
     is_closed: bool
     #: Whether a file has closed it.
     is_ticked: bool
+    #: Whether the copy that was imported last lacked it.
+    has_left: bool
+
+
+#: Whether a file holds the plan that is stored.
+Verdict = Literal["same", "unsure", "other"]
 
 
 class Pairing:
     def __init__(self, rows: list[Side], stored: list[Side]) -> None:
-        self._rows, self._stored = rows, sorted(stored, key=attrgetter("is_closed"))
-        #: The stored task of each row that has one.
+        stored = sorted(stored, key=attrgetter("is_closed"))
+        self._rows, self._stored = rows, [one for one in stored if not one.has_left]
+        #: The stored task of each row that has one, or may have.
         self.pairs: dict[Side, Side] = {}
-        #: For a row that is taken as new: a task that was closed here, and that it may be.
-        self.doubts: dict[Side, Side] = {}
+        #: Those of the rows that may as well be new.
+        self.doubts: set[Side] = set()
         self._taken: set[Side] = set()
-        before, now = (Counter(one.title for one in sides) for sides in (stored, rows))
+        before, now = (Counter(one.title for one in sides) for sides in (self._stored, rows))
         self._titles, self._cleared = before | now, before - now
-        self._texts = Counter(one.text for one in stored) | Counter(one.text for one in rows)
-        #: The places that have unfinished tasks left in the file, and have lost no closed one.
-        self._going_on = {one.place for one in stored if not one.is_closed and one.title in now}
-        self._going_on -= {one.place for one in stored if one.is_closed and one.title not in now}
+        self._texts = Counter(one.text for one in self._stored) | Counter(one.text for one in rows)
         self._renamed = self._renamed_places()
-        # Of those with one title, the pairs that agree in the earlier signs come first.
-        for in_place, ticked, *others in product((True, False), repeat=6):
-            self._pair_by(partial(self._signs, used=(in_place, *others), ticked=ticked))
-        places = {*self._renamed.values()}
-        self._pair_by(lambda one: (name := self._now_called(one.title)) in places and name)
-        self._pair_by(lambda one: self._is_telling(one.text) and one.text)
+        self._lasting = {self._now_called(one.place) for one in self._stored} & {*_by_place(rows)}
+        self._pair_namesakes([one for one in self._stored if one.title in now])
+        left = [one for one in stored if one.has_left]
+        self._pair_by(lambda one: (one.title, self._now_called(one.place)), left)
+        self._pair_by(lambda one: not one.is_closed and one.title, left)
+        places, held = {*self._renamed.values()}, self._stored
+        self._pair_by(lambda one: (name := self._now_called(one.title)) in places and name, held)
+        self._pair_by(lambda one: self._is_telling(one.text) and one.text, held)
         self._pair_extended()
         self._pair_corrected()
+        self._doubt_reused()
 
-    def is_another_plan(self, text: str, stored_text: str, *, is_over: bool) -> bool:
-        """Whether the file was used again for other work. The rest is about the stored epic."""
-        gone = self._free(self._stored)
-        if not gone or len(self.pairs) == len(self._rows):
-            return False
-        is_rewritten = _likeness(text, stored_text) < _ALIKE
-        pairs = self.pairs.items()
-        # Every plan has a "Write tests". One that goes on has its text, or its tick.
-        if is_rewritten and not any(_has_text_of(*pair) or _has_tick_of(*pair) for pair in pairs):
-            return True
-        is_cleared = any(one.is_closed for one in gone)
-        kept = len(pairs) - (len(self._hidden()) if is_cleared else 0)
-        if self._is_most(kept):
-            return False
-        unfinished = [one in self._taken for one in self._stored if not one.is_closed]
-        is_given_up = is_rewritten and 2 * sum(unfinished) <= len(unfinished)
-        return kept < len(pairs) or (is_over and not kept) or is_given_up
+    def by_text(self, text: str, stored_text: str, *, is_over: bool) -> Verdict:
+        """Whether the file was used again for other work. The arguments are about the epic."""
+        if not (self._free(self._stored) and self._free(self._rows)):
+            return "same"
+        sure = [pair for pair in self.pairs.items() if pair[0] not in self.doubts]
+        is_most = self._is_most(len(self.pairs))
+        if likeness(text, stored_text) >= _ALIKE:
+            goes_on = bool(sure) or not is_over
+        else:
+            # Every plan has a "Write tests". One that goes on has its text, or its tick.
+            goes_on = any(_has_text_of(*pair) or _has_tick_of(*pair) for pair in sure)
+            unfinished = [one in self._taken for one in self._stored if not one.is_closed]
+            goes_on &= is_most or 2 * sum(unfinished) > len(unfinished)
+        return "same" if goes_on else "unsure" if is_most else "other"
 
-    def part_hidden(self) -> None:
-        """For a list that is used for other work, and has no epic to keep that apart."""
-        for row in self._hidden():
-            del self.pairs[row]
-
-    def _hidden(self) -> list[Side]:
-        return [
-            row
-            for row, one in self.pairs.items()
-            if _hides(row, one) and not _has_text_of(row, one)
-        ]
-
-    def is_retitled(self, title: str, stored_title: str) -> bool:
-        """Whether it is the stored plan. Two from one template have the same tasks too."""
-        hidden = [stored for row, stored in self.pairs.items() if _hides(row, stored)]
+    def by_title(self, title: str, stored_title: str) -> Verdict:
+        """For a file with a new title. Two plans from one template have the same tasks too."""
+        if not self._is_most(len(self.pairs)):
+            return "other"
         is_over = all(stored.is_closed for stored in self.pairs.values())
-        if any(is_over or stored.is_ticked for stored in hidden):
-            return False
+        if any(is_over or one.is_ticked for row, one in self.pairs.items() if _hides(row, one)):
+            return "unsure"
         stems = {_REMARK.sub("", one).casefold() for one in (title, stored_title) if one}
         has_ticks = any(_has_tick_of(*pair) for pair in self.pairs.items())
-        return bool(self.pairs) and self._is_most(len(self.pairs)) and (has_ticks or len(stems) < 2)
+        return "same" if has_ticks or len(stems) < 2 else "unsure"
+
+    def _doubt_reused(self) -> None:
+        """New tasks have replaced finished ones, and little stays but other finished titles."""
+        if self._free(self._rows) and any(one.is_closed for one in self._free(self._stored)):
+            hidden = [pair for pair in self.pairs.items() if _hides(*pair)]
+            if not self._is_most(len(self.pairs) - len(hidden)):
+                self.doubts.update(row for row, one in hidden if not _has_text_of(row, one))
 
     def _is_most(self, tasks: int) -> bool:
-        return 2 * tasks >= min(len(self._rows), len(self._stored))
+        return 2 * tasks >= max(1, min(len(self._rows), len(self._stored)))
 
     def _renamed_places(self) -> dict[str, str]:
         """A phase has a new title if most of its tasks, and all the closed ones, are under that.
@@ -141,42 +143,47 @@ class Pairing:
         """With `ticked`, only of those that are: a tick stays, unless tasks were cleared away."""
         if ticked and (not one.is_ticked or one.title in self._cleared):
             return None
-        every = (self._now_called(one.place), one.text, one.needs, one.is_ticked, one.number)
+        # A place that is gone and one that is new may be the same, though nothing else shows it.
+        place = name if (name := self._now_called(one.place)) in self._lasting else None
+        every = (place, one.text, one.needs, one.is_ticked, one.number)
         return one.title, *compress(every, used)
 
     def _free(self, sides: list[Side]) -> list[Side]:
         return [one for one in sides if one not in self._taken]
 
-    def _take(self, row: Side, stored: Side) -> None:
+    def _take(self, row: Side, stored: Side, *, is_sure: bool) -> None:
         self.pairs[row] = stored
-        self.doubts.pop(row, None)
         self._taken |= {row, stored}
+        if not is_sure and row.is_closed != stored.is_closed:
+            self.doubts.add(row)
 
-    def _pair_by(self, key: Callable[[Side], Hashable]) -> None:
+    def _pair_namesakes(self, stored: list[Side]) -> None:
+        """Of those with one title, the pairs that agree in the earlier signs come first."""
+        for in_place, ticked, *others in product((True, False), repeat=6):
+            self._pair_by(partial(self._signs, used=(in_place, *others), ticked=ticked), stored)
+
+    def _pair_by(self, key: Callable[[Side], Hashable], stored: list[Side]) -> None:
         """Those with one key, in their order. A key that is false fits nothing."""
         waiting: dict[Hashable, deque[Side]] = defaultdict(deque)
-        for one in self._free(self._stored):
+        for one in self._free(stored):
             waiting[key(one)].append(one)
         for row in self._free(self._rows) if waiting else ():
             if (wanted := key(row)) and (alike := waiting.get(wanted)):
-                if self._is_safe(row, alike[0]):
-                    self._take(row, alike.popleft())
-                else:
-                    alike.rotate(-1)
+                self._take(row, one := alike.popleft(), is_sure=self._is_sure(row, one))
 
-    def _is_safe(self, row: Side, stored: Side) -> bool:
+    def _is_sure(self, row: Side, stored: Side) -> bool:
         """It takes more than a common title to close an issue, or to stand for a closed one."""
         if _has_text_of(row, stored) and self._is_telling(row.text):
             return True
-        if not _hides(row, stored):
-            is_in_place = row.place == self._now_called(stored.place)
-            return is_in_place or self._titles[row.title] == 1 or row.is_closed == stored.is_closed
-        has_texts = row.text and stored.text and not row.number
-        if has_texts and _likeness(row.text, stored.text) < _ALIKE:
+        if stored.has_left or row.title != stored.title:
             return False
-        is_moved = not stored.is_ticked and stored.place in self._going_on
-        is_told_apart = _is_in_turn(row, stored) or self._titles[row.title] == 1
-        return (row.place == stored.place or is_moved) and is_told_apart
+        is_alone, is_in_place = self._titles[row.title] == 1, row.place == stored.place
+        if not _hides(row, stored):
+            return is_in_place or (is_alone and stored.place not in self._renamed)
+        has_texts = row.text and stored.text and not row.number
+        if has_texts and likeness(row.text, stored.text) < _ALIKE:
+            return False
+        return is_in_place and (is_alone or _is_in_turn(row, stored))
 
     def _pair_extended(self) -> None:
         """A title that has gained or lost some words at its end, and kept its place and turn."""
@@ -193,7 +200,7 @@ class Pairing:
                             one is stored and one.is_ticked and one.number == row.number != ""
                         )
                         if _is_in_turn(row, stored):
-                            self._take_reworded(row, stored, is_sure=bool(is_remark or is_older))
+                            self._take(row, stored, is_sure=bool(is_remark or is_older))
 
     def _pair_corrected(self) -> None:
         """The one title that went and the one that came, in a place and under a number."""
@@ -203,18 +210,14 @@ class Pairing:
                 sides[self._now_called(one.place), one.number][which].append(one)
         alone = ((*rows, *held) for rows, held in sides.values() if len(rows) == len(held) == 1)
         for row, stored in alone:
-            if (likeness := _likeness(row.title, stored.title)) >= _CORRECTED:
-                is_sure = likeness >= _CORRECTED_AND_TICKED and row.is_closed
-                self._take_reworded(row, stored, is_sure=is_sure)
-
-    def _take_reworded(self, row: Side, stored: Side, *, is_sure: bool) -> None:
-        if is_sure or row.is_closed == stored.is_closed:
-            self._take(row, stored)
-        elif stored.is_closed and not stored.is_ticked and row.title != stored.title:
-            self.doubts[row] = stored
+            share, is_turned = likeness(row.title, stored.title), row.is_closed != stored.is_closed
+            if share >= _CORRECTED or (share > _ALIKE and is_turned):
+                is_sure = share >= _CORRECTED_AND_TICKED and row.is_closed
+                self._take(row, stored, is_sure=is_sure)
 
 
-def _likeness(one: str, other: str) -> float:
+def likeness(one: str, other: str) -> float:
+    """The percentage of their words that two texts have in common."""
     from rapidfuzz import fuzz
 
     return fuzz.ratio(*(re.findall(r"\w+", text[:5000]) or [""] for text in (one, other)))

@@ -1,0 +1,57 @@
+"""Where an import cannot tell new work from stored issues, it asks, and changes nothing."""
+
+from __future__ import annotations
+
+from gitbeads.engine.transaction import Transaction
+from gitbeads.errors import InvalidInput, UnsureMatch
+from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.plans.earlier import Earlier, is_open
+from gitbeads.model.records import values
+from gitbeads.model.text import count, one_line
+from gitbeads.model.types import Document, Uid
+from gitbeads.store.layout import ISSUES
+
+_SHOWN = 20
+
+
+def require_answer(unsure: str | None) -> None:
+    if unsure not in (None, "same", "new"):
+        raise InvalidInput(f"{unsure!r} is no answer for --unsure", "Give `same` or `new`.")
+
+
+def refuse_any(transaction: Transaction, found: Earlier, rows: list[Incoming]) -> None:
+    def stored(uid: Uid) -> Document:
+        return values(transaction.record(ISSUES, uid))
+
+    if found.is_unsure:
+        tops = [stored(uid) for uid in (found.epic, *found.pairs.values()) if uid]
+        top = next(filter(None, tops))
+        cause = f"that was at {found.old_path}" if found.old_path else "much else differs"
+        raise UnsureMatch(
+            f"cannot tell whether this is a new plan, or goes on with that of {_named(top)}: they "
+            f"have {count(len(found.pairs), 'task')} in common, but {cause}",
+            "Add `--unsure same` if it is that plan, or `--unsure new`. Nothing was changed.",
+        )
+    if not found.doubts:
+        return
+    tasks = rows[1:] if found.epic else rows
+    lines = ["cannot tell whether these tasks are new, or issues that the plan has made:"]
+    for place in found.doubts[:_SHOWN]:
+        row, task = tasks[place], stored(found.pairs[place])
+        state = "not done" if is_open(row.values) else "done"
+        its_state = "open" if is_open(task) else "deleted" if "deleted" in task else "closed"
+        lines.append(
+            f'  line {row.line}, "{one_line(row.values["title"], 60)}", is {state}, '
+            f"and may be {_named(task)}, which is {its_state}"
+        )
+    if len(found.doubts) > _SHOWN:
+        lines.append(f"  and {count(len(found.doubts) - _SHOWN, 'more task')}")
+    raise UnsureMatch(
+        "\n".join(lines),
+        "Add `--unsure same` if they are those issues, or `--unsure new`. If only some are, first "
+        "tick their lines or close their issues, and then give `new`. Nothing was changed.",
+    )
+
+
+def _named(task: Document) -> str:
+    return f'{task["id"]} "{one_line(str(task.get("title")), 60)}"'
