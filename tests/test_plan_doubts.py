@@ -52,6 +52,22 @@ def test_a_task_of_a_retitled_section_is_not_taken_for_its_namesake_elsewhere(re
     assert [task.data["section"] for task in work(repo) if task.status == "closed"] == ["Server"]
 
 
+@pytest.mark.parametrize(("wrong", "right"), [("same", "new"), ("new", "same")])
+def test_a_wrong_answer_can_be_undone_and_is_asked_for_again(world, wrong, right):
+    results = []
+    for name, answers in (("direct", [right]), ("undone", [wrong, right])):
+        (repo := world.repo(name)).api.init()
+        take(repo, PHASES.format("Back", "x", "x"))
+        for unsure in answers:
+            assert "differs" not in answer(repo, PHASES.format("Server", " ", " "), unsure)
+            if unsure != right:
+                repo.api.undo()
+        results.append(
+            (sorted((i.title, i.status) for i in repo.api.issues(all=True)), ready(repo))
+        )
+    assert results[0] == results[1]
+
+
 def test_ticking_the_lines_that_are_done_settles_some_of_the_doubts(repo):
     take(repo, "## Web\n- [ ] Test\n- [ ] Lint\n- [ ] Navbar\n")
     close(repo, "Test", "Lint")

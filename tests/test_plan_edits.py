@@ -313,6 +313,23 @@ def test_a_tick_is_no_way_round_a_question_or_the_proof(repo, write):
     assert (states(repo), one(repo, "Tea").status) == (sorted(tasks("Dig, Build")), "open")
 
 
+@every_tool
+def test_an_import_that_was_undone_can_be_made_again(repo, write):
+    for plan in ("Model, Docs", "+Model, Cache, Docs", "+Model, Docs, Cache"):
+        take(repo, write(tasks(plan)))
+        made = {issue.id: (issue.status, issue.parent) for issue in repo.api.issues(all=True)}
+        repo.api.undo()
+        assert take(repo, write(tasks(plan))) == ""
+        assert made == {i.id: (i.status, i.parent) for i in repo.api.issues(all=True)}
+        assert ready(repo) == [next(title for title, done in tasks(plan) if not done)]
+
+
+def test_a_finished_task_that_gains_a_sentence_and_loses_its_tick_is_reopened(repo):
+    take(repo, "- [x] Heat\n  Switch it.\n")
+    take(repo, "- [ ] Heat\n  Switch it. Also handle the relay that sticks.\n")
+    assert states(repo) == tasks("Heat")
+
+
 def test_edits_made_here_outlast_a_trip_through_an_export(repo, world):
     take(repo, plan := headings(tasks("Dig, Build, Paint")).replace("Dig", "Dig\nDeep."))
     repo.api.update(one(repo, "Dig").id, description="Mine")

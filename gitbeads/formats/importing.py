@@ -263,12 +263,12 @@ class _Import:
         if not whole and "closed" in changes:
             when = wanted.get("updated_at") or times.format_utc(times.now())
             held = value_of(record, "closed")
-            earlier = held if isinstance(held, dict) else {"at": when}
-            changes["closed"] = earlier | wanted["closed"]
+            dated = held if isinstance(held, dict) else {"at": when}
+            changes["closed"] = dated | wanted["closed"]
         if record and "deleted" not in issue.values:
             changes |= dict.fromkeys(_omitted(record, wanted, issue.covers))
             if value_of(record, "deleted") is not None:
-                if force:
+                if force or (issue.plan and schema.is_undone(record)):
                     changes["deleted"] = None
                 elif not quiet:
                     self._report.notice(

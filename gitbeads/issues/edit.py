@@ -16,7 +16,7 @@ from gitbeads.issues.naming import identify
 from gitbeads.model import attention, dropping, ids, limits, origins, schema, times
 from gitbeads.model.claims import holder
 from gitbeads.model.records import time_after, value_of
-from gitbeads.model.schema import FIELDS, PARENT, UNDONE, Issue
+from gitbeads.model.schema import FIELDS, PARENT, Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id, text_of
@@ -89,8 +89,7 @@ class Edit(Work):
 
     @property
     def was_undone(self) -> bool:
-        deleted = self.draft.get("deleted")
-        return isinstance(deleted, dict) and deleted.get("reason") == UNDONE
+        return schema.is_undone(self.draft.record)
 
     def rename(self, name: str) -> None:
         limits.check_value("the id", ids.check_name(name))

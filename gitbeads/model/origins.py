@@ -28,6 +28,12 @@ def is_plans_edge(edge: Value) -> bool:
     return isinstance(edge, dict) and edge.get("created_by") == PLAN
 
 
+def is_planned(record: Record, key: str) -> bool:
+    """Whether a register is as a plan had it. An edge says so itself, even after an export."""
+    time, actor, value = record.get(key, (0, "", None))
+    return is_plans_edge(value) or actor == PLAN or (time, actor) == (0, IMPORT)
+
+
 def is_unvetted(record: Record, words: tuple[str, ...] = WORDS) -> bool:
     """Whether it has such text, and nobody here has assigned it."""
     _, chooser, assignee = record.get("assignee", (0, "", None))
@@ -39,6 +45,9 @@ def set_again(draft: Draft, key: str, earlier: Record) -> None:
     """Give a key its earlier value. Text from outside stays so, whoever brings it back."""
     _, author, value = earlier.get(key, (0, "", None))
     editor = draft.actor
-    draft.actor = author if author in OUTSIDE and key.startswith(WORDS) else editor
+    if draft.record.get(key, (0, ""))[1] == PLAN and (not author or is_planned(earlier, key)):
+        draft.actor = PLAN  # so that it goes on following the file
+    elif author in OUTSIDE and key.startswith(WORDS):
+        draft.actor = author
     draft.set(key, value)
     draft.actor = editor

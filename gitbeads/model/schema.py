@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitbeads.errors import InvalidInput
 from gitbeads.model import limits, summaries, types
 from gitbeads.model.fields import Deadline, Field, Flag, Line, Minutes, Priority, Text, Time, Word
-from gitbeads.model.types import Document, Uid
+from gitbeads.model.types import Document, Record, Uid
 
 STATUSES = ("open", "in_progress", "blocked", "deferred", "closed", "pinned", "hooked")
 #: An issue in one of these neither blocks nor is blocked.
@@ -198,6 +198,12 @@ def request_kind(doc: Document) -> str | None:
 def judges_code(issue_type: object, details: Document) -> bool:
     """Of a request: whether it is a review, or the gate that closes its issue."""
     return issue_type == REQUEST_TYPES["review"] or bool(details.get("closes"))
+
+
+def is_undone(record: Record) -> bool:
+    """Whether it is deleted only because the change that made it was taken back."""
+    deleted = record.get("deleted", (0, "", None))[2]
+    return isinstance(deleted, dict) and deleted.get("reason") == UNDONE
 
 
 def status_name(word: str) -> str:

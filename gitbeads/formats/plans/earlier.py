@@ -18,9 +18,9 @@ from gitbeads.formats.plans.pairing import Pairing, Side, likeness
 from gitbeads.git.repo import Repo
 from gitbeads.index import listings, queries
 from gitbeads.model import ids
-from gitbeads.model.origins import IMPORT, PLAN, is_plans_edge
+from gitbeads.model.origins import IMPORT, PLAN, is_planned
 from gitbeads.model.records import value_of, values
-from gitbeads.model.schema import PARENT
+from gitbeads.model.schema import PARENT, is_undone
 from gitbeads.model.types import Document, Record, Uid
 from gitbeads.store.layout import ISSUES
 
@@ -66,18 +66,18 @@ def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
                 row.values |= {f"metadata/{_FILE}": path, f"metadata/{_TITLE}": row.plan.title}
 
 
-def is_planned(record: Record, key: str) -> bool:
-    """Whether a register is as a plan had it. An edge says so itself, even after an export."""
-    time, actor, value = record.get(key, (0, "", None))
-    return is_plans_edge(value) or actor == PLAN or (time, actor) == (0, IMPORT)
-
-
 def is_open(task: Document) -> bool:
     return task.keys().isdisjoint(("closed", "deleted"))
 
 
-def was_imported(record: Record) -> bool:
-    return "created_at" in record and record["created_at"][1] in (IMPORT, PLAN)
+def is_deleted(record: Record) -> bool:
+    """One whose import was undone is not, as the next import makes it again."""
+    return bool(value_of(record, "deleted")) and not is_undone(record)
+
+
+def _is_made(record: Record) -> bool:
+    was_imported = "created_at" in record and record["created_at"][1] in (IMPORT, PLAN)
+    return was_imported and not is_undone(record)
 
 
 def targets(record: Record, kind: str) -> list[Uid]:
@@ -159,7 +159,7 @@ class Finder:
         lines = {first: _line(first) for first in firsts}
         best.uids = [best.epic] if best.epic else []
         for place, first in enumerate(firsts):
-            free = (uid for uid in lines[first] if not self._exists(uid))
+            free = (uid for uid in lines[first] if self._is_free(uid))
             best.uids.append(best.pairs.get(place) or next(free))
         return best
 
@@ -207,7 +207,7 @@ class Finder:
         uids = [*uids, *self._with_below([uid for uid in owners if uid not in known])]
         records = {uid: self._transaction.record(ISSUES, uid) for uid in uids}
         guests = self._of_other_files(records)
-        made = {uid: one for uid, one in records.items() if was_imported(one) and uid not in guests}
+        made = {uid: one for uid, one in records.items() if _is_made(one) and uid not in guests}
         stored = _stored_sides(made, owners)
         rows = self._row_sides if stored else []
         pairing = Pairing(rows, [*stored])
@@ -261,11 +261,14 @@ class Finder:
 
     def _tasks_from(self, path: str) -> list[Document]:
         tops = [uid for uid, _, _ in listings.with_metadata(self._db, _FILE, path, _TITLE)]
-        tasks = (values(self._transaction.record(ISSUES, uid)) for uid in self._with_below(tops))
-        return [task for task in tasks if LEFT not in task]
+        records = (self._transaction.record(ISSUES, uid) for uid in self._with_below(tops))
+        return [values(one) for one in records if not (value_of(one, LEFT) or is_undone(one))]
 
     def _exists(self, uid: Uid) -> bool:
         return queries.row_of(self._db, uid) is not None
+
+    def _is_free(self, uid: Uid) -> bool:
+        return not self._exists(uid) or is_undone(self._transaction.record(ISSUES, uid))
 
     def _own_epics(self) -> tuple[list[Uid], Uid | None]:
         if not (row := self._epic):

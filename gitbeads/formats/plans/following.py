@@ -6,12 +6,12 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.matching import Matcher
 from gitbeads.formats.plans import doubts
-from gitbeads.formats.plans.earlier import LEFT, Earlier, Finder, is_open, is_planned
+from gitbeads.formats.plans.earlier import LEFT, Earlier, Finder, is_deleted, is_open
 from gitbeads.formats.plans.states import States, is_dropped
 from gitbeads.formats.plans.steps import require_few_edges
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import ids
-from gitbeads.model.origins import PLAN
+from gitbeads.model.origins import PLAN, is_planned
 from gitbeads.model.records import value_of, values
 from gitbeads.model.schema import GIVING_WAY, PARENT, edge_key
 from gitbeads.model.text import some
@@ -74,7 +74,7 @@ class Following:
         self, uid: Uid, record: Record, wanted: Document, changes: Document
     ) -> tuple[Document, Document]:
         """Of the `changes` that make a record as `wanted`: all that count, and those to take."""
-        planned = {key for key in record if is_planned(record, key)}
+        planned = {key for key in record if is_planned(record, key) or key == "deleted"}
         meant = {
             key: value
             for key, value in changes.items()
@@ -90,7 +90,7 @@ class Following:
         planned.update(key for key in meant if key.startswith("dep/") and key not in record)
         state = {"closed": self._states.changes[uid]} if uid in self._states.changes else {}
         taken = {key: meant[key] for key in meant.keys() & planned} | state
-        return meant | state, {} if value_of(record, "deleted") else taken
+        return meant | state, {} if is_deleted(record) else taken
 
     def _named(self, name: str) -> Uid:
         return next(iter(self._matcher.meant(name)), ids.uid_for_name(name))

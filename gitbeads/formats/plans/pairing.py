@@ -180,8 +180,8 @@ class Pairing:
         is_alone, is_in_place = self._titles[row.title] == 1, row.place == stored.place
         if not _hides(row, stored):
             return is_in_place or (is_alone and stored.place not in self._renamed)
-        has_texts = row.text and stored.text and not row.number
-        if has_texts and likeness(row.text, stored.text) < _ALIKE:
+        is_extended = row.text in stored.text or stored.text in row.text
+        if not (is_extended or row.number) and likeness(row.text, stored.text) < _ALIKE:
             return False
         return is_in_place and (is_alone or _is_in_turn(row, stored))
 

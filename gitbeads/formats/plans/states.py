@@ -7,10 +7,11 @@ from collections import defaultdict
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.formats.dialects import Incoming
-from gitbeads.formats.plans.earlier import is_planned, targets, text_of, unticked
+from gitbeads.formats.plans.earlier import is_deleted, targets, text_of, unticked
 from gitbeads.formats.report import ImportReport
 from gitbeads.index import queries, requests
 from gitbeads.model import dropping, times
+from gitbeads.model.origins import is_planned
 from gitbeads.model.records import value_of, values
 from gitbeads.model.schema import PARENT
 from gitbeads.model.text import some
@@ -38,7 +39,7 @@ class States:
     def settle(self, row: Incoming, uid: Uid, parent: Uid | None) -> None:
         """For each row, after those under it."""
         record = self._transaction.record(ISSUES, uid)
-        if value_of(record, "deleted"):
+        if is_deleted(record):
             return
         if record and (said := self._decide(row, uid, record)):
             self._report.notice(row.line, said, row.name)
