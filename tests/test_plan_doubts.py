@@ -142,6 +142,14 @@ def test_a_plan_that_was_filed_under_another_is_no_part_of_its_file(repo):
     assert (take(repo, outer), repo.tip) == ("", tip)
 
 
+def test_a_checklist_that_became_a_plan_keeps_its_issues_after_a_move(repo):
+    take(repo, "# Shop\n- [ ] Pay\n")
+    take(repo, SHOP + "- [ ] Pay\n")
+    (repo.path / "docs").mkdir()
+    moved = (repo.path / "PLAN.md").rename(repo.path / "docs/PLAN.md")
+    assert [repo.api.import_issues(moved).created for _ in range(2)] == [0, 0]
+
+
 def test_a_task_that_is_added_to_a_dropped_phase_waits_for_the_phase_before(repo):
     plan = SHOP + "## Phase 1: Back\n- [ ] API\n## Phase 2: Cache\n- [ ] Redis\n"
     take(repo, plan)

@@ -18,7 +18,7 @@ from gitbeads.errors import LimitExceeded, NotAnExport, WouldLoseData
 from gitbeads.formats import dialects, purged, sources
 from gitbeads.formats.dialects import Incoming, Memory
 from gitbeads.formats.matching import Matcher
-from gitbeads.formats.plans import doubts, earlier
+from gitbeads.formats.plans import doubts, tasks
 from gitbeads.formats.plans.following import Following
 from gitbeads.formats.report import ImportChange, ImportReport
 from gitbeads.index import queries, troubles
@@ -72,7 +72,7 @@ def import_source(
     )
     planned = [item for item in found if isinstance(item, Incoming) and item.plan]
     if planned and not isinstance(source, bytes):
-        earlier.note_file(space.repo, name, planned)
+        tasks.note_file(space.repo, name, planned)
     if not found and not report.ok:
         first = report.first_error
         raise NotAnExport(

@@ -5,7 +5,8 @@ from __future__ import annotations
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, UnsureMatch
 from gitbeads.formats.dialects import Incoming
-from gitbeads.formats.plans.earlier import Earlier, is_open
+from gitbeads.formats.plans.earlier import Earlier
+from gitbeads.formats.plans.tasks import is_open
 from gitbeads.model.records import values
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid

@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import count, takewhile
 
 from gitbeads.engine.transaction import Transaction
-from gitbeads.errors import NotARepository
-from gitbeads.formats import columns, dialects
 from gitbeads.formats.dialects import Incoming, Source
-from gitbeads.formats.plans import marks
 from gitbeads.formats.plans.pairing import Pairing, Side, likeness
-from gitbeads.git.repo import Repo
+from gitbeads.formats.plans.tasks import (
+    FILE,
+    LEFT,
+    TITLE,
+    bare,
+    is_made,
+    is_open,
+    is_top,
+    row_sides,
+    stored_sides,
+    text_of,
+    titles_of,
+)
 from gitbeads.index import listings, queries
 from gitbeads.model import ids
-from gitbeads.model.origins import IMPORT, PLAN, is_planned
 from gitbeads.model.records import value_of, values
-from gitbeads.model.schema import PARENT, is_undone
+from gitbeads.model.schema import is_undone
 from gitbeads.model.types import Document, Record, Uid
 from gitbeads.store.layout import ISSUES
-
-#: The metadata of a plan's epic, and of a checklist's items.
-_FILE, _TITLE = "plan_file", "plan_title"
-#: True for a task that the copy which was imported last lacks.
-LEFT = "metadata/plan_left"
 
 
 @dataclass
@@ -54,78 +56,10 @@ class Earlier:
     old_path: str | None = None
 
 
-def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
-    """Let the topmost rows say where the file is in its worktree, if that is of this clone."""
-    try:
-        home = Repo.find(os.path.dirname(path := os.path.abspath(path)))
-    except NotARepository:
-        return
-    if home.common_dir == repo.common_dir and not os.path.isabs(path := home.relative(path)):
-        for row in rows:
-            if row.plan and all(kind != PARENT for kind, _, _ in row.edges):
-                row.values |= {f"metadata/{_FILE}": path, f"metadata/{_TITLE}": row.plan.title}
-
-
-def is_open(task: Document) -> bool:
-    return task.keys().isdisjoint(("closed", "deleted"))
-
-
-def is_deleted(record: Record) -> bool:
-    """One whose import was undone is not, as the next import makes it again."""
-    return bool(value_of(record, "deleted")) and not is_undone(record)
-
-
-def _is_made(record: Record) -> bool:
-    was_imported = "created_at" in record and record["created_at"][1] in (IMPORT, PLAN)
-    return was_imported and not is_undone(record)
-
-
-def targets(record: Record, kind: str) -> list[Uid]:
-    """Where the edges of a type lead that the file gave it, also if they were removed here."""
-    start = f"dep/{kind}/"
-    return [
-        Uid(key.removeprefix(start))
-        for key, (_, _, value) in record.items()
-        if key.startswith(start) and is_planned(record, key) == (value is not None)
-    ]
-
-
-def text_of(task: Document, *more: str) -> str:
-    keys = ("description", "acceptance_criteria", *more)
-    return "\n".join(str(task.get(key) or "") for key in keys)
-
-
-def unticked(text: str) -> str:
-    return dialects.plain(re.sub(r"\[[xX ]\]", "", text))
-
-
 def _line(first: Uid) -> Iterator[Uid]:
     """The uids of the issues that one identity stands for in turn, the same in every clone."""
     yield first
     yield from (ids.derive_uid("again", first, str(number)) for number in count(1))
-
-
-def _bare(title: object) -> str:
-    """An earlier release kept the number in the title."""
-    return dialects.plain(marks.read(str(title or ""), is_heading=False).title).casefold()
-
-
-def _titles_of(tasks: Iterable[Document]) -> set[str]:
-    return {_bare(task.get("title")) for task in tasks}
-
-
-def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked: bool) -> Side:
-    section = _bare(task.get("extra/section"))
-    return Side(
-        title=title,
-        text=unticked(text_of(task)),
-        number=str(task.get("spec_id") or task.get("extra/order") or ""),
-        place=parent or ("" if columns.is_status(section) else section),
-        needs=frozenset(needs),
-        is_closed=not is_open(task),
-        is_ticked=is_ticked and "closed" in task,
-        has_left=LEFT in task,
-    )
 
 
 class Finder:
@@ -134,8 +68,8 @@ class Finder:
     ) -> None:
         self._transaction, self._db, self._plan = transaction, transaction.db, plan
         self._doubts_are_new = doubts_are_new
-        self._file: str = rows[0].values.get(f"metadata/{_FILE}", "")
-        found = listings.with_metadata(self._db, _FILE, self._file, _TITLE) if self._file else []
+        self._file: str = rows[0].values.get(f"metadata/{FILE}", "")
+        found = listings.with_metadata(self._db, FILE, self._file, TITLE) if self._file else []
         #: The epics and the items that came from this file, each with its plan's title.
         self._tops = {uid: str(title) for uid, _, title in found}
         self._items = dict.fromkeys(uid for uid, kind, _ in found if kind != "epic")
@@ -143,7 +77,7 @@ class Finder:
         self._epic = rows[0] if rows[0].name == plan.epic else None
         self._has_own_id = rows[0].uid is None
         self._rows = rows[1:] if self._epic else rows
-        self._titles = [_bare(row.values["title"]) for row in self._rows]
+        self._titles = [bare(row.values["title"]) for row in self._rows]
         #: The epics of the plans with this file and title, the oldest first; and a uid for another.
         self._epics, self._unused = self._own_epics()
 
@@ -203,22 +137,21 @@ class Finder:
     ) -> Earlier | None:
         """The file as a later copy of those tasks, unless it holds other work."""
         owners = self._owners(epic)
-        known = claimed.union(uids, self._of_other_files(owners))
+        known = claimed.union(uids, self._with_below([*filter(self._is_of_another_file, owners)]))
         uids = [*uids, *self._with_below([uid for uid in owners if uid not in known])]
         records = {uid: self._transaction.record(ISSUES, uid) for uid in uids}
-        guests = self._of_other_files(records)
-        made = {uid: one for uid, one in records.items() if _is_made(one) and uid not in guests}
-        stored = _stored_sides(made, owners)
+        tops = (uid for uid, one in records.items() if is_top(one) and uid not in self._tops)
+        guests = {*self._with_below([uid for uid in tops if uid not in owners])}
+        made = {uid: one for uid, one in records.items() if is_made(one) and uid not in guests}
+        stored = stored_sides(made, owners)
         rows = self._row_sides if stored else []
         pairing = Pairing(rows, [*stored])
         verdicts = set() if old_title is None else {pairing.by_title(self._plan.title, old_title)}
         if self._epic and epic and (held := values(self._transaction.record(ISSUES, epic))):
             texts = text_of(self._epic.values), text_of(held)
             verdicts.add(pairing.by_text(*texts, is_over=not is_open(held)))
-        if self._old_path and any(
-            row.is_closed != one.is_closed for row, one in pairing.pairs.items()
-        ):
-            verdicts.add("unsure")
+        if self._old_path:
+            verdicts.add(pairing.by_folder())
         if "other" in verdicts or ("unsure" in verdicts and self._doubts_are_new):
             return None
         found = Earlier(epic, records, is_unsure="unsure" in verdicts, made=[*made])
@@ -232,14 +165,11 @@ class Finder:
 
     def _path_of(self, uid: Uid) -> str | None:
         """A plan that has an id of its own goes by that, wherever its file is."""
-        path = value_of(self._transaction.record(ISSUES, uid), f"metadata/{_FILE}")
+        path = value_of(self._transaction.record(ISSUES, uid), f"metadata/{FILE}")
         return path if isinstance(path, str) and self._file and not self._has_own_id else None
 
     def _is_of_another_file(self, uid: Uid) -> bool:
         return self._path_of(uid) not in (None, self._file, self._old_path)
-
-    def _of_other_files(self, uids: Iterable[Uid]) -> set[Uid]:
-        return {*self._with_below([*filter(self._is_of_another_file, uids)])}
 
     @cached_property
     def _old_path(self) -> str | None:
@@ -249,18 +179,18 @@ class Finder:
         worktree = self._transaction.context.repo.worktree
         gone = sorted(path for path in paths if not os.path.isfile(f"{worktree}/{path}"))
         titles, fits = {*self._titles}, {}
-        if not gone or titles & _titles_of(self._tasks_from(self._file)):
+        if not gone or titles & titles_of(self._tasks_from(self._file)):
             return None
         for path in gone:
             tasks = self._tasks_from(path)
             work = (one for one in tasks if is_open(one) and one.get("issue_type") != "epic")
-            every, unfinished = _titles_of(tasks), _titles_of(work)
+            every, unfinished = titles_of(tasks), titles_of(work)
             if titles <= every or (unfinished and unfinished <= titles):
                 fits[path] = len(titles & every), likeness(path, self._file)
         return max(fits, key=fits.__getitem__, default=None)
 
     def _tasks_from(self, path: str) -> list[Document]:
-        tops = [uid for uid, _, _ in listings.with_metadata(self._db, _FILE, path, _TITLE)]
+        tops = [uid for uid, _, _ in listings.with_metadata(self._db, FILE, path, TITLE)]
         records = (self._transaction.record(ISSUES, uid) for uid in self._with_below(tops))
         return [values(one) for one in records if not (value_of(one, LEFT) or is_undone(one))]
 
@@ -315,28 +245,4 @@ class Finder:
 
     @cached_property
     def _row_sides(self) -> list[Side]:
-        named = {row.name: title for row, title in zip(self._rows, self._titles, strict=True)}
-        sides = []
-        for row, title in zip(self._rows, self._titles, strict=True):
-            edges = [(kind, named[name]) for kind, name, _ in row.edges if name in named]
-            parent = next((other for kind, other in edges if kind == PARENT), "")
-            needs = {other for kind, other in edges if kind == "blocks"}
-            sides.append(_side(row.values, title, parent, needs, is_ticked=True))
-        return sides
-
-
-def _stored_sides(records: dict[Uid, Record], owners: dict[Uid, str]) -> dict[Side, Uid]:
-    """As the file last had them, as far as that can be told."""
-    titles = {
-        uid: _bare(value_of(record, "title"))
-        if is_planned(record, "title") or uid not in owners
-        else owners[uid]
-        for uid, record in records.items()
-    }
-    sides = {}
-    for uid, record in records.items():
-        parent = next((titles[one] for one in targets(record, PARENT) if one in titles), "")
-        needs = {titles[one] for one in targets(record, "blocks") if one in titles}
-        is_ticked = is_planned(record, "closed")
-        sides[_side(values(record), titles[uid], parent, needs, is_ticked=is_ticked)] = uid
-    return sides
+        return row_sides(self._rows, self._titles)

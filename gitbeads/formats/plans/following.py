@@ -6,9 +6,10 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.matching import Matcher
 from gitbeads.formats.plans import doubts
-from gitbeads.formats.plans.earlier import LEFT, Earlier, Finder, is_deleted, is_open
+from gitbeads.formats.plans.earlier import Earlier, Finder
 from gitbeads.formats.plans.states import States, is_dropped
 from gitbeads.formats.plans.steps import require_few_edges
+from gitbeads.formats.plans.tasks import LEFT, is_deleted, is_open
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import ids
 from gitbeads.model.origins import PLAN, is_planned

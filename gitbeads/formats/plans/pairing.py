@@ -101,6 +101,11 @@ class Pairing:
         has_ticks = any(_has_tick_of(*pair) for pair in self.pairs.items())
         return "same" if has_ticks or len(stems) < 2 else "unsure"
 
+    def by_folder(self) -> Verdict:
+        """For a file that seems to have moved, and may be another from the same template."""
+        agrees = all(row.is_closed == one.is_closed for row, one in self.pairs.items())
+        return "same" if agrees else "unsure"
+
     def _doubt_reused(self) -> None:
         """New tasks have replaced finished ones, and little stays but other finished titles."""
         if self._free(self._rows) and any(one.is_closed for one in self._free(self._stored)):

@@ -7,7 +7,7 @@ from collections import defaultdict
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.formats.dialects import Incoming
-from gitbeads.formats.plans.earlier import is_deleted, targets, text_of, unticked
+from gitbeads.formats.plans.tasks import is_deleted, targets, text_of, unticked
 from gitbeads.formats.report import ImportReport
 from gitbeads.index import queries, requests
 from gitbeads.model import dropping, times

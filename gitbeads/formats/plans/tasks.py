@@ -1,0 +1,124 @@
+"""What an issue keeps of the plan that made it, and how it is compared with a row."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from gitbeads.errors import NotARepository
+from gitbeads.formats import columns, dialects
+from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.plans import marks
+from gitbeads.formats.plans.pairing import Side
+from gitbeads.git.repo import Repo
+from gitbeads.model.origins import IMPORT, PLAN, is_planned
+from gitbeads.model.records import value_of, values
+from gitbeads.model.schema import PARENT, is_undone
+from gitbeads.model.types import Document, Record, Uid
+
+#: The metadata of a plan's epic, and of a checklist's items.
+FILE, TITLE = "plan_file", "plan_title"
+#: True for a task that the copy which was imported last lacks.
+LEFT = "metadata/plan_left"
+
+
+def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
+    """Let the topmost rows say where the file is in its worktree, if that is of this clone."""
+    try:
+        home = Repo.find(os.path.dirname(path := os.path.abspath(path)))
+    except NotARepository:
+        return
+    if home.common_dir == repo.common_dir and not os.path.isabs(path := home.relative(path)):
+        for row in rows:
+            if row.plan and all(kind != PARENT for kind, _, _ in row.edges):
+                row.values |= {f"metadata/{FILE}": path, f"metadata/{TITLE}": row.plan.title}
+
+
+def is_open(task: Document) -> bool:
+    return task.keys().isdisjoint(("closed", "deleted"))
+
+
+def is_deleted(record: Record) -> bool:
+    """One whose import was undone is not, as the next import makes it again."""
+    return bool(value_of(record, "deleted")) and not is_undone(record)
+
+
+def is_made(record: Record) -> bool:
+    was_imported = "created_at" in record and record["created_at"][1] in (IMPORT, PLAN)
+    return was_imported and not is_undone(record)
+
+
+def targets(record: Record, kind: str) -> list[Uid]:
+    """Where the edges of a type lead that the file gave it, also if they were removed here."""
+    start = f"dep/{kind}/"
+    return [
+        Uid(key.removeprefix(start))
+        for key, (_, _, value) in record.items()
+        if key.startswith(start) and is_planned(record, key) == (value is not None)
+    ]
+
+
+def text_of(task: Document, *more: str) -> str:
+    keys = ("description", "acceptance_criteria", *more)
+    return "\n".join(str(task.get(key) or "") for key in keys)
+
+
+def unticked(text: str) -> str:
+    return dialects.plain(re.sub(r"\[[xX ]\]", "", text))
+
+
+def is_top(record: Record) -> bool:
+    """Whether it is the epic of some plan, or a topmost item of some checklist."""
+    return bool(value_of(record, f"metadata/{FILE}")) and not targets(record, PARENT)
+
+
+def bare(title: object) -> str:
+    """An earlier release kept the number in the title."""
+    return dialects.plain(marks.read(str(title or ""), is_heading=False).title).casefold()
+
+
+def titles_of(tasks: Iterable[Document]) -> set[str]:
+    return {bare(task.get("title")) for task in tasks}
+
+
+def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked: bool) -> Side:
+    section = bare(task.get("extra/section"))
+    return Side(
+        title=title,
+        text=unticked(text_of(task)),
+        number=str(task.get("spec_id") or task.get("extra/order") or ""),
+        place=parent or ("" if columns.is_status(section) else section),
+        needs=frozenset(needs),
+        is_closed=not is_open(task),
+        is_ticked=is_ticked and "closed" in task,
+        has_left=LEFT in task,
+    )
+
+
+def row_sides(rows: list[Incoming], titles: list[str]) -> list[Side]:
+    named = {row.name: title for row, title in zip(rows, titles, strict=True)}
+    sides = []
+    for row, title in zip(rows, titles, strict=True):
+        edges = [(kind, named[name]) for kind, name, _ in row.edges if name in named]
+        parent = next((other for kind, other in edges if kind == PARENT), "")
+        needs = {other for kind, other in edges if kind == "blocks"}
+        sides.append(_side(row.values, title, parent, needs, is_ticked=True))
+    return sides
+
+
+def stored_sides(records: dict[Uid, Record], owners: dict[Uid, str]) -> dict[Side, Uid]:
+    """As the file last had them, as far as that can be told."""
+    titles = {
+        uid: bare(value_of(record, "title"))
+        if is_planned(record, "title") or uid not in owners
+        else owners[uid]
+        for uid, record in records.items()
+    }
+    sides = {}
+    for uid, record in records.items():
+        parent = next((titles[one] for one in targets(record, PARENT) if one in titles), "")
+        needs = {titles[one] for one in targets(record, "blocks") if one in titles}
+        is_ticked = is_planned(record, "closed")
+        sides[_side(values(record), titles[uid], parent, needs, is_ticked=is_ticked)] = uid
+    return sides
