@@ -133,6 +133,29 @@ def test_two_like_files_that_move_keep_their_own_issues(repo, top):
     assert (len(work(repo)), moved.data["metadata"]["plan_file"]) == (6, "apps/web/TODO.md")
 
 
+@every_tool
+@pytest.mark.parametrize("last", ["+Tile", "Roof"], ids=["ticked", "replaced"])
+def test_a_plan_is_followed_to_another_name_and_asked_about_if_it_changes_too(repo, write, last):
+    take(repo, write(tasks("+Dig, Build, Paint, Tile")))
+    moved = (repo.path / "PLAN.md").rename(repo.path / "shed.md")
+    moved.write_text(write(later := tasks(f"+Dig, Build, Paint, {last}")))
+    if last == "Roof":
+        with pytest.raises(UnsureMatch, match=r"was at PLAN\.md"):
+            repo.api.import_issues(moved)
+        repo.api.import_issues(moved, unsure="same")
+    for _ in range(2):
+        assert repo.api.import_issues(moved).created == 0
+    assert {*states(repo)} - {("Tile", False)} == {*later}
+    assert len(repo.api.issues(issue_type="epic")) == 1
+
+
+@every_tool
+def test_the_answer_about_a_new_title_holds(repo, write):
+    take(repo, write(tasks("+Dig, Build")))
+    answer(repo, write(tasks("Dig, Build")).replace("Tea", "Urn"), "same")
+    assert states(repo) == tasks("Build, +Dig")
+
+
 def test_a_plan_that_was_filed_under_another_is_no_part_of_its_file(repo):
     take(repo, outer := SHOP + "- [ ] Pay\n")
     (path := repo.path / "cart.md").write_text("# Cart\nHold things.\n- [ ] Add\n")

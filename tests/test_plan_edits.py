@@ -330,6 +330,112 @@ def test_a_finished_task_that_gains_a_sentence_and_loses_its_tick_is_reopened(re
     assert states(repo) == tasks("Heat")
 
 
+PROSE = "# K\n### Task 1: Table\nUse a migration.{}\n### Task 2: Client\nWrap it.\n{}"
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        " This no longer depends on Task 2.",
+        " Nothing here depends on Task 2.",
+        " It isn't directly blocked by Task 2.",
+        "\n- [x] Checked that the tool runs",
+        "\n**Status:** Complete (tests still failing)",
+    ],
+)
+def test_a_remark_that_denies_or_qualifies_changes_nothing(repo, remark):
+    take(repo, PROSE.format(remark, ""))
+    assert ready(repo) == ["Table"]
+
+
+@pytest.mark.parametrize(("heading", "first"), [("Progress", "Client"), ("Self-review", "Table")])
+@pytest.mark.parametrize("entry", ["Task 1: done", "Task 1: Table ✅"])
+def test_a_list_of_progress_needs_no_boxes(repo, heading, first, entry):
+    take(repo, PROSE.format("", f"## {heading}\n- {entry}\n- Task 2: in progress\n"))
+    assert ready(repo) == [first]
+
+
+def test_a_heading_that_is_struck_out_as_not_needed_is_dropped(repo):
+    take(repo, "# K\n### ~~Task 1: Client~~\nNo longer needed: we buy one.\n### Task 2: Mail\n")
+    assert one(repo, "Client").close_reason == "cancelled"
+
+
+def test_among_boxes_a_tick_is_a_box_and_a_bare_bullet_is_named(repo):
+    take(repo, "- [ ] Login\n- [ ] Tests\n")
+    assert take(repo, later := "- ✅ Login\n- [ ] Tests\n") == ""
+    assert states(repo) == tasks("+Login, Tests")
+    assert "1 item without a box" in take(repo, later + "- Limits\n")
+
+
+def test_sprints_with_the_newest_on_top_go_by_their_numbers(repo):
+    take(repo, "# K\n" + "".join(f"## Sprint {n}\n- [ ] Do {n}\n" for n in (3, 2, 1)))
+    repo.api.close(one(repo, "Do 1").id)
+    assert ready(repo) == ["Do 2"]
+
+
+@pytest.mark.parametrize("heading", ["Phase 1: Back", "Back"])
+def test_a_count_after_a_heading_and_the_markup_of_a_title_raise_no_doubt(repo, heading):
+    plan = "# K\n## {}\n- [ ] {}\n- [ ] Mail\n## Front\n- [ ] Page\n"
+    take(repo, plan.format(heading, "Add the table"))
+    repo.api.close(one(repo, "Add the table").id)
+    for count in ("(1/2 done)", "(2/2)"):
+        assert take(repo, plan.format(f"{heading} {count}", "Add the `table`.")) == ""
+    assert states(repo) == sorted(tasks("+Add the `table`., Mail, Page"))
+
+
+@every_tool
+def test_a_tick_on_dropped_work_is_named_and_another_task_does_not_take_its_issue(repo, write):
+    take(repo, write(tasks("Add the Stripe client, Mail, Docs")))
+    repo.api.close(one(repo, "Add the Stripe client").id, not_planned=True)
+    assert "dropped here" in take(repo, write(tasks("+Add the Stripe client, Mail, Docs")))
+    answer(repo, write(tasks("+Add the Paddle client, Mail, Docs")), "new")
+    assert one(repo, "Add the Paddle client").close_reason == ""
+
+
+def test_cancelling_a_task_first_is_no_way_round_the_proof(repo):
+    repo.beads("config", "set", "close.require", "review")
+    take(repo, kiro(tasks("Dig (cancelled), Build")))
+    assert "asks for a review" in take(repo, kiro(tasks("+Dig, Build")))
+    assert ready(repo) == ["Dig"]
+
+
+@every_tool
+def test_the_duplicate_of_the_next_task_leaves_nothing_to_warn_of(repo, write):
+    take(repo, plan := write(tasks("Dig, Build, Paint")))
+    repo.api.close(one(repo, "Build").id, duplicate_of=one(repo, "Paint").id)
+    assert (take(repo, plan), ready(repo)) == ("", ["Dig"])
+
+
+def test_a_new_order_leaves_no_cycle_for_an_undo_or_a_restore(repo):
+    take(repo, kiro(tasks("Dig, Build, Paint")))
+    take(repo, turned := kiro(tasks("Paint, Build, Dig")))
+    assert "each other" not in repo.beads("undo").stderr
+    repo.api.delete(deleted := one(repo, "Build").id)
+    take(repo, turned)
+    repo.api.restore(deleted)
+    assert (repo.api.cycles(), ready(repo)) == ([], ["Paint"])
+
+
+def test_the_log_and_watch_are_true_of_a_story_that_is_put_in(repo):
+    take(repo, ralph(tasks("Dig, Paint")))
+    tip = repo.tip
+    take(repo, ralph(tasks("Dig, Build, Paint")))
+    new = one(repo, "Build")
+    assert f'+dep blocks "{new.id}"' in repo.beads("log", one(repo, "Paint").id).stdout
+    event = next(event for event in repo.api.watch(since=tip) if event.get("id") == new.id)
+    assert event["at"] == new.updated_at
+
+
+def test_a_purged_secret_is_in_no_warning_and_no_new_id(repo):
+    secret = "hunter2Zq8xKw93LmPq"
+    take(repo, plan := f"# K {secret}\n### Task 1: Call\nDepends on: key {secret}\n")
+    repo.beads("purge", "--yes", stdin=secret)
+    said = take(repo, plan)
+    assert ("key [purged]" in said, secret in said, len(work(repo))) == (True, False, 1)
+    with pytest.raises(BeadsError, match="title holds a secret"):
+        take(repo, f"# Tasks: Rotate {secret}\n- [ ] T001 Revoke\n")
+
+
 def test_edits_made_here_outlast_a_trip_through_an_export(repo, world):
     take(repo, plan := headings(tasks("Dig, Build, Paint")).replace("Dig", "Dig\nDeep."))
     repo.api.update(one(repo, "Dig").id, description="Mine")
@@ -437,7 +543,7 @@ def test_a_list_elsewhere_in_the_project_is_not_taken_for_one_that_moved(repo):
     (api := repo.path / "api.md").write_text("# TODO\n- [ ] CI\n- [ ] README\n- [ ] Limits\n")
     repo.api.import_issues(api)
     api.unlink()  # as on another branch
-    take(repo, "# TODO\n- [x] CI\n- [x] README\n- [ ] Dark mode\n")
+    answer(repo, "# TODO\n- [x] CI\n- [x] README\n- [ ] Dark mode\n", "new")
     assert ready(repo) == ["CI", "Dark mode", "Limits", "README"]
 
 

@@ -182,6 +182,10 @@ class _Import:
         index.link()
         self._name_loose_ends()
         report.changes = [change for _, change in sorted(self._changes, key=lambda pair: pair[0])]
+        if self._purged:  # the readers quote the file
+            report.problems[:] = [
+                replace(one, message=out_of(self._purged, one.message)) for one in report.problems
+            ]
         report.problems.sort(key=lambda problem: (problem.line is None, problem.line or 0))
         transaction.say(
             f"Import {count(report.created, 'new issue')}, and update {report.updated:,}"
@@ -191,7 +195,9 @@ class _Import:
     def _place(self, issues: Iterable[Incoming]) -> Iterator[Incoming]:
         for plan, rows in groupby(issues, attrgetter("plan")):
             if plan:
-                yield from self._following.place(plan, [*map(self._cleaned, rows)])
+                cleaned = [*map(self._cleaned, rows)]
+                plan = purged.plan_without_secrets(plan, cleaned, self._purged)
+                yield from self._following.place(plan, cleaned)
                 continue
             for row in rows:
                 self._matcher.place(row)

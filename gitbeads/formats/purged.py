@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gitbeads.formats.dialects import Incoming
+from gitbeads.errors import InvalidInput
+from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.model import times
 from gitbeads.model.records import values
 from gitbeads.model.secrets import REPLACEMENT, Secret, out_of
@@ -17,6 +18,16 @@ def without_secrets(issue: Incoming, secrets: Sequence[Secret]) -> Incoming:
     record: Record = {key: (0, "", value) for key, value in issue.values.items()}
     edges = [(kind, name, out_of(secrets, rest)) for kind, name, rest in issue.edges]
     return replace(issue, values=values(scrubbing.scrubbed(record, secrets)), edges=edges)
+
+
+def plan_without_secrets(plan: Source, rows: list[Incoming], secrets: Sequence[Secret]) -> Source:
+    title = out_of(secrets, plan.title)
+    if title != plan.title and rows[0].uid is None:
+        raise InvalidInput(
+            "the plan's title holds a secret that was purged, and its ids may be made from that",
+            "Take the secret out of the title. Nothing was changed.",
+        )
+    return Source(plan.epic, title)
 
 
 def with_stored_keys(wanted: Document, stored: Record) -> Document:

@@ -15,8 +15,8 @@ from gitbeads.git.objects import Objects
 from gitbeads.history import overtaken
 from gitbeads.history.log import NOISE, SEARCHED_COMMITS, Entry, changed_records, entry_of, trees_of
 from gitbeads.history.overtaken import is_anothers
-from gitbeads.index import requests
-from gitbeads.issues.edit import Edit
+from gitbeads.index import queries, requests
+from gitbeads.issues.edit import WIRING, Edit
 from gitbeads.model import attention, displaced, origins, records
 from gitbeads.model.claims import holder
 from gitbeads.model.limits import UNTIL_MERGED
@@ -37,6 +37,11 @@ class _Change(NamedTuple):
     after: Record
     #: What went to main from an isolated branch was for everybody, and so is taking it back.
     to_main: bool
+
+    @property
+    def is_rewiring(self) -> bool:
+        changed = (key for key in self.after if self.after[key] != self.before.get(key))
+        return any(key.startswith(WIRING) for key in changed)
 
     @property
     def is_ending(self) -> bool:
@@ -61,6 +66,10 @@ def undo(space: Workspace, revision: str | None) -> Entry:
         for one in issues:
             if one.is_ending:
                 overtaken.require_still_wanted(transaction, one.uid, records.latest(one.after))
+        # Only now, as a change of order that is half taken back has a cycle.
+        if rewired := [one.uid for one in issues if one.is_rewiring]:
+            rows = (queries.row_of(transaction.db, uid) for uid in rewired)
+            Edit(transaction, rewired[0]).warn_of_cycles([*filter(None, rows)])
         overtaken.warn_of_workers(transaction, under_way, (one.uid for one in issues))
         steps = transaction.shared_steps or transaction.steps
         transaction.steps = [(next((uid for uid, _ in steps), ""), f"Undo: {commit.subject}")]
@@ -167,7 +176,7 @@ def _revert(transaction: Transaction, change: _Change) -> bool:
         proof.revive_check(draft, before, after)
     if edit:
         edit.to_main = to_main
-        edit.save_restored("Undo")
+        edit.save("Undo")
     else:
         transaction.save(kind, uid, draft, "Undo")
     return bool(draft.changed)

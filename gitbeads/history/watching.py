@@ -125,7 +125,9 @@ def _event(uid: Uid, before: Record, after: Record) -> Event | None:
     return {
         "event": _verb(was.get("status"), now["status"]),
         "id": now["id"],
-        "at": times.format_utc(max(0, at)),
+        "at": times.format_utc(at)
+        if at > 0
+        else now.get("updated_at") or times.format_utc(times.now()),
         "actor": actor,
         "changed": changed if before else [],
     }

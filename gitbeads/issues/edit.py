@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from gitbeads.model.shapes import Attempt, Dependency
 
 _AUTOMATIC = ("id", "created_at", "created_by", "updated_at", "started_at")
+#: The starts of the keys that can close a cycle.
+WIRING = ("dep/", "deleted", "id")
 
 
 class Edit(Work):
@@ -369,15 +371,16 @@ class Edit(Work):
             edges.refuse_cycle(self.db, n, target)
         # Edges that named this issue while it was absent count from now on.
         if self._arrived and graph.neighbours(self.db, n, incoming=True):
-            for cycle in graph.cycles(self.db, [n]):
-                self.warn(f"these issues now wait for each other: {graph.describe(self.db, cycle)}")
+            self.warn_of_cycles([n])
         return n
+
+    def warn_of_cycles(self, rows: list[int]) -> None:
+        for cycle in graph.cycles(self.db, rows):
+            self.warn(f"these issues now wait for each other: {graph.describe(self.db, cycle)}")
 
     def save_restored(self, summary: str) -> None:
         """Save values taken from history. They may close a cycle, which is then reported."""
-        self._arrived |= any(
-            key.startswith(("dep/", "deleted", "id")) for key in self.draft.changed
-        )
+        self._arrived |= any(key.startswith(WIRING) for key in self.draft.changed)
         self.save(summary)
 
     def saved(self, summary: str) -> Issue:

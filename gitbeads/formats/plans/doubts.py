@@ -6,7 +6,7 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import InvalidInput, UnsureMatch
 from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.plans.earlier import Earlier
-from gitbeads.formats.plans.tasks import is_open
+from gitbeads.formats.plans.tasks import is_dropped, is_open
 from gitbeads.model.records import values
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Uid
@@ -27,7 +27,9 @@ def refuse_any(transaction: Transaction, found: Earlier, rows: list[Incoming]) -
     if found.is_unsure:
         tops = [stored(uid) for uid in (found.epic, *found.pairs.values()) if uid]
         top = next(filter(None, tops))
-        cause = f"that was at {found.old_path}" if found.old_path else "much else differs"
+        cause = (
+            f"that was at {found.old_path}" if found.old_path else "the title or the text differs"
+        )
         raise UnsureMatch(
             f"cannot tell whether this is a new plan, or goes on with that of {_named(top)}: they "
             f"have {count(len(found.pairs), 'task')} in common, but {cause}",
@@ -39,11 +41,9 @@ def refuse_any(transaction: Transaction, found: Earlier, rows: list[Incoming]) -
     lines = ["cannot tell whether these tasks are new, or issues that the plan has made:"]
     for place in found.doubts[:_SHOWN]:
         row, task = tasks[place], stored(found.pairs[place])
-        state = "not done" if is_open(row.values) else "done"
-        its_state = "open" if is_open(task) else "deleted" if "deleted" in task else "closed"
         lines.append(
-            f'  line {row.line}, "{one_line(row.values["title"], 60)}", is {state}, '
-            f"and may be {_named(task)}, which is {its_state}"
+            f'  line {row.line}, "{one_line(row.values["title"], 60)}", is {_state(row.values)}, '
+            f"and may be {_named(task)}, which is {_state(task)}"
         )
     if len(found.doubts) > _SHOWN:
         lines.append(f"  and {count(len(found.doubts) - _SHOWN, 'more task')}")
@@ -52,6 +52,12 @@ def refuse_any(transaction: Transaction, found: Earlier, rows: list[Incoming]) -
         "Add `--unsure same` if they are those issues, or `--unsure new`. If only some are, first "
         "tick their lines or close their issues, and then give `new`. Nothing was changed.",
     )
+
+
+def _state(task: Document) -> str:
+    if "deleted" in task:
+        return "deleted"
+    return "not done" if is_open(task) else "dropped" if is_dropped(task) else "done"
 
 
 def _named(task: Document) -> str:

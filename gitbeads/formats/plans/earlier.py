@@ -22,13 +22,12 @@ from gitbeads.formats.plans.tasks import (
     row_sides,
     stored_sides,
     text_of,
-    titles_of,
 )
 from gitbeads.index import listings, queries
 from gitbeads.model import ids
 from gitbeads.model.records import value_of, values
 from gitbeads.model.schema import is_undone
-from gitbeads.model.types import Document, Record, Uid
+from gitbeads.model.types import Record, Uid
 from gitbeads.store.layout import ISSUES
 
 
@@ -69,15 +68,17 @@ class Finder:
         self._transaction, self._db, self._plan = transaction, transaction.db, plan
         self._doubts_are_new = doubts_are_new
         self._file: str = rows[0].values.get(f"metadata/{FILE}", "")
-        found = listings.with_metadata(self._db, FILE, self._file, TITLE) if self._file else []
-        #: The epics and the items that came from this file, each with its plan's title.
-        self._tops = {uid: str(title) for uid, _, title in found}
-        self._items = dict.fromkeys(uid for uid, kind, _ in found if kind != "epic")
         self._owners = cache(self._find_owners)
         self._epic = rows[0] if rows[0].name == plan.epic else None
         self._has_own_id = rows[0].uid is None
         self._rows = rows[1:] if self._epic else rows
         self._titles = [bare(row.values["title"]) for row in self._rows]
+        found = listings.with_metadata(self._db, FILE, self._file, TITLE) if self._file else []
+        self._old_path, moved = self._moved_from([uid for uid, _, _ in found])
+        found += moved
+        #: The epics and the items that came from this file, each with its plan's title.
+        self._tops = {uid: str(title) for uid, _, title in found}
+        self._items = dict.fromkeys(uid for uid, kind, _ in found if kind != "epic")
         #: The epics of the plans with this file and title, the oldest first; and a uid for another.
         self._epics, self._unused = self._own_epics()
 
@@ -146,7 +147,9 @@ class Finder:
         stored = stored_sides(made, owners)
         rows = self._row_sides if stored else []
         pairing = Pairing(rows, [*stored])
-        verdicts = set() if old_title is None else {pairing.by_title(self._plan.title, old_title)}
+        verdicts = set()
+        if old_title is not None and old_title != self._plan.title:
+            verdicts.add(pairing.by_title(self._plan.title, old_title))
         if self._epic and epic and (held := values(self._transaction.record(ISSUES, epic))):
             texts = text_of(self._epic.values), text_of(held)
             verdicts.add(pairing.by_text(*texts, is_over=not is_open(held)))
@@ -163,36 +166,35 @@ class Finder:
                 found.doubts += [place] if is_doubt else []
         return found
 
-    def _path_of(self, uid: Uid) -> str | None:
+    def _is_of_another_file(self, uid: Uid) -> bool:
         """A plan that has an id of its own goes by that, wherever its file is."""
         path = value_of(self._transaction.record(ISSUES, uid), f"metadata/{FILE}")
-        return path if isinstance(path, str) and self._file and not self._has_own_id else None
+        return bool(self._file and not self._has_own_id) and path not in (
+            None,
+            self._file,
+            self._old_path,
+        )
 
-    def _is_of_another_file(self, uid: Uid) -> bool:
-        return self._path_of(uid) not in (None, self._file, self._old_path)
+    def _moved_from(self, own: list[Uid]) -> tuple[str | None, list[tuple[Uid, str, object]]]:
+        """For a file with no issues of its own: the likeliest that is gone, and its top issues."""
+        titles, title = {*self._titles}, self._plan.title
+        if not self._file or titles & self._titles_in(own):
+            return None, []
+        tops: dict[str, list[tuple[Uid, str, object]]] = {}
+        for uid, kind, path in listings.with_metadata(self._db, TITLE, title, FILE):
+            tops.setdefault(str(path), []).append((uid, kind, title))
+        worktree, fits = self._transaction.context.repo.worktree, {}
+        for path in sorted(one for one in tops if not os.path.isfile(f"{worktree}/{one}")):
+            held = self._titles_in([uid for uid, _, _ in tops[path]])
+            if 2 * (shared := len(titles & held)) >= max(1, min(len(titles), len(held))):
+                fits[path] = shared, likeness(path, self._file)
+        best = max(fits, key=fits.__getitem__, default=None)
+        return best, tops[best] if best else []
 
-    @cached_property
-    def _old_path(self) -> str | None:
-        """Where a file that has no issues of its own was: the likeliest of those that are gone."""
-        first = self._epics[0] if self._epics else self._unused
-        paths = {*filter(None, map(self._path_of, (*self._epics, *self._owners(first))))}
-        worktree = self._transaction.context.repo.worktree
-        gone = sorted(path for path in paths if not os.path.isfile(f"{worktree}/{path}"))
-        titles, fits = {*self._titles}, {}
-        if not gone or titles & titles_of(self._tasks_from(self._file)):
-            return None
-        for path in gone:
-            tasks = self._tasks_from(path)
-            work = (one for one in tasks if is_open(one) and one.get("issue_type") != "epic")
-            every, unfinished = titles_of(tasks), titles_of(work)
-            if titles <= every or (unfinished and unfinished <= titles):
-                fits[path] = len(titles & every), likeness(path, self._file)
-        return max(fits, key=fits.__getitem__, default=None)
-
-    def _tasks_from(self, path: str) -> list[Document]:
-        tops = [uid for uid, _, _ in listings.with_metadata(self._db, FILE, path, TITLE)]
+    def _titles_in(self, tops: list[Uid]) -> set[str]:
         records = (self._transaction.record(ISSUES, uid) for uid in self._with_below(tops))
-        return [values(one) for one in records if not (value_of(one, LEFT) or is_undone(one))]
+        held = (one for one in records if not (value_of(one, LEFT) or is_undone(one)))
+        return {bare(value_of(one, "title")) for one in held}
 
     def _exists(self, uid: Uid) -> bool:
         return queries.row_of(self._db, uid) is not None

@@ -7,9 +7,9 @@ from gitbeads.formats.dialects import Incoming, Source
 from gitbeads.formats.matching import Matcher
 from gitbeads.formats.plans import doubts
 from gitbeads.formats.plans.earlier import Earlier, Finder
-from gitbeads.formats.plans.states import States, is_dropped
+from gitbeads.formats.plans.states import States
 from gitbeads.formats.plans.steps import require_few_edges
-from gitbeads.formats.plans.tasks import LEFT, is_deleted, is_open
+from gitbeads.formats.plans.tasks import LEFT, is_deleted, is_dropped, is_open
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import ids
 from gitbeads.model.origins import PLAN, is_planned
@@ -49,8 +49,9 @@ class Following:
         tasks = dict(zip(found.uids, placed, strict=True))
         uids = {row.name: uid for row, uid in reversed([*zip(rows, found.uids, strict=True)])}
         for uid, row in tasks.items():
+            ends = ((kind, uids.get(id) or self._named(id), id) for kind, id, _ in row.edges)
             self._edges[uid] = [
-                (kind, uids.get(id) or self._named(id), id) for kind, id, _ in row.edges
+                (kind, end, tasks[end].name if end in tasks else id) for kind, end, id in ends
             ]
         self._note_who_left(found)
         self._name_the_rest(found)
@@ -66,9 +67,15 @@ class Following:
         """The registers of a task's edges."""
         found = {}
         for kind, target, name in self._edges[uid]:
-            heir = self._heir_of(target)
-            is_safe = heir == target or not self._comes_after(heir, uid)
-            found[edge_key(kind, heir if is_safe else target)] = {"id": name, "created_by": PLAN}
+            if (heir := self._heir_of(target)) != target:
+                if not self._comes_after(heir, uid):
+                    target, name = (
+                        heir,
+                        value_of(self._transaction.record(ISSUES, heir), "id") or name,
+                    )
+                elif kind != PARENT:
+                    continue
+            found[edge_key(kind, target)] = {"id": name, "created_by": PLAN}
         return found
 
     def edits(
@@ -91,7 +98,9 @@ class Following:
         planned.update(key for key in meant if key.startswith("dep/") and key not in record)
         state = {"closed": self._states.changes[uid]} if uid in self._states.changes else {}
         taken = {key: meant[key] for key in meant.keys() & planned} | state
-        return meant | state, {} if is_deleted(record) else taken
+        if is_deleted(record):  # so that it has its place, should it be restored
+            taken = {key: value for key, value in taken.items() if key.startswith("dep/")}
+        return meant | state, taken
 
     def _named(self, name: str) -> Uid:
         return next(iter(self._matcher.meant(name)), ids.uid_for_name(name))

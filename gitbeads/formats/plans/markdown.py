@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from gitbeads.formats import front_matter
 from gitbeads.formats.plans import mentions, order, outline, progress, shape
-from gitbeads.formats.plans.marks import Marks, without_status
+from gitbeads.formats.plans.marks import Marks, uncounted, without_status
 from gitbeads.formats.plans.order import Task
 from gitbeads.formats.plans.outline import Node, Outline
 from gitbeads.formats.plans.steps import Step, require_few_edges
@@ -188,6 +188,14 @@ def _check(page: Outline, epic: Task, told_of: set[int], report: ImportReport) -
     if boxes := [node for node in loose if node.box]:
         message = f"{count(len(boxes), 'box', 'boxes')} from here on taken as text, not as tasks"
         report.notice(boxes[0].line + 1, message)
+    lists = {node.parent for node in tasks if node.box}
+    boxed = {node.line for node in tasks if node.box}
+    beside = (node for node in loose if node.kind == "item" and node.parent in lists)
+    # Only one that touches a task's lines is in the same list.
+    bare = [n for n in beside if {page.owners[n.line + step].line for step in (-1, 1)} & boxed]
+    if bare := [n for n in bare if not (n.box or n.written.startswith("[") or shape.topic(n))]:
+        message = f"{count(len(bare), 'item')} without a box from here on taken as text"
+        report.notice(bare[0].line + 1, f"{message}; write `- [ ]` for a task")
     first = {(node.parent, node.depth): node.line for node in reversed(tasks)}
     holders = {above for node in tasks for above in node.above()}
     # Where the tasks have no names such as `Task 1`, any other section may hold more of them.
@@ -208,7 +216,8 @@ def _check(page: Outline, epic: Task, told_of: set[int], report: ImportReport) -
 
 def _step(task: Task, page: Outline) -> Step:
     node = task.node
-    title, lines = node.marks.title, [page.lines[number] for number in task.text]
+    title = uncounted(node.marks.title) if task.children else node.marks.title
+    lines = [page.lines[number] for number in task.text]
     is_wrapped = node.kind == "item" and len(title) > 50
     while is_wrapped and title[-1] not in ".:" and lines and re.match(r" *(`?[a-z]|\()", lines[0]):
         title += " " + lines.pop(0).strip()

@@ -47,8 +47,12 @@ _STATUSES = {
         rf"(?: ?\({_WHEN}\)| {_WHEN})?$|\({_DONE},? {_WHEN}\)$|^~~|~~$"
     ),
 }
+_RESERVATION = r"(?:but|except|still|not|failing|pending|partial\w*|needs|untested|awaiting)"
 _SAYS = {
-    "closed": re.compile(rf"(?i)[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}\W*(?:$|\())"),
+    "closed": re.compile(
+        rf"(?i)(?!.*\b{_RESERVATION}\b)"
+        rf"[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}\W*(?:$|\())"
+    ),
     "cancelled": re.compile(rf"(?i)\W*{_UNWANTED}[*_]*(?:\W*$|[:,.]| [(\u2013\u2014-])"),
 }
 #: A title that is struck out, with a remark after it.
@@ -115,6 +119,12 @@ def said_status(text: str) -> str:
 def tells_when(remark: str) -> bool:
     """Whether it only says that work is done, or when, as `(commit 1a2b3c4)` does."""
     return re.fullmatch(rf"(?i)\W*(?:{_DONE}|(?:{_DONE}\W+)?{_WHEN})\W*", remark) is not None
+
+
+def uncounted(title: str) -> str:
+    """The title of a phase or a section, without a count such as `(1/3 done)`."""
+    count = rf"(?i) [(\[](?:\d+ ?(?:/|of) ?\d+|\d+%)(?: tasks)?(?: {_DONE})?[)\]]$"
+    return re.sub(count, "", title)
 
 
 def without_status(text: str) -> tuple[str, str]:

@@ -22,8 +22,13 @@ _FIELD = re.compile(
     r"|(?:^[\s*_>+-]*|, )dependenc(?:y|ies))[*_]*:[\s*_]*(.*?)(?:, \w+:|$)"
 )
 _REMARK = re.compile(
-    rf"(?i)(?<!not )(?<!n't )(?:{_WAITS}|(?:requires|after)(?= {_NAMED})|(?<=\()after(?= \d+\)))"
+    rf"(?i)(?:{_WAITS}|(?:requires|after)(?= {_NAMED})|(?<=\()after(?= \d+\)))"
     rf"[\s*_:`]+({_NAMES}|all\b|[^().;]+(?=\)|\.?$))"
+)
+#: What stands before such a remark if it denies it, as in "no longer depends on".
+_DENIAL = re.compile(
+    r"(?i)(?:\b(?:no|not|nothing|none|never|neither|nor|formerly|previously|used to)|n['\u2019]t)"
+    r"[*_]* (?:(?!until)[\w*]+ ){0,2}[*_]*$"
 )
 _LEADS_TO = re.compile(rf"(?i)(?<![\w.])({_NAMES})(?:\u2192|->|blocks|before)\s*(?=({_NAMES}))")
 
@@ -123,7 +128,7 @@ def read_needs(epic: Task, prose: dict[int, str], names: Names, report: ImportRe
                     free += [task] if said and not missing else []
                 else:
                     task.is_all_named |= bool(said and not missing)
-            for remark in [] if stated else _REMARK.finditer(text):
+            for remark in [] if stated else _remarks(text):
                 if number == task.node.line or remark[2]:
                     missing += add(task, remark[1])
             unknown += [(number + 1, repr(one_line(name, 40))) for name in missing]
@@ -142,7 +147,7 @@ def read_needs(epic: Task, prose: dict[int, str], names: Names, report: ImportRe
     for line in (prose.get(number, "")[:_LONGEST_LINE] for number in epic.text):
         if not re.match(rf"(?i)[^:]{{0,70}}?\b({_NAMED}|\d+\.\d)", line):
             continue
-        if said_of := _REMARK.search(line):
+        if said_of := next(_remarks(line), None):
             subject = re.sub(r"[()]|^\W*(\d+\. )?", ", ", line[: said_of.start()].partition(":")[0])
             for task in names.known(subject.strip(", ")):
                 add(task, said_of[1])
@@ -150,6 +155,10 @@ def read_needs(epic: Task, prose: dict[int, str], names: Names, report: ImportRe
             for then in names.known(arrow[4]):
                 earlier = (one for one in names.known(arrow[1]) if one.node.line < then.node.line)
                 then.named += [one for one in earlier if one not in then.above()]
+
+
+def _remarks(line: str) -> Iterator[re.Match[str]]:
+    return (one for one in _REMARK.finditer(line) if not _DENIAL.search(line, 0, one.start()))
 
 
 def cells_of(line: str) -> list[str]:

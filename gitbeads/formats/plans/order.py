@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
+from gitbeads.formats.plans.marks import TASKS
 from gitbeads.formats.plans.outline import Node
 from gitbeads.formats.plans.steps import require_few_edges
 
@@ -67,7 +69,7 @@ def put_in_order(parent: Task) -> None:
     start: list[Task] = []
     edges = 0
     has_phases = any(task.node.kind != "item" and task.node.marks.name for task in parent.children)
-    for task in parent.children:
+    for task in _oldest_first(parent.children):
         put_in_order(task)
         node = task.node
         looks_ahead = any(one.node.line > node.line for one in task.named)
@@ -97,6 +99,16 @@ def put_in_order(parent: Task) -> None:
                     chain.pop(need, None)
             chain[task] = None
     parent.last = [*parent.last, *chain] or parent.children[-1:]
+
+
+def _oldest_first(tasks: list[Task]) -> list[Task]:
+    """Sprints and the like are often written with the newest on top."""
+    phases = [task for task in tasks if task.node.marks.word not in ("", *TASKS)]
+    numbers = [[*map(int, re.findall(r"\d+", task.node.marks.number))] for task in phases]
+    if not all(one > then for one, then in pairwise(numbers)):
+        return tasks
+    turned = dict(zip(phases, reversed(phases), strict=True))
+    return [turned.get(task, task) for task in tasks]
 
 
 def _is_parallel(task: Task) -> bool:

@@ -106,6 +106,10 @@ def parse(given: list[str], start: int = 0) -> Outline:
                     raise LimitExceeded(f"line {number + 1} is nested too deep", "Flatten it.")
         owners.append(current)
     _forget_lone_numbers([node for node in root.below() if node.marks.number[:1].isdigit()])
+    for parent in {node.parent for node in root.below() if node.box and node.parent}:
+        # Beside boxes, a tick or a line through an item stands for its box.
+        for node in (node for node in parent.children if node.kind == "item"):
+            node.box = node.box or node.marks.status
     is_quoted = [kind in ("quoted", "inside") for kind in kinds]
     return Outline(lines, root, owners, is_quoted, [kind == "inside" for kind in kinds])
 

@@ -40,6 +40,8 @@ class Side:
     #: The titles of what it waits for.
     needs: frozenset[str]
     is_closed: bool
+    #: Whether it is closed without being done.
+    is_dropped: bool
     #: Whether a file has closed it.
     is_ticked: bool
     #: Whether the copy that was imported last lacked it.
@@ -103,8 +105,10 @@ class Pairing:
 
     def by_folder(self) -> Verdict:
         """For a file that seems to have moved, and may be another from the same template."""
-        agrees = all(row.is_closed == one.is_closed for row, one in self.pairs.items())
-        return "same" if agrees else "unsure"
+        is_replaced = any(not one.is_closed for one in self._free(self._stored))
+        is_replaced &= bool(self._free(self._rows))
+        is_hiding = any(_hides(*pair) for pair in self.pairs.items())
+        return "unsure" if is_replaced or is_hiding else "same"
 
     def _doubt_reused(self) -> None:
         """New tasks have replaced finished ones, and little stays but other finished titles."""
@@ -159,7 +163,7 @@ class Pairing:
     def _take(self, row: Side, stored: Side, *, is_sure: bool) -> None:
         self.pairs[row] = stored
         self._taken |= {row, stored}
-        if not is_sure and row.is_closed != stored.is_closed:
+        if not is_sure and _is_turned(row, stored):
             self.doubts.add(row)
 
     def _pair_namesakes(self, stored: list[Side]) -> None:
@@ -215,9 +219,9 @@ class Pairing:
                 sides[self._now_called(one.place), one.number][which].append(one)
         alone = ((*rows, *held) for rows, held in sides.values() if len(rows) == len(held) == 1)
         for row, stored in alone:
-            share, is_turned = likeness(row.title, stored.title), row.is_closed != stored.is_closed
-            if share >= _CORRECTED or (share > _ALIKE and is_turned):
-                is_sure = share >= _CORRECTED_AND_TICKED and row.is_closed
+            share = likeness(row.title, stored.title)
+            if share >= _CORRECTED or (share > _ALIKE and _is_turned(row, stored)):
+                is_sure = share >= _CORRECTED_AND_TICKED and not stored.is_closed
                 self._take(row, stored, is_sure=is_sure)
 
 
@@ -230,6 +234,10 @@ def likeness(one: str, other: str) -> float:
 
 def _is_in_turn(row: Side, stored: Side) -> bool:
     return row.needs == stored.needs or row.number == stored.number
+
+
+def _is_turned(row: Side, stored: Side) -> bool:
+    return (row.is_closed, row.is_dropped) != (stored.is_closed, stored.is_dropped)
 
 
 def _hides(row: Side, stored: Side) -> bool:

@@ -24,6 +24,10 @@ def _small_steps(task: Node) -> list[Node]:
     return boxes if is_work or any(node.marks.word for node in boxes) else []
 
 
+def _has_words(task: Task, before: Node, prose: dict[int, str]) -> bool:
+    return any(prose.get(number, "")[:1].isalpha() for number in task.text if number < before.line)
+
+
 def _is_of_finished_work(node: Node) -> bool:
     return node.kind == "heading" and marks.said_status(node.written) == "closed"
 
@@ -33,11 +37,13 @@ def read(epic: Task, prose: dict[int, str], names: Names) -> set[int]:
     lines, told = _told(epic, prose, names)
 
     def settle(task: Task, inherited: str) -> None:
-        node, top = task.node, (prose.get(number, "") for number in task.text[:_TOP_LINES])
+        node, top = task.node, [prose.get(number, "") for number in task.text[:_TOP_LINES]]
         stated = next(
             (marks.said_status(found[1]) for found in map(_STATUS.match, top) if found), ""
         )
         said = {node.marks.status, told.get(task), stated, inherited}
+        if node.written.startswith("~~"):  # and the next line may say why
+            said.add(marks.said_status(next(filter(None, top), "")))
         if not node.box and any(map(_is_of_finished_work, node.above())):
             said.add("closed")
         status = next((one for one in ("cancelled", "closed") if one in said), "")
@@ -55,6 +61,9 @@ def read(epic: Task, prose: dict[int, str], names: Names) -> set[int]:
             task.status = own or ("open" if undone else "closed")
         else:
             small = _small_steps(node) if node.kind != "item" else []
+            # One box after a task's own words is more often a note than all of its work.
+            if len(small) == 1 and not small[0].marks.word and _has_words(task, small[0], prose):
+                small = []
             is_done = small and all("closed" in (one.box, one.marks.status) for one in small)
             task.status = own or ("closed" if is_done or (status and not task.children) else "open")
 
@@ -80,4 +89,13 @@ def _told(epic: Task, prose: dict[int, str], names: Names) -> tuple[set[int], di
             states += [f"[{entry[1]}]"] if entry else []
             lines.add(number)
             told[task] = told.get(task) or next(filter(None, map(marks.said_status, states)), "")
+    for item in (node for node in epic.node.below() if _is_report(node)):
+        if task := names.one(item.marks.word, item.marks.number):
+            told[task] = told.get(task) or item.marks.status or marks.said_status(item.marks.title)
     return lines, told
+
+
+def _is_report(node: Node) -> bool:
+    """As `- Task 1: done` is, under Progress. Elsewhere a tick may say that it is covered."""
+    is_under = node.parent and re.fullmatch(r"(?i)(\w+ )?(progress|status)\W*", node.parent.written)
+    return bool(is_under and node.kind == "item" and node.marks.word and not node.box)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.transaction import Transaction
 from gitbeads.formats.dialects import Incoming
-from gitbeads.formats.plans.tasks import is_deleted, targets, text_of, unticked
+from gitbeads.formats.plans.tasks import is_deleted, is_dropped, targets, text_of, unticked
 from gitbeads.formats.report import ImportReport
 from gitbeads.index import queries, requests
 from gitbeads.model import dropping, times
@@ -17,11 +17,6 @@ from gitbeads.model.schema import PARENT
 from gitbeads.model.text import some
 from gitbeads.model.types import Document, Record, Uid
 from gitbeads.store.layout import ISSUES
-
-
-def is_dropped(task: Document) -> bool:
-    closed = task.get("closed")
-    return isinstance(closed, dict) and bool(dropping.verdict(closed.get("reason")))
 
 
 class States:
@@ -60,8 +55,15 @@ class States:
         if "closed" not in task:
             if said := self._hindrance(row, uid, task, is_ours):
                 return said
-        elif is_ours or is_dropped(row.values) == is_dropped(task):
+        elif is_dropped(row.values) == is_dropped(task):
             return ""
+        elif is_ours:
+            is_unplanned = dropping.verdict(task["closed"].get("reason")) == dropping.NOT_PLANNED
+            said = f"it is ticked, but was dropped here; if it is done, reopen and close {row.name}"
+            return said if is_unplanned and row.values.get("issue_type") != "epic" else ""
+        elif is_dropped(task) and (said := self._hindrance(row, uid, task, is_ours)):
+            self.changes[uid] = None
+            return said
         self.changes[uid] = {"at": times.format_utc(times.now())} | row.values["closed"]
         return ""
 

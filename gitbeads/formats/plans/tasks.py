@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
 
 from gitbeads.errors import NotARepository
 from gitbeads.formats import columns, dialects
@@ -12,6 +11,7 @@ from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.plans import marks
 from gitbeads.formats.plans.pairing import Side
 from gitbeads.git.repo import Repo
+from gitbeads.model import dropping
 from gitbeads.model.origins import IMPORT, PLAN, is_planned
 from gitbeads.model.records import value_of, values
 from gitbeads.model.schema import PARENT, is_undone
@@ -37,6 +37,11 @@ def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
 
 def is_open(task: Document) -> bool:
     return task.keys().isdisjoint(("closed", "deleted"))
+
+
+def is_dropped(task: Document) -> bool:
+    closed = task.get("closed")
+    return isinstance(closed, dict) and bool(dropping.verdict(closed.get("reason")))
 
 
 def is_deleted(record: Record) -> bool:
@@ -75,15 +80,12 @@ def is_top(record: Record) -> bool:
 
 def bare(title: object) -> str:
     """An earlier release kept the number in the title."""
-    return dialects.plain(marks.read(str(title or ""), is_heading=False).title).casefold()
-
-
-def titles_of(tasks: Iterable[Document]) -> set[str]:
-    return {bare(task.get("title")) for task in tasks}
+    words = marks.read(str(title or ""), is_heading=False).title
+    return dialects.plain(re.sub(r"`|\*\*|(?<=[\w`*)])[.!]$", "", words) or words).casefold()
 
 
 def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked: bool) -> Side:
-    section = bare(task.get("extra/section"))
+    section = marks.uncounted(bare(task.get("extra/section")))
     return Side(
         title=title,
         text=unticked(text_of(task)),
@@ -91,6 +93,7 @@ def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked
         place=parent or ("" if columns.is_status(section) else section),
         needs=frozenset(needs),
         is_closed=not is_open(task),
+        is_dropped=is_dropped(task),
         is_ticked=is_ticked and "closed" in task,
         has_left=LEFT in task,
     )
