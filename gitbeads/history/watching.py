@@ -122,12 +122,11 @@ def _event(uid: Uid, before: Record, after: Record) -> Event | None:
         return None
     stamps = (register[:2] for key, register in after.items() if before.get(key) != register)
     at, actor = max(stamps, default=(times.now(), ""))
+    undated = now.get("updated_at") if at <= 0 else None  # as a row of a plan is stamped
     return {
         "event": _verb(was.get("status"), now["status"]),
         "id": now["id"],
-        "at": times.format_utc(at)
-        if at > 0
-        else now.get("updated_at") or times.format_utc(times.now()),
+        "at": undated or times.format_utc(max(0, at)),
         "actor": actor,
         "changed": changed if before else [],
     }

@@ -154,7 +154,7 @@ class Finder:
             texts = text_of(self._epic.values), text_of(held)
             verdicts.add(pairing.by_text(*texts, is_over=not is_open(held)))
         if self._old_path:
-            verdicts.add(pairing.by_folder())
+            verdicts.add(pairing.by_path())
         if "other" in verdicts or ("unsure" in verdicts and self._doubts_are_new):
             return None
         found = Earlier(epic, records, is_unsure="unsure" in verdicts, made=[*made])
@@ -169,11 +169,8 @@ class Finder:
     def _is_of_another_file(self, uid: Uid) -> bool:
         """A plan that has an id of its own goes by that, wherever its file is."""
         path = value_of(self._transaction.record(ISSUES, uid), f"metadata/{FILE}")
-        return bool(self._file and not self._has_own_id) and path not in (
-            None,
-            self._file,
-            self._old_path,
-        )
+        is_own = path in (None, self._file, self._old_path)
+        return bool(self._file) and not (is_own or self._has_own_id)
 
     def _moved_from(self, own: list[Uid]) -> tuple[str | None, list[tuple[Uid, str, object]]]:
         """For a file with no issues of its own: the likeliest that is gone, and its top issues."""

@@ -67,14 +67,11 @@ class Following:
         """The registers of a task's edges."""
         found = {}
         for kind, target, name in self._edges[uid]:
-            if (heir := self._heir_of(target)) != target:
-                if not self._comes_after(heir, uid):
-                    target, name = (
-                        heir,
-                        value_of(self._transaction.record(ISSUES, heir), "id") or name,
-                    )
-                elif kind != PARENT:
-                    continue
+            heir = self._heir_of(target)
+            if heir != target and not self._comes_after(heir, uid):
+                target, name = heir, value_of(self._transaction.record(ISSUES, heir), "id") or name
+            elif heir != target and kind != PARENT:
+                continue
             found[edge_key(kind, target)] = {"id": name, "created_by": PLAN}
         return found
 

@@ -47,7 +47,7 @@ _STATUSES = {
         rf"(?: ?\({_WHEN}\)| {_WHEN})?$|\({_DONE},? {_WHEN}\)$|^~~|~~$"
     ),
 }
-_RESERVATION = r"(?:but|except|still|not|failing|pending|partial\w*|needs|untested|awaiting)"
+_RESERVATION = r"(?:but|except|not|failing|pending|partial\w*|needs|untested|awaiting)"
 _SAYS = {
     "closed": re.compile(
         rf"(?i)(?!.*\b{_RESERVATION}\b)"

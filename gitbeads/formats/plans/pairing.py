@@ -1,8 +1,8 @@
 """Which of a plan's tasks are those that an earlier copy of it had. All are weighed at once.
 
 Numbers shift and titles repeat, so no single sign will do. A pair that rests on weak signs does no
-harm while both sides are finished, or both are not. Otherwise a wrong guess would close work, hide
-it or have it done twice, so the pair is a doubt, which only the user settles.
+harm while both sides are open, both done or both dropped. Otherwise a wrong guess would close work,
+hide it or have it done twice, so the pair is a doubt, which only the user settles.
 """
 
 from __future__ import annotations
@@ -103,7 +103,7 @@ class Pairing:
         has_ticks = any(_has_tick_of(*pair) for pair in self.pairs.items())
         return "same" if has_ticks or len(stems) < 2 else "unsure"
 
-    def by_folder(self) -> Verdict:
+    def by_path(self) -> Verdict:
         """For a file that seems to have moved, and may be another from the same template."""
         is_replaced = any(not one.is_closed for one in self._free(self._stored))
         is_replaced &= bool(self._free(self._rows))

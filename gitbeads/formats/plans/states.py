@@ -58,7 +58,10 @@ class States:
         elif is_dropped(row.values) == is_dropped(task):
             return ""
         elif is_ours:
-            is_unplanned = dropping.verdict(task["closed"].get("reason")) == dropping.NOT_PLANNED
+            verdict = dropping.verdict(task["closed"].get("reason"))
+            is_unplanned = verdict and not verdict.startswith(
+                (dropping.DUPLICATE, dropping.SUPERSEDED)
+            )
             said = f"it is ticked, but was dropped here; if it is done, reopen and close {row.name}"
             return said if is_unplanned and row.values.get("issue_type") != "epic" else ""
         elif is_dropped(task) and (said := self._hindrance(row, uid, task, is_ours)):
