@@ -126,9 +126,7 @@ def test_two_like_files_that_move_keep_their_own_issues(repo, top):
         (repo.path / folder).rename(apps / folder)
     assert repo.api.import_issues(repo.path / "cli/TODO.md").updated == 0
     assert "was at api/TODO.md" in repo.api.import_issues(apps / "api/TODO.md").problems[0].message
-    with pytest.raises(UnsureMatch, match=r"was at web/TODO\.md"):
-        repo.api.import_issues(apps / "web/TODO.md")
-    repo.api.import_issues(apps / "web/TODO.md", unsure="same")
+    assert "was at web/TODO.md" in repo.api.import_issues(apps / "web/TODO.md").problems[0].message
     moved = repo.api.get(repo.api.get(web).parent or web)
     assert (len(work(repo)), moved.data["metadata"]["plan_file"]) == (6, "apps/web/TODO.md")
 
@@ -154,6 +152,56 @@ def test_the_answer_about_a_new_title_holds(repo, write):
     take(repo, write(tasks("+Dig, Build")))
     answer(repo, write(tasks("Dig, Build")).replace("Tea", "Urn"), "same")
     assert states(repo) == tasks("Build, +Dig")
+
+
+def test_the_question_about_a_plan_names_its_doubtful_lines_too(repo):
+    take(repo, SHOP + "## Web\n- [ ] Test\n- [ ] Navbar\n## API\n- [ ] Limits\n")
+    close(repo, "Test")
+    moved = (repo.path / "PLAN.md").rename(repo.path / "shop.md")
+    moved.write_text(SHOP + "## Web\n- [ ] Navbar\n## API\n- [ ] Limits\n- [ ] Test\n- [ ] Docs\n")
+    with pytest.raises(UnsureMatch, match=r'(?s)was at PLAN.*line 7, "Test", is not done'):
+        repo.api.import_issues(moved)
+
+
+@every_tool
+@pytest.mark.parametrize("first", ["outside", "piped", "inside"])
+@pytest.mark.parametrize("then", ["outside", "piped", "inside"])
+def test_a_plan_is_followed_into_the_working_tree_and_out_of_it(repo, write, first, then):
+    def take_as(how, text):
+        path = repo.path / "shed.md" if how == "inside" else repo.path.parent / "cosy-owl.md"
+        path.write_text(text := text.replace("Tea", "Implementation Plan"))
+        return repo.api.import_issues(text.encode() if how == "piped" else path)
+
+    take_as(first, write(tasks("Dig, Build, Paint")))
+    close(repo, "Dig")
+    assert take_as(then, write(tasks("Dig, Build, Paint"))).created == 0
+    assert take_as(then, write(tasks("Survey, Dig, Build, Paint"))).created == 1
+    assert str(repo.path.parent) not in repo.api.export_text()
+
+
+@pytest.mark.parametrize("folder", ["", ".."])
+def test_a_remark_after_the_title_raises_no_doubt_about_the_tasks_under_it(repo, folder):
+    for title in ("Shed", "Shed (v2)"):
+        (path := repo.path / folder / "p.md").write_text(
+            f"# {title}\n### Task 1: A\n### Task 2: B\n"
+        )
+        repo.api.import_issues(path)
+        close(repo, "A")
+    assert states(repo) == tasks("+A, B")
+
+
+def test_a_task_that_only_one_branch_has_is_asked_about_once(repo):
+    main, branch = SHOP + "- [ ] Pay\n", SHOP + "- [ ] Pay\n- [ ] Refund\n"
+    take(repo, branch)
+    close(repo, "Refund")
+    take(repo, main)
+    answer(repo, branch, "same")
+    assert (take(repo, main), take(repo, branch), states(repo)) == ("", "", tasks("Pay, +Refund"))
+
+
+def test_the_epic_of_a_plan_that_became_a_checklist_is_named(repo):
+    take(repo, SHOP + "- [ ] Pay\n")
+    assert f"left open: {one(repo, 'Shop').id}" in take(repo, "# Shop\n- [ ] Pay\n")
 
 
 def test_a_plan_that_was_filed_under_another_is_no_part_of_its_file(repo):

@@ -459,9 +459,10 @@ def test_two_files_are_two_lists_and_one_that_moved_is_the_same(repo, top):
         path.write_text(f"{top}- [{box}] Test\n")
         return " ".join(problem.message for problem in repo.api.import_issues(path).problems)
 
-    for _ in range(2):
-        assert (take_from("a", " "), take_from("b", "x")) == ("", "")
-        assert states(repo) == tasks("Test, +Test")
+    assert take_from("a", " ") == ""
+    assert "though a/TODO.md has much the same" in take_from("b", "x")
+    assert (take_from("a", " "), take_from("b", "x")) == ("", "")
+    assert states(repo) == tasks("Test, +Test")
     (repo.path / "a").rename(repo.path / "c")
     assert take_from("c", " ") == "this is taken as the file that was at a/TODO.md"
     repo.commit()

@@ -71,8 +71,8 @@ def import_source(
         sheet=sheet,
     )
     planned = [item for item in found if isinstance(item, Incoming) and item.plan]
-    if planned and not isinstance(source, bytes):
-        tasks.note_file(space.repo, name, planned)
+    if planned:
+        tasks.note_file(space.repo, None if isinstance(source, bytes) else name, planned)
     if not found and not report.ok:
         first = report.first_error
         raise NotAnExport(

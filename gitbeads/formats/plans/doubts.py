@@ -24,21 +24,7 @@ def refuse_any(transaction: Transaction, found: Earlier, rows: list[Incoming]) -
     def stored(uid: Uid) -> Document:
         return values(transaction.record(ISSUES, uid))
 
-    if found.is_unsure:
-        tops = [stored(uid) for uid in (found.epic, *found.pairs.values()) if uid]
-        top = next(filter(None, tops))
-        cause = (
-            f"that was at {found.old_path}" if found.old_path else "the title or the text differs"
-        )
-        raise UnsureMatch(
-            f"cannot tell whether this is a new plan, or goes on with that of {_named(top)}: they "
-            f"have {count(len(found.pairs), 'task')} in common, but {cause}",
-            "Add `--unsure same` if it is that plan, or `--unsure new`. Nothing was changed.",
-        )
-    if not found.doubts:
-        return
-    tasks = rows[1:] if found.epic else rows
-    lines = ["cannot tell whether these tasks are new, or issues that the plan has made:"]
+    tasks, lines = rows[1:] if found.epic else rows, []
     for place in found.doubts[:_SHOWN]:
         row, task = tasks[place], stored(found.pairs[place])
         lines.append(
@@ -47,11 +33,28 @@ def refuse_any(transaction: Transaction, found: Earlier, rows: list[Incoming]) -
         )
     if len(found.doubts) > _SHOWN:
         lines.append(f"  and {count(len(found.doubts) - _SHOWN, 'more task')}")
-    raise UnsureMatch(
-        "\n".join(lines),
-        "Add `--unsure same` if they are those issues, or `--unsure new`. If only some are, first "
-        "tick their lines or close their issues, and then give `new`. Nothing was changed.",
-    )
+    if found.is_unsure:
+        top = next(
+            filter(None, (stored(uid) for uid in (found.epic, *found.pairs.values()) if uid))
+        )
+        cause = f"that was at {found.old_path}" if found.old_path else "the title or text differs"
+        head = (
+            f"cannot tell whether this is a new plan, or goes on with that of {_named(top)}: they "
+            f"have {count(len(found.pairs), 'task')} in common, but {cause}"
+        )
+        hint = "Add `--unsure same` if it is that plan, or `--unsure new`."
+        if lines:
+            head += ". If it goes on, these are in doubt too:"
+            hint += " `same` takes those lines for those issues, so reword any that is new."
+    elif lines:
+        head = "cannot tell whether these tasks are new, or issues that the plan has made:"
+        hint = (
+            "Add `--unsure same` if they are those issues, or `--unsure new`. If only some are, "
+            "first tick their lines or close their issues, and then give `new`."
+        )
+    else:
+        return
+    raise UnsureMatch("\n".join([head, *lines]), f"{hint} Nothing was changed.")
 
 
 def _state(task: Document) -> str:

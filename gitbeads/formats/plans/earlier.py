@@ -14,6 +14,7 @@ from gitbeads.formats.plans.pairing import Pairing, Side, likeness
 from gitbeads.formats.plans.tasks import (
     FILE,
     LEFT,
+    OUTSIDE,
     TITLE,
     bare,
     is_made,
@@ -53,6 +54,10 @@ class Earlier:
     replaced: list[Uid] = field(default_factory=list)
     #: Where the file was, if it has moved.
     old_path: str | None = None
+    #: If this plan is new: a file that is still there, and has much the same.
+    like_path: str | None = None
+    #: For a checklist: the epics that it had, when its file had other text.
+    emptied: list[Uid] = field(default_factory=list)
 
 
 def _line(first: Uid) -> Iterator[Uid]:
@@ -73,14 +78,19 @@ class Finder:
         self._has_own_id = rows[0].uid is None
         self._rows = rows[1:] if self._epic else rows
         self._titles = [bare(row.values["title"]) for row in self._rows]
+        #: The epics of the plans with this file and title, the oldest first; and a uid for another.
+        self._epics, self._unused = self._own_epics()
         found = listings.with_metadata(self._db, FILE, self._file, TITLE) if self._file else []
-        self._old_path, moved = self._moved_from([uid for uid, _, _ in found])
-        found += moved
         #: The epics and the items that came from this file, each with its plan's title.
         self._tops = {uid: str(title) for uid, _, title in found}
         self._items = dict.fromkeys(uid for uid, kind, _ in found if kind != "epic")
-        #: The epics of the plans with this file and title, the oldest first; and a uid for another.
-        self._epics, self._unused = self._own_epics()
+        alike = self._alike()
+        self._like_path = next(iter(alike), None)
+        #: "" for a plan that came through a pipe.
+        self._old_path = next(filter(self._is_gone, alike), None)
+        for uid, kind in alike[self._old_path] if self._old_path is not None else ():
+            self._tops[uid] = plan.title
+            self._items |= {} if kind == "epic" else {uid: None}
 
     def find(self) -> Earlier:
         """Of the plans that it may be, the one with the most of its tasks; or else a new one."""
@@ -88,8 +98,11 @@ class Finder:
         best = max(reversed(found), key=lambda one: one.exact, default=Earlier(self._unused))
         if best.epic == self._unused and not best.pairs:
             best.replaced = [uid for uid in self._last_plan() if uid not in best.records]
-        else:
+            best.like_path = self._like_path if self._old_path is None else None
+        elif self._file:
             best.old_path = self._old_path
+        if best.pairs and not best.epic:
+            best.emptied = [uid for uid in self._tops if uid not in self._items]
         firsts = self._firsts(best.epic)
         lines = {first: _line(first) for first in firsts}
         best.uids = [best.epic] if best.epic else []
@@ -144,7 +157,7 @@ class Finder:
         tops = (uid for uid, one in records.items() if is_top(one) and uid not in self._tops)
         guests = {*self._with_below([uid for uid in tops if uid not in owners])}
         made = {uid: one for uid, one in records.items() if is_made(one) and uid not in guests}
-        stored = stored_sides(made, owners)
+        stored = stored_sides(made, owners, old_title or self._plan.title)
         rows = self._row_sides if stored else []
         pairing = Pairing(rows, [*stored])
         verdicts = set()
@@ -153,7 +166,7 @@ class Finder:
         if self._epic and epic and (held := values(self._transaction.record(ISSUES, epic))):
             texts = text_of(self._epic.values), text_of(held)
             verdicts.add(pairing.by_text(*texts, is_over=not is_open(held)))
-        if self._old_path:
+        if self._old_path is not None and self._file:
             verdicts.add(pairing.by_path())
         if "other" in verdicts or ("unsure" in verdicts and self._doubts_are_new):
             return None
@@ -172,21 +185,28 @@ class Finder:
         is_own = path in (None, self._file, self._old_path)
         return bool(self._file) and not (is_own or self._has_own_id)
 
-    def _moved_from(self, own: list[Uid]) -> tuple[str | None, list[tuple[Uid, str, object]]]:
-        """For a file with no issues of its own: the likeliest that is gone, and its top issues."""
-        titles, title = {*self._titles}, self._plan.title
-        if not self._file or titles & self._titles_in(own):
-            return None, []
-        tops: dict[str, list[tuple[Uid, str, object]]] = {}
-        for uid, kind, path in listings.with_metadata(self._db, TITLE, title, FILE):
-            tops.setdefault(str(path), []).append((uid, kind, title))
-        worktree, fits = self._transaction.context.repo.worktree, {}
-        for path in sorted(one for one in tops if not os.path.isfile(f"{worktree}/{one}")):
-            held = self._titles_in([uid for uid, _, _ in tops[path]])
+    def _alike(self) -> dict[str, list[tuple[Uid, str]]]:
+        """For a file with no issues of its own: the files that had its title and half its tasks.
+
+        The likeliest comes first. Each has the uids and the types of its topmost issues.
+        """
+        titles, own = {*self._titles}, [*self._tops] if self._file else self._epics
+        if not (self._file or self._epic) or titles & self._titles_in(own):
+            return {}
+        tops: dict[str, list[tuple[Uid, str]]] = {}
+        for uid, kind, path in listings.with_metadata(self._db, TITLE, self._plan.title, FILE):
+            tops.setdefault(str(path or ""), []).append((uid, kind))
+        fits = {}
+        for path in sorted(tops):
+            held = self._titles_in([uid for uid, _ in tops[path]])
             if 2 * (shared := len(titles & held)) >= max(1, min(len(titles), len(held))):
                 fits[path] = shared, likeness(path, self._file)
-        best = max(fits, key=fits.__getitem__, default=None)
-        return best, tops[best] if best else []
+        return {path: tops[path] for path in sorted(fits, key=fits.__getitem__, reverse=True)}
+
+    def _is_gone(self, path: str) -> bool:
+        """A plan from outside the working tree may be a copy of any file in it."""
+        is_there = os.path.isfile(f"{self._transaction.context.repo.worktree}/{path}")
+        return not (is_there and self._file) or self._file.startswith(OUTSIDE)
 
     def _titles_in(self, tops: list[Uid]) -> set[str]:
         records = (self._transaction.record(ISSUES, uid) for uid in self._with_below(tops))
@@ -244,4 +264,4 @@ class Finder:
 
     @cached_property
     def _row_sides(self) -> list[Side]:
-        return row_sides(self._rows, self._titles)
+        return row_sides(self._rows, self._titles, self._plan.title)

@@ -9,7 +9,7 @@ from gitbeads.formats.plans import doubts
 from gitbeads.formats.plans.earlier import Earlier, Finder
 from gitbeads.formats.plans.states import States
 from gitbeads.formats.plans.steps import require_few_edges
-from gitbeads.formats.plans.tasks import LEFT, is_deleted, is_dropped, is_open
+from gitbeads.formats.plans.tasks import LEFT, RETURNED, is_deleted, is_dropped, is_open
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import ids
 from gitbeads.model.origins import PLAN, is_planned
@@ -138,12 +138,15 @@ class Following:
         for uid in found.made:
             draft = self._transaction.draft(ISSUES, uid)
             draft.actor = PLAN
+            if draft.get(LEFT) and uid in self._edges:
+                draft.set(RETURNED, True)
             draft.set(LEFT, None if uid in self._edges else True)
             self._transaction.save(ISSUES, uid, draft)
 
     def _name_the_rest(self, found: Earlier) -> None:
         """The unfinished work that came from the file, or is under its tasks, and is not in it."""
-        left, made = [], {*found.made}
+        epics = (values(self._transaction.record(ISSUES, uid)) for uid in found.emptied)
+        left, made = [epic["id"] for epic in epics if is_open(epic)], {*found.made}
         for uid, record in found.records.items():
             task = values(record)
             if uid not in self._edges and is_open(task):
@@ -155,6 +158,11 @@ class Following:
             self._report.notice(None, f"{message}. `close --not-planned` drops them")
         if found.old_path:
             self._report.notice(None, f"this is taken as the file that was at {found.old_path}")
+        if found.like_path:
+            message = f"this is taken as a new plan, though {found.like_path} has much the same"
+            self._report.notice(
+                None, f"{message}. If it replaces that, `undo` and remove that first"
+            )
         before = (values(self._transaction.record(ISSUES, uid)) for uid in found.replaced)
         work = (task for task in before if is_open(task) and task.get("issue_type") != "epic")
         if left := sorted(task["id"] for task in work):

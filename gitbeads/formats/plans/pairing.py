@@ -46,6 +46,8 @@ class Side:
     is_ticked: bool
     #: Whether the copy that was imported last lacked it.
     has_left: bool
+    #: Whether it came back once before, as a task does that only some branches have.
+    has_returned: bool
 
 
 #: Whether a file holds the plan that is stored.
@@ -105,10 +107,10 @@ class Pairing:
 
     def by_path(self) -> Verdict:
         """For a file that seems to have moved, and may be another from the same template."""
-        is_replaced = any(not one.is_closed for one in self._free(self._stored))
-        is_replaced &= bool(self._free(self._rows))
-        is_hiding = any(_hides(*pair) for pair in self.pairs.items())
-        return "unsure" if is_replaced or is_hiding else "same"
+        hidden = [one for row, one in self.pairs.items() if _hides(row, one)]
+        is_lost = any(not one.is_closed for one in self._free(self._stored))
+        is_other_work = self._free(self._rows) and (hidden or is_lost)
+        return "unsure" if is_other_work or any(one.is_ticked for one in hidden) else "same"
 
     def _doubt_reused(self) -> None:
         """New tasks have replaced finished ones, and little stays but other finished titles."""
@@ -184,7 +186,7 @@ class Pairing:
         """It takes more than a common title to close an issue, or to stand for a closed one."""
         if _has_text_of(row, stored) and self._is_telling(row.text):
             return True
-        if stored.has_left or row.title != stored.title:
+        if (stored.has_left and not stored.has_returned) or row.title != stored.title:
             return False
         is_alone, is_in_place = self._titles[row.title] == 1, row.place == stored.place
         if not _hides(row, stored):

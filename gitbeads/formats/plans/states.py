@@ -102,6 +102,7 @@ class States:
             self.changes[uid] = None
             return "it is reopened, as it is no longer ticked and has more text"
         elif not is_epic or uid in self._grown:
-            cause = "it is not ticked, but stays closed, as the file is not newer"
+            state = "has unfinished tasks" if uid in self._grown else "is not ticked"
+            cause = f"it {state}, but stays closed, as the file is not newer"
             return f"{cause}; {fix} or --overwrite opens it"
         return ""

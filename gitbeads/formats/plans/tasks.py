@@ -19,20 +19,29 @@ from gitbeads.model.types import Document, Record, Uid
 
 #: The metadata of a plan's epic, and of a checklist's items.
 FILE, TITLE = "plan_file", "plan_title"
-#: True for a task that the copy which was imported last lacks.
-LEFT = "metadata/plan_left"
+#: True for a task that the copy which was imported last lacks, and for one that has come back.
+LEFT, RETURNED = "metadata/plan_left", "metadata/plan_returned"
+#: In place of the folder of a file that is not in the working tree.
+OUTSIDE = ".../"
 
 
-def note_file(repo: Repo, path: str, rows: list[Incoming]) -> None:
-    """Let the topmost rows say where the file is in its worktree, if that is of this clone."""
+def note_file(repo: Repo, path: str | None, rows: list[Incoming]) -> None:
+    """Let the topmost rows say where they are from. A checklist from elsewhere is anybody's."""
+    inside = _in_worktree(repo, path) if path else None
+    for row in rows:
+        if row.plan and (inside or row.plan.epic) and all(edge[0] != PARENT for edge in row.edges):
+            row.values[f"metadata/{TITLE}"] = row.plan.title
+            if path:
+                row.values[f"metadata/{FILE}"] = inside or OUTSIDE + os.path.basename(path)
+
+
+def _in_worktree(repo: Repo, path: str) -> str | None:
     try:
         home = Repo.find(os.path.dirname(path := os.path.abspath(path)))
     except NotARepository:
-        return
-    if home.common_dir == repo.common_dir and not os.path.isabs(path := home.relative(path)):
-        for row in rows:
-            if row.plan and all(kind != PARENT for kind, _, _ in row.edges):
-                row.values |= {f"metadata/{FILE}": path, f"metadata/{TITLE}": row.plan.title}
+        return None
+    is_ours = home.common_dir == repo.common_dir
+    return path if is_ours and not os.path.isabs(path := home.relative(path)) else None
 
 
 def is_open(task: Document) -> bool:
@@ -75,7 +84,7 @@ def unticked(text: str) -> str:
 
 def is_top(record: Record) -> bool:
     """Whether it is the epic of some plan, or a topmost item of some checklist."""
-    return bool(value_of(record, f"metadata/{FILE}")) and not targets(record, PARENT)
+    return value_of(record, f"metadata/{TITLE}") is not None and not targets(record, PARENT)
 
 
 def bare(title: object) -> str:
@@ -84,33 +93,43 @@ def bare(title: object) -> str:
     return dialects.plain(re.sub(r"`|\*\*|(?<=[\w`*)])[.!]$", "", words) or words).casefold()
 
 
-def _side(task: Document, title: str, parent: str, needs: set[str], *, is_ticked: bool) -> Side:
+def _place(task: Document, plan_title: str) -> str:
+    """The heading over it, unless that is over all tasks, or says how they stand."""
     section = marks.uncounted(bare(task.get("extra/section")))
+    return "" if columns.is_status(section) or section == plan_title else section
+
+
+def _side(task: Document, title: str, place: str, needs: set[str], *, is_ticked: bool) -> Side:
     return Side(
         title=title,
         text=unticked(text_of(task)),
         number=str(task.get("spec_id") or task.get("extra/order") or ""),
-        place=parent or ("" if columns.is_status(section) else section),
+        place=place,
         needs=frozenset(needs),
         is_closed=not is_open(task),
         is_dropped=is_dropped(task),
         is_ticked=is_ticked and "closed" in task,
         has_left=LEFT in task,
+        has_returned=RETURNED in task,
     )
 
 
-def row_sides(rows: list[Incoming], titles: list[str]) -> list[Side]:
+def row_sides(rows: list[Incoming], titles: list[str], plan_title: str) -> list[Side]:
+    top = marks.uncounted(bare(plan_title))
     named = {row.name: title for row, title in zip(rows, titles, strict=True)}
     sides = []
     for row, title in zip(rows, titles, strict=True):
         edges = [(kind, named[name]) for kind, name, _ in row.edges if name in named]
         parent = next((other for kind, other in edges if kind == PARENT), "")
         needs = {other for kind, other in edges if kind == "blocks"}
-        sides.append(_side(row.values, title, parent, needs, is_ticked=True))
+        place = parent or _place(row.values, top)
+        sides.append(_side(row.values, title, place, needs, is_ticked=True))
     return sides
 
 
-def stored_sides(records: dict[Uid, Record], owners: dict[Uid, str]) -> dict[Side, Uid]:
+def stored_sides(
+    records: dict[Uid, Record], owners: dict[Uid, str], plan_title: str
+) -> dict[Side, Uid]:
     """As the file last had them, as far as that can be told."""
     titles = {
         uid: bare(value_of(record, "title"))
@@ -118,10 +137,12 @@ def stored_sides(records: dict[Uid, Record], owners: dict[Uid, str]) -> dict[Sid
         else owners[uid]
         for uid, record in records.items()
     }
-    sides = {}
+    sides, top = {}, marks.uncounted(bare(plan_title))
     for uid, record in records.items():
         parent = next((titles[one] for one in targets(record, PARENT) if one in titles), "")
         needs = {titles[one] for one in targets(record, "blocks") if one in titles}
-        is_ticked = is_planned(record, "closed")
-        sides[_side(values(record), titles[uid], parent, needs, is_ticked=is_ticked)] = uid
+        task, is_ticked = values(record), is_planned(record, "closed")
+        sides[_side(task, titles[uid], parent or _place(task, top), needs, is_ticked=is_ticked)] = (
+            uid
+        )
     return sides
