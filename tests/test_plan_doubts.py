@@ -204,6 +204,41 @@ def test_the_epic_of_a_plan_that_became_a_checklist_is_named(repo):
     assert f"left open: {one(repo, 'Shop').id}" in take(repo, "# Shop\n- [ ] Pay\n")
 
 
+CHANGE = "## 1. Implementation\n- [{0}] 1.1 {1}\n- [{0}] 1.2 {2}\n- [{0}] 1.3 Test\n"
+
+
+@pytest.mark.parametrize("where", ["outside", "piped", "on another branch"])
+@pytest.mark.parametrize("second", ["Add the coupon model", "Export"])
+def test_two_changes_with_stock_tasks_are_never_taken_for_one(repo, where, second):
+    def take_as(name, text, **options):
+        (folder := (repo.path if "branch" in where else repo.path.parent) / name).mkdir(
+            exist_ok=True
+        )
+        (path := folder / "tasks.md").write_text(text)
+        try:
+            repo.api.import_issues(text.encode() if where == "piped" else path, **options)
+        finally:
+            path.unlink()
+
+    take_as("invoice", CHANGE.format(" ", "Add the invoice model", "Docs"))
+    with pytest.raises(UnsureMatch):
+        take_as("coupon", CHANGE.format("x", second, "Docs"))
+    take_as("coupon", CHANGE.format("x", second, "Docs"), unsure="new")
+    expected = f"Add the invoice model, Docs, Test, +{second}, +Docs, +Test"
+    assert states(repo) == sorted(tasks(expected))
+
+
+def test_remarks_on_a_title_a_phase_and_a_finished_item_raise_no_doubt(repo):
+    plan = "# Shop{}\nBuild it.\n## Back{}\n- [ ] API\n- [ ] Auth\n{}"
+    take(repo, plan.format("", "", "- [ ] Mail\n"))
+    close(repo, "API")
+    assert (
+        take(repo, plan.format(" - COMPLETE ✅", " (2 days)", "## Done\n- [x] Mail (PR #12)\n"))
+        == ""
+    )
+    assert states(repo) == tasks("+API, Auth, +Mail (PR #12)")
+
+
 def test_a_plan_that_was_filed_under_another_is_no_part_of_its_file(repo):
     take(repo, outer := SHOP + "- [ ] Pay\n")
     (path := repo.path / "cart.md").write_text("# Cart\nHold things.\n- [ ] Add\n")

@@ -37,6 +37,8 @@ class Source:
     #: The id of a plan's epic; "" for a checklist.
     epic: str
     title: str
+    #: That of its file, or of its folder where all of a tool's plans have one file name.
+    name: str = ""
 
 
 @dataclass(slots=True)

@@ -27,7 +27,7 @@ def plan_without_secrets(plan: Source, rows: list[Incoming], secrets: Sequence[S
             "the plan's title holds a secret that was purged, and its ids may be made from that",
             "Take the secret out of the title. Nothing was changed.",
         )
-    return Source(plan.epic, title)
+    return replace(plan, title=title)
 
 
 def with_stored_keys(wanted: Document, stored: Record) -> Document:

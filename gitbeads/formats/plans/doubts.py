@@ -37,10 +37,14 @@ def refuse_any(transaction: Transaction, found: Earlier, rows: list[Incoming]) -
         top = next(
             filter(None, (stored(uid) for uid in (found.epic, *found.pairs.values()) if uid))
         )
-        cause = f"that was at {found.old_path}" if found.old_path else "the title or text differs"
+        cause = (
+            f"that was at {found.old_path}"
+            if found.old_path
+            else "differ in their titles, texts or other tasks"
+        )
         head = (
             f"cannot tell whether this is a new plan, or goes on with that of {_named(top)}: they "
-            f"have {count(len(found.pairs), 'task')} in common, but {cause}"
+            f"have {count(found.exact, 'task')} in common, but {cause}"
         )
         hint = "Add `--unsure same` if it is that plan, or `--unsure new`."
         if lines:

@@ -76,6 +76,9 @@ class Finder:
         self._owners = cache(self._find_owners)
         self._epic = rows[0] if rows[0].name == plan.epic else None
         self._has_own_id = rows[0].uid is None
+        #: Piped in, and with no title but one that all of a tool's plans have.
+        self._is_nameless = bool(self._epic and rows[0].values["title"] != plan.title)
+        self._is_nameless &= not (self._file or self._has_own_id)
         self._rows = rows[1:] if self._epic else rows
         self._titles = [bare(row.values["title"]) for row in self._rows]
         #: The epics of the plans with this file and title, the oldest first; and a uid for another.
@@ -167,7 +170,9 @@ class Finder:
             texts = text_of(self._epic.values), text_of(held)
             verdicts.add(pairing.by_text(*texts, is_over=not is_open(held)))
         if self._old_path is not None and self._file:
-            verdicts.add(pairing.by_path())
+            verdicts |= {pairing.by_tasks(), pairing.by_boxes()}
+        elif self._is_nameless:
+            verdicts.add(pairing.by_tasks())
         if "other" in verdicts or ("unsure" in verdicts and self._doubts_are_new):
             return None
         found = Earlier(epic, records, is_unsure="unsure" in verdicts, made=[*made])

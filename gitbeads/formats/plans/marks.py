@@ -43,7 +43,7 @@ _STATUSES = {
     ),
     "": re.compile(rf"(?i)^(?:{_BEGUN}|\[ \])|(?:{_BEGUN})$"),
     "closed": re.compile(
-        rf"(?i)^(?:{_TICK}|\[x\])|(?:(?:{_DASH} )?(?:{_TICK})|{_DASH} {_DONE})"
+        rf"(?i)^(?:{_TICK}|\[x\])|(?:(?:{_DASH} )?(?:{_TICK})|{_DASH} {_DONE}(?: \u2705)?)"
         rf"(?: ?\({_WHEN}\)| {_WHEN})?$|\({_DONE},? {_WHEN}\)$|^~~|~~$"
     ),
 }

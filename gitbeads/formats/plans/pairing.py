@@ -79,6 +79,10 @@ class Pairing:
         self._pair_corrected()
         self._doubt_reused()
 
+    def exact(self) -> int:
+        """How many of the pairs have one title."""
+        return sum(row.title == one.title for row, one in self.pairs.items())
+
     def by_text(self, text: str, stored_text: str, *, is_over: bool) -> Verdict:
         """Whether the file was used again for other work. The arguments are about the epic."""
         if not (self._free(self._stored) and self._free(self._rows)):
@@ -96,7 +100,7 @@ class Pairing:
 
     def by_title(self, title: str, stored_title: str) -> Verdict:
         """For a file with a new title. Two plans from one template have the same tasks too."""
-        if not self._is_most(len(self.pairs)):
+        if not self._is_most(self.exact()):
             return "other"
         is_over = all(stored.is_closed for stored in self.pairs.values())
         if any(is_over or one.is_ticked for row, one in self.pairs.items() if _hides(row, one)):
@@ -105,12 +109,18 @@ class Pairing:
         has_ticks = any(_has_tick_of(*pair) for pair in self.pairs.items())
         return "same" if has_ticks or len(stems) < 2 else "unsure"
 
-    def by_path(self) -> Verdict:
+    def by_tasks(self) -> Verdict:
+        """For a file that has no name or title to go by. Plans of one tool share stock tasks."""
+        is_replaced = self._free(self._rows) and self._free(self._stored)
+        if not is_replaced and self.exact() == len(self.pairs):
+            return "same"
+        return "unsure" if self._is_most(self.exact()) else "other"
+
+    def by_boxes(self) -> Verdict:
         """For a file that seems to have moved, and may be another from the same template."""
         hidden = [one for row, one in self.pairs.items() if _hides(row, one)]
-        is_lost = any(not one.is_closed for one in self._free(self._stored))
-        is_other_work = self._free(self._rows) and (hidden or is_lost)
-        return "unsure" if is_other_work or any(one.is_ticked for one in hidden) else "same"
+        is_fresh = any(one.is_ticked for one in hidden) or (hidden and self._free(self._rows))
+        return "unsure" if is_fresh else "same"
 
     def _doubt_reused(self) -> None:
         """New tasks have replaced finished ones, and little stays but other finished titles."""
@@ -188,7 +198,9 @@ class Pairing:
             return True
         if (stored.has_left and not stored.has_returned) or row.title != stored.title:
             return False
-        is_alone, is_in_place = self._titles[row.title] == 1, row.place == stored.place
+        shorter, longer = sorted((row.place, stored.place), key=len)
+        is_in_place = shorter in (longer, _REMARK.sub("", longer))
+        is_alone = self._titles[row.title] == 1
         if not _hides(row, stored):
             return is_in_place or (is_alone and stored.place not in self._renamed)
         is_extended = row.text in stored.text or stored.text in row.text
@@ -197,12 +209,17 @@ class Pairing:
         return is_in_place and (is_alone or _is_in_turn(row, stored))
 
     def _pair_extended(self) -> None:
-        """A title that has gained or lost some words at its end, and kept its place and turn."""
+        """A title that has gained or lost some words at its end, and kept its place and turn.
+
+        One that only gains a date or a commit may also move, as to a list of what is done.
+        """
         for longer, shorter in ((self._rows, self._stored), (self._stored, self._rows)):
             left = {(self._now_called(one.place), one.title): one for one in self._free(shorter)}
+            alone = {one.title: one for one in left.values() if self._titles[one.title] == 1}
             for one in self._free(longer) if left else ():
                 for start, rest in _starts(one.title):
                     other = left.get((self._now_called(one.place), start))
+                    other = other or (alone.get(start) if tells_when(rest) else None)
                     if other and self._taken.isdisjoint((one, other)):
                         row, stored = (one, other) if longer is self._rows else (other, one)
                         # A remark comes with the tick, and an older copy lacks both.

@@ -51,7 +51,7 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
     report.rows += len(objects)
     report.waves = [[known[key]["id"] for key in wave] for wave in waves_of(plan.steps)]
     found = dialects.read_parts(objects, report, lambda _: _COVERS)
-    source = Source("" if plan.is_checklist else known[""]["id"], plan.title)
+    source = Source("" if plan.is_checklist else known[""]["id"], plan.title, plan.name)
     keys = {identity["id"]: key for key, identity in known.items()}
     for issue in found:
         issue.former = tuple(former.get(keys[issue.name], ()))

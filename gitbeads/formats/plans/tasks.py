@@ -32,7 +32,8 @@ def note_file(repo: Repo, path: str | None, rows: list[Incoming]) -> None:
         if row.plan and (inside or row.plan.epic) and all(edge[0] != PARENT for edge in row.edges):
             row.values[f"metadata/{TITLE}"] = row.plan.title
             if path:
-                row.values[f"metadata/{FILE}"] = inside or OUTSIDE + os.path.basename(path)
+                name = row.plan.name or row.plan.epic
+                row.values[f"metadata/{FILE}"] = inside or OUTSIDE + name
 
 
 def _in_worktree(repo: Repo, path: str) -> str | None:
