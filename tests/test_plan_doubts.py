@@ -239,6 +239,29 @@ def test_remarks_on_a_title_a_phase_and_a_finished_item_raise_no_doubt(repo):
     assert states(repo) == tasks("+API, Auth, +Mail (PR #12)")
 
 
+@every_tool
+def test_a_plan_that_cannot_be_followed_is_not_copied_in_silence(repo, write):
+    repo.api.import_issues((text := write(tasks("Dig, Build"))).encode())
+    old = one(repo, "Dig").id
+    [warning] = repo.api.import_issues(text.replace("Tea", "Tea, revised").encode()).problems
+    assert old in warning.message
+    assert repo.api.import_issues(b"# Urn\n1. Fill\n2. Heat\n3. Dig\n").problems == []
+
+
+@pytest.mark.parametrize(
+    "inset",
+    [
+        "| Task | Description | Status |\n|---|---|---|\n| 1 | Dig | todo |\n",
+        "## Files\nIt sets preflight, title, description, status\n",
+        '```json\n{"title": "Dig"}\n```\n',
+    ],
+    ids=["a table", "commas", "JSON"],
+)
+def test_a_piped_plan_is_not_taken_for_what_is_quoted_in_it(repo, inset):
+    repo.api.import_issues(f"# Shed\n\n{inset}\n## Task 1: Dig\n## Task 2: Build\n".encode())
+    assert states(repo) == tasks("Build, Dig")
+
+
 def test_a_plan_that_was_filed_under_another_is_no_part_of_its_file(repo):
     take(repo, outer := SHOP + "- [ ] Pay\n")
     (path := repo.path / "cart.md").write_text("# Cart\nHold things.\n- [ ] Add\n")

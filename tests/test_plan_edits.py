@@ -460,7 +460,7 @@ def test_two_files_are_two_lists_and_one_that_moved_is_the_same(repo, top):
         return " ".join(problem.message for problem in repo.api.import_issues(path).problems)
 
     assert take_from("a", " ") == ""
-    assert "though a/TODO.md has much the same" in take_from("b", "x")
+    assert "though it repeats" in take_from("b", "x")
     assert (take_from("a", " "), take_from("b", "x")) == ("", "")
     assert states(repo) == tasks("Test, +Test")
     (repo.path / "a").rename(repo.path / "c")

@@ -127,6 +127,13 @@ def _with_priority(raw: Document) -> Document:
     return raw if is_given else raw | {"priority": dialects.DEFAULTS["priority"]}
 
 
+def _starts_as_page(lines: list[str], header: tables.Header | None) -> bool:
+    """A line that starts with one `#` may also be a comment over a table."""
+    above = lines[: header.line if header else tables.ROWS_ABOVE_HEADER]
+    heading = "#+ " if not header or header.separator == "|" else "##+ "
+    return any(re.match(heading, line) for line in above)
+
+
 def _detect(sample: bytes, name: str, how: sheets.Reading) -> str:
     """By the content where it is plain, and else by the name."""
     ending = os.path.splitext(name)[1].lower().removeprefix(".")
@@ -138,6 +145,8 @@ def _detect(sample: bytes, name: str, how: sheets.Reading) -> str:
     if has_tasks and named == "markdown":
         return named
     header = tables.find_header(lines, how.score)
+    if has_tasks and named not in FORMATS and _starts_as_page(lines, header):
+        return "markdown"  # with a table or some JSON in it
     # A cell may hold a checklist or JSON, but only below the header.
     if header and header.score > 1 and not any(map(outline.starts_task, lines[: header.line])):
         return "csv"

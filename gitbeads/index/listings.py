@@ -47,6 +47,12 @@ def with_metadata(db: Database, key: str, value: str, other: str) -> list[tuple[
     ).fetchall()
 
 
+def ids_by_title(db: Database, titles: set[str]) -> dict[str, str]:
+    """For each of these titles that some issue has, the id of one."""
+    query = f"SELECT json_extract(doc, '$.title'), id FROM issues JOIN docs USING (n) WHERE {LIVE}"
+    return {title: id for title, id in db.execute(query) if title in titles}
+
+
 def commonest_values(db: Database, column: str, limit: int) -> list[str]:
     """Of `label`, or of a column of the issues. Requests do not count."""
     table = "labels JOIN issues USING (n)" if column == "label" else "issues"

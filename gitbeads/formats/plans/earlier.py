@@ -54,8 +54,8 @@ class Earlier:
     replaced: list[Uid] = field(default_factory=list)
     #: Where the file was, if it has moved.
     old_path: str | None = None
-    #: If this plan is new: a file that is still there, and has much the same.
-    like_path: str | None = None
+    #: If this plan is new, but half of its tasks have the titles of stored issues: their ids.
+    namesakes: list[str] = field(default_factory=list)
     #: For a checklist: the epics that it had, when its file had other text.
     emptied: list[Uid] = field(default_factory=list)
 
@@ -87,11 +87,9 @@ class Finder:
         #: The epics and the items that came from this file, each with its plan's title.
         self._tops = {uid: str(title) for uid, _, title in found}
         self._items = dict.fromkeys(uid for uid, kind, _ in found if kind != "epic")
-        alike = self._alike()
-        self._like_path = next(iter(alike), None)
         #: "" for a plan that came through a pipe.
-        self._old_path = next(filter(self._is_gone, alike), None)
-        for uid, kind in alike[self._old_path] if self._old_path is not None else ():
+        self._old_path, moved = self._moved_from()
+        for uid, kind in moved:
             self._tops[uid] = plan.title
             self._items |= {} if kind == "epic" else {uid: None}
 
@@ -101,7 +99,7 @@ class Finder:
         best = max(reversed(found), key=lambda one: one.exact, default=Earlier(self._unused))
         if best.epic == self._unused and not best.pairs:
             best.replaced = [uid for uid in self._last_plan() if uid not in best.records]
-            best.like_path = self._like_path if self._old_path is None else None
+            best.namesakes = [] if best.made else self._namesakes()
         elif self._file:
             best.old_path = self._old_path
         if best.pairs and not best.epic:
@@ -190,23 +188,29 @@ class Finder:
         is_own = path in (None, self._file, self._old_path)
         return bool(self._file) and not (is_own or self._has_own_id)
 
-    def _alike(self) -> dict[str, list[tuple[Uid, str]]]:
-        """For a file with no issues of its own: the files that had its title and half its tasks.
+    def _namesakes(self) -> list[str]:
+        titles = {row.values["title"] for row in self._rows}
+        found = listings.ids_by_title(self._db, titles)
+        return sorted(found.values()) if 2 * len(found) >= len(titles) else []
 
-        The likeliest comes first. Each has the uids and the types of its topmost issues.
+    def _moved_from(self) -> tuple[str | None, list[tuple[Uid, str]]]:
+        """For a file with no issues of its own: one that is gone, and had its title and tasks.
+
+        Returns the likeliest path, and the uids and the types of its topmost issues.
         """
         titles, own = {*self._titles}, [*self._tops] if self._file else self._epics
         if not (self._file or self._epic) or titles & self._titles_in(own):
-            return {}
+            return None, []
         tops: dict[str, list[tuple[Uid, str]]] = {}
         for uid, kind, path in listings.with_metadata(self._db, TITLE, self._plan.title, FILE):
             tops.setdefault(str(path or ""), []).append((uid, kind))
         fits = {}
-        for path in sorted(tops):
+        for path in filter(self._is_gone, sorted(tops)):
             held = self._titles_in([uid for uid, _ in tops[path]])
             if 2 * (shared := len(titles & held)) >= max(1, min(len(titles), len(held))):
                 fits[path] = shared, likeness(path, self._file)
-        return {path: tops[path] for path in sorted(fits, key=fits.__getitem__, reverse=True)}
+        best = max(fits, key=fits.__getitem__, default=None)
+        return best, [] if best is None else tops[best]
 
     def _is_gone(self, path: str) -> bool:
         """A plan from outside the working tree may be a copy of any file in it."""

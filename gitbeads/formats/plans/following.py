@@ -158,10 +158,11 @@ class Following:
             self._report.notice(None, f"{message}. `close --not-planned` drops them")
         if found.old_path:
             self._report.notice(None, f"this is taken as the file that was at {found.old_path}")
-        if found.like_path:
-            message = f"this is taken as a new plan, though {found.like_path} has much the same"
+        if found.namesakes:
             self._report.notice(
-                None, f"{message}. If it replaces that, `undo` and remove that first"
+                None,
+                f"this is taken as a new plan, though it repeats {some(found.namesakes)}. If it is "
+                "their plan, `undo`, and import it with its old title and no copy at its old path",
             )
         before = (values(self._transaction.record(ISSUES, uid)) for uid in found.replaced)
         work = (task for task in before if is_open(task) and task.get("issue_type") != "epic")
