@@ -373,7 +373,7 @@ def test_sprints_with_the_newest_on_top_go_by_their_numbers(repo):
     assert ready(repo) == ["Do 2"]
 
 
-@pytest.mark.parametrize("heading", ["Phase 1: Back", "Back"])
+@pytest.mark.parametrize("heading", ["Phase 1: Back", "Back", "Sprint 1"])
 def test_a_count_after_a_heading_and_the_markup_of_a_title_raise_no_doubt(repo, heading):
     plan = "# K\n## {}\n- [ ] {}\n- [ ] Mail\n## Front\n- [ ] Page\n"
     take(repo, plan.format(heading, "Add the table"))
@@ -381,6 +381,7 @@ def test_a_count_after_a_heading_and_the_markup_of_a_title_raise_no_doubt(repo, 
     for count in ("(1/2 done)", "(2/2)"):
         assert take(repo, plan.format(f"{heading} {count}", "Add the `table`.")) == ""
     assert states(repo) == sorted(tasks("+Add the `table`., Mail, Page"))
+    assert not any("/2" in issue.title for issue in repo.api.issues(all=True))
 
 
 @every_tool

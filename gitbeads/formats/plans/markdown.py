@@ -216,7 +216,9 @@ def _check(page: Outline, epic: Task, told_of: set[int], report: ImportReport) -
 
 def _step(task: Task, page: Outline) -> Step:
     node = task.node
-    title = uncounted(node.marks.title) if task.children else node.marks.title
+    title = node.marks.title
+    if task.children:
+        title = uncounted(title) or node.marks.name or title
     lines = [page.lines[number] for number in task.text]
     is_wrapped = node.kind == "item" and len(title) > 50
     while is_wrapped and title[-1] not in ".:" and lines and re.match(r" *(`?[a-z]|\()", lines[0]):

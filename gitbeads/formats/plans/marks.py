@@ -123,7 +123,7 @@ def tells_when(remark: str) -> bool:
 
 def uncounted(title: str) -> str:
     """The title of a phase or a section, without a count such as `(1/3 done)`."""
-    count = rf"(?i) [(\[](?:\d+ ?(?:/|of) ?\d+|\d+%)(?: tasks)?(?: {_DONE})?[)\]]$"
+    count = rf"(?i)(?:^| )[(\[](?:\d+ ?(?:/|of) ?\d+|\d+%)(?: tasks)?(?: {_DONE})?[)\]]$"
     return re.sub(count, "", title)
 
 
