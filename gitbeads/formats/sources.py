@@ -141,9 +141,12 @@ def _detect(sample: bytes, name: str, how: sheets.Reading) -> str:
     if _JSON.match(sample) or (named == "jsonl" and _JSON_LINE.search(sample)):
         return "jsonl"
     lines = decoding.text_lines(sample)
-    has_tasks = any(map(outline.starts_task, lines))
+    first_task = next((n for n, line in enumerate(lines) if outline.starts_task(line)), None)
+    has_tasks = first_task is not None
     if has_tasks and named == "markdown":
         return named
+    if first_task is not None and tables.is_inside_cell(lines, first_task):
+        return "csv"
     header = tables.find_header(lines, how.score)
     if has_tasks and named not in FORMATS and _starts_as_page(lines, header):
         return "markdown"  # with a table or some JSON in it

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
@@ -54,6 +55,17 @@ def find_header(
             above.append(cells)
     best = max(found, key=lambda header: (header.score, -header.line), default=None)
     return best if best and best.score else None
+
+
+def is_inside_cell(lines: list[str], index: int) -> bool:
+    """Whether, with some separator, this line carries on a quoted cell of the line above."""
+    for separator in _SEPARATORS:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            ends = (reader.line_num for _ in reader)
+            if index and next(end for end in ends if end >= index) > index:
+                return True
+    return False
 
 
 def rows(lines: list[str], header: Header, report: ImportReport) -> Iterator[Row]:
