@@ -19,7 +19,7 @@ _VERDICTS = {"duplicates": dropping.DUPLICATE, "supersedes": dropping.SUPERSEDED
 def not_planned(transaction: Transaction, ids: list[str], why: str | None) -> list[Issue]:
     issues = []
     for id in ids:
-        _pass_on_blockers(edit := Edit.of(transaction, id), schema.BLOCKERS)
+        _pass_on_blockers(edit := Edit.of(transaction, id))
         issues.append(_drop(edit, dropping.NOT_PLANNED, why))
     # Only now, since what waited may have been dropped with it.
     for issue in issues:
@@ -58,7 +58,7 @@ def give_way(edit: Edit, kind: str, typed: str, why: str | None) -> Issue:
             f"{kept.name} is ephemeral, so no other clone would have the work of {edit.name}",
             f"Close {kept.name} as the duplicate instead.",
         )
-    _pass_on_blockers(edit, schema.ORDERING_EDGES)
+    _pass_on_blockers(edit)
     moved = _hand_over(edit, kept)
     edit.add_edge(kind, kept.uid)
     issue = _drop(edit, f"{_VERDICTS[kind]} {kept.name}", why)
@@ -81,11 +81,11 @@ def _drop(edit: Edit, verdict: str, why: str | None) -> Issue:
     return write.with_unblocked(edit, edit.save(f"Close {edit.name}: {reason}"))
 
 
-def _pass_on_blockers(edit: Edit, kinds: tuple[str, ...]) -> None:
-    """What has such an edge to it goes on waiting for what it did, so a plan keeps its order."""
+def _pass_on_blockers(edit: Edit) -> None:
+    """Its dependents and children go on waiting for what it did, so a plan keeps its order."""
     edit.transaction.index.settle()
     blockers = _blockers(edit) if edit.status != "closed" else {}
-    for dependent, kind in _linked(edit, kinds, incoming=True) if blockers else ():
+    for dependent, kind in _dependents(edit) if blockers else ():
         other = Edit(edit.transaction, dependent.uid)
         had, is_planned = (
             {} if kind == PARENT else _blockers(other),
