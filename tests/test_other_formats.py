@@ -191,16 +191,6 @@ def test_a_file_without_issues_says_what_it_lacks(repo, name, data, cause):
     assert cause in repo.error("import", name)["message"]
 
 
-@pytest.mark.parametrize("separator", ",;\t")
-@pytest.mark.parametrize("above", ["", "## Export\n"])
-def test_a_piped_table_is_not_taken_for_the_checklist_in_its_cell(repo, above, separator):
-    rows = 'Thing,Remark\nLogin,"\n- [ ] Form\n- [ ] Cookie"\nLogout,None\n'
-    sheet = above + rows.replace(",", separator)
-    assert "column of titles" in repo.error("import", stdin=sheet)["message"]
-    repo.beads("import", "--map", "Thing=title", stdin=sheet)
-    assert sorted(issue["title"] for issue in repo.json("list")) == ["Login", "Logout"]
-
-
 @pytest.mark.parametrize("value", ["task", "Issue", "TODO"])
 def test_a_row_of_data_is_no_header_for_a_table_without_titles(repo, value):
     (repo.path / "a.csv").write_text(f"id,status,type\na-1,done,{value}\na-2,open,bug\n")

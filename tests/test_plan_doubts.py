@@ -248,20 +248,6 @@ def test_a_plan_that_cannot_be_followed_is_not_copied_in_silence(repo, write):
     assert repo.api.import_issues(b"# Urn\n1. Fill\n2. Heat\n3. Dig\n").problems == []
 
 
-@pytest.mark.parametrize(
-    "inset",
-    [
-        "| Task | Description | Status |\n|---|---|---|\n| 1 | Dig | todo |\n",
-        "## Files\nIt sets preflight, title, description, status\n",
-        '```json\n{"title": "Dig"}\n```\n',
-    ],
-    ids=["a table", "commas", "JSON"],
-)
-def test_a_piped_plan_is_not_taken_for_what_is_quoted_in_it(repo, inset):
-    repo.api.import_issues(f"# Shed\n\n{inset}\n## Task 1: Dig\n## Task 2: Build\n".encode())
-    assert states(repo) == tasks("Build, Dig")
-
-
 def test_a_plan_that_was_filed_under_another_is_no_part_of_its_file(repo):
     take(repo, outer := SHOP + "- [ ] Pay\n")
     (path := repo.path / "cart.md").write_text("# Cart\nHold things.\n- [ ] Add\n")
@@ -277,6 +263,19 @@ def test_a_checklist_that_became_a_plan_keeps_its_issues_after_a_move(repo):
     (repo.path / "docs").mkdir()
     moved = (repo.path / "PLAN.md").rename(repo.path / "docs/PLAN.md")
     assert [repo.api.import_issues(moved).created for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("moves", [["Cache", "Redis"], ["Redis", "Cache"], ["Cache, Redis"]])
+def test_a_plan_keeps_its_order_however_a_phase_is_dropped(repo, moves):
+    phases = "## Phase 1: Back\n- [ ] API\n## Phase 2: Cache\n- [ ] Redis\n"
+    take(repo, plan := SHOP + phases + "## Phase 3: Ship\n- [ ] Deploy\n")
+    for titles in moves:
+        close(repo, *titles.split(", "), not_planned=True)
+        assert ready(repo) == ["API"]
+        take(repo, plan)
+        assert ready(repo) == ["API"]
+    close(repo, "API")
+    assert ready(repo) == ["Deploy"]
 
 
 def test_a_task_that_is_added_to_a_dropped_phase_waits_for_the_phase_before(repo):

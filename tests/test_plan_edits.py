@@ -384,6 +384,31 @@ def test_a_count_after_a_heading_and_the_markup_of_a_title_raise_no_doubt(repo, 
     assert not any("/2" in issue.title for issue in repo.api.issues(all=True))
 
 
+@pytest.mark.parametrize(
+    ("written", "titles"),
+    [
+        ("Canary (50%), Canary (0%)", None),
+        ("Canary (5%), Most (50%)", None),
+        ("Support (24/7), Launch (3/15)", None),
+        ("Back (50%), Front (0%)", "Back, Front"),
+        ("Back (0/2), Front \u2014 1 of 2 done", "Back, Front"),
+        ("Canary (5%), Front (1/2 done)", "Canary (5%), Front"),
+    ],
+)
+def test_only_a_count_of_finished_tasks_is_taken_off_a_phase(repo, written, titles):
+    phase = "## Phase {0}: {1}\n- [x] Start {0}\n- [ ] End {0}\n"
+    take(repo, "# K\n" + "".join(phase.format(*one) for one in enumerate(written.split(", "), 1)))
+    found = {issue.title for issue in repo.api.issues(all=True, issue_type="epic")}
+    assert found == {"K", *(titles or written).split(", ")}
+
+
+def test_a_piped_plan_is_the_same_under_another_count(repo):
+    plan = "# K ({}/2 done)\n- [{}] 1. Dig\n- [ ] 2. Build\n"
+    repo.api.import_issues(plan.format(0, " ").encode())
+    assert repo.api.import_issues(plan.format(1, "x").encode()).created == 0
+    assert states(repo) == tasks("Build, +Dig")
+
+
 @every_tool
 def test_a_tick_on_dropped_work_is_named_and_another_task_does_not_take_its_issue(repo, write):
     take(repo, write(tasks("Add the Stripe client, Mail, Docs")))

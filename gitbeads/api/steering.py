@@ -223,13 +223,16 @@ class Steering(Base):
     @operation
     def plan(
         self,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | bytes,
         variables: Mapping[str, str] | None = None,
         *,
         key: str | None = None,
         dry_run: bool = False,
     ) -> types.Plan:
-        """Make an epic from a Markdown list or a formula of bd. `key` is as for `create`."""
+        """Make an epic from a Markdown list or a formula of bd. `key` is as for `create`.
+
+        Bytes in place of a path are the Markdown itself.
+        """
         from gitbeads.steering.plans import plan
 
         return plan(self._space, os.fspath(path), variables or {}, key, dry_run)

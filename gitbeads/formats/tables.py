@@ -50,7 +50,7 @@ def find_header(
     found = []
     for separator in _SEPARATORS:
         above: list[list[str]] = []
-        for line, cells in islice(_split(lines, 0, separator, ImportReport()), ROWS_ABOVE_HEADER):
+        for line, cells in islice(split(lines, 0, separator, ImportReport()), ROWS_ABOVE_HEADER):
             found.append(Header(line, cells, separator, score(cells, above)))
             above.append(cells)
     best = max(found, key=lambda header: (header.score, -header.line), default=None)
@@ -71,7 +71,7 @@ def is_inside_cell(lines: list[str], index: int) -> bool:
 def rows(lines: list[str], header: Header, report: ImportReport) -> Iterator[Row]:
     """The rows below the header, each as wide as it, with the line on which each starts."""
     width = len(header.cells)
-    for line, cells in islice(_split(lines, header.line - 1, header.separator, report), 1, None):
+    for line, cells in islice(split(lines, header.line - 1, header.separator, report), 1, None):
         if any(cells[width:]):
             report.unreadable(
                 line,
@@ -82,7 +82,7 @@ def rows(lines: list[str], header: Header, report: ImportReport) -> Iterator[Row
             yield line, cells
 
 
-def _split(lines: list[str], start: int, separator: str, report: ImportReport) -> Iterator[Row]:
+def split(lines: list[str], start: int, separator: str, report: ImportReport) -> Iterator[Row]:
     """Rows that hold something. A stray quote costs its own row, and swallows no other."""
     csv.field_size_limit(limits.IMPORT_LINE_BYTES)
     # Padding after a closing quote is harmless, but the strict reader refuses it.

@@ -43,12 +43,18 @@ class Plan:
 
 
 def plan(
-    space: Workspace, path: str, variables: Mapping[str, str], key: str | None, dry_run: bool
+    space: Workspace,
+    source: str | bytes,
+    variables: Mapping[str, str],
+    key: str | None,
+    dry_run: bool,
 ) -> Plan:
-    path = path if os.path.isfile(path) else _formula_files(space).get(path, path)
-    steps = plan_files.read(
-        files.read(path, plan_files.MOST_BYTES + 1), path, variables, report := ImportReport()
-    )
+    if isinstance(source, bytes):
+        path, data = "", source
+    else:
+        path = source if os.path.isfile(source) else _formula_files(space).get(source, source)
+        data = files.read(path, plan_files.MOST_BYTES + 1)
+    steps = plan_files.read(data, path, variables, report := ImportReport())
     waves = waves_of(steps)
     for problem in report.problems:
         space.notify((f"line {problem.line}: " if problem.line else "") + problem.message)

@@ -24,7 +24,7 @@ def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bo
 
     A task is a heading such as `### Task 2`, or an item. Numbered tasks and phases follow one
     another, other items run side by side, and an indented item is a child.
-    FILE may also be the name of a formula in .beads/formulas.
+    FILE may also be the name of a formula in .beads/formulas, or `-` for standard input.
 
     Examples:
       printf '# Release {{v}}\\n1. Build\\n2. Tag {{v}}\\n' > release.md
@@ -33,7 +33,8 @@ def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bo
     if wrong := [text for text in variables if "=" not in text]:
         raise UsageError(f"{wrong[0]!r} gives no value", "Write it like `--var version=1.2`.")
     values = dict(text.split("=", 1) for text in variables)
-    made = app.tracker.plan(file, values, key=key, dry_run=dry_run)
+    source = app.read_bytes(file) if file == "-" else file
+    made = app.tracker.plan(source, values, key=key, dry_run=dry_run)
     by_id = {issue.id: issue for issue in made.issues}
 
     def text(style: Style) -> Iterator[str]:

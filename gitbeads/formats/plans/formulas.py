@@ -16,6 +16,7 @@ from gitbeads.model.types import Document, Value
 MOST_BYTES = 2**20
 _MOST_STEPS = 2000
 _DEEPEST = 8
+_PIPED = "the input"
 _VARIABLE = r"\{\{\s*([A-Za-z_][\w-]*)\s*\}\}"
 _CONDITION = rf"(!?){_VARIABLE}(?:\s*([=!])=\s*(.*))?"
 _UNSUPPORTED = ("extends", "compose", "advice", "template", "expand", "loop", "on_complete")
@@ -23,12 +24,13 @@ _FIELDS = {"title": "title", "description": "description", "notes": "notes", "ty
            "priority": "priority", "assignee": "assignee"}  # fmt: skip
 
 
-def read(data: bytes, name: str, given: Mapping[str, str], report: ImportReport) -> list[Step]:
-    """The epic, and then each step after its parent."""
+def read(data: bytes, path: str, given: Mapping[str, str], report: ImportReport) -> list[Step]:
+    """The epic, and then each step after its parent. What was piped in has no path."""
+    name = path or _PIPED
     if name.lower().endswith((".toml", ".json")):
         steps = _formula(formula(data, name), name, given)
     else:
-        steps = _markdown(_lines(data, name, report), name, given, report)
+        steps = _markdown(_lines(data, name, report), path, given, report)
     if len(steps) > _MOST_STEPS:
         raise LimitExceeded(f"{name} has more than {_MOST_STEPS:,} steps", "Split it.")
     if len(steps) < 2:
@@ -65,12 +67,13 @@ def _unset(variable: str) -> InvalidInput:
 
 
 def _markdown(
-    lines: list[str], name: str, given: Mapping[str, str], report: ImportReport
+    lines: list[str], path: str, given: Mapping[str, str], report: ImportReport
 ) -> list[Step]:
     from gitbeads.formats.plans import markdown
 
+    name = path or _PIPED
     _require_known(given, set(re.findall(_VARIABLE, "\n".join(lines))), name)
-    steps = markdown.read(lines, name, report, bullets=True).steps
+    steps = markdown.read(lines, path, report, bullets=True).steps
     if not report.ok:
         first = report.first_error
         raise InvalidInput(f"line {first.line} of {name}: {first.message}", "Mend it.")

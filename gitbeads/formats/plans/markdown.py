@@ -56,6 +56,9 @@ def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) ->
     _check(page, epic, progress.read(epic, prose, names), report)
     mentions.read_needs(epic, prose, names, report)
     order.put_in_order(epic)
+    progress.drop_counts(epic)
+    if heading and progress.is_count(heading.written, epic):
+        heading.written = uncounted(heading.written)
     steps = [_step(task, page) for task in (epic, *tasks)]
     require_few_edges(sum(len(step.needs) for step in steps), len(steps))
     first = steps[1].fields["title"] if tasks else ""
@@ -217,8 +220,6 @@ def _check(page: Outline, epic: Task, told_of: set[int], report: ImportReport) -
 def _step(task: Task, page: Outline) -> Step:
     node = task.node
     title = node.marks.title
-    if task.children:
-        title = uncounted(title) or node.marks.name or title
     lines = [page.lines[number] for number in task.text]
     is_wrapped = node.kind == "item" and len(title) > 50
     while is_wrapped and title[-1] not in ".:" and lines and re.match(r" *(`?[a-z]|\()", lines[0]):

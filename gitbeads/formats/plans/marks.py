@@ -59,6 +59,12 @@ _SAYS = {
 _STRUCK = re.compile(
     rf"(?i)~~([^~]+)~~ ?((?:[(:,]|{_DASH}|{_TICK}|\**(?:{_DONE}|{_UNWANTED})\b).*)"
 )
+#: At the end of a title. Without its `word`, it may be no count of progress, as in `Canary (5%)`.
+COUNT = re.compile(
+    rf"(?i)(?:(?:^| )[(\[]| {_DASH} (?=.{{1,20}} {_DONE}$))"
+    r"(?:(?P<part>\d{1,9}) ?(?:/|of) ?(?P<whole>\d{1,9})|(?P<percent>\d{1,3})%)"
+    rf"(?P<word>(?: tasks)?(?: {_DONE})?)[)\]]?$"
+)
 #: Headings and labels by their first words, or after `.*` by later ones. The first fit decides.
 _TOPICS = {
     "criteria": r"(.* )?(acceptance|(success|exit|completion|done) criteria|definition of done)"
@@ -122,9 +128,8 @@ def tells_when(remark: str) -> bool:
 
 
 def uncounted(title: str) -> str:
-    """The title of a phase or a section, without a count such as `(1/3 done)`."""
-    count = rf"(?i)(?:^| )[(\[](?:\d+ ?(?:/|of) ?\d+|\d+%)(?: tasks)?(?: {_DONE})?[)\]]$"
-    return re.sub(count, "", title)
+    """The title of a phase or a section, without what looks like a count: `(1/3)` or `(50%)`."""
+    return COUNT.sub("", title)
 
 
 def without_status(text: str) -> tuple[str, str]:

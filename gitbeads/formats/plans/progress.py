@@ -74,6 +74,31 @@ def read(epic: Task, prose: dict[int, str], names: Names) -> set[int]:
     return lines
 
 
+def drop_counts(parent: Task) -> None:
+    """Take `(1/3)` or `(50%)` off the titles of its phases, unless any of those means more."""
+    phases = [task for task in parent.children if task.children]
+    bare = [title for task in phases if (title := marks.uncounted(task.node.marks.title))]
+    are_counts = len({*bare}) == len(bare) and all(
+        is_count(task.node.marks.title, task) for task in phases
+    )
+    for task in phases:
+        said = task.node.marks
+        if (found := marks.COUNT.search(said.title)) and (are_counts or found["word"]):
+            said.title = marks.uncounted(said.title) or said.name or said.title
+        drop_counts(task)
+
+
+def is_count(title: str, task: Task) -> bool:
+    """Whether a number at its end can be of the work that is done. It may be out of date."""
+    if not (found := marks.COUNT.search(title)) or found["word"]:
+        return True
+    work = [one for one in task.below() if not one.is_group]
+    if not found["percent"]:
+        return int(found["part"]) <= int(found["whole"]) <= 2 * len(work)
+    shares = (100 * done / len(work) for done in range(1, sum(one.is_over for one in work) + 1))
+    return any(abs(share - int(found["percent"])) < 1 for share in (0, *shares))
+
+
 def _told(epic: Task, prose: dict[int, str], names: Names) -> tuple[set[int], dict[Task, str]]:
     """The lines of lists and tables of progress, and the status that they give each task."""
     lines, told, header = set(), dict[Task, str](), list[str]()

@@ -1,0 +1,103 @@
+"""A text is read in its own format, by name or piped, whatever it quotes of another."""
+
+import pytest
+from plan_support import states, tasks
+
+from gitbeads.errors import InvalidInput, NotAnExport
+
+QUOTED = {
+    "a table": "| Task | Description | Status |\n|---|---|---|\n| 1 | Dig | todo |\n",
+    "a bare table": "Task | Owner\n--- | ---\nPaint | amy\n",
+    "commas": "## Files\nIt sets preflight, title, description, status\n",
+    "fields": "Name, Description, Status, Priority\n",
+    "a heading": "## Summary\nA shed.\n",
+    "CSV": "```csv\nid,title,status\n1,Foo,open\n```\n",
+    "JSON": '```json\n{"id": "a-1", "title": "Paint"}\n```\n',
+}
+WORK = {
+    "headings": "## Task 1: Dig\n## Task 2: Build\n",
+    "steps": "## Steps\n1. Dig\n2. Build\n",
+    "boxes": "## Tasks\n- [ ] Dig\n- [ ] Build\n",
+    "bold": "## Tasks\n**Task 1: Dig**\n\nDeep.\n\n**Task 2: Build**\n",
+}
+
+
+def take(repo, text, name, **options):
+    if name:
+        (repo.path / name).write_text(text)
+    return repo.api.import_issues(repo.path / name if name else text.encode(), **options)
+
+
+@pytest.mark.parametrize("name", ["", "shed.md"])
+@pytest.mark.parametrize("quoted", QUOTED)
+def test_a_plan_is_not_taken_for_what_is_quoted_in_it(repo, quoted, name):
+    for work in WORK.values():
+        for text in (f"# Shed\n\n{QUOTED[quoted]}\n{work}", f"# Shed\n\n{work}\n{QUOTED[quoted]}"):
+            changes = take(repo, text, name, dry_run=True).changes
+            assert [one.title for one in changes if one.title != "Shed"] == ["Dig", "Build"], text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Summary\nA shed.\n\nTasks:\n1. Dig\n2. Build\n3. Rest\n",
+        "# Summary\nA shed.\nOf wood.\nIn green.\nSoon.\n## Steps\n1. Dig\n2. Build\n3. Rest\n",
+        "# Shed\n## Steps\n1. Dig\n   - with the fields id, title, status\n2. Build\n3. Rest\n",
+        "---\nname: Shed\ntodos:\n  - content: Dig\n  - content: Build\n  - content: Rest\n---\n",
+        "---\nid: P-7\ntitle: Shed\n---\n### Task 1: Dig\n### Task 2: Build\n### Task 3: Rest\n",
+    ],
+)
+def test_a_plan_that_starts_like_another_format_has_its_tasks(repo, text):
+    take(repo, text, "")
+    assert states(repo) == tasks("Build, Dig, Rest")
+
+
+@pytest.mark.parametrize("own", ["id: task-7", "id: shed-7\ncreated_date: 2026-01-02"])
+def test_the_steps_in_a_file_of_backlog_are_no_tasks(repo, own):
+    take(repo, f"---\n{own}\ntitle: Shed\n---\n## Implementation Plan\n1. Dig\n2. Build\n", "")
+    assert states(repo) == tasks("Shed")
+
+
+@pytest.mark.parametrize("name", ["", "notes.md"])
+@pytest.mark.parametrize("quoted", [QUOTED["a heading"], QUOTED["commas"]])
+def test_a_page_without_tasks_makes_no_issue_of_its_lines(repo, quoted, name):
+    with pytest.raises(NotAnExport, match="no tasks"):
+        take(repo, f"# Notes\n{quoted}A shed.\nOf wood.\n", name)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("above", ["", "## Export\n", "# Sprint 4\n# all of it\n"])
+@pytest.mark.parametrize("remark", ['"\n- [ ] Form\n- [ ] Cookie"', '"So:\n1. Form\n2. Cookie"'])
+def test_a_piped_table_is_not_taken_for_the_list_in_its_cell(repo, above, separator, remark):
+    sheet = f"{above}Thing,Remark\nLogin,{remark}\nLogout,None\n".replace(",", separator)
+    with pytest.raises(NotAnExport, match="column of titles"):
+        take(repo, sheet, "")
+    take(repo, sheet, "", mapping={"Thing": "title"})
+    assert states(repo) == tasks("Login, Logout")
+
+
+@pytest.mark.parametrize("name", ["", "list.md"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Open work\n# all of it\nTitle,Status\n1. Dig,Open\n2. Build,Done\n",
+        "## Open work\n\n| Title | Status |\n|---|---|\n| 1. Dig | Open |\n| 2. Build | Done |\n",
+    ],
+)
+def test_a_table_under_a_heading_is_a_table(repo, text, name):
+    take(repo, text, name)
+    assert states(repo) == tasks("1. Dig, +2. Build")
+
+
+def test_rows_with_tasks_beside_them_need_a_format(repo):
+    text = "## Sprint 4\nTitle,Status\nDig,Open\nBuild,Done\n"
+    with pytest.raises(InvalidInput, match="cannot tell"):
+        take(repo, text, "")
+    take(repo, text, "", format="csv")
+    assert states(repo) == tasks("+Build, Dig")
+
+
+def test_plan_reads_standard_input(repo):
+    assert "the input has no steps" in repo.error("plan", "-", stdin="Words.\n", code=2)["message"]
+    assert repo.json("plan", "-", stdin="1. Dig\n2. Build\n")["epic"]["title"] == "Plan: Dig"
+    assert states(repo) == tasks("Build, Dig")
