@@ -59,7 +59,9 @@ def test_the_steps_in_a_file_of_backlog_are_no_tasks(repo, own):
 
 
 @pytest.mark.parametrize("name", ["", "notes.md"])
-@pytest.mark.parametrize("quoted", [QUOTED["a heading"], QUOTED["commas"]])
+@pytest.mark.parametrize(
+    "quoted", [QUOTED["a heading"], QUOTED["commas"], '```\n{\n "title": "A"\n}\n```\n']
+)
 def test_a_page_without_tasks_makes_no_issue_of_its_lines(repo, quoted, name):
     with pytest.raises(NotAnExport, match="no tasks"):
         take(repo, f"# Notes\n{quoted}A shed.\nOf wood.\n", name)

@@ -65,7 +65,7 @@ def _is_prose(header: tables.Header) -> bool:
 
 
 def _is_page(lines: list[str], header: tables.Header | None) -> bool:
-    """Whether there are tasks outside what could be read as a table, or as lines of JSON."""
+    """Whether it is Markdown. Beside the rows of a table or lines of JSON, that takes tasks."""
     records = {n for n, line in enumerate(lines, 1) if line.startswith('{"')}
     records |= _lines_of_table(lines, header) if header else set()
     rest = [(n, line) for n, line in enumerate(lines, 1) if line.strip() and n not in records]
@@ -76,7 +76,7 @@ def _is_page(lines: list[str], header: tables.Header | None) -> bool:
     ):
         return False
     if not _has_tasks(lines):
-        return bool(header and not records)
+        return not records
     if len(records) > len(rest):
         raise InvalidInput(
             f"cannot tell whether this is a plan, or a list of issues that starts on line {top}",
