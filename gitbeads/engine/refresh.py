@@ -6,7 +6,7 @@ import os
 from contextlib import closing, suppress
 from functools import partial
 
-from gitbeads.engine import hook_marks, namesakes, rescue
+from gitbeads.engine import hook_marks, namesakes, order, rescue
 from gitbeads.engine.at_time import moment, tree_at
 from gitbeads.engine.context import Context
 from gitbeads.engine.fetched import Merged, join_fetched, report_set_aside
@@ -127,6 +127,8 @@ def _follow(
         if merged.moved:
             shared = queries.shared_names(db, index.created | index.updated)
             namesakes.note(db, shared)
+            if merged.tip not in merged.old_tips.values():  # so both sides had changes
+                order.note(db, index.created | index.updated)
             for warning in tangles(index, [n for n in shared if not namesakes.is_numbered(n)]):
                 context.notify(warning)
         database.set_state(db, "tips", context.fingerprint(merged.tips))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TypeVar
 
-from gitbeads.engine import leases, namesakes, outgoing, remotes, run_agents
+from gitbeads.engine import leases, namesakes, order, outgoing, remotes, run_agents
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.engine.transaction import RefMoved, Transaction
@@ -107,7 +107,7 @@ class Writer:
             if context.copy_of:
                 return db, tips
             position = Position(context.repo, db, tips)
-            if not namesakes.pending(db):
+            if not (namesakes.pending(db) or order.pending(db)):
                 if position.is_known():
                     return db, tips
                 if position.has_nothing_new():
@@ -123,6 +123,7 @@ class Writer:
                 transaction = Transaction(context, objects, db, tips)
                 db.begin_writing()
                 namesakes.renumber(transaction)
+                order.mend(transaction)
                 transaction.automatic = True
                 following.follow(transaction)
                 transaction.commit()

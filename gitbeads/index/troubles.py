@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from gitbeads.index.database import Database
 from gitbeads.index.queries import WORKED_ON
-from gitbeads.model.schema import BLOCKERS, GIVING_WAY, SYSTEM_TYPES
+from gitbeads.model.origins import PLAN
+from gitbeads.model.schema import BLOCKERS, GIVING_WAY, ORDERING_EDGES, PARENT, SYSTEM_TYPES
 from gitbeads.model.types import Uid
 
 _ADRIFT = f"""
@@ -21,6 +22,24 @@ _ADRIFT = f"""
         OR EXISTS (SELECT 1 FROM edges WHERE dst = n AND live AND edges.type IN {BLOCKERS})
         OR status = 'blocked' OR type = 'gate')
     ORDER BY updated, id
+"""
+_IS_PLANS = f"json_extract(e.detail, '$.created_by') IS '{PLAN}'"
+_ONWARD = "CROSS JOIN edges e CROSS JOIN issues t WHERE e.src = row AND t.n = e.dst"
+_PASSED_OVER = f"""
+    WITH RECURSIVE gap (row, planned) AS (
+        SELECT t.n, {_IS_PLANS} FROM (SELECT :n AS row) {_ONWARD}
+            AND e.type IN {ORDERING_EDGES} AND iif(:ending, t.n = :ending, t.dropped)
+        UNION SELECT t.n, planned FROM gap {_ONWARD}
+            AND (e.type = '{PARENT}' OR (e.type IN {BLOCKERS} AND t.dropped AND NOT :ending))
+    ), own (row) AS (
+        SELECT :n
+        UNION SELECT t.n FROM own {_ONWARD} AND e.type = '{PARENT}' AND t.active AND t.n != :ending
+    )
+    SELECT t.uid, t.id, min(planned AND {_IS_PLANS}) FROM gap {_ONWARD}
+    AND e.type IN {BLOCKERS} AND NOT t.request AND t.n != :n
+    AND (t.active OR (:ending AND t.status = 'closed' AND NOT t.dropped))
+    AND t.n NOT IN (SELECT t.n FROM own {_ONWARD} AND e.type IN {BLOCKERS})
+    GROUP BY t.n ORDER BY t.id
 """
 
 
@@ -68,12 +87,32 @@ def waiting_for_duplicates(db: Database) -> list[tuple[str, str, str, int]]:
 
 def freed_by_drops(db: Database, rows: set[int]) -> list[tuple[str, str]]:
     """The ids of unfinished work and of a dropped blocker of it, where either is among the rows."""
+    return _next_to_drops(db, "w.id, a.id", BLOCKERS, rows)
+
+
+def after_drops(db: Database, rows: set[int]) -> list[tuple[str, str]]:
+    """Likewise the uids, and with dropped parents."""
+    return _next_to_drops(db, "w.uid, a.uid", ORDERING_EDGES, rows)
+
+
+def _next_to_drops(
+    db: Database, columns: str, kinds: tuple[str, ...], rows: set[int]
+) -> list[tuple[str, str]]:
     query = (
-        "SELECT w.id, a.id, w.n, a.n FROM issues a INDEXED BY dropped CROSS JOIN edges "
-        f"CROSS JOIN issues w WHERE a.dropped AND dst = a.n AND edges.type IN {BLOCKERS} "
-        "AND w.n = src AND w.active ORDER BY 1, 2"
+        f"SELECT {columns}, w.n, a.n FROM issues a INDEXED BY dropped CROSS JOIN edges "
+        f"CROSS JOIN issues w WHERE a.dropped AND dst = a.n AND edges.type IN {kinds} "
+        "AND w.n = src AND w.active AND NOT w.request ORDER BY 1, 2"
     )
-    return [(id, other) for id, other, *both in db.execute(query) if rows.intersection(both)]
+    return [(one, other) for one, other, *both in db.execute(query) if rows.intersection(both)]
+
+
+def passed_over(db: Database, n: int, ending: int) -> list[tuple[Uid, str, bool]]:
+    """(uid, id, whether a plan's file says so) of the blockers that an issue has only through the
+    row that is `ending`, or with 0 through dropped work. Those of the epics above count too.
+
+    With `ending`, so do finished ones: they may be reopened, and their code may not have landed.
+    """
+    return db.execute(_PASSED_OVER, {"n": n, "ending": ending}).fetchall()
 
 
 def lapsed(db: Database) -> list[tuple[str, str, int]]:

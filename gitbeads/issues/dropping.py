@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitbeads.engine import order
 from gitbeads.engine.transaction import Transaction
 from gitbeads.errors import DependencyCycle, InvalidInput
 from gitbeads.index import documents, graph, queries
@@ -9,7 +10,7 @@ from gitbeads.index.queries import Selection
 from gitbeads.issues import write
 from gitbeads.issues.edit import Edit
 from gitbeads.model import dropping, origins, schema
-from gitbeads.model.schema import PARENT, Issue
+from gitbeads.model.schema import ORDERING_EDGES, PARENT, Issue
 from gitbeads.model.text import count, one_line, some
 from gitbeads.model.types import Uid
 
@@ -84,29 +85,11 @@ def _drop(edit: Edit, verdict: str, why: str | None) -> Issue:
 def _pass_on_blockers(edit: Edit) -> None:
     """Its dependents and children go on waiting for what it did, so a plan keeps its order."""
     edit.transaction.index.settle()
-    blockers = _blockers(edit) if edit.status != "closed" else {}
-    for dependent, kind in _dependents(edit) if blockers else ():
+    ending = queries.row_of(edit.db, edit.uid) or 0
+    for dependent, _ in _dependents(edit) if edit.status != "closed" else ():
         other = Edit(edit.transaction, dependent.uid)
-        had, is_planned = (
-            {} if kind == PARENT else _blockers(other),
-            _is_planned(other, kind, edit.uid),
-        )
-        for blocker in (uid for uid in blockers if uid not in had):
-            _link(other, "blocks", blocker, is_planned=is_planned and blockers[blocker])
+        order.close_gaps(edit.db, queries.row_of(edit.db, other.uid) or 0, other.draft, ending)
         other.save(f"Link {other.name} to the blockers of {edit.name}")
-
-
-def _blockers(edit: Edit) -> dict[Uid, bool]:
-    """Its own, and those of the epics above it, each with whether a plan's file says so."""
-    found, line = {}, [edit.uid]
-    for uid in line:
-        one = Edit(edit.transaction, uid)
-        for other, kind in _linked(one, (*schema.BLOCKERS, PARENT), incoming=False):
-            if kind != PARENT:
-                found[other.uid] = _is_planned(one, kind, other.uid)
-            elif other.uid not in line:
-                line.append(other.uid)
-    return found
 
 
 def _is_planned(edit: Edit, kind: str, target: Uid) -> bool:
@@ -142,13 +125,9 @@ def _hand_over(edit: Edit, kept: Edit) -> list[str]:
 
 
 def _dependents(edit: Edit) -> list[tuple[Issue, str]]:
-    return _linked(edit, schema.ORDERING_EDGES, incoming=True)
-
-
-def _linked(edit: Edit, kinds: tuple[str, ...], *, incoming: bool) -> list[tuple[Issue, str]]:
-    """The unfinished work at the far end of such edges, each with the type of its edge."""
+    """The unfinished work that waits for it or is under it, each with the type of its edge."""
     links = graph.links(edit.db, queries.row_of(edit.db, edit.uid) or 0)
-    found = [(n, kind) for kind, to_it, n, _ in links if n and to_it == incoming and kind in kinds]
+    found = [(n, kind) for kind, to_it, n, _ in links if n and to_it and kind in ORDERING_EDGES]
     rows = Selection(edit.db).among([n for n, _ in found]).unfinished().work().rows("id")
     issues = dict(zip(rows, documents.load(edit.db, rows), strict=True))
     return [(issues[n], kind) for n, kind in found if n in issues]

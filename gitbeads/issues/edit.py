@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import cast
 
-from gitbeads.engine import run_agents
+from gitbeads.engine import order, run_agents
 from gitbeads.engine.lifecycle.proof import CODELESS
 from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
@@ -17,7 +17,7 @@ from gitbeads.model import attention, dropping, ids, limits, origins, schema, ti
 from gitbeads.model.claims import holder
 from gitbeads.model.records import time_after, value_of
 from gitbeads.model.schema import FIELDS, PARENT, Issue
-from gitbeads.model.text import count, one_line
+from gitbeads.model.text import count, one_line, some
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.model.view import entry_id, text_of
 from gitbeads.store.layout import ISSUES
@@ -369,6 +369,11 @@ class Edit(Work):
         assert n is not None
         for target in self._new_edges:
             edges.refuse_cycle(self.db, n, target)
+        is_placed = "closed" in self.draft.changed or any(e.kind == PARENT for e in self._new_edges)
+        is_work = is_placed and self.status != "closed" and not self.is_request
+        if is_work and (added := order.close_gaps(self.db, n, self.draft)):
+            self.keep("")
+            self.warn(f"{self.name} waits for {some(added)}, as work between them was dropped")
         # Edges that named this issue while it was absent count from now on.
         if self._arrived and graph.neighbours(self.db, n, incoming=True):
             self.warn_of_cycles([n])
