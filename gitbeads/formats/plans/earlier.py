@@ -17,6 +17,7 @@ from gitbeads.formats.plans.tasks import (
     OUTSIDE,
     TITLE,
     bare,
+    follow_counts,
     is_made,
     is_open,
     is_top,
@@ -160,6 +161,7 @@ class Finder:
         made = {uid: one for uid, one in records.items() if is_made(one) and uid not in guests}
         stored = stored_sides(made, owners, old_title or self._plan.title)
         rows = self._row_sides if stored else []
+        follow_counts(rows, [*stored])
         pairing = Pairing(rows, [*stored])
         verdicts = set()
         if old_title is not None and old_title != self._plan.title:

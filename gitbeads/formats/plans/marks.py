@@ -62,7 +62,7 @@ _STRUCK = re.compile(
 #: At the end of a title. Without its `word`, it may be no count of progress, as in `Canary (5%)`.
 COUNT = re.compile(
     rf"(?i)(?:(?:^| )[(\[]| {_DASH} (?=.{{1,20}} {_DONE}$))"
-    r"(?:(?P<part>\d{1,9}) ?(?:/|of) ?(?P<whole>\d{1,9})|(?P<percent>\d{1,3})%)"
+    r"(?:(?P<part>\d{1,9}) ?(?:/|of) ?(?P<whole>\d{1,9})(?:, \d{1,3}%)?|(?P<percent>\d{1,3})%)"
     rf"(?P<word>(?: tasks)?(?: {_DONE})?)[)\]]?$"
 )
 #: Headings and labels by their first words, or after `.*` by later ones. The first fit decides.

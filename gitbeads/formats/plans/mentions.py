@@ -63,6 +63,10 @@ class Names:
         beside = [task for task in found[:200] if near and task.parent is near.parent]
         return next(iter(beside or found), None)
 
+    def titled(self, title: str) -> Task | None:
+        found = self._by_key.get(_title_key(title), [])
+        return found[0] if len(found) == 1 else None
+
     def all(self, text: str, near: Task | None = None) -> Iterator[Task | str]:
         """As in `Tasks 2-4 and T007`, or by titles. A name that is no task's stays a text."""
         word, before = "", None

@@ -75,16 +75,21 @@ def read(epic: Task, prose: dict[int, str], names: Names) -> set[int]:
 
 
 def drop_counts(parent: Task) -> None:
-    """Take `(1/3)` or `(50%)` off the titles of its phases, unless any of those means more."""
+    """Take `(1/3)` off the titles of its phases, unless any of those means more.
+
+    A bare `(50%)` stays, as nothing tells a share of the work from one of the traffic.
+    """
     phases = [task for task in parent.children if task.children]
     bare = [title for task in phases if (title := marks.uncounted(task.node.marks.title))]
     are_counts = len({*bare}) == len(bare) and all(
         is_count(task.node.marks.title, task) for task in phases
     )
-    for task in phases:
+    for task in (one for one in parent.children if one.children or one.node.kind != "item"):
         said = task.node.marks
-        if (found := marks.COUNT.search(said.title)) and (are_counts or found["word"]):
-            said.title = marks.uncounted(said.title) or said.name or said.title
+        if found := marks.COUNT.search(said.title):
+            is_fitting = are_counts and task.children and not found["percent"]
+            if is_fitting or found["word"] or not found.start():
+                said.title = marks.uncounted(said.title) or said.name or said.title
         drop_counts(task)
 
 
@@ -109,7 +114,8 @@ def _told(epic: Task, prose: dict[int, str], names: Names) -> tuple[set[int], di
         entry, word = _ENTRY.match(line), "".join(header[:1])
         said = marks.read(entry[2] if entry else "".join(cells[:1]) + ". x", is_heading=False)
         is_named = said.number and (said.word or re.fullmatch(marks.WORD, word))
-        if task := is_named and names.one(said.word or word, said.number):
+        task = names.one(said.word or word, said.number) if is_named else None
+        if task := task or (names.titled(cells[0]) if re.fullmatch(marks.WORD, word) else None):
             states = [cell for name, cell in zip(header, cells, strict=False) if name in _COLUMNS]
             states += [f"[{entry[1]}]"] if entry else []
             lines.add(number)

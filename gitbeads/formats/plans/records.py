@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from gitbeads.errors import NotAnExport
 from gitbeads.formats import columns, dialects
@@ -26,8 +27,11 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
             "the file has no tasks and no checklist items",
             "Write each like `- [ ] Title` or `### Task 1: Title`. Nothing was changed.",
         )
-    listed = _by_place(plan, prefix)
-    former = {key: [listed[node]["_uid"]] for key, node in plan.nodes.items() if node in listed}
+    listed = _by_place(plan, prefix, marks.uncounted)
+    # An earlier release took a count such as `(1/3 done)` for a part of a heading.
+    has_counts = any(marks.COUNT.search(line) for line in lines if line.startswith("#"))
+    ways = [listed, _by_place(plan, prefix, str)] if has_counts else [listed]
+    former = {key: [way[n]["_uid"] for way in ways] for key, n in plan.nodes.items() if n in listed}
     if plan.has_ids:
         epic = plan.steps[0].fields
         folder = re.search(r"(?i)specs/(\d+-[\w-]+)", epic["description"])
@@ -89,13 +93,15 @@ def _by_title(
     return known
 
 
-def _by_place(plan: markdown.Reading, prefix: str) -> dict[Node, Document]:
+def _by_place(
+    plan: markdown.Reading, prefix: str, name_of: Callable[[str], str]
+) -> dict[Node, Document]:
     """The identity of each item by its text, and by the item or the headings above it."""
     texts = {plan.nodes[step.key]: step.fields["description"] for step in plan.steps[1:]}
     places: dict[Node, tuple[Node | None, tuple[str, ...]]] = {}
     for node in (node for node in texts if node.kind == "item"):
         parent = next((above for above in node.above() if above in places), None)
-        headings = [one.written for one in node.above() if one.kind == "heading" and one.parent]
+        headings = [name_of(n.written) for n in node.above() if n.kind == "heading" and n.parent]
         words = (*([] if parent else headings[::-1]), marks.without_status(node.written)[0])
         places[node] = parent, tuple(map(dialects.plain, words))
     identities, found = dialects.Identities(prefix, places.values()), dict[Node, Document]()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 
 from gitbeads.errors import NotARepository
 from gitbeads.formats import columns, dialects
@@ -23,6 +24,7 @@ FILE, TITLE = "plan_file", "plan_title"
 LEFT, RETURNED = "metadata/plan_left", "metadata/plan_returned"
 #: In place of the folder of a file that is not in the working tree.
 OUTSIDE = ".../"
+_ALL_DONE = re.compile(r"\b(100%|(\d+) ?(/|of) ?\2\b)")
 
 
 def note_file(repo: Repo, path: str | None, rows: list[Incoming]) -> None:
@@ -147,3 +149,29 @@ def stored_sides(
             uid
         )
     return sides
+
+
+def follow_counts(rows: list[Side], stored: list[Side]) -> None:
+    """Give each stored title the count that the file now has after it, as `(2/3)` or `(70%)`.
+
+    Not where that would hide work: `Canary (50%)` may be what follows a finished `Canary (5%)`.
+    """
+    moved: dict[str, str] = {}
+    for is_numbered in (True, False):
+        went, came = _only_in(stored, rows, is_numbered), _only_in(rows, stored, is_numbered)
+        for old, new in ((went[key], came[key]) for key in sorted(went.keys() & came.keys())):
+            if new.is_closed or not old.is_closed or _ALL_DONE.search(old.title):
+                moved[old.title], old.title = new.title, new.title
+    for one in stored if moved else ():
+        one.place = moved.get(one.place, one.place)
+        one.needs = frozenset(moved.get(title, title) for title in one.needs)
+
+
+def _only_in(
+    sides: list[Side], others: list[Side], is_numbered: bool
+) -> dict[tuple[str, str], Side]:
+    """Those whose titles the others lack, by what tells them apart without their counts."""
+    taken, found = {one.title for one in others}, defaultdict(list)
+    for one in (one for one in sides if one.title not in taken):
+        found[marks.uncounted(one.title), one.number if is_numbered else ""].append(one)
+    return {key: alike[0] for key, alike in found.items() if len(alike) == 1}
