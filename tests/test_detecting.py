@@ -91,12 +91,58 @@ def test_a_table_under_a_heading_is_a_table(repo, text, name):
     assert states(repo) == tasks("1. Dig, +2. Build")
 
 
-def test_rows_with_tasks_beside_them_need_a_format(repo):
-    text = "## Sprint 4\nTitle,Status\nDig,Open\nBuild,Done\n"
+@pytest.mark.parametrize("name", ["", "list.md"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Title,Status\nDig,Open\nBuild,Done\n",
+        "Title | Status\n--|--\nDig | Open\nBuild | Done\n",
+    ],
+)
+def test_rows_with_tasks_beside_them_need_a_format(repo, table, name):
+    text = f"# Work\n## Sprint 4\n{table}"
     with pytest.raises(InvalidInput, match="cannot tell"):
-        take(repo, text, "")
-    take(repo, text, "", format="csv")
+        take(repo, text, name)
+    take(repo, text, name, format="csv")
     assert states(repo) == tasks("+Build, Dig")
+
+
+FIELDS = "| Name | Type | Description |\n|---|---|---|\n" + "".join(
+    f"| {name} | text | Needed |\n" for name in ("host", "port", "user")
+)
+
+
+@pytest.mark.parametrize("name", ["", "api.md"])
+def test_a_page_that_lists_fields_makes_no_issues_of_them(repo, name):
+    page = f"# The client\n\nIt takes these.\n\n{FIELDS}"
+    with pytest.raises(InvalidInput, match="table on line 5 of this page"):
+        take(repo, page, name)
+    assert take(repo, page, name, format="csv", dry_run=True).created == 3
+    assert take(repo, f"# Work\n{FIELDS}", name, dry_run=True).created == 3
+    assert take(repo, page.replace("Name", "Task"), name, dry_run=True).created == 3
+
+
+def test_a_short_plan_may_list_many_fields(repo):
+    take(repo, f"### Task 1: Dig\n{FIELDS}### Task 2: Build\n", "shed.md")
+    assert states(repo) == tasks("Build, Dig")
+
+
+@pytest.mark.parametrize("name", ["-", "issues.txt", "issues.csv"])
+def test_plan_sends_a_table_to_import(repo, name):
+    text = 'Title,Notes\nLogin,"So:\n- [ ] Form\n- [ ] Cookie"\n'
+    (repo.path / name).write_text(text)
+    assert "is a table of issues" in repo.error("plan", name, stdin=text, code=2)["message"]
+    assert not states(repo)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.md", "1. Żółć\n2. Dig\n"), ("a.toml", 'steps = [{id = "a", title = "Żółć"}]')],
+)
+def test_plan_takes_the_encoding_that_its_warning_names(repo, name, text):
+    (repo.path / name).write_bytes(text.encode("cp852"))
+    assert "--encoding" in repo.beads("plan", name, "--dry-run").stderr
+    assert repo.json("plan", name, "--encoding", "cp852")["issues"][0]["title"] == "Żółć"
 
 
 def test_plan_reads_standard_input(repo):

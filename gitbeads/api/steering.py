@@ -228,6 +228,7 @@ class Steering(Base):
         *,
         key: str | None = None,
         dry_run: bool = False,
+        encoding: str | None = None,
     ) -> types.Plan:
         """Make an epic from a Markdown list or a formula of bd. `key` is as for `create`.
 
@@ -235,7 +236,7 @@ class Steering(Base):
         """
         from gitbeads.steering.plans import plan
 
-        return plan(self._space, os.fspath(path), variables or {}, key, dry_run)
+        return plan(self._space, os.fspath(path), variables or {}, key, dry_run, encoding)
 
     @operation
     def plan_of(self, id: str) -> types.Plan:

@@ -37,6 +37,7 @@ BULK = (
 )
 TO = Option("to", metavar="ACTOR", help="Whose inbox it goes to; by default, everybody's.")
 KEY = Option("key", metavar="KEY", help="Make it only once, however often this is run.")
+ENCODING = Option("encoding", metavar="NAME", help="For a file that is neither UTF-8 nor UTF-16.")
 CHECK = Option("check", metavar="COMMAND", help="Run this first, and go on only if it passes.")
 LISTING = (*FILTERS, Option("sort", metavar="KEY", help=", ".join(filters.SORTS) + "."), LIMIT)
 NOTHING_READY = "Nothing is ready. `git beads blocked` says what is waiting, and why."

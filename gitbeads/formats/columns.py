@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from gitbeads.formats import languages
 from gitbeads.model.schema import FIELDS
@@ -195,3 +195,33 @@ def score(cells: list[str], above: list[list[str]]) -> int:
     if may_be_data and any(sum(map(bool, row)) >= filled and assign(row) for row in above):
         return 0
     return len(found)
+
+
+def names(header: list[str], mapping: Mapping[str, str]) -> dict[int, str]:
+    """What each column that has a heading is, however that is spelled."""
+    known = assign(renamed(header, mapping))
+    found = {place: heading(cell) for place, cell in enumerate(header) if cell}
+    return found | {place: meaning for meaning, places in known.items() for place in places}
+
+
+def header_test(header: list[str], mapping: Mapping[str, str]) -> Callable[[list[str]], bool]:
+    """Tells whether a row repeats this header, or heads another table of the same things."""
+    own = [cell.lower() for cell in header if cell]
+    known = _ALL_HEADINGS - _ALSO_VALUES | {cell.replace(" ", "") for cell in own}
+    meanings = assign(renamed(header, mapping)).keys()
+
+    def is_header(row: list[str]) -> bool:
+        filled = [cell.lower() for cell in row if cell]
+        if 2 * sum(cell.replace(" ", "") in known for cell in filled) < len(filled):
+            return False
+        row = renamed(row, mapping)
+        return filled == own or bool(score(row, [header]) and len(meanings & assign(row)) > 1)
+
+    return is_header
+
+
+def lists_work(header: list[str], mapping: Mapping[str, str]) -> bool:
+    """A table of names and descriptions may as well list the fields of a form."""
+    found = assign(header := renamed(header, mapping))
+    is_plain = all(word(header[place]) in ("name", "item") for place in found.get("title", ()))
+    return not is_plain or bool(found.keys() & {"status", "done", "priority", "assignee", "due_at"})

@@ -6,7 +6,7 @@ import os
 import re
 
 from gitbeads.errors import BeadsError, InvalidInput
-from gitbeads.formats import decoding, sheets, tables
+from gitbeads.formats import columns, decoding, sheets, tables
 from gitbeads.formats.plans import outline
 from gitbeads.formats.report import ImportReport
 
@@ -14,9 +14,10 @@ FORMATS = ("jsonl", "csv", "markdown")
 ENDINGS = {"json": "jsonl", "ndjson": "jsonl", "tsv": "csv", "md": "markdown"}
 _JSON = re.compile(rb"\s*(\[\s*)*(\{|\Z)|\s*\[\s*\]\s*\Z")
 _JSON_LINE = re.compile(rb'(?m)^\{\s*"')
-_ITEM = re.compile(r"\s*([-*+]|\d+[.)]) ")
 #: A line that starts with one `#` may as well be a comment.
-_MARKUP = re.compile(rf"{_ITEM.pattern}|##+ |\*\*|```")
+_MARKUP = re.compile(rf"{outline.PLAIN_ITEM.pattern}|##+ |\*\*|```")
+#: Under the header of a table of Markdown.
+_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 #: How much of a file is looked at.
 _SAMPLE_BYTES = 256 * 1024
 
@@ -28,16 +29,23 @@ def format_of(data: bytes, name: str, how: sheets.Reading) -> str:
     if _JSON.match(sample) or (named == "jsonl" and _JSON_LINE.search(sample)):
         return "jsonl"
     lines = decoding.text_lines(sample)
-    if named == "markdown" and any(map(outline.starts_task, lines)):
-        return named
-    items = (n for n, line in enumerate(lines) if _ITEM.match(line) or outline.has_box(line))
-    if tables.is_inside_cell(lines, next(items, 0)):
-        return "csv"
     header = tables.find_header(lines, how.score)
     if header and _is_prose(header):
         header = None
-    if named not in ("csv", "jsonl") and _is_page(lines, header):
-        return "markdown"
+    is_work = header is not None and columns.lists_work(header.cells, how.mapping)
+    if named == "markdown" and any(map(outline.starts_task, lines)):
+        _require_few_records(*_records_and_rest(lines, header if is_work else None))
+        return named
+    if outline.has_list_in_cell(lines):
+        return "csv"
+    if named not in ("csv", "jsonl"):
+        if _is_page(lines, header):
+            return "markdown"
+        if header and not is_work and _is_quoted(lines, header):
+            raise InvalidInput(
+                f"cannot tell whether the table on line {header.line} of this page lists issues",
+                "If it does, add `--format csv`. Nothing was changed.",
+            )
     if header and header.score > 1:
         return "csv"
     if named in FORMATS:
@@ -61,14 +69,14 @@ def is_backlog_task(data: bytes) -> bool:
 def _is_prose(header: tables.Header) -> bool:
     """`## Summary` is no header, and nor is a step that lists fields."""
     first, *others = header.cells
-    return bool(_ITEM.match(first) or re.match("##+ " if others else r"#+ |\*\*", first))
+    return bool(
+        outline.PLAIN_ITEM.match(first) or re.match("##+ " if others else r"#+ |\*\*", first)
+    )
 
 
 def _is_page(lines: list[str], header: tables.Header | None) -> bool:
     """Whether it is Markdown. Beside the rows of a table or lines of JSON, that takes tasks."""
-    records = {n for n, line in enumerate(lines, 1) if line.startswith('{"')}
-    records |= _lines_of_table(lines, header) if header else set()
-    rest = [(n, line) for n, line in enumerate(lines, 1) if line.strip() and n not in records]
+    records, rest = _records_and_rest(lines, header)
     top = min(records, default=0)
     if not any(
         _MARKUP.match(line) or outline.has_box(line) or (n > top and outline.starts_task(line))
@@ -77,13 +85,34 @@ def _is_page(lines: list[str], header: tables.Header | None) -> bool:
         return False
     if not _has_tasks(lines):
         return not records
+    _require_few_records(records, rest)
+    return True
+
+
+def _is_quoted(lines: list[str], header: tables.Header) -> bool:
+    """Whether it is a table of Markdown with more than a title round it."""
+    is_ruled = any(map(_RULE.fullmatch, lines[header.line : header.line + 1]))
+    return is_ruled and sum("|" not in line for line in lines if line.strip()) > 1
+
+
+def _records_and_rest(
+    lines: list[str], header: tables.Header | None
+) -> tuple[set[int], list[tuple[int, str]]]:
+    """The numbers of the lines that are rows or JSON, and the other lines that say something."""
+    records = {n for n, line in enumerate(lines, 1) if line.startswith('{"')}
+    records |= _lines_of_table(lines, header) if header else set()
+    rest = [(n, line) for n, line in enumerate(lines, 1) if n not in records]
+    return records, [(n, line) for n, line in rest if line.strip() and not _RULE.fullmatch(line)]
+
+
+def _require_few_records(records: set[int], rest: list[tuple[int, str]]) -> None:
     if len(records) > len(rest):
         raise InvalidInput(
-            f"cannot tell whether this is a plan, or a list of issues that starts on line {top}",
+            "cannot tell whether this is a plan, "
+            f"or a list of issues that starts on line {min(records)}",
             "Add `--format markdown` for a plan, and else `--format csv` or `--format jsonl`. "
             "Nothing was changed.",
         )
-    return True
 
 
 def _lines_of_table(lines: list[str], header: tables.Header) -> set[int]:

@@ -68,18 +68,18 @@ def is_inside_cell(lines: list[str], index: int) -> bool:
     return False
 
 
-def rows(lines: list[str], header: Header, report: ImportReport) -> Iterator[Row]:
-    """The rows below the header, each as wide as it, with the line on which each starts."""
+def fitted(rows: list[Row], header: Header, report: ImportReport) -> Iterator[Row]:
+    """Each row as wide as the header."""
     width = len(header.cells)
-    for line, cells in islice(split(lines, header.line - 1, header.separator, report), 1, None):
+    for line, cells in rows:
         if any(cells[width:]):
             report.unreadable(
                 line,
                 f"{len(cells)} cells, but the header has {width}; "
                 f"put quotes round text that holds {header.separator!r}",
             )
-        elif (cells := [*cells, *[""] * width][:width]) != header.cells:
-            yield line, cells
+        else:
+            yield line, [*cells, *[""] * width][:width]
 
 
 def split(lines: list[str], start: int, separator: str, report: ImportReport) -> Iterator[Row]:

@@ -36,8 +36,8 @@ def table(
         )
     for line in (line for line, cells in read[best] if not cells):
         report.unreadable(line, "a cell holds a time that is out of range")
-    (_, header), *rows = found[best][headers[best][1] :]
-    return header, [row for row in rows if row[1] != header]
+    rows, top = found[best], headers[best][1]
+    return rows[top][1], sheets.body(rows[:top], rows[top], rows[top + 1 :], report, how)
 
 
 def _header(rows: list[tables.Row], how: sheets.Reading) -> tuple[int, int]:

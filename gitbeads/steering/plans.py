@@ -48,13 +48,14 @@ def plan(
     variables: Mapping[str, str],
     key: str | None,
     dry_run: bool,
+    encoding: str | None,
 ) -> Plan:
     if isinstance(source, bytes):
         path, data = "", source
     else:
         path = source if os.path.isfile(source) else _formula_files(space).get(source, source)
         data = files.read(path, plan_files.MOST_BYTES + 1)
-    steps = plan_files.read(data, path, variables, report := ImportReport())
+    steps = plan_files.read(data, path, variables, report := ImportReport(), encoding)
     waves = waves_of(steps)
     for problem in report.problems:
         space.notify((f"line {problem.line}: " if problem.line else "") + problem.message)
@@ -86,7 +87,8 @@ def formulas(space: Workspace) -> dict[str, Document]:
     found = {}
     for name, path in sorted(_formula_files(space).items()):
         try:
-            table = plan_files.formula(files.read(path, plan_files.MOST_BYTES + 1), path)
+            data = files.read(path, plan_files.MOST_BYTES + 1)
+            table = plan_files.formula(data, path, ImportReport())
             found[name] = table | {"source": path}
         except BeadsError as error:
             space.notify(error.message)

@@ -6,6 +6,7 @@ import os
 
 from gitbeads.cli import output
 from gitbeads.cli.app import TEXT_LIMIT, App
+from gitbeads.cli.options import ENCODING
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.errors import UsageError
 from gitbeads.model.text import count, one_line
@@ -29,7 +30,7 @@ _USUAL = ".beads/issues.jsonl"
     Option("unsure", metavar="WORD", help="same or new: what a plan's doubtful tasks are."),
     Option("format", metavar="WORD", help="jsonl, csv or markdown; by default, from the content."),
     Option("date_order", metavar="ORDER", help="dmy, mdy or ymd, for dates such as 03/04/25."),
-    Option("encoding", metavar="NAME", help="For a file that is neither UTF-8 nor UTF-16."),
+    ENCODING,
     Option("sheet", metavar="NAME", help="Of a workbook; by default, the one most like issues."),
     Option(
         "pairs", "--map", kind=tuple, metavar="THEIRS=OURS", help="What a column or a word means."

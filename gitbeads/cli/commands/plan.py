@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.options import KEY
+from gitbeads.cli.options import ENCODING, KEY
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.errors import UsageError
@@ -18,8 +18,11 @@ from gitbeads.model.text import count
     Option("variables", "--var", kind=tuple, metavar="K=V", help="A value for `{{K}}`."),
     KEY,
     Option("dry_run", kind=bool, help="Show the tree and the waves, and make nothing."),
+    ENCODING,
 )
-def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bool) -> Result:
+def plan(
+    app: App, file: str, variables: list[str], key: str | None, dry_run: bool, encoding: str | None
+) -> Result:
     """Make an epic from a plan in Markdown, or a bd formula.
 
     A task is a heading such as `### Task 2`, or an item. Numbered tasks and phases follow one
@@ -34,7 +37,7 @@ def plan(app: App, file: str, variables: list[str], key: str | None, dry_run: bo
         raise UsageError(f"{wrong[0]!r} gives no value", "Write it like `--var version=1.2`.")
     values = dict(text.split("=", 1) for text in variables)
     source = app.read_bytes(file) if file == "-" else file
-    made = app.tracker.plan(source, values, key=key, dry_run=dry_run)
+    made = app.tracker.plan(source, values, key=key, dry_run=dry_run, encoding=encoding)
     by_id = {issue.id: issue for issue in made.issues}
 
     def text(style: Style) -> Iterator[str]:

@@ -17,6 +17,7 @@ MOST_BYTES = 2**20
 _MOST_STEPS = 2000
 _DEEPEST = 8
 _PIPED = "the input"
+_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
 _VARIABLE = r"\{\{\s*([A-Za-z_][\w-]*)\s*\}\}"
 _CONDITION = rf"(!?){_VARIABLE}(?:\s*([=!])=\s*(.*))?"
 _UNSUPPORTED = ("extends", "compose", "advice", "template", "expand", "loop", "on_complete")
@@ -24,13 +25,21 @@ _FIELDS = {"title": "title", "description": "description", "notes": "notes", "ty
            "priority": "priority", "assignee": "assignee"}  # fmt: skip
 
 
-def read(data: bytes, path: str, given: Mapping[str, str], report: ImportReport) -> list[Step]:
+def read(
+    data: bytes,
+    path: str,
+    given: Mapping[str, str],
+    report: ImportReport,
+    encoding: str | None = None,
+) -> list[Step]:
     """The epic, and then each step after its parent. What was piped in has no path."""
     name = path or _PIPED
     if name.lower().endswith((".toml", ".json")):
-        steps = _formula(formula(data, name), name, given)
+        steps = _formula(formula(data, name, report, encoding), name, given)
+    elif name.lower().endswith(_TABLES):
+        raise _no_plan(path)
     else:
-        steps = _markdown(_lines(data, name, report), path, given, report)
+        steps = _markdown(_lines(data, name, report, encoding), path, given, report)
     if len(steps) > _MOST_STEPS:
         raise LimitExceeded(f"{name} has more than {_MOST_STEPS:,} steps", "Split it.")
     if len(steps) < 2:
@@ -41,10 +50,16 @@ def read(data: bytes, path: str, given: Mapping[str, str], report: ImportReport)
     return steps
 
 
-def _lines(data: bytes, name: str, report: ImportReport) -> list[str]:
+def _no_plan(path: str) -> InvalidInput:
+    return InvalidInput(
+        f"{path or _PIPED} is a table of issues, and no plan", "Give it to `git beads import`."
+    )
+
+
+def _lines(data: bytes, name: str, report: ImportReport, encoding: str | None) -> list[str]:
     if len(data) > MOST_BYTES:
         raise LimitExceeded(f"{name} is larger than a plan may be (1 MiB)", "Split it.")
-    return decoding.text_lines(decoding.unfenced(decoding.as_utf8(data, report)))
+    return decoding.text_lines(decoding.unfenced(decoding.as_utf8(data, report, encoding)))
 
 
 def _filled(value: Value, variables: Mapping[str, str]) -> Value:
@@ -69,9 +84,11 @@ def _unset(variable: str) -> InvalidInput:
 def _markdown(
     lines: list[str], path: str, given: Mapping[str, str], report: ImportReport
 ) -> list[Step]:
-    from gitbeads.formats.plans import markdown
+    from gitbeads.formats.plans import markdown, outline
 
     name = path or _PIPED
+    if not name.lower().endswith(".md") and outline.has_list_in_cell(lines):
+        raise _no_plan(path)
     _require_known(given, set(re.findall(_VARIABLE, "\n".join(lines))), name)
     steps = markdown.read(lines, path, report, bullets=True).steps
     if not report.ok:
@@ -87,9 +104,9 @@ def _markdown(
     return steps
 
 
-def formula(data: bytes, name: str) -> Document:
+def formula(data: bytes, name: str, report: ImportReport, encoding: str | None = None) -> Document:
     """A formula as it is written, with nothing filled in."""
-    text = "\n".join(_lines(data, name, ImportReport()))
+    text = "\n".join(_lines(data, name, report, encoding))
     try:
         table = json.loads(text) if name.lower().endswith(".json") else tomllib.loads(text)
         return dict(_typed(json.loads(json.dumps(table, default=str)), dict, name))  # TOML's dates

@@ -12,12 +12,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gitbeads.errors import InvalidInput, LimitExceeded
+from gitbeads.formats import tables
 from gitbeads.formats.plans import marks
 from gitbeads.formats.plans.marks import Marks
 
 _BULLET = r"(?:[-*+\u2022\u2013\u2014]|(\d{1,9})[.)])"
 _BOX = r"(?:\[(\s*|\s*[xX\u2713\u2714]\s*|[-/~])\](?![(:\[])|([\u2610-\u2612]))(\\?\*(?=\s))?"
 _ITEM = re.compile(rf"(?:{_BULLET}\s*)?{_BOX}\s*(.*)|{_BULLET}\s+(.*)")
+PLAIN_ITEM = re.compile(r"\s*([-*+]|\d+[.)]) ")
 _FENCE = re.compile(r"( *)(`{3,}+|~{3,}+)([^`]*)")
 _STATUSES = {"": "open", "\u2610": "open", "/": "in_progress", "~": "in_progress", "-": "cancelled"}
 #: A heading's depth is its level. Then come a bold `Phase 1`, a bold `Task 1`, and the indented.
@@ -68,6 +70,12 @@ class Outline:
 
 def has_box(line: str) -> bool:
     return (item := _ITEM.match(line.strip())) is not None and item[5] is not None
+
+
+def has_list_in_cell(lines: list[str]) -> bool:
+    """Whether the first item lies in a quoted cell, so that the file is a table."""
+    items = (n for n, line in enumerate(lines) if PLAIN_ITEM.match(line) or has_box(line))
+    return tables.is_inside_cell(lines, next(items, 0))
 
 
 def starts_task(line: str) -> bool:
