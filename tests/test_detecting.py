@@ -115,11 +115,23 @@ FIELDS = "| Name | Type | Description |\n|---|---|---|\n" + "".join(
 @pytest.mark.parametrize("name", ["", "api.md"])
 def test_a_page_that_lists_fields_makes_no_issues_of_them(repo, name):
     page = f"# The client\n\nIt takes these.\n\n{FIELDS}"
-    with pytest.raises(InvalidInput, match="table on line 5 of this page"):
+    with pytest.raises(InvalidInput, match="whether line 5 of this page"):
         take(repo, page, name)
     assert take(repo, page, name, format="csv", dry_run=True).created == 3
     assert take(repo, f"# Work\n{FIELDS}", name, dry_run=True).created == 3
     assert take(repo, page.replace("Name", "Task"), name, dry_run=True).created == 3
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "# Sync\nIt sends\nthe labels, title, status\nof one, or two, or more.\n## Limits\nNone.\n",
+        "# News\n## Who\nIt goes by\nname.\nNothing is lost.\nIt is kept.\n## How\nBy hook.\n",
+    ],
+)
+def test_a_line_of_prose_is_not_taken_for_a_header(repo, page):
+    with pytest.raises(InvalidInput, match="of this page starts a table"):
+        take(repo, page, "")
 
 
 def test_a_short_plan_may_list_many_fields(repo):

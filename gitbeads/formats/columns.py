@@ -223,5 +223,9 @@ def header_test(header: list[str], mapping: Mapping[str, str]) -> Callable[[list
 def lists_work(header: list[str], mapping: Mapping[str, str]) -> bool:
     """A table of names and descriptions may as well list the fields of a form."""
     found = assign(header := renamed(header, mapping))
-    is_plain = all(word(header[place]) in ("name", "item") for place in found.get("title", ()))
+    is_plain = {word(header[place]) for place in found.get("title", ())} <= {
+        "name",
+        "item",
+        "subject",
+    }
     return not is_plain or bool(found.keys() & {"status", "done", "priority", "assignee", "due_at"})

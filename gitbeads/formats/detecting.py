@@ -41,10 +41,11 @@ def format_of(data: bytes, name: str, how: sheets.Reading) -> str:
     if named not in ("csv", "jsonl"):
         if _is_page(lines, header):
             return "markdown"
-        if header and not is_work and _is_quoted(lines, header):
+        if header and _may_be_quoted(lines, header, is_work):
             raise InvalidInput(
-                f"cannot tell whether the table on line {header.line} of this page lists issues",
-                "If it does, add `--format csv`. Nothing was changed.",
+                f"cannot tell whether line {header.line} of this page starts a table of issues",
+                "If it does, add `--format csv`. A plan needs tasks, such as `- [ ] Title`. "
+                "Nothing was changed.",
             )
     if header and header.score > 1:
         return "csv"
@@ -89,10 +90,13 @@ def _is_page(lines: list[str], header: tables.Header | None) -> bool:
     return True
 
 
-def _is_quoted(lines: list[str], header: tables.Header) -> bool:
-    """Whether it is a table of Markdown with more than a title round it."""
-    is_ruled = any(map(_RULE.fullmatch, lines[header.line : header.line + 1]))
-    return is_ruled and sum("|" not in line for line in lines if line.strip()) > 1
+def _may_be_quoted(lines: list[str], header: tables.Header, is_work: bool) -> bool:
+    """Whether a page may only explain something with this table, or with a line of commas."""
+    if any(map(_RULE.fullmatch, lines[header.line : header.line + 1])):
+        return not is_work and sum("|" not in line for line in lines if line.strip()) > 1
+    records, rest = _records_and_rest(lines, header)
+    markup = [n for n, line in rest if _MARKUP.match(line)]
+    return bool(markup) and (markup[-1] > header.line or len(rest) > len(records))
 
 
 def _records_and_rest(
