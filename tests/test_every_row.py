@@ -163,51 +163,6 @@ def test_a_stray_or_odd_cell_costs_a_message(repo):
     assert (problem.line, problem.severity, titles(repo)) == (2, "error", ["Two"])
 
 
-def saved(text, as_workbook):
-    book = openpyxl.Workbook()
-    for line in text.splitlines():
-        book.active.append(line.split(","))
-    book.save(file := io.BytesIO())
-    return file.getvalue() if as_workbook else text
-
-
-@pytest.mark.parametrize("as_workbook", [False, True])
-@pytest.mark.parametrize(
-    "headers",
-    [
-        ("Title,Status", "Title,Status,Priority"),
-        ("Title,Status,Priority", "Task,Status"),
-        ("Title,Status", "Status,Title"),
-        ("Title,Status", "Summary,State,Team"),
-    ],
-)
-def test_a_second_table_with_other_columns_is_neither_lost_nor_misread(repo, headers, as_workbook):
-    for rows in (1, 40):
-        text = headers[0] + "\nOne,open" * rows + f"\n\n{headers[1]}\nTwo,open\n"
-        with pytest.raises(BeadsError, match=f"lines 1 and {rows + 3} start tables"):
-            take(repo, saved(text, as_workbook))
-    assert not titles(repo)
-
-
-@pytest.mark.parametrize("as_workbook", [False, True])
-@pytest.mark.parametrize("again", ["Task,Type,Done", "TASK,TYPE,DONE", "Summary,Kind,Completed"])
-def test_a_header_in_other_words_is_a_repeat_and_a_row_in_its_words_is_not(
-    repo, again, as_workbook
-):
-    text = f"To do\nTask,Type,Done\nOne,Task,Done\n{again}\nSummary,Bug,no\nTwo,Issue,\n"
-    report = take(repo, saved(text, as_workbook))
-    assert (report.rows, titles(repo)) == (3, ["One", "Summary", "Two"])
-    assert not [problem for problem in report.problems if "above" in problem.message]
-
-
-@pytest.mark.parametrize("as_workbook", [False, True])
-@pytest.mark.parametrize("above", ["Title\nDig\n", "Dig,open\n" * 4])
-def test_rows_above_the_header_are_not_passed_over_in_silence(repo, above, as_workbook):
-    [problem] = take(repo, saved(f"{above}Title,Status\nOne,open\n", as_workbook)).problems
-    assert "rows above it were not read" in problem.message
-    assert (problem.line, titles(repo)) == (above.count("\n") + 1, ["One"])
-
-
 def test_where_backlog_used_an_id_twice_each_subtask_has_its_own_parent(repo):
     (folder := repo.path / "backlog/tasks").mkdir(parents=True)
     for id, title, month in [

@@ -171,11 +171,23 @@ def test_a_parent_is_open_while_there_is_work_under_it(repo):
     assert (take(repo, done), repo.api.issues()) == ("", [])
 
 
+@pytest.mark.parametrize("remark", ["", " Done", " (fixed in 1.2)", " (PR #12)", " - ✅"])
+def test_a_struck_task_is_finished_unless_a_remark_says_otherwise(repo, remark):
+    take(repo, f"# K\n### ~~Task 1: Routes~~{remark}\n### ~~Task 2: Redis~~ Use files\n")
+    assert states(repo) == [("Routes", True), ("~~Redis~~ Use files", False)]
+    assert not any(issue.data.get("close_reason") for issue in repo.api.issues(all=True))
+
+
 @pytest.mark.parametrize(
     "dropped",
     [
         "~~Routes~~ (cancelled)",
         "~~Routes~~ - no longer needed",
+        "~~Routes~~ (deferred to v2)",
+        "~~Routes~~ (duplicate of Task 2)",
+        "~~Routes~~ (merged into Task 2)",
+        "~~Routes~~ - the proxy has them",
+        "~~Routes~~ REMOVED",
         "Routes (dropped: the proxy has them)",
         "Routes - SKIPPED",
         "Routes\n  **Status:** Won't do",

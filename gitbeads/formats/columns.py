@@ -104,6 +104,9 @@ TYPES = _translated("task", "bug", "story", "epic") | _meanings(
 )
 #: A row of data can hold these, so they alone make no header of a row that is below one.
 _ALSO_VALUES = frozenset((*STATUSES, "task", "issue"))
+_STATES = frozenset((*STATUSES, *PRIORITIES))
+#: The columns that show a table to be of work.
+_TELLING = ("status", "done", "priority", "assignee", "due_at")
 TRUTHS = _meanings(true="true yes y 1 x ✓ ✔ ☑ done wahr vrai", false="false no n 0 ☐ falsch faux")
 #: What people and programs put in a cell that has no value.
 NOTHING = frozenset(
@@ -220,6 +223,15 @@ def header_test(header: list[str], mapping: Mapping[str, str]) -> Callable[[list
     return is_header
 
 
+def is_strange_header(row: list[str], header: list[str]) -> bool:
+    """Whether a row that stands apart heads a table of other things, as `Status, Count` does."""
+    words = [word(cell) for cell in row if cell]
+    if len(words) < 2 or any(re.search(r"\d", w) or w in _STATES for w in words):
+        return False
+    words = [one for one in words if one not in _ALSO_VALUES]
+    return bool({*words} & {*map(word, header)} or assign(words).keys() & {"title", *_TELLING})
+
+
 def lists_work(header: list[str], mapping: Mapping[str, str]) -> bool:
     """A table of names and descriptions may as well list the fields of a form."""
     found = assign(header := renamed(header, mapping))
@@ -228,4 +240,4 @@ def lists_work(header: list[str], mapping: Mapping[str, str]) -> bool:
         "item",
         "subject",
     }
-    return not is_plain or bool(found.keys() & {"status", "done", "priority", "assignee", "due_at"})
+    return not is_plain or bool(found.keys() & _TELLING)

@@ -6,7 +6,7 @@ import os
 import re
 
 from gitbeads.errors import BeadsError, InvalidInput
-from gitbeads.formats import columns, decoding, sheets, tables
+from gitbeads.formats import columns, decoding, pages, sheets, tables
 from gitbeads.formats.plans import outline
 from gitbeads.formats.report import ImportReport
 
@@ -16,8 +16,6 @@ _JSON = re.compile(rb"\s*(\[\s*)*(\{|\Z)|\s*\[\s*\]\s*\Z")
 _JSON_LINE = re.compile(rb'(?m)^\{\s*"')
 #: A line that starts with one `#` may as well be a comment.
 _MARKUP = re.compile(rf"{outline.PLAIN_ITEM.pattern}|##+ |\*\*|```")
-#: Under the header of a table of Markdown.
-_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 #: How much of a file is looked at.
 _SAMPLE_BYTES = 256 * 1024
 
@@ -34,6 +32,8 @@ def format_of(data: bytes, name: str, how: sheets.Reading) -> str:
         header = None
     is_work = header is not None and columns.lists_work(header.cells, how.mapping)
     if named == "markdown" and any(map(outline.starts_task, lines)):
+        if header and is_work and pages.starts_table(lines, header.line) and not _has_tasks(lines):
+            return "csv"
         _require_few_records(*_records_and_rest(lines, header if is_work else None))
         return named
     if outline.has_list_in_cell(lines):
@@ -92,7 +92,7 @@ def _is_page(lines: list[str], header: tables.Header | None) -> bool:
 
 def _may_be_quoted(lines: list[str], header: tables.Header, is_work: bool) -> bool:
     """Whether a page may only explain something with this table, or with a line of commas."""
-    if any(map(_RULE.fullmatch, lines[header.line : header.line + 1])):
+    if pages.starts_table(lines, header.line):
         return not is_work and sum("|" not in line for line in lines if line.strip()) > 1
     records, rest = _records_and_rest(lines, header)
     markup = [n for n, line in rest if _MARKUP.match(line)]
@@ -106,7 +106,9 @@ def _records_and_rest(
     records = {n for n, line in enumerate(lines, 1) if line.startswith('{"')}
     records |= _lines_of_table(lines, header) if header else set()
     rest = [(n, line) for n, line in enumerate(lines, 1) if n not in records]
-    return records, [(n, line) for n, line in rest if line.strip() and not _RULE.fullmatch(line)]
+    return records, [
+        (n, line) for n, line in rest if line.strip() and not pages.RULE.fullmatch(line)
+    ]
 
 
 def _require_few_records(records: set[int], rest: list[tuple[int, str]]) -> None:

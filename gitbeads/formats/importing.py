@@ -160,11 +160,13 @@ class _Import:
     def run(self, found: list[Incoming | Memory]) -> ImportReport:
         transaction, report = self._transaction, self._report
         memories = {item.key: item for item in found if isinstance(item, Memory)}
-        issues = (item for item in found if isinstance(item, Incoming))
+        issues = [item for item in found if isinstance(item, Incoming)]
+        for item in (item for item in issues if not item.plan):
+            self._matcher.reserve(item)
         for item in (item for item in self._place(issues) if not item.time):
             self._places.setdefault(item.name, len(self._places))
         # Every name is looked up now, as the index cannot be asked while it is being filled.
-        for item in (item for item in found if isinstance(item, Incoming)):
+        for item in issues:
             for _, name, _ in item.edges:
                 if not self._matcher.meant(name) and item.covers is not None:
                     message = f"there is no issue called {name}; the edge counts once there is"
@@ -307,6 +309,8 @@ class _Import:
             # A file without dates cannot be newer, but a box that was ticked in it is news.
             is_ticked = "closed" in changes and "closed" not in record
             is_other = (changes.keys() - gaps.keys()) & {"title", "description"}
+            if issue.twins and changes.get("assignee") and "assignee" not in gaps:
+                is_other.add("assignee")  # it has no id, so it may be another's task of that name
             if is_ticked and not (whole or issue.time or is_other or issue.plan):
                 followed["closed"] = changes["closed"]
             if followed:

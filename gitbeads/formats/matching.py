@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -39,6 +40,8 @@ class Matcher:
         #: The records that were placed, by the issue that they are about.
         self.versions: dict[Uid, list[Incoming]] = {}
         self._firsts: dict[str, Uid] = {}
+        #: Stored issues, and the id of the row that each is kept for.
+        self._reserved: dict[Uid, str] = {}
 
     def meant(self, name: str) -> list[Uid]:
         """The issues that an edge to this name may lead to: first that of the file's own row."""
@@ -55,6 +58,15 @@ class Matcher:
                 holders.append(usual)  # imported under this name, and renamed since
             self._named[name] = holders
         return self._named[name]
+
+    def reserve(self, issue: Incoming) -> None:
+        """Of rows that have come to share a text, the one that is most like an issue has it."""
+        if len(issue.twins) > 1 and not self._is_first and not self.holders(issue.name):
+            for uid in self._formers(issue):
+                held, given = self._known(uid), issue.values
+                is_alike = held.get("assignee") == given.get("assignee")
+                if is_alike and ("closed" in held) == ("closed" in given):
+                    self._reserved.setdefault(uid, issue.name)
 
     def place(self, issue: Incoming) -> None:
         """Decide which issue a record is a version of."""
@@ -104,12 +116,15 @@ class Matcher:
 
     def _former(self, issue: Incoming) -> Uid | None:
         """The stored issue that it was, when more or fewer rows shared its title."""
+        free = (u for u in self._formers(issue) if self._reserved.get(u, issue.name) == issue.name)
+        return next(free, None)
+
+    def _formers(self, issue: Incoming) -> Iterator[Uid]:
         for uid in issue.twins:
             if uid not in self.versions and queries.row_of(self._transaction.db, uid):
                 held = self._known(uid)
                 if all(held.get(key) == issue.values.get(key) for key in ("title", "description")):
-                    return uid
-        return None
+                    yield uid
 
     def _twin(self, issue: Incoming, match: Uid | None, holders: list[Uid]) -> Incoming | None:
         """The record under another id, if another issue has its own, or had it the last time."""

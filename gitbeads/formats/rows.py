@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 
 from gitbeads.errors import InvalidInput
@@ -103,8 +104,6 @@ class Sheet:
         return next(iter(self._all(cells, meaning)), "")
 
     def read(self, prefix: str, date_order: str | None) -> list[Incoming]:
-        if self._rows and self._is_total(self._rows[-1][1]):
-            self._report.leave_out(self._rows.pop()[0], "this row of totals was left out")
         unknown = [
             n
             for n, places in self._others.items()
@@ -133,6 +132,7 @@ class Sheet:
                     raw.setdefault("original_blocks", []).append(name)
                     message = f"it blocks {name}, which is not in the file; kept as original_blocks"
                     self._report.notice(line, message, raw["id"])
+        self._name_unclear_edges(objects)
         if self._plain_columns:
             self._report.notice(
                 None,
@@ -141,9 +141,14 @@ class Sheet:
             )
         return dialects.read_parts(objects, self._report, self._covers())
 
-    def _is_total(self, cells: list[str]) -> bool:
-        words = [columns.word(cell) for cell in cells if re.search(r"[^\W\d]", cell)]
-        return len(words) == 1 and words[0] in ("total", "totals", "grand_total", "sum")
+    def _name_unclear_edges(self, objects: list[tuple[int, Document]]) -> None:
+        """As where the numbers of rows start again in each part of a sheet."""
+        rows = Counter(raw["id"] for _, raw in objects)
+        for line, raw in objects:
+            for name in (edge["depends_on_id"] for edge in raw["dependencies"]):
+                if rows[name] > 1:
+                    message = f"{rows[name]} rows have the id {name}; this one names the first"
+                    self._report.notice(line, message, raw["id"])
 
     def _covers(self) -> dialects.Coverage:
         """An empty cell clears its field. A column that the table lacks clears nothing."""

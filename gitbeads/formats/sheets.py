@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gitbeads.errors import InvalidInput, LimitExceeded, NotAnExport
-from gitbeads.formats import columns, decoding, tables
+from gitbeads.formats import columns, decoding, pages, tables
 from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.layout import Layout
 from gitbeads.formats.report import ImportReport
 from gitbeads.formats.rows import Sheet
 from gitbeads.model.text import one_line
@@ -16,8 +17,6 @@ from gitbeads.model.types import Document
 #: The columns whose words `--map` can give a meaning.
 _WORDED = ("status", "column", "priority", "issue_type")
 _MOST_KEYS = 500
-#: More rows than this above a header may be data.
-_MOST_CAPTIONS = 3
 
 
 @dataclass(frozen=True)
@@ -47,35 +46,13 @@ def read(data: bytes, report: ImportReport, how: Reading) -> list[Incoming]:
     lines = decoding.text_lines(data)
     if (header := tables.find_header(lines, how.score)) is None:
         raise no_header(next((line for line in lines if line.strip()), ""))
-    above = list(tables.split(lines[: header.line - 1], 0, header.separator, ImportReport()))
-    top, *below = tables.split(lines, header.line - 1, header.separator, report)
-    rows = tables.fitted(body(above, top, below, report, how), header, report)
-    return read_table(header.cells, list(rows), report, how)
-
-
-def body(
-    above: list[tables.Row],
-    header: tables.Row,
-    below: list[tables.Row],
-    report: ImportReport,
-    how: Reading,
-) -> list[tables.Row]:
-    """The rows below a header, without its repeats. A second table would be lost or misread."""
-    line, cells = header
-    is_header = columns.header_test(cells, how.mapping)
-    # What stands right above the header has no rows.
-    others = {n: row for n, row in (*above[:-1], *below) if is_header(row)}
-    names = columns.names(cells, how.mapping)
-    for other, row in others.items():
-        if other < line or columns.names(row, how.mapping) != names:
-            first, second = sorted((line, other))
-            raise InvalidInput(
-                f"lines {first} and {second} start tables whose columns differ",
-                "Give them one header, or import each from a file of its own. Nothing was changed.",
-            )
-    if len(above) > _MOST_CAPTIONS or any(how.score(row, []) for _, row in above[:-1]):
-        report.notice(line, f"this is the header, so the {len(above)} rows above it were not read")
-    return [row for row in below if row[0] not in others]
+    if header.separator == "|" and pages.starts_table(lines, header.line):
+        return read_table(*pages.table(lines, header, how.mapping, report), report, how)
+    above = [*tables.split(lines[: header.line - 1], 0, header.separator, ImportReport())]
+    _, *below = tables.split(lines, header.line - 1, header.separator, report)
+    after_gap = {line for line, _ in below if not lines[line - 2].strip(f'{header.separator} "')}
+    table = Layout(header, how.mapping, report).of_sheet(above, below, after_gap)
+    return read_table(*table, report, how)
 
 
 def read_table(

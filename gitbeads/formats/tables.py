@@ -38,7 +38,7 @@ def inert(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell) else cell
 
 
-def _plain(cell: str) -> str:
+def plain(cell: str) -> str:
     cell = cell.strip()
     return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell).strip()
 
@@ -106,7 +106,7 @@ def split(lines: list[str], start: int, separator: str, report: ImportReport) ->
                 report.unreadable(
                     start + 1, "a quote opens a cell and is not closed at the end of one"
                 )
-        cells = [_plain(cell) for cell in cells]
+        cells = [plain(cell) for cell in cells]
         if any(cell.strip("-=:") for cell in cells):
             yield start + 1, cells
         start += taken

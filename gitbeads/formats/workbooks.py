@@ -8,9 +8,11 @@ import subprocess
 import sys
 import zipfile
 from contextlib import suppress
+from itertools import pairwise
 
 from gitbeads.errors import InvalidInput, LimitExceeded, NotAnExport
 from gitbeads.formats import sheets, tables
+from gitbeads.formats.layout import Layout, Table
 from gitbeads.formats.report import ImportReport
 from gitbeads.model import limits
 
@@ -19,9 +21,7 @@ _MOST_UNPACKED_BYTES = 512 * limits.MIB
 _BYTES, _CELLS = 400 * limits.MIB, 5_000_000
 
 
-def table(
-    data: bytes, report: ImportReport, how: sheets.Reading, wanted: str | None
-) -> tuple[list[str], list[tables.Row]]:
+def table(data: bytes, report: ImportReport, how: sheets.Reading, wanted: str | None) -> Table:
     """Of the sheet that is `wanted`; else of the one whose header names most fields."""
     read = _sheets(data, wanted)
     found = {name: [(n, cells) for n, cells in rows if cells] for name, rows in read.items()}
@@ -36,8 +36,10 @@ def table(
         )
     for line in (line for line, cells in read[best] if not cells):
         report.unreadable(line, "a cell holds a time that is out of range")
-    rows, top = found[best], headers[best][1]
-    return rows[top][1], sheets.body(rows[:top], rows[top], rows[top + 1 :], report, how)
+    rows, (score, top) = found[best], headers[best]
+    after_gap = {line for (before, _), (line, _) in pairwise(read[best]) if line > before + 1}
+    layout = Layout(tables.Header(*rows[top], ",", score), how.mapping, report)
+    return layout.of_sheet(rows[:top], rows[top + 1 :], after_gap)
 
 
 def _header(rows: list[tables.Row], how: sheets.Reading) -> tuple[int, int]:

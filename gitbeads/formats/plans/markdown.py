@@ -6,9 +6,9 @@ import os
 import re
 import textwrap
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from gitbeads.formats import front_matter
+from gitbeads.formats import columns, front_matter
 from gitbeads.formats.plans import mentions, order, outline, progress, shape
 from gitbeads.formats.plans.marks import Marks, uncounted, without_status
 from gitbeads.formats.plans.order import Task
@@ -53,7 +53,8 @@ def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) ->
     _share_out(page, epic, heading)
     prose = {n: line for n, line in enumerate(page.lines) if not page.is_quoted[n]}
     names = mentions.Names(epic)
-    _check(page, epic, progress.read(epic, prose, names), report)
+    _check(page, epic, told_of := progress.read(epic, prose, names), report)
+    _name_tables(epic, prose, names, told_of, report)
     mentions.read_needs(epic, prose, names, report)
     order.put_in_order(epic)
     progress.drop_counts(epic)
@@ -215,6 +216,26 @@ def _check(page: Outline, epic: Task, told_of: set[int], report: ImportReport) -
     if headings:
         listed = some([repr(one_line(node.written, 50)) for node in headings])
         report.notice(headings[0].line + 1, f"these headings are taken as text: {listed}")
+
+
+def _name_tables(
+    epic: Task,
+    prose: dict[int, str],
+    names: mentions.Names,
+    told_of: set[int],
+    report: ImportReport,
+) -> None:
+    """Those that list tasks with a status, none of which is one of the plan's."""
+    lines = ((n, mentions.cells_of(prose.get(n, "")[:500])) for n in epic.text)
+    for is_table, found in groupby(lines, lambda line: bool(line[1])):
+        (top, header), *rows = found
+        is_work = (
+            is_table and "status" in columns.assign(header) and "task" in map(str.lower, header)
+        )
+        if is_work and not any(n in told_of or any(map(names.titled, row)) for n, row in rows):
+            report.notice(
+                top + 1, "this table is taken as text; `import --format csv` reads its rows"
+            )
 
 
 def _step(task: Task, page: Outline) -> Step:

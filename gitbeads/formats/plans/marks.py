@@ -55,9 +55,15 @@ _SAYS = {
     ),
     "cancelled": re.compile(rf"(?i)\W*{_UNWANTED}[*_]*(?:\W*$|[:,.]| [(\u2013\u2014-])"),
 }
+_SET_ASIDE = rf"(?:{_UNWANTED}|removed|deferred|postponed|superseded|duplicate|moved to)"
 #: A title that is struck out, with a remark after it.
 _STRUCK = re.compile(
-    rf"(?i)~~([^~]+)~~ ?((?:[(:,]|{_DASH}|{_TICK}|\**(?:{_DONE}|{_UNWANTED})\b).*)"
+    rf"(?i)~~([^~]+)~~ ?((?:[(:,\u2192]|{_DASH}|{_TICK}|\**(?:{_DONE}|{_SET_ASIDE})\b).*)"
+)
+#: A remark that says it was done. The reasons for not doing something are too many to list.
+_ACHIEVED = re.compile(
+    rf"(?i)(?!.*\b(?:{_SET_ASIDE}|not|never)\b)(?:\W*{_WHEN}\W*$|.*(?:{_TICK}|"
+    rf"\b(?:{_DONE}|fixed|resolved|shipped|landed|released|merged(?! (?:into|with) task))\b))"
 )
 #: At the end of a title. Without its `word`, it may be no count of progress, as in `Canary (5%)`.
 COUNT = re.compile(
@@ -136,7 +142,7 @@ def without_status(text: str) -> tuple[str, str]:
     """A title without its signs of progress, and the status that they give."""
     status = ""
     if struck := _STRUCK.fullmatch(text):
-        return struck[1], "cancelled" if re.search(f"(?i){_UNWANTED}", struck[2]) else "closed"
+        return struck[1], "closed" if _ACHIEVED.match(struck[2][:500]) else "cancelled"
     for name, signs in _STATUSES.items():
         if name != "closed" or text.startswith("~~") == text.endswith("~~"):
             text, found = signs.subn("", text.strip())
@@ -170,6 +176,8 @@ def read(written: str, *, is_heading: bool, is_unticked: bool = False) -> Marks:
             marks.labels += [] if remark[1] or is_denied or not is_heading else ["parallel"]
         text = re.sub(r"^\*\*(.*?)\*\*|^([^*]*)\*\*(?!.*\*\*)", r"\1\2", _FLAG.sub("", text))
         text = _take_status(marks, text.strip(), is_unticked=is_unticked)
+    if written.lstrip(" *").startswith("~~") and text.count("~~") == 1:
+        text = f"~~{text}"  # it went with the number, from a title that was corrected
     marks.title = text.strip().removesuffix(":") if is_heading else text.strip()
     marks.topic = _topic(marks.title)
     marks.title = marks.title or marks.name

@@ -1,0 +1,155 @@
+"""Sheets and pages as people lay them out: with captions, groups, totals and further tables."""
+
+import io
+
+import openpyxl
+import pytest
+from plan_support import states, tasks
+
+from gitbeads.errors import BeadsError
+
+BOTH = pytest.mark.parametrize("as_workbook", [False, True])
+
+
+def take(repo, data):
+    return repo.api.import_issues(data if isinstance(data, bytes) else data.encode())
+
+
+def titles(repo):
+    return sorted(issue.title for issue in repo.api.issues(all=True))
+
+
+def said(report):
+    return " ".join(f"{problem.line}: {problem.message}" for problem in report.problems)
+
+
+def saved(text, as_workbook):
+    book = openpyxl.Workbook()
+    for line in text.splitlines():
+        book.active.append(line.split(","))
+    book.save(file := io.BytesIO())
+    return file.getvalue() if as_workbook else text
+
+
+@BOTH
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ("Title,Status", "Title,Status,Priority"),
+        ("Title,Status,Priority", "Task,Status"),
+        ("Title,Status", "Status,Title"),
+        ("Title,Status", "Summary,State,Team"),
+    ],
+)
+def test_a_second_table_with_other_columns_is_neither_lost_nor_misread(repo, headers, as_workbook):
+    for rows in (1, 40):
+        text = headers[0] + "\nOne,open" * rows + f"\n\n{headers[1]}\nTwo,open\n"
+        with pytest.raises(BeadsError, match=f"lines 1 and {rows + 3} start tables"):
+            take(repo, saved(text, as_workbook))
+    assert not titles(repo)
+
+
+@BOTH
+@pytest.mark.parametrize("again", ["Task,Type,Done", "TASK,TYPE,DONE", "Summary,Kind,Completed"])
+def test_a_header_in_other_words_is_a_repeat_and_a_row_in_its_words_is_not(
+    repo, again, as_workbook
+):
+    text = f"To do\nTask,Type,Done\nOne,Task,Done\n{again}\nSummary,Bug,no\nTwo,Issue,\n"
+    report = take(repo, saved(text, as_workbook))
+    assert (report.rows, titles(repo)) == (3, ["One", "Summary", "Two"])
+    assert not [problem for problem in report.problems if "above" in problem.message]
+
+
+@BOTH
+@pytest.mark.parametrize("above", ["Title\nDig\n", "Dig,open\n" * 4])
+def test_rows_above_the_header_are_not_passed_over_in_silence(repo, above, as_workbook):
+    [problem] = take(repo, saved(f"{above}Title,Status\nOne,open\n", as_workbook)).problems
+    assert "rows above it were not read" in problem.message
+    assert (problem.line, titles(repo)) == (above.count("\n") + 1, ["One"])
+
+
+@BOTH
+@pytest.mark.parametrize(
+    "second",
+    ["Status,Count\nDone,1", "Bug,Status,Assignee\nCrash,Done,Cy", "People\nName,Role\nAmy,Lead"],
+)
+def test_a_table_of_other_things_makes_no_issues(repo, second, as_workbook):
+    with pytest.raises(BeadsError, match=r"lines 1 and [45] start tables"):
+        take(repo, saved(f"Task,Assignee,Status\nDig,Amy,Done\n,,\n{second}\n", as_workbook))
+
+
+@BOTH
+def test_tables_side_by_side_are_refused(repo, as_workbook):
+    with pytest.raises(BeadsError, match="side by side"):
+        take(repo, saved("Task,Status,,Task,Status\nDig,Done,,Build,Open\n", as_workbook))
+
+
+@BOTH
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sprint 1\nTask,Status\nDig,Done\n,\nSprint 2\nTask,Status\nDesign,Open\n",
+        "Done\nTask,Assignee\nDig,Amy\nTo do\nTask,Assignee\nDesign,Amy\n",
+        "Task,Assignee\nTo Do,\nDesign,Amy\nDone,\nDig,Amy\n",
+        "Task,Status,Hours\nDig,Done,3\nSubtotal,,3\n\nDesign,Open,1\nSubtotal,,1\nTotal,,4\n",
+        "Draft\nTask,Done,Assignee\nDig,x,Amy\n\nDesign,,Amy\n",
+    ],
+)
+def test_captions_groups_and_totals_are_no_issues(repo, text, as_workbook):
+    assert take(repo, saved(text, as_workbook)).ok
+    assert states(repo) == tasks("Design, +Dig")
+    assert [issue.title for issue in repo.api.ready()] == ["Design"]
+    assert take(repo, saved(text, as_workbook)).unchanged == 2
+
+
+@BOTH
+def test_a_row_that_may_be_a_caption_is_kept_and_named(repo, as_workbook):
+    report = take(repo, saved("Task,Assignee\nDig,Amy\nBuild,Bo\n\nBy Amy,\n", as_workbook))
+    assert said(report) == "5: these rows have only a title, and are taken as issues: 'By Amy'"
+    report = take(repo, saved("Task,Assignee\nDig,Amy\nReview,\nBuild,Bo\n", as_workbook))
+    assert (report.created, said(report)) == (1, "")
+
+
+def test_an_edge_to_a_number_that_two_rows_have_is_named(repo):
+    report = take(repo, "#,Task,Depends on\n1,Dig,\n#,Task,Depends on\n1,Paint,\n2,Rest,1\n")
+    assert "5: 2 rows have the id 1; this one names the first" in said(report)
+
+
+@pytest.mark.parametrize("border", ["|", ""])
+@pytest.mark.parametrize("name", ["", "board.md"])
+def test_a_page_gives_the_rows_of_its_tables_and_nothing_else(repo, border, name):
+    def table(*rows):
+        return "".join(f"{border} {row} {border}\n" for row in (rows[0], "--|--", *rows[1:]))
+
+    page = "# Shed\n## To do\n### Yard\n" + table("Task | Assignee", r"Pipe `ls \| wc` | Amy")
+    page += "\nAsk first.\n## Done\n" + table("Task | Assignee", '"Dig" deep | Bo')
+    page += "\n" + table("Sign | Meaning", "x | Done") + "## Definition of done\n- [ ] Tested\n"
+    (repo.path / "board.md").write_text(page)
+    report = repo.api.import_issues(repo.path / name if name else page.encode())
+    assert states(repo) == [('"Dig" deep', True), ("Pipe `ls | wc`", False)]
+    assert (report.ok, report.unknown, report.rows) == (True, [], 2)
+    assert "8: 2 lines outside the tables not read 14: this table has other" in said(report)
+
+
+def test_a_table_of_tasks_that_a_plan_keeps_as_text_is_named(repo):
+    table = "## Steps\n| # | Task | Status |\n|-|-|-|\n| 1 | Dig | Done |\n"
+    plan = f"# Shed\nOf wood.\n{table}## Work\n- [ ] Ask\n"
+    assert "4: this table is taken as text" in said(take(repo, plan))
+    assert "table" not in said(take(repo, plan.replace("Shed", "Hut").replace("Dig", "Ask")))
+
+
+@pytest.mark.parametrize("rows", ["Test,Cy,Open\nTest,Amy,Done", "Test,Amy,Done\nTest,Cy,Open"])
+def test_a_second_row_of_one_title_is_the_new_one_wherever_it_stands(repo, rows):
+    take(repo, "Task,Assignee,Status\nTest,Amy,Done\n")
+    for created in (1, 0):
+        report = take(repo, f"Task,Assignee,Status\n{rows}\n")
+        assert (report.created, report.problems) == (created, [])
+    assert [issue.assignee for issue in repo.api.issues()] == ["Cy"]
+
+
+def test_a_row_without_an_id_does_not_close_the_task_of_another(repo):
+    take(repo, "Task,Assignee,Status\nTest,Amy,Open\n")
+    assert "differs in assignee, closed" in said(take(repo, "Task,Assignee,Status\nTest,Bo,Done\n"))
+    assert states(repo) == tasks("Test")
+    take(repo, "Task,Assignee,Status\nTest,Amy,Done\n")
+    assert states(repo) == tasks("+Test")
