@@ -92,6 +92,12 @@ def test_tables_side_by_side_are_refused(repo, as_workbook):
         "Done\nTask,Assignee\nDig,Amy\nTo do\nTask,Assignee\nDesign,Amy\n",
         "Task,Assignee\nTo Do,\nDesign,Amy\nDone,\nDig,Amy\n",
         "Task,Status,Hours\nDig,Done,3\nSubtotal,,3\n\nDesign,Open,1\nSubtotal,,1\nTotal,,4\n",
+        "Task,Assignee\nCompleted tasks (1),\nDig,Amy\n\nNext week,\nDesign,Amy\n",
+        "Task,% Complete\nDig,100%\nDesign,0%\n",
+        "Task,Resolved\nDig,Yes\nDesign,TBD\n",
+        "Task,Done\nDig,[x]\nDesign,[ ]\n",
+        "Task,Done\nDig,\u2705\nDesign,\u274c\n",
+        "Task,Status\nDig,\u2714\ufe0f\nDesign,\u23f3 Pending\n",
         "Draft\nTask,Done,Assignee\nDig,x,Amy\n\nDesign,,Amy\n",
     ],
 )
@@ -105,9 +111,64 @@ def test_captions_groups_and_totals_are_no_issues(repo, text, as_workbook):
 @BOTH
 def test_a_row_that_may_be_a_caption_is_kept_and_named(repo, as_workbook):
     report = take(repo, saved("Task,Assignee\nDig,Amy\nBuild,Bo\n\nBy Amy,\n", as_workbook))
-    assert said(report) == "5: these rows have only a title, and are taken as issues: 'By Amy'"
+    assert (
+        said(report) == "5: these rows may be captions or totals, and are taken as issues: 'By Amy'"
+    )
     report = take(repo, saved("Task,Assignee\nDig,Amy\nReview,\nBuild,Bo\n", as_workbook))
     assert (report.created, said(report)) == (1, "")
+
+
+@pytest.mark.parametrize("share", ["50%", "99", "0.5", "1 %"])
+def test_work_that_is_partly_done_is_not_closed(repo, share):
+    assert not take(repo, f"Task,% Done\nDig,{share}\n").problems
+    assert [issue.status for issue in repo.api.issues()] == ["in_progress"]
+
+
+def test_rows_that_may_end_a_group_or_sum_it_up_are_named(repo):
+    report = take(repo, "Task,Hours\nDone,\nDig,2\nLater,\nRest,1\nYard total,3\n")
+    assert "4: 'Later' and the rows below it are taken as finished" in said(report)
+    assert "taken as issues: 'Yard total'" in said(report)
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows(repo):
+    book = openpyxl.Workbook()
+    rows = [["Status", "Task"], ["Done", "Dig"], [None, "Build"], [None, "Rest"]]
+    for row in ([], *rows):
+        book.active.append([None, *row])
+    book.active.merge_cells("B3:B4")
+    book.active.merge_cells("Z3:Z4")
+    book.save(file := io.BytesIO())
+    take(repo, file.getvalue())
+    assert states(repo) == tasks("+Build, +Dig, Rest")
+
+
+TOP = "| Task | Priority |\n|---|---|\n"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        f"# Backlog\n## Yard\n{TOP}| Rest | 1 |\n## Recently completed\n{TOP}| Dig | 1 |\n",
+        f"# Completed\n{TOP}| Dig | 1 |\n## Later\n{TOP}| Rest | 1 |\n",
+        f"# Done\n## Yard\n{TOP}| Dig | 1 |\n# To do\n## Yard\n{TOP}| Rest | 1 |\n",
+        f"{TOP}| **Done** | |\n| Dig | 1 |\n| **To do** | |\n| **Rest** | **P1** |\n",
+        f"{TOP}| ~~Dig~~ | ~~1~~ |\n| [ ] Rest | 1 |\n",
+        f"{TOP}| \u2705 Dig | 1 |\n| Rest | 1 |\n",
+    ],
+)
+def test_a_page_says_what_is_done_by_headings_groups_and_marks(repo, page):
+    assert take(repo, page).ok
+    assert states(repo) == tasks("+Dig, Rest")
+    assert {issue.priority for issue in repo.api.issues(all=True)} == {1}
+
+
+def test_a_heading_can_be_given_a_status_and_a_struck_open_row_is_dropped(repo):
+    page = f"## Out\n{TOP}| Dig | 1 |\n## Yard\n{TOP}| Rest | 1 |\n"
+    repo.api.import_issues(page.encode(), mapping={"Out": "closed"})
+    take(repo, "| Task | Status |\n|-|-|\n| ~~Paint~~ | To do |\n")
+    assert states(repo) == tasks("+Dig, +Paint, Rest")
+    reasons = {one.title: one.data.get("close_reason") for one in repo.api.issues(all=True)}
+    assert reasons == {"Dig": None, "Paint": "cancelled", "Rest": None}
 
 
 def test_an_edge_to_a_number_that_two_rows_have_is_named(repo):

@@ -86,10 +86,11 @@ def _translated(*names: str) -> dict[str, str]:
 
 STATUSES = _translated("open", "in_progress", "closed") | _meanings(
     open="open opened to_do todo new backlog not_started reopened ready triage "
-    "selected_for_development",
-    in_progress="in_progress inprogress doing started active wip in_review in_development review",
+    "selected_for_development pending planned not_done remaining \u2b1c \u2610 \u23f3",
+    in_progress="in_progress inprogress doing started active wip in_review in_development review "
+    "\U0001f6a7 \U0001f504",
     deferred="on_hold postponed draft",
-    closed="closed done complete completed resolved fixed finished",
+    closed="closed done complete completed resolved fixed finished \u2705 \u2714 \u2713 \u2611",
     wontfix="wontfix won_t_fix won_t_do wont_do",
 )
 PRIORITIES = _translated("P0", "P1", "P2", "P3", "P4") | _meanings(
@@ -107,7 +108,12 @@ _ALSO_VALUES = frozenset((*STATUSES, "task", "issue"))
 _STATES = frozenset((*STATUSES, *PRIORITIES))
 #: The columns that show a table to be of work.
 _TELLING = ("status", "done", "priority", "assignee", "due_at")
-TRUTHS = _meanings(true="true yes y 1 x ✓ ✔ ☑ done wahr vrai", false="false no n 0 ☐ falsch faux")
+TRUTHS = _meanings(
+    true="true yes y 1 x ✓ ✔ ☑ done wahr vrai", false="false no n 0 ☐ \u274c falsch faux"
+)
+#: Boxes as Markdown has them.
+BOXES = {"[x]": "closed", "[]": "open", "[ ]": "open"}
+_FILLER = re.compile(r"^recently_|(_(tasks|items|issues|work|this_week|this_month|\d+))+$")
 #: What people and programs put in a cell that has no value.
 NOTHING = frozenset(
     (
@@ -129,7 +135,7 @@ NOTHING = frozenset(
 def word(text: str) -> str:
     """Text without its case, spacing and punctuation: `Due Date` and `dueDate` are `due_date`."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", text))
-    return "_".join(re.findall(r"[^\W_]+", text.lower())) or text.strip()
+    return "_".join(re.findall(r"[^\W_]+", text.lower())) or text.strip(" \ufe0f")
 
 
 def worded(raw: Document) -> Document:
@@ -140,6 +146,11 @@ def worded(raw: Document) -> Document:
 def is_status(text: str) -> bool:
     """Whether a heading is that of a board's column, such as `To do`."""
     return word(text) in STATUSES
+
+
+def group_status(name: str) -> str | None:
+    """The status of the work in a column or a group such as `Completed tasks (3)`."""
+    return STATUSES.get(_FILLER.sub("", word(name[:200])))
 
 
 def slug(text: str) -> str:

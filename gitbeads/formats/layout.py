@@ -14,6 +14,7 @@ from gitbeads.model.text import one_line, some
 #: More rows than this above a header may be data.
 _MOST_CAPTIONS = 3
 _TOTALS = ("total", "totals", "grand_total", "subtotal", "sub_total", "sum")
+_NAMED_TOTAL = r"^(sub)?totals?_|_(sub)?totals?$"
 _SPLIT = "import each from a file of its own. Nothing was changed."
 
 Table = tuple[list[str], list[Row]]
@@ -23,6 +24,7 @@ class Layout:
     def __init__(self, header: Header, mapping: Mapping[str, str], report: ImportReport) -> None:
         self._header = header
         self._mapping = mapping
+        self._mapped = {columns.word(given): meaning for given, meaning in mapping.items()}
         self._report = report
         self._is_header = columns.header_test(header.cells, mapping)
         self._names = columns.names(header.cells, mapping)
@@ -42,21 +44,26 @@ class Layout:
             raise self._other_table(line)
         return True
 
-    def of_sheet(self, above: list[Row], below: list[Row], after_gap: set[int]) -> Table:
-        """The issues in the rows round the header. Those of `after_gap` follow an empty row."""
+    def table(
+        self, above: list[Row], below: list[Row], after_gap: set[int], headings: Mapping[int, str]
+    ) -> Table:
+        """The issues in the rows round the header.
+
+        The rows of `after_gap` follow an empty one, and those of `headings` start a group.
+        """
         self._check_above(above)
-        below = self.without_totals(below)
+        below = self._without_totals(below)
         repeats = {line for line, cells in below if self.is_repeat(line, cells)}
         group = self._caption(above[-1][1]) if above else ""
-        is_grouped = any(columns.is_status(self._caption(row)) for _, row in below[:1])
+        is_grouped = any(self._status(self._caption(row)) for _, row in below[:1])
         rows, groups, is_apart = [], {}, False
         for place, (line, cells) in enumerate(below):
             caption, is_apart = self._caption(cells), is_apart or line in after_gap
+            group = headings.get(line, group)
             is_on_top = any(following in repeats for following, _ in below[place + 1 : place + 2])
-            is_state = columns.is_status(caption)
             if line in repeats:
                 is_apart = False
-            elif (is_grouped or is_on_top) if is_state else (caption and is_apart and is_on_top):
+            elif caption and (is_grouped or is_on_top) and (is_apart or self._status(caption)):
                 self._leave_out(line, f"{caption[:60]!r} is taken as the name of a group of rows")
                 group = caption
             elif is_apart and columns.is_strange_header(cells, self._header.cells):
@@ -64,19 +71,25 @@ class Layout:
             else:
                 rows.append((line, cells))
                 groups[line], is_apart = group, is_apart and bool(caption)
-        self._name_captions(rows, after_gap | {line for line, _ in below[:1]})
-        return self.grouped(rows, groups)
+        self._name_doubts(rows, groups if is_grouped else {}, {*after_gap, *dict(below[:1])})
+        return self._grouped([*tables.fitted(rows, self._header, self._report)], groups)
 
-    def without_totals(self, rows: list[Row]) -> list[Row]:
-        totals = {line for line, cells in rows if _is_total(cells, is_last=line == rows[-1][0])}
+    def _status(self, group: str) -> str | None:
+        return self._mapped.get(columns.word(group)) or columns.group_status(group)
+
+    def _without_totals(self, rows: list[Row]) -> list[Row]:
+        totals = {
+            line
+            for line, cells in rows
+            if _label(cells) in _TOTALS and (line == rows[-1][0] or not self._caption(cells))
+        }
         for line in totals:
             self._leave_out(line, "this row of totals was left out")
         return [row for row in rows if row[0] not in totals]
 
-    def grouped(self, rows: list[Row], groups: Mapping[int, str]) -> Table:
+    def _grouped(self, rows: list[Row], groups: Mapping[int, str]) -> Table:
         """Groups such as `To do` and `Done` become one more column, as a board's export has."""
-        header, rows = self._header.cells, [*tables.fitted(rows, self._header, self._report)]
-        states = [columns.STATUSES.get(columns.word(group)) for group in {*groups.values()}]
+        header, states = self._header.cells, [*map(self._status, {*groups.values()})]
         # One caption over all the rows, such as `Draft`, is about the sheet.
         is_board = any(states) and (len(states) > 1 or states == ["closed"])
         if "column" in self._names.values() or not is_board:
@@ -97,14 +110,23 @@ class Layout:
         filled = [cell for cell in cells if cell]
         return filled[0] if len(filled) == 1 < len(self._names) else ""
 
-    def _name_captions(self, rows: list[Row], tops: set[int]) -> None:
-        """Nothing tells a heading or a footer from an issue that has only a title."""
-        titled = (row for row in rows if any(row[1][self._title : self._title + 1]))
+    def _name_doubts(self, rows: list[Row], groups: Mapping[int, str], tops: set[int]) -> None:
+        """Nothing tells a heading, a footer or `Backend total` from an issue of that title."""
+        titled = [row for row in rows if any(row[1][self._title : self._title + 1])]
         bare = {line: text for line, cells in titled if (text := self._caption(cells))}
-        if bare.keys() & tops and 2 * len(bare) <= len(rows):
-            listed = some([repr(one_line(text, 50)) for text in bare.values()])
-            message = f"these rows have only a title, and are taken as issues: {listed}"
-            self._report.notice(min(bare), message)
+        if hiding := [line for line in bare if self._status(groups.get(line, "")) == "closed"]:
+            self._report.notice(
+                hiding[0],
+                f"{bare[hiding[0]][:60]!r} and the rows below it are taken as finished; "
+                "if it names another group, put an empty row above it",
+            )
+        if not (bare.keys() & tops and 4 * len(bare) <= 3 * len(rows)):
+            bare = {}
+        sums = (row for row in titled if re.search(_NAMED_TOTAL, _label(row[1])))
+        if doubts := bare | {line: cells[self._title] for line, cells in sums}:
+            listed = some([repr(one_line(text, 50)) for text in doubts.values()])
+            message = f"these rows may be captions or totals, and are taken as issues: {listed}"
+            self._report.notice(min(doubts), message)
 
     def _leave_out(self, line: int, message: str) -> None:
         self._report.rows += 1
@@ -118,7 +140,8 @@ class Layout:
         )
 
 
-def _is_total(cells: list[str], *, is_last: bool) -> bool:
+def _label(cells: list[str]) -> str:
+    """The words of a row whose other cells are numbers; else nothing."""
     words = (cell for cell in cells if re.search(r"[^\W\d]", cell))
-    word, is_alone = next(words, ""), not any(words)
-    return is_alone and columns.word(word) in _TOTALS and (is_last or sum(map(bool, cells)) > 1)
+    first = next(words, "")
+    return "" if any(words) else columns.word(first)

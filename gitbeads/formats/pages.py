@@ -26,14 +26,16 @@ def table(
 ) -> Table:
     """The rows of each table that has this header. The headings above them are their groups."""
     layout = Layout(header, mapping, report)
-    rows, groups, prose, headings = [], {}, [], dict[int, str]()
-    is_wanted, has_border = None, False
+    rows, groups, prose, headings = [], dict[int, str](), [], dict[int, str]()
+    is_wanted, has_border, group = None, False, None
+    has_title = sum(line.startswith("# ") for line in lines) == 1
     for line, text in enumerate(map(str.strip, lines), 1):
-        cells = [tables.plain(cell).replace("\\|", "|") for cell in _BAR.split(text)]
+        cells = [_plain(cell) for cell in _BAR.split(text)]
         if found := _HEADING.fullmatch(text if len(cells) == 1 else ""):
             depth, is_wanted = len(found[1] or "#######"), None
-            headings = {n: one for n, one in headings.items() if n < depth}
-            headings[depth] = found[2] or found[3]
+            headings = {n: one for n, one in headings.items() if has_title < n < depth}
+            headings[depth] = group = found[2] or found[3]
+            group = next(filter(columns.group_status, reversed(headings.values())), group)
         elif not any(cell.strip("-=:") for cell in cells):
             continue
         elif starts_table(lines, line) and (is_wanted is None or "|" not in lines[line - 2]):
@@ -42,10 +44,34 @@ def table(
                 report.notice(line, "this table has other columns, and was not read")
         elif is_wanted is None or len(cells) == 1 or (has_border and cells[0]):
             prose.append(line)
-        elif is_wanted and not layout.is_repeat(line, cells):
+        elif is_wanted:
             rows.append((line, cells))
-            names = [*reversed(headings.values()), ""]
-            groups[line] = next(filter(columns.is_status, names), names[0])
+            groups |= {line: group} if group else {}
+            group = None
     if prose:
         report.notice(prose[0], f"{count(len(prose), 'line')} outside the tables not read")
-    return layout.grouped(layout.without_totals(rows), groups)
+    return _without_marks(*layout.table([], rows, set(), groups), mapping)
+
+
+def _plain(cell: str) -> str:
+    cell = tables.plain(cell).replace("\\|", "|")
+    return bold[1] if (bold := re.fullmatch(r"\*\*([^*]+)\*\*", cell)) else cell
+
+
+def _without_marks(header: list[str], rows: list[tables.Row], mapping: Mapping[str, str]) -> Table:
+    """A title that is ticked or struck out ends its row, as it does a task of a plan."""
+    from gitbeads.formats.plans.marks import without_status
+
+    places = {name: place for place, name in columns.names(header, mapping).items()}
+    title, status = places["title"], places.get("status", len(header))
+    if status == len(header):
+        header, rows = [*header, "status"], [(line, [*cells, ""]) for line, cells in rows]
+    for _, cells in rows:
+        is_struck = cells[title].startswith("~~")
+        cells[title], said = without_status(cells[title])
+        for place in (places[name] for name in places.keys() & {"id", "priority"}):
+            cells[place] = cells[place].removeprefix("~~").removesuffix("~~")
+        is_open = columns.group_status(cells[status]) in ("open", "in_progress")
+        if said and (is_open or not cells[status]):
+            cells[status] = "cancelled" if is_struck and is_open else said
+    return header, rows

@@ -270,10 +270,19 @@ class Sheet:
             del raw["close_reason"]
         elif resolution:
             raw["close_reason"] = f"{resolution}: {raw['close_reason']}"
+        if not re.search(r"\d", resolved := raw.get("closed_at", "0")):  # it holds no date
+            raw["original_closed_at"] = raw.pop("closed_at")
+            raw |= {"status": "closed"} if columns.TRUTHS.get(resolved.lower()) == "true" else {}
         if done := self._one(cells, "done"):
             if truth := columns.TRUTHS.get(done.lower()):
                 if truth == "true":
                     raw["status"] = "closed"
+            elif share := re.fullmatch(r"(?a)(\d{1,3}(?:[.,]\d+)?) ?%?", done):
+                percent = float(share[1].replace(",", "."))
+                if percent >= 100:
+                    raw["status"] = "closed"
+                else:
+                    raw.setdefault("status", "in_progress" if percent else "open")
             elif re.search(r"\d", done):
                 raw.setdefault("closed_at", dates.to_iso(done, self._order))
             else:
@@ -287,12 +296,13 @@ class Sheet:
         archived = self._one(cells, "archived")
         is_archived = archived and columns.TRUTHS.get(archived.lower()) != "false"
         if (column := self._one(cells, "column")) and not raw.keys() & {"status", "closed_at"}:
-            word = columns.STATUSES.get(columns.word(column), columns.word(column))
+            word = columns.group_status(column) or columns.word(column)
             if schema.status_name(word) in schema.STATUSES:
                 raw["status"] = word
             elif not is_archived:
                 self._plain_columns[column[:60]] = None
-        given = raw.get("status", "")
+        given: str = raw.get("status", "")
+        given = columns.BOXES.get(given.lower(), given)
         status = self._translate(given, columns.STATUSES) or columns.word(given)
         if status == "duplicate" and not self._is_our_export:
             status = "closed"

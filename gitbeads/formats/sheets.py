@@ -51,7 +51,7 @@ def read(data: bytes, report: ImportReport, how: Reading) -> list[Incoming]:
     above = [*tables.split(lines[: header.line - 1], 0, header.separator, ImportReport())]
     _, *below = tables.split(lines, header.line - 1, header.separator, report)
     after_gap = {line for line, _ in below if not lines[line - 2].strip(f'{header.separator} "')}
-    table = Layout(header, how.mapping, report).of_sheet(above, below, after_gap)
+    table = Layout(header, how.mapping, report).table(above, below, after_gap, {})
     return read_table(*table, report, how)
 
 

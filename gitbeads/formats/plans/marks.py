@@ -147,7 +147,7 @@ def without_status(text: str) -> tuple[str, str]:
         if name != "closed" or text.startswith("~~") == text.endswith("~~"):
             text, found = signs.subn("", text.strip())
             status = status or (name if found else "")
-    return text.strip(), status
+    return text.strip().removeprefix("[ ] "), status
 
 
 def read(written: str, *, is_heading: bool, is_unticked: bool = False) -> Marks:
