@@ -246,9 +246,5 @@ def is_strange_header(row: list[str], header: list[str]) -> bool:
 def lists_work(header: list[str], mapping: Mapping[str, str]) -> bool:
     """A table of names and descriptions may as well list the fields of a form."""
     found = assign(header := renamed(header, mapping))
-    is_plain = {word(header[place]) for place in found.get("title", ())} <= {
-        "name",
-        "item",
-        "subject",
-    }
-    return not is_plain or bool(found.keys() & _TELLING)
+    titles = {word(header[place]) for place in found.get("title", ())}
+    return bool(titles - {"name", "item", "subject"} or found.keys() & _TELLING)

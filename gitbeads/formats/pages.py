@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from gitbeads.formats import columns, tables
 from gitbeads.formats.layout import Layout, Table
+from gitbeads.formats.plans.marks import without_status
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.text import count
 
@@ -28,15 +29,16 @@ def table(
     layout = Layout(header, mapping, report)
     rows, groups, prose, headings = [], dict[int, str](), [], dict[int, str]()
     is_wanted, has_border, group = None, False, None
-    has_title = sum(line.startswith("# ") for line in lines) == 1
+    # The title of a page is no group for what stands under its other headings.
+    first_level = 2 if sum(line.startswith("# ") for line in lines) == 1 else 1
     for line, text in enumerate(map(str.strip, lines), 1):
         cells = [_plain(cell) for cell in _BAR.split(text)]
         if found := _HEADING.fullmatch(text if len(cells) == 1 else ""):
             depth, is_wanted = len(found[1] or "#######"), None
-            headings = {n: one for n, one in headings.items() if has_title < n < depth}
+            headings = {n: one for n, one in headings.items() if first_level <= n < depth}
             headings[depth] = group = found[2] or found[3]
             group = next(filter(columns.group_status, reversed(headings.values())), group)
-        elif not any(cell.strip("-=:") for cell in cells):
+        elif not tables.holds_something(cells):
             continue
         elif starts_table(lines, line) and (is_wanted is None or "|" not in lines[line - 2]):
             is_wanted, has_border = layout.is_repeat(line, cells), not cells[0]
@@ -60,8 +62,6 @@ def _plain(cell: str) -> str:
 
 def _without_marks(header: list[str], rows: list[tables.Row], mapping: Mapping[str, str]) -> Table:
     """A title that is ticked or struck out ends its row, as it does a task of a plan."""
-    from gitbeads.formats.plans.marks import without_status
-
     places = {name: place for place, name in columns.names(header, mapping).items()}
     title, status = places["title"], places.get("status", len(header))
     if status == len(header):

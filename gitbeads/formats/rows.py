@@ -270,9 +270,10 @@ class Sheet:
             del raw["close_reason"]
         elif resolution:
             raw["close_reason"] = f"{resolution}: {raw['close_reason']}"
-        if not re.search(r"\d", resolved := raw.get("closed_at", "0")):  # it holds no date
-            raw["original_closed_at"] = raw.pop("closed_at")
-            raw |= {"status": "closed"} if columns.TRUTHS.get(resolved.lower()) == "true" else {}
+        if "closed_at" in raw and not re.search(r"\d", raw["closed_at"]):  # it holds no date
+            raw["original_closed_at"] = resolved = raw.pop("closed_at")
+            if columns.TRUTHS.get(resolved.lower()) == "true":
+                raw["status"] = "closed"
         if done := self._one(cells, "done"):
             if truth := columns.TRUTHS.get(done.lower()):
                 if truth == "true":

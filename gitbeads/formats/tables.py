@@ -43,6 +43,11 @@ def plain(cell: str) -> str:
     return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell).strip()
 
 
+def holds_something(cells: list[str]) -> bool:
+    """Whether a row is neither empty nor a drawn line."""
+    return any(cell.strip("-=:") for cell in cells)
+
+
 def find_header(
     lines: list[str], score: Callable[[list[str], list[list[str]]], int]
 ) -> Header | None:
@@ -107,7 +112,7 @@ def split(lines: list[str], start: int, separator: str, report: ImportReport) ->
                     start + 1, "a quote opens a cell and is not closed at the end of one"
                 )
         cells = [plain(cell) for cell in cells]
-        if any(cell.strip("-=:") for cell in cells):
+        if holds_something(cells):
             yield start + 1, cells
         start += taken
 

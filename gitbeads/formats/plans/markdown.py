@@ -53,7 +53,8 @@ def read(lines: list[str], path: str, report: ImportReport, *, bullets: bool) ->
     _share_out(page, epic, heading)
     prose = {n: line for n, line in enumerate(page.lines) if not page.is_quoted[n]}
     names = mentions.Names(epic)
-    _check(page, epic, told_of := progress.read(epic, prose, names), report)
+    told_of = progress.read(epic, prose, names)
+    _check(page, epic, told_of, report)
     _name_tables(epic, prose, names, told_of, report)
     mentions.read_needs(epic, prose, names, report)
     order.put_in_order(epic)
