@@ -94,6 +94,9 @@ def test_tables_side_by_side_are_refused(repo, as_workbook):
         "Task,Status,Hours\nDig,Done,3\nSubtotal,,3\n\nDesign,Open,1\nSubtotal,,1\nTotal,,4\n",
         "Task,Assignee\nCompleted tasks (1),\nDig,Amy\n\nNext week,\nDesign,Amy\n",
         "Task,% Complete\nDig,100%\nDesign,0%\n",
+        "Task,Done\nDig,4/4\nDesign,0/4\n",
+        "ID,Task,Assignee\nDone,,\n1,Dig,Amy\nSprint 5,,\n2,Design,Amy\n",
+        "Task,Resolved\nDig,2026-03-01\nDesign,Q3 2027\n",
         "Task,Resolved\nDig,Yes\nDesign,TBD\n",
         "Task,Done\nDig,[x]\nDesign,[ ]\n",
         "Task,Done\nDig,\u2705\nDesign,\u274c\n",
@@ -118,10 +121,23 @@ def test_a_row_that_may_be_a_caption_is_kept_and_named(repo, as_workbook):
     assert (report.created, said(report)) == (1, "")
 
 
-@pytest.mark.parametrize("share", ["50%", "99", "0.5", "1 %"])
+@pytest.mark.parametrize("share", ["50%", "99", "0.5", "1 %", "1/4", "3 of 5"])
 def test_work_that_is_partly_done_is_not_closed(repo, share):
     assert not take(repo, f"Task,% Done\nDig,{share}\n").problems
     assert [issue.status for issue in repo.api.issues()] == ["in_progress"]
+
+
+@pytest.mark.parametrize(("heading", "full"), [("% Complete", "+Rest"), ("Completed", "Rest")])
+def test_a_number_closes_a_row_only_as_a_full_percentage(repo, heading, full):
+    take(repo, f"Task,{heading}\nBuild,1\nDig,50\nRest,100\n")
+    assert states(repo) == tasks(f"Build, Dig, {full}")
+
+
+@pytest.mark.parametrize("heading", ["Done", "Status"])
+@pytest.mark.parametrize("cell", ["ETA 15 Feb", "\u274c Fixed", "[ ] Done", "~~Done~~", "Done?"])
+def test_a_cell_that_does_not_say_done_closes_nothing_and_is_named(repo, heading, cell):
+    assert "is kept as it is" in said(take(repo, f"Task,{heading}\nDig,{cell}\n"))
+    assert states(repo) == tasks("Dig")
 
 
 def test_rows_that_may_end_a_group_or_sum_it_up_are_named(repo):
@@ -153,6 +169,7 @@ TOP = "| Task | Priority |\n|---|---|\n"
         f"# Done\n## Yard\n{TOP}| Dig | 1 |\n# To do\n## Yard\n{TOP}| Rest | 1 |\n",
         f"{TOP}| **Done** | |\n| Dig | 1 |\n| **To do** | |\n| **Rest** | **P1** |\n",
         f"{TOP}| ~~Dig~~ | ~~1~~ |\n| [ ] Rest | 1 |\n",
+        f"{TOP}| ~~**Dig**~~ | 1 |\n| **Rest** | 1 |\n",
         f"{TOP}| \u2705 Dig | 1 |\n| Rest | 1 |\n",
     ],
 )
@@ -162,13 +179,33 @@ def test_a_page_says_what_is_done_by_headings_groups_and_marks(repo, page):
     assert {issue.priority for issue in repo.api.issues(all=True)} == {1}
 
 
-def test_a_heading_can_be_given_a_status_and_a_struck_open_row_is_dropped(repo):
+def test_a_heading_can_be_given_a_status(repo):
     page = f"## Out\n{TOP}| Dig | 1 |\n## Yard\n{TOP}| Rest | 1 |\n"
     repo.api.import_issues(page.encode(), mapping={"Out": "closed"})
-    take(repo, "| Task | Status |\n|-|-|\n| ~~Paint~~ | To do |\n")
-    assert states(repo) == tasks("+Dig, +Paint, Rest")
+    assert states(repo) == tasks("+Dig, Rest")
+
+
+def test_a_status_counts_for_more_than_a_mark_in_the_title(repo):
+    rows = "| ~~Paint~~ | Reopened |\n| ~~Rest~~ (deferred) | |\n"
+    assert "3: the title is marked" in said(take(repo, f"| Task | Status |\n|-|-|\n{rows}"))
+    assert states(repo) == tasks("Paint, +Rest")
     reasons = {one.title: one.data.get("close_reason") for one in repo.api.issues(all=True)}
-    assert reasons == {"Dig": None, "Paint": "cancelled", "Rest": None}
+    assert reasons == {"Paint": None, "Rest": "cancelled"}
+
+
+@pytest.mark.parametrize("label", ["### Follow-ups", "Follow-ups:"])
+def test_a_part_that_is_finished_only_by_a_heading_above_it_is_named(repo, label):
+    report = take(repo, f"## Done\n{TOP}| Dig | 1 |\n\n{label}\n{TOP}| Rest | 1 |\n")
+    assert said(report) == "9: 'Follow-ups' is taken as a part of 'Done'"
+
+
+def test_a_table_without_known_titles_is_pointed_to_map(repo):
+    page = "# Shed\n## Parts\n| Feature | Status |\n|-|-|\n| Dig | Done |\n"
+    with pytest.raises(BeadsError) as caught:
+        take(repo, page)
+    assert "--format csv --map" in caught.value.hint
+    repo.api.import_issues(page.encode(), format="csv", mapping={"Feature": "title"})
+    assert states(repo) == tasks("+Dig")
 
 
 def test_an_edge_to_a_number_that_two_rows_have_is_named(repo):

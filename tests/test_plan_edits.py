@@ -179,6 +179,14 @@ def test_a_struck_task_is_finished_unless_a_remark_says_otherwise(repo, remark):
 
 
 @pytest.mark.parametrize(
+    "title", ["~~Move all~~ \u2192 move users", "~~Parse~~ and test ~~today~~"]
+)
+def test_a_title_that_is_corrected_stays_open(repo, title):
+    take(repo, f"- [ ] {title}\n")
+    assert states(repo) == [(title, False)]
+
+
+@pytest.mark.parametrize(
     "dropped",
     [
         "~~Routes~~ (cancelled)",

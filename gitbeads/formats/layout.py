@@ -63,7 +63,7 @@ class Layout:
             is_on_top = any(following in repeats for following, _ in below[place + 1 : place + 2])
             if line in repeats:
                 is_apart = False
-            elif caption and (is_grouped or is_on_top) and (is_apart or self._status(caption)):
+            elif caption and (is_grouped or is_on_top) and (is_apart or self._is_no_issue(cells)):
                 self._leave_out(line, f"{caption[:60]!r} is taken as the name of a group of rows")
                 group = caption
             elif is_apart and columns.is_strange_header(cells, self._header.cells):
@@ -76,6 +76,14 @@ class Layout:
 
     def _status(self, group: str) -> str | None:
         return self._mapped.get(columns.word(group)) or columns.group_status(group)
+
+    def _is_no_issue(self, cells: list[str]) -> bool:
+        """Of a row with one text: whether that is a status, or stands outside the titles."""
+        title = self._title_of(cells)
+        return not title or bool(self._status(title))
+
+    def _title_of(self, cells: list[str]) -> str:
+        return cells[self._title] if self._title < len(cells) else ""
 
     def _without_totals(self, rows: list[Row]) -> list[Row]:
         totals = {
@@ -112,7 +120,7 @@ class Layout:
 
     def _name_doubts(self, rows: list[Row], groups: Mapping[int, str], tops: set[int]) -> None:
         """Nothing tells a heading, a footer or `Backend total` from an issue of that title."""
-        titled = [row for row in rows if any(row[1][self._title : self._title + 1])]
+        titled = [row for row in rows if self._title_of(row[1])]
         bare = {line: text for line, cells in titled if (text := self._caption(cells))}
         if hiding := [line for line in bare if self._status(groups.get(line, "")) == "closed"]:
             self._report.notice(

@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter
 from contextlib import suppress
+from functools import cached_property
 
 from gitbeads.errors import InvalidInput
 from gitbeads.formats import columns, dates, dialects, tables
@@ -40,6 +41,12 @@ _WORK_UNITS = {"w": 2400, "d": 480, "h": 60, "m": 1}
 
 #: What a spreadsheet makes of a long number. Many ids then look the same.
 _ROUNDED = r"(?a)\d[.,]\d{1,9}[eE]\+[1-9]\d"
+
+
+_DATE = re.compile(r"(?a)\d{4}-\d\d-\d\d")
+_SHARE = re.compile(r"(?a)(?P<part>\d{1,3}(?:[.,]\d+)?) ?(?:%|(?:/|of) ?(?P<whole>\d{1,3}))?")
+#: These take a word such as `Done` back.
+_DENIED = re.compile(r"[\u274c\u2610\u2b1c?]|\[ \]|~~")
 
 
 _ESTIMATES = {"estimated_minutes": 1, "seconds": 1 / 60, "hours": 60, "estimate": 0}
@@ -78,6 +85,7 @@ class Sheet:
                 name = columns.heading(cell) or f"column_{place + 1}"
                 name = f"original_{name}" if dialects.is_known(name) else name
                 self._others.setdefault(name, []).append(place)
+        self._is_percent = any("%" in header[place] for place in self._columns.get("done", ()))
         self._is_our_export = "_uid" in header
         self._order: str | None = None
         #: What a cell may call another row -> that row's id.
@@ -270,24 +278,15 @@ class Sheet:
             del raw["close_reason"]
         elif resolution:
             raw["close_reason"] = f"{resolution}: {raw['close_reason']}"
-        if "closed_at" in raw and not re.search(r"\d", raw["closed_at"]):  # it holds no date
+        if "closed_at" in raw and not _DATE.match(raw["closed_at"]):
             raw["original_closed_at"] = resolved = raw.pop("closed_at")
-            if columns.TRUTHS.get(resolved.lower()) == "true":
+            if (truth := columns.TRUTHS.get(resolved.lower())) == "true":
                 raw["status"] = "closed"
+            elif not truth:
+                message = f"{resolved[:60]!r} is no date, so it closes nothing"
+                self._report.notice(line, f"{message}; kept as original_closed_at")
         if done := self._one(cells, "done"):
-            if truth := columns.TRUTHS.get(done.lower()):
-                if truth == "true":
-                    raw["status"] = "closed"
-            elif share := re.fullmatch(r"(?a)(\d{1,3}(?:[.,]\d+)?) ?%?", done):
-                percent = float(share[1].replace(",", "."))
-                if percent >= 100:
-                    raw["status"] = "closed"
-                else:
-                    raw.setdefault("status", "in_progress" if percent else "open")
-            elif re.search(r"\d", done):
-                raw.setdefault("closed_at", dates.to_iso(done, self._order))
-            else:
-                raw.setdefault("status", done)
+            self._done(done, raw)
         cancelled = self._one(cells, "cancelled")
         if cancelled and columns.TRUTHS.get(cancelled.lower()) != "false":
             raw.setdefault("close_reason", columns.word(raw.get("status", "")) or "cancelled")
@@ -305,6 +304,8 @@ class Sheet:
         given: str = raw.get("status", "")
         given = columns.BOXES.get(given.lower(), given)
         status = self._translate(given, columns.STATUSES) or columns.word(given)
+        if status == "closed" and _DENIED.search(given):
+            status = given
         if status == "duplicate" and not self._is_our_export:
             status = "closed"
             raw.setdefault("close_reason", "duplicate")
@@ -323,6 +324,31 @@ class Sheet:
             raw.setdefault("close_reason", "archived")
         if status:
             raw["status"] = status
+
+    def _done(self, cell: str, raw: Document) -> None:
+        """By a yes or a no, a share of the work or a date. Any other text is a status."""
+        truth = columns.TRUTHS.get(cell.lower())
+        if truth and not (cell == "1" and self._counts_past_one):
+            if truth == "true":
+                raw["status"] = "closed"
+        elif share := _SHARE.fullmatch(cell):
+            part = float(share["part"].replace(",", "."))
+            # Without a sign of percent, a number may count hours or pieces.
+            whole = int(share["whole"] or (100 if "%" in cell or self._is_percent else 0))
+            if 0 < whole <= part:
+                raw["status"] = "closed"
+            else:
+                raw.setdefault("status", "in_progress" if part else "open")
+        elif _DATE.match(date := dates.to_iso(cell, self._order)):
+            raw.setdefault("closed_at", date)
+        else:
+            raw.setdefault("status", cell)
+
+    @cached_property
+    def _counts_past_one(self) -> bool:
+        """Whether 1 is a number among others under Done, and no yes."""
+        given = (self._one(cells, "done") for _, cells in self._rows)
+        return any(re.fullmatch(r"(?a)[2-9]|[1-9]\d\d?", cell) for cell in given)
 
     def _comment(self, cell: str) -> Document:
         """Jira writes `date;author;text`."""

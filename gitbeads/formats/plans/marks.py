@@ -58,7 +58,7 @@ _SAYS = {
 _SET_ASIDE = rf"(?:{_UNWANTED}|removed|deferred|postponed|superseded|duplicate|moved to)"
 #: A title that is struck out, with a remark after it.
 _STRUCK = re.compile(
-    rf"(?i)~~([^~]+)~~ ?((?:[(:,\u2192]|{_DASH}|{_TICK}|\**(?:{_DONE}|{_SET_ASIDE})\b).*)"
+    rf"(?i)~~([^~]+)~~ ?((?:[(:,]|{_DASH}|{_TICK}|(?:\u2192 ?)?\**(?:{_DONE}|{_SET_ASIDE})\b).*)"
 )
 #: A remark that says it was done. The reasons for not doing something are too many to list.
 _ACHIEVED = re.compile(
@@ -144,7 +144,8 @@ def without_status(text: str) -> tuple[str, str]:
     if struck := _STRUCK.fullmatch(text):
         return struck[1], "closed" if _ACHIEVED.match(struck[2][:500]) else "cancelled"
     for name, signs in _STATUSES.items():
-        if name != "closed" or text.startswith("~~") == text.endswith("~~"):
+        is_struck = text.startswith("~~") and text.endswith("~~") and text.count("~~") <= 2
+        if name != "closed" or is_struck or "~~" not in (text[:2], text[-2:]):
             text, found = signs.subn("", text.strip())
             status = status or (name if found else "")
     return text.strip().removeprefix("[ ] "), status

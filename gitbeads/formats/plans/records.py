@@ -25,7 +25,8 @@ def read(lines: list[str], path: str, report: ImportReport, prefix: str) -> list
     if not plan.nodes:
         raise NotAnExport(
             "the file has no tasks and no checklist items",
-            "Write each like `- [ ] Title` or `### Task 1: Title`. Nothing was changed.",
+            "Write each like `- [ ] Title` or `### Task 1: Title`. For a table, add "
+            "`--format csv --map 'COLUMN=title'`. Nothing was changed.",
         )
     listed = _by_place(plan, prefix, marks.uncounted)
     # An earlier release took a count such as `(1/3 done)` for a part of a heading.
