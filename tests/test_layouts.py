@@ -94,6 +94,7 @@ def test_tables_side_by_side_are_refused(repo, as_workbook):
         "Task,Status,Hours\nDig,Done,3\nSubtotal,,3\n\nDesign,Open,1\nSubtotal,,1\nTotal,,4\n",
         "Task,Assignee\nCompleted tasks (1),\nDig,Amy\n\nNext week,\nDesign,Amy\n",
         "Task,% Complete\nDig,100%\nDesign,0%\n",
+        "Task,Resolution\nDig,Fixed\nDesign,Unresolved\n",
         "Task,Done\nDig,4/4\nDesign,0/4\n",
         "ID,Task,Assignee\nDone,,\n1,Dig,Amy\nSprint 5,,\n2,Design,Amy\n",
         "Task,Resolved\nDig,2026-03-01\nDesign,Q3 2027\n",
@@ -134,10 +135,25 @@ def test_a_number_closes_a_row_only_as_a_full_percentage(repo, heading, full):
 
 
 @pytest.mark.parametrize("heading", ["Done", "Status"])
-@pytest.mark.parametrize("cell", ["ETA 15 Feb", "\u274c Fixed", "[ ] Done", "~~Done~~", "Done?"])
+@pytest.mark.parametrize(
+    "cell",
+    ["ETA 15 Feb", "0000-00-00", "2999-03-01", "\u274c Fixed", "[ ] Done", "~~Done~~", "Done?"],
+)
 def test_a_cell_that_does_not_say_done_closes_nothing_and_is_named(repo, heading, cell):
     assert "is kept as it is" in said(take(repo, f"Task,{heading}\nDig,{cell}\n"))
     assert states(repo) == tasks("Dig")
+
+
+@pytest.mark.parametrize("cell", ["11/15", "28.11"])
+def test_a_share_that_may_be_a_date_is_named(repo, cell):
+    assert "a date needs its year" in said(take(repo, f"Task,Completed\nDig,{cell}\n"))
+    assert states(repo) == tasks("Dig")
+
+
+def test_a_status_and_a_done_that_disagree_are_named(repo):
+    rows = "A,In review,100%\nB,Done,no\nC,To do,2026-03-01\nD,Done,yes\nE,Doing,50%\n"
+    report = take(repo, f"Task,Status,Done\n{rows}")
+    assert [one.line for one in report.problems if "disagree" in one.message] == [2, 3, 4]
 
 
 def test_rows_that_may_end_a_group_or_sum_it_up_are_named(repo):
@@ -169,6 +185,7 @@ TOP = "| Task | Priority |\n|---|---|\n"
         f"# Done\n## Yard\n{TOP}| Dig | 1 |\n# To do\n## Yard\n{TOP}| Rest | 1 |\n",
         f"{TOP}| **Done** | |\n| Dig | 1 |\n| **To do** | |\n| **Rest** | **P1** |\n",
         f"{TOP}| ~~Dig~~ | ~~1~~ |\n| [ ] Rest | 1 |\n",
+        f"{TOP}| <del>Dig</del> | 1 |\n| Rest | 1 |\n",
         f"{TOP}| ~~**Dig**~~ | 1 |\n| **Rest** | 1 |\n",
         f"{TOP}| \u2705 Dig | 1 |\n| Rest | 1 |\n",
     ],

@@ -187,6 +187,22 @@ def test_a_title_that_is_corrected_stays_open(repo, title):
 
 
 @pytest.mark.parametrize(
+    ("line", "is_done"),
+    [
+        ("**Status:** Done \u2014 merged in #12", True),
+        ("**Status:** Complete. All tests pass.", True),
+        ("**Status:** Completed | **Owner:** amy", True),
+        ("**Owner:** amy | **Status:** Done", True),
+        ("**Status:** Done - but not on Windows", False),
+        ("**Status:** Complete the form first", False),
+    ],
+)
+def test_a_status_may_have_a_remark_or_other_fields_beside_it(repo, line, is_done):
+    take(repo, f"# K\n### Task 1: Routes\n{line}\n### Task 2: Ship\n")
+    assert states(repo) == [("Routes", is_done), ("Ship", False)]
+
+
+@pytest.mark.parametrize(
     "dropped",
     [
         "~~Routes~~ (cancelled)",

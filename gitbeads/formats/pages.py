@@ -58,7 +58,8 @@ def table(
 
 
 def _plain(cell: str) -> str:
-    return _unbolded(tables.plain(cell).replace("\\|", "|"))
+    cell = re.sub(r"^<(del|s)>(.*)</\1>$", r"~~\2~~", tables.plain(cell))
+    return _unbolded(cell.replace("\\|", "|"))
 
 
 def _unbolded(cell: str) -> str:

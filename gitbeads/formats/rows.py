@@ -43,7 +43,8 @@ _WORK_UNITS = {"w": 2400, "d": 480, "h": 60, "m": 1}
 _ROUNDED = r"(?a)\d[.,]\d{1,9}[eE]\+[1-9]\d"
 
 
-_DATE = re.compile(r"(?a)\d{4}-\d\d-\d\d")
+#: Databases write the year 0 or 1 for no date.
+_DATE = re.compile(r"(?a)[1-9]\d{3}-\d\d-\d\d")
 _SHARE = re.compile(r"(?a)(?P<part>\d{1,3}(?:[.,]\d+)?) ?(?:%|(?:/|of) ?(?P<whole>\d{1,3}))?")
 #: These take a word such as `Done` back.
 _DENIED = re.compile(r"[\u274c\u2610\u2b1c?]|\[ \]|~~")
@@ -286,7 +287,15 @@ class Sheet:
                 message = f"{resolved[:60]!r} is no date, so it closes nothing"
                 self._report.notice(line, f"{message}; kept as original_closed_at")
         if done := self._one(cells, "done"):
-            self._done(done, raw)
+            stated = columns.STATUSES.get(columns.word(raw.get("status", "")))
+            said = self._done(line, done)
+            is_done = said.get("status") == "closed"
+            if stated and (stated == "closed") != (is_done or "closed_at" in said):
+                message = f"the status {raw['status'][:60]!r} and {done[:60]!r} under Done disagree"
+                self._report.notice(line, message)
+            raw |= {key: said[key] for key in said if is_done or key not in raw}
+        if "status" not in raw and columns.group_status(raw.get("close_reason", "")) == "closed":
+            raw["status"] = "closed"
         cancelled = self._one(cells, "cancelled")
         if cancelled and columns.TRUTHS.get(cancelled.lower()) != "false":
             raw.setdefault("close_reason", columns.word(raw.get("status", "")) or "cancelled")
@@ -325,24 +334,25 @@ class Sheet:
         if status:
             raw["status"] = status
 
-    def _done(self, cell: str, raw: Document) -> None:
-        """By a yes or a no, a share of the work or a date. Any other text is a status."""
+    def _done(self, line: int, cell: str) -> Document:
+        """What a yes or a no, a share of the work or a past date says. Other text is a status."""
         truth = columns.TRUTHS.get(cell.lower())
         if truth and not (cell == "1" and self._counts_past_one):
-            if truth == "true":
-                raw["status"] = "closed"
-        elif share := _SHARE.fullmatch(cell):
+            return {"status": "closed"} if truth == "true" else {}
+        if share := _SHARE.fullmatch(cell):
             part = float(share["part"].replace(",", "."))
             # Without a sign of percent, a number may count hours or pieces.
             whole = int(share["whole"] or (100 if "%" in cell or self._is_percent else 0))
             if 0 < whole <= part:
-                raw["status"] = "closed"
-            else:
-                raw.setdefault("status", "in_progress" if part else "open")
-        elif _DATE.match(date := dates.to_iso(cell, self._order)):
-            raw.setdefault("closed_at", date)
-        else:
-            raw.setdefault("status", cell)
+                return {"status": "closed"}
+            if not self._is_percent and re.fullmatch(r"[1-9]\d?[./]\d\d?", cell):
+                message = f"{cell} is taken as a share of the work; a date needs its year"
+                self._report.notice(line, message)
+            return {"status": "in_progress" if part else "open"}
+        day = dates.to_iso(cell, self._order)
+        # It may be tomorrow already where the file was written.
+        is_past = _DATE.match(day) and day[:10] <= str(times.day_of(times.now() + times.DAY))
+        return {"closed_at": day} if is_past else {"status": cell}
 
     @cached_property
     def _counts_past_one(self) -> bool:

@@ -51,7 +51,8 @@ _RESERVATION = r"(?:but|except|not|failing|pending|partial\w*|needs|untested|awa
 _SAYS = {
     "closed": re.compile(
         rf"(?i)(?!.*\b{_RESERVATION}\b)"
-        rf"[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}\W*(?:$|\())"
+        rf"[\s*_]*(?:(?:\u2705|\[x\])\W*(?:$|{_DONE})|{_DONE}"
+        rf"(?:\W*(?:$|\()|[*_]*(?:\. | \|| {_DASH} )))"
     ),
     "cancelled": re.compile(rf"(?i)\W*{_UNWANTED}[*_]*(?:\W*$|[:,.]| [(\u2013\u2014-])"),
 }

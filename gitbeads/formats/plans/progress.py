@@ -9,7 +9,7 @@ from gitbeads.formats.plans.mentions import Names
 from gitbeads.formats.plans.order import Task
 from gitbeads.formats.plans.outline import Node
 
-_STATUS = re.compile(r"(?i)[\s*_-]*status[*_]*:[*_]*(.*)")
+_STATUS = re.compile(r"(?i)(?:[^|]{1,200}\|){0,5}[\s*_-]*status[*_]*:[*_]*(.*)")
 _ENTRY = re.compile(r"\s*[-*+] \[(.)\] (?:\([^)]*\) )?(.*)")
 _COLUMNS = ("status", "state", "done", "progress")
 #: A `Status:` further down in a task than this is about something else.
