@@ -144,6 +144,12 @@ class MissingObject(DamagedData):
     code = "missing_object"
 
 
+class PartialHistory(BeadsError):
+    """The answer needs history that this clone, or this view, does not have."""
+
+    code = "partial_history"
+
+
 class GitFailed(BeadsError):
     """Git could not do what was asked."""
 

@@ -69,7 +69,7 @@ def test_create_takes_every_field(repo):
         (["create", "T", "--metadata", "[]"], 2),
         (["create", b"\xff"], 2),
         (["search", b"a\xff"], 2),
-        (["show", ""], 3),
+        (["show", ""], 2),
         (["update", "x-1"], 2),
         (["close", "x-1", "nope"], 3),
         (["update", "x-1", "-p", "0", "--if-status", "closed"], 4),

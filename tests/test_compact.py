@@ -28,7 +28,7 @@ def old(id, **fields):
 
 
 def compact(repo, *ids, **options):
-    return repo.api.compact(ids, **options)
+    return repo.api.compact(ids or None, **options)
 
 
 def is_compacted(repo, id):

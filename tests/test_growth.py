@@ -88,8 +88,47 @@ def undoing_closes(api, names):
     return api.undo
 
 
+def additions(api, names):
+    def add(name):
+        api.attempt("x-one", name, failed=True)
+        api.update("x-one", append_notes=name, add_labels=name, metadata={name: 1})
+
+    return lambda: api.atomically(lambda: [*map(add, names)])
+
+
+def freeing_an_epic(api, names):
+    blockers(api, names)()
+    children(api, names)()
+    return lambda: api.close_all(names)
+
+
+def freeing_those_that_wait(api, names):
+    api.update_all(names, parent="x-one")
+    api.atomically(lambda: [api.create(name, deps=[("waits-for", "x-one")]) for name in names])
+    return lambda: api.close_all(names)
+
+
+def nested(api, names):
+    pairs = itertools.pairwise(names)
+    api.atomically(lambda: [api.update(b, parent=a, issue_type="epic") for a, b in pairs])
+
+
+def counting_nested_epics(api, names):
+    nested(api, names)
+    return lambda: (api.stats(), api.comment("x-one", "Which is encoded"))
+
+
+def closing_nested_epics(api, names):
+    nested(api, names)
+    return lambda: api.close_all(names)
+
+
 @pytest.mark.parametrize(
-    "job", [comments, blockers, children, chain, closing_a_chain, undoing_closes]
+    "job",
+    [
+        *(comments, blockers, children, chain, closing_a_chain, undoing_closes, additions),
+        *(freeing_an_epic, freeing_those_that_wait, counting_nested_epics, closing_nested_epics),
+    ],
 )
 def test_ten_times_the_job_is_ten_times_the_work(world, work, job):
     def cost(size):
@@ -105,6 +144,42 @@ def test_ten_times_the_job_is_ten_times_the_work(world, work, job):
     small, large = cost(25), cost(250)
     assert small.keys() == {"bytes", "statements", "steps"}
     assert {name: (n, large[name]) for name, n in small.items() if large[name] > 14 * n} == {}
+
+
+def test_many_additions_give_what_one_at_a_time_does(repo):
+    repo.add("x-1", "x-2")
+    api = repo.api
+
+    def steps(id):
+        api.update(id, append_notes="First", add_labels=["a", "b"])
+        early = api.update(id, append_notes="Second", remove_labels="a", metadata={"k": 1})
+        assert (early.notes, early.labels) == ("First\nSecond", ["b"])
+        api.update(id, append_notes="Replaced", metadata={"k": None, "j": 2})
+        api.update(id, notes="Anew")
+        with suppress(gitbeads.BeadsError):
+            api.atomically(lambda: [api.update(id, add_labels=name) for name in ("no", "n" * 999)])
+        api.update(id, append_notes="Third", add_labels="a")
+        return api.update(id, append_notes="Last")
+
+    alone, together = steps("x-1"), api.atomically(lambda: steps("x-2"))
+    for issue in (alone, together, api.get("x-2")):
+        shown = (issue.notes, issue.labels, issue.data["metadata"])
+        assert shown == ("Anew\nThird\nLast", ["a", "b"], {"j": 2})
+
+
+def test_nested_epics_add_up_as_a_tree_or_not(repo):
+    repo.add("x-top", "x-left", "x-right", issue_type="epic")
+    api = repo.api
+    api.update_all(["x-left", "x-right"], parent="x-top")
+    repo.add("x-1", "x-2", parent="x-left")
+    api.close("x-1")
+
+    def counts():
+        return {epic["id"]: (epic["closed"], epic["total"]) for epic in api.stats()["epics"]}
+
+    assert counts().items() >= {"x-top": (1, 4), "x-left": (1, 2)}.items()
+    api.add_dependency("x-1", "x-right", "parent-child")
+    assert counts() == {"x-top": (1, 4), "x-left": (1, 2), "x-right": (1, 1)}
 
 
 def test_what_a_failed_step_added_is_taken_back_and_the_rest_is_kept(repo):

@@ -44,6 +44,7 @@ def test_import_export_import_keeps_everything_and_changes_nothing(repo):
         "updated": 0,
         "unchanged": 2,
         "memories": 0,
+        "notes": 0,
         "problems": [],
         "dry_run": None,
         "rows": 2,

@@ -7,6 +7,7 @@ import cbor2
 import pytest
 from support import BEADS, MAIN, edge, jsonl, record, run, sync
 
+from gitbeads.errors import LimitExceeded
 from gitbeads.model import limits
 from gitbeads.model.limits import MIB
 from gitbeads.model.records import merge
@@ -254,3 +255,26 @@ def test_the_first_and_the_last_date(repo):
         assert repo.api.get("x-1").due_at == due
     for due in ("0001-01-01 00:00+00:01", "9999-12-31 23:59-00:01"):
         refused(repo, "1 to 9999", "update", "x-1", "--due", due)
+
+
+@pytest.mark.slow
+def test_an_issue_that_a_merge_took_past_the_limit_jams_nothing(pair):
+    a, b = pair
+    a.add("x-small", priority=4)
+    sync(a, b)
+    for clone in pair:
+        clone.api.comment("x-1", clone.actor + "." * 5 * MIB)
+        clone.api.attempt("x-1", clone.actor + "." * 4 * MIB)
+    sync(a, b)
+    api = a.api
+    assert api.claim_next(local=True).id == "x-small"
+    assert "limit of size" in api.get("x-1").data["blocked_reasons"][0]
+    with pytest.raises(LimitExceeded):
+        api.comment("x-1", "More")
+    api.close("x-1", "Done")
+    api.reopen("x-1", "Not done")
+    api.delete("x-1")
+    api.restore("x-1")
+    a.beads("comments", "x-1", "--remove", api.get("x-1").comments[0]["id"])
+    api.comment("x-1", "More")
+    assert api.claim_next(local=True).id == "x-1"

@@ -11,8 +11,8 @@ from support import run, sync
 mcp = pytest.importorskip("mcp", reason="the `mcp` extra is not installed")
 from anyio.from_thread import start_blocking_portal  # noqa: E402
 
-NAMES = """ready show search create update close ask review inbox dep claim attempt checkpoint
-    recall remember sync"""
+NAMES = """recap resume ready show search plan create update close ask answer review inbox dep claim
+    attempt checkpoint recall why remember memories forget sync"""
 
 
 class Agent:
@@ -85,14 +85,48 @@ def test_a_day_of_work_and_the_recap_in_the_next_process(pair):
 
 
 @pytest.mark.slow
+def test_from_a_plan_to_its_close_with_no_shell(pair):
+    a, _ = pair
+    with connected(a, "--session", "one") as agent:
+        plan = agent.call("plan", markdown="# Brew\n\n1. Grind the beans\n2. Pour the water\n")
+        [[first], [second]] = plan["waves"]
+        agent.call("update", id=first, design="Use the burr", acceptance_criteria="- [ ] Fine")
+        assert agent.call("claim", id=first)["design"] == "Use the burr"
+        agent.call("checkpoint", next="Weigh them")
+        agent.call("remember", text="The burr is loose", key="burr", paths="grinder")
+        agent.call("remember", key="burr", pinned=True)
+        [memory] = agent.call("memories", path="grinder")["memories"]
+        assert (memory["value"], memory["pinned"]) == ("The burr is loose", True)
+        assert agent.call("memories", path="kettle") == {"memories": []}
+        agent.call("update", id=first, description="Long. " * 900)
+        assert "the tool `search`" in agent.error("show", id="nope")["hint"]
+
+    with connected(a, "--session", "two") as agent:
+        recap, resumed = agent.text("recap"), agent.text("resume", session="one")
+        assert "use the tool `resume` with the `session`" in recap
+        assert "Weigh them" in resumed and "the tool `recap` with `full`" in resumed
+        assert "git beads" not in recap + resumed + agent.recap()
+        a.commit(f"Grind\n\nBead: {first}", grinder="fine")
+        [story] = agent.call("why", path="grinder", line=1)["issues"]
+        assert (story["id"], story["design"]) == (first, "Use the burr")
+        question = agent.call("ask", id=first, text="How fine?")["question"]
+        assert agent.call("answer", id=question, text="Very") == {"answered": question}
+        agent.call("update", id=first, tick="Fine")
+        closed = agent.call("close", id=first, reason="Ground")
+        assert closed["unblocked"] == [second] and "warnings" not in closed
+        assert agent.call("forget", key="burr") == {"forgot": "burr"}
+        assert agent.call("memories") == {"memories": []}
+
+
+@pytest.mark.slow
 def test_schemas_and_results_are_small_and_errors_say_what_to_do(world):
     repo = world.repo()
     with connected(repo) as agent:
         tools = agent.ask(agent.client.list_tools).tools
         assert [tool.name for tool in tools] == NAMES.split()
         sent = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
-        # At three characters to a token, which is fewer than such JSON has.
-        assert len(json.dumps(sent, separators=(",", ":"))) < 3 * 2000
+        # The least that docs/figures.md measures is 3.59 characters to a token.
+        assert len(json.dumps(sent, separators=(",", ":"))) < 3.55 * 2000
 
         assert "git beads" in agent.error("ready")["hint"]
         repo.api.init()
@@ -110,7 +144,9 @@ def test_schemas_and_results_are_small_and_errors_say_what_to_do(world):
             ("show", {"id": "nope"}, "no issue matches"),
             ("show", {}, "id is required"),
             ("create", {"title": "T", "prio": 1}, "no argument called 'prio'"),
-            ("create", {"title": "T", "labels": "a"}, "array of strings"),
+            ("create", {"title": "T", "labels": [1]}, "array of strings"),
+            ("claim", {"id": ""}, "empty"),
+            ("ready", {"labels": []}, "empty"),
             ("ready", {"limit": -1}, "negative"),
             ("update", {"id": "x-1"}, "nothing to change"),
             ("update", {"id": "x-1", "comment": "Kept?", "priority": 9}, "between 0 and 4"),

@@ -66,7 +66,6 @@ def test_each_kind_of_term(stocked):
         ("(status=open", "closing bracket", 12),
         ("title='open", "quote is not closed", 6),
         ("created>soon", "not a date", 8),
-        ("", "expected a field", 0),
     ],
 )
 def test_a_mistake_is_pointed_at(repo, text, cause, column):

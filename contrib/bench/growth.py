@@ -20,14 +20,27 @@ def _closes(n):
     return [f"close app-t{i}x" for i in range(n)]
 
 
+def _on_one(line):
+    return lambda n: ([[ONE]], "batch", [line.replace("&", str(i)) for i in range(n)])
+
+
+def _blockers(n):
+    return [ONE, *_issues(n, "--label first"), *(f"dep add app-one app-t{i}x" for i in range(n))]
+
+
+def _nested(n):
+    parents = (f"update app-t{i}x --parent app-t{i - 1}x" for i in range(1, n))
+    return [*_issues(n, "--type epic"), *parents]
+
+
 ONE = "create One --id app-one"
 #: Each gives the batches that set it up, the command that is timed, and that command's input.
 JOBS = {
-    "comments on one issue": lambda n: (
-        [[ONE]],
-        "batch",
-        [f"comment app-one {i}" for i in range(n)],
-    ),
+    "comments on one issue": _on_one("comment app-one &"),
+    "attempts on one issue": _on_one("attempt app-one & --failed"),
+    "notes on one issue": _on_one("update app-one --append-notes &"),
+    "labels on one issue": _on_one("label add app-one label&"),
+    "metadata on one issue": _on_one("""update app-one --metadata '{"key&": 1}'"""),
     "blockers of one issue": lambda n: (
         [[ONE, *_issues(n)]],
         "batch",
@@ -37,6 +50,12 @@ JOBS = {
     "making a chain": lambda n: ([], "batch", _chain(n)),
     "closing a chain": lambda n: ([_chain(n)], "batch", _closes(n)),
     "undoing those closes": lambda n: ([_chain(n), _closes(n)], "undo", []),
+    "closing the blockers of an epic with as many children": lambda n: (
+        [[*_blockers(n), *(f"create 'Child {i}' --parent app-one" for i in range(n))]],
+        "close --where label=first",
+        [],
+    ),
+    "`stats` of epics nested that deep": lambda n: ([_nested(n)], "stats", []),
     "memories": lambda n: ([], "batch", [f"remember 'Fact number {i}'" for i in range(n)]),
     "a word of 100 letters a step": lambda n: ([], "batch", [f"create One -d {'x' * 100 * n}"]),
 }
@@ -50,7 +69,7 @@ def growth(projects, _rounds):
         batches, command, lines = JOBS[name](size)
         for batch in batches:
             timed(clone, BEADS, "batch", stdin="\n".join(batch))
-        return timed(clone, BEADS, command, stdin="\n".join(lines))
+        return timed(clone, BEADS, *command.split(), stdin="\n".join(lines))
 
     jobs = {(name, n): lambda a=name, b=n: once(a, b) for name in JOBS for n in (SMALL, LARGE)}
     took = interleave(jobs, 1)

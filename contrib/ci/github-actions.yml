@@ -1,5 +1,6 @@
 # Copy to .github/workflows/issues.yml, and set the variable GITBEADS to what pip should install:
 # a git URL or a wheel.
+# The gate fails until some issue, open or closed, has had the label release-blocker.
 name: Issues
 on:
   pull_request:

@@ -1,5 +1,6 @@
 # Include this from .gitlab-ci.yml, and set the variable GITBEADS to what pip should install:
 # a git URL or a wheel.
+# The gate fails until some issue, open or closed, has had the label release-blocker.
 issues:
   image: python:3.13
   rules:

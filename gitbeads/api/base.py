@@ -6,13 +6,15 @@ import os
 from collections.abc import Callable
 from functools import wraps
 
+from gitbeads.api import edge
 from gitbeads.api.wiring import Wiring
 from gitbeads.engine import leases, pacing
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.git import sharing, state
-from gitbeads.git.repo import Repo
+from gitbeads.git.repo import Repo, absolute
 from gitbeads.migration import stamps
+from gitbeads.model.types import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,11 +26,23 @@ if TYPE_CHECKING:
 _UNDONE = (state.SYNC_SOON, state.SYNC_OWED, state.OFFER_SOON, state.OFFER_OWED)
 
 
+def checked(method: Method) -> Method:
+    """Settle what its arguments mean, or refuse them. Every operation does this."""
+
+    @wraps(method)
+    def run(self: Base, /, *arguments: object, **options: object) -> object:
+        first, named = edge.settled(method, arguments, options)
+        return method(self, *first, **named)
+
+    return run  # type: ignore[return-value]
+
+
 class Base:
     """What each subject's methods stand on. `Tracker` describes the arguments."""
 
     _operating = False
 
+    @checked
     def __init__(
         self,
         path: str | os.PathLike[str] | None = None,
@@ -42,30 +56,45 @@ class Base:
         on_notice: Callable[[str], None] | None = None,
         on_progress: Callable[[str, int, int], None] | None = None,
     ) -> None:
-        self.notices: list[str] = []
-        self._path = None if path is None else os.path.abspath(path)
-        repo = Repo.find(None if path is None else os.fspath(path))
-        self._wiring = Wiring(
-            lambda triggers: Workspace(
-                repo,
-                triggers,
-                actor=actor,
-                session=session,
-                at=at,
-                branch=branch,
-                interactive=interactive,
-                read_only=read_only,
-                notify=on_notice or self.notices.append,
-                progress=on_progress,
-            )
+        here = absolute("." if path is None else os.fspath(path))
+        self._open(
+            Repo.find(None if path is None else here),
+            here,
+            on_notice,
+            actor=actor,
+            session=session,
+            at=at,
+            branch=branch,
+            interactive=interactive,
+            read_only=read_only,
+            progress=on_progress,
         )
-        self._space = self._wiring.space
-        #: The folder that the tracker was opened in.
-        self._folder = self._path or os.getcwd()
+
+    def _open(
+        self, repo: Repo, folder: str, on_notice: Callable[[str], None] | None, **view: Value
+    ) -> None:
+        self.notices: list[str] = []
+        self._opened_in = folder
+        notify = on_notice or self.notices.append
+        self._wiring = Wiring(lambda triggers: Workspace(repo, triggers, notify=notify, **view))
+
+    @property
+    def _space(self) -> Workspace:
+        """A tracker may outlive its worktree, but it does not move in the midst of an operation."""
+        space = self._wiring.space
+        if not (self._operating or space.transaction):
+            space.outlive_worktree()
+        return space
+
+    @property
+    def _folder(self) -> str:
+        """The folder that the tracker was opened in, for as long as there is one."""
+        return self._opened_in if os.path.isdir(self._opened_in) else self._space.repo.cwd
 
 
 def operation(method: Method) -> Method:
     """First take in what bd wrote to its file; afterwards renew this session's leases."""
+    method = checked(method)
 
     @wraps(method)
     def run(self: Base, /, *arguments: object, **options: object) -> object:

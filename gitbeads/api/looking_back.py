@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, for_people, operation
+from gitbeads.api.base import Base, checked, for_people, operation
 from gitbeads.model.schema import Issues
 from gitbeads.model.types import Value
 
@@ -72,10 +72,19 @@ class LookingBack(Base):
 
     @operation
     def commits(self, id: str) -> list[types.Commit]:
-        """The code commits that name an issue in a trailer."""
+        """The code commits that are linked to an issue, or name it in a trailer. Oldest first."""
         from gitbeads.issues import read
 
         return self._space.read(lambda db: read.get(db, id)).data.get("commits", [])
+
+    @operation
+    def link(self, id: str, commits: Sequence[str], *, remove: bool = False) -> list[types.Commit]:
+        """Link commits of the code to an issue, or `remove` their links. Returns `commits`."""
+        from gitbeads.issues import linking
+        from gitbeads.issues.edit import Edit
+
+        change = linking.unlink if remove else linking.link
+        return self._space.write(lambda transaction: change(Edit.of(transaction, id), commits))
 
     @operation
     def named_in_subjects(self) -> dict[str, types.Commit]:
@@ -100,7 +109,10 @@ class LookingBack(Base):
     def check(
         self, *, none_open: types.Filters | None = None, commits: str | None = None
     ) -> list[types.Failure]:
-        """Find cycles; unfinished issues that fit `none_open`; blocked ones named in `commits`."""
+        """Find cycles; unfinished issues that fit `none_open`; blocked ones named in `commits`.
+
+        A label in `none_open` that no issue ever had is a failure, as is a trailer that names none.
+        """
         from gitbeads.git.repo import Repo
         from gitbeads.history.check import check
 
@@ -119,6 +131,7 @@ class LookingBack(Base):
 
         return events(self._space, since=since, until=until)
 
+    @checked
     def wait_for(self, ask: Callable[[], Issues], timeout: float | None = None) -> Issues:
         """The first answer of `ask` that is not empty; the empty one after `timeout` seconds.
 

@@ -83,7 +83,7 @@ class Planning(Base):
     @operation
     def compact(
         self,
-        ids: Sequence[str] = (),
+        ids: Sequence[str] | None = None,
         *,
         days: int = limits.QUIET_DAYS,
         limit: int | None = None,
@@ -98,7 +98,7 @@ class Planning(Base):
     @operation
     def compact_candidates(
         self,
-        ids: Sequence[str] = (),
+        ids: Sequence[str] | None = None,
         *,
         days: int = limits.QUIET_DAYS,
         limit: int | None = None,

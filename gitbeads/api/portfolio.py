@@ -8,6 +8,7 @@ from typing import Any
 from gitbeads.api.tracker import Tracker
 from gitbeads.errors import UsageError
 from gitbeads.model import times
+from gitbeads.model.fields import listed
 from gitbeads.model.limits import ENOUGH_MATCHES
 from gitbeads.model.schema import Issue, Issues
 
@@ -29,23 +30,27 @@ class Portfolio(Tracker):
         cls,
         sources: Sequence[str],
         *,
+        at: str | None = None,
         branch: str | None = None,
         on_notice: Callable[[str], None] | None = None,
     ) -> Tracker:
         """Remotes, each given as `URL` or `NAME=URL`, to read. For one, it is a plain tracker."""
         from gitbeads.sync.projects import split_source
 
+        sources = listed(sources)
         urls = dict(map(split_source, sources))
+        if not urls:
+            raise UsageError("no remote was given", "Give the address of one or more.")
         if len(urls) != len(sources):
             raise UsageError("two projects have one name", "Name them, as in --from web=URL.")
         trackers = {
-            name: Tracker.from_remote(url, branch=branch, on_notice=on_notice)
+            name: Tracker.from_remote(url, at=at, branch=branch, on_notice=on_notice)
             for name, url in urls.items()
         }
         return cls(trackers) if len(trackers) > 1 else trackers.popitem()[1]
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("_space", "_path", "_folder"):
+        if name not in ("_space", "_wiring", "_folder", "_opened_in"):
             raise AttributeError(name)
         raise UsageError(
             "only ready, list, blocked and search read several projects", "Give one --from."

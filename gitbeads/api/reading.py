@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, checked, operation
 from gitbeads.git import state
 from gitbeads.index import documents, queries
 from gitbeads.index.database import Database
@@ -117,6 +117,7 @@ class Reading(Base):
             self._space.notify(told)
         return issues
 
+    @checked
     def news(
         self, *, fetch: bool = False, tell: Callable[[types.Recap], None] | None = None
     ) -> types.Recap | None:
@@ -213,6 +214,7 @@ class Reading(Base):
         """Whether there is no issue at all, not even a closed or deleted one."""
         return self._space.read(queries.size) == 0
 
+    @checked
     def suggest_ids(self, start: str, status: str | None = None) -> dict[str, str]:
         """Ids that begin so, with their titles. Unfinished ones, or those with `status`, lead."""
         from gitbeads.index import suggestions

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, for_people, operation
+from gitbeads.api.base import Base, checked, for_people, operation
 from gitbeads.model import limits
 
 
@@ -29,6 +29,7 @@ class SettingUp(Base):
 
         return init_for_bd(self._space, prefix, stealth)
 
+    @checked
     def up(
         self,
         *,
@@ -141,6 +142,7 @@ class SettingUp(Base):
 
         return checkouts.worktrees(self._space.repo)
 
+    @checked
     def add_worktree(self, path: str, branch: str | None = None) -> types.Worktree:
         """Check a branch out in a new worktree. By default it is named as the folder is."""
         from gitbeads.setup import checkouts
@@ -148,6 +150,7 @@ class SettingUp(Base):
         self._space.prepare()
         return checkouts.add_worktree(self._space.repo, self._located(path), branch)
 
+    @checked
     def remove_worktree(self, name: str, *, force: bool = False) -> types.Worktree:
         """Remove a worktree, by name or path, and keep its branch. Changed files need `force`."""
         from gitbeads.setup import checkouts
@@ -174,6 +177,7 @@ class SettingUp(Base):
 
         return git_hooks.decline(self._space)
 
+    @checked
     def run_git_hook(self, name: str, arguments: Sequence[str] = (), stdin: str = "") -> str:
         """Do our part of a git hook. It does not wait for a long write.
 

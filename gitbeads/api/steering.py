@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, for_people, operation
+from gitbeads.api.base import Base, checked, for_people, operation
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
 from gitbeads.model import limits
@@ -124,17 +124,15 @@ class Steering(Base):
         """
         from gitbeads.landing.lander import land
         from gitbeads.landing.testing import Tests
-        from gitbeads.model.fields import listed
 
         self._space.prepare()
         if no_check and setup:
             raise InvalidInput("--no-check runs no check and no set-up", "Give one or the other.")
         tests = Tests(self._space, check, setup, no_check=no_check, is_needed=not dry_run)
-        return land(
-            self._space, None if ids is None else listed(ids), tests, force=force, dry_run=dry_run
-        )
+        return land(self._space, ids, tests, force=force, dry_run=dry_run)
 
     @for_people("start a run")
+    @checked
     def shift(
         self,
         *,
@@ -206,6 +204,7 @@ class Steering(Base):
 
         return [request for request in self._space.read(pending) if request["kind"] == "gate"]
 
+    @checked
     def wait(self, id: str, timeout: float | None = None) -> tuple[str, Issue]:
         """Wait, fetching now and then. Gives `closed`, `answered`, `unblocked` or `timeout`."""
         from gitbeads.steering.waiting import wait

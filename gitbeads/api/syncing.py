@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, for_people, operation
+from gitbeads.api.base import Base, checked, for_people, operation
 
 
 class Syncing(Base):
@@ -25,12 +25,11 @@ class Syncing(Base):
         may leave although they seem to hold a credential.
         """
         from gitbeads.engine import run_agents
-        from gitbeads.model.fields import listed
         from gitbeads.sync.exchange import sync
 
         if join or allow or (remote and remote != self.default_remote()):
             run_agents.refuse(self._space, "choose what is sent, or where")
-        return sync(self._space, remote, pull=pull, push=push, join=join, allow=listed(allow))
+        return sync(self._space, remote, pull=pull, push=push, join=join, allow=allow)
 
     @operation
     def keep_current(self) -> types.SyncReport:
@@ -57,10 +56,9 @@ class Syncing(Base):
         self, *remotes: str, join: bool = False, allow: Sequence[str] = (), dry_run: bool = False
     ) -> list[types.SyncReport]:
         """Bring remotes, by name or URL, to one state. One that fails has its `error` set."""
-        from gitbeads.model.fields import listed
         from gitbeads.sync.mirroring import mirror
 
-        reports = mirror(self._space, remotes, join=join, allow=listed(allow), dry_run=dry_run)
+        reports = mirror(self._space, remotes, join=join, allow=allow, dry_run=dry_run)
         for report in reports:
             if dry_run and not report.error and report.remote == self.default_remote():
                 from gitbeads.sessions.snapshots.sharing import waiting
@@ -81,6 +79,7 @@ class Syncing(Base):
         return checkouts.addresses(self._space.repo)
 
     @for_people("add a remote")
+    @checked
     def add_remote(self, name: str, url: str) -> None:
         """Have `sync` use a remote, and add it to git's if it is new. One is never changed."""
         from gitbeads.setup import bd_settings
@@ -116,6 +115,7 @@ class Syncing(Base):
 
         return daemon.start(self._space, daemon.pace(interval, debounce))
 
+    @checked
     def run_daemon(self, interval: float | None = None, debounce: float | None = None) -> None:
         """Be the daemon until stopped. Call it in the main thread: it takes over SIGTERM."""
         from gitbeads.sync import daemon
@@ -186,7 +186,6 @@ class Syncing(Base):
         """
         from gitbeads.engine import door
         from gitbeads.github.sync import sync
-        from gitbeads.model.fields import listed
 
-        with door.told(self._space, allow=listed(allow)):
+        with door.told(self._space, allow=allow):
             return sync(self._space, repo, publish=publish, push=push, dry_run=dry_run, full=full)

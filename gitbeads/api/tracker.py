@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 
+from gitbeads.api.base import checked
 from gitbeads.api.converting import Converting
 from gitbeads.api.looking_back import LookingBack
 from gitbeads.api.planning import Planning
@@ -30,17 +31,28 @@ class Tracker(
     With `read_only`, every change is refused and no lease is renewed.
     Warnings go to `on_notice`, or without one into the list `notices`.
     `on_progress` is called with (task, done, total) during long work.
+
+    In every method, a string in place of a list is one value, and an empty list of ids matches
+    nothing. Any other empty filter, a blank name and a value of the wrong type raise InvalidInput.
+
+    If its worktree is removed, it carries on from the repository as the same session, with a
+    notice. If the repository is, every method raises NotARepository.
     """
 
     @classmethod
+    @checked
     def from_remote(
         cls,
         url: str,
         *,
+        at: str | None = None,
         branch: str | None = None,
         on_notice: Callable[[str], None] | None = None,
     ) -> Tracker:
-        """A remote's issues as they are now, to read. Only their tip is fetched, into a cache."""
+        """A remote's issues, to read. They are fetched into a cache, and none of the code is.
+
+        Their history is fetched only once it is needed, as by `at`, `log` or `diff`.
+        """
         from gitbeads.git.addresses import redact
         from gitbeads.sync.projects import copy_of
 
@@ -48,46 +60,48 @@ class Tracker(
             home = Repo.find()
         except NotARepository:
             home = None
-        tracker = cls(copy_of(url, home).git_dir, branch=branch, on_notice=on_notice)
+        cache = copy_of(url, home, whole=at is not None)
+        tracker = cls(cache.git_dir, at=at, branch=branch, on_notice=on_notice)
         tracker._space.copy_of = redact(url)
+        tracker._wiring.source = url, home
         return tracker
 
+    @checked
     def for_publishing(self, allow: Sequence[str] = ()) -> Tracker:
         """A tracker to read what may be shown to others: it has no ephemeral issues.
 
         It fails while a credential is held. `allow` is as for `sync`.
         """
         from gitbeads.engine import door, remotes
-        from gitbeads.model.fields import listed
 
         other = self.copy()
         space = other._space
         source = os.path.abspath(space.copy_of.removeprefix("file://"))
         if not space.copy_of:
-            with door.told(space, allow=listed(allow)):
+            with door.told(space, allow=allow):
                 door.require_no_credential(space, door.held(space), "web --export FOLDER")
         elif os.path.isdir(source) and remotes.is_working_clone(space.repo, source):
             Tracker(source).for_publishing(allow)  # what that holds has not left it
         space.is_public = space.read_only = True
         return other
 
+    @checked
     def copy(self, *, session: str | None = None, branch: str | None = None) -> Tracker:
         """A tracker with the same view and its own `notices`, for another thread."""
         space = self._space
-        if space.copy_of and not os.path.isdir(self.git_dir):
-            raise NotARepository(
-                f"the cached copy of {space.copy_of} has been removed, as a purge does",
-                "Start again, which fetches it anew.",
-            )
-        other = Tracker(
-            self._path,
-            actor=space.actor,
+        space.remember_worktree()
+        other = Tracker.__new__(Tracker)
+        other._open(
+            space.repo.copy(),
+            self._folder,
+            None,
+            actor=space.given_actor,
             session=session or space.named_session,
             at=self._fixed_at(),
             branch=branch or space.named_branch,
             read_only=space.read_only,
         )
-        other._space.copy_of = space.copy_of
+        other._space.copy_of, other._wiring.source = space.copy_of, self._wiring.source
         return other
 
     def _fixed_at(self) -> str | None:
@@ -108,7 +122,7 @@ class Tracker(
 
     @property
     def is_remote(self) -> bool:
-        """Whether it is a remote's latest state, which comes with no history."""
+        """Whether it is a cached copy of a remote's issues, which comes with no code."""
         return bool(self._space.copy_of)
 
     @property

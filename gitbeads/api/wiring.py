@@ -7,6 +7,7 @@ import os
 from gitbeads.engine import keys
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import state
+from gitbeads.git.repo import Repo
 from gitbeads.index.database import Database
 from gitbeads.index.outside import Held
 from gitbeads.store.layout import MAIN
@@ -25,6 +26,8 @@ class Wiring:
         self.space = open(self)
         #: Other projects, by name, beside those in the settings.
         self.projects: dict[str, Workspace] = {}
+        #: For a remote's copy: its name or address, and the clone that it was asked from.
+        self.source: tuple[str, Repo | None] | None = None
 
     def after_commit(self, db: Database) -> None:
         """Under the lock: the files that repeat the issues."""
@@ -100,6 +103,12 @@ class Wiring:
         from gitbeads.setup import shared_snapshots
 
         return shared_snapshots.exchange(self.space, remote, share=share)
+
+    def fetch_copy(self, *, whole: bool) -> None:
+        from gitbeads.sync.projects import copy_of
+
+        if self.source and (not whole or self.space.repo.shallow_commits()):
+            copy_of(*self.source, whole=whole)
 
     def held_from_outside(self, db: Database) -> Held:
         from gitbeads.sync.projects import held_from_outside

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, checked, operation
 from gitbeads.model import limits
 from gitbeads.model.schema import Issue
 
@@ -70,19 +71,24 @@ class Working(Base):
 
         return release(self._space, id, local=local, force=force, reason=reason)
 
-    def prime(self, budget: int = limits.RECAP_BYTES) -> types.Recap:
-        """The recap, in at most `budget` bytes of UTF-8; 0 for no limit."""
+    @checked
+    def prime(self, budget: int = limits.RECAP_BYTES, *, for_tools: bool = False) -> types.Recap:
+        """The recap, in at most `budget` bytes of UTF-8; 0 for no limit.
+
+        With `for_tools`, it names the tools of the MCP server in place of commands.
+        """
         from gitbeads.git.lock import impatient
 
         with impatient():  # also in what comes before and after every operation
-            return self._prime(budget)
+            return self._prime(budget, for_tools)
 
     @operation
-    def _prime(self, budget: int) -> types.Recap:
-        from gitbeads.sessions.recap import prime
+    def _prime(self, budget: int, for_tools: bool) -> types.Recap:
+        from gitbeads.sessions.recap import Listener, prime
 
-        return prime(self._space, budget)
+        return prime(self._space, budget, Listener(has_tools=for_tools))
 
+    @checked
     def recall(
         self, words: str, *, limit: int = 10, full: bool = False
     ) -> list[types.Recollection]:
@@ -214,7 +220,7 @@ class Working(Base):
     @operation
     def remember(
         self,
-        text: str,
+        text: str | None = None,
         key: str | None = None,
         *,
         pinned: bool | None = None,
@@ -224,17 +230,28 @@ class Working(Base):
         """Keep a fact for the recaps of work that it bears on. One with the same key is replaced.
 
         A `pinned` memory is in every recap. One with `paths` or `labels` comes with such work.
+        With a `key` and no `text`, only these change.
         """
         from gitbeads.issues.memory import remember
 
         return remember(self._space, text, key, pinned=pinned, paths=paths, labels=labels)
 
     @operation
-    def memories(self, search: str | None = None, *, exact: bool = False) -> list[types.Memory]:
-        """The memories, or those that hold some words, newest first, forgiving as `search` is."""
+    def memories(
+        self, search: str | None = None, *, exact: bool = False, path: str | None = None
+    ) -> list[types.Memory]:
+        """The memories, or those that hold some words, newest first, forgiving as `search` is.
+
+        With `path`, only those about that file or folder. It starts from the tracker's own folder
+        if it exists there, and else from the top.
+        """
         from gitbeads.issues.memory import memories
 
-        return memories(self._space, search, exact)
+        if path is not None:
+            repo, here = self._space.repo, os.path.join(self._folder, path)
+            full = here if repo.worktree and os.path.lexists(here) else path
+            path = os.path.relpath(os.path.join(repo.cwd, repo.relative(full)), repo.cwd)
+        return memories(self._space, search, exact, path)
 
     @operation
     def forget(self, key: str) -> types.Memory:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from gitbeads.api import types
-from gitbeads.api.base import Base, operation
+from gitbeads.api.base import Base, checked, for_people, operation
 from gitbeads.errors import InvalidInput
 from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
@@ -106,9 +106,22 @@ class Writing(Base):
         `tick` and `untick` name `- [ ]` lines of the acceptance criteria, by number or by text.
         `based_on` has the texts that the new ones were made from. What others have changed since is
         merged in, and LostRace is raised where both changed the same lines.
+
+        Where one transaction adds many notes, labels or keys of metadata to an issue, a result may
+        already show those that were added after it.
         """
         from gitbeads.issues import write
 
+        others = (title, new_id, parent, if_status)
+        only_adds = others == (None,) * 4 and not (fields or blocked_by or deps or tick or untick)
+        if only_adds and self._space.transaction:
+            from gitbeads.issues.adding import later
+
+            sets = {"add_labels": listed(add_labels), "remove_labels": listed(remove_labels)}
+            if issue := self._space.write(
+                lambda t: later(t, id, note=append_notes, metadata=metadata or {}, **sets)
+            ):
+                return issue
         return self._edit(
             id,
             lambda edit: write.update(
@@ -263,7 +276,18 @@ class Writing(Base):
         """Record what was tried. Failed attempts are in the recap, so that nobody repeats them."""
         from gitbeads.issues import write
 
-        return self._edit(id, lambda edit: write.attempt(edit, text, failed))
+        return self._space.write(lambda transaction: write.attempt(transaction, id, text, failed))
+
+    @for_people("remove a comment")
+    @operation
+    def remove_entries(self, id: str, entries: Sequence[str]) -> Issue:
+        """Drop comments and attempts, by their ids, as from an issue that has grown too large.
+
+        The history keeps them. To take a secret out of that too, use `purge`.
+        """
+        from gitbeads.issues import write
+
+        return self._edit(id, lambda edit: write.remove_entries(edit, entries))
 
     @operation
     def add_dependency(
@@ -283,6 +307,7 @@ class Writing(Base):
 
         return self._edit(id, lambda edit: write.unlink(edit, depends_on, type))
 
+    @checked
     def edit_text(self, text: str, save: Callable[[str], None]) -> None:
         """Open `text` in git's editor and pass the result to `save`. If that fails, it is kept."""
         from gitbeads.issues.text_editor import edit_text

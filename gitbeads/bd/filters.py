@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from gitbeads.bd import values
 from gitbeads.bd.context import option, switch
+from gitbeads.cli.spec import Filter
 from gitbeads.errors import UsageError
 from gitbeads.model import bd_dates, schema
 from gitbeads.model.filters import FILTERS
 from gitbeads.model.query import quote
-from gitbeads.model.types import Document
+from gitbeads.model.types import Document, Value
 
 PINNED = "(status=pinned OR pinned=true)"
 UNFINISHED = "status!=closed"
@@ -42,7 +43,9 @@ _SWITCHES = {
 COMMON = (
     option("--type -t", list, "issue_type"),
     *(
-        option(" ".join([*reversed(FILTERS[name].flags), more]), FILTERS[name].kind, name)
+        Filter(
+            name, *reversed(FILTERS[name].flags), *more.split(), kind=FILTERS[name].kind, help=""
+        )
         for name, more in _SHARED.items()
     ),
     option("--exclude-label", list),
@@ -65,14 +68,23 @@ ALL = (
 
 
 def arguments(given: Document, *more: str) -> Document:
-    """The filters of a command line, and `more` terms. No deleted issue meets them."""
-    found = {name: given[name] for name in _SHARED if given.get(name)}
+    """The filters of a command line, and `more` terms. No deleted issue meets them.
+
+    To bd, a blank filter is none. That holds here for a list, but not for a claim.
+    """
+    found = {name: given.get(name) for name in _SHARED}
+    if not given.get("claim"):
+        found = {name: _without_blanks(value) for name, value in found.items()}
     statuses = [word for word in given.get("status", ()) if word != "all"]
     terms = [*_terms(given), *more]
     if "tombstone" in map(schema.status_name, statuses):
         terms.append("status!=tombstone")
-    found |= {"status": statuses, "ids": given.get("id", ())}
+    found |= {"status": statuses or None, "ids": given.get("id") or None}
     return found | ({"where": " AND ".join(terms)} if terms else {})
+
+
+def _without_blanks(value: Value) -> Value:
+    return ([one for one in value if one] if isinstance(value, list) else value) or None
 
 
 def not_of_type(words: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import time
 
 from gitbeads.api.reading import Reading
 from gitbeads.cli.output import warn, write_now
-from gitbeads.errors import BeadsError, InvalidInput, LimitExceeded, UsageError
+from gitbeads.errors import BeadsError, InvalidInput, LimitExceeded
 from gitbeads.model import limits
 from gitbeads.model.hook_calls import CALLER
 from gitbeads.model.schema import Issue
@@ -62,36 +62,26 @@ class App:
         if self._tracker or self.options["sources"]:
             return self.tracker
         if self._reader is None:
-            self._reader = Reading(**self._arguments(self.warn, _is_attended(), None))
+            self._reader = Reading(**self._arguments(self.warn, _is_attended()))
         return self._reader
 
     def open(
-        self,
-        on_notice: Callable[[str], None] | None = None,
-        *,
-        interactive: bool = False,
-        host_session: str | None = None,
+        self, on_notice: Callable[[str], None] | None = None, *, interactive: bool = False
     ) -> Tracker:
         """A new tracker, with the view that the global options ask for."""
         options = self.options
         if not options["sources"]:
             from gitbeads.api.tracker import Tracker
 
-            return Tracker(**self._arguments(on_notice, interactive, host_session))
+            return Tracker(**self._arguments(on_notice, interactive))
         from gitbeads.api.portfolio import Portfolio
 
-        if options["at"] is not None:
-            raise UsageError("--from fetches no history for --at to read", "Use a clone.")
         return Portfolio.from_remotes(
-            options["sources"], branch=options["branch"], on_notice=on_notice
+            options["sources"], at=options["at"], branch=options["branch"], on_notice=on_notice
         )
 
-    def _arguments(
-        self, on_notice: Callable[[str], None] | None, interactive: bool, host_session: str | None
-    ) -> Document:
+    def _arguments(self, on_notice: Callable[[str], None] | None, interactive: bool) -> Document:
         options = self.options
-        if host_session and not options["session"] and not os.environ.get("BEADS_SESSION"):
-            options = options | {"session": host_session}
         return {name: options[name] for name in ("actor", "session", "at", "branch")} | {
             "path": None if options["directory"] is None else ".",
             "interactive": interactive,

@@ -6,7 +6,7 @@ import os
 import sys
 
 from gitbeads.cli.app import App
-from gitbeads.cli.spec import Argument, Option
+from gitbeads.cli.spec import Argument, Filter, Option
 from gitbeads.errors import InvalidInput, UsageError
 from gitbeads.model import filters, quickjson
 from gitbeads.model.schema import FIELDS, ME, Issue
@@ -24,7 +24,7 @@ EXACT = Option("exact", kind=bool, help="Only what has every word as it is typed
 LIMIT = Option("limit", "-n", "--limit", kind=int, help="At most N; 0 for all. Text stops at 50.")
 
 FILTERS = tuple(
-    Option(name, *one.flags, kind=one.kind, metavar=one.metavar, help=one.help)
+    Filter(name, *one.flags, kind=one.kind, metavar=one.metavar, help=one.help)
     for name, one in filters.FILTERS.items()
     if one.flags
 )
@@ -65,6 +65,11 @@ ISSUE_FIELDS = (
         "metadata", metavar="JSON", help="An object to merge into its metadata; null removes a key."
     ),
 )
+
+
+def any_given(values: Document) -> bool:
+    """Of the values of FILTERS. A blank one counts."""
+    return any(value is not None for value in values.values())
 
 
 def issue_arguments(app: App, values: Document) -> Document:

@@ -26,7 +26,7 @@ SECTIONS = {
     "Find work": ("ready", "next", "list", "show", "search", "related", "blocked"),
     "Change issues": (
         *("create", "update", "edit", "close", "reopen", "delete", "restore"),
-        *("comment", "comments", "label", "dep", "batch"),
+        *("comment", "comments", "label", "dep", "link", "batch"),
     ),
     "Steer": (
         "inbox",

@@ -11,9 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from gitbeads import Comment, Dependency, Note, Request
+    from gitbeads import Comment, Commit, Dependency, Note, Request
 
 _CHANGES = 50
+_LABELS = 20
 _PRIORITY_LOOKS = ("red", "yellow", "", "dim", "dim")
 _STATUS_LOOKS = {"in_progress": "green", "blocked": "red"}
 _SECTIONS = {
@@ -33,16 +34,19 @@ def when(text: object) -> str:
     return "" if instant is None else times.format_local(instant).removesuffix(" 00:00")
 
 
-def line(style: Style, issue: Issue, width: int = 0) -> str:
+def line(style: Style, issue: Issue, width: int = 0, most_labels: int | None = None) -> str:
     """`id [P1] Title`, then whatever is not the default."""
     finished = issue.status in ("closed", "tombstone")
     status = "deleted" if issue.status == "tombstone" else issue.status
+    labels = issue.data.get("labels", [])
+    shown = labels[:most_labels]
     tags = [
         style(status, _STATUS_LOOKS.get(status, "dim")) if status != "open" else "",
         style(issue.issue_type, "dim") if issue.issue_type != "task" else "",
         style("@" + issue.assignee, "magenta") if issue.assignee else "",
         style("due " + when(issue.due_at), "yellow") if issue.due_at and not finished else "",
-        *(style("#" + label, "blue") for label in issue.labels),
+        *(style("#" + label, "blue") for label in shown),
+        style(f"{len(labels) - len(shown):,} more", "dim") if len(shown) < len(labels) else "",
     ]
     if issue.claim and (times.instant(issue.claim["until"]) or 0) <= times.now():
         tags.append(style("lease ran out", "yellow"))
@@ -83,7 +87,7 @@ def rest(style: Style, more: int) -> list[str]:
 def changed(verb: str, issues: Sequence[Issue]) -> Callable[[Style], list[str]]:
     def text(style: Style) -> list[str]:
         more = len(issues) - _CHANGES
-        shown = [f"{verb} {line(style, issue)}" for issue in issues[:_CHANGES]]
+        shown = [f"{verb} {line(style, one, most_labels=_LABELS)}" for one in issues[:_CHANGES]]
         return shown + [f"... and {more:,} more; --json lists all"] * (more > 0)
 
     return text
@@ -211,3 +215,7 @@ def entries(style: Style, found: Sequence[Comment | Note], indent: str = "") -> 
         yield from style.block(entry["text"], indent + "  ")
         if (facts := tries.of(entry)) and facts.get("outcome") != tries.GIVEN_UP:
             yield f"{indent}  {style(tries.in_words(facts), 'dim')}"
+
+
+def commit_lines(style: Style, found: Sequence[Commit]) -> list[str]:
+    return [f"{style(one['sha'][:10], 'yellow')} {style(one['subject'])}" for one in found]

@@ -70,6 +70,17 @@ class Option:
         return given[-1] if given else None
 
 
+class Filter(Option):
+    """An option that narrows a choice. It passes on a blank value, for the API to refuse."""
+
+    def finish(self, given: list[Value]) -> Value:
+        if self.kind is list and given:
+            return [part.strip() for value in given for part in value.split(",")]
+        if self.kind is bool:
+            return any(given) or None
+        return super().finish(given) if given else None
+
+
 class Result:
     """What a command has to say: `data` for --json, `text` for everybody else.
 

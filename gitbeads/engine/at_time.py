@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from gitbeads.errors import DamagedData, InvalidInput, NotFound
-from gitbeads.git import revisions
+from gitbeads.git import revisions, shallow
 from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo
 from gitbeads.model import times
@@ -26,6 +26,7 @@ def tree_at(objects: Objects, when: str, tip: Oid, *overlays: Oid) -> Oid:
                 objects, history.as_of(objects, tip, objects.commit(commit).seconds), tree
             )
     seconds = moment(objects.project, when)
+    shallow.require_all_of(objects.repo, [tip, *overlays], f"how the issues were at {when}")
     tree = history.as_of(objects, tip, seconds)
     if tree == trees.empty(objects) and trees.read_meta(objects, objects.root(tip), when).epoch:
         raise NotFound(
@@ -46,5 +47,6 @@ def moment(project: Repo, when: str) -> int:
     except InvalidInput:
         raise InvalidInput(
             f"{when!r} is neither a commit nor a date",
-            "Give a commit (refs/beads/main~3, v1.2), a date (2027-03-01T09:00) or -2d.",
+            "Give a commit (refs/beads/main~3, v1.2), a date (2027-03-01T09:00) or -2d. "
+            "--from has no commit of the code; a shallow clone needs `git fetch --unshallow`.",
         ) from None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitbeads.engine import host_session
-from gitbeads.errors import InvalidInput, NotInitialized, ReadOnly
+from gitbeads.errors import InvalidInput, NotInitialized, PartialHistory, ReadOnly
 from gitbeads.git import state
 from gitbeads.git.repo import Repo
 from gitbeads.index import outside
@@ -47,6 +47,7 @@ class Context:
         self.progress = progress or (lambda _task, _done, _total: None)
         #: The session, where the caller or an agent host named one.
         self.named_session = session or host_session.from_environment()
+        self._last_session = ""
         #: The agent's process, where it was just looked up; else the session's record has it.
         self.process: str | None = None
         #: The branch, where the caller named one in place of the one that is checked out.
@@ -93,7 +94,9 @@ class Context:
 
         from gitbeads.engine.identity import worktree_session
 
-        return worktree_session(self.repo, self.actor)
+        if not (self._last_session and self.repo.is_gone):
+            self._last_session = worktree_session(self.repo, self.actor)
+        return self._last_session
 
     @property
     def branch(self) -> str:
@@ -156,6 +159,10 @@ class Context:
 
         if self.read_only:
             raise ReadOnly("this tracker was opened to be read", "Open it without `read_only`.")
+
+    def require_code(self) -> None:
+        if self.copy_of:
+            raise PartialHistory("--from fetches none of the code", "Run this in a clone.")
 
     def require_present_clone(self) -> None:
         if self.at is not None or self.copy_of:

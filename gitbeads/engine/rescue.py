@@ -9,7 +9,7 @@ from gitbeads.engine.context import Context
 from gitbeads.errors import MissingObject
 from gitbeads.git import state
 from gitbeads.git.objects import Objects
-from gitbeads.index import database, documents
+from gitbeads.index import database, exported, memories
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model import times
@@ -31,14 +31,9 @@ def read(context: Context, objects: Objects) -> list[Document]:
 
 
 def _records(db: Database) -> list[Document]:
-    """Issues and memories, as lines for `import`."""
-    issues = documents.stored(db, Selection(db).rows("id"), committed=True).values()
-    found = [{k: v for k, v in i.fields.items() if k != "claim"} | {"_uid": i.uid} for i in issues]
-    return found + [
-        {"_type": "memory", "key": doc.get("key"), "value": doc["value"]}
-        for _, _, doc in documents.records(db, layout.MEMORIES)
-        if "value" in doc
-    ]
+    """Issues, memories and notes, as lines for `import`."""
+    issues = exported.issues(db, Selection(db).rows("id"))
+    return [*issues, *memories.lines(db), *memories.note_lines(db)]
 
 
 def save_missing(context: Context, held: list[Document], rebuilt: Database) -> None:

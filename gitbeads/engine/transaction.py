@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
-from gitbeads.engine import credentials, hook_marks, listeners
+from gitbeads.engine import credentials, hook_marks, listeners, sizes
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
 from gitbeads.engine.layers import Layers
@@ -15,13 +15,14 @@ from gitbeads.git.objects import Objects
 from gitbeads.index import database, queries
 from gitbeads.index.database import Database, guarded
 from gitbeads.index.projection import Projection
-from gitbeads.model import attention, displaced, limits, spells, times
+from gitbeads.model import attention, displaced, limits, links, notes, spells, times
 from gitbeads.model.claims import holder, is_in_other_hands
+from gitbeads.model.codec import encode
 from gitbeads.model.records import Draft, next_time, value_of
 from gitbeads.model.schema import Issue
 from gitbeads.model.text import count, one_line
 from gitbeads.model.types import Document, Oid, Record, Uid, Value
-from gitbeads.store import layout, trees
+from gitbeads.store import layout
 from gitbeads.store.layout import EPHEMERAL, MAIN
 
 _MESSAGE_LINES = 50
@@ -64,6 +65,8 @@ class Transaction:
         self.written: list[tuple[str, str, Draft]] = []
         #: The first issues that were saved, each with the keys that changed.
         self.saved: list[tuple[Uid, list[str]]] = []
+        #: The records that were saved or added to.
+        self.touched: set[Uid] = set()
         #: Whether it was committed with changes; and whether those renewed a confirmed claim.
         self.changed = self.renewed = False
         #: Once it is committed: the commits to undo, to take it back.
@@ -91,6 +94,8 @@ class Transaction:
         #: By issue: the keys and values that `add` was given, and that its record has yet to get.
         self._added: dict[Uid, list[tuple[str, Value]]] = {}
         self._last_added = 0
+        #: By issue: how to read it once those are saved, and the list that is to get the result.
+        self._readers: dict[Uid, tuple[Callable[[], Issue], list[Issue]]] = {}
         self._checked_out: Document | None = None
         #: Inside a savepoint: an issue's list in `_added`, and its length, before each change.
         self._undo_added: list[tuple[Uid, list[tuple[str, Value]], int]] = []
@@ -178,6 +183,8 @@ class Transaction:
             self.index.put(kind, uid, self.record(kind, uid))
             return True
         displaced.settle(draft)
+        if kind == layout.ISSUES:
+            links.keep_former_id(draft)
         if draft.actor == self.context.actor:  # and not an import's
             attention.outdate_attempts(draft)
             spells.keep(draft)
@@ -191,13 +198,15 @@ class Transaction:
             self.written.append((layout.record_path(kind, uid), name, draft))
             if "ephemeral" in draft.changed and draft.get("ephemeral"):
                 self.notices.append(f"{name} is in the shared history, and still syncs")
+        whole = sizes.encoded(draft, name, is_automatic=self.automatic)
         for ref, record in records.items():
-            blobs[ref] = trees.add_record(self.objects, record, name)
+            blobs[ref] = self.objects.add_blob(whole if record is draft.record else encode(record))
         for ref, blob in blobs.items():
             before = self._layers.stage(ref, layout.record_path(kind, uid), blob)
             if self._undo is not None:
                 self._undo.append((kind, uid, ref, before))
-        self.index.put(kind, uid, draft.record)
+        self.index.put(kind, uid, draft.record, len(whole))
+        self.touched.add(uid)
         if kind == layout.ISSUES and len(self.saved) < _CHECKED_RECORDS:
             self.saved.append((uid, draft.changed))
             if EPHEMERAL not in records and draft.actor == self.context.actor:
@@ -222,17 +231,24 @@ class Transaction:
         self.is_awaited |= is_in_other_hands(before, context.session, context.actor)
         self.may_be_awaited |= any(key.startswith(_NEWS) for key in draft.changed)
 
-    def add(self, uid: Uid, key: str, value: Value, summary: str) -> None:
-        """Set one key of an issue. Its record is saved only when it is next wanted.
+    def add(self, uid: Uid, changes: Document, summary: str) -> None:
+        """Set keys of an issue. Its record is saved only when it is next wanted.
 
         So a thousand comments or edges on one issue cost one save, and not a thousand growing ones.
         """
-        limits.check_value(key, value)
+        for key, value in changes.items():
+            limits.check_value(key, key)
+            limits.check_value(key, value)
         entries = self._added.setdefault(uid, [])
         if self._undo is not None:
             self._undo_added.append((uid, entries, len(entries)))
-        entries.append((key, value))
+        entries += changes.items()
+        self.touched.add(uid)
         self.say(summary, uid)
+
+    def when_saved(self, uid: Uid, read: Callable[[], Issue]) -> list[Issue]:
+        """A list that gets the issue once all that has been added to it is saved."""
+        return self._readers.setdefault(uid, (read, []))[1]
 
     def time_to_add(self, uid: Uid) -> int:
         """A time to show for what is added now: after all that the issue is known to have."""
@@ -252,10 +268,16 @@ class Transaction:
             self._undo_added.append((uid, entries, len(entries)))
         draft = self.draft(layout.ISSUES, uid)
         for key, value in entries:
-            draft.set(key, value)
+            if key != notes.APPENDED:
+                draft.set(key, value)
+        if appended := [text for key, text in entries if key == notes.APPENDED]:
+            notes.append(draft, "\n".join(appended))
         if draft.changed:
             draft.set("updated_at", times.format_utc(draft.time))
         self.save(layout.ISSUES, uid, draft)
+        if uid in self._readers:
+            read, results = self._readers.pop(uid)
+            results.append(read())
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:

@@ -42,5 +42,8 @@ class Triggers(Protocol):
     def after_sync(self, remote: str, *, share: bool) -> int:
         """A remote has our refs. With `share`, snapshots follow; it returns how many did."""
 
+    def fetch_copy(self, *, whole: bool) -> None:
+        """If this is a remote's copy: bring it up to date, or with `whole` get its history."""
+
     def held_from_outside(self, db: Database) -> Held:
         """The rows that other projects hold up."""

@@ -6,7 +6,8 @@ import os
 
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.context import Context
-from gitbeads.errors import Busy, InvalidInput
+from gitbeads.engine.host_session import WORKTREE_SESSION
+from gitbeads.errors import Busy, InvalidInput, NotARepository
 from gitbeads.index import database, names, queries
 from gitbeads.index.database import Database, IndexFault, guarded
 from gitbeads.model.types import Oid, Uid
@@ -128,6 +129,35 @@ class Workspace(Context):
             finally:
                 self._held, self.is_behind = None, False
                 db.close()
+
+    def remember_worktree(self) -> None:
+        """Look up what `outlive_worktree` needs, for a workspace that does no work of its own."""
+        if self.repo.git_dir != self.repo.common_dir:
+            _ = self.session, self.repo.branch()
+
+    def outlive_worktree(self) -> None:
+        """If its worktree has gone, go on from the repository: as that session, on that branch."""
+        if not (old := self.repo).is_gone:
+            return
+        if self.copy_of:
+            raise NotARepository(
+                f"the cached copy of {self.copy_of} has been removed, as a purge does",
+                "Start again, which fetches it anew.",
+            )
+        from gitbeads.engine.identity import short_hash
+        from gitbeads.git import stranded
+
+        self.repo = repo = stranded.successor(old)
+        if repo.worktree is not None:
+            return
+        lost = self._last_session or WORKTREE_SESSION + short_hash(old.git_dir)
+        self.named_session = self.named_session or lost
+        # With no name, the code of the main checkout would pass for this session's.
+        if not self.named_branch and old.last_branch and repo.ref(f"refs/heads/{old.last_branch}"):
+            self.named_branch = old.last_branch
+        elif not self.named_branch and self.tips():
+            self.named_branch = self.read(lambda db: Position(repo, db, {})).default
+        self.notify(f"the worktree {old.cwd} is gone; carrying on from {repo.cwd}")
 
     def catch_up(self) -> None:
         """Take in what was fetched, and follow the code, as any read does."""

@@ -98,6 +98,7 @@ class Writer:
             with closing(db), self._in_progress(rehearsal):
                 db.begin_reading()
                 yield rehearsal
+                guarded(rehearsal.save_added)
 
     def catch_up(self, objects: Objects, rebuild: bool = False) -> tuple[Database, dict[str, Oid]]:
         """The index made current with the refs and with the code. The caller holds the lock."""

@@ -12,9 +12,10 @@ from sys import intern
 from unicodedata import normalize
 
 from gitbeads.errors import InvalidInput, LimitExceeded
-from gitbeads.formats import dates, jsonl
+from gitbeads.formats import dates, jsonl, remembered
+from gitbeads.formats.remembered import Memory
 from gitbeads.formats.report import ImportReport
-from gitbeads.model import ids, limits, schema, times
+from gitbeads.model import ids, limits, links, schema, times
 from gitbeads.model.fields import Field, Time
 from gitbeads.model.schema import COMPOUNDS, DERIVED, FIELDS, PARENT
 from gitbeads.model.types import Document, Uid, Value
@@ -61,6 +62,8 @@ class Incoming:
     former: tuple[Uid, ...] = ()
     #: The plan or the checklist that it is a part of.
     plan: Source | None = None
+    #: The register of its summary, which is in a record of its own.
+    summary: Document | None = None
     _spool: Spool | None = None
     _kept: Kept = b""
 
@@ -73,14 +76,6 @@ class Incoming:
         if self._spool is None:
             return self
         return replace(self, values=marshal.loads(self._spool.get(self._kept)), _spool=None)
-
-
-@dataclass(slots=True)
-class Memory:
-    line: int
-    key: str
-    value: str
-    time: int
 
 
 Coverage = Callable[[Document], frozenset[str]]
@@ -137,12 +132,7 @@ def read(line: int, raw: Document, notice: Callable[[str], None]) -> Incoming | 
     given = {_known_spelling(key, raw): value for key, value in raw.items() if value is not None}
     kind = str(given.pop("_type", "issue")).lower()
     if kind == "memory":
-        key, value = given.get("key"), given.get("value")
-        if not (key and isinstance(key, str) and isinstance(value, str)):
-            raise InvalidInput("a memory needs a key and a value, both text")
-        limits.check_length("the key", key, limits.NAME_CHARS)
-        limits.check_value("the value", value)
-        return Memory(line, key, value, max(0, times.instant(given.get("updated_at")) or 0))
+        return remembered.read(line, given)
     if kind != "issue":
         raise InvalidInput(f"records of type {kind!r:.40} are not known")
     return _IssueReader(line, given, notice).read()
@@ -203,6 +193,10 @@ class _IssueReader:
         self._entries("comments", "comment")
         self._entries("attempts", "attempt")
         self._metadata()
+        self._links()
+        self._summary()
+        if isinstance(handoff := given.pop("_handoff", None), dict):
+            values["handoff"] = {name: str(handoff.get(name, "")) for name in ("to", "note")}
         if "blocked_by" in given and "blocked_by_count" not in given:
             issue.edges += [("blocks", name, {}) for name in self._names("blocked_by")]
         values |= {f"extra/{key}": value for key, value in given.items() if key not in DERIVED}
@@ -361,6 +355,22 @@ class _IssueReader:
             self._values[f"{group}/{key}"] = entry
         if odd:
             self._set_aside(name, odd, f"some {name} have no text")
+
+    def _links(self) -> None:
+        commits, former = (self._given.pop(name, None) for name in ("commits", "former_ids"))
+        for commit in commits if isinstance(commits, list) else ():
+            if isinstance(commit, dict) and ids.is_oid(commit.get("sha")):
+                self._values[links.COMMIT + commit["sha"]] = links.facts_of(commit)
+        for name, until in former.items() if isinstance(former, dict) else ():
+            if times.instant(until) is not None:
+                self._values[links.FORMER_ID + ids.check_name(name)] = until
+
+    def _summary(self) -> None:
+        given = self._given.pop("compaction", None)
+        if isinstance(given, dict) and "basis" in given:
+            held = {name: str(given.get(name, "")) for name in ("source", "at", "basis")}
+            self._issue.summary = {"text": str(given.get("summary", ""))} | held
+            limits.check_value("the summary", self._issue.summary)
 
     def _metadata(self) -> None:
         metadata = self._given.pop("metadata", None)

@@ -22,7 +22,7 @@ from gitbeads.formats.report import ImportReport
 from gitbeads.formats.tables import inert
 from gitbeads.git import state
 from gitbeads.git.repo import read_text
-from gitbeads.index import documents, listings
+from gitbeads.index import documents, exported, listings, memories
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues.read import scope
@@ -30,9 +30,8 @@ from gitbeads.model import ids, times
 from gitbeads.model.schema import FIELDS, LONG_TEXTS, PARENT, request_kind
 from gitbeads.model.text import as_markdown, count, lines, some, to_json
 from gitbeads.model.types import Document
-from gitbeads.store.layout import MEMORIES
+from gitbeads.store.layout import JOURNAL, MEMORIES
 
-_CHUNK = 2000
 _LONG_TEXT = (*LONG_TEXTS, "close_reason")
 _COLUMNS = (*FIELDS, "closed_at", "close_reason", "labels", "parent", "depends_on", "_uid")
 
@@ -48,23 +47,12 @@ def _chosen(db: Database, where: str | None) -> Selection:
     return Selection(db) if where is None else scope(db, {"where": where}, all=True)
 
 
-def records(db: Database, where: str | None = None) -> Iterator[Document]:
-    """Every issue by id, deleted ones too, then every memory by key; or the issues of a query."""
-    rows = _chosen(db, where).rows("id")
-    for start in range(0, len(rows), _CHUNK):
-        issues = documents.stored(db, rows[start : start + _CHUNK], committed=True)
-        for issue in map(issues.__getitem__, rows[start : start + _CHUNK]):
-            issue.data.pop("claim", None)
-            # With its uid, an issue that goes through a file is still the same issue.
-            derivable = issue.uid == ids.uid_for_name(issue.id)
-            yield issue.fields if derivable else issue.fields | {"_uid": issue.uid}
-    memories = [
-        (str(m.get("key")), m.get("value"), time) for _, time, m in documents.records(db, MEMORIES)
-    ]
-    for key, value, time in sorted(memories if where is None else (), key=lambda memory: memory[0]):
-        if isinstance(value, str):
-            dated = {"updated_at": times.format_utc(time)} if time else {}
-            yield {"_type": "memory", "key": key, "value": value} | dated
+def records(db: Database, where: str | None = None, *, notes: bool = True) -> Iterator[Document]:
+    """Every issue by id, deleted ones too, the memories and the journal; or a query's issues."""
+    yield from exported.issues(db, _chosen(db, where).rows("id"))
+    if where is None:
+        yield from memories.lines(db)
+        yield from memories.note_lines(db) if notes else ()
 
 
 def _live(found: Iterable[Document]) -> Iterator[Document]:
@@ -180,11 +168,12 @@ def check_nothing_is_lost(db: Database, path: str, format: str) -> None:
     updated: dict[str, int] = {}
     for name, uid, time in listings.change_times(db):
         updated[uid] = updated[name] = max(time, updated.get(name, time))
-    remembered = {memory.get("key") for _, _, memory in documents.records(db, MEMORIES)}
+    remembered = {uid for kind in (MEMORIES, JOURNAL) for uid, _, _ in documents.records(db, kind)}
     lacking, newer = [], []
     for item in found:
         if not isinstance(item, Incoming):
-            lacking += [] if item.key in remembered else [f"the memory {item.key}"]
+            if item.uid not in remembered:
+                lacking.append(f"the memory {item.key}" if item.key else "a note of the journal")
             continue
         held = updated.get(item.uid or item.name, updated.get(item.name))
         others = (ids.uid_for_name(item.name), *item.former, *item.twins)

@@ -15,15 +15,16 @@ from gitbeads.engine.start import default_prefix, start
 from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import LimitExceeded, NotAnExport, WouldLoseData
-from gitbeads.formats import dialects, purged, sources
-from gitbeads.formats.dialects import Incoming, Memory
+from gitbeads.formats import dialects, purged, remembered, sources
+from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.matching import Matcher
 from gitbeads.formats.plans import doubts, tasks
 from gitbeads.formats.plans.following import Following
+from gitbeads.formats.remembered import Memory
 from gitbeads.formats.report import ImportChange, ImportReport
 from gitbeads.index import queries, troubles
 from gitbeads.issues import vocabulary
-from gitbeads.model import ids, origins, schema, times
+from gitbeads.model import ids, links, origins, schema, summaries, times
 from gitbeads.model.claims import holder
 from gitbeads.model.fields import Time
 from gitbeads.model.records import Draft, latest, next_time, same, value_of, values
@@ -33,10 +34,10 @@ from gitbeads.model.text import count, lines
 from gitbeads.model.types import Document, Record, Uid, Value
 from gitbeads.model.view import issue_view, joined_notes
 from gitbeads.store import known_secrets
-from gitbeads.store.layout import ISSUES, MEMORIES
+from gitbeads.store.layout import ISSUES
 
 ACTOR = origins.IMPORT
-_APPEND_ONLY = ("comment/", "attempt/")
+_APPEND_ONLY = ("comment/", "attempt/", links.COMMIT, links.FORMER_ID)
 _CLEARED_SETS = ("label/", "dep/", "metadata/", "extra/")
 _CLEARED = frozenset({*FIELDS, "closed", "metadata"} - {"id", "status", "created_at", "updated_at"})
 #: Absence is itself an answer for these, so they are never gaps.
@@ -119,8 +120,8 @@ def import_records(
 
 def _require_every_row(report: ImportReport) -> None:
     """The one check, for every format, that no reader has lost a row without a word."""
-    issues = report.created + report.updated + report.unchanged
-    if lost := report.rows - issues - report.memories - report.skipped - report.repeats:
+    taken = report.created + report.updated + report.unchanged + report.memories + report.notes
+    if lost := report.rows - taken - report.skipped - report.repeats:
         raise WouldLoseData(
             f"{count(report.rows, 'row')} were read, and {abs(lost):,} are not accounted for",
             "That is a fault of gitbeads; please report it with the file. Nothing was changed.",
@@ -159,7 +160,7 @@ class _Import:
 
     def run(self, found: list[Incoming | Memory]) -> ImportReport:
         transaction, report = self._transaction, self._report
-        memories = {item.key: item for item in found if isinstance(item, Memory)}
+        memories = {item.uid: item for item in found if isinstance(item, Memory)}
         issues = [item for item in found if isinstance(item, Incoming)]
         for item in (item for item in issues if not item.plan):
             self._matcher.reserve(item)
@@ -172,16 +173,18 @@ class _Import:
                     message = f"there is no issue called {name}; the edge counts once there is"
                     report.notice(item.line, message, item.name)
         for memory in memories.values():
-            self._memory(memory)
-        report.repeats += sum(isinstance(item, Memory) for item in found) - report.memories
+            remembered.merge(transaction, memory, report, self._purged, overwrite=self._overwrite)
+        report.repeats += len(found) - len(issues) - report.memories - report.notes
         versions = self._matcher.versions
         # In the order of the tree, so that each shard is read once.
         with transaction.index.expecting(len(versions)):
             for done, uid in enumerate(sorted(versions), 1):
                 self._issue(uid, [self._cleaned(version.whole()) for version in versions[uid]])
                 transaction.context.progress("Importing", done, len(versions))
-        index = transaction.index
-        index.link()
+        for uid, some in versions.items():
+            for summary in filter(None, (version.summary for version in some)):
+                self._summary(uid, summary)
+        transaction.index.link()
         self._name_loose_ends()
         report.changes = [change for _, change in sorted(self._changes, key=lambda pair: pair[0])]
         if self._purged:  # the readers quote the file
@@ -371,24 +374,13 @@ class _Import:
                 wanted[key] = detail | {"id": name}
         return wanted
 
-    def _memory(self, memory: Memory) -> None:
-        if out_of(self._purged, texts := [memory.key, memory.value]) != texts:
-            self._report.notice(memory.line, "a memory with a secret that was purged is left out")
-            return
-        uid = ids.uid_for_memory(memory.key)
-        draft = self._transaction.draft(MEMORIES, uid)
-        if draft.get("value") == memory.value:
-            return
-        if memory.time > latest(draft.record):
-            draft.time, draft.actor = memory.time, ACTOR
-        elif not self._overwrite:
-            message = "the memory differs, but is not newer; the stored one was kept"
-            self._report.notice(memory.line, message, memory.key)
-            return
-        draft.set("key", memory.key)
-        draft.set("value", memory.value)
-        self._transaction.save(MEMORIES, uid, draft)
-        self._report.memories += 1
+    def _summary(self, uid: Uid, summary: Document) -> None:
+        """It counts only while the issue has the text that it was made from."""
+        stored = self._transaction.record(summaries.KIND, uid)
+        draft = Draft(stored, max(0, times.instant(summary["at"]) or 0), ACTOR)
+        if draft.time > latest(stored) and out_of(self._purged, summary) == summary:
+            draft.set("summary", summary)
+            self._transaction.save(summaries.KIND, uid, draft)
 
 
 def _is_verdict(record: Record) -> bool:

@@ -44,12 +44,14 @@ class ImportReport:
     changes: list[ImportChange] = field(default_factory=list)
     #: Of a plan: the ids of the steps that can run side by side, each wave after those before it.
     waves: list[list[str]] = field(default_factory=list)
-    #: The rows that were read. Each was created, updated, unchanged or a memory, or one of these.
+    #: The rows that were read. Each was created, updated, unchanged, a memory, or one of these.
     rows: int = 0
     #: Rows that `problems` names as left out.
     skipped: int = 0
     #: Rows that were merged with another version of their issue, and memories that did nothing.
     repeats: int = 0
+    #: Notes that were added to the journal.
+    notes: int = 0
 
     @property
     def ok(self) -> bool:

@@ -17,7 +17,8 @@ from gitbeads.formats import (
     trackers,
 )
 from gitbeads.formats.detecting import ENDINGS, FORMATS
-from gitbeads.formats.dialects import Incoming, Memory, Source
+from gitbeads.formats.dialects import Incoming, Source
+from gitbeads.formats.remembered import Memory
 from gitbeads.formats.report import ImportReport
 from gitbeads.model.types import Document
 from gitbeads.spool import Spool

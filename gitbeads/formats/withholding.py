@@ -42,5 +42,5 @@ def without_held(context: Context, old: str, lines: Iterable[str]) -> list[str]:
 def _name(line: str) -> Value:
     with suppress(ValueError, RecursionError, AttributeError):
         record = json.loads(line)
-        return str(record.get("id")), str(record.get("key"))
+        return str(record.get("id") or record.get("_uid")), str(record.get("key"))
     return None

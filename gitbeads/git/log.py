@@ -84,6 +84,12 @@ def commits(
     return found
 
 
+def these(repo: Repo, shas: Sequence[str]) -> list[Logged]:
+    """Just these commits, in this order."""
+    asked = "\n".join(shas).encode()
+    return commits(repo, "--no-walk=unsorted", "--stdin", stdin=asked) if shas else []
+
+
 def authors(repo: Repo, shas: Sequence[str]) -> list[str]:
     """The name and the address of each commit's."""
     asked = "".join(f"{sha}\n" for sha in shas).encode()
@@ -130,11 +136,20 @@ def files_between(repo: Repo, base: str, tip: str) -> list[str]:
 def patch_id(repo: Repo, base: str, tip: str) -> str:
     """The id of all the change between two commits, as one squashed commit would have it."""
     patch = repo.try_git("diff", *_PATCH, base, tip, "--", offline=True).stdout
-    return "".join(_patch_ids(repo, patch))
+    return "".join(id for id, _ in _patch_ids(repo, patch))
 
 
 def patch_ids(repo: Repo, *revisions: str) -> list[str]:
     """The id of each commit's change, newest first. A rebase keeps them."""
+    return [id for id, _ in _patches(repo, revisions)]
+
+
+def commits_by_patch(repo: Repo, *revisions: str) -> dict[str, str]:
+    """For each of `patch_ids`, the latest commit that has it."""
+    return dict(reversed(_patches(repo, revisions)))
+
+
+def _patches(repo: Repo, revisions: Sequence[str]) -> list[tuple[str, str]]:
     options = ("-p", "--no-merges", f"-{_MOST_PATCHES}", "--format=commit %H", *_PLAIN, *_PATCH)
     listed = repo.try_git("log", *options, "--ignore-missing", *revisions, "--", offline=True)
     return _patch_ids(repo, listed.stdout)
@@ -146,11 +161,12 @@ def merges_have_changes(repo: Repo, *revisions: str) -> bool:
     return bool(repo.try_git("log", *options, *revisions, "--", offline=True).stdout.strip())
 
 
-def _patch_ids(repo: Repo, patches: str) -> list[str]:
+def _patch_ids(repo: Repo, patches: str) -> list[tuple[str, str]]:
+    """Each with its commit."""
     if not patches:
         return []
     listed = repo.git("patch-id", "--verbatim", stdin=patches.encode(errors="surrogateescape"))
-    return [line.split()[0] for line in listed.splitlines()]
+    return [(id, commit) for id, commit in map(str.split, listed.splitlines())]
 
 
 def trailers(messages: Sequence[str]) -> list[list[str]]:

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from gitbeads.errors import GitFailed
+from gitbeads.errors import GitFailed, NotARepository
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ def start(args: Sequence[str], cwd: str, **options: Any) -> subprocess.Popen[byt
     try:
         return subprocess.Popen(["git", *args], cwd=cwd, **options)
     except FileNotFoundError as error:
+        if error.filename == cwd:
+            raise NotARepository(f"the folder {cwd} has just been removed", "Try again.") from None
         if error.filename != "git":
             raise
         raise GitFailed("the git program is not on PATH", "Install git 2.39 or later.") from None

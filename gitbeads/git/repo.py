@@ -57,6 +57,15 @@ def stamp_of(path: str) -> str:
     return str((status.st_ino, status.st_size, status.st_mtime_ns))
 
 
+def absolute(path: str) -> str:
+    try:
+        return os.path.abspath(path)
+    except FileNotFoundError:
+        raise NotARepository(
+            "the current folder has been removed", "Change to a folder of the repository."
+        ) from None
+
+
 def _is_oid(text: str) -> bool:
     return len(text) in (40, 64) and text.isalnum()
 
@@ -75,12 +84,24 @@ class Repo:
         self.stealth_dir = os.path.join(self.common_dir, "beads-stealth.git")
         #: Snapshots of uncommitted work are in one too.
         self.wip_dir = os.path.join(self.common_dir, "beads-wip.git")
+        #: What `branch` last said. A worktree that has been removed can no longer be asked.
+        self.last_branch = ""
         self._config: dict[str, list[str]] | None = None
         self._config_stamp: tuple[float, ...] = ()
 
     @property
     def is_stealthy(self) -> bool:
         return os.path.isdir(self.stealth_dir)
+
+    @property
+    def is_gone(self) -> bool:
+        return not (os.path.isdir(self.git_dir) and os.path.isdir(self.cwd))
+
+    def copy(self) -> Repo:
+        """For another thread."""
+        other = Repo(self.git_dir, self.worktree)
+        other.cwd, other.last_branch = self.cwd, self.last_branch
+        return other
 
     @property
     def data(self) -> Repo:
@@ -90,7 +111,7 @@ class Repo:
     @classmethod
     def find(cls, path: str | None = None) -> Repo:
         """The repository around `path`; without one, the repository that git would use here."""
-        start = folder = os.path.realpath(path or ".")
+        start = folder = os.path.realpath(absolute(path or "."))
         if not os.path.isdir(start):
             raise NotARepository(f"{path} is not a folder", "Give the path of a git repository.")
         if path is None and any(name in os.environ for name in _UNUSUAL):
@@ -282,8 +303,11 @@ class Repo:
         for folder in () if ref else ("rebase-merge", "rebase-apply"):
             ref = ref or read_text(os.path.join(self.git_dir, folder, "head-name")).strip()
         if not ref and (start := read_text(os.path.join(self.git_dir, "BISECT_START")).strip()):
-            return "" if _is_oid(start) else start
-        return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
+            ref = "" if _is_oid(start) else f"refs/heads/{start}"
+        name = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
+        if name or not self.is_gone:
+            self.last_branch = name
+        return name
 
     def resolve(self, revision: str) -> Oid | None:
         """The commit that a user's revision names."""

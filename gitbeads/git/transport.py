@@ -54,6 +54,11 @@ _REMOTE_LOCK_SECONDS = 10.0
 _PROGRESS = r"(remote: )?(\w+ (objects|deltas)|Total|Delta compression|Checking connectivity)\b"
 
 
+#: Its input closes when we end, however we do. SIGTERM comes first, so that git removes its locks.
+_WARDEN = (
+    *("/bin/sh", "-c"),
+    'read -r _; kill -s TERM -- "$0" && sleep 1 && kill -s KILL -- "$0"',
+)
 #: The parts of a clone's config that say how to reach and log in to a host.
 _CONNECTION = ("url.", "http.", "credential.", "core.sshcommand", "core.askpass", "ssh.")
 
@@ -259,7 +264,7 @@ class Transport:
                 # With no terminal to open, ssh fails at once where it would have asked.
                 start_new_session=not self._prompt,
             )
-            with _unwinding_on_signals():
+            with _unwinding_on_signals(), _ending_with_us(child, is_group=not self._prompt):
                 self._wait(child, out, err)
             return subprocess.CompletedProcess(args, child.returncode, _read(out), _read(err))
 
@@ -336,6 +341,23 @@ def _unwinding_on_signals() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
         if caught:
             signal.raise_signal(caught[0])
+
+
+@contextmanager
+def _ending_with_us(child: subprocess.Popen[bytes], *, is_group: bool) -> Iterator[None]:
+    """For a server's threads, which no signal unwinds: git is ended if this process ends first."""
+    if threading.current_thread() is threading.main_thread():
+        yield
+        return
+    words = (*_WARDEN, str(-child.pid if is_group else child.pid))
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        words, cwd="/", stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as warden:
+        try:
+            yield
+        finally:
+            warden.kill()
 
 
 def _read(file: IO[bytes]) -> str:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from gitbeads.engine import keys
-from gitbeads.engine.branching.trailers import mentioned, read
+from gitbeads.engine.branching.trailers import issues_of, meant, read
 from gitbeads.engine.lifecycle import proof
 from gitbeads.engine.lifecycle.work import is_verdict
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import GitFailed, InvalidInput
-from gitbeads.git import log
+from gitbeads.git import log, shallow
 from gitbeads.git.repo import Repo
-from gitbeads.index import awaited, documents, graph, queries, requests
+from gitbeads.index import awaited, conditions, documents, graph, queries, requests
 from gitbeads.index.database import Database
+from gitbeads.index.queries import Selection
 from gitbeads.issues.read import explain, select
 from gitbeads.model import times
 from gitbeads.model.arguments import Filters
@@ -23,7 +25,8 @@ from gitbeads.model.types import Oid
 
 @dataclass
 class Failure:
-    #: `cycle`, `open`, `blocked` or `unproven`.
+    #: `cycle`, `open`, `blocked` or `unproven`; or, for a name that leads nowhere, `label` or
+    #: `trailer`.
     check: str
     id: str
     message: str
@@ -33,9 +36,9 @@ def check(
     space: Workspace, *, none_open: Filters | None, commits: str | None, code: Repo | None
 ) -> list[Failure]:
     """Looks for cycles; and if asked, for open issues and for blocked ones in commits."""
-    listed = _commits(code or space.repo, commits) if commits is not None else []
-    messages = [commit.message for commit in listed]
-    closing = {name for found in read(messages) for word, name in found if word == "closes"}
+    repo = code or space.repo
+    listed = _commits(repo, commits) if commits is not None else []
+    trailers = list(zip(listed, read([commit.message for commit in listed]), strict=True))
 
     def work(db: Database) -> list[Failure]:
         failures = [
@@ -44,6 +47,13 @@ def check(
             )
             for path in graph.cycles(db)
         ]
+        closing = {
+            queries.identity(db, queries.row_of(db, uid) or 0)[1]
+            for commit, found in trailers
+            for word, name in found
+            if word == "closes"
+            for uid in meant(db, name, commit)
+        }
         # What these same commits finish is no obstacle, and nor is its review or its merge.
         finished = closing | _handed_in(db, {commit.sha for commit in listed}, space.branch)
         if none_open is not None:
@@ -53,9 +63,10 @@ def check(
                 for issue in documents.load(db, rows)
                 if issue.id not in finished
             ]
+            failures += _unknown_labels(db, none_open)
         if proof.required(db):
             since = times.instant(documents.settings(db).get(keys.REQUIRED_SINCE)) or 0
-            rows = queries.Selection(db).finished().closed_since(since).rows()
+            rows = Selection(db).finished().closed_since(since).rows()
             failures += [
                 Failure("unproven", issue.id, f"{issue.id} was closed without a {word}")
                 for n, issue in zip(rows, documents.load(db, rows), strict=True)
@@ -65,10 +76,12 @@ def check(
                 if wait.kind == "closed" and wait.unproven():
                     name = queries.identity(db, queries.row_of(db, wait.uid) or 0)[1]
                     failures.append(Failure("unproven", name, f"{name} landed with later changes"))
-        named = zip(listed, mentioned(db, messages), strict=True)
+        for commit, found in trailers:
+            failures += _dead_trailers(db, commit, found)
+        named = zip(listed, issues_of(db, repo, listed), strict=True)
         for uid, commit in {uid: commit for commit, uids in named for uid in uids}.items():
             [issue] = documents.load(db, [n := queries.row_of(db, uid) or 0])
-            explain(db, n, issue, times.now())
+            explain(db, n, issue, db.now())
             own = {request["id"] for request in requests.about(db, n) if is_verdict(request)}
             if issue.status == "blocked" or set(issue.blocked_by) - finished - own:
                 reasons = "; ".join(issue.data["blocked_reasons"])
@@ -78,6 +91,41 @@ def check(
         return failures
 
     return space.read(work)
+
+
+def _unknown_labels(db: Database, filters: Filters) -> list[Failure]:
+    """A slip of the finger would otherwise let every check pass."""
+    plain = [*filters.get("labels", ()), *filters.get("any_labels", ())]
+    unknown = [label for label in plain if not queries.was_ever_used(db, label)]
+    for label in conditions.labels_wanted(query) if (query := filters.get("where")) else ():
+        if not queries.was_ever_used(db, label, as_pattern=True):
+            unknown.append(label)
+    remedy = "see `git beads label list`, or if it is new, give it to an issue once"
+    return [
+        Failure("label", "", f"no issue ever had the label {label!r}; {remedy}")
+        for label in dict.fromkeys(unknown)
+    ]
+
+
+def _dead_trailers(db: Database, commit: log.Logged, found: list[tuple[str, str]]) -> list[Failure]:
+    """`Closes: #12` and an address are another tracker's. Plain words beside an id are prose."""
+    names = [name for word, name in found if word == "bead" or not re.search("#|://", name)]
+    issues = {name: meant(db, name, commit) for name in names if name}
+    has_an_id = any(issues.values()) or len(names) < len(found)
+    dead = [
+        name
+        for name, uids in issues.items()
+        if not Selection(db).one_of("uid", [*uids, ""]).live().count()
+        if uids or "-" in name or not has_an_id
+    ]
+    return [
+        Failure(
+            "trailer",
+            name,
+            f"{commit.sha[:12]} names {name}, which is {'deleted' if issues[name] else 'no issue'}",
+        )
+        for name in dead
+    ]
 
 
 def _handed_in(db: Database, commits: set[Oid], branch: str) -> set[str]:
@@ -105,9 +153,11 @@ def _never_had(db: Database, n: int, issue: Issue) -> list[str]:
 
 def _commits(repo: Repo, span: str) -> list[log.Logged]:
     try:
-        return log.commits(repo, "--end-of-options", span)
+        listed = log.commits(repo, "--end-of-options", span)
     except GitFailed:
         raise InvalidInput(
             f"{span!r} is not a range of commits that this clone has",
             "Write it like origin/main..HEAD. In a shallow clone, run `git fetch --unshallow`.",
         ) from None
+    shallow.require_whole(repo, (commit.sha for commit in listed), f"all the commits of {span}")
+    return listed

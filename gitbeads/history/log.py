@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from gitbeads.engine import at_time
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import log as git_log
+from gitbeads.git import shallow
 from gitbeads.git.log import Logged
 from gitbeads.git.objects import Objects
-from gitbeads.model import attention, boxes, displaced, spells, times
+from gitbeads.model import attention, boxes, displaced, links, spells, times
 from gitbeads.model.records import merge, same, value_of
 from gitbeads.model.schema import ME
 from gitbeads.model.types import Oid, Record, Uid, Value
@@ -21,7 +22,7 @@ from gitbeads.store.layout import ISSUES, MAIN
 #: Keys that change with others, and say nothing by themselves.
 NOISE = (
     *("updated_at", "imported", "closes/", "later/", "landed/", "purged/"),
-    *(displaced.PREFIX, spells.PREFIX, attention.UNMEANT),
+    *(displaced.PREFIX, spells.PREFIX, attention.UNMEANT, links.FORMER_ID),
 )
 SEARCHED_COMMITS = 500
 
@@ -52,9 +53,12 @@ class Entry:
 
 def tips_in_view(space: Workspace) -> list[Oid]:
     """The commits whose history is in view."""
+    space.triggers.fetch_copy(whole=True)
     space.catch_up()
     tips = space.tips()
-    return [tips[ref] for ref in space.layers(tips)] if MAIN in tips else list(tips.values())
+    found = [tips[ref] for ref in space.layers(tips)] if MAIN in tips else list(tips.values())
+    shallow.require_all_of(space.repo.data, found, "the history of the issues")
+    return found
 
 
 def changed_records(
@@ -94,7 +98,7 @@ def _ticked_line(key: str, record: Record) -> str:
 
 
 def trees_of(objects: Objects, commit: Logged) -> tuple[Oid | None, Oid]:
-    """The trees before and after a commit. A shallow clone's first commit has none before."""
+    """The trees before and after a commit. The first commit has none before."""
     return objects.root(commit.parents[0]) if commit.parents else None, objects.root(commit.sha)
 
 
@@ -118,9 +122,6 @@ def log(
     if typed is not None:
         uid = space.uid_of(typed)
         path = layout.record_path(ISSUES, uid)
-    if space.copy_of:
-        space.notify("--from fetches no history; use a clone to see it")
-        return []
     options = ["--no-merges", "--full-history", "--date-order", *tips_in_view(space)]
     if space.at is not None:
         options.append(f"--min-age={at_time.moment(space.repo, space.at)}")
@@ -154,6 +155,7 @@ def diff(space: Workspace, old: str, new: str | None) -> list[Change]:
     with Objects(space.repo) as objects:
         before = at_time.tree_at(objects, old, *tips)
         now = view_of(objects, *(objects.root(tip) for tip in tips))
+        new = new or space.at
         return _changes(
             objects, before, now if new is None else at_time.tree_at(objects, new, *tips)
         )

@@ -9,7 +9,7 @@ from gitbeads.engine import at_time
 from gitbeads.engine.branching import trailers
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import InvalidInput
-from gitbeads.git import log, revisions
+from gitbeads.git import log, revisions, shallow
 from gitbeads.git.repo import Repo
 from gitbeads.index import awaited, commits, documents, queries, statistics
 from gitbeads.index.database import Database
@@ -35,6 +35,9 @@ class _Release:
         self._repo = repo
         self.second = at_time.moment(repo, name)
         self.commit = None if name.startswith(("refs/beads/", "beads/")) else repo.resolve(name)
+        if self.commit:
+            tips = [self.commit, *filter(None, [repo.resolve("HEAD")])]
+            shallow.require_all_of(repo, tips, f"what {name} has")
         #: The commits that are checked out and that it lacks, each with its time.
         self.later: dict[str, int] = {}
         if self.commit and repo.resolve("HEAD"):
@@ -61,6 +64,7 @@ class _Release:
 
 
 def finished(space: Workspace, old: str, new: str | None) -> Issues:
+    space.triggers.fetch_copy(whole=True)  # either may be a commit of the issues
     before, after = _Release(space.repo, old), _Release(space.repo, new) if new else None
     if (
         after
@@ -85,7 +89,7 @@ def finished(space: Workspace, old: str, new: str | None) -> Issues:
         ordered = Selection(db).among([*rows]).live().work().rows("closed", reverse=True)
         found = Issues()
         for n, issue in zip(ordered, documents.load(db, ordered), strict=True):
-            named = {one["sha"] for one in commits.commits_of(db, issue.id)}
+            named = {one["sha"] for one in commits.commits_of(db, issue.uid, issue.id)}
             wait = waits.get(issue.uid) if issue.status == "closed" else None
             code = {wait.tip, *wait.landed.values()} if wait else set()
             is_unlanded = bool(wait and not (wait.landed or wait.code.get("merged")))

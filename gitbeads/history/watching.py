@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable, Iterator
 
 from gitbeads.engine import at_time, background, identity, remotes
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import InvalidInput, NotARepository, NotFound
+from gitbeads.errors import InvalidInput, NotFound, RemoteUnreachable
 from gitbeads.git.objects import Objects
 from gitbeads.index import database, documents, queries
 from gitbeads.index.database import Database
-from gitbeads.model import times
-from gitbeads.model.schema import Issues
+from gitbeads.model import limits, times
+from gitbeads.model.schema import Issue, Issues
 from gitbeads.model.shapes import Event
 from gitbeads.model.types import Document, Oid, Record, Uid
 from gitbeads.model.view import issue_view
@@ -29,14 +28,15 @@ def wait_for(space: Workspace, ask: Callable[[], Issues], timeout: float | None 
     """The first answer of `ask` that is not empty; the empty one after `timeout` seconds."""
     require_present(space)
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    lookout = Lookout(space)
     while True:
-        seen = _position(space)
+        seen = lookout.position()
         if (found := ask()) or time.monotonic() >= deadline:
             return found
         if remotes.recorded(space):
             background.refresh_soon(space)
         recheck = min(deadline, time.monotonic() + _RECHECK_SECONDS)
-        while _position(space) == seen and time.monotonic() < recheck:
+        while lookout.position() == seen and time.monotonic() < recheck:
             time.sleep(_POLL_SECONDS)
 
 
@@ -49,7 +49,9 @@ def events(
     that come close together may be one event.
     """
     require_present(space)
-    seen = _position(space)
+    if since is not None:
+        space.triggers.fetch_copy(whole=True)
+    seen = (lookout := Lookout(space)).position()
     layers = space.read(_layers)
     if since is not None and (tip := space.tips().get(layout.MAIN)):
         with Objects(space.repo) as objects:
@@ -65,7 +67,7 @@ def events(
     yield {"event": "watching", "at": times.format_utc(times.now())}
     yield from missed
     while True:
-        if (position := _position(space)) != seen:
+        if (position := lookout.position()) != seen:
             seen = position
             layers, found = _changes_after(space, layers)
             yield from found
@@ -81,10 +83,27 @@ def require_present(space: Workspace) -> None:
         )
 
 
-def _position(space: Workspace) -> str:
-    if not os.path.isdir(space.repo.git_dir):
-        raise NotARepository(f"{space.repo.git_dir} is gone", "There is nothing left to wait for.")
-    return space.fingerprint(space.tips())
+class Lookout:
+    """For a loop that waits. It keeps the view alive: a worktree may go, and a copy grows old."""
+
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._fetched_at = time.monotonic()
+
+    def position(self) -> str:
+        """A text that changes with the issues in view."""
+        space = self._space
+        space.outlive_worktree()
+        if space.copy_of and time.monotonic() - self._fetched_at > self._interval():
+            try:
+                space.triggers.fetch_copy(whole=False)
+            except RemoteUnreachable as error:
+                space.notify(f"{error.message}; changes are not seen until it answers")
+            self._fetched_at = time.monotonic()
+        return space.fingerprint(space.tips())
+
+    def _interval(self) -> int:
+        return background.news_interval(self._space) or limits.NEWS_SECONDS
 
 
 def _layers(db: Database) -> list[Oid]:
@@ -100,19 +119,36 @@ def _changes_after(space: Workspace, layers: list[Oid]) -> tuple[list[Oid], list
 def _changes(db: Database, objects: Objects, old: Oid) -> tuple[list[Oid], list[Event]]:
     """Where the index is now, and the events that lead there from a tree."""
     layers = _layers(db)
-    found = {}
+    commit = database.get_state(db, "tips").split()[0]
+    found, gone = {}, []
     for change in trees.diff(objects, old, view_of(objects, *layers)):
         kind, uid = layout.identify(change.path) or ("", Uid(""))
-        if kind == layout.ISSUES and (n := queries.row_of(db, uid)):
-            before, after = (trees.load(objects, blob)[0] for blob in change[1:])
+        if kind != layout.ISSUES:
+            continue
+        before, after = (trees.load(objects, blob)[0] for blob in change[1:])
+        if n := queries.row_of(db, uid):
             if event := _event(uid, before if "id" in before else {}, after):
                 found[n] = event
-    commit = database.get_state(db, "tips").split()[0]
+        elif "id" in before:
+            gone.append(_gone(uid, before) | {"commit": commit})
     rows = sorted(found, key=lambda n: (times.instant(found[n]["at"]), n))
-    return layers, [
+    return layers, gone + [
         found[n] | {"commit": commit, "issue": issue.brief}
         for n, issue in zip(rows, documents.load(db, rows), strict=True)
     ]
+
+
+def _gone(uid: Uid, before: Record) -> Event:
+    """Nobody has deleted it: the view has changed, as with a checkout or a dropped branch."""
+    last, now = Issue(uid, issue_view(uid, before)[0]), times.format_utc(times.now())
+    return {
+        "event": "gone",
+        "id": last.id,
+        "at": now,
+        "actor": "",
+        "changed": [],
+        "issue": last.data,
+    }
 
 
 def _event(uid: Uid, before: Record, after: Record) -> Event | None:

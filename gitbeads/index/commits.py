@@ -1,23 +1,29 @@
-"""The code commits that name an issue in a `Bead:` or `Closes:` trailer."""
+"""The code commits of an issue: those that its record links, and those whose trailers name it."""
 
 from __future__ import annotations
 
-from gitbeads.index.database import Database
-from gitbeads.model import times
+from gitbeads.index import queries
+from gitbeads.index.database import EACH, Database, among
+from gitbeads.model import quickjson, times
+from gitbeads.model.types import Document, Uid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from gitbeads.model.shapes import Commit
 
 #: The id that is named; and the change, sha, time, author and subject of the commit.
 Row = tuple[str, str, str, int, str, str]
-#: A `Closes:` waits for an issue that has yet to arrive.
-_DUE = "to_close AND EXISTS (SELECT 1 FROM issues WHERE issues.id = commits.id)"
+_COLUMNS = "id, change, sha, time, author, subject"
+#: A trailer waits for an issue that has yet to arrive.
+_DUE = """is_due AND (EXISTS (SELECT 1 FROM issues WHERE issues.id = commits.id)
+    OR id IN (SELECT field FROM marks WHERE what = 'named'))"""
 
 
 def note_seen(db: Database, row: Row) -> None:
     db.execute(
-        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, 0) "
+        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, 0, FALSE) "
         "ON CONFLICT (id, change) DO UPDATE SET sha = excluded.sha",
         row,
     )
@@ -25,25 +31,102 @@ def note_seen(db: Database, row: Row) -> None:
 
 def note_landed(db: Database, row: Row, closes_at: int) -> None:
     """For a commit on the default branch. `closes_at` is 0 unless it closes the issue."""
-    db.execute("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, closes_at))
+    db.execute("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, TRUE)", (*row, closes_at))
 
 
-def to_close(db: Database) -> list[Row]:
-    """Each `Closes:` that is yet to be acted on."""
-    columns = "id, change, sha, to_close, author, subject"
-    return db.execute(f"SELECT {columns} FROM commits WHERE {_DUE}").fetchall()
+def due(db: Database) -> list[tuple[Row, int]]:
+    """What `note_landed` was given, and is yet to be acted on."""
+    query = f"SELECT {_COLUMNS}, closes_at FROM commits WHERE {_DUE}"
+    return [(row[:-1], row[-1]) for row in db.execute(query)]
 
 
 def note_as_acted_on(db: Database) -> None:
-    db.execute(f"UPDATE commits SET to_close = 0 WHERE {_DUE}")
+    db.execute(f"UPDATE commits SET is_due = FALSE WHERE {_DUE}")
 
 
-def commits_of(db: Database, name: str) -> list[Commit]:
-    """Oldest first."""
-    return [
-        {"sha": sha, "created_at": times.format_utc(time), "author": author, "subject": subject}
-        for sha, time, author, subject in db.execute(
-            "SELECT sha, time, author, subject FROM commits WHERE id = ? ORDER BY time, sha",
-            (name,),
-        )
-    ]
+def issues_meant(db: Database, name: str, made: int, author: str = "") -> list[Uid]:
+    """The issues that a commit of that time means by a whole id, which they may have given up."""
+    now = queries.named(db, name)
+    query = "SELECT uid, detail FROM marks WHERE what = 'named' AND field = ? ORDER BY uid"
+    former = {uid: int(until) for uid, until in db.execute(query, (name,)) if uid not in now}
+    if not (now and former):
+        return now or list(former)
+    # A commit's time is in whole seconds.
+    then = [uid for uid, until in former.items() if made <= until]
+    then += [uid for uid in now if _named_since(db, uid) < made + times.SECOND]
+    # Two clones may each have given one number to a child.
+    maker = "SELECT json_extract(unpacked(packed), '$.created_by') FROM issues JOIN docs USING (n)"
+    own = [uid for uid in then if (author,) in db.execute(f"{maker} WHERE uid = ?", (uid,))]
+    return own or then or now
+
+
+def _named_since(db: Database, uid: Uid) -> int:
+    query = """SELECT max(time) FROM (SELECT created AS time FROM issues WHERE uid = ?1
+        UNION ALL SELECT CAST(detail AS INT) FROM marks INDEXED BY marked
+        WHERE uid = ?1 AND what = 'named')"""
+    return int(db.execute(query, (uid,)).fetchone()[0] or 0)
+
+
+def _marks(db: Database, uid: Uid) -> list[tuple[str, str, str, str]]:
+    query = "SELECT what, field, actor, detail FROM marks INDEXED BY marked WHERE uid = ?"
+    return db.execute(query, (uid,)).fetchall()
+
+
+def commits_of(db: Database, uid: Uid, name: str) -> list[Commit]:
+    """Oldest first, with those of the issues that were closed as its duplicates."""
+    query = """SELECT other.uid, other.id FROM issues own CROSS JOIN edges CROSS JOIN issues other
+        WHERE own.uid = ? AND dst = own.n AND edges.type = 'duplicates' AND other.n = src
+        AND other.status = 'closed'"""
+    issues = [(uid, name), *db.execute(query, (uid,)).fetchall()]
+    found = {commit["sha"]: commit for issue in issues for commit in _own(db, *issue)}
+    return sorted(
+        found.values(), key=lambda one: (times.instant(one["created_at"]) or 0, one["sha"])
+    )
+
+
+def _own(db: Database, uid: Uid, name: str) -> list[Commit]:
+    marks = _marks(db, uid)
+    links = [mark for mark in marks if mark[0] in ("linked", "trailer")]
+    found: list[Commit] = [{"sha": sha} | quickjson.loads(facts) for _, sha, _, facts in links]
+    known = {word for mark in links for word in mark[1:3]}
+    known |= {sha for what, sha, _, _ in marks if what == "unlinked"}
+    names = [name, *(former for what, former, _, _ in marks if what == "named")]
+    query = f"SELECT {_COLUMNS} FROM commits WHERE id IN {EACH}"
+    for named, change, sha, time, author, subject in db.execute(query, (among(names),)).fetchall():
+        is_later = db.moment is not None and time > db.moment
+        is_new = known.isdisjoint((sha, change)) and not is_later
+        if is_new and uid in issues_meant(db, named, time, author):
+            when = times.format_utc(time)
+            found.append({"sha": sha, "created_at": when, "author": author, "subject": subject})
+    return found
+
+
+def settled(db: Database) -> set[tuple[Uid, str]]:
+    """(issue, commit) of every link that a record has, or has had."""
+    query = "SELECT uid, field FROM marks WHERE what IN ('linked', 'trailer', 'unlinked')"
+    return set(db.execute(query))
+
+
+def links_to(
+    db: Database, shas: Iterable[str], changes: Iterable[str]
+) -> list[tuple[Uid, str, str, bool]]:
+    """(issue, sha, change, whether it still holds) of the links to any of these."""
+    query = f"""SELECT uid, field, actor, what != 'unlinked' FROM marks
+        WHERE what IN ('linked', 'trailer', 'unlinked') AND (field IN {EACH} OR actor IN {EACH})
+        ORDER BY uid"""
+    return db.execute(query, (among(shas), among(changes))).fetchall()
+
+
+def for_export(db: Database) -> dict[Uid, Document]:
+    """By issue: its `former_ids`, and the `commits` that could not be found again by a trailer."""
+    found: dict[Uid, Document] = {}
+    query = """SELECT uid, what, field, detail FROM marks WHERE what IN ('linked', 'named')
+        AND NOT EXISTS (SELECT 1 FROM unpushed WHERE unpushed.uid = marks.uid
+            AND instr(registers, '"commit/' || field))"""
+    for uid, what, field, detail in db.execute(f"{query} ORDER BY what, field"):
+        more = found.setdefault(uid, {})
+        if what == "named":
+            more.setdefault("former_ids", {})[field] = times.format_utc(int(detail))
+        else:
+            more.setdefault("commits", []).append({"sha": field} | quickjson.loads(detail))
+    return found

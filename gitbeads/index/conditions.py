@@ -115,6 +115,20 @@ def values_named(text: str, field: str) -> list[str]:
     return [node.value.text for node in found if _field(text, node) == field]
 
 
+def labels_wanted(text: str) -> list[str]:
+    """The labels, or patterns of them, that a query asks for. One that it rules out is not."""
+
+    def wanted(node: Comparison | Group, is_negated: bool) -> list[str]:
+        if isinstance(node, Group):
+            is_negated ^= node.word == "NOT"
+            return [label for part in node.parts for label in wanted(part, is_negated)]
+        is_ruled_out = is_negated != (node.operator.text == "!=")
+        is_label = _field(text, node) == "label" and not node.is_none
+        return [node.value.text] if is_label and not is_ruled_out else []
+
+    return wanted(query.parse(text), False)
+
+
 def _field_called(word: str) -> str | None:
     if (word := word.lower()).startswith("metadata."):
         return "metadata"

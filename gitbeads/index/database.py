@@ -65,7 +65,7 @@ class Database(sqlite3.Connection):
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 10
+VERSION = 11
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -144,6 +144,8 @@ CREATE TABLE edges (
 ) WITHOUT ROWID;
 CREATE INDEX by_dst ON edges (dst, type);
 CREATE INDEX live ON edges (type, dst, live) WHERE live;
+CREATE INDEX holding ON edges (src, type, live) WHERE live;
+CREATE INDEX eager ON edges (dst, any_child) WHERE any_child;
 -- The edges that have not found their target by its uid, and so may yet lead elsewhere.
 CREATE INDEX by_target_uid ON edges (uid) WHERE loose;
 CREATE INDEX by_target_name ON edges (name) WHERE loose;
@@ -165,7 +167,8 @@ CREATE VIRTUAL TABLE memory_stems USING fts5 (
 CREATE TABLE provisional (uid TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- What needs somebody's eye: a `displaced` value of `actor`, a `mistyped` field, and the rest that
--- model/attention.py finds.
+-- model/attention.py and model/links.py find. An issue is `unlabelled` for a label that it had,
+-- and `oversized` past the limit of a record.
 CREATE TABLE marks (uid TEXT, kind TEXT, what TEXT, field TEXT, actor TEXT, detail TEXT);
 CREATE INDEX marked ON marks (uid);
 CREATE INDEX by_mark ON marks (what);
@@ -177,10 +180,11 @@ CREATE TABLE unpushed (uid TEXT PRIMARY KEY, registers TEXT, committed BLOB) WIT
 -- Code commits that name an issue in a trailer. `change` stays the same through a rebase.
 CREATE TABLE commits (
     id TEXT, change TEXT, sha TEXT, time INT, author TEXT, subject TEXT,
-    to_close INT,  -- when it reached the default branch with `Closes:`, until that is acted on
+    closes_at INT,  -- when it reached the default branch, if that was with `Closes:`
+    is_due INT,     -- it has reached that branch, and is yet to be acted on
     PRIMARY KEY (id, change)
 ) WITHOUT ROWID;
-CREATE INDEX closing ON commits (id) WHERE to_close;
+CREATE INDEX due ON commits (id) WHERE is_due;
 
 -- Records of every other kind, as JSON without their stamps.
 CREATE TABLE records (

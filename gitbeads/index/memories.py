@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import quickjson, times
+from gitbeads.model.types import Document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,11 @@ def row_of(db: Database, uid: str) -> int:
     return int(db.execute(query, (uid,)).fetchone()[0])
 
 
+def exists(db: Database, uid: str) -> bool:
+    query = "SELECT 1 FROM records JOIN memories USING (n) WHERE kind = 'memories' AND uid = ?"
+    return db.execute(query, (uid,)).fetchone() is not None
+
+
 def load(db: Database, rows: Sequence[int]) -> dict[int, Memory]:
     """In the order given."""
     query = (
@@ -53,3 +59,31 @@ def load(db: Database, rows: Sequence[int]) -> dict[int, Memory]:
 
 def _texts(value: object) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def lines(db: Database) -> list[Document]:
+    """As an export has them, by key."""
+    query = "SELECT n, records.time FROM memories JOIN records USING (n)"
+    changed = dict(db.execute(query))
+    found = []
+    for n, memory in sorted(load(db, list(changed)).items(), key=lambda item: item[1]["key"]):
+        line: Document = {"_type": "memory", "key": memory["key"], "value": memory["value"]}
+        line |= {name: value for name, value in memory.items() if value or name == "author"}
+        if (last := times.format_utc(changed[n])) != memory["updated_at"]:
+            line["scoped_at"] = last
+        if not times.instant(line["updated_at"]):  # bd dates none
+            del line["updated_at"]
+        found.append(line)
+    return found
+
+
+def note_lines(db: Database) -> list[Document]:
+    """The journal, as memories with no key. bd passes those over, but fails on an unknown type."""
+    query = "SELECT uid, time, doc FROM records WHERE kind = 'journal' ORDER BY time, uid"
+    notes = ((uid, time, quickjson.loads(doc)) for uid, time, doc in db.execute(query))
+    return [
+        {"_type": "memory", "key": "", "value": note["text"], "journal": True, "_uid": uid}
+        | {"updated_at": times.format_utc(time), "author": str(note.get("author", ""))}
+        for uid, time, note in notes
+        if isinstance(note.get("text"), str)
+    ]

@@ -8,8 +8,9 @@ from contextlib import closing, contextmanager
 from gitbeads.git.objects import Objects
 from gitbeads.index import packing, queries, readiness, search
 from gitbeads.index.database import EACH, Database, among
-from gitbeads.model import attention, displaced, dropping, origins, quickjson, times
+from gitbeads.model import attention, displaced, dropping, limits, links, origins, quickjson, times
 from gitbeads.model.claims import claims, holder
+from gitbeads.model.codec import encode
 from gitbeads.model.records import latest, merge, values
 from gitbeads.model.schema import INACTIVE, PARENT, SYSTEM_TYPES, WAITS_FOR, request_kind
 from gitbeads.model.text import to_json
@@ -93,7 +94,7 @@ class Projection:
                     record, fault = trees.load(objects, change.new, content)
                     if fault:
                         self.set_aside.append((change.path, fault))
-                    self.put(*place, record)
+                    self.put(*place, record, None if content is None else len(content))
                 progress(done, len(changes))
 
     @contextmanager
@@ -118,8 +119,9 @@ class Projection:
             self.link()
             self._unsettled = {n for (n,) in self.db.execute("SELECT n FROM issues WHERE active")}
 
-    def put(self, kind: str, uid: Uid, record: Record) -> None:
-        """Index a record. An empty one is removed."""
+    def put(self, kind: str, uid: Uid, record: Record, size: int | None = None) -> None:
+        """Index a record, whose `size` in bytes the caller may know. An empty one is removed."""
+        size = len(encode(record)) if size is None else size
         if kind == layout.ISSUES and uid in self.unpushed:
             _, packed = packing.pack(issue_view(uid, record)[0])
             self.db.execute("UPDATE unpushed SET committed = ? WHERE uid = ?", (packed, uid))
@@ -130,7 +132,7 @@ class Projection:
             self._present.add(uid)
             self._last_row += 1
             self._add_issue(self._loader.add, self._last_row, uid, record, *view)
-            self._add_marks(self._loader.add, kind, uid, record, view[0])
+            self._add_marks(self._loader.add, kind, uid, record, view[0], size)
             self._loader.end_issue()
             return
         if self._loader:
@@ -142,13 +144,13 @@ class Projection:
             self._put_issue(uid, record, view)
         else:
             self._put_record(kind, uid, record)
-        self._add_marks(self._insert, kind, uid, record, view[0] if view else None)
+        self._add_marks(self._insert, kind, uid, record, view[0] if view else None, size)
 
     def _insert(self, into: str, row: tuple[object, ...]) -> None:
         self.db.execute(f"INSERT INTO {into} VALUES ({', '.join('?' * len(row))})", row)
 
     def _add_marks(
-        self, insert: _Insert, kind: str, uid: Uid, record: Record, doc: Document | None
+        self, insert: _Insert, kind: str, uid: Uid, record: Record, doc: Document | None, size: int
     ) -> None:
         groups = {key.partition("/")[0] for key in record}
         rows = []
@@ -161,6 +163,13 @@ class Projection:
             self.mistyped.append((uid, fields))
         if doc and (attention.HUMAN_KEY in record or not groups.isdisjoint(attention.MARKED)):
             rows += attention.marks(record, doc)
+        if doc and not groups.isdisjoint(("commit", "named")):
+            rows += links.marks(record)
+        if doc and size > limits.RECORD_WRITE_BYTES:
+            rows.append(("oversized", "", "", ""))
+        if doc and "label" in groups:
+            removed = (key for key in record if key.startswith("label/") and not record[key][2])
+            rows += [("unlabelled", key.removeprefix("label/"), "", "") for key in removed]
         for row in rows:
             insert("marks", (uid, kind, *row))
         if doc and "claim" in groups and not all(claim.confirmed for claim in claims(record)):

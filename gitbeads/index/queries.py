@@ -113,6 +113,9 @@ class Selection:
     def with_id(self, name: str) -> Selection:
         return self.where("id = ?", name)
 
+    def with_ids(self, names: Sequence[str]) -> Selection:
+        return self.where(f"id IN {EACH}", among(names))
+
     def with_priority(self, priority: int) -> Selection:
         return self.where("priority = ?", priority)
 
@@ -392,6 +395,12 @@ def is_failing(db: Database, uid: Uid) -> bool:
     return db.execute(query, (uid,)).fetchone() is not None
 
 
+def oversized(db: Database) -> list[int]:
+    """The rows of the issues that are too large to take any more text."""
+    query = "SELECT n FROM marks CROSS JOIN issues USING (uid) WHERE what = 'oversized'"
+    return [n for (n,) in db.execute(query)]
+
+
 def next_renewal(db: Database, session: str) -> tuple[int, int] | None:
     """When the first of a session's leases is half spent, and when that one ends."""
     query = "SELECT renewal, leased FROM issues WHERE session = ? ORDER BY renewal, leased LIMIT 1"
@@ -402,3 +411,11 @@ def next_renewal(db: Database, session: str) -> tuple[int, int] | None:
 def label_counts(db: Database) -> dict[str, int]:
     query = f"SELECT label, count(*) FROM labels JOIN issues USING (n) WHERE {LIVE}"
     return dict(db.execute(f"{query} AND {WORK} GROUP BY 1 ORDER BY 1"))
+
+
+def was_ever_used(db: Database, label: str, *, as_pattern: bool = False) -> bool:
+    """Whether any issue has that label, or had it."""
+    query = """SELECT 1 FROM (
+        SELECT label FROM labels UNION ALL SELECT field FROM marks WHERE what = 'unlabelled'
+    ) WHERE label = ?1 OR (?2 AND label GLOB ?1) LIMIT 1"""
+    return db.execute(query, (label, as_pattern)).fetchone() is not None

@@ -22,20 +22,41 @@ HOLDS_UP = f"""(
             {_CHILDREN} AND child.status = 'closed' AND NOT child.dropped)))
 )"""
 
+#: Of the issue `i`, once the live edges are marked. It costs the same however many blockers it has.
+_IS_STOPPED = f"""(i.active AND (
+    i.status = 'blocked'
+    OR EXISTS (SELECT 1 FROM edges INDEXED BY holding
+        WHERE src = i.n AND live AND type IN {BLOCKERS})
+    OR EXISTS (SELECT 1 FROM edges e JOIN issues t ON t.n = e.dst
+        WHERE e.src = i.n AND e.type = '{WAITS_FOR}' AND e.dst NOT IN finished AND {HOLDS_UP})
+))"""
+# A change is followed only where it can make a difference: not past a parent that others still
+# hold open, a waiter that is as blocked as it was, or an ended issue that had held nothing back.
 _AFFECTED = f"""
     WITH RECURSIVE
     changed (n) AS {EACH},
+    parents (n) AS (
+        SELECT dst FROM edges up CROSS JOIN issues child ON child.n = up.src
+        WHERE up.src IN changed AND up.type = '{PARENT}' AND (
+            child.active
+            OR NOT EXISTS (SELECT 1 FROM edges INDEXED BY live
+                WHERE live AND type = '{PARENT}' AND dst = up.dst)
+            OR EXISTS (SELECT 1 FROM edges INDEXED BY eager WHERE any_child AND dst = up.dst))
+    ),
+    finished (n) AS (
+        SELECT dst FROM (SELECT DISTINCT n AS dst FROM parents) e
+        WHERE NOT EXISTS ({_CHILDREN} AND child.active)
+    ),
+    waiters (n) AS (
+        SELECT src FROM edges WHERE dst IN changed AND type IN {(*BLOCKERS, WAITS_FOR)}
+        UNION SELECT src FROM edges WHERE dst IN parents AND type = '{WAITS_FOR}'
+    ),
     affected (n) AS (
-        SELECT n FROM changed
-        UNION SELECT src FROM edges WHERE dst IN changed AND type IN {(*BLOCKERS, WAITS_FOR)}
-        UNION SELECT waiter.src FROM edges up CROSS JOIN edges waiter
-            WHERE up.src IN changed AND up.type = '{PARENT}'
-            AND waiter.dst = up.dst AND waiter.type = '{WAITS_FOR}'
+        SELECT n FROM changed CROSS JOIN issues USING (n) WHERE active OR blocked OR held
+        UNION SELECT n FROM waiters CROSS JOIN issues i USING (n) WHERE blocked != {_IS_STOPPED}
         UNION SELECT src FROM affected CROSS JOIN edges WHERE dst = n AND type = '{PARENT}'
     )
-    SELECT i.n, i.active, i.blocked, i.held, i.deferred, i.active AND (
-        i.status = 'blocked' OR EXISTS (
-            SELECT 1 FROM edges e JOIN issues t ON t.n = e.dst WHERE e.src = i.n AND {HOLDS_UP}))
+    SELECT i.n, i.active, i.blocked, i.held, i.deferred, {_IS_STOPPED}
     FROM affected CROSS JOIN issues i USING (n)
 """
 

@@ -10,6 +10,7 @@ from gitbeads.index.queries import FORGOTTEN, LIVE, UNFINISHED, WORK
 from gitbeads.model import quickjson, times
 from gitbeads.model.schema import PARENT
 from gitbeads.model.types import Document, Value
+from gitbeads.model.walks import components, dependency_order
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,14 +28,21 @@ _DATED = ("INDEXED BY dated", "due IS NOT NULL AND active")
 _EPICS = ("INDEXED BY epics", "active AND heading IS NOT NULL")
 
 _TALLIED = ("status", "type", "priority", "assignee")
+#: It goes below none of the second list of rows, and names those that it has met.
 _PROGRESS = f"""
     WITH RECURSIVE below (top, n) AS (
-        SELECT dst, src FROM edges WHERE dst IN {EACH} AND type = '{PARENT}'
-        UNION SELECT top, src FROM below CROSS JOIN edges WHERE dst = n AND type = '{PARENT}')
+        SELECT dst, src FROM edges WHERE dst IN (SELECT value FROM json_each(?1))
+            AND type = '{PARENT}'
+        UNION SELECT top, src FROM below CROSS JOIN edges WHERE dst = n AND type = '{PARENT}'
+            AND n NOT IN (SELECT value FROM json_each(?2)))
     SELECT top, count(*), sum(status = 'closed'), sum(status = 'in_progress'), sum(blocked),
-        count(CASE WHEN closed BETWEEN ? AND ? THEN 1 END), min(created)
+        count(CASE WHEN closed BETWEEN ?3 AND ?4 THEN 1 END), min(created),
+        json_group_array(n) FILTER (WHERE n IN (SELECT value FROM json_each(?2)))
     FROM below CROSS JOIN issues USING (n)
     WHERE n != top AND (active OR status = 'closed') AND NOT dropped GROUP BY top
+"""
+_TWO_PARENTS = f"""
+    SELECT 1 FROM edges WHERE type = '{PARENT}' GROUP BY src HAVING count(DISTINCT dst) > 1
 """
 _CHILDREN = f"""
     SELECT epic.n, count(DISTINCT child.n),
@@ -128,11 +136,26 @@ class Scope:
 
 def progress(
     db: Database, epics: Iterable[int], since: int, until: int
-) -> dict[int, tuple[int, int, int, int, int, int]]:
+) -> dict[int, tuple[int, ...]]:
     """Of each epic's descendants: how many there are, are closed, in progress, blocked, and were
     closed in a period; and when the first was created.
+
+    An epic under another is counted once, and added to that. Only in a tree does this add up.
     """
-    return {row[0]: row[1:] for row in db.execute(_PROGRESS, (among(epics), since, until))}
+    rows = among(epics)
+    found = db.execute(_PROGRESS, (rows, rows, since, until)).fetchall()
+    counts = {row[0]: row[1:-1] for row in found}
+    inner: dict[int, list[int]] = {row[0]: quickjson.loads(row[-1]) for row in found}
+    if not any(inner.values()):
+        return counts
+    is_tree = not db.execute(_TWO_PARENTS).fetchone()
+    if not is_tree or any(len(knot) > 1 for knot in components(lambda n: inner.get(n, ()), inner)):
+        return {row[0]: row[1:-1] for row in db.execute(_PROGRESS, (rows, "[]", since, until))}
+    for epic in dependency_order(inner, inner):
+        if parts := [counts[n] for n in (epic, *inner.get(epic, ())) if n in counts]:
+            *numbers, created = zip(*parts, strict=True)
+            counts[epic] = (*map(sum, numbers), min(created))
+    return counts
 
 
 def earlier_closings(db: Database) -> dict[int, list[tuple[int, int]]]:

@@ -97,7 +97,7 @@ def issue_page(db: Database, id: str) -> IssuePage:
         card.issue.data["requests"] = asked
     if lost := losses.find(db, uid=card.issue.uid):
         card.issue.data["displaced"] = lost
-    return IssuePage(card, links(db, n), commits_of(db, card.issue.id))
+    return IssuePage(card, links(db, n), commits_of(db, card.issue.uid, card.issue.id))
 
 
 def page(

@@ -13,9 +13,9 @@ from gitbeads.errors import AlreadyExists, InvalidInput, NotFound
 from gitbeads.index import documents, graph, names, queries
 from gitbeads.issues import edges, vocabulary
 from gitbeads.issues.naming import identify
-from gitbeads.model import attention, dropping, ids, limits, origins, schema, times
+from gitbeads.model import attention, dropping, ids, limits, notes, origins, schema, times
 from gitbeads.model.claims import holder
-from gitbeads.model.records import time_after, value_of
+from gitbeads.model.records import value_of
 from gitbeads.model.schema import FIELDS, PARENT, Issue
 from gitbeads.model.text import count, one_line, some
 from gitbeads.model.types import Document, Uid, Value
@@ -164,12 +164,7 @@ class Edit(Work):
 
     def append_note(self, text: str) -> None:
         limits.check_text("the note to append", text)
-        # Notes are read in the order of their keys, so this one follows any that is dated ahead.
-        time = self.draft.time
-        for key, _ in self.draft.members("note/"):
-            if (made := ids.entry_time(key.removeprefix("note/"))) >= time:
-                time = time_after(made, times.now())
-        self.draft.set(f"note/{ids.entry_key(time)}", text)
+        notes.append(self.draft, text)
 
     def tick(self, which: str, ticked: bool) -> None:
         """Tick a line of the acceptance criteria: the one of that number, or with that text."""
@@ -194,8 +189,7 @@ class Edit(Work):
 
     def set_metadata(self, members: Mapping[str, Value]) -> None:
         for key, value in members.items():
-            limits.check_length("the metadata key", key, limits.NAME_CHARS)
-            self.draft.set(f"metadata/{key}", value)
+            self.draft.set(schema.metadata_key(key), value)
 
     def set_label(self, label: str, present: bool) -> None:
         if label == attention.HUMAN and not present and self.draft.get(schema.label_key(label)):
@@ -207,6 +201,18 @@ class Edit(Work):
         key, entry = new_entry(group, text, self.draft.actor, self.now, more)
         self.draft.set(f"{group}/{key}", entry)
         return cast("Attempt", {"id": key, "issue_id": self.name} | entry)
+
+    def remove_entry(self, entry: str) -> None:
+        """Drop a comment or an attempt, by the `id` that it is shown with."""
+        held = [*self.draft.members("comment/"), *self.draft.members("attempt/")]
+        shown = {key: one.get("id") if isinstance(one, dict) else None for key, one in held}
+        found = [key for key, id in shown.items() if str(id or key.partition("/")[2]) == entry]
+        if len(found) != 1:
+            raise NotFound(
+                f"{entry!r} is the id of no one comment or attempt of {self.name}",
+                f"`git beads show {self.name} --json` has their ids.",
+            )
+        self.draft.set(found[0], None)
 
     def give_up(self, reason: str | None) -> None:
         """For a run's agent, which says that it cannot finish. The run ends the claim."""

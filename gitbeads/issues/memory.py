@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from gitbeads.engine.workspace import Workspace
-from gitbeads.errors import NotFound
+from gitbeads.errors import InvalidInput, NotFound
 from gitbeads.index import documents
 from gitbeads.index import memories as stored
 from gitbeads.index.database import Database
@@ -17,6 +17,7 @@ from gitbeads.store.layout import JOURNAL, MEMORIES
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitbeads.engine.transaction import Transaction
+    from gitbeads.model.records import Draft
     from gitbeads.model.shapes import Memory, Note
 
 
@@ -24,10 +25,16 @@ if TYPE_CHECKING:
 _ALIKE = 0.5
 
 
-def memories(space: Workspace, search: str | None, exact: bool) -> list[Memory]:
+def memories(
+    space: Workspace, search: str | None, exact: bool, path: str | None = None
+) -> list[Memory]:
     """Newest first. With `search`, those that hold its words, and then those that nearly do."""
     found = space.read(lambda db: [*stored.load(db, stored.newest(db)).values()])
-    if not (search and search.strip() and found):
+    if path is not None:
+        from gitbeads.issues.recall import bears_on
+
+        found = [one for one in found if any(bears_on(pattern, path) for pattern in one["paths"])]
+    if not (search and found):
         return found
     from gitbeads.index import forgiving
 
@@ -58,21 +65,29 @@ def start_of_day(days_ago: int) -> int:
 
 def remember(
     space: Workspace,
-    text: str,
+    text: str | None,
     key: str | None,
     *,
     pinned: bool | None = None,
     paths: Sequence[str] | None = None,
     labels: Sequence[str] | None = None,
 ) -> Memory:
-    """An option that is None stays as it was."""
+    """An argument that is None stays as it was."""
     import re
     import shlex
 
     from gitbeads.model import ids
 
-    limits.check_text("the memory", text)
+    if text is not None:
+        limits.check_text("the memory", text)
+    elif key is None or (pinned, paths, labels) == (None, None, None):
+        raise InvalidInput(
+            "there is nothing to remember",
+            "Give a text; or the key of a memory, with a new pin, paths or labels for it.",
+        )
     if key is None:
+        assert text is not None
+        _refuse_a_key_as_text(space, text)
         # The hash keeps two facts that start alike from replacing each other.
         slug = "-".join(re.findall(r"\w+", text.lower())[:5])[:40]
         key = f"{slug}-{ids.derive_uid('memory text', text)[:4]}".strip("-")
@@ -86,15 +101,17 @@ def remember(
     def work(transaction: Transaction) -> Memory:
         draft = transaction.draft(MEMORIES, uid)
         is_new = draft.get("value") is None and not transaction.steps
-        if draft.get("value") not in (None, text):
+        if text is None:
+            _require(draft, key)
+        elif draft.get("value") not in (None, text):
             transaction.notices.append(
                 f"replaced the memory {key}; `git beads undo` brings the old one back"
             )
         draft.set("key", key)
-        draft.set("value", text)
+        draft.set("value", text or draft.get("value"))
         for name, value in scope.items():
             draft.set(name, value or None)
-        if is_new and (like := _resembling(transaction.db, text)):
+        if text and is_new and (like := _resembling(transaction.db, text)):
             transaction.notices.append(
                 f"that resembles the memory {like['key']}: {one_line(like['value'], 120)!r}. "
                 f"If the new one replaces it, run `git beads forget {shlex.quote(like['key'])}`"
@@ -103,6 +120,21 @@ def remember(
         return _loaded(transaction.db, uid)
 
     return space.write(work)
+
+
+def _refuse_a_key_as_text(space: Workspace, text: str) -> None:
+    from gitbeads.model import ids
+
+    if space.read(lambda db: stored.exists(db, ids.uid_for_memory(text))):
+        raise InvalidInput(
+            f"{text!r} is the key of a memory, and no new fact",
+            "To pin it, or to change its paths or labels, give it as the key and give no text.",
+        )
+
+
+def _require(draft: Draft, key: str) -> None:
+    if not isinstance(draft.get("value"), str):
+        raise NotFound(f"there is no memory called {key!r}", "See `git beads memories`.")
 
 
 def _loaded(db: Database, uid: str) -> Memory:
@@ -130,8 +162,7 @@ def forget(space: Workspace, key: str) -> Memory:
 
     def work(transaction: Transaction) -> Memory:
         draft = transaction.draft(MEMORIES, uid)
-        if not isinstance(draft.get("value"), str):
-            raise NotFound(f"there is no memory called {key!r}", "See `git beads memories`.")
+        _require(draft, key)
         memory = _loaded(transaction.db, uid)
         for name in ("value", "pinned", "paths", "labels"):
             draft.set(name, None)

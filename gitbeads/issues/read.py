@@ -9,7 +9,6 @@ from gitbeads.index.queries import Selection
 from gitbeads.issues import vocabulary
 from gitbeads.model import schema
 from gitbeads.model.fields import listed
-from gitbeads.model.filters import FILTERS
 from gitbeads.model.schema import FIELDS, ME, Issue, Issues
 from gitbeads.model.types import Document, Uid
 
@@ -22,9 +21,6 @@ def select(
     db: Database, filters: Filters, *, deep: bool = False, with_requests: bool = False
 ) -> Selection:
     """What fits the filters. A request fits only those that name its type or its id."""
-    for name in filters:
-        if name not in FILTERS:
-            raise TypeError(f"unexpected filter {name!r}")
     statuses = [_status(db, word) for word in listed(filters.get("status"))]
     found = (
         Selection(db)
@@ -32,8 +28,9 @@ def select(
         .one_of("type", [vocabulary.issue_type(db, t) for t in listed(filters.get("issue_type"))])
         .one_of("priority", [FIELDS["priority"].parse(p) for p in listed(filters.get("priority"))])
         .one_of("assignee", [db.actor() if a == ME else a for a in listed(filters.get("assignee"))])
-        .one_of("id", listed(filters.get("ids")))
     )
+    if filters.get("ids") is not None:
+        found = found.with_ids(listed(filters["ids"]))
     if statuses and not {"closed", "tombstone"} & set(statuses):
         found = found.unfinished()  # says nothing new, but lets SQLite use that index
     if filters.get("unassigned"):
@@ -110,7 +107,10 @@ def get(db: Database, id: str) -> Issue:
     if issue.status == "open" and queries.is_failing(db, issue.uid):
         reason = "it keeps failing, and is not offered until a person comments on it or reopens it"
         issue.data.setdefault("blocked_reasons", []).append(reason)
-    if commits := commits_of(db, issue.id):
+    if issue.status == "open" and n in queries.oversized(db):
+        reason = "it is past the limit of size, and is not offered until it is trimmed"
+        issue.data.setdefault("blocked_reasons", []).append(reason)
+    if commits := commits_of(db, issue.uid, issue.id):
         issue.data["commits"] = commits
     if asked := requests.about(db, n):
         issue.data["requests"] = asked

@@ -40,6 +40,16 @@ def covers(pattern: str, path: str) -> bool:
     return any(fnmatchcase(path, form) for form in forms)
 
 
+def bears_on(pattern: str, path: str) -> bool:
+    """`covers`; or for a folder, whether the memory's path lies inside it."""
+    folder = "" if path == "." else f"{path}/"
+    return (
+        covers(pattern, path)
+        or covers(pattern, folder)
+        or pattern.removeprefix("./").startswith(folder)
+    )
+
+
 def scoped_to(db: Database, files: Sequence[str]) -> "list[Memory]":
     placed = memories.load(db, memories.placed(db)).values()
     return [m for m in placed if any(covers(p, file) for p in m["paths"] for file in files)]

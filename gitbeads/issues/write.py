@@ -202,7 +202,7 @@ def restore(edit: Edit) -> Issue:
 def comment(transaction: Transaction, typed: str, text: str) -> "Comment":
     _, uid, name, now = _adding_to(transaction, typed)
     key, entry = new_entry("comment", text, transaction.context.actor, now, {})
-    transaction.add(uid, f"comment/{key}", entry, f"Comment on {name}: {text}")
+    transaction.add(uid, {f"comment/{key}": entry}, f"Comment on {name}: {text}")
     return cast("Comment", {"id": key, "issue_id": name} | entry)
 
 
@@ -215,7 +215,7 @@ def link(
         if run_agents.is_acting(transaction.context):
             Edit(transaction, uid).refuse_to_enlist([target.key])
         detail = target.detail(now, transaction.context.actor)
-        transaction.add(uid, target.key, detail, f"Link {name} to {target.name} ({target.kind})")
+        transaction.add(uid, {target.key: detail}, f"Link {name} to {target.name} ({target.kind})")
         rest = {key: detail[key] for key in sorted(detail) if key != "id"}
         transaction.index.add_edge(n, Edge(target.kind, target.uid, target.name, rest))
         edges.refuse_cycle(transaction.db, n, target)
@@ -229,10 +229,18 @@ def _adding_to(transaction: Transaction, typed: str) -> tuple[int, Uid, str, str
     return n, uid, name, times.format_utc(transaction.time_to_add(uid))
 
 
-def attempt(edit: Edit, text: str, failed: bool) -> "Attempt":
-    added = edit.add_entry("attempt", text, failed=failed)
-    edit.save(f"Attempt on {edit.name}{' failed' if failed else ''}: {text}")
-    return added
+def attempt(transaction: Transaction, typed: str, text: str, failed: bool) -> "Attempt":
+    _, uid, name, now = _adding_to(transaction, typed)
+    key, entry = new_entry("attempt", text, transaction.context.actor, now, {"failed": failed})
+    summary = f"Attempt on {name}{' failed' if failed else ''}: {text}"
+    transaction.add(uid, {f"attempt/{key}": entry}, summary)
+    return cast("Attempt", {"id": key, "issue_id": name} | entry)
+
+
+def remove_entries(edit: Edit, entries: Sequence[str]) -> Issue:
+    for entry in dict.fromkeys(entries):
+        edit.remove_entry(entry)
+    return edit.saved(f"Remove {count(len(entries), 'entry', 'entries')} from {edit.name}")
 
 
 def unlink(edit: Edit, target: str, kind: str | None) -> "list[Dependency]":

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from gitbeads import BlamedCommit, RestoreReport
 from gitbeads.model.schema import Issue, Issues
 from gitbeads.model.types import Document, Value
 
@@ -37,6 +38,33 @@ def listing(issues: Issues) -> Document:
     )
 
 
+def without_empty(data: Mapping[str, Value]) -> Document:
+    return {key: value for key, value in data.items() if value}
+
+
+def first(name: str, items: Sequence[Value], limit: int) -> Document:
+    """A `limit` of 0 is none."""
+    shown = items[: limit or None]
+    return {name: shown} | without_empty({"more": len(items) - len(shown)})
+
+
+def reasons(commits: Sequence[BlamedCommit], limit: int) -> Document:
+    """Each issue once, with those of its commits that the lines are from."""
+    issues: dict[str, Document] = {}
+    for commit in commits:
+        for story in commit["issues"]:
+            told = issues.setdefault(story["id"], _shortened(without_empty(story)))
+            told.setdefault("commits", []).append(f"{commit['sha'][:12]} {commit['subject']}")
+    bare = sum(not commit["issues"] for commit in commits)
+    return first("issues", [*issues.values()], limit) | without_empty({"unlinked_commits": bare})
+
+
+def restored(report: RestoreReport) -> Document:
+    return {"restored": report.files} | without_empty(
+        {"conflicts": report.conflicts, "left_out": report.left_out}
+    )
+
+
 def details(issue: Issue, full: bool) -> Document:
     """Unless `full`, long texts and lists are cut, and `cut` names them."""
     data: Mapping[str, Value] = issue.data if full else issue.brief
@@ -51,8 +79,9 @@ def details(issue: Issue, full: bool) -> Document:
         _some(one, ("id", "kind", "by", "text", "outcome")) for one in data.get("requests", ())
     ]
     found["displaced"] = [
-        _some(one, ("field", "displaced_by")) for one in data.get("displaced", ())
+        _some(one, ("field", "displaced", "displaced_by")) for one in data.get("displaced", ())
     ]
+    found["commits"] = [f"{one['sha'][:12]} {one['subject']}" for one in data.get("commits", ())]
     found = {key: value for key, value in found.items() if value != []}
     if full:
         return found

@@ -20,7 +20,11 @@ def lines(db: Database, wanted: Callable[[Document], bool] | None = None) -> Ite
             f"`git beads show {shared}` says how to rename one.",
         )
     shaper = Shaper(db)
-    shaped = map(shaper.shape, exporting.records(db))
+    # Of a memory, bd reads the key and the value. The rest is for an import of our own.
+    shaped = (
+        (record if "_type" in record else {}) | shaper.shape(record)
+        for record in exporting.records(db, notes=False)
+    )
     return (to_json(record) + "\n" for record in shaped if wanted is None or wanted(record))
 
 

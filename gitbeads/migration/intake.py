@@ -14,8 +14,9 @@ from gitbeads.engine.transaction import Transaction
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError, FileError, NotAnExport
 from gitbeads.formats import dialects, exporting, jsonl
-from gitbeads.formats.dialects import Incoming, Memory
+from gitbeads.formats.dialects import Incoming
 from gitbeads.formats.importing import ACTOR, merge_records, usual_prefix
+from gitbeads.formats.remembered import Memory
 from gitbeads.formats.report import ImportReport, Problem
 from gitbeads.git import state
 from gitbeads.git.repo import read_text
@@ -143,7 +144,8 @@ def _take(
     report.unchanged = imported.unchanged
     _note(report, "", [p for p in imported.problems if not p.message.startswith(_STALE)])
     report.settings, unlike = config.adopt(transaction, settings, usual_prefix(theirs))
-    ours = dialects.read_all(enumerate(exporting.records(transaction.db)), ImportReport())
+    stored = exporting.records(transaction.db, notes=False)
+    ours = dialects.read_all(enumerate(stored), ImportReport())
     report.differences += unlike + compare(theirs, ours)
     report.in_bd, report.here = tally(as_given), tally(ours)
     return report

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from gitbeads.formats.dialects import Incoming, Memory
+from gitbeads.formats.dialects import Incoming
+from gitbeads.formats.remembered import Memory
 from gitbeads.model.text import count, one_line, some
 
 _SHOWN = 10

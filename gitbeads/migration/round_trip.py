@@ -36,7 +36,7 @@ class Comparison:
     def __init__(self, db: Database, seen: Iterable[Document]) -> None:
         self._shaper = Shaper(db, seen)
         self.ours: dict[tuple[str, str], Document] = {}
-        for record in exporting.records(db):
+        for record in exporting.records(db, notes=False):
             if name_of(record) not in self.ours or record["status"] != "tombstone":
                 self.ours[name_of(record)] = record
 

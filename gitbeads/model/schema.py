@@ -177,6 +177,7 @@ DERIVED = (
         "claim",
         "confirmed",
         "commits",
+        "former_ids",
         "project",
         "compaction",
         "may_duplicate",
@@ -225,6 +226,10 @@ def label_key(label: str) -> str:
     if not label.strip():
         raise InvalidInput("a label is empty", "Give the label a name.")
     return "label/" + limits.check_length("the label", label.strip(), limits.NAME_CHARS)
+
+
+def metadata_key(key: str) -> str:
+    return "metadata/" + limits.check_length("the metadata key", key, limits.NAME_CHARS)
 
 
 def edge_key(kind: str, target: Uid) -> str:

@@ -218,6 +218,8 @@ class IssueData(TypedDict, total=False):
     # From `get` and `blocked`.
     dependents: list[Dependency]
     commits: list[Commit]
+    #: Only in an export: the ids that it has had, each with until when.
+    former_ids: dict[str, str]
     displaced: list[Displaced]
     requests: list[Request]
     blocked_by: list[str]
@@ -339,7 +341,10 @@ class Checkpoint(SessionInfo):
 
 
 class Event(TypedDict, total=False):
-    """`event` is watching, created, updated, closed, reopened, deleted or restored."""
+    """`event` is watching, created, updated, closed, reopened, deleted, restored or gone.
+
+    An issue is `gone` when it leaves the view, as one of an isolated branch does with a checkout.
+    """
 
     event: str
     at: str

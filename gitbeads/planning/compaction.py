@@ -52,7 +52,7 @@ class CompactReport:
 
 def candidates(
     space: Workspace,
-    ids: Sequence[str] = (),
+    ids: Sequence[str] | None,
     *,
     days: int = limits.QUIET_DAYS,
     limit: int | None = None,
@@ -73,7 +73,7 @@ def candidates(
 
 def compact(
     space: Workspace,
-    ids: Sequence[str] = (),
+    ids: Sequence[str] | None,
     *,
     days: int = limits.QUIET_DAYS,
     limit: int | None = None,
@@ -149,7 +149,7 @@ def restore(space: Workspace, ids: Sequence[str] | None, *, dry_run: bool = Fals
 
 def _choose(
     space: Workspace,
-    ids: Sequence[str],
+    ids: Sequence[str] | None,
     days: int,
     limit: int | None,
     force: bool,
@@ -161,8 +161,8 @@ def _choose(
     def work(db: Database) -> list[tuple[Issue, str]]:
         report.skipped.clear()
         chosen = []
-        found = dict.fromkeys(_named(db, ids, force)) if ids else _old(db, days, force, report)
-        for issue in found:
+        found = _old(db, days, force, report) if ids is None else _named(db, ids, force)
+        for issue in dict.fromkeys(found):
             summary = extract(issue)
             before, after = _sizes(issue, _register(issue, summary, "extracted"))
             if before - after >= _WORTH or (ids and force):

@@ -91,6 +91,8 @@ def offered(context: Context, db: Database, filters: Filters) -> Selection:
     found = select(db, filters, deep=True).ready(db.now()).leaves()
     if lacking := foundations.lacking(context, db, on_default=bool(filters.get("unattended"))):
         found = found.without(lacking)
+    if full := queries.oversized(db):  # nobody could record their work on those
+        found = found.without(full)
     # Decisions, and questions for a person, go only to whoever asks for them.
     if not filters.get("issue_type"):
         found = found.not_of_type("decision")

@@ -50,7 +50,7 @@ def stats(
         db.expect_scattered_reads()
         now = db.now()
         found = select(db, filters, deep=True)
-        filtered = any(filters.values()) or filters.get("priority") == 0
+        filtered = any(value is not False for value in filters.values())
         rows = set(found.live().rows()) if filtered else None
         scope, with_deleted = Scope(db, rows), Scope(db, found.rows() if filtered else None)
         today = times.day_of(now)

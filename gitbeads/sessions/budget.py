@@ -4,9 +4,10 @@ Sizes are bytes of UTF-8, since that is where hosts cut. Everything has a rank, 
 lower one is kept longer.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from gitbeads.model import tool_words
 from gitbeads.model.text import lines as lines_of
 from gitbeads.model.text import one_line
 from gitbeads.model.types import Document, Value
@@ -229,10 +230,26 @@ class _Filling:
         return not self.missing
 
 
+def _pointer(commands: Collection[str], for_tools: bool) -> str:
+    ways = [f"`git beads {command}`" for command in commands]
+    if for_tools:
+        ways = [*dict.fromkeys(filter(None, map(tool_words.tool_for, [*commands, "prime"])))]
+    return "Not all is shown. For the rest: " + ", ".join(ways)
+
+
 def fit(
-    opening: list[str], sections: list[Section], closing: list[str], budget: int, quote: str = ">"
+    opening: list[str],
+    sections: list[Section],
+    closing: list[str],
+    budget: int,
+    quote: str = ">",
+    *,
+    for_tools: bool = False,
 ) -> Fitted:
-    """A budget of 0 is no limit."""
+    """A budget of 0 is no limit. With `for_tools`, our own words name tools and not commands."""
+    if for_tools:
+        opening = [*map(tool_words.reworded, opening)]
+        sections = [one._replace(heading=tool_words.reworded(one.heading)) for one in sections]
     fillings = [_Filling(section, quote) for section in sections]
 
     def ending() -> list[str]:
@@ -240,8 +257,8 @@ def fit(
         is_tight = 0 < budget < 1500
         if is_tight and rest:
             rest = dict.fromkeys(["prime --budget 0", *(c for c in rest if c.startswith("recall"))])
-        pointer = "Not all is shown. For the rest: " + ", ".join(f"`git beads {c}`" for c in rest)
-        return [*(["", pointer] if rest else []), *([] if is_tight else closing)]
+        pointer = ["", _pointer(rest, for_tools)] if rest else []
+        return [*pointer, *([] if is_tight else closing)]
 
     limit = budget or 2**60
     modest = max(min(limit, _MODEST), limit - _RESERVE)

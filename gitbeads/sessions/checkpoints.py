@@ -266,7 +266,9 @@ def checkpoint(
     for key, value in fields.items():
         if key not in (*TEXTS, *LISTS):
             raise TypeError(f"unexpected checkpoint field {key!r}")
-        for text in listed(value):
+        for text in [value] if key in TEXTS and value is not None else listed(value):
+            if not isinstance(text, str):
+                raise InvalidInput(f"{key} takes text, and not {text!r:.40}", "Give it as text.")
             limits.check_length(key, text, _TEXT_CHARS)
         if key in TEXTS and value is not None:
             changes[key] = value.strip() or None

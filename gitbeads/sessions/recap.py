@@ -33,6 +33,11 @@ _HOW_TO = (
     "To work: `git beads claim --next`, `close ID --reason TEXT`, `create TITLE`, `sync`. As you "
     "go: `checkpoint --next TEXT`, `attempt ID TEXT --failed`, `remember TEXT`.",
 )
+_HOW_TO_WITH_TOOLS = (
+    "",
+    "To work, use the tools `claim`, `close`, `create` and `sync`. As you go: `checkpoint` with "
+    "`next`, `attempt` with `failed`, and `remember`.",
+)
 #: A run's agent has one issue, and is not shown text that nobody chose for it.
 _OTHER_WORK = ("assigned", "changes", "ready", "parallel", "elsewhere", "earlier_work")
 
@@ -57,6 +62,8 @@ class Listener(NamedTuple):
     is_online: bool = False
     #: The keys of the sections that it has been told already.
     knows: tuple[str, ...] = ()
+    #: Whether it has the tools of the MCP server, and perhaps no shell.
+    has_tools: bool = False
 
 
 def prime(
@@ -154,11 +161,12 @@ class _Composer:
     def compose(self, objects: Objects, budget: int) -> Recap:
         retold = conversations.Retelling(self._space, self._past, everything=not budget)
         sections = self._sections(objects, retold, everything=not budget)
-        closing, unwanted = list(_HOW_TO), self._listener.knows
+        has_tools, quote = self._listener.has_tools, self._listener.quote
+        closing, unwanted = list(_HOW_TO_WITH_TOOLS if has_tools else _HOW_TO), self._listener.knows
         if self._space.named_session.startswith(tries.SESSION):
             closing, unwanted = [], (*unwanted, *_OTHER_WORK)
         sections = [s._replace(items=[], total=0) if s.key in unwanted else s for s in sections]
-        fitted = fit(self._opening(), sections, closing, budget, self._listener.quote)
+        fitted = fit(self._opening(), sections, closing, budget, quote, for_tools=has_tools)
         offered = self._past.offered
         data: Document = {
             "session": self._space.session,
@@ -348,9 +356,10 @@ class _Composer:
             if (claim := issue.claim) and claim["session"] not in ours
             if all(item["issue_id"] != issue.id for item in news)
         }
+        both = "the tool `show`" if self._listener.has_tools else "`git beads conflicts`"
         lost = [
             f"Your {one['field']} of {one['id']} was displaced by an edit of {one['kept_by']}; "
-            "`git beads conflicts` has both"
+            f"{both} has both"
             for one in losses.find(self._db, actor=self._space.actor)[:_LISTED]
         ]
         taken = taken if self._source != "minimal" else set()

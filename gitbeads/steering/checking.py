@@ -29,7 +29,7 @@ def run(space: Workspace, ids: Sequence[str], command: str) -> Document:
     space.prepare()
     repo = space.repo
     if repo.worktree is None:
-        raise InvalidInput("a check needs a working tree", "Run it in a clone that has one.")
+        raise InvalidInput("a check needs a working tree", "Run it in a checkout of the code.")
     submodules = worktree.submodules(repo)
     if changed := worktree.changed_submodules(repo, submodules):
         raise InvalidInput(

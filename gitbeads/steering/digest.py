@@ -6,6 +6,7 @@ from gitbeads.engine import at_time
 from gitbeads.engine.branching.trailers import mentioned
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import log as git_log
+from gitbeads.git import shallow
 from gitbeads.history.log import Entry, log
 from gitbeads.index import documents, queries, requests, statistics
 from gitbeads.index.database import Database
@@ -29,6 +30,7 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
     ended_claims = _ended_claims(entries)
     branches = ("--branches", "--exclude=*/beads/*", "--remotes")
     code = git_log.commits(space.repo, *branches, "--no-merges", f"--max-age={start}")
+    shallow.require_whole(space.repo, (one.sha for one in code), f"all commits since {since}")
     found: dict[str, AgentDigest] = {}
 
     def of(actor: str) -> AgentDigest:
@@ -83,7 +85,7 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
             if (times.instant(noted["created_at"]) or 0) >= start * times.SECOND:
                 of(noted["by"])["asked"].append(_line(noted["id"], noted["text"]))
         reviews = _reviews(db, start)
-        named = mentioned(db, [commit.message for commit in code])
+        named = mentioned(db, code)
         for commit, uids in zip(code[::-1], named[::-1], strict=True):
             # Agents often share git's author, so an issue or a review that names it comes first.
             rows = [queries.row_of(db, uid) or 0 for uid in uids]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from gitbeads.engine import background, leases, remotes
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import RemoteUnreachable
-from gitbeads.history.watching import require_present
+from gitbeads.history.watching import Lookout, require_present
 from gitbeads.issues import read
 from gitbeads.model.schema import Issue
 from gitbeads.sync.exchange import sync
@@ -24,7 +24,9 @@ def wait(space: Workspace, typed: str, timeout: float | None) -> tuple[str, Issu
         with suppress(RemoteUnreachable, OSError):
             sync(space, None, pull=True, push=False)
             background.put_off_refresh(space)
+    lookout = Lookout(space)
     while True:
+        lookout.position()
         if is_fetching:
             background.try_again(space)  # what it waits for may be a question that is unsent
             background.refresh_soon(space)

@@ -1,4 +1,4 @@
-"""Other projects' issues: a cached copy of a remote's tip, and edges that lead into one."""
+"""Other projects' issues: a cached copy of a remote's, and edges that lead into one."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ def split_source(source: str) -> tuple[str, str]:
     return re.split("[/:]", source.rstrip("/"))[-1].removesuffix(".git"), source
 
 
-def copy_of(url: str, home: Repo | None) -> Repo:
-    """A bare repository in the user's cache with only the tip of a remote's issues.
+def copy_of(url: str, home: Repo | None, *, whole: bool = False) -> Repo:
+    """A bare repository in the user's cache with a remote's issues: their tip, or the `whole`.
 
     `home` is the repository that we are in, if any: its remotes can be named, and its settings
     for connections apply.
@@ -47,6 +47,8 @@ def copy_of(url: str, home: Repo | None) -> Repo:
         if before and before != (now := _tip(repo)) and _epochs(repo, before) != _epochs(repo, now):
             _start_afresh(repo, repo.setting("extensions.objectformat", "sha1"))
             _fetch_tip(repo, url, folder, home)
+        if whole and repo.shallow_commits():
+            _fetch_refs(repo, url, folder, home, "--unshallow")
     return repo
 
 
@@ -120,9 +122,15 @@ def _start_afresh(cache: Repo, algorithm: str) -> None:
 
 
 def _fetch_tip(repo: Repo, url: str, folder: str, home: Repo | None) -> None:
+    """A copy that has the history keeps it."""
+    is_whole = _tip(repo) and not repo.shallow_commits()
+    _fetch_refs(repo, url, folder, home, *(() if is_whole else ("--depth=1",)))
+
+
+def _fetch_refs(repo: Repo, url: str, folder: str, home: Repo | None, *depth: str) -> None:
     transport = Transport.like(home or repo, repo, url, remotes.time_limit(home or repo))
     for place in dict.fromkeys((folder, remotes.BRANCH_FOLDER)):
-        transport.fetch(f"+{place}*:{layout.SHARED}*", (), "--depth=1")
+        transport.fetch(f"+{place}*:{layout.SHARED}*", (), *depth)
         if repo.ref(layout.MAIN):
             return
     raise NotInitialized(
@@ -147,6 +155,7 @@ class _OnlyRead:
     def after_write(self, transaction: object) -> None: ...
     def after_activity(self) -> None: ...
     def after_purge(self) -> None: ...
+    def fetch_copy(self, *, whole: bool) -> None: ...
 
     def after_sync(self, remote: str, *, share: bool) -> int:
         return 0

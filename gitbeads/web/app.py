@@ -67,7 +67,7 @@ def make_app(tracker: Tracker, syncer: Syncer, token: str) -> Flask:
     def view() -> View:
         query = request.args.to_dict()
         branch = query.get("branch", "")
-        return View(tracker.copy(branch=branch), Addresses(branch), query, syncer.status)
+        return View(tracker.copy(branch=branch or None), Addresses(branch), query, syncer.status)
 
     @app.get(f"/{token}/", defaults={"name": "board"})
     @app.get(f"/{token}/<name>")
@@ -93,7 +93,7 @@ def make_app(tracker: Tracker, syncer: Syncer, token: str) -> Flask:
     @app.post(f"/{token}/api/<any({','.join(ACTIONS)}):name>")
     def act(name: str) -> Response:
         asked = Request(request.get_json())
-        own = tracker.copy(branch=asked.text("branch"))
+        own = tracker.copy(branch=asked.text("branch") or None)
         if name == "undo":  # another clone may have acted on the change by now
             syncer.catch_up()
             if syncer.status.problem:

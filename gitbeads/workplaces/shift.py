@@ -27,7 +27,6 @@ from gitbeads.landing.report import REPLACED, LandReport
 from gitbeads.landing.testing import Tests
 from gitbeads.model import tries
 from gitbeads.model.arguments import Filters
-from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Document, Uid
 from gitbeads.sync.exchange import sync
@@ -100,7 +99,8 @@ class Shift:
 
     def _resolve_filters(self, db: Database) -> None:
         """A wrong one is refused, and an id may be any start of one."""
-        self._filters["ids"] = [read.get(db, id).id for id in listed(self._filters.get("ids"))]
+        if "ids" in self._filters:
+            self._filters["ids"] = [read.get(db, id).id for id in self._filters["ids"]]
         read.select(db, self._filters)
 
     def _tests(self, space: Workspace) -> Tests:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitbeads.cli import output
 from gitbeads.cli.app import App
-from gitbeads.cli.options import FILTERS
+from gitbeads.cli.options import FILTERS, any_given
 from gitbeads.cli.spec import Option, Result, command
 from gitbeads.model.types import Value
 
@@ -17,14 +17,15 @@ from gitbeads.model.types import Value
 def check(app: App, commits: str | None, none_open: bool, **filters: Value) -> Result:
     """Exit with 1 if the issues say "not yet".
 
-    It fails on a dependency cycle; with filters, on an unfinished issue that fits them; and with
-    --commits, on a commit that names a blocked issue.
+    It fails on a dependency cycle. With filters, it fails on an unfinished issue that fits them,
+    and on a label that no issue ever had. With --commits, it fails on a commit that names a blocked
+    issue, or whose trailer names no issue.
 
     Examples:
       git beads check --label release-blocker
       git beads check --commits origin/main..HEAD
     """
-    wanted: Value = filters if none_open or any(filters.values()) else None
+    wanted: Value = filters if none_open or any_given(filters) else None
     failures = app.tracker.check(none_open=wanted, commits=commits)
     return Result(
         {"ok": not failures, "failures": output.plain(failures)},

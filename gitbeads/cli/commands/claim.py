@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.options import FILTERS
+from gitbeads.cli.options import FILTERS, any_given
 from gitbeads.cli.spec import Argument, Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.errors import UsageError
@@ -40,7 +40,7 @@ def claim(
       git beads claim app-k3x9q2 --lease 2h
       git beads claim --next --label backend --json
     """
-    if best == (id is not None) or (id and any(filters.values())) or (best and force):
+    if best == (id is not None) or (id and any_given(filters)) or (best and force):
         raise UsageError("claim takes an id, or --next with any filters", "Give one or the other.")
     if id is None:
         issue = app.tracker.claim_next(lease=lease, local=local, **filters)

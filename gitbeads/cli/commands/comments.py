@@ -7,17 +7,26 @@ from collections.abc import Iterator
 from gitbeads.cli import render
 from gitbeads.cli.app import App
 from gitbeads.cli.options import ID
-from gitbeads.cli.spec import Option, Result, command
+from gitbeads.cli.spec import Filter, Option, Result, command
 from gitbeads.cli.style import Style
 
 
-@command(ID, Option("limit", "-n", "--limit", kind=int, help="Only the latest N."))
-def comments(app: App, id: str, limit: int | None) -> Result:
+@command(
+    ID,
+    Option("limit", "-n", "--limit", kind=int, help="Only the latest N."),
+    Filter("remove", kind=list, metavar="ENTRY", help="Drop the comment or attempt with that id."),
+)
+def comments(app: App, id: str, limit: int | None, remove: list[str] | None) -> Result:
     """List an issue's comments, oldest first.
+
+    --remove trims an issue that has grown too large; `show --json` has the ids that it takes.
 
     Examples:
       git beads comments app-k3x9q2
     """
+    if remove is not None:
+        issue = app.tracker.remove_entries(id, remove)
+        return Result(issue, render.changed("Updated", [issue]))
     found = app.tracker.get(id).comments[-(limit or 0) :]
     shown = found[-(app.page(limit)["limit"] or 0) :]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gitbeads.cli import render
 from gitbeads.cli.app import App
-from gitbeads.cli.spec import Argument, Option, Result, command
+from gitbeads.cli.spec import Argument, Filter, Option, Result, command
 from gitbeads.cli.style import Style
 from gitbeads.errors import UsageError
 from gitbeads.model import limits
@@ -43,12 +43,12 @@ _CAUSES = {
     Option("restore", kind=bool, help="Show the whole text again."),
     Option("all", kind=bool, help="With --restore: of every issue."),
     Option("force", kind=bool, help="Redo summaries; take a named issue that work points to."),
-    Option("named", "--id", kind=list, hidden=True, names_issue=True, help="An ID, as an option."),
+    Filter("named", "--id", kind=list, hidden=True, names_issue=True, help="An ID, as an option."),
 )
 def compact(
     app: App,
     ids: list[str],
-    named: list[str],
+    named: list[str] | None,
     days: int | None,
     limit: int | None,
     dry_run: bool,
@@ -72,7 +72,7 @@ def compact(
       git beads compact --apply --summary rewritten.json
       git beads compact --restore app-k3x9q2
     """
-    ids = ids + named
+    ids = ids + (named or [])
     if candidates + apply + restore > 1:
         raise UsageError("--candidates, --apply and --restore are separate steps", "Give one.")
     if file is not None and not apply:
@@ -96,9 +96,9 @@ def compact(
     if not ids:
         none += f" It takes issues that were closed, and last changed, {count(days, 'day')} ago."
     if candidates:
-        found = app.tracker.compact_candidates(ids, days=days, limit=limit, force=force)
+        found = app.tracker.compact_candidates(ids or None, days=days, limit=limit, force=force)
         return Result(found, lambda style: list(_previews(style, found, "--json")) or [none])
-    report = app.tracker.compact(ids, days=days, limit=limit, force=force, dry_run=dry_run)
+    report = app.tracker.compact(ids or None, days=days, limit=limit, force=force, dry_run=dry_run)
     return Result(report, lambda style: _report(style, report, none))
 
 

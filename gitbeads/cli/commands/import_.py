@@ -84,6 +84,8 @@ def import_issues(
             f"{one_line(', '.join(report.unknown), 400)}; see --map"
         )
     said = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
+    if report.notes:
+        said += f"; {count(report.notes, 'note')} of the journal"
     if report.memories:
         said += f"; {count(report.memories, 'memory', 'memories')}"
     if report.repeats:

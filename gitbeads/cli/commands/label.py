@@ -1,4 +1,4 @@
-"""`label`: add and remove labels."""
+"""`label`: add, remove and list labels."""
 
 from __future__ import annotations
 
@@ -31,6 +31,20 @@ def remove(app: App, ids: list[str], label: str) -> Result:
     return _change(app, ids, label, "removed")
 
 
+@command()
+def list_labels(app: App) -> Result:
+    """List the labels, each with how many issues have it, closed ones too.
+
+    Examples:
+      git beads label list
+    """
+    counts = app.reader.labels()
+    return Result(
+        [{"label": label, "count": number} for label, number in counts.items()],
+        lambda style: [f"{n:>6,}  {style(label)}" for label, n in counts.items()] or ["No labels."],
+    )
+
+
 def _change(app: App, ids: list[str], label: str, status: str) -> Result:
     change: Document = {"add_labels" if status == "added" else "remove_labels": [label]}
     issues = app.for_each(ids, lambda id: app.tracker.update(id, **change))
@@ -39,10 +53,10 @@ def _change(app: App, ids: list[str], label: str, status: str) -> Result:
 
 
 COMMAND = Group(
-    """Add or remove a label.
+    """Add, remove or list labels.
 
     Examples:
       git beads label add app-k3x9q2 backend
     """,
-    {"add": add, "remove": remove},
+    {"add": add, "remove": remove, "list": list_labels},
 )

@@ -26,9 +26,9 @@ def list_issues(
       git beads list --all --type bug --sort updated
     """
     if only_open:
-        filters["status"].append("open")
-    if "all" in filters["status"]:
-        filters |= {"all": True, "status": []}
+        filters["status"] = [*(filters["status"] or ()), "open"]
+    if "all" in (filters["status"] or ()):
+        filters |= {"all": True, "status": None}
     issues = app.reader.issues(sort=sort or "priority", **app.page(limit), **filters)
     none = (
         "No issues match." if filters["all"] or filters["status"] else "No unfinished issues match."

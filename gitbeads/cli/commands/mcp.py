@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 import gitbeads
 from gitbeads.cli.app import App
 from gitbeads.cli.spec import Result, command
-from gitbeads.errors import BeadsError, UsageError
+from gitbeads.errors import EXPECTED, BeadsError, UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads import Tracker
 
 
 @command()
@@ -32,8 +37,29 @@ def mcp(app: App) -> Result:
         ) from None
     if os.isatty(0):
         app.warn("waiting for an MCP client on standard input; Ctrl-D stops")
-    serve(lambda session: app.open(host_session=session), gitbeads.__version__)
+    serve(_Opener(app).open, gitbeads.__version__)
     return Result(None, lambda _: [])
+
+
+class _Opener:
+    """Each request gets a copy of one tracker, which outlives the folder that it began in."""
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._first: Tracker | None = None
+        self._is_named = bool(app.options["session"] or os.environ.get("BEADS_SESSION"))
+        if not app.options["sources"]:
+            with suppress(*EXPECTED):  # each request will say what is wrong
+                self.open(None)
+
+    def open(self, host_session: str | None) -> Tracker:
+        if self._app.options["sources"]:  # it is fetched anew
+            return self._app.open()
+        first = self._first = self._first or self._app.open()
+        tracker = first.copy(session=None if self._is_named else host_session or None)
+        while first.notices:
+            tracker.notices.append(first.notices.pop(0))
+        return tracker
 
 
 COMMAND = mcp

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from gitbeads.cli import output
 from gitbeads.cli.app import App
 from gitbeads.cli.options import FILTERS
-from gitbeads.cli.spec import Argument, Option, Result, command
+from gitbeads.cli.spec import Argument, Filter, Option, Result, command
 from gitbeads.cli.waiting import seconds
 from gitbeads.errors import BeadsError, InvalidInput
 from gitbeads.model import limits, times
@@ -48,7 +48,7 @@ _CAPS = (
     Option("land", kind=bool, help="Land what passes, unless the project requires a review."),
     Option("watch", kind=bool, help="Keep waiting for work when there is none."),
     Option("dry_run", kind=bool, help="Show what would run, in which order, with which prompt."),
-    Option("ids", "--id", kind=list, metavar="ID", help="Only these issues."),
+    Filter("ids", "--id", kind=list, metavar="ID", help="Only these issues."),
     *FILTERS,
     *_CAPS,
     Option("lease", metavar="TIME", help="How long a run that has died keeps its claims; 10m."),

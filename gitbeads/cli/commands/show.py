@@ -31,9 +31,7 @@ def show(app: App, ids: list[str], full: bool) -> Result:
             yield from render.details(style, issue, full)
             if commits := issue.data.get("commits"):
                 yield from ("", style("Commits", "bold"))
-                yield from (
-                    f"  {style(c['sha'][:10], 'yellow')} {style(c['subject'])}" for c in commits
-                )
+                yield from (f"  {line}" for line in render.commit_lines(style, commits))
 
     return Result([issue.data for issue in issues] if full else issues, text)
 

@@ -60,7 +60,8 @@ def _line(style: Style, event: Event) -> str:
     if "issue" not in event:
         return style("Watching for changes; Ctrl-C stops.", "dim")
     what = f"{', '.join(event['changed'])}; " if event["event"] == "updated" else ""
-    about = style(f"[{what}by {event['actor']}]", "dim")
+    why = "out of view" if event["event"] == "gone" else f"{what}by {event['actor']}"
+    about = style(f"[{why}]", "dim")
     issue = render.line(style, Issue(Uid(""), event["issue"]))
     return f"{style(render.when(event['at']), 'dim')} {event['event']} {issue} {about}"
 

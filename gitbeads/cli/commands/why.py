@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 def why(app: App, place: str, limit: int | None) -> Result:
     """Show the issues and decisions behind some code.
 
-    It goes from `git blame` to the issues that those commits name, and gives their design, their
-    linked decisions, and what was tried and failed.
+    It goes from `git blame` to the issues of those commits, and gives their design, their linked
+    decisions, and what was tried and failed.
 
     Examples:
       git beads why README.md
@@ -41,7 +41,7 @@ def why(app: App, place: str, limit: int | None) -> Result:
             for issue in commit["issues"]:
                 yield from _story(style, issue, "  ")
         if not any(commit["issues"] for commit in commits):
-            yield "No commit there names an issue. See the setting commits.trailer."
+            yield "No commit there has an issue. See `git beads link`, and commits.trailer."
         elif len(commits) > len(told):
             yield style(f"... and {count(len(commits) - len(told), 'more commit')}", "dim")
 

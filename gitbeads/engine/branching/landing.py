@@ -18,7 +18,7 @@ _LISTED_COMMITS = 50
 #: At how many commits of a branch one piece of code is looked for.
 _MOST_TRIES = 100
 #: How far back in a branch code is looked for, unless it was merged as it is.
-_MOST_NEWS = 2000
+MOST_NEWS = 2000
 #: A merge is listed with all that it brought.
 _AS_MERGED = "--diff-merges=first-parent"
 
@@ -80,21 +80,21 @@ def landed(
         known = {target, *bases.values(), *(tip for tip in by_tip if tip in trees)}
         fork = revisions.common_ancestor(repo, known)
         since = [fork] if fork else []
-    news = [f"-{_MOST_NEWS}", target, *(f"^{commit}" for commit in since)]
-    arrivals = _arrivals(repo, [tip for tip in by_tip if tip in trees], target, news, carried=True)
+    news = [f"-{MOST_NEWS}", target, *(f"^{commit}" for commit in since)]
+    arrived = arrivals(repo, [tip for tip in by_tip if tip in trees], target, news, carried=True)
     changes = {
         tip: _Change(bases[tip], trees[bases[tip]], tip, trees[tip])
-        for tip in arrivals
+        for tip in arrived
         if tip in bases and trees[bases[tip]] != trees[tip]
     }
     now = _presence(repo, [(change, trees[target]) for change in changes.values()])
     gone = {
         tip
         for (tip, change), is_there in zip(changes.items(), now, strict=True)
-        if not (_was_kept(repo, change, arrivals[tip], target) if is_there is None else is_there)
+        if not (_was_kept(repo, change, arrived[tip], target) if is_there is None else is_there)
     }
     unknown = [code for tip, code in by_tip.items() if tip not in trees and code.get("patch")]
-    return (arrivals.keys() - gone) | _by_patches(repo, unknown, target, news)
+    return (arrived.keys() - gone) | _by_patches(repo, unknown, target, news)
 
 
 def wholly_landed(
@@ -143,11 +143,12 @@ def _step_by_step(repo: Repo, commits: list[str], target: str) -> list[str]:
         commits = [commit for commit in commits if commit != absent[0]]
 
 
-def _arrivals(
-    repo: Repo, tips: list[str], target: str, news: list[str], *, carried: bool
+def arrivals(
+    repo: Repo, tips: list[str], target: str, news: list[str], *, carried: bool, first: bool = False
 ) -> dict[str, str]:
     """For each tip that came: itself if it was merged, or else a new commit that has its changes.
 
+    That is the last such commit, or the `first`.
     With `carried`, also for those that came as part of another branch, which changed them further.
     """
     unmerged = log.changed_files(repo, *tips, f"^{target}") if tips else {}
@@ -170,13 +171,14 @@ def _arrivals(
             tries += [
                 (commit, tip) for commit in dict.fromkeys([*touching[::-1][:_MOST_TRIES], target])
             ]
+    tries = tries[::-1] if first else tries
     results = zip(tries, merging.merged(repo, tries), strict=True)
     trees = merging.trees(repo, (commit for commit, _ in tries)) if tries else {}
     found |= {tip: commit for (commit, tip), tree in results if tree == trees[commit]}
     if carried and (missed := {tip for _, tip in tries} - found.keys()):
         heads = revisions.heads_containing(repo, missed).difference(tips)
         for head, commit in (
-            found | _arrivals(repo, [*heads], target, news, carried=False)
+            found | arrivals(repo, [*heads], target, news, carried=False, first=first)
         ).items():
             inside = revisions.listed(repo, head, f"^{target}") if head != commit else []
             found |= dict.fromkeys(missed.intersection(inside), commit)

@@ -99,7 +99,7 @@ class Position:
 
     def _has_chores(self) -> bool:
         db = self._db
-        return bool(commits.to_close(db) or requests.due(db, times.now()) or requests.orphans(db))
+        return bool(commits.due(db) or requests.due(db, times.now()) or requests.orphans(db))
 
     def is_known(self) -> bool:
         """Whether the code was followed up to here, and nothing is waiting to be acted on."""

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from gitbeads.engine.branching.position import WITH_TRAILERS, Position
 from gitbeads.git import log
+from gitbeads.git.log import Logged
 from gitbeads.git.repo import Repo
-from gitbeads.index import commits, queries
+from gitbeads.index import commits, documents
 from gitbeads.index.database import Database
-from gitbeads.model import ids, times
-from gitbeads.model.types import Uid
+from gitbeads.model import links, times
+from gitbeads.model.types import Oid, Uid
 
 
 def read(messages: Sequence[str]) -> list[list[tuple[str, str]]]:
@@ -47,18 +48,55 @@ def _gathered(message: str) -> list[str]:
     return parts if len(parts) > 1 else [message]
 
 
-def mentioned(db: Database, messages: Sequence[str]) -> list[list[Uid]]:
-    """For each message: the issues whose whole id is in one of its trailers, or among its words."""
+def meant(db: Database, name: str, commit: Logged) -> list[Uid]:
+    """The issues that a commit means by an id, which in a trailer may lack its prefix."""
+    made = commit.authored * times.SECOND
+    found = commits.issues_meant(db, name, made, commit.author)
+    if found or "-" in name:
+        return found
+    whole = f"{documents.settings(db).get('prefix', '')}-{name}"
+    return commits.issues_meant(db, whole, made, commit.author)
+
+
+def named(db: Database, listed: Sequence[Logged]) -> list[list[Uid]]:
+    """For each commit: the issues that its trailers name."""
+    return [
+        list(dict.fromkeys(uid for _, name in found for uid in meant(db, name, commit)))
+        for commit, found in zip(listed, read([one.message for one in listed]), strict=True)
+    ]
+
+
+def mentioned(db: Database, listed: Sequence[Logged]) -> list[list[Uid]]:
+    """`named`, and then the issues whose whole id is among the words of its message."""
     found = []
-    for message, named in zip(messages, read(messages), strict=True):
-        words = [word.rstrip(".") for word in re.findall(r"(?<![\w.])[\w.]++(?:-[\w.]+)+", message)]
-        names = dict.fromkeys([*(name for _, name in named), *words])
-        found.append([uid for name in names for uid in queries.named(db, name)])
+    for commit, uids in zip(listed, named(db, listed), strict=True):
+        words = re.findall(r"(?<![\w.])[\w.]++(?:-[\w.]+)+", commit.message)
+        said = (uid for word in words for uid in meant(db, word.rstrip("."), commit))
+        found.append(list(dict.fromkeys([*uids, *said])))
     return found
 
 
+def issues_of(db: Database, repo: Repo, listed: Sequence[Logged]) -> list[list[Uid]]:
+    """`mentioned`, with the issues that link each commit, and without those that unlinked it."""
+    found = dict(zip((one.sha for one in listed), mentioned(db, listed), strict=True))
+    by_change = {_change(commit): commit.sha for commit in listed}
+    for uid, sha, change, holds in commits.links_to(db, found, by_change):
+        if not holds:
+            found[Oid(sha)] = [other for other in found[Oid(sha)] if other != uid]
+        elif sha in found:
+            found[Oid(sha)].append(uid)
+        elif not log.is_ancestor(repo, sha, "HEAD"):  # it was rebased since it was linked
+            found[by_change[change]].append(uid)
+    return [list(dict.fromkeys(found[commit.sha])) for commit in listed]
+
+
+def _change(commit: Logged) -> str:
+    made = times.format_utc(commit.authored * times.SECOND)
+    return links.change_of(made, commit.author, commit.subject)
+
+
 def follow(db: Database, repo: Repo, position: Position) -> None:
-    """Index the commits that are new since last time. Those that have landed are to close."""
+    """Index the commits that are new since last time. Those that have landed become due."""
     known = position.last_known()
     tips: list[str] = [tip for tip in (position.head, position.local) if tip and tip not in known]
     tips += ["--branches", "--remotes"] if not known and (tips or position.final) else []
@@ -69,10 +107,9 @@ def follow(db: Database, repo: Repo, position: Position) -> None:
         commits.note_landed(db, row, closes_at)
 
 
-def unpushed(repo: Repo, position: Position) -> list[commits.Row]:
-    """As `commits.to_close`, for the commits that only this clone's default branch has."""
-    found = _scan(repo, position, [position.local or ""], [position.final or ""])
-    return [(*row[:3], closes_at, *row[4:]) for row, closes_at in found if closes_at]
+def unpushed(repo: Repo, position: Position) -> list[tuple[commits.Row, int]]:
+    """As `commits.due`, for the commits that only this clone's default branch has."""
+    return list(_scan(repo, position, [position.local or ""], [position.final or ""]))
 
 
 def _scan(
@@ -83,7 +120,7 @@ def _scan(
     listed = log.commits(repo, *revisions)[::-1] if tips else []
     prefix = position.settings.get("prefix", "")
     for commit, found in zip(listed, read([c.message for c in listed]), strict=True):
-        change = ids.derive_uid("change", str(commit.authored), commit.author, commit.subject)[:16]
+        change = _change(commit)
         found += [(word, f"{prefix}-{name}") for word, name in found if "-" not in name]
         for name in sorted({name for _, name in found}):
             made = commit.authored * times.SECOND

@@ -6,25 +6,17 @@ from gitbeads.engine.branching import landing
 from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git import revisions
-from gitbeads.index import awaited, queries
+from gitbeads.index import awaited, commits
 from gitbeads.model import ids, times
 from gitbeads.model.code import code_of, subjects
 from gitbeads.model.moves import MOVES
 
 
-def close(
-    transaction: Transaction,
-    name: str,
-    change: str,
-    sha: str,
-    time: int,
-    author: str,
-    subject: str,
-    *,
-    is_news: bool,
-) -> None:
+def close(transaction: Transaction, row: commits.Row, time: int, *, is_news: bool) -> None:
     """Close once. The stamp is the commit's, so a clone that does it late undoes no reopening."""
-    found = [Work(transaction, uid) for uid in queries.named(transaction.db, name)]
+    name, change, sha, made, author, subject = row
+    meant = commits.issues_meant(transaction.db, name, made, author)
+    found = [Work(transaction, uid) for uid in meant]
     found = [work for work in found if work.state != "deleted"]
     if len(found) != 1 or f"closes/{change}" in (record := found[0].draft.record):
         return

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gitbeads.engine import hook_marks
 from gitbeads.engine.branching import landing, trailers
-from gitbeads.engine.lifecycle import closing_commits, later, proof
+from gitbeads.engine.lifecycle import closing_commits, later, linking, proof
 from gitbeads.engine.lifecycle.work import Work, end_orphans
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git import log
@@ -42,14 +42,18 @@ def follow(transaction: Transaction) -> None:
         marks = (mark for wait in waits for mark in _marks(wait))
         database.set_state(db, _LACKED, " ".join([position.final, *marks]))
     trailers.follow(db, transaction.context.repo, position)
-    for row in commits.to_close(db):
-        closing_commits.close(transaction, *row, is_news=row[0] not in assumed)
+    due = commits.due(db)
+    linking.by_trailers(transaction, [row for row, _ in due])
+    for row, closes_at in due:
+        if closes_at:
+            closing_commits.close(transaction, row, closes_at, is_news=row[0] not in assumed)
     commits.note_as_acted_on(db)
     if unpushed := _unpushed(transaction):
         with transaction.assuming():
             _land(transaction, waits := awaited.load(db), waits, *unpushed)
-            for row in trailers.unpushed(transaction.context.repo, position):
-                closing_commits.close(transaction, *row, is_news=False)
+            for row, closes_at in trailers.unpushed(transaction.context.repo, position):
+                if closes_at:
+                    closing_commits.close(transaction, row, closes_at, is_news=False)
     _tell(transaction, assumed)
     transaction.index.settle()
     position.remember()
@@ -76,6 +80,7 @@ def arrived(transaction: Transaction, gate: Uid, issue: Uid, commit: str) -> Non
     for wait in awaited.load(transaction.db, issue=issue):
         if wait.uid == gate:
             _arrive(transaction, wait, commit, set())
+            linking.by_code(transaction, [(wait, wait.code)], commit)
 
 
 def _close_by_gate(work: Work, gate: Uid, outcome: str) -> None:
@@ -117,6 +122,7 @@ def _land(
         for wait in awaited.last_on_their_branches(everything)
         if wait.kind != "gate"
     }
+    arrived = []
     for wait in waits if found else []:
         tips = {code["tip"] for code in (wait.code, *wait.later)} & found
         above = last.get(wait.branch, wait)
@@ -131,6 +137,9 @@ def _land(
         if tips:
             changed = set() if is_below else tips & {code["tip"] for code in wait.changes}
             _arrive(transaction, wait, target, changed)
+            went_on = [code for code in wait.later if code.get("same") or code["tip"] in changed]
+            arrived += [(wait, wait.code), *((wait, c) for c in went_on if c["tip"] in tips)]
+    linking.by_code(transaction, arrived, target)
 
 
 def _arrive(transaction: Transaction, wait: Awaited, target: str, changed: set[str]) -> None:

@@ -13,6 +13,7 @@ from gitbeads.engine.branching import pushed_heads, trailers
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import branches, log, spare_worktree, worktree
+from gitbeads.git.log import Logged
 from gitbeads.git.objects import Objects
 from gitbeads.git.repo import Repo, modified_at
 from gitbeads.index import awaited, documents, queries, requests
@@ -22,6 +23,7 @@ from gitbeads.index.queries import Selection
 from gitbeads.model import times
 from gitbeads.model.code import branches_of, code_of
 from gitbeads.model.schema import Issue
+from gitbeads.model.types import Oid
 from gitbeads.model.walks import reach
 from gitbeads.sessions import checkpoints
 
@@ -198,7 +200,8 @@ def _attribute_by_words(
     recent = [place for place in unknown if place.committed > time.time() - 10 * _RECENT_SECONDS]
     by_uid = {issue.uid: issue for issue in begun}
     placed = {p.issue.uid for p in places if p.issue and p.checkout}
-    mentions = trailers.mentioned(db, [place.message for place in recent]) if begun else []
+    last = [Logged(Oid(p.tip), [], p.author, p.committed, p.committed, p.message) for p in recent]
+    mentions = trailers.mentioned(db, last) if begun else []
     for place, uids in zip(recent, mentions, strict=False):
         found = [
             issue

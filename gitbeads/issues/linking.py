@@ -1,0 +1,49 @@
+"""Linking an issue to commits by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitbeads.engine.lifecycle.linking import link_to_commit
+from gitbeads.errors import InvalidInput, NotFound
+from gitbeads.git import log
+from gitbeads.index.commits import commits_of
+from gitbeads.issues.edit import Edit
+from gitbeads.model import links
+from gitbeads.model.shapes import Commit
+from gitbeads.model.text import count
+
+
+def link(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
+    repo = edit.transaction.context.repo
+    shas = dict.fromkeys(_commit(edit, revision) for revision in revisions)
+    for commit in log.these(repo, list(shas)):
+        if not edit.draft.get(links.COMMIT + commit.sha):
+            edit.draft.set(links.COMMIT + commit.sha, link_to_commit(edit.transaction, commit))
+    edit.save(f"Link {edit.name} to {count(len(shas), 'commit')}")
+    return commits_of(edit.db, edit.uid, edit.name)
+
+
+def unlink(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
+    """It also overrules a trailer. This clone need not have the commit."""
+    held = [commit["sha"] for commit in commits_of(edit.db, edit.uid, edit.name)]
+    for revision in revisions:
+        start = edit.transaction.context.repo.resolve(revision) or revision
+        fitting = [sha for sha in held if sha.startswith(start)]
+        if len(fitting) != 1 or len(start) < 4:
+            raise NotFound(
+                f"{revision!r} names no one commit of {edit.name}",
+                f"`git beads show {edit.name}` lists them.",
+            )
+        edit.draft.stamp(links.COMMIT + fitting[0], None)
+    edit.save(f"Unlink {edit.name} from {count(len(revisions), 'commit')}")
+    return commits_of(edit.db, edit.uid, edit.name)
+
+
+def _commit(edit: Edit, revision: str) -> str:
+    if not (sha := edit.transaction.context.repo.resolve(revision)):
+        raise InvalidInput(
+            f"{revision!r} is not a commit that this clone has; nothing was linked",
+            "Fetch it first. For a range, give `$(git rev-list A..B)`.",
+        )
+    return sha

@@ -1,0 +1,46 @@
+"""What in an issue's record ties it to commits of the code."""
+
+from __future__ import annotations
+
+from gitbeads.model import ids, times
+from gitbeads.model.records import Draft, value_of
+from gitbeads.model.text import to_json
+from gitbeads.model.types import Document, Record
+
+#: With a commit's id: its `created_at`, `author` and `subject`, and whether a `trailer` made it.
+COMMIT = "commit/"
+#: With an id that the issue has had: until when. A trailer may still name it so.
+FORMER_ID = "named/"
+FACTS = ("created_at", "author", "subject")
+
+
+def change_of(created_at: str, author: str, subject: str) -> str:
+    """A name for a commit that stays the same through a rebase."""
+    seconds = (times.instant(created_at) or 0) // times.SECOND
+    return ids.derive_uid("change", str(seconds), author, subject)[:16]
+
+
+def facts_of(link: Document) -> Document:
+    return {name: str(link.get(name, "")) for name in FACTS}
+
+
+def keep_former_id(draft: Draft) -> None:
+    old = value_of(draft.original, "id")
+    if isinstance(old, str) and old != draft.get("id"):
+        draft.set(FORMER_ID + old, times.format_utc(draft.time))
+
+
+def marks(record: Record) -> list[tuple[str, str, str, str]]:
+    """Rows of the index's `marks`. index/commits.py reads them."""
+    found = []
+    for key, (_, _, value) in record.items():
+        if key.startswith(FORMER_ID) and (until := times.instant(value)) is not None:
+            found.append(("named", key.removeprefix(FORMER_ID), "", str(until)))
+        elif key.startswith(COMMIT) and ids.is_oid(sha := key.removeprefix(COMMIT)):
+            if isinstance(value, dict):
+                facts = facts_of(value)
+                what = "trailer" if value.get("trailer") else "linked"
+                found.append((what, sha, change_of(**facts), to_json(facts)))
+            else:
+                found.append(("unlinked", sha, "", ""))
+    return found

@@ -1,0 +1,126 @@
+"""The link from code to its reasons: made when work lands, and kept through all that follows."""
+
+import pytest
+from support import sync
+from test_landing import WAYS, a, do, edit, forge  # noqa: F401
+
+from gitbeads.errors import InvalidInput
+
+pytestmark = pytest.mark.slow
+
+
+def why(clone, path="text", line=11):
+    return [issue["id"] for commit in clone.api.why(path, line) for issue in commit["issues"]]
+
+
+def subjects(clone, id="x-1"):
+    return sorted(commit["subject"] for commit in clone.api.commits(id))
+
+
+def merge(forge, way):  # noqa: F811
+    do(forge, "fetch -q", *WAYS[way], "push -q", "push -q origin :work")
+
+
+@pytest.mark.parametrize("way", ["merge", "rebase", "squash"])
+@pytest.mark.parametrize("seen_by", ["the author", "a clone without the branch"])
+def test_landed_commits_are_linked_in_every_clone(world, remote, a, forge, way, seen_by):  # noqa: F811
+    a.api.close("x-1", when_merged=seen_by == "the author")
+    a.api.sync()
+    merge(forge, way)
+    if seen_by == "the author":
+        do(a, "checkout -q main", "pull -q")
+        a.api.sync()
+    fresh = world.clone(remote, "fresh")
+    assert subjects(fresh) == (["Squashed"] if way == "squash" else ["First", "Second"])
+    assert (why(fresh), why(fresh, "new", 1), why(fresh, line=31)) == (["x-1"], ["x-1"], [])
+
+
+@pytest.mark.parametrize("way", ["merge", "rebase", "squash"])
+def test_stacked_work_has_its_own_commits(a, forge, way):  # noqa: F811
+    a.add("x-2")
+    a.api.close("x-1")
+    a.commit("Third", upper="file")
+    a.api.close("x-2")
+    do(a, "push -q origin work")
+    merge(forge, way)
+    do(a, "checkout -q main", "pull -q")
+    apart = (["First", "Second"], ["Third"])
+    assert (subjects(a), subjects(a, "x-2")) == ((["Squashed"],) * 2 if way == "squash" else apart)
+
+
+def test_a_squash_beside_a_change_to_the_next_lines_is_linked(a, forge):  # noqa: F811
+    a.api.close("x-1")
+    edit(forge, "line 12\n", "twelve\n", "Near")
+    merge(forge, "squash")
+    edit(forge, "line 20\n", "twenty\n", "After")
+    do(forge, "push -q")
+    do(a, "checkout -q main", "pull -q")
+    assert subjects(a) == ["Squashed"]
+
+
+def test_links_follow_their_issue(world, pair):
+    one, other = pair
+    named = one.commit("Named\n\nBead: x-1", named="1")
+    plain = one.commit("Plain", plain="1")
+    one.git("push", "-q")
+    assert [commit["sha"] for commit in one.json("link", "x-1", "HEAD")].count(plain) == 1
+    api = one.api
+    api.close("x-1", no_code=True)
+    api.reopen("x-1")
+    api.delete("x-1")
+    api.restore("x-1")
+    api.update("x-1", new_id="x-renamed")
+    one.commit("Late\n\nCloses: x-1", late="1")
+    one.git("push", "-q")
+    assert api.get("x-renamed").status == "closed"
+    api.create("The original", id="x-original")
+    api.reopen("x-renamed")
+    api.close("x-renamed", duplicate_of="x-original")
+    sync(one, other)
+    other.git("pull", "-q")
+    moved = world.clone(one, "moved", init=False)
+    moved.api.import_issues(api.export_text().encode())
+    for clone in (one, other, moved):
+        for id in ("x-renamed", "x-original"):
+            assert subjects(clone, id) == ["Late", "Named", "Plain"]
+        for file in ("named", "plain", "late"):
+            assert why(clone, file, 1) == ["x-renamed", "x-original"]
+
+    api.link("x-renamed", [named[:8], plain], remove=True)
+    sync(one, other)
+    other.drop_index()
+    assert (subjects(other, "x-renamed"), why(other, "named", 1)) == (["Late"], [])
+    api.undo()
+    assert subjects(one, "x-renamed") == ["Late", "Named", "Plain"]
+
+
+def test_an_id_that_is_used_again_does_not_take_the_old_commits(repo, travel):
+    repo.add("x-1")
+    repo.commit("First")
+    repo.git("checkout", "-qb", "work")
+    repo.commit("Old\n\nBead: x-1", old="1")
+    travel(1)
+    repo.api.update("x-1", new_id="x-2")
+    repo.add("x-1")
+    assert (subjects(repo), subjects(repo, "x-2"), why(repo, "old", 1)) == ([], ["Old"], ["x-2"])
+
+
+def test_a_link_made_by_hand_outlasts_a_rebase_and_names_only_real_commits(a):  # noqa: F811
+    tip = a.tip
+    with pytest.raises(InvalidInput, match="not a commit"):
+        a.api.link("x-1", ["HEAD", "main..work"])
+    assert a.tip == tip
+    a.api.link("x-1", "HEAD")
+    do(a, "checkout -q main")
+    a.commit("Other", other="1")
+    do(a, "rebase -q main work")
+    assert why(a, "new", 1) == ["x-1"]
+
+
+def test_a_credential_in_a_subject_stays_out_of_the_issues(pair):
+    one, other = pair
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    one.commit(f"Use {token}\n\nBead: x-1")
+    one.git("push", "-q")
+    sync(one, other)
+    assert subjects(other) == ["Use [redacted]"]
