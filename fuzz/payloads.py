@@ -8,6 +8,7 @@ from fuzz.properties import UID, indexed
 from gitbeads.cli.commands import batch
 from gitbeads.engine.branching import trailers
 from gitbeads.errors import BeadsError, InvalidInput
+from gitbeads.git.log import Logged
 from gitbeads.hosts import hook
 from gitbeads.index.queries import Selection
 from gitbeads.model import events
@@ -84,6 +85,10 @@ def _batch(data):
         assert batch._parse(line)[1].values["title"] == title
 
 
+def commit(message):
+    return Logged("0" * 40, [], "Author", 0, 0, message)
+
+
 def _trailers(data):
     message = data.decode(errors="replace")
     [found] = trailers.read([message])
@@ -91,7 +96,7 @@ def _trailers(data):
     again = "Subject\n\n" + "".join(f"{word}: {name}\n" for word, name in found)
     assert trailers.read([again]) == [found]
     with indexed((UID, {"id": (0, "", "x-1")})) as db:
-        [named] = trailers.mentioned(db, [message])
+        [named] = trailers.mentioned(db, [commit(message)])
         assert set(named) == {UID} or ("closes", "x-1") not in found
 
 

@@ -1,6 +1,7 @@
 """An argument means what it says, or is refused; and `check` passes nothing that it cannot find."""
 
 import inspect
+from datetime import datetime, timedelta
 
 import pytest
 from support import sync
@@ -95,6 +96,29 @@ def test_a_string_is_one_value(repo):
     for wrong in ({"deps": "related:x-1"}, {"labels": {"a": 1}}, {"metadata": "{}"}):
         with pytest.raises(InvalidInput):
             api.create("T", **wrong)
+
+
+def test_an_iterator_a_path_and_a_date_mean_what_they_say(repo):
+    repo.add("x-1", "x-2")
+    api = repo.api
+    changed = api.update_all(["x-1", "x-2"], add_labels=iter(["a"]))
+    assert [issue.labels for issue in changed] == [["a"], ["a"]]
+    assert api.checkpoint(directives=iter(["One"]))["directives"] == ["One"]
+    assert api.remember("Fact", paths=repo.path / "src/a.py")["paths"] == ["src/a.py"]
+    assert len(api.log("x-1", since=datetime.now() - timedelta(1))) == 2
+    assert [one.id for one in api.check(none_open={"ids": "1"})] == ["x-1"]
+    for wrong in (
+        lambda: Tracker(""),
+        lambda: api.get(None),
+        lambda: api.close(changed[0]),
+        lambda: api.check(none_open="a"),
+        lambda: api.remember("Fact", paths="/elsewhere"),
+        lambda: api.update("x-1", description="New", based_on={"descripton": "Old"}),
+    ):
+        with pytest.raises(InvalidInput):
+            wrong()
+    with pytest.raises(NotFound):
+        api.check(none_open={"ids": "x-9"})
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,10 @@ def compact(repo, *ids, **options):
     return repo.api.compact(ids or None, **options)
 
 
+def without_summaries(repo):
+    return [{k: line[k] for k in line if k != "compaction"} for line in repo.api.export_records()]
+
+
 def is_compacted(repo, id):
     return "compaction" in repo.api.get(id).data
 
@@ -38,7 +42,7 @@ def is_compacted(repo, id):
 @pytest.mark.slow
 def test_reads_give_the_summary_and_everything_else_the_whole_text(repo):
     repo.load(old("x-1"))
-    export, whole, tip = repo.api.export_text(), repo.show("x-1"), repo.tip
+    export, whole, tip = without_summaries(repo), repo.show("x-1"), repo.tip
     rehearsal = repo.beads("compact", "--dry-run").stdout
     assert "Would compact 1 issue" in rehearsal and repo.tip == tip
 
@@ -58,7 +62,7 @@ def test_reads_give_the_summary_and_everything_else_the_whole_text(repo):
     assert "Summary" in text and "zeppelin" not in text
     assert "zeppelin" in repo.beads("show", "x-1", "--full").stdout
     assert whole.items() < repo.show("x-1", "--full").items()
-    assert repo.api.export_text() == export
+    assert without_summaries(repo) == export
 
     tip = repo.tip
     assert compact(repo).skipped == {"compacted": 1} and repo.tip == tip
@@ -106,10 +110,10 @@ def test_an_edit_on_another_clone_is_never_lost(pair, compact_first):
     steps = [lambda: compact(a), lambda: [edit(id) for id, edit in edits.items()]]
     for step in steps if compact_first else reversed(steps):
         step()
-    edited = b.api.export_text()
+    edited = without_summaries(b)
     sync(a, b)
     for clone in (a, b):
-        assert clone.api.export_text() == edited
+        assert without_summaries(clone) == edited
         assert [id for id in edits if is_compacted(clone, id)] == ["x-label"]
 
 

@@ -198,6 +198,8 @@ def test_a_claim_is_for_one_actor_even_within_one_session(bd, repo):
     assert (taken["status"], taken["assignee"], taken["notes"]) == ("in_progress", "ann", "Mine")
     refused = bd("update", "x-1", "--claim", "--actor", "bob", code=1, **host)
     assert "already claimed by ann" in refused.stderr
+    assert "is empty" in bd("ready", "--claim", "--label", "", code=1).stderr
+    assert bd.ids("ready", "--label", "") == bd.ids("ready")
     assert bd.ids("ready", "--claim") == ["x-3"]
     assert bd.json("close", "x-3", "--claim-next")["claimed"]["id"] == "x-4"
 

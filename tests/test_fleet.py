@@ -131,6 +131,7 @@ def test_one_ready_list_over_several_projects_in_which_edges_between_them_block(
 def test_check_is_a_gate(repo):
     repo.add("x-1", labels=["release"])
     repo.add("x-2", blocked_by="x-1")
+    repo.add("x-done", labels=["other"], status="closed")
     base = repo.commit()
     assert repo.json("check", "--label", "other") == {"ok": True, "failures": []}
     assert repo.json("check", "--label", "release", code=1)["failures"][0]["id"] == "x-1"
@@ -152,6 +153,7 @@ def workflow(name):
 @pytest.mark.slow
 def test_the_gate_workflows_run_in_a_depth_one_clone(world, pair, remote, forge):
     a, _ = pair
+    a.add("x-done", labels="release-blocker", status="closed")
     a.api.isolate_new_branches()
     base = a.git("rev-parse", "HEAD")
     a.git("checkout", "-qb", "work")

@@ -115,7 +115,8 @@ def test_a_long_malformed_tree_or_author():
 def test_a_long_word_in_a_commit_message():
     payloads = TARGETS["payloads"]
     with payloads.indexed((payloads.UID, {"id": (0, "", "x-1")})) as db:
-        assert trailers.mentioned(db, ["a" * 1_000_000 + " (x-1)."]) == [[payloads.UID]]
+        commit = payloads.commit("a" * 1_000_000 + " (x-1).")
+        assert trailers.mentioned(db, [commit]) == [[payloads.UID]]
 
 
 def test_like_items_under_headings_that_differ_only_in_spacing_are_both_kept(repo):

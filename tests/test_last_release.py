@@ -67,6 +67,12 @@ def work(clone, name):
     clone.beads("checkpoint", "--next", f"Step of {name}")
 
 
+def as_it_was_exported(clone):
+    """Without the journal and a memory's author, which the releases left out."""
+    lines = (line for line in clone.json("export") if "journal" not in line)
+    return [{key: line[key] for key in line if key != "author"} for line in lines]
+
+
 def test_each_keeps_the_others_data(mixed):
     old, new = mixed
     work(old, "old")
@@ -77,7 +83,7 @@ def test_each_keeps_the_others_data(mixed):
     new.beads("close", "x-old0", "-r", "Done")
     old.beads("delete", "x-new2")
     exchange(old, new)
-    assert old.beads("export").stdout == new.beads("export").stdout
+    assert as_it_was_exported(new) == json.loads(old.beads("export", "--json").stdout)
     for clone, other in ((old, "new"), (new, "old")):
         issue = clone.show(f"x-{other}1")
         assert issue["claim"]["actor"] == other
@@ -111,7 +117,7 @@ def test_one_clone_can_be_upgraded_and_go_back(mixed):
     work(old, "old")
     upgraded = Clone(old.path)
     before = json.loads(old.beads("export", "--json").stdout)
-    assert upgraded.json("export") == before
+    assert as_it_was_exported(upgraded) == before
     assert upgraded.json("prime")["next"] == "Step of old"
     upgraded.beads("close", "x-old1")
     assert old.ids("ready", "-t", "task") == ["x-old2"]

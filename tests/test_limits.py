@@ -258,7 +258,7 @@ def test_the_first_and_the_last_date(repo):
 
 
 @pytest.mark.slow
-def test_an_issue_that_a_merge_took_past_the_limit_jams_nothing(pair):
+def test_an_issue_that_a_merge_took_past_the_limit_jams_nothing(world, pair):
     a, b = pair
     a.add("x-small", priority=4)
     sync(a, b)
@@ -271,7 +271,8 @@ def test_an_issue_that_a_merge_took_past_the_limit_jams_nothing(pair):
     assert "limit of size" in api.get("x-1").data["blocked_reasons"][0]
     with pytest.raises(LimitExceeded):
         api.comment("x-1", "More")
-    api.close("x-1", "Done")
+    assert world.repo().api.import_issues(api.export_text().encode()).created == 2
+    api.close("x-1", "Done", check="true")
     api.reopen("x-1", "Not done")
     api.delete("x-1")
     api.restore("x-1")

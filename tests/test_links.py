@@ -4,7 +4,7 @@ import pytest
 from support import sync
 from test_landing import WAYS, a, do, edit, forge  # noqa: F401
 
-from gitbeads.errors import InvalidInput
+from gitbeads.errors import InvalidInput, NotFound
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +58,33 @@ def test_a_squash_beside_a_change_to_the_next_lines_is_linked(a, forge):  # noqa
     assert subjects(a) == ["Squashed"]
 
 
+@pytest.mark.parametrize("tie", ["trailer", "link"])
+def test_work_that_is_closed_after_its_squash_is_linked(a, forge, tie):  # noqa: F811
+    a.commit("Third\n\nBead: x-1" if tie == "trailer" else "Third", third="1")
+    if tie == "link":
+        a.api.link("x-1", "HEAD")
+    do(a, "push -q origin work")
+    merge(forge, "squash")
+    do(a, "checkout -q main", "pull -q")
+    a.api.close("x-1")
+    assert why(a) == ["x-1"]
+
+
+def test_a_link_that_was_removed_stays_so_after_a_rebase_and_an_export(world, a):  # noqa: F811
+    a.commit("Wrong\n\nBead: x-1", wrong="1")
+    a.api.link("x-1", "HEAD~1")
+    other = world.clone(a, "other", init=False)
+    other.api.import_issues(a.api.export_text().encode())
+    assert subjects(other) == ["Second", "Wrong"]
+    a.api.link("x-1", ["HEAD", "HEAD~1"], remove=True)
+    other.api.import_issues(a.api.export_text().encode())
+    do(a, "checkout -q main")
+    a.commit("Other", other="1")
+    do(a, "rebase -q main work", "checkout -q main", "merge -q work", "push -q")
+    for clone in (a, other):
+        assert (subjects(clone), why(clone, "wrong", 1)) == ([], [])
+
+
 def test_links_follow_their_issue(world, pair):
     one, other = pair
     named = one.commit("Named\n\nBead: x-1", named="1")
@@ -86,12 +113,15 @@ def test_links_follow_their_issue(world, pair):
         for file in ("named", "plain", "late"):
             assert why(clone, file, 1) == ["x-renamed", "x-original"]
 
+    with pytest.raises(NotFound, match="no one commit"):
+        api.link("x-original", plain, remove=True)
     api.link("x-renamed", [named[:8], plain], remove=True)
     sync(one, other)
     other.drop_index()
     assert (subjects(other, "x-renamed"), why(other, "named", 1)) == (["Late"], [])
     api.undo()
-    assert subjects(one, "x-renamed") == ["Late", "Named", "Plain"]
+    api.delete("x-renamed")
+    assert subjects(one, "x-original") == ["Late", "Named", "Plain"]
 
 
 def test_an_id_that_is_used_again_does_not_take_the_old_commits(repo, travel):

@@ -6,7 +6,7 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-from support import run, sync
+from support import Clone, run, sync
 
 mcp = pytest.importorskip("mcp", reason="the `mcp` extra is not installed")
 from anyio.from_thread import start_blocking_portal  # noqa: E402
@@ -111,11 +111,35 @@ def test_from_a_plan_to_its_close_with_no_shell(pair):
         assert (story["id"], story["design"]) == (first, "Use the burr")
         question = agent.call("ask", id=first, text="How fine?")["question"]
         assert agent.call("answer", id=question, text="Very") == {"answered": question}
-        agent.call("update", id=first, tick="Fine")
+        a.commit("Sift", sieve="fine")
+        agent.call("update", id=first, tick=[1], commits="HEAD", add_labels='["a", "b"]')
+        assert agent.call("why", path="sieve:1")["issues"][0]["id"] == first
+        assert agent.call("show", id=first)["labels"] == ["a", "b"]
+        assert "nothing to search" in agent.call("recall", words="burr")["warnings"][0]
         closed = agent.call("close", id=first, reason="Ground")
         assert closed["unblocked"] == [second] and "warnings" not in closed
         assert agent.call("forget", key="burr") == {"forgot": "burr"}
         assert agent.call("memories") == {"memories": []}
+
+
+@pytest.mark.slow
+def test_the_files_of_a_lost_worktree_come_back(world, pair):
+    a, _ = pair
+    a.git("worktree", "add", "-q", "-b", "work", "../lost")
+    (world.path / "lost/draft").write_text("Half done")
+    lost = Clone(world.path / "lost")
+    lost.api.claim("x-1")
+    saved = lost.api.save_snapshot()
+    a.git("worktree", "remove", "--force", lost.path)
+    with connected(a) as agent:
+        assert f"{saved['id']} of" in agent.error("resume", files=True)["hint"]
+        assert "draft" in agent.text("resume", snapshot=saved["id"])
+        assert (a.path / "draft").read_text() == "Half done"
+        assert "the tool `resume`" in agent.error("claim", id="x-1")["hint"]
+        id = agent.call("create", title="Other work")["id"]
+        agent.call("claim", id=id)
+        agent.call("review", id=id)
+        assert f"{id} is handed in, and waits for its review" in agent.text("recap")
 
 
 @pytest.mark.slow
@@ -144,7 +168,7 @@ def test_schemas_and_results_are_small_and_errors_say_what_to_do(world):
             ("show", {"id": "nope"}, "no issue matches"),
             ("show", {}, "id is required"),
             ("create", {"title": "T", "prio": 1}, "no argument called 'prio'"),
-            ("create", {"title": "T", "labels": [1]}, "array of strings"),
+            ("create", {"title": "T", "labels": [{}]}, "array of strings"),
             ("claim", {"id": ""}, "empty"),
             ("ready", {"labels": []}, "empty"),
             ("ready", {"limit": -1}, "negative"),

@@ -44,6 +44,9 @@ def test_a_tracker_carries_on_as_the_same_session_on_the_same_branch(
         remove(a, linked) if how == "removed" else shutil.rmtree(linked.path)
         with pytest.raises(InvalidInput, match="working tree"):
             api.close("x-1", check="true")
+        for of_the_code in (lambda: api.link("x-1", "HEAD"), lambda: api.check(commits="HEAD")):
+            with pytest.raises(NotARepository, match="is gone"):
+                of_the_code()
         assert "is gone" in api.notices[0]
     assert api.copy().session == session and "x-1" in api.prime().text
     assert api.request_review("x-1")["details"]["branch"] == "work"
@@ -119,17 +122,17 @@ def test_the_mcp_server_carries_on(pair, linked):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-@pytest.mark.parametrize("command", ["mcp", "web"])
+@pytest.mark.parametrize("command", ["mcp", "web", "daemon"])
 def test_a_server_that_is_stopped_leaves_no_git_behind(hanging, command, number):
     a, pid = hanging
     if command == "mcp":
         pytest.importorskip("mcp", reason="the `mcp` extra is not installed")
-    words = ["mcp"] if command == "mcp" else ["web", "--json", "--port", "0"]
-    with started(a.path, *words) as process:
+    options = {"mcp": [], "web": ["--json", "--port", "0"], "daemon": ["run"]}[command]
+    with started(a.path, command, *options) as process:
         try:
             if command == "mcp":
                 Server(process).send("tools/call", name="sync", arguments={})
-            else:
+            elif command == "web":
                 Site(json.loads(process.stdout.readline())["url"]).act("sync")
             child = eventually(lambda: pid.exists() and pid.read_text().strip())
         finally:

@@ -41,6 +41,7 @@ STEPS = st.one_of(
     step("request_review", WHICH, TEXT),
     step("handoff", WHICH, st.just("ann"), TEXT),
     step("link", WHICH, st.just("HEAD")),
+    step("link", WHICH, st.just("HEAD"), options=st.just({"remove": True})),
     step("close", WHICH, TEXT),
     step("delete", WHICH),
     step("apply_summaries", st.builds(lambda text: [{"id": "x-old", "summary": text}], TEXT)),

@@ -164,7 +164,7 @@ def test_a_session_shows_only_what_it_holds(repo, page):
         expect(panel).to_contain_text("Asks: Why?")
 
 
-def test_the_median_of_two_is_their_mean_and_a_remote_claims_no_history(pair, remote):
+def test_the_median_of_two_is_their_mean_and_a_remote_has_its_history(pair, remote):
     a, _ = pair
     now = times.now() - times.HOUR
     for days in (10, 50):
@@ -174,5 +174,4 @@ def test_the_median_of_two_is_their_mean_and_a_remote_claims_no_history(pair, re
         }
         a.load(record(f"x-{days}", status="closed", **dates))
     assert a.api.stats()["lead_time"]["median_hours"] == 30 * 24
-    done = a.beads("--from", remote.path, "log", "x-1")
-    assert (done.stdout, "no history" in done.stderr) == ("", True)
+    assert a.json("--from", remote.path, "log", "x-1") == a.json("log", "x-1")

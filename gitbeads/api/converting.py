@@ -26,7 +26,7 @@ class Converting(Base):
         mapping: Mapping[str, str] | None = None,
         sheet: str | None = None,
     ) -> types.ImportReport:
-        """Merge an export, given as a path or as its content, into the store in one commit.
+        """Merge an export, given as a path or as its bytes, into the store in one commit.
 
         `mapping` gives a table's columns their fields, and its words their statuses. `sheet`
         names one of a workbook. The path of a folder is that of a Backlog.md project. `unsure`

@@ -6,7 +6,8 @@ a variable that was not set, so it is refused, and never read as "no condition".
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from gitbeads.errors import InvalidInput
 from gitbeads.model.filters import FILTERS
@@ -30,45 +31,56 @@ def settled(
     named = {
         name: _one(name, kinds[name], given) for name, given in options.items() if name in kinds
     }
-    rest = {name: given for name, given in options.items() if name not in kinds}
-    if "filters" in kinds:
-        rest = _filters(rest)
-    return [*first, *arguments[len(names) :]], named | rest
+    # An iterator would be spent by whoever looked at it first.
+    rest = {
+        name: list(given) if isinstance(given, Iterator) else given
+        for name, given in options.items()
+        if name not in kinds
+    }
+    return [*first, *arguments[len(names) :]], named | (
+        _filters(rest) if "filters" in kinds else rest
+    )
 
 
 def _one(name: str, annotation: str, given: Value) -> Value:
     kind = annotation.removesuffix(" | None")
-    if given is None:
+    if given is None and kind != annotation:
         return None
-    if kind == "str":
+    if kind in ("str", "str | os.PathLike[str]"):
         return _text(name, given)
     if kind.endswith("Sequence[str]"):
         return [_text(name, value) for value in _several(name, given)]
     if kind == "Sequence[tuple[str, str]]":
         return _pairs(name, given)
-    if kind == "types.Filters":
-        return _filters(given)
-    if kind == "bool" and given not in (True, False):
+    if kind == "bool" and given not in (True, False, None):
         raise _wrong_type(name, "True or False", given)
     if kind in ("int", "float") and type(given) not in (int, float):
         raise _wrong_type(name, "a number", given)
-    if kind.startswith("Mapping") and not isinstance(given, Mapping):
-        raise _wrong_type(name, "a dict", given)
-    return given
+    if kind.startswith(("Mapping", "types.Filters")) and not (
+        isinstance(given, Mapping) and all(isinstance(key, str) for key in given)
+    ):
+        raise _wrong_type(name, "a dict with texts as its keys", given)
+    return _filters(given) if kind == "types.Filters" else given
 
 
-def _text(name: str, given: Value) -> Value:
+def _text(name: str, given: Value) -> str:
+    """A number, a path and a date stand for their texts."""
     if type(given) is int:
         return str(given)
+    if isinstance(given, os.PathLike):
+        given = os.fspath(given)
+    elif hasattr(given, "isoformat"):
+        given = given.isoformat()
     if not isinstance(given, str):
-        if given is None or isinstance(given, bool | Iterable):
-            raise _wrong_type(name, "one text", given)
-    elif not given.strip() and name not in _MAY_BE_BLANK:
+        raise _wrong_type(name, "one text", given)
+    if not given.strip() and name not in _MAY_BE_BLANK:
         raise InvalidInput(f"an empty text was given as {name!r}", _LEAVE_OUT)
     return given
 
 
 def _several(name: str, given: Value) -> list[Value]:
+    if given is None:
+        return []
     if isinstance(given, bytes | Mapping):
         raise _wrong_type(name, "a text or a list", given)
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

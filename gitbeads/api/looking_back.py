@@ -83,6 +83,7 @@ class LookingBack(Base):
         from gitbeads.issues import linking
         from gitbeads.issues.edit import Edit
 
+        self._space.require_code()
         change = linking.unlink if remove else linking.link
         return self._space.write(lambda transaction: change(Edit.of(transaction, id), commits))
 
@@ -97,9 +98,17 @@ class LookingBack(Base):
     def why(
         self, path: str, line: int | None = None, last: int | None = None
     ) -> list[types.BlamedCommit]:
-        """The commits behind a file or its lines. `path` starts from the tracker's own folder."""
+        """The commits behind a file or its lines. `path` starts from the tracker's own folder.
+
+        It may end in the lines, as `FILE:LINE` or `FILE:FIRST-LAST`.
+        """
+        import re
+
         from gitbeads.history.blame import why
 
+        place = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", path)
+        if place and line is None and not os.path.lexists(os.path.join(self._folder, path)):
+            path, line, last = place[1], int(place[2]), int(place[3] or 0)
         there = os.path.join(self._folder, path)
         if not os.path.lexists(there) and os.path.lexists(path):
             there = path
@@ -111,7 +120,8 @@ class LookingBack(Base):
     ) -> list[types.Failure]:
         """Find cycles; unfinished issues that fit `none_open`; blocked ones named in `commits`.
 
-        A label in `none_open` that no issue ever had is a failure, as is a trailer that names none.
+        A label in `none_open` that no issue ever had is a failure, as is a `Bead:` or `Closes:`
+        trailer that names none. `commits` is a range; for a remote, one of the current folder's.
         """
         from gitbeads.git.repo import Repo
         from gitbeads.history.check import check

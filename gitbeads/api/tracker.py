@@ -51,7 +51,8 @@ class Tracker(
     ) -> Tracker:
         """A remote's issues, to read. They are fetched into a cache, and none of the code is.
 
-        Their history is fetched only once it is needed, as by `at`, `log` or `diff`.
+        Their history is fetched only once it is needed, as by `at`, `log` or `diff`. The
+        tracker fetches nothing later by itself, unless it waits; for a fresh answer, make another.
         """
         from gitbeads.git.addresses import redact
         from gitbeads.sync.projects import copy_of

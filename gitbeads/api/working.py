@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from gitbeads.api import types
 from gitbeads.api.base import Base, checked, operation
+from gitbeads.errors import InvalidInput
 from gitbeads.model import limits
 from gitbeads.model.schema import Issue
 
@@ -227,13 +228,18 @@ class Working(Base):
         paths: Sequence[str] | None = None,
         labels: Sequence[str] | None = None,
     ) -> types.Memory:
-        """Keep a fact for the recaps of work that it bears on. One with the same key is replaced.
+        """Keep a fact for the recaps of work that it bears on. It replaces that of the same key.
 
         A `pinned` memory is in every recap. One with `paths` or `labels` comes with such work.
-        With a `key` and no `text`, only these change.
+        What is None stays as it was, so a `key` with no `text` changes only these.
         """
         from gitbeads.issues.memory import remember
 
+        if paths is not None:  # as they are given, if they are right from the top
+            top = self._space.repo.cwd
+            paths = [
+                path if os.path.lexists(f"{top}/{path}") else self._from_top(path) for path in paths
+            ]
         return remember(self._space, text, key, pinned=pinned, paths=paths, labels=labels)
 
     @operation
@@ -247,11 +253,17 @@ class Working(Base):
         """
         from gitbeads.issues.memory import memories
 
-        if path is not None:
-            repo, here = self._space.repo, os.path.join(self._folder, path)
-            full = here if repo.worktree and os.path.lexists(here) else path
-            path = os.path.relpath(os.path.join(repo.cwd, repo.relative(full)), repo.cwd)
-        return memories(self._space, search, exact, path)
+        return memories(self._space, search, exact, path and os.path.normpath(self._from_top(path)))
+
+    def _from_top(self, path: str) -> str:
+        """A path that is absolute, or exists in the tracker's folder, as one from the top."""
+        repo, here = self._space.repo, os.path.normpath(os.path.join(self._folder, path))
+        if not (os.path.isabs(path) or (repo.worktree and os.path.lexists(here))):
+            return path
+        found = os.path.relpath(os.path.join(repo.cwd, repo.relative(here)), repo.cwd)
+        if found.split("/")[0] == "..":
+            raise InvalidInput(f"{path} is outside the repository", "Give a path from its top.")
+        return found
 
     @operation
     def forget(self, key: str) -> types.Memory:

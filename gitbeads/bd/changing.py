@@ -37,7 +37,7 @@ def claim_first(context: Context, offered: Iterable[Issue]) -> list[Issue]:
     for issue in offered:
         # What `claim --next` would pass over is not handed out here either.
         if not context.tracker.next(
-            ids=[issue.id], issue_type=issue.issue_type, labels=issue.labels
+            ids=[issue.id], issue_type=issue.issue_type, labels=issue.labels or None
         ):
             continue
         try:

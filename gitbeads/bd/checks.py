@@ -42,9 +42,9 @@ def missing_sections(issue: Issue) -> list[str]:
 def lint(context: Context, ids: list[str], kinds: list[str], status: str | None) -> Result:
     """List open issues that lack the sections usual for their type."""
     tracker = context.tracker
-    statuses = [] if status == "all" else [status or "open"]
+    statuses = None if status == "all" else status or "open"
     issues = list(map(tracker.get, ids)) or tracker.issues(
-        all=True, status=statuses, issue_type=kinds
+        all=True, status=statuses, issue_type=kinds or None
     )
     results: list[Document] = [
         {"id": issue.id, "title": issue.title, "type": issue.issue_type}
@@ -65,7 +65,7 @@ def orphans(context: Context, labels: list[str]) -> Result:
     found: list[Document] = [
         {"issue_id": issue.id, "title": issue.title, "status": issue.status}
         | {"latest_commit": commit["sha"][:7], "latest_commit_message": commit["subject"]}
-        for issue in context.tracker.issues(labels=labels)
+        for issue in context.tracker.issues(labels=labels or None)
         if (commit := commits.get(issue.id))
     ]
     lines = ["{issue_id} {title}: named by {latest_commit}".format(**row) for row in found]

@@ -125,7 +125,7 @@ def _explained(context: Context, issues: Issues) -> Result:
 @command(option("--parent"))
 def blocked(context: Context, parent: str | None) -> Result:
     """List issues that are held up, and by what."""
-    issues = context.tracker.blocked(parent=parent)
+    issues = context.tracker.blocked(parent=parent or None)
     for issue in issues:
         issue.data.setdefault("blocked_by", [])
         issue.data.setdefault("blocked_by_count", 0)
@@ -189,7 +189,7 @@ def count(context: Context, **given: Value) -> Result:
 def stale(context: Context, days: int | None, status: list[str], limit: int | None) -> Result:
     """List unfinished issues that nobody has touched."""
     days = limits.QUIET_DAYS if days is None else days
-    issues = context.tracker.stale(days=days, status=status, **context.page(limit))
+    issues = context.tracker.stale(days=days, status=status or None, **context.page(limit))
     return values.listing(issues, "No stale issues found.")
 
 

@@ -26,7 +26,7 @@ def flag_for_human(context: Context, ids: list[str]) -> Result:
 def human_list(context: Context, status: list[str]) -> Result:
     """List what waits for a person: issues with that label, questions, reviews and gates."""
     tracker = context.tracker
-    found = {i.id: values.listed(i) for i in tracker.issues(labels="human", status=status)}
+    found = {i.id: values.listed(i) for i in tracker.issues(labels="human", status=status or None)}
     items = [item for item in tracker.inbox() if item["kind"] in _ASKED]
     items = items if not status or "open" in status else []
     filed = tracker.issues(ids=[item["id"] for item in items]) if items else []

@@ -26,7 +26,7 @@ COMMANDS = {
         "priority": "update ID --priority N",
         "rename": "update ID --id NEW-ID",
         "tag": "label add ID LABEL",
-        "link block": "dep add ID BLOCKER",
+        "block": "dep add ID BLOCKER",
         "children": "list --parent ID",
         "mol pour cook formula": "plan FILE",
         "approve": "review approve ID",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitbeads.engine import host_session
-from gitbeads.errors import InvalidInput, NotInitialized, PartialHistory, ReadOnly
+from gitbeads.errors import InvalidInput, NotARepository, NotInitialized, PartialHistory, ReadOnly
 from gitbeads.git import state
 from gitbeads.git.repo import Repo
 from gitbeads.index import outside
@@ -163,6 +163,11 @@ class Context:
     def require_code(self) -> None:
         if self.copy_of:
             raise PartialHistory("--from fetches none of the code", "Run this in a clone.")
+        if self.repo.is_stranded:
+            raise NotARepository(
+                "the worktree that this began in is gone, and the code here may be another's",
+                "Start again in a checkout.",
+            )
 
     def require_present_clone(self) -> None:
         if self.at is not None or self.copy_of:

@@ -83,6 +83,8 @@ class Transaction:
         self.automatic = False
         #: Whether the issues were chosen by a query, so that the checkout's code is not theirs.
         self.is_bulk = False
+        #: Whether it has looked for trailers on all branches, which it does at most once.
+        self.has_followed_branches = False
         #: Whether saves go to the index's `unpushed`, and not to git.
         self.is_assuming = False
         #: (uid, summary) of what was changed; the uid is an issue's, or "".
@@ -172,9 +174,19 @@ class Transaction:
         return Draft(record, next_time(record, times.now()), self.context.actor)
 
     def save(
-        self, kind: str, uid: Uid, draft: Draft, summary: str = "", *, to_main: bool = False
+        self,
+        kind: str,
+        uid: Uid,
+        draft: Draft,
+        summary: str = "",
+        *,
+        to_main: bool = False,
+        was_oversized: bool = False,
     ) -> bool:
-        """Keep a draft if it changed anything. `summary` goes into the commit message."""
+        """Keep a draft if it changed anything. `summary` goes into the commit message.
+
+        One that `was_oversized` in another store may be so here.
+        """
         if not draft.changed:
             return False
         if self.is_assuming:
@@ -198,7 +210,7 @@ class Transaction:
             self.written.append((layout.record_path(kind, uid), name, draft))
             if "ephemeral" in draft.changed and draft.get("ephemeral"):
                 self.notices.append(f"{name} is in the shared history, and still syncs")
-        whole = sizes.encoded(draft, name, is_automatic=self.automatic)
+        whole = sizes.encoded(draft, name, is_exempt=self.automatic or was_oversized)
         for ref, record in records.items():
             blobs[ref] = self.objects.add_blob(whole if record is draft.record else encode(record))
         for ref, blob in blobs.items():

@@ -62,6 +62,8 @@ class Incoming:
     former: tuple[Uid, ...] = ()
     #: The plan or the checklist that it is a part of.
     plan: Source | None = None
+    #: Whether a merge had taken it past the limit of size, in the store that exported it.
+    is_oversized: bool = False
     #: The register of its summary, which is in a record of its own.
     summary: Document | None = None
     _spool: Spool | None = None
@@ -195,6 +197,7 @@ class _IssueReader:
         self._metadata()
         self._links()
         self._summary()
+        issue.is_oversized = given.pop("_oversized", None) is True
         if isinstance(handoff := given.pop("_handoff", None), dict):
             values["handoff"] = {name: str(handoff.get(name, "")) for name in ("to", "note")}
         if "blocked_by" in given and "blocked_by_count" not in given:
@@ -360,7 +363,8 @@ class _IssueReader:
         commits, former = (self._given.pop(name, None) for name in ("commits", "former_ids"))
         for commit in commits if isinstance(commits, list) else ():
             if isinstance(commit, dict) and ids.is_oid(commit.get("sha")):
-                self._values[links.COMMIT + commit["sha"]] = links.facts_of(commit)
+                removed = {"removed": True} if commit.get("removed") else {}
+                self._values[links.COMMIT + commit["sha"]] = links.facts_of(commit) | removed
         for name, until in former.items() if isinstance(former, dict) else ():
             if times.instant(until) is not None:
                 self._values[links.FORMER_ID + ids.check_name(name)] = until

@@ -238,7 +238,7 @@ class _Import:
                     force=self._overwrite and version is newest,
                     quiet=version.time < newest.time,
                 )
-            changed = self._transaction.save(ISSUES, uid, draft)
+            changed = self._transaction.save(ISSUES, uid, draft, was_oversized=newest.is_oversized)
         except LimitExceeded as error:
             report.error(newest.line, error.message, newest.name)
             return
@@ -419,6 +419,8 @@ def _agrees(record: Record, key: str, value: Value) -> bool:
     held = joined_notes(record) if key == "notes" else value_of(record, key)
     if held is None:
         return False
+    if key.startswith(links.COMMIT) and isinstance(held, dict):
+        return bool(held.get("removed")) == bool(value.get("removed"))
     if same(held, value) or key.startswith(_APPEND_ONLY):
         return True
     if key.startswith("dep/") and isinstance(held, dict):

@@ -97,6 +97,11 @@ class Repo:
     def is_gone(self) -> bool:
         return not (os.path.isdir(self.git_dir) and os.path.isdir(self.cwd))
 
+    @property
+    def is_stranded(self) -> bool:
+        """Whether it stands in for a worktree that was removed: its HEAD is another checkout's."""
+        return self.worktree is None and self.cwd != self.git_dir
+
     def copy(self) -> Repo:
         """For another thread."""
         other = Repo(self.git_dir, self.worktree)

@@ -345,10 +345,7 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 @contextmanager
 def _ending_with_us(child: subprocess.Popen[bytes], *, is_group: bool) -> Iterator[None]:
-    """For a server's threads, which no signal unwinds: git is ended if this process ends first."""
-    if threading.current_thread() is threading.main_thread():
-        yield
-        return
+    """Git is ended if this process ends first: by a kill, or with this thread still waiting."""
     words = (*_WARDEN, str(-child.pid if is_group else child.pid))
     quiet = subprocess.DEVNULL
     with subprocess.Popen(

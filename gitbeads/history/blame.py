@@ -44,7 +44,7 @@ def why(space: Workspace, path: str, lines: str) -> list[BlamedCommit]:
 def _with_originals(db: Database, uids: list[Uid]) -> list[int]:
     """Their rows, and after a duplicate the issue that it gave way to."""
     rows = [queries.row_of(db, uid) or 0 for uid in uids]
-    for n in Selection(db).among(rows).closed().rows():
+    for n in sorted({*rows} - {*Selection(db).among(rows).unfinished().rows()}):
         rows += [to for kind, _, _, to in graph.edges_from(db, n) if to and kind == "duplicates"]
     return list(dict.fromkeys(rows))
 

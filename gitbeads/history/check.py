@@ -13,12 +13,13 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import GitFailed, InvalidInput
 from gitbeads.git import log, shallow
 from gitbeads.git.repo import Repo
-from gitbeads.index import awaited, conditions, documents, graph, queries, requests
+from gitbeads.index import awaited, conditions, documents, graph, names, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues.read import explain, select
 from gitbeads.model import times
 from gitbeads.model.arguments import Filters
+from gitbeads.model.fields import listed
 from gitbeads.model.schema import Issue
 from gitbeads.model.types import Oid
 
@@ -36,9 +37,11 @@ def check(
     space: Workspace, *, none_open: Filters | None, commits: str | None, code: Repo | None
 ) -> list[Failure]:
     """Looks for cycles; and if asked, for open issues and for blocked ones in commits."""
+    if commits is not None and code is None:
+        space.require_code()
     repo = code or space.repo
-    listed = _commits(repo, commits) if commits is not None else []
-    trailers = list(zip(listed, read([commit.message for commit in listed]), strict=True))
+    made = _commits(repo, commits) if commits is not None else []
+    trailers = list(zip(made, read([commit.message for commit in made]), strict=True))
 
     def work(db: Database) -> list[Failure]:
         failures = [
@@ -55,9 +58,9 @@ def check(
             for uid in meant(db, name, commit)
         }
         # What these same commits finish is no obstacle, and nor is its review or its merge.
-        finished = closing | _handed_in(db, {commit.sha for commit in listed}, space.branch)
+        finished = closing | _handed_in(db, {commit.sha for commit in made}, space.branch)
         if none_open is not None:
-            rows = select(db, none_open, deep=True).unfinished().rows()
+            rows = select(db, _with_whole_ids(db, none_open), deep=True).unfinished().rows()
             failures += [
                 Failure("open", issue.id, f"{issue.id} is {issue.status}: {issue.title}")
                 for issue in documents.load(db, rows)
@@ -78,7 +81,7 @@ def check(
                     failures.append(Failure("unproven", name, f"{name} landed with later changes"))
         for commit, found in trailers:
             failures += _dead_trailers(db, commit, found)
-        named = zip(listed, issues_of(db, repo, listed), strict=True)
+        named = zip(made, issues_of(db, repo, made), strict=True)
         for uid, commit in {uid: commit for commit, uids in named for uid in uids}.items():
             [issue] = documents.load(db, [n := queries.row_of(db, uid) or 0])
             explain(db, n, issue, db.now())
@@ -93,9 +96,18 @@ def check(
     return space.read(work)
 
 
+def _with_whole_ids(db: Database, filters: Filters) -> Filters:
+    """One that names no issue is refused, or the check would pass."""
+    if "ids" not in filters:
+        return filters
+    return filters | {
+        "ids": [queries.identity(db, names.resolve(db, id))[1] for id in listed(filters["ids"])]
+    }
+
+
 def _unknown_labels(db: Database, filters: Filters) -> list[Failure]:
     """A slip of the finger would otherwise let every check pass."""
-    plain = [*filters.get("labels", ()), *filters.get("any_labels", ())]
+    plain = [*listed(filters.get("labels")), *listed(filters.get("any_labels"))]
     unknown = [label for label in plain if not queries.was_ever_used(db, label)]
     for label in conditions.labels_wanted(query) if (query := filters.get("where")) else ():
         if not queries.was_ever_used(db, label, as_pattern=True):
@@ -109,9 +121,9 @@ def _unknown_labels(db: Database, filters: Filters) -> list[Failure]:
 
 def _dead_trailers(db: Database, commit: log.Logged, found: list[tuple[str, str]]) -> list[Failure]:
     """`Closes: #12` and an address are another tracker's. Plain words beside an id are prose."""
-    names = [name for word, name in found if word == "bead" or not re.search("#|://", name)]
-    issues = {name: meant(db, name, commit) for name in names if name}
-    has_an_id = any(issues.values()) or len(names) < len(found)
+    ours = [name for word, name in found if word == "bead" or not re.search("#|://", name)]
+    issues = {name: meant(db, name, commit) for name in ours if name}
+    has_an_id = any(issues.values()) or len(ours) < len(found)
     dead = [
         name
         for name, uids in issues.items()
@@ -153,11 +165,11 @@ def _never_had(db: Database, n: int, issue: Issue) -> list[str]:
 
 def _commits(repo: Repo, span: str) -> list[log.Logged]:
     try:
-        listed = log.commits(repo, "--end-of-options", span)
+        made = log.commits(repo, "--end-of-options", span)
     except GitFailed:
         raise InvalidInput(
             f"{span!r} is not a range of commits that this clone has",
             "Write it like origin/main..HEAD. In a shallow clone, run `git fetch --unshallow`.",
         ) from None
-    shallow.require_whole(repo, (commit.sha for commit in listed), f"all the commits of {span}")
-    return listed
+    shallow.require_whole(repo, (commit.sha for commit in made), f"all the commits of {span}")
+    return made

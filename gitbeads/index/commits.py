@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 #: The id that is named; and the change, sha, time, author and subject of the commit.
 Row = tuple[str, str, str, int, str, str]
 _COLUMNS = "id, change, sha, time, author, subject"
+_LINKS = ("linked", "trailer", "unlinked")
 #: A trailer waits for an issue that has yet to arrive.
 _DUE = """is_due AND (EXISTS (SELECT 1 FROM issues WHERE issues.id = commits.id)
     OR id IN (SELECT field FROM marks WHERE what = 'named'))"""
@@ -76,20 +77,19 @@ def commits_of(db: Database, uid: Uid, name: str) -> list[Commit]:
     """Oldest first, with those of the issues that were closed as its duplicates."""
     query = """SELECT other.uid, other.id FROM issues own CROSS JOIN edges CROSS JOIN issues other
         WHERE own.uid = ? AND dst = own.n AND edges.type = 'duplicates' AND other.n = src
-        AND other.status = 'closed'"""
+        AND other.status IN ('closed', 'tombstone')"""
     issues = [(uid, name), *db.execute(query, (uid,)).fetchall()]
-    found = {commit["sha"]: commit for issue in issues for commit in _own(db, *issue)}
+    found = {commit["sha"]: commit for issue in issues for commit in own_commits(db, *issue)}
     return sorted(
         found.values(), key=lambda one: (times.instant(one["created_at"]) or 0, one["sha"])
     )
 
 
-def _own(db: Database, uid: Uid, name: str) -> list[Commit]:
+def own_commits(db: Database, uid: Uid, name: str) -> list[Commit]:
     marks = _marks(db, uid)
     links = [mark for mark in marks if mark[0] in ("linked", "trailer")]
     found: list[Commit] = [{"sha": sha} | quickjson.loads(facts) for _, sha, _, facts in links]
-    known = {word for mark in links for word in mark[1:3]}
-    known |= {sha for what, sha, _, _ in marks if what == "unlinked"}
+    known = {word for mark in marks if mark[0] in _LINKS for word in mark[1:3]}
     names = [name, *(former for what, former, _, _ in marks if what == "named")]
     query = f"SELECT {_COLUMNS} FROM commits WHERE id IN {EACH}"
     for named, change, sha, time, author, subject in db.execute(query, (among(names),)).fetchall():
@@ -102,9 +102,16 @@ def _own(db: Database, uid: Uid, name: str) -> list[Commit]:
 
 
 def settled(db: Database) -> set[tuple[Uid, str]]:
-    """(issue, commit) of every link that a record has, or has had."""
-    query = "SELECT uid, field FROM marks WHERE what IN ('linked', 'trailer', 'unlinked')"
+    """(issue, sha) of every link that a record has; and (issue, change) of those removed."""
+    query = f"""SELECT uid, field FROM marks WHERE what IN {_LINKS}
+        UNION ALL SELECT uid, actor FROM marks WHERE what = 'unlinked'"""
     return set(db.execute(query))
+
+
+def unlanded(db: Database, uid: Uid, name: str) -> list[str]:
+    """Its own commits, but for those that are known to be on the default branch."""
+    landed = {sha for what, sha, _, _ in _marks(db, uid) if what == "trailer"}
+    return [one["sha"] for one in own_commits(db, uid, name) if one["sha"] not in landed]
 
 
 def links_to(
@@ -112,15 +119,19 @@ def links_to(
 ) -> list[tuple[Uid, str, str, bool]]:
     """(issue, sha, change, whether it still holds) of the links to any of these."""
     query = f"""SELECT uid, field, actor, what != 'unlinked' FROM marks
-        WHERE what IN ('linked', 'trailer', 'unlinked') AND (field IN {EACH} OR actor IN {EACH})
+        WHERE what IN {_LINKS} AND (field IN {EACH} OR actor IN {EACH})
         ORDER BY uid"""
     return db.execute(query, (among(shas), among(changes))).fetchall()
 
 
 def for_export(db: Database) -> dict[Uid, Document]:
-    """By issue: its `former_ids`, and the `commits` that could not be found again by a trailer."""
+    """By issue: its `former_ids`, and those `commits` that no trailer would give again.
+
+    A link that was removed is among them, and says so.
+    """
     found: dict[Uid, Document] = {}
-    query = """SELECT uid, what, field, detail FROM marks WHERE what IN ('linked', 'named')
+    query = """SELECT uid, what, field, detail FROM marks
+        WHERE what IN ('linked', 'unlinked', 'named')
         AND NOT EXISTS (SELECT 1 FROM unpushed WHERE unpushed.uid = marks.uid
             AND instr(registers, '"commit/' || field))"""
     for uid, what, field, detail in db.execute(f"{query} ORDER BY what, field"):
@@ -128,5 +139,8 @@ def for_export(db: Database) -> dict[Uid, Document]:
         if what == "named":
             more.setdefault("former_ids", {})[field] = times.format_utc(int(detail))
         else:
-            more.setdefault("commits", []).append({"sha": field} | quickjson.loads(detail))
+            link = {"sha": field} | quickjson.loads(detail)
+            more.setdefault("commits", []).append(
+                link | ({"removed": True} if what == "unlinked" else {})
+            )
     return found

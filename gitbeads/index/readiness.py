@@ -37,7 +37,7 @@ _AFFECTED = f"""
     changed (n) AS {EACH},
     parents (n) AS (
         SELECT dst FROM edges up CROSS JOIN issues child ON child.n = up.src
-        WHERE up.src IN changed AND up.type = '{PARENT}' AND (
+        WHERE up.src IN changed AND up.type = '{PARENT}' AND up.dst IS NOT NULL AND (
             child.active
             OR NOT EXISTS (SELECT 1 FROM edges INDEXED BY live
                 WHERE live AND type = '{PARENT}' AND dst = up.dst)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitbeads.engine.lifecycle.linking import link_to_commit
+from gitbeads.engine.lifecycle.linking import link_to, link_to_commit
 from gitbeads.errors import InvalidInput, NotFound
 from gitbeads.git import log
-from gitbeads.index.commits import commits_of
+from gitbeads.index.commits import commits_of, own_commits
 from gitbeads.issues.edit import Edit
-from gitbeads.model import links
+from gitbeads.model import links, times
 from gitbeads.model.shapes import Commit
 from gitbeads.model.text import count
 
@@ -18,7 +18,8 @@ def link(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
     repo = edit.transaction.context.repo
     shas = dict.fromkeys(_commit(edit, revision) for revision in revisions)
     for commit in log.these(repo, list(shas)):
-        if not edit.draft.get(links.COMMIT + commit.sha):
+        held = edit.draft.get(links.COMMIT + commit.sha)
+        if not isinstance(held, dict) or held.get("removed"):
             edit.draft.set(links.COMMIT + commit.sha, link_to_commit(edit.transaction, commit))
     edit.save(f"Link {edit.name} to {count(len(shas), 'commit')}")
     return commits_of(edit.db, edit.uid, edit.name)
@@ -26,16 +27,19 @@ def link(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
 
 def unlink(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
     """It also overrules a trailer. This clone need not have the commit."""
-    held = [commit["sha"] for commit in commits_of(edit.db, edit.uid, edit.name)]
+    held = {one["sha"]: one for one in own_commits(edit.db, edit.uid, edit.name)}
     for revision in revisions:
         start = edit.transaction.context.repo.resolve(revision) or revision
         fitting = [sha for sha in held if sha.startswith(start)]
         if len(fitting) != 1 or len(start) < 4:
             raise NotFound(
                 f"{revision!r} names no one commit of {edit.name}",
-                f"`git beads show {edit.name}` lists them.",
+                f"`git beads show {edit.name}` lists them. Take a duplicate's off that issue.",
             )
-        edit.draft.stamp(links.COMMIT + fitting[0], None)
+        commit = held[fitting[0]]
+        made = times.instant(commit["created_at"]) or 0
+        gone = link_to(edit.transaction, made, commit["author"], commit["subject"])
+        edit.draft.set(links.COMMIT + fitting[0], gone | {"removed": True})
     edit.save(f"Unlink {edit.name} from {count(len(revisions), 'commit')}")
     return commits_of(edit.db, edit.uid, edit.name)
 

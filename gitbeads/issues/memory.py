@@ -105,11 +105,14 @@ def remember(
             _require(draft, key)
         elif draft.get("value") not in (None, text):
             transaction.notices.append(
-                f"replaced the memory {key}; `git beads undo` brings the old one back"
+                f"replaced the memory {key}; `git beads undo` brings the old one back. It said: "
+                + one_line(str(draft.get("value")), 120)
             )
         draft.set("key", key)
         draft.set("value", text or draft.get("value"))
         for name, value in scope.items():
+            if value == [] and (held := draft.get(name)):
+                transaction.notices.append(f"{key} no longer has the {name} {held!r:.200}")
             draft.set(name, value or None)
         if text and is_new and (like := _resembling(transaction.db, text)):
             transaction.notices.append(

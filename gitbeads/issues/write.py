@@ -124,6 +124,8 @@ def _set_fields_but_closing(edit: Edit, fields: Document) -> bool:
 
 def rebased(edit: Edit, fields: Document, based_on: Mapping[str, str]) -> Document:
     """New texts, with the changes that others made to the old ones in the meantime."""
+    if unknown := based_on.keys() - schema.FIELDS.keys():
+        raise InvalidInput(f"based_on has no field called {min(unknown)!r}", "Check its spelling.")
     merged = {}
     for name in sorted(fields.keys() & based_on.keys()):
         from gitbeads.git import text_merge

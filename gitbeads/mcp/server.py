@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -40,11 +41,20 @@ def _fits(value: Value, schema: Document) -> bool:
     )
 
 
+def _as_list(value: Value) -> Value:
+    """A string is one value, unless it is the JSON of a list, as models often send that."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    items = [value] if isinstance(value, str) else value
+    return [str(x) if type(x) is int else x for x in items] if isinstance(items, list) else items
+
+
 def _checked(tool: Tool, given: Document) -> Document:
-    """Some hosts send null for whatever the model left out. A string for a list is one value."""
+    """Some hosts send null for whatever the model left out."""
     properties = tool.schema["properties"]
     given = {
-        name: [value] if isinstance(value, str) and "items" in properties.get(name, ()) else value
+        name: _as_list(value) if "items" in properties.get(name, ()) else value
         for name, value in given.items()
         if value is not None
     }

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gitbeads.api.tracker import Tracker
-from gitbeads.errors import InvalidInput
+from gitbeads.errors import InvalidInput, NotFound
 from gitbeads.mcp import views
 from gitbeads.model.filters import FILTERS
 from gitbeads.model.limits import RECAP_BYTES, check_count
@@ -85,14 +85,19 @@ def recap(tracker: Tracker, full: bool = False) -> str:
     return tracker.prime(0 if full else RECAP_BYTES, for_tools=True).text
 
 
-@_tool({"session": _TEXT, "files": _FLAG})
-def resume(tracker: Tracker, session: str | None = None, files: bool = False) -> str:
-    """Take up what the recap offers."""
-    if session is None and not files:
+@_tool({"session": _TEXT, "files": _FLAG, "snapshot": _TEXT})
+def resume(
+    tracker: Tracker, session: str | None = None, files: bool = False, snapshot: str | None = None
+) -> str:
+    """Take over a session, or restore lost files."""
+    if session is None and snapshot is None and not files:
         raise InvalidInput("there is nothing to resume", "Give a session, or set files.")
     said = [] if session is None else tracker.up(resume=session).warnings
-    if files:
-        said.append(to_json(views.restored(tracker.restore_snapshot())))
+    if files or snapshot is not None:
+        try:
+            said.append(to_json(views.restored(tracker.restore_snapshot(snapshot))))
+        except NotFound as error:
+            raise NotFound(error.message, views.snapshots(tracker.snapshots())) from None
     return "\n".join([tracker.prime(for_tools=True).text, *said])
 
 
@@ -141,16 +146,21 @@ def create(tracker: Tracker, title: str, **fields: Value) -> Document:
     | _FIELDS
     | {"status": _TEXT | {"description": "open, in_progress, blocked, deferred"}}
     | {"add_labels": _TEXTS, "remove_labels": _TEXTS, "append_notes": _TEXT, "comment": _TEXT}
+    | {"commits": _TEXTS | {"description": "to link"}}
     | {"tick": _TEXTS | {"description": "criteria met"}}
 )
-def update(tracker: Tracker, id: str, comment: str = "", **fields: Value) -> Document:
+def update(
+    tracker: Tracker, id: str, comment: str = "", commits: Sequence[str] = (), **fields: Value
+) -> Document:
     """Change an issue, or comment. An empty string clears a field."""
-    if not (fields or comment):
+    if not (fields or comment or commits):
         raise InvalidInput("nothing to change was given", "Give a field or a comment.")
 
     def work() -> Issue:
         if comment:
             tracker.comment(id, comment)
+        if commits:
+            tracker.link(id, commits)
         return tracker.update(id, **fields)
 
     return views.line(tracker.atomically(work))
@@ -234,7 +244,8 @@ def attempt(tracker: Tracker, id: str, text: str, failed: bool = False) -> Docum
 
 @_tool(
     dict.fromkeys(("working_on", "thread", "next", "summary"), _TEXT)
-    | dict.fromkeys(("questions", "decisions", "directives"), _TEXTS)
+    | dict.fromkeys(("questions", "directives"), _TEXTS)
+    | {"decisions": _TEXTS | {"description": "still to make"}}
     | {"resolve": _TEXTS | {"description": "entries to drop"}}
 )
 def checkpoint(tracker: Tracker, **fields: Value) -> Document | str:

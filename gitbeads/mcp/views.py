@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from gitbeads import BlamedCommit, RestoreReport
+from gitbeads import BlamedCommit, RestoreReport, Snapshot
 from gitbeads.model.schema import Issue, Issues
+from gitbeads.model.text import some
 from gitbeads.model.types import Document, Value
 
 _USUAL = {"status": "open", "issue_type": "task"}
@@ -57,6 +58,15 @@ def reasons(commits: Sequence[BlamedCommit], limit: int) -> Document:
             told.setdefault("commits", []).append(f"{commit['sha'][:12]} {commit['subject']}")
     bare = sum(not commit["issues"] for commit in commits)
     return first("issues", [*issues.values()], limit) | without_empty({"unlinked_commits": bare})
+
+
+def snapshots(found: Sequence[Snapshot]) -> str:
+    """A hint that offers them."""
+    listed = [
+        f"{one['id']} of {one['created_at']} on {one['branch']}, with {some(one['files'])}"
+        for one in found[:_ENTRIES]
+    ]
+    return f"Give one of these as the snapshot: {'; '.join(listed)}." if found else "There is none."
 
 
 def restored(report: RestoreReport) -> Document:

@@ -8,7 +8,7 @@ from typing import TypedDict
 
 
 class IssueFields(TypedDict, total=False):
-    """Fields that `create` and `update` take. None, or "", clears one."""
+    """Fields that `create` and `update` take. None, or "", clears one. Leave out the others."""
 
     description: str | None
     design: str | None
@@ -30,21 +30,24 @@ class IssueFields(TypedDict, total=False):
 
 
 class Filters(TypedDict, total=False):
-    """Conditions that every listed issue meets. Several values of one mean any of them."""
+    """Conditions that every listed issue meets. Several values of one mean any of them.
 
-    status: str | Sequence[str]
-    issue_type: str | Sequence[str]
-    priority: int | str | Sequence[int | str]
-    assignee: str | Sequence[str]
+    Each takes one value or a list, but for `parent` and `where`. None is no condition.
+    """
+
+    status: str | Sequence[str] | None
+    issue_type: str | Sequence[str] | None
+    priority: int | str | Sequence[int | str] | None
+    assignee: str | Sequence[str] | None
     unassigned: bool
     #: All of these labels.
-    labels: str | Sequence[str]
+    labels: str | Sequence[str] | None
     #: At least one of these labels.
-    any_labels: str | Sequence[str]
+    any_labels: str | Sequence[str] | None
     #: Its children; for `ready` and `blocked`, all its descendants.
     parent: str | None
     #: One of these whole ids.
-    ids: str | Sequence[str]
+    ids: str | Sequence[str] | None
     #: What `run` may take: no text from an import or a forge, unless it was assigned here or
     #: another filter names it. `next` then goes by the default branch's code, not the checkout's.
     unattended: bool
@@ -53,7 +56,10 @@ class Filters(TypedDict, total=False):
 
 
 class CheckpointFields(TypedDict, total=False):
-    """What a session says of itself. A text of "" clears that field."""
+    """What a session says of itself. A text of "" clears that field.
+
+    `questions` are still open, and `decisions` are still to be made.
+    """
 
     #: An issue's id, or any words.
     working_on: str | None

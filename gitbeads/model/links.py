@@ -7,7 +7,8 @@ from gitbeads.model.records import Draft, value_of
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Record
 
-#: With a commit's id: its `created_at`, `author` and `subject`, and whether a `trailer` made it.
+#: With a commit's id: its `created_at`, `author` and `subject`; whether a `trailer` made the
+#: link; and whether it was `removed`, which overrules any trailer.
 COMMIT = "commit/"
 #: With an id that the issue has had: until when. A trailer may still name it so.
 FORMER_ID = "named/"
@@ -36,11 +37,10 @@ def marks(record: Record) -> list[tuple[str, str, str, str]]:
     for key, (_, _, value) in record.items():
         if key.startswith(FORMER_ID) and (until := times.instant(value)) is not None:
             found.append(("named", key.removeprefix(FORMER_ID), "", str(until)))
-        elif key.startswith(COMMIT) and ids.is_oid(sha := key.removeprefix(COMMIT)):
-            if isinstance(value, dict):
-                facts = facts_of(value)
-                what = "trailer" if value.get("trailer") else "linked"
+        elif key.startswith(COMMIT) and isinstance(value, dict):
+            sha, facts = key.removeprefix(COMMIT), facts_of(value)
+            what = "trailer" if value.get("trailer") else "linked"
+            if ids.is_oid(sha):
+                what = "unlinked" if value.get("removed") else what
                 found.append((what, sha, change_of(**facts), to_json(facts)))
-            else:
-                found.append(("unlinked", sha, "", ""))
     return found

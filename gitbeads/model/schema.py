@@ -126,7 +126,7 @@ class Issue:
 
     @property
     def dependents(self) -> list[types.Dependency]:
-        """Edges to this issue, each with `issue_id` and `type`. Only `show` fills this in."""
+        """Edges to this issue, each with `issue_id` and `type`. Only `get` fills this in."""
         return list(self.data.get("dependents", ()))
 
     @property
@@ -146,7 +146,7 @@ class Issue:
 
     @property
     def blocked_by(self) -> list[str]:
-        """The issues that hold this one up. Only `blocked` and `show` fill this in."""
+        """The issues that hold this one up. Only `blocked`, `get` and a claim fill this in."""
         return list(self.data.get("blocked_by", ()))
 
     @property

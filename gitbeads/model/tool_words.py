@@ -7,6 +7,7 @@ _COMMAND = r"(?:([Rr])un )?`git beads ([^`]+)`"
 _TOOLS = {
     "prime": "`recap` with `full`",
     "up --resume": "`resume` with the `session` {}",
+    "init": "`sync`, or if there is no remote, have a person run `git beads init`",
     "wip restore": "`resume` with `files`",
     "list -a @me": "`search` with the `assignee` @me",
     "list": "`search`",
@@ -25,6 +26,15 @@ _TOOLS = {
         *("update", "checkpoint", "sync"),
     )
 }
+#: Advice that names an option.
+_OPTIONS = {
+    "add --force": "take it over with the tool `resume`",
+    "--not-planned": "`not_planned`",
+    "--duplicate-of": "`duplicate_of`",
+    "--when-merged": "`when_merged`",
+    "--append-notes": "`append_notes`",
+    "--acceptance": "`acceptance_criteria`",
+}
 
 
 def tool_for(command: str) -> str | None:
@@ -42,7 +52,8 @@ def reworded(text: str) -> str:
 
     def one(found: re.Match[str]) -> str:
         if not (tool := tool_for(found[2])):
-            return found[0]
+            return f"{found[0]} (which is for a person)"
         return {"r": "use ", "R": "Use "}.get(found[1], "") + tool
 
-    return re.sub(_COMMAND, one, text)
+    options = rf"(?<=[\s,])({'|'.join(_OPTIONS)})\b"
+    return re.sub(options, lambda found: _OPTIONS[found[0]], re.sub(_COMMAND, one, text))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import BeadsError
 from gitbeads.git.objects import Objects
-from gitbeads.index import documents, graph, memories, names, queries, requests
+from gitbeads.index import awaited, documents, graph, memories, names, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues import recall
@@ -175,6 +175,16 @@ def answers(db: Database, work: list[Issue], asker: str | None = None) -> Sectio
     return Section(
         "answers", "Questions, and their answers:", items, show(work), 1, len(found), 800
     )
+
+
+def handed_in(db: Database, work: list[Issue]) -> list[str]:
+    """A sentence for each piece of work that is done, as far as its author goes."""
+    return [
+        f"{issue.id} is handed in, and waits for its {'review' if kind == 'review' else 'merge'}"
+        for issue in work
+        for kind in {wait.kind for wait in awaited.load(db, issue=issue.uid)}
+        & {"review", "closing"}
+    ]
 
 
 def rejections(db: Database, work: list[Issue]) -> Section:

@@ -363,7 +363,8 @@ class _Composer:
             for one in losses.find(self._db, actor=self._space.actor)[:_LISTED]
         ]
         taken = taken if self._source != "minimal" else set()
-        return [*(f"{item['issue_id']}: {item['text']}" for item in news), *sorted(taken), *lost]
+        told = [f"{item['issue_id']}: {item['text']}" for item in news]
+        return [*told, *sorted(taken), *lost, *brief.handed_in(self._db, self._work)]
 
     def _changes(self) -> list[Item]:
         since = self._own.text("seen_tip") or self._session.text("seen_tip")

@@ -42,7 +42,8 @@ def recall(space: Workspace, text: str, limit: int, whole: bool) -> list[Recolle
     firsts: dict[tuple[str, str], _Said] = {}
     for one in sorted(_all_said(space), key=lambda one: one.merit, reverse=True):
         firsts.setdefault((one.event.kind, one.text), one)
-    said = list(firsts.values())
+    if not (said := list(firsts.values())):
+        space.notify("this clone has recorded no conversation, so there is nothing to search")
     texts = [one.text for one in said]
     exact = forgiving.holding(texts, text)
     near = forgiving.among(texts, text, exact)

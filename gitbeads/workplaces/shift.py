@@ -99,8 +99,8 @@ class Shift:
 
     def _resolve_filters(self, db: Database) -> None:
         """A wrong one is refused, and an id may be any start of one."""
-        if "ids" in self._filters:
-            self._filters["ids"] = [read.get(db, id).id for id in self._filters["ids"]]
+        if ids := self._filters.get("ids"):
+            self._filters["ids"] = [read.get(db, id).id for id in ids]
         read.select(db, self._filters)
 
     def _tests(self, space: Workspace) -> Tests:

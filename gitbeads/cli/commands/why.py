@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -29,12 +28,11 @@ def why(app: App, place: str, limit: int | None) -> Result:
       git beads why README.md
       git beads why README.md:1-2
     """
-    lines = None if os.path.exists(place) else re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", place)
-    numbers = [int(number) for number in lines.groups()[1:] if number] if lines else []
-    commits = app.tracker.why(lines[1] if lines else place, *numbers)
+    commits = app.tracker.why(place)
+    has_lines = re.search(r":[\d-]+$", place)
 
     def text(style: Style) -> Iterator[str]:
-        told = [c for c in commits if c["issues"] or lines][: app.page(limit)["limit"] or None]
+        told = [c for c in commits if c["issues"] or has_lines][: app.page(limit)["limit"] or None]
         for commit in told:
             sha = style(commit["sha"][:10], "yellow")
             yield f"{sha} {render.when(commit['created_at'])} {style(commit['subject'])}"

@@ -81,12 +81,10 @@ def issues_of(db: Database, repo: Repo, listed: Sequence[Logged]) -> list[list[U
     found = dict(zip((one.sha for one in listed), mentioned(db, listed), strict=True))
     by_change = {_change(commit): commit.sha for commit in listed}
     for uid, sha, change, holds in commits.links_to(db, found, by_change):
-        if not holds:
-            found[Oid(sha)] = [other for other in found[Oid(sha)] if other != uid]
-        elif sha in found:
-            found[Oid(sha)].append(uid)
-        elif not log.is_ancestor(repo, sha, "HEAD"):  # it was rebased since it was linked
-            found[by_change[change]].append(uid)
+        if sha not in found and log.is_ancestor(repo, sha, "HEAD"):
+            continue  # it only looks like one of these, and was not rebased into it
+        uids = found[Oid(sha) if sha in found else by_change[change]]
+        uids[:] = [*uids, uid] if holds else [other for other in uids if other != uid]
     return [list(dict.fromkeys(found[commit.sha])) for commit in listed]
 
 
@@ -105,6 +103,13 @@ def follow(db: Database, repo: Repo, position: Position) -> None:
     tips = [position.final] if position.final and position.final not in known[:1] else []
     for row, closes_at in _scan(repo, position, tips, known[:1]):
         commits.note_landed(db, row, closes_at)
+
+
+def follow_branches(db: Database, repo: Repo, position: Position) -> None:
+    """Index the commits of this clone's other branches, which no read may have had in view."""
+    tips = {*repo.refs("refs/heads/").values()} - {position.head, *position.default_tips}
+    for row, _ in _scan(repo, position, ["--branches"] if tips else [], position.default_tips):
+        commits.note_seen(db, row)
 
 
 def unpushed(repo: Repo, position: Position) -> list[tuple[commits.Row, int]]:

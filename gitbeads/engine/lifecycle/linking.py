@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from gitbeads.engine import credentials
-from gitbeads.engine.branching import trailers
+from gitbeads.engine.branching import landing, trailers
 from gitbeads.engine.branching.landed_commits import Landed
+from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
+from gitbeads.git import revisions
 from gitbeads.git.log import Logged
 from gitbeads.index import awaited, commits
 from gitbeads.index.awaited import Awaited
@@ -34,9 +36,9 @@ def link_to_commit(transaction: Transaction, commit: Logged) -> Document:
 def by_trailers(transaction: Transaction, rows: Sequence[commits.Row]) -> None:
     settled = commits.settled(transaction.db) if rows else set()
     found: dict[Uid, dict[str, Document]] = {}
-    for name, _, sha, made, author, subject in rows:
+    for name, change, sha, made, author, subject in rows:
         for uid in commits.issues_meant(transaction.db, name, made, author):
-            if (uid, sha) not in settled:
+            if settled.isdisjoint([(uid, sha), (uid, change)]):
                 link = link_to(transaction, made, author, subject) | {"trailer": True}
                 found.setdefault(uid, {})[sha] = link
     for uid, new in found.items():
@@ -65,6 +67,25 @@ def by_code(
         mine = [one for one in some if uid in named[one.sha] or not named[one.sha]]
         mine += filter(None, [landed.squash(code)])
         _keep(transaction, uid, {one.sha: link_to_commit(transaction, one) for one in mine})
+
+
+def after_squash(work: Work) -> None:
+    """For work that is closed after its branch has landed: link what its commits have become."""
+    transaction = work.transaction
+    repo = transaction.context.repo
+    if not transaction.has_followed_branches:
+        trailers.follow_branches(work.db, repo, transaction.position)
+        transaction.has_followed_branches = True
+    shas = commits.unlanded(work.db, work.uid, work.name)
+    if not (shas and (target := transaction.position.final)):
+        return
+    tips = revisions.latest(repo, [*shas, f"^{target}"], 1)
+    base = repo.merge_base(tips[0], target) if tips else None
+    code: Document = {"tip": tips[0], "base": base} if base else {}
+    if code and landing.landed(repo, [code], target):
+        commit = Landed(repo, [code], target, ()).squash(code)
+        if commit and links.COMMIT + commit.sha not in work.draft.record:
+            work.draft.set(links.COMMIT + commit.sha, link_to_commit(transaction, commit))
 
 
 def _keep(transaction: Transaction, uid: Uid, new: dict[str, Document]) -> None:
