@@ -133,6 +133,9 @@ def test_an_iterator_a_path_and_a_date_mean_what_they_say(repo):
         "compact --id=",
         "close x-1 --check=",
         "--at= list",
+        'close --where label=""',
+        "digest --since=",
+        "export --output=",
     ],
 )
 def test_an_unset_variable_on_the_command_line_is_refused(repo, line):
@@ -182,6 +185,14 @@ def test_check_fails_on_a_trailer_that_names_no_issue(repo, trailers, dead):
     repo.git("checkout", "-qb", "work")
     repo.commit(f"Work\n\n{trailers}")
     assert failures(repo, commits="main..work") == [("trailer", name) for name in dead]
+
+
+def test_check_refuses_a_range_with_no_start_and_a_remotes_name_for_a_branch(pair):
+    a, _ = pair
+    a.git("checkout", "-qb", "work")
+    a.api.isolate()
+    assert "no start" in a.error("check", "--commits", "..HEAD", code=2)["message"]
+    assert "--branch work" in a.error("--branch", "origin/work", "check", code=2)["hint"]
 
 
 def test_memories_are_found_by_a_path_and_pinned_by_their_key(repo):

@@ -4,6 +4,7 @@ import pytest
 from support import sync
 from test_landing import WAYS, a, do, edit, forge  # noqa: F401
 
+from gitbeads import Tracker
 from gitbeads.errors import InvalidInput, NotFound
 
 pytestmark = pytest.mark.slow
@@ -46,6 +47,46 @@ def test_stacked_work_has_its_own_commits(a, forge, way):  # noqa: F811
     do(a, "checkout -q main", "pull -q")
     apart = (["First", "Second"], ["Third"])
     assert (subjects(a), subjects(a, "x-2")) == ((["Squashed"],) * 2 if way == "squash" else apart)
+
+
+@pytest.mark.parametrize("between", ["a rebase", "an amend", "a reopening", "a rejection"])
+def test_a_commit_belongs_to_the_work_that_was_first_handed_in_with_it(a, between):  # noqa: F811
+    a.add("x-2")
+    api, lead = a.api, Tracker(a.path, actor="lead")
+    api.request_review("x-1") if between == "a rejection" else api.close("x-1")
+    if between == "a rebase":
+        do(a, "checkout -q main", "commit -q --allow-empty -m Other", "push -q", "rebase main work")
+    elif between == "an amend":
+        do(a, "commit -q --amend -m Second --date=2020-01-01T00:00:00")
+    a.commit("Of the next", upper="file")
+    api.close("x-2")
+    reworked = ["Rework"] if between in ("a reopening", "a rejection") else []
+    if reworked:
+        lead.reject("x-1", "No") if between == "a rejection" else api.reopen("x-1")
+        a.commit("Rework", rework="file")
+        api.close("x-1")
+    do(a, "checkout -q main", "merge -q --no-ff --no-edit work", "push -q")
+    assert subjects(a) == sorted(["First", "Second", *reworked])
+    assert subjects(a, "x-2") == ["Of the next"]
+
+
+def test_a_child_that_is_renumbered_takes_its_commits_along(pair):
+    for clone in pair:
+        clone.git("config", "user.name", "One person")
+        Tracker(clone.path).create("Child", id="x-1.1")
+    one, other = pair
+    one.commit("Of one\n\nBead: x-1.1", one="1")
+    one.git("push", "-q")
+    one.api.sync()
+    other.git("checkout", "-qb", "work")
+    other.commit("Of the other\n\nCloses: x-1.1", other="1")
+    other.api.sync()
+    do(other, "checkout -q main", "pull -q", "merge -q --no-edit work", "push -q")
+    sync(other, one)
+    one.git("pull", "-q")
+    for clone in pair:
+        assert (why(clone, "one", 1), why(clone, "other", 1)) == (["x-1.1"], ["x-1.2"])
+        assert [clone.api.get(id).status for id in ("x-1.1", "x-1.2")] == ["open", "closed"]
 
 
 def test_a_squash_beside_a_change_to_the_next_lines_is_linked(a, forge):  # noqa: F811

@@ -165,3 +165,17 @@ def test_waiting_on_a_remote_sees_what_it_gets(pair, remote, monkeypatch):
     a.api.sync()
     assert eventually(lambda: next(events))["event"] == "closed"
     assert a.error("--at", then, "wait", "x-1", code=2)["code"] == "invalid_input"
+
+
+def test_a_clone_of_one_branch_calls_no_other_branch_gone(world, remote, pair):
+    a, _ = pair
+    a.git("checkout", "-qb", "work")
+    a.api.isolate()
+    a.add("x-2")
+    a.commit()
+    a.git("push", "-q", "origin", "work")
+    a.api.sync()
+    narrow = world.clone(remote, "narrow", "--depth=1")
+    for tracker in (narrow.api, Tracker.from_remote(remote.path.as_uri())):
+        assert [branch.exists for branch in tracker.branches()] == [True]
+    assert narrow.error("branch", "drop", "work")["code"] == "would_lose_data"

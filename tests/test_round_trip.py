@@ -105,3 +105,12 @@ def test_an_older_file_takes_no_pin_back_and_a_line_of_bd_none_away(world, repo)
         [memory] = clone.api.memories()
         assert (memory["value"], memory["pinned"], memory["paths"]) == (value, True, [])
     assert json.loads(api.export_text("bd"))["pinned"] is True
+
+
+def test_the_export_for_bd_comes_back_without_doubling_anything(repo):
+    repo.add("x-1")
+    api = repo.api
+    api.comment("x-1", "Said")
+    api.attempt("x-1", "Tried", failed=True)
+    api.import_issues(api.export_text("bd").encode())
+    assert [comment["text"] for comment in api.get("x-1").comments] == ["Said"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 
@@ -153,7 +154,8 @@ def search(context: Context, words: list[str], query: str | None, **given: Value
 @command(Argument("words", "QUERY", many=True), switch("--all -a"), *_ORDER, _LOOKS)
 def query(context: Context, words: list[str], all: bool, **given: Value) -> Result:
     """List the issues that fit a query, as `git beads list --where` does."""
-    issues = context.tracker.issues(all=all, where=" ".join(words), **_order(context, given))
+    where = re.sub(r"""(?<==)\s*(""|'')""", "none", " ".join(words))  # as bd reads that
+    issues = context.tracker.issues(all=all, where=where, **_order(context, given))
     return values.listing(issues, "No issues found.")
 
 

@@ -123,6 +123,12 @@ class Context:
         if not any(ref.startswith(layout.BRANCHES) for ref in tips):
             return None
         ref = layout.overlay_ref(self.branch)
+        remote, _, name = self.named_branch.removeprefix("refs/remotes/").partition("/")
+        is_meant = name and ref not in tips and layout.overlay_ref(name) in tips
+        if is_meant and remote in ("origin", *self.repo.remotes()):
+            raise InvalidInput(
+                f"{self.named_branch} is a remote's name for a branch", f"Use --branch {name}."
+            )
         return ref if ref in tips else None
 
     def layers(self, tips: dict[str, Oid]) -> list[str]:

@@ -40,6 +40,10 @@ def renumber(transaction: Transaction) -> None:
         rows = queries.Selection(db).with_id(name).live().rows("oldest")
         for issue in sorted(documents.load(db, rows), key=lambda one: -len(holders(one)))[1:]:
             draft = transaction.draft(layout.ISSUES, issue.uid)
+            if holders(issue) <= {layout.MAIN}:
+                from gitbeads.engine.lifecycle.linking import before_renumbering
+
+                before_renumbering(transaction, draft, name)
             draft.set("id", new := names.next_child(db, name.rpartition(".")[0]))
             draft.set("extra/former_id", name)
             draft.set("updated_at", times.format_utc(draft.time))

@@ -32,7 +32,7 @@ from gitbeads.model.schema import FIELDS
 from gitbeads.model.secrets import out_of
 from gitbeads.model.text import count, lines
 from gitbeads.model.types import Document, Record, Uid, Value
-from gitbeads.model.view import issue_view, joined_notes
+from gitbeads.model.view import as_comment, issue_view, joined_notes
 from gitbeads.store import known_secrets
 from gitbeads.store.layout import ISSUES
 
@@ -352,7 +352,7 @@ class _Import:
             return {
                 key: issue.values[key] for key in ("deleted", "updated_at") if key in issue.values
             }
-        wanted = purged.with_stored_keys(dict(issue.values), record)
+        wanted = _without_echoes(purged.with_stored_keys(dict(issue.values), record), record)
         if not record or (issue.uid and issue.covers is None):
             wanted["id"] = issue.name
         if not record:
@@ -381,6 +381,26 @@ class _Import:
         if draft.time > latest(stored) and out_of(self._purged, summary) == summary:
             draft.set("summary", summary)
             self._transaction.save(summaries.KIND, uid, draft)
+
+
+def _without_echoes(wanted: Document, record: Record) -> Document:
+    """Less the comments that are stored ones, with their times cut to seconds as for bd."""
+    echoes = set()
+    for key, entry in values(record).items():
+        if key.startswith(("comment/", "attempt/")) and isinstance(entry, dict):
+            time = times.instant(entry.get("created_at")) or 0
+            if time % times.SECOND:
+                said = as_comment(entry) if key.startswith("attempt/") else entry.get("text")
+                echoes.add((str(entry.get("author")), str(said), time - time % times.SECOND))
+
+    def is_echo(entry: Document) -> bool:
+        return (
+            str(entry.get("author")),
+            entry["text"],
+            times.instant(entry.get("created_at")),
+        ) in echoes
+
+    return {k: v for k, v in wanted.items() if not (k.startswith("comment/") and is_echo(v))}
 
 
 def _is_verdict(record: Record) -> bool:

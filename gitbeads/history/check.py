@@ -164,6 +164,8 @@ def _never_had(db: Database, n: int, issue: Issue) -> list[str]:
 
 
 def _commits(repo: Repo, span: str) -> list[log.Logged]:
+    if span.startswith(".."):  # which to git is HEAD, and so no commit at all
+        raise InvalidInput(f"the range {span!r} has no start", "See that its variable is set.")
     try:
         made = log.commits(repo, "--end-of-options", span)
     except GitFailed:

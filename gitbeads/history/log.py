@@ -21,7 +21,7 @@ from gitbeads.store.layout import ISSUES, MAIN
 
 #: Keys that change with others, and say nothing by themselves.
 NOISE = (
-    *("updated_at", "imported", "closes/", "later/", "landed/", "purged/"),
+    *("updated_at", "imported", "closes/", "later/", "earlier/", "landed/", "purged/"),
     *(displaced.PREFIX, spells.PREFIX, attention.UNMEANT, links.FORMER_ID),
 )
 SEARCHED_COMMITS = 500

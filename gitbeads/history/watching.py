@@ -159,13 +159,16 @@ def _event(uid: Uid, before: Record, after: Record) -> Event | None:
     stamps = (register[:2] for key, register in after.items() if before.get(key) != register)
     at, actor = max(stamps, default=(times.now(), ""))
     undated = now.get("updated_at") if at <= 0 else None  # as a row of a plan is stamped
-    return {
+    event: Event = {
         "event": _verb(was.get("status"), now["status"]),
         "id": now["id"],
         "at": undated or times.format_utc(max(0, at)),
         "actor": actor,
         "changed": changed if before else [],
     }
+    if before and "id" in changed:
+        event["former_id"] = was["id"]
+    return event
 
 
 def _view(uid: Uid, record: Record) -> Document:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 #: The id that is named; and the change, sha, time, author and subject of the commit.
 Row = tuple[str, str, str, int, str, str]
 _COLUMNS = "id, change, sha, time, author, subject"
-_LINKS = ("linked", "trailer", "unlinked")
+_HOLDING = ("linked", "trailer")
+_LINKS = (*_HOLDING, "unlinked")
 #: A trailer waits for an issue that has yet to arrive.
 _DUE = """is_due AND (EXISTS (SELECT 1 FROM issues WHERE issues.id = commits.id)
     OR id IN (SELECT field FROM marks WHERE what = 'named'))"""
@@ -45,20 +46,26 @@ def note_as_acted_on(db: Database) -> None:
     db.execute(f"UPDATE commits SET is_due = FALSE WHERE {_DUE}")
 
 
-def issues_meant(db: Database, name: str, made: int, author: str = "") -> list[Uid]:
-    """The issues that a commit of that time means by a whole id, which they may have given up."""
+def issues_meant(db: Database, name: str, change: str, made: int, author: str) -> list[Uid]:
+    """The issues that a commit of that time means by a whole id, which they may have given up.
+
+    Several are given only where nothing tells them apart.
+    """
     now = queries.named(db, name)
     query = "SELECT uid, detail FROM marks WHERE what = 'named' AND field = ? ORDER BY uid"
     former = {uid: int(until) for uid, until in db.execute(query, (name,)) if uid not in now}
-    if not (now and former):
-        return now or list(former)
+    if len(every := [*now, *former]) < 2:
+        return every
+    marks = ((uid, mark) for uid in every for mark in _marks(db, uid))
+    if linked := [uid for uid, mark in marks if mark[0] in _HOLDING and mark[2] == change]:
+        return linked[:1]
     # A commit's time is in whole seconds.
     then = [uid for uid, until in former.items() if made <= until]
     then += [uid for uid in now if _named_since(db, uid) < made + times.SECOND]
     # Two clones may each have given one number to a child.
     maker = "SELECT json_extract(unpacked(packed), '$.created_by') FROM issues JOIN docs USING (n)"
     own = [uid for uid in then if (author,) in db.execute(f"{maker} WHERE uid = ?", (uid,))]
-    return own or then or now
+    return own or then or now or every
 
 
 def _named_since(db: Database, uid: Uid) -> int:
@@ -87,7 +94,7 @@ def commits_of(db: Database, uid: Uid, name: str) -> list[Commit]:
 
 def own_commits(db: Database, uid: Uid, name: str) -> list[Commit]:
     marks = _marks(db, uid)
-    links = [mark for mark in marks if mark[0] in ("linked", "trailer")]
+    links = [mark for mark in marks if mark[0] in _HOLDING]
     found: list[Commit] = [{"sha": sha} | quickjson.loads(facts) for _, sha, _, facts in links]
     known = {word for mark in marks if mark[0] in _LINKS for word in mark[1:3]}
     names = [name, *(former for what, former, _, _ in marks if what == "named")]
@@ -95,7 +102,7 @@ def own_commits(db: Database, uid: Uid, name: str) -> list[Commit]:
     for named, change, sha, time, author, subject in db.execute(query, (among(names),)).fetchall():
         is_later = db.moment is not None and time > db.moment
         is_new = known.isdisjoint((sha, change)) and not is_later
-        if is_new and uid in issues_meant(db, named, time, author):
+        if is_new and uid in issues_meant(db, named, change, time, author):
             when = times.format_utc(time)
             found.append({"sha": sha, "created_at": when, "author": author, "subject": subject})
     return found

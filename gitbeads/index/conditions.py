@@ -78,6 +78,9 @@ def narrowed(
         if node.operator.text not in ("=", "!=") and field != "priority" and field not in _TIMES:
             cause = f"{node.field.text} can only be compared with = or !="
             raise query.mistake(text, node.operator, cause)
+        if not node.value.text.strip() and field != "metadata":
+            cause, hint = "the value is empty", "If no value is what you mean, write none."
+            raise query.mistake(text, node.value, cause, hint)
         try:
             sql, values = _compared(db, field, node, known_status)
         except BeadsError as error:
@@ -164,7 +167,7 @@ def _compared(
         return _METADATA.format(""), [value]
     if field == "metadata":
         key = node.field.text.partition(".")[2]
-        if node.is_none and node.value.kind == "word":
+        if node.is_none:
             return f"NOT {_METADATA.format('')}", [key]
         return _METADATA.format(f" AND {_SPELLED} = ?"), [key, value]
     if field in ("label", "parent") and node.is_none:

@@ -217,11 +217,11 @@ def inbox(tracker: Tracker) -> Document:
     }
 )
 def dep(
-    tracker: Tracker, id: str, depends_on: str, type: str = "", remove: bool = False
+    tracker: Tracker, id: str, depends_on: str, type: str | None = None, remove: bool = False
 ) -> Document:
     """Make id wait for depends_on."""
     if remove:
-        return {"removed": tracker.remove_dependency(id, depends_on, type or None)}
+        return {"removed": tracker.remove_dependency(id, depends_on, type)}
     return {**tracker.add_dependency(id, depends_on, type or "blocks")}
 
 

@@ -16,6 +16,7 @@ from gitbeads.issues import vocabulary
 from gitbeads.model import schema, times
 from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Value
+from gitbeads.model.view import as_comment
 
 #: The author of the comments that hold what a field had no room for.
 OVERFLOW = "gitbeads (continued)"
@@ -177,9 +178,8 @@ def _pieces(text: str, first: int) -> list[str]:
 def _comments(record: Document) -> Iterator[Document]:
     """Comments, and attempts as comments. They have no ids: releases of bd differ on the type."""
     for entry in (*record.get("comments", ()), *record.get("attempts", ())):
-        is_attempt = "issue_id" not in entry
-        lead = ("Failed attempt: " if entry["failed"] else "Attempt: ") if is_attempt else ""
-        text, *rest = _pieces(lead + entry["text"], _TEXT_BYTES)
+        said = entry["text"] if "issue_id" in entry else as_comment(entry)
+        text, *rest = _pieces(said, _TEXT_BYTES)
         moment = _second(entry.get("created_at")) or _second(record["created_at"])
         author = short_name(entry["author"])
         yield {"issue_id": record["id"], "author": author, "text": text, "created_at": moment}

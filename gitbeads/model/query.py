@@ -41,8 +41,7 @@ class Comparison(NamedTuple):
     @property
     def is_none(self) -> bool:
         """Whether the value stands for "empty". In quotes, `none` is the word itself."""
-        bare = self.value.kind == "word" and self.value.text.lower() in ("none", "null")
-        return bare or not self.value.text
+        return self.value.kind == "word" and self.value.text.lower() in ("none", "null")
 
 
 class Group(NamedTuple):

@@ -352,6 +352,8 @@ class Event(TypedDict, total=False):
     actor: str
     #: The keys of the issue's JSON that changed.
     changed: list[str]
+    #: The id that it had before, if that has changed.
+    former_id: str
     commit: str
     issue: IssueData
 

@@ -129,6 +129,11 @@ def entry_id(entry: Document, repeat: int = 0) -> str:
     return derive_uid("entry", *map(str, parts))[:16]
 
 
+def as_comment(attempt: Document) -> str:
+    """For bd, which has no attempts."""
+    return f"{'Failed attempt' if attempt.get('failed') else 'Attempt'}: {attempt.get('text')}"
+
+
 def _as_stored(value: Value) -> Value:
     """With keys in CBOR's order, so that a record's writer sees what those who receive it see."""
     if type(value) is dict:

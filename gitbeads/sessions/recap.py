@@ -347,9 +347,8 @@ class _Composer:
         ours = (self._space.session, self._session.text("session"))
         claimed = [Uid(s["uid"]) for s in self._session.steps if s["text"].startswith("Claim ")]
         rows = [n for uid in dict.fromkeys(claimed) if (n := row_of(self._db, uid))]
-        news = [
-            n for n in hearing.pending(self._space, self._db) if n["kind"] in ("lost", "closed")
-        ]
+        unheard = hearing.pending(self._space, self._db) if self._space.at is None else []
+        news = [item for item in unheard if item["kind"] in ("lost", "closed")]
         taken = {
             f"{issue.id} is now claimed by {claim['actor']} (session {claim['session']})"
             for issue in (*self._work, *documents.load(self._db, rows))

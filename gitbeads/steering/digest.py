@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitbeads.engine import at_time
+from gitbeads.engine.branching.position import Position
 from gitbeads.engine.branching.trailers import mentioned
 from gitbeads.engine.workspace import Workspace
 from gitbeads.git import log as git_log
@@ -31,6 +32,8 @@ def digest(space: Workspace, since: str) -> list[AgentDigest]:
     branches = ("--branches", "--exclude=*/beads/*", "--remotes")
     code = git_log.commits(space.repo, *branches, "--no-merges", f"--max-age={start}")
     shallow.require_whole(space.repo, (one.sha for one in code), f"all commits since {since}")
+    if space.read(lambda db: Position(space.repo, db, {})).is_narrow:
+        space.notify("this clone fetches only one branch, so the commits of others are left out")
     found: dict[str, AgentDigest] = {}
 
     def of(actor: str) -> AgentDigest:

@@ -30,12 +30,14 @@ class Branch:
     isolated: bool
     #: Records that it changed and main lacks.
     changes: int
-    #: Whether git still has the branch, here or on a remote.
+    #: Whether git still has the branch, here or on a remote. True where that cannot be known.
     exists: bool
     current: bool
 
 
-def _describe(overlay: Overlay) -> Branch:
+def _describe(overlay: Overlay, position: Position) -> Branch:
+    sees_all = not (position.is_narrow or overlay.context.copy_of)
+    changes = len(overlay.pending())
     isolated, current = (
         bool(overlay.state.get("isolated")),
         overlay.branch == overlay.context.branch,
@@ -43,8 +45,8 @@ def _describe(overlay: Overlay) -> Branch:
     return Branch(
         overlay.branch,
         isolated,
-        len(overlay.pending()),
-        current or bool(overlay.code_tips()),
+        changes,
+        current or bool(overlay.code_tips()) or bool(changes and not sees_all),
         current,
     )
 
@@ -54,10 +56,10 @@ def _position(space: Workspace) -> Position:
 
 
 def listing(space: Workspace) -> list[Branch]:
-    _position(space)
+    position = _position(space)
     with Objects(space.repo) as objects:
         every = overlays(space, objects, space.tips())
-        found = (_describe(o) for o in every if o.code_tips() or not o.was_renamed())
+        found = (_describe(o, position) for o in every if o.code_tips() or not o.was_renamed())
         return [branch for branch in found if branch.changes or (branch.isolated and branch.exists)]
 
 
@@ -93,14 +95,15 @@ def _editing(space: Workspace, name: str | None, *, must_exist: bool) -> Iterato
 
 
 def isolate(space: Workspace, name: str | None) -> Branch:
-    if (name or space.branch) == _position(space).default:
+    position = _position(space)
+    if (name or space.branch) == position.default:
         raise InvalidInput(
             f"{name or space.branch} is the default branch, which the others are merged into",
             "Check out another branch, or name the default with the setting branches.default.",
         )
     with _editing(space, name, must_exist=False) as overlay:
         overlay.isolate()
-        return _describe(overlay)
+        return _describe(overlay, position)
 
 
 def isolate_new(space: Workspace, pattern: str) -> list[str]:
@@ -131,16 +134,18 @@ def isolate_new(space: Workspace, pattern: str) -> list[str]:
 
 def merge(space: Workspace, name: str | None) -> Branch:
     """Join a branch's changes into main now. `changes` in the result is how many there were."""
+    position = _position(space)
     with _editing(space, name, must_exist=True) as overlay:
-        before = _describe(overlay)
+        before = _describe(overlay, position)
         overlay.land()
         return before
 
 
 def drop(space: Workspace, name: str | None, *, force: bool) -> Branch:
     """Discard a branch's changes and end its isolation. They stay in the overlay's history."""
+    position = _position(space)
     with _editing(space, name, must_exist=True) as overlay:
-        before = _describe(overlay)
+        before = _describe(overlay, position)
         if before.changes and before.exists and not force:
             raise WouldLoseData(
                 f"{before.name} has changes to {count(before.changes, 'record')} that main lacks",

@@ -27,7 +27,7 @@ def digest(app: App, since: str | None, markdown: bool) -> Result:
       git beads digest --since yesterday
       git beads digest --since -12h --markdown
     """
-    agents: list[Value] = app.tracker.digest(since or "yesterday")
+    agents: list[Value] = app.tracker.digest("yesterday" if since is None else since)
     most = max(1, _SCREEN // (sum(bool(agent[p]) for agent in agents for p in _PARTS) or 1))
 
     def text(style: Style) -> Iterator[str]:

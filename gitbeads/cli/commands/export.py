@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitbeads.cli.app import App
 from gitbeads.cli.options import WHERE
 from gitbeads.cli.spec import Option, Result, command
+from gitbeads.errors import UsageError
 from gitbeads.model.text import count
 
 
@@ -26,6 +27,8 @@ def export(
       git beads export -o issues.jsonl
       git beads export --format markdown
     """
+    if output == "":
+        raise UsageError("the name of the file is empty", "Give one, or leave out -o.")
     if output and output != "-":
         report = app.tracker.export(output, format, force=force, where=where)
         return Result(

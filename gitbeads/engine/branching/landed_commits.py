@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from gitbeads.engine.branching import landing
 from gitbeads.git import log, merging, revisions
@@ -13,15 +13,9 @@ from gitbeads.model.walks import reach
 
 
 class Landed:
-    """For codes that are known to be in `target`. It runs git as often for many as for one.
+    """For codes that are known to be in `target`. It runs git as often for many as for one."""
 
-    `others` are the tips of other work, at which a code that was built on it begins.
-    """
-
-    def __init__(
-        self, repo: Repo, codes: Sequence[Document], target: str, others: Collection[str]
-    ) -> None:
-        self._others = {tip[:12] for tip in others}
+    def __init__(self, repo: Repo, codes: Sequence[Document], target: str) -> None:
         present = merging.trees(repo, (code[key] for code in codes for key in ("tip", "base")))
         bases = {code["base"] for code in codes if code["base"] in present}
         fork = revisions.common_ancestor(repo, {target, *bases}) if bases else None
@@ -29,28 +23,25 @@ class Landed:
         # At the edge of a shallow clone, a commit seems to bring every file.
         self._new: dict[str, Logged] = {c.sha: c for c in log.commits(repo, *news) if c.parents}
         self._parents = {sha: [*map(str, one.parents)] for sha, one in self._new.items()}
-        rewritten = {code["tip"] for code in codes} - self._new.keys()
-        self._by_patch = log.commits_by_patch(repo, *news) if rewritten else {}
-        tips = [tip for tip in rewritten if tip in present]
-        originals = log.commits(repo, *tips, f"^{target}") if tips else []
-        self._originals = {one.sha[:12]: one for one in originals}
+        self._by_patch = log.commits_by_patch(repo, *news)
+        tips = [tip for code in codes if (tip := code["tip"]) in present and tip not in self._new]
         self._arrivals = _bringing(repo, tips, target, news, self._new)
+        by_identity = {_identity(commit): sha for sha, commit in self._new.items()}
+        originals = log.commits(repo, *tips, f"^{target}") if tips else []
+        #: By the start of a commit's id: itself, or its rebased copy.
+        self._by_start = {one.sha[:12]: by_identity.get(_identity(one)) for one in originals}
+        self._by_start |= {sha[:12]: sha for sha in self._new}
 
-    def own(self, code: Document) -> list[Logged]:
-        """The commits that are its own ones, as they were or rebased."""
-        listed = [line[:12] for line in code.get("commits", ())]
-        if code["tip"] in self._new:
-            inside = reach([code["tip"]], self._parents)
-            ends = [sha for sha in inside if sha[:12] in self._others and sha != code["tip"]]
-            below = reach([code["base"], *ends], self._parents)
-            found = [self._new[sha] for sha in inside if sha in self._new and sha not in below]
-            return [one for one in found if len(one.parents) == 1]
-        ends = [short for short in listed[:-1] if short in self._others]
-        mine = listed[listed.index(ends[-1]) + 1 :] if ends else listed
-        patches = code.get("patches", [])[: len(mine) if ends else None]
-        shas = {self._by_patch.get(patch) for patch in patches}
-        made = {_identity(self._originals[short]) for short in mine if short in self._originals}
-        return [one for one in self._new.values() if one.sha in shas or _identity(one) in made]
+    def commits(self, code: Document) -> list[Logged]:
+        """Those of any code's commits that are among the news, as they were or rebased."""
+        if code.get("tip") in self._new and "base" in code:
+            below = reach([code["base"]], self._parents)
+            shas = [sha for sha in reach([code["tip"]], self._parents) if sha not in below]
+        else:
+            shas = [self._by_patch.get(patch, "") for patch in code.get("patches", ())]
+            shas += [self._by_start.get(line[:12]) or "" for line in code.get("commits", ())]
+        found = (self._new[sha] for sha in dict.fromkeys(shas) if sha in self._new)
+        return [commit for commit in found if len(commit.parents) == 1]
 
     def squash(self, code: Document) -> Logged | None:
         """The commit with which all of it had come, unless it was merged as it is."""

@@ -50,12 +50,12 @@ def _gathered(message: str) -> list[str]:
 
 def meant(db: Database, name: str, commit: Logged) -> list[Uid]:
     """The issues that a commit means by an id, which in a trailer may lack its prefix."""
-    made = commit.authored * times.SECOND
-    found = commits.issues_meant(db, name, made, commit.author)
+    facts = _change(commit), commit.authored * times.SECOND, commit.author
+    found = commits.issues_meant(db, name, *facts)
     if found or "-" in name:
         return found
     whole = f"{documents.settings(db).get('prefix', '')}-{name}"
-    return commits.issues_meant(db, whole, made, commit.author)
+    return commits.issues_meant(db, whole, *facts)
 
 
 def named(db: Database, listed: Sequence[Logged]) -> list[list[Uid]]:

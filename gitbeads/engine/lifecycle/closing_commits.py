@@ -15,9 +15,11 @@ from gitbeads.model.moves import MOVES
 def close(transaction: Transaction, row: commits.Row, time: int, *, is_news: bool) -> None:
     """Close once. The stamp is the commit's, so a clone that does it late undoes no reopening."""
     name, change, sha, made, author, subject = row
-    meant = commits.issues_meant(transaction.db, name, made, author)
+    meant = commits.issues_meant(transaction.db, name, change, made, author)
     found = [Work(transaction, uid) for uid in meant]
     found = [work for work in found if work.state != "deleted"]
+    if found[1:] and is_news:
+        found[0].warn(f"{sha[:12]} closes nothing, as several issues have had the id {name}")
     if len(found) != 1 or f"closes/{change}" in (record := found[0].draft.record):
         return
     work, reason = found[0], f"Closed by {sha[:12]}: {subject}"

@@ -7,13 +7,16 @@ from collections.abc import Iterable, Sequence
 from gitbeads.engine import credentials
 from gitbeads.engine.branching import landing, trailers
 from gitbeads.engine.branching.landed_commits import Landed
+from gitbeads.engine.branching.position import WITH_TRAILERS
 from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
-from gitbeads.git import revisions
+from gitbeads.git import log, revisions
 from gitbeads.git.log import Logged
 from gitbeads.index import awaited, commits
 from gitbeads.index.awaited import Awaited
 from gitbeads.model import links, times
+from gitbeads.model.code import code_of
+from gitbeads.model.records import Draft
 from gitbeads.model.secrets import out_of
 from gitbeads.model.types import Document, Uid
 from gitbeads.store import known_secrets
@@ -37,10 +40,10 @@ def by_trailers(transaction: Transaction, rows: Sequence[commits.Row]) -> None:
     settled = commits.settled(transaction.db) if rows else set()
     found: dict[Uid, dict[str, Document]] = {}
     for name, change, sha, made, author, subject in rows:
-        for uid in commits.issues_meant(transaction.db, name, made, author):
-            if settled.isdisjoint([(uid, sha), (uid, change)]):
-                link = link_to(transaction, made, author, subject) | {"trailer": True}
-                found.setdefault(uid, {})[sha] = link
+        meant = commits.issues_meant(transaction.db, name, change, made, author)
+        if len(meant) == 1 and settled.isdisjoint([(meant[0], sha), (meant[0], change)]):
+            link = link_to(transaction, made, author, subject) | {"trailer": True}
+            found.setdefault(meant[0], {})[sha] = link
     for uid, new in found.items():
         _keep(transaction, uid, new)
 
@@ -49,7 +52,7 @@ def by_code(
     transaction: Transaction, arrived: Iterable[tuple[Awaited, Document]], target: str
 ) -> None:
     """For the code of work that was done on a branch, and is in `target`."""
-    db, default = transaction.db, transaction.position.default
+    default = transaction.position.default
     pieces = [
         (wait.issue, code)
         for wait, code in arrived
@@ -57,16 +60,44 @@ def by_code(
     ]
     if not pieces:
         return
-    work = [wait for wait in (*awaited.load(db), *awaited.load(db, "built")) if wait.kind != "gate"]
-    codes = [code for _, code in pieces]
-    landed = Landed(transaction.context.repo, codes, target, {wait.tip for wait in work})
-    own = [landed.own(code) for code in codes]
-    everything = list({one.sha: one for some in own for one in some}.values())
-    named = dict(zip((one.sha for one in everything), trailers.named(db, everything), strict=True))
-    for (uid, code), some in zip(pieces, own, strict=True):
-        mine = [one for one in some if uid in named[one.sha] or not named[one.sha]]
+    landed = Landed(transaction.context.repo, [code for _, code in pieces], target)
+    owners = _owners(transaction, landed, pieces)
+    for uid, code in pieces:
+        mine = [commit for commit in landed.commits(code) if uid in owners[commit.sha]]
         mine += filter(None, [landed.squash(code)])
         _keep(transaction, uid, {one.sha: link_to_commit(transaction, one) for one in mine})
+
+
+def _owners(
+    transaction: Transaction, landed: Landed, pieces: list[tuple[Uid, Document]]
+) -> dict[str, list[Uid]]:
+    """By commit: the issues that its trailers name, or else those of the least code that has it.
+
+    Work has the commits of all that it was built on, so the least is what each was made for.
+    """
+    db = transaction.db
+    waits = [
+        wait for wait in (*awaited.load(db), *awaited.load(db, "built")) if wait.kind != "gate"
+    ]
+    codes = pieces + [(wait.issue, wait.code) for wait in waits if landed.commits(wait.code)]
+    for uid in dict(codes):  # as they were first handed in
+        work = Work(transaction, uid)
+        earlier = [value for _, value in work.draft.members("earlier/") if isinstance(value, dict)]
+        earlier += [one["details"] for one in work.requests() if one["kind"] == "review"]
+        codes += [(uid, code_of(code)) for code in earlier]
+    least: dict[str, dict[Uid, int]] = {}
+    commits_by_sha = {}
+    for uid, code in codes:
+        size = max(len(code.get("commits", ())), len(code.get("patches", ())))
+        for commit in landed.commits(code):
+            sizes = least.setdefault(commit.sha, {})
+            sizes[uid] = min(size, sizes.get(uid, size))
+            commits_by_sha[commit.sha] = commit
+    named = trailers.named(db, list(commits_by_sha.values()))
+    return {
+        sha: uids or [uid for uid, size in sizes.items() if size == min(sizes.values())]
+        for (sha, sizes), uids in zip(least.items(), named, strict=True)
+    }
 
 
 def after_squash(work: Work) -> None:
@@ -83,9 +114,19 @@ def after_squash(work: Work) -> None:
     base = repo.merge_base(tips[0], target) if tips else None
     code: Document = {"tip": tips[0], "base": base} if base else {}
     if code and landing.landed(repo, [code], target):
-        commit = Landed(repo, [code], target, ()).squash(code)
+        commit = Landed(repo, [code], target).squash(code)
         if commit and links.COMMIT + commit.sha not in work.draft.record:
             work.draft.set(links.COMMIT + commit.sha, link_to_commit(transaction, commit))
+
+
+def before_renumbering(transaction: Transaction, draft: Draft, name: str) -> None:
+    """For an issue that only this clone knew by that id: link what was committed here for it."""
+    repo, position = transaction.context.repo, transaction.position
+    remote = ["--not", position.final] if position.final else []
+    made = log.commits(repo, *WITH_TRAILERS, "--branches", *remote)
+    for commit, found in zip(made, trailers.read([one.message for one in made]), strict=True):
+        if any(name == named or name.endswith(f"-{named}") for _, named in found):
+            draft.set(links.COMMIT + commit.sha, link_to_commit(transaction, commit))
 
 
 def _keep(transaction: Transaction, uid: Uid, new: dict[str, Document]) -> None:
