@@ -70,6 +70,29 @@ def test_a_commit_belongs_to_the_work_that_was_first_handed_in_with_it(a, betwee
     assert subjects(a, "x-2") == ["Of the next"]
 
 
+@pytest.mark.parametrize("then", ["more code", "no more code"])
+def test_work_that_was_reopened_before_its_landing_was_seen_is_linked(a, forge, then):  # noqa: F811
+    a.api.close("x-1")
+    merge(forge, "squash")
+    a.api.reopen("x-1")
+    do(a, "checkout -q main", "pull -q")
+    if then == "more code":
+        do(a, "checkout -qb again")
+        a.commit("Again", again="1")
+    a.api.close("x-1")
+    do(a, "checkout -q main", "merge -q @{-1}" if then == "more code" else "status", "push -q")
+    assert why(a) == ["x-1"]
+
+
+def test_a_late_commit_is_linked_if_the_merge_names_the_branch(a, forge):  # noqa: F811
+    a.api.close("x-1")
+    a.commit("Fix", fix="1")
+    do(a, "push -q origin work", "checkout -q main", "branch -D work")
+    merge(forge, "merge")
+    do(a, "pull -q --prune")
+    assert subjects(a) == ["First", "Fix", "Second"]
+
+
 def test_a_child_that_is_renumbered_takes_its_commits_along(pair):
     for clone in pair:
         clone.git("config", "user.name", "One person")

@@ -58,6 +58,11 @@ JOBS = {
     "`stats` of epics nested that deep": lambda n: ([_nested(n)], "stats", []),
     "memories": lambda n: ([], "batch", [f"remember 'Fact number {i}'" for i in range(n)]),
     "a word of 100 letters a step": lambda n: ([], "batch", [f"create One -d {'x' * 100 * n}"]),
+    "closing and reopening one issue": lambda n: (
+        [[ONE]],
+        "batch",
+        ["close app-one", "reopen app-one"] * (n // 2),
+    ),
 }
 
 

@@ -14,6 +14,7 @@ from gitbeads.formats.report import ImportReport
 from gitbeads.model import ids, limits, origins, times
 from gitbeads.model.fields import listed
 from gitbeads.model.records import Draft, latest, same
+from gitbeads.model.schema import FIELDS
 from gitbeads.model.secrets import Secret, out_of
 from gitbeads.model.types import Document, Uid, Value
 from gitbeads.store.layout import JOURNAL, MEMORIES
@@ -47,7 +48,7 @@ def read(line: int, given: Document) -> Memory:
         return Memory(line, "", value, time, Uid(str(uid)), author)
     key = limits.check_length("the key", str(key), limits.NAME_CHARS)
     scope = {
-        "pinned": given.get("pinned") is True or None,
+        "pinned": FIELDS["pinned"].parse(given.get("pinned")),
         "paths": _names("paths", given.get("paths")),
         "labels": _names("labels", given.get("labels")),
     }

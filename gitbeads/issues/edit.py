@@ -259,9 +259,9 @@ class Edit(Work):
             self.set_closed(reason)
             self.set_code({} if no_code or has_landed else awaited)
             if is_ours and code and not code.get("patch"):  # its branch may have landed by now
-                from gitbeads.engine.lifecycle.linking import after_squash
+                from gitbeads.engine.lifecycle.linking import after_landing
 
-                after_squash(self)
+                after_landing(self)
         elif reason and self.is_left_to_run:
             self.add_entry("comment", reason)
 

@@ -139,6 +139,9 @@ def _land(
             _arrive(transaction, wait, target, changed)
             went_on = [code for code in wait.later if code.get("same") or code["tip"] in changed]
             arrived += [(wait, wait.code), *((wait, c) for c in went_on if c["tip"] in tips)]
+            is_last = wait.kind == "closed" and wait.branch and not is_below
+            if is_last and (head := later.merged_head(repo, wait, target)):
+                arrived.append((wait, wait.code | {"tip": head}))
     linking.by_code(transaction, arrived, target)
 
 

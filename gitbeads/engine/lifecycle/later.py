@@ -42,14 +42,19 @@ def note(transaction: Transaction, waits: list[Awaited]) -> None:
 
 
 def note_merged(transaction: Transaction, wait: Awaited, target: str) -> None:
+    if head := merged_head(transaction.context.repo, wait, target):
+        note_head(transaction, wait, head)
+
+
+def merged_head(repo: Repo, wait: Awaited, target: str) -> str | None:
     """For code that has landed: the head of its branch, if a merge commit names that."""
-    repo = transaction.context.repo
     span = ("--merges", "--ancestry-path", "--ignore-missing", target, f"^{wait.tip}")
     for merge in log.commits(repo, *span)[-1:] if repo.resolve(wait.tip) else []:
         names = "|".join(map(re.escape, wait.branches))
         is_named = re.search(rf"(?<![\w-])({names})(?![\w/-])", merge.subject)
         if is_named and not log.is_ancestor(repo, wait.tip, merge.parents[0]):
-            note_head(transaction, wait, merge.parents[1])
+            return merge.parents[1]
+    return None
 
 
 def note_head(transaction: Transaction, wait: Awaited, head: str) -> None:

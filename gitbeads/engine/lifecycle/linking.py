@@ -52,20 +52,67 @@ def by_code(
     transaction: Transaction, arrived: Iterable[tuple[Awaited, Document]], target: str
 ) -> None:
     """For the code of work that was done on a branch, and is in `target`."""
-    default = transaction.position.default
     pieces = [
         (wait.issue, code)
         for wait, code in arrived
-        if wait.kind != "gate" and wait.branch != default and code.get("patch") and "base" in code
+        if wait.kind != "gate" and _is_of_a_branch(transaction, code)
     ]
-    if not pieces:
+    for uid in dict(pieces):
+        pieces += _earlier(Work(transaction, uid), target)
+    for uid, new in _links(transaction, pieces, target).items():
+        _keep(transaction, uid, new)
+
+
+def after_landing(work: Work) -> None:
+    """For work that is closed with no code in hand: link what has landed for it before."""
+    transaction = work.transaction
+    repo, target = transaction.context.repo, transaction.position.final
+    if target is None:
         return
+    if not transaction.has_followed_branches:
+        trailers.follow_branches(work.db, repo, transaction.position)
+        transaction.has_followed_branches = True
+    pieces = _earlier(work, target)
+    shas = commits.unlanded(work.db, work.uid, work.name)
+    tips = revisions.latest(repo, [*shas, f"^{target}"], 1) if shas else []
+    if tips and (base := repo.merge_base(tips[0], target)):
+        code = {"tip": tips[0], "base": base}
+        pieces += [(work.uid, code)] if landing.landed(repo, [code], target) else []
+    for sha, link in _links(transaction, pieces, target).get(work.uid, {}).items():
+        if links.COMMIT + sha not in work.draft.record:
+            work.draft.set(links.COMMIT + sha, link)
+
+
+def _is_of_a_branch(transaction: Transaction, code: Document) -> bool:
+    is_own = code.get("branch") != transaction.position.default
+    return is_own and bool(code.get("patch")) and "base" in code
+
+
+def _earlier_codes(work: Work) -> list[Document]:
+    return [code_of(code) for _, code in work.draft.members("earlier/") if isinstance(code, dict)]
+
+
+def _earlier(work: Work, target: str) -> list[tuple[Uid, Document]]:
+    """The code of earlier closings that has landed. Nothing waited for it once it was reopened."""
+    codes = [code for code in _earlier_codes(work) if _is_of_a_branch(work.transaction, code)]
+    found = landing.landed(work.transaction.context.repo, codes, target)
+    return [(work.uid, code) for code in codes if code.get("tip") in found]
+
+
+def _links(
+    transaction: Transaction, pieces: list[tuple[Uid, Document]], target: str
+) -> dict[Uid, dict[str, Document]]:
+    """By issue and commit, for codes that are in `target`."""
+    if not pieces:
+        return {}
     landed = Landed(transaction.context.repo, [code for _, code in pieces], target)
     owners = _owners(transaction, landed, pieces)
+    found: dict[Uid, dict[str, Document]] = {}
     for uid, code in pieces:
         mine = [commit for commit in landed.commits(code) if uid in owners[commit.sha]]
-        mine += filter(None, [landed.squash(code)])
-        _keep(transaction, uid, {one.sha: link_to_commit(transaction, one) for one in mine})
+        for commit in filter(None, [*mine, landed.squash(code)]):
+            found.setdefault(uid, {})[commit.sha] = link_to_commit(transaction, commit)
+    return found
 
 
 def _owners(
@@ -82,14 +129,14 @@ def _owners(
     codes = pieces + [(wait.issue, wait.code) for wait in waits if landed.commits(wait.code)]
     for uid in dict(codes):  # as they were first handed in
         work = Work(transaction, uid)
-        earlier = [value for _, value in work.draft.members("earlier/") if isinstance(value, dict)]
-        earlier += [one["details"] for one in work.requests() if one["kind"] == "review"]
-        codes += [(uid, code_of(code)) for code in earlier]
+        reviewed = [code_of(one["details"]) for one in work.requests() if one["kind"] == "review"]
+        codes += [(uid, code) for code in (*_earlier_codes(work), *reviewed)]
     least: dict[str, dict[Uid, int]] = {}
     commits_by_sha = {}
     for uid, code in codes:
-        size = max(len(code.get("commits", ())), len(code.get("patches", ())))
-        for commit in landed.commits(code):
+        found = landed.commits(code)
+        size = max(len(found), len(code.get("commits", ())), len(code.get("patches", ())))
+        for commit in found:
             sizes = least.setdefault(commit.sha, {})
             sizes[uid] = min(size, sizes.get(uid, size))
             commits_by_sha[commit.sha] = commit
@@ -98,25 +145,6 @@ def _owners(
         sha: uids or [uid for uid, size in sizes.items() if size == min(sizes.values())]
         for (sha, sizes), uids in zip(least.items(), named, strict=True)
     }
-
-
-def after_squash(work: Work) -> None:
-    """For work that is closed after its branch has landed: link what its commits have become."""
-    transaction = work.transaction
-    repo = transaction.context.repo
-    if not transaction.has_followed_branches:
-        trailers.follow_branches(work.db, repo, transaction.position)
-        transaction.has_followed_branches = True
-    shas = commits.unlanded(work.db, work.uid, work.name)
-    if not (shas and (target := transaction.position.final)):
-        return
-    tips = revisions.latest(repo, [*shas, f"^{target}"], 1)
-    base = repo.merge_base(tips[0], target) if tips else None
-    code: Document = {"tip": tips[0], "base": base} if base else {}
-    if code and landing.landed(repo, [code], target):
-        commit = Landed(repo, [code], target).squash(code)
-        if commit and links.COMMIT + commit.sha not in work.draft.record:
-            work.draft.set(links.COMMIT + commit.sha, link_to_commit(transaction, commit))
 
 
 def before_renumbering(transaction: Transaction, draft: Draft, name: str) -> None:

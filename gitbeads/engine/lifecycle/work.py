@@ -260,7 +260,7 @@ class Work:
         """Follows `set_closed`: keep the code that it was closed with, if that has changes."""
         at, old = self.draft.get("closed")["at"], self.draft.get("code")
         if isinstance(old, dict) and code_of(old).get("tip") not in (None, code.get("tip")):
-            self.draft.set(f"earlier/{old['tip']}", old if code.get("patch") else None)
+            self.draft.set(f"earlier/{old['tip']}", old)
         # A clone that lacks the default branch's history cannot tell, and leaves that to others.
         is_unknown = (
             "tip" in code and "base" not in code and self.transaction.context.repo.remotes()
