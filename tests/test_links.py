@@ -2,7 +2,7 @@
 
 import pytest
 from support import sync
-from test_landing import WAYS, a, do, edit, forge  # noqa: F401
+from test_landing import a, do, edit, forge, land  # noqa: F401
 
 from gitbeads import Tracker
 from gitbeads.errors import InvalidInput, NotFound
@@ -18,16 +18,12 @@ def subjects(clone, id="x-1"):
     return sorted(commit["subject"] for commit in clone.api.commits(id))
 
 
-def merge(forge, way):  # noqa: F811
-    do(forge, "fetch -q", *WAYS[way], "push -q", "push -q origin :work")
-
-
 @pytest.mark.parametrize("way", ["merge", "rebase", "squash"])
 @pytest.mark.parametrize("seen_by", ["the author", "a clone without the branch"])
 def test_landed_commits_are_linked_in_every_clone(world, remote, a, forge, way, seen_by):  # noqa: F811
     a.api.close("x-1", when_merged=seen_by == "the author")
     a.api.sync()
-    merge(forge, way)
+    land(forge, way)
     if seen_by == "the author":
         do(a, "checkout -q main", "pull -q")
         a.api.sync()
@@ -43,7 +39,7 @@ def test_stacked_work_has_its_own_commits(a, forge, way):  # noqa: F811
     a.commit("Third", upper="file")
     a.api.close("x-2")
     do(a, "push -q origin work")
-    merge(forge, way)
+    land(forge, way)
     do(a, "checkout -q main", "pull -q")
     apart = (["First", "Second"], ["Third"])
     assert (subjects(a), subjects(a, "x-2")) == ((["Squashed"],) * 2 if way == "squash" else apart)
@@ -73,7 +69,7 @@ def test_a_commit_belongs_to_the_work_that_was_first_handed_in_with_it(a, betwee
 @pytest.mark.parametrize("then", ["more code", "no more code"])
 def test_work_that_was_reopened_before_its_landing_was_seen_is_linked(a, forge, then):  # noqa: F811
     a.api.close("x-1")
-    merge(forge, "squash")
+    land(forge, "squash")
     a.api.reopen("x-1")
     do(a, "checkout -q main", "pull -q")
     if then == "more code":
@@ -88,7 +84,7 @@ def test_a_late_commit_is_linked_if_the_merge_names_the_branch(a, forge):  # noq
     a.api.close("x-1")
     a.commit("Fix", fix="1")
     do(a, "push -q origin work", "checkout -q main", "branch -D work")
-    merge(forge, "merge")
+    land(forge, "merge")
     do(a, "pull -q --prune")
     assert subjects(a) == ["First", "Fix", "Second"]
 
@@ -115,7 +111,7 @@ def test_a_child_that_is_renumbered_takes_its_commits_along(pair):
 def test_a_squash_beside_a_change_to_the_next_lines_is_linked(a, forge):  # noqa: F811
     a.api.close("x-1")
     edit(forge, "line 12\n", "twelve\n", "Near")
-    merge(forge, "squash")
+    land(forge, "squash")
     edit(forge, "line 20\n", "twenty\n", "After")
     do(forge, "push -q")
     do(a, "checkout -q main", "pull -q")
@@ -128,7 +124,7 @@ def test_work_that_is_closed_after_its_squash_is_linked(a, forge, tie):  # noqa:
     if tie == "link":
         a.api.link("x-1", "HEAD")
     do(a, "push -q origin work")
-    merge(forge, "squash")
+    land(forge, "squash")
     do(a, "checkout -q main", "pull -q")
     a.api.close("x-1")
     assert why(a) == ["x-1"]
