@@ -207,6 +207,15 @@ def test_a_link_made_by_hand_outlasts_a_rebase_and_names_only_real_commits(a):  
     assert why(a, "new", 1) == ["x-1"]
 
 
+def test_an_amended_commit_takes_the_place_of_the_one_that_had_landed(repo):
+    repo.add("x-1")
+    first = repo.commit("Work\n\nBead: x-1", work="1")
+    assert [commit["sha"] for commit in repo.api.commits("x-1")] == [first]
+    (repo.path / "work").write_text("2")
+    repo.git("commit", "-qa", "--amend", "--no-edit")
+    assert [commit["sha"] for commit in repo.api.commits("x-1")] == [repo.git("rev-parse", "HEAD")]
+
+
 def test_a_credential_in_a_subject_stays_out_of_the_issues(pair):
     one, other = pair
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

@@ -160,8 +160,15 @@ def before_renumbering(transaction: Transaction, draft: Draft, name: str) -> Non
 def _keep(transaction: Transaction, uid: Uid, new: dict[str, Document]) -> None:
     """All clones write the same registers, and these lose to anybody's `link --remove`."""
     draft = transaction.draft(ISSUES, uid)
+    held = [mark for mark in links.marks(draft.record) if mark[0] in ("linked", "trailer")]
+    repo, final = transaction.context.repo, transaction.position.final or "HEAD"
     for sha, link in new.items():
-        if links.COMMIT + sha not in draft.record:
-            draft.actor = link["author"]
-            draft.set_weakly(links.COMMIT + sha, link)
+        if links.COMMIT + sha in draft.record:
+            continue
+        draft.actor = link["author"]
+        draft.set_weakly(links.COMMIT + sha, link)
+        change = links.change_of(**links.facts_of(link))
+        for old in (mark[1] for mark in held if mark[2] == change):
+            if not log.is_ancestor(repo, old, final):  # it was amended or rebased into this one
+                draft.set_weakly(links.COMMIT + old, None)
     transaction.save(ISSUES, uid, draft, f"Link {draft.get('id')} to its code", to_main=True)
