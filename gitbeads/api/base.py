@@ -20,6 +20,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeVar
 
+    from gitbeads.api.types import T
+    from gitbeads.issues.edit import Edit
+
     Method = TypeVar("Method", bound=Callable[..., Any])
 
 #: The marks of work that was left to the background.
@@ -90,6 +93,11 @@ class Base:
     def _folder(self) -> str:
         """The folder that the tracker was opened in, for as long as there is one."""
         return self._opened_in if os.path.isdir(self._opened_in) else self._space.repo.cwd
+
+    def _edit(self, id: str, change: Callable[[Edit], T], *, deleted: bool = False) -> T:
+        from gitbeads.issues.edit import Edit
+
+        return self._space.write(lambda t: change(Edit.of(t, id, deleted=deleted)))
 
 
 def operation(method: Method) -> Method:

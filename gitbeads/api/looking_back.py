@@ -81,11 +81,10 @@ class LookingBack(Base):
     def link(self, id: str, commits: Sequence[str], *, remove: bool = False) -> list[types.Commit]:
         """Link commits of the code to an issue, or `remove` their links. Returns `commits`."""
         from gitbeads.issues import linking
-        from gitbeads.issues.edit import Edit
 
         self._space.require_code()
         change = linking.unlink if remove else linking.link
-        return self._space.write(lambda transaction: change(Edit.of(transaction, id), commits))
+        return self._edit(id, lambda edit: change(edit, commits))
 
     @operation
     def named_in_subjects(self) -> dict[str, types.Commit]:

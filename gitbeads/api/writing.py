@@ -14,7 +14,6 @@ from gitbeads.model.types import Value
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitbeads.engine.transaction import Transaction
-    from gitbeads.issues.edit import Edit
 
 
 class Writing(Base):
@@ -313,10 +312,3 @@ class Writing(Base):
         from gitbeads.issues.text_editor import edit_text
 
         edit_text(self._space, text, save)
-
-    def _edit(
-        self, id: str, change: Callable[[Edit], types.T], *, deleted: bool = False
-    ) -> types.T:
-        from gitbeads.issues.edit import Edit
-
-        return self._space.write(lambda t: change(Edit.of(t, id, deleted=deleted)))

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 #: The id that is named; and the change, sha, time, author and subject of the commit.
 Row = tuple[str, str, str, int, str, str]
 _COLUMNS = "id, change, sha, time, author, subject"
-_HOLDING = ("linked", "trailer")
-_LINKS = (*_HOLDING, "unlinked")
+#: The marks of the links that are in force.
+HOLDING = ("linked", "trailer")
+_LINKS = (*HOLDING, "unlinked")
 #: A trailer waits for an issue that has yet to arrive.
 _DUE = """is_due AND (EXISTS (SELECT 1 FROM issues WHERE issues.id = commits.id)
     OR id IN (SELECT field FROM marks WHERE what = 'named'))"""
@@ -57,7 +58,7 @@ def issues_meant(db: Database, name: str, change: str, made: int, author: str) -
     if len(every := [*now, *former]) < 2:
         return every
     marks = ((uid, mark) for uid in every for mark in _marks(db, uid))
-    if linked := [uid for uid, mark in marks if mark[0] in _HOLDING and mark[2] == change]:
+    if linked := [uid for uid, mark in marks if mark[0] in HOLDING and mark[2] == change]:
         return linked[:1]
     # A commit's time is in whole seconds.
     then = [uid for uid, until in former.items() if made <= until]
@@ -94,7 +95,7 @@ def commits_of(db: Database, uid: Uid, name: str) -> list[Commit]:
 
 def own_commits(db: Database, uid: Uid, name: str) -> list[Commit]:
     marks = _marks(db, uid)
-    links = [mark for mark in marks if mark[0] in _HOLDING]
+    links = [mark for mark in marks if mark[0] in HOLDING]
     found: list[Commit] = [{"sha": sha} | quickjson.loads(facts) for _, sha, _, facts in links]
     known = {word for mark in marks if mark[0] in _LINKS for word in mark[1:3]}
     names = [name, *(former for what, former, _, _ in marks if what == "named")]

@@ -160,7 +160,7 @@ def before_renumbering(transaction: Transaction, draft: Draft, name: str) -> Non
 def _keep(transaction: Transaction, uid: Uid, new: dict[str, Document]) -> None:
     """All clones write the same registers, and these lose to anybody's `link --remove`."""
     draft = transaction.draft(ISSUES, uid)
-    held = [mark for mark in links.marks(draft.record) if mark[0] in ("linked", "trailer")]
+    held = [mark for mark in links.marks(draft.record) if mark[0] in commits.HOLDING]
     repo, final = transaction.context.repo, transaction.position.final or "HEAD"
     for sha, link in new.items():
         if links.COMMIT + sha in draft.record:
