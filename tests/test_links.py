@@ -216,6 +216,20 @@ def test_an_amended_commit_takes_the_place_of_the_one_that_had_landed(repo):
     assert [commit["sha"] for commit in repo.api.commits("x-1")] == [repo.git("rev-parse", "HEAD")]
 
 
+def test_a_trailer_that_was_corrected_before_the_push_links_only_the_right_issue(pair):
+    one, _ = pair
+    one.add("x-8")
+    one.add("x-9")
+    one.commit("Start", start="1")
+    do(one, "push -q -u origin main")
+    one.commit("Work\n\nBead: x-8", work="1")
+    assert subjects(one, "x-8") == ["Work"]
+    one.git("commit", "-q", "--amend", "-m", "Work\n\nBead: x-9")
+    do(one, "push -q")
+    one.api.close("x-8")
+    assert why(one, "work", 1) == ["x-9"]
+
+
 def test_a_credential_in_a_subject_stays_out_of_the_issues(pair):
     one, other = pair
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

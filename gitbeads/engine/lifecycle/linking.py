@@ -79,8 +79,17 @@ def after_landing(work: Work) -> None:
         code = {"tip": tips[0], "base": base}
         pieces += [(work.uid, code)] if landing.landed(repo, [code], target) else []
     for sha, link in _links(transaction, pieces, target).get(work.uid, {}).items():
-        if links.COMMIT + sha not in work.draft.record:
+        if links.COMMIT + sha not in work.draft.record and not _is_corrected(work, sha, link):
             work.draft.set(links.COMMIT + sha, link)
+
+
+def _is_corrected(work: Work, sha: str, link: Document) -> bool:
+    """Whether this is one of the work's commits, amended so that it names other issues instead."""
+    own = commits.own_commits(work.db, work.uid, work.name)
+    if (link["created_at"], link["author"]) not in [(c["created_at"], c["author"]) for c in own]:
+        return False
+    [named] = trailers.named(work.db, log.commits(work.transaction.context.repo, "-1", sha))
+    return bool(named) and work.uid not in named
 
 
 def _is_of_a_branch(transaction: Transaction, code: Document) -> bool:
