@@ -75,7 +75,8 @@ class LookingBack(Base):
         """The code commits that are linked to an issue, or name it in a trailer. Oldest first."""
         from gitbeads.issues import read
 
-        return self._space.read(lambda db: read.get(db, id)).data.get("commits", [])
+        issue = self._space.read(lambda db: read.with_commits(self._space.repo, db, id))
+        return issue.data.get("commits", [])
 
     @operation
     def link(self, id: str, commits: Sequence[str], *, remove: bool = False) -> list[types.Commit]:

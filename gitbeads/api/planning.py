@@ -182,7 +182,7 @@ class Planning(Base):
         """An issue's card, with the cards at the far ends of its edges."""
         from gitbeads.issues import board
 
-        return self._space.read(lambda db: board.issue_page(db, id))
+        return self._space.read(lambda db: board.issue_page(self._space.repo, db, id))
 
     @operation
     def stages(self) -> list[str]:

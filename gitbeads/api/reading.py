@@ -26,7 +26,7 @@ class Reading(Base):
 
         `id` may be any unambiguous start of an id, with or without its prefix, or a uid.
         """
-        return self._space.read(lambda db: read.get(db, id))
+        return self._space.read(lambda db: read.with_commits(self._space.repo, db, id))
 
     @operation
     def issues(

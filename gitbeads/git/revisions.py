@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from gitbeads.git import merging
 from gitbeads.git.repo import Repo
 from gitbeads.model.types import Oid
 
@@ -94,6 +95,17 @@ def heads_containing(repo: Repo, commits: Iterable[str], *, remote_only: bool = 
     having = (f"--contains={commit}" for commit in commits)
     done = repo.try_git("for-each-ref", "--format=%(objectname)", *having, *folders)
     return {Oid(head) for head in done.stdout.split()}
+
+
+def abandoned(repo: Repo, commits: Iterable[str]) -> set[str]:
+    """Those of these commits that no branch, tag or checkout has, or that git lacks."""
+    if not (asked := set(commits)):
+        return set()
+    holders = ("--exclude=refs/*", "--all", "--branches", "--remotes", "--tags")
+    options = ("--ignore-missing", "--stdin", "--not", *holders)
+    lines = "".join(f"{commit}\n" for commit in asked).encode()
+    unheld = repo.git("rev-list", *options, "--", stdin=lines).split()
+    return asked.intersection(unheld) | asked.difference(merging.commits(repo, asked))
 
 
 def _rev_list(repo: Repo, *arguments: str) -> list[Oid]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Row = tuple[str, str, str, int, str, str]
 _COLUMNS = "id, change, sha, time, author, subject"
 #: The marks of the links that are in force.
-HOLDING = ("linked", "trailer")
+HOLDING = ("linked", "trailer", "unlanded")
 _LINKS = (*HOLDING, "unlinked")
 #: A trailer waits for an issue that has yet to arrive.
 _DUE = """is_due AND (EXISTS (SELECT 1 FROM issues WHERE issues.id = commits.id)
@@ -26,15 +26,15 @@ _DUE = """is_due AND (EXISTS (SELECT 1 FROM issues WHERE issues.id = commits.id)
 
 def note_seen(db: Database, row: Row) -> None:
     db.execute(
-        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, 0, FALSE) "
-        "ON CONFLICT (id, change) DO UPDATE SET sha = excluded.sha",
+        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, 0, FALSE, FALSE) "
+        "ON CONFLICT (id, change) DO UPDATE SET sha = excluded.sha WHERE NOT has_landed",
         row,
     )
 
 
 def note_landed(db: Database, row: Row, closes_at: int) -> None:
     """For a commit on the default branch. `closes_at` is 0 unless it closes the issue."""
-    db.execute("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, TRUE)", (*row, closes_at))
+    db.execute("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, TRUE, TRUE)", (*row, closes_at))
 
 
 def due(db: Database) -> list[tuple[Row, int]]:
@@ -116,10 +116,25 @@ def settled(db: Database) -> set[tuple[Uid, str]]:
     return set(db.execute(query))
 
 
-def unlanded(db: Database, uid: Uid, name: str) -> list[str]:
-    """Its own commits, but for those that are known to be on the default branch."""
-    landed = {sha for what, sha, _, _ in _marks(db, uid) if what == "trailer"}
-    return [one["sha"] for one in own_commits(db, uid, name) if one["sha"] not in landed]
+def unlanded(db: Database) -> list[Row]:
+    """What `note_seen` was given, and is not known to have landed. The newest is first."""
+    query = f"SELECT {_COLUMNS} FROM commits WHERE NOT has_landed ORDER BY time DESC"
+    return db.execute(query).fetchall()
+
+
+def unlanded_among(db: Database, shas: Iterable[str]) -> set[str]:
+    query = f"SELECT sha FROM commits WHERE NOT has_landed AND sha IN {EACH}"
+    return {sha for (sha,) in db.execute(query, (among(shas),))}
+
+
+def forget(db: Database, shas: Iterable[str]) -> None:
+    """For commits of `unlanded` that never will land as they are."""
+    db.execute(f"DELETE FROM commits WHERE NOT has_landed AND sha IN {EACH}", (among(shas),))
+
+
+def unlanded_links(db: Database) -> list[tuple[Uid, str]]:
+    """(issue, sha) of the links that were made by hand to commits which had not landed."""
+    return db.execute("SELECT uid, field FROM marks WHERE what = 'unlanded'").fetchall()
 
 
 def links_to(
@@ -139,7 +154,7 @@ def for_export(db: Database) -> dict[Uid, Document]:
     """
     found: dict[Uid, Document] = {}
     query = """SELECT uid, what, field, detail FROM marks
-        WHERE what IN ('linked', 'unlinked', 'named')
+        WHERE what IN ('linked', 'unlanded', 'unlinked', 'named')
         AND NOT EXISTS (SELECT 1 FROM unpushed WHERE unpushed.uid = marks.uid
             AND instr(registers, '"commit/' || field))"""
     for uid, what, field, detail in db.execute(f"{query} ORDER BY what, field"):

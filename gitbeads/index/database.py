@@ -65,7 +65,7 @@ class Database(sqlite3.Connection):
 
 
 #: Raise this when the tables, or what goes into them, change. Any other version is rebuilt.
-VERSION = 11
+VERSION = 12
 #: A list of any length as one SQL parameter; see `among`.
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -182,6 +182,7 @@ CREATE TABLE commits (
     id TEXT, change TEXT, sha TEXT, time INT, author TEXT, subject TEXT,
     closes_at INT,  -- when it reached the default branch, if that was with `Closes:`
     is_due INT,     -- it has reached that branch, and is yet to be acted on
+    has_landed INT,
     PRIMARY KEY (id, change)
 ) WITHOUT ROWID;
 CREATE INDEX due ON commits (id) WHERE is_due;

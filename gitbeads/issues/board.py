@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from gitbeads.engine.lifecycle import proof
 from gitbeads.errors import InvalidInput
+from gitbeads.git.repo import Repo
 from gitbeads.index import (
     conditions,
     documents,
@@ -18,11 +19,11 @@ from gitbeads.index import (
     requests,
     search,
 )
-from gitbeads.index.commits import commits_of
 from gitbeads.index.database import Database
 from gitbeads.index.matches import Matches
 from gitbeads.index.stages import in_stage, stages_of, stages_of_done_work
 from gitbeads.issues import read, vocabulary
+from gitbeads.issues.read import commits_of
 from gitbeads.model import limits, schema
 from gitbeads.model.arguments import Filters
 from gitbeads.model.schema import Issue
@@ -91,13 +92,13 @@ class IssuePage:
     commits: list[Commit]
 
 
-def issue_page(db: Database, id: str) -> IssuePage:
+def issue_page(repo: Repo, db: Database, id: str) -> IssuePage:
     [card] = cards(db, [n := names.resolve(db, id)])
     if asked := requests.about(db, n):
         card.issue.data["requests"] = asked
     if lost := losses.find(db, uid=card.issue.uid):
         card.issue.data["displaced"] = lost
-    return IssuePage(card, links(db, n), commits_of(db, card.issue.uid, card.issue.id))
+    return IssuePage(card, links(db, n), commits_of(repo, db, card.issue.uid, card.issue.id))
 
 
 def page(

@@ -257,11 +257,13 @@ class Edit(Work):
         has_landed = any(self.draft.members("landed/")) and self.state == "merging"
         if self.move(move, code=code):
             self.set_closed(reason)
-            self.set_code({} if no_code or has_landed else awaited)
             if is_ours and code and not code.get("patch"):  # its branch may have landed by now
-                from gitbeads.engine.lifecycle.linking import after_landing
+                from gitbeads.engine.lifecycle import linking, unlanded
 
-                after_landing(self)
+                self.set_code({} if has_landed else linking.merged_code(self) or code)
+                unlanded.on_closing(self)
+            else:
+                self.set_code({} if no_code or has_landed else awaited)
         elif reason and self.is_left_to_run:
             self.add_entry("comment", reason)
 

@@ -7,22 +7,27 @@ from collections.abc import Sequence
 from gitbeads.engine.lifecycle.linking import link_to, link_to_commit
 from gitbeads.errors import InvalidInput, NotFound
 from gitbeads.git import log
-from gitbeads.index.commits import commits_of, own_commits
+from gitbeads.git.revisions import listed
+from gitbeads.index.commits import own_commits
 from gitbeads.issues.edit import Edit
+from gitbeads.issues.read import commits_of
 from gitbeads.model import links, times
 from gitbeads.model.shapes import Commit
 from gitbeads.model.text import count
 
 
 def link(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
-    repo = edit.transaction.context.repo
+    repo, final = edit.transaction.context.repo, edit.transaction.position.final
     shas = dict.fromkeys(_commit(edit, revision) for revision in revisions)
+    unlanded = {*listed(repo, *shas, f"^{final}")} if final and shas else shas
     for commit in log.these(repo, list(shas)):
-        held = edit.draft.get(links.COMMIT + commit.sha)
-        if not isinstance(held, dict) or held.get("removed"):
-            edit.draft.set(links.COMMIT + commit.sha, link_to_commit(edit.transaction, commit))
+        held = edit.draft.get(key := links.COMMIT + commit.sha)
+        is_held = isinstance(held, dict) and not held.get("removed")
+        if not is_held or links.is_automatic(edit.draft.record, commit.sha):
+            flags = {"unlanded": True} if commit.sha in unlanded else {}
+            edit.draft.stamp(key, link_to_commit(edit.transaction, commit) | flags)
     edit.save(f"Link {edit.name} to {count(len(shas), 'commit')}")
-    return commits_of(edit.db, edit.uid, edit.name)
+    return commits_of(edit.transaction.context.repo, edit.db, edit.uid, edit.name)
 
 
 def unlink(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
@@ -41,7 +46,7 @@ def unlink(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
         gone = link_to(edit.transaction, made, commit["author"], commit["subject"])
         edit.draft.set(links.COMMIT + fitting[0], gone | {"removed": True})
     edit.save(f"Unlink {edit.name} from {count(len(revisions), 'commit')}")
-    return commits_of(edit.db, edit.uid, edit.name)
+    return commits_of(edit.transaction.context.repo, edit.db, edit.uid, edit.name)
 
 
 def _commit(edit: Edit, revision: str) -> str:

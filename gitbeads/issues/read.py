@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from gitbeads.index import documents, losses, names, queries, requests
-from gitbeads.index.commits import commits_of
+from gitbeads.index import commits, documents, losses, names, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.issues import vocabulary
@@ -14,7 +13,9 @@ from gitbeads.model.types import Document, Uid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitbeads.git.repo import Repo
     from gitbeads.model.arguments import Filters
+    from gitbeads.model.shapes import Commit
 
 
 def select(
@@ -110,13 +111,29 @@ def get(db: Database, id: str) -> Issue:
     if issue.status == "open" and n in queries.oversized(db):
         reason = "it is past the limit of size, and is not offered until it is trimmed"
         issue.data.setdefault("blocked_reasons", []).append(reason)
-    if commits := commits_of(db, issue.uid, issue.id):
-        issue.data["commits"] = commits
     if asked := requests.about(db, n):
         issue.data["requests"] = asked
     if lost := losses.find(db, uid=issue.uid):
         issue.data["displaced"] = lost
     return issue
+
+
+def with_commits(repo: Repo, db: Database, id: str) -> Issue:
+    issue = get(db, id)
+    if found := commits_of(repo, db, issue.uid, issue.id):
+        issue.data["commits"] = found
+    return issue
+
+
+def commits_of(repo: Repo, db: Database, uid: Uid, name: str) -> list[Commit]:
+    """A commit whose trailer names it counts until it lands only while a branch has it."""
+    found = commits.commits_of(db, uid, name)
+    if not (unlanded := found and commits.unlanded_among(db, (one["sha"] for one in found))):
+        return found
+    from gitbeads.git import revisions
+
+    gone = revisions.abandoned(repo, unlanded)
+    return [commit for commit in found if commit["sha"] not in gone]
 
 
 def is_made(db: Database, uid: Uid) -> bool:

@@ -8,11 +8,13 @@ from gitbeads.model.text import to_json
 from gitbeads.model.types import Document, Record
 
 #: With a commit's id: its `created_at`, `author` and `subject`; whether a `trailer` made the
-#: link; and whether it was `removed`, which overrules any trailer.
+#: link; whether it was linked by hand while `unlanded`; and whether it was `removed`, which
+#: overrules any trailer.
 COMMIT = "commit/"
 #: With an id that the issue has had: until when. A trailer may still name it so.
 FORMER_ID = "named/"
 FACTS = ("created_at", "author", "subject")
+_MARKS = {"removed": "unlinked", "trailer": "trailer", "unlanded": "unlanded"}
 
 
 def change_of(created_at: str, author: str, subject: str) -> str:
@@ -23,6 +25,12 @@ def change_of(created_at: str, author: str, subject: str) -> str:
 
 def facts_of(link: Document) -> Document:
     return {name: str(link.get(name, "")) for name in FACTS}
+
+
+def is_automatic(record: Record, sha: str) -> bool:
+    """Whether it has a link to that commit which nobody asked for."""
+    time, _, value = record.get(COMMIT + sha, (0, "", None))
+    return isinstance(value, dict) and time < times.SECOND
 
 
 def keep_former_id(draft: Draft) -> None:
@@ -39,8 +47,7 @@ def marks(record: Record) -> list[tuple[str, str, str, str]]:
             found.append(("named", key.removeprefix(FORMER_ID), "", str(until)))
         elif key.startswith(COMMIT) and isinstance(value, dict):
             sha, facts = key.removeprefix(COMMIT), facts_of(value)
-            what = "trailer" if value.get("trailer") else "linked"
+            what = next((what for flag, what in _MARKS.items() if value.get(flag)), "linked")
             if ids.is_oid(sha):
-                what = "unlinked" if value.get("removed") else what
                 found.append((what, sha, change_of(**facts), to_json(facts)))
     return found

@@ -32,12 +32,18 @@ class _Change(NamedTuple):
 
 def describe(repo: Repo, position: Position, tip: str, branch: str) -> Document:
     """What lets any clone know this work, even one that never had its commits."""
-    code: Document = {"branch": branch, "tip": tip}
     base = tip if tip == position.final else repo.merge_base(tip, *position.default_tips)
     if base == tip != position.final and position.final:  # it is on ours, and may not be pushed
         base = repo.merge_base(tip, position.final)
     if base and base != tip and position.final not in (None, base):
         base = Oid(next(reversed(landed_below(repo, tip, str(position.final))), base))
+    return describe_from(repo, position, base, tip, branch)
+
+
+def describe_from(
+    repo: Repo, position: Position, base: str | None, tip: str, branch: str
+) -> Document:
+    code: Document = {"branch": branch, "tip": tip}
     if base:
         code["base"] = base
     if base and base != tip:

@@ -121,6 +121,8 @@ class Position:
             return False
         if now[3] and awaited.is_on(self._db, self.branch):
             return False
+        if before[0] != now[0] and (commits.unlanded_links(self._db) or commits.unlanded(self._db)):
+            return False
         # A commit counts anew as it goes from a branch to the default one, and on to the remote.
         seen = [[old for old in before[:place] if old] for place in (1, 2, 3)]
         return not any(

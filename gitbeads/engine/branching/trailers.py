@@ -50,7 +50,7 @@ def _gathered(message: str) -> list[str]:
 
 def meant(db: Database, name: str, commit: Logged) -> list[Uid]:
     """The issues that a commit means by an id, which in a trailer may lack its prefix."""
-    facts = _change(commit), commit.authored * times.SECOND, commit.author
+    facts = change_of(commit), commit.authored * times.SECOND, commit.author
     found = commits.issues_meant(db, name, *facts)
     if found or "-" in name:
         return found
@@ -79,7 +79,7 @@ def mentioned(db: Database, listed: Sequence[Logged]) -> list[list[Uid]]:
 def issues_of(db: Database, repo: Repo, listed: Sequence[Logged]) -> list[list[Uid]]:
     """`mentioned`, with the issues that link each commit, and without those that unlinked it."""
     found = dict(zip((one.sha for one in listed), mentioned(db, listed), strict=True))
-    by_change = {_change(commit): commit.sha for commit in listed}
+    by_change = {change_of(commit): commit.sha for commit in listed}
     for uid, sha, change, holds in commits.links_to(db, found, by_change):
         if sha not in found and log.is_ancestor(repo, sha, "HEAD"):
             continue  # it only looks like one of these, and was not rebased into it
@@ -88,7 +88,7 @@ def issues_of(db: Database, repo: Repo, listed: Sequence[Logged]) -> list[list[U
     return [list(dict.fromkeys(found[commit.sha])) for commit in listed]
 
 
-def _change(commit: Logged) -> str:
+def change_of(commit: Logged) -> str:
     made = times.format_utc(commit.authored * times.SECOND)
     return links.change_of(made, commit.author, commit.subject)
 
@@ -125,7 +125,7 @@ def _scan(
     listed = log.commits(repo, *revisions)[::-1] if tips else []
     prefix = position.settings.get("prefix", "")
     for commit, found in zip(listed, read([c.message for c in listed]), strict=True):
-        change = _change(commit)
+        change = change_of(commit)
         found += [(word, f"{prefix}-{name}") for word, name in found if "-" not in name]
         for name in sorted({name for _, name in found}):
             made = commit.authored * times.SECOND

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gitbeads.engine import hook_marks
 from gitbeads.engine.branching import landing, trailers
-from gitbeads.engine.lifecycle import closing_commits, later, linking, proof
+from gitbeads.engine.lifecycle import closing_commits, later, linking, proof, unlanded
 from gitbeads.engine.lifecycle.work import Work, end_orphans
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git import log
@@ -32,8 +32,8 @@ def follow(transaction: Transaction) -> None:
     for uid in requests.due(db, times.now()):
         _open(transaction, uid, "Its time has come")
     later.note(transaction, waits := awaited.load(db))
+    before, *lacked = database.get_state(db, _LACKED).split() or [""]
     if position.final:
-        before, *lacked = database.get_state(db, _LACKED).split() or [""]
         was_lacked = set(lacked) if position.last_known() else set()
         known = [wait for wait in waits if _marks(wait) <= was_lacked]
         if before != position.final:
@@ -48,12 +48,16 @@ def follow(transaction: Transaction) -> None:
         if closes_at:
             closing_commits.close(transaction, row, closes_at, is_news=row[0] not in assumed)
     commits.note_as_acted_on(db)
+    if position.final and before not in ("", position.final):
+        unlanded.follow(transaction, position.final, before)
     if unpushed := _unpushed(transaction):
         with transaction.assuming():
             _land(transaction, waits := awaited.load(db), waits, *unpushed)
             for row, closes_at in trailers.unpushed(transaction.context.repo, position):
                 if closes_at:
                     closing_commits.close(transaction, row, closes_at, is_news=False)
+    else:
+        unlanded.forget_abandoned(transaction)
     _tell(transaction, assumed)
     transaction.index.settle()
     position.remember()

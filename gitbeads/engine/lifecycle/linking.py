@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from gitbeads.engine import credentials
-from gitbeads.engine.branching import landing, trailers
+from gitbeads.engine.branching import branch_code, landing, trailers
 from gitbeads.engine.branching.landed_commits import Landed
 from gitbeads.engine.branching.position import WITH_TRAILERS
 from gitbeads.engine.lifecycle.work import Work
 from gitbeads.engine.transaction import Transaction
-from gitbeads.git import log, revisions
+from gitbeads.git import log
 from gitbeads.git.log import Logged
 from gitbeads.index import awaited, commits
 from gitbeads.index.awaited import Awaited
@@ -59,37 +60,28 @@ def by_code(
     ]
     for uid in dict(pieces):
         pieces += _earlier(Work(transaction, uid), target)
-    for uid, new in _links(transaction, pieces, target).items():
+    found, outdone = _links(transaction, pieces, target)
+    for uid, new in found.items():
         _keep(transaction, uid, new)
+    _withdraw(transaction, outdone)
 
 
-def after_landing(work: Work) -> None:
-    """For work that is closed with no code in hand: link what has landed for it before."""
+def by_earlier_code(work: Work, target: str) -> None:
+    found, _ = _links(work.transaction, _earlier(work, target), target)
+    add(work.transaction, work.draft, found.get(work.uid, {}))
+
+
+def merged_code(work: Work) -> Document:
+    """For work that is closed on a branch after that was merged: the code that it had till then.
+
+    An old branch that is still checked out is not the code of whatever is closed next.
+    """
     transaction = work.transaction
-    repo, target = transaction.context.repo, transaction.position.final
-    if target is None:
-        return
-    if not transaction.has_followed_branches:
-        trailers.follow_branches(work.db, repo, transaction.position)
-        transaction.has_followed_branches = True
-    pieces = _earlier(work, target)
-    shas = commits.unlanded(work.db, work.uid, work.name)
-    tips = revisions.latest(repo, [*shas, f"^{target}"], 1) if shas else []
-    if tips and (base := repo.merge_base(tips[0], target)):
-        code = {"tip": tips[0], "base": base}
-        pieces += [(work.uid, code)] if landing.landed(repo, [code], target) else []
-    for sha, link in _links(transaction, pieces, target).get(work.uid, {}).items():
-        if links.COMMIT + sha not in work.draft.record and not _is_corrected(work, sha, link):
-            work.draft.set(links.COMMIT + sha, link)
-
-
-def _is_corrected(work: Work, sha: str, link: Document) -> bool:
-    """Whether this is one of the work's commits, amended so that it names other issues instead."""
-    own = commits.own_commits(work.db, work.uid, work.name)
-    if (link["created_at"], link["author"]) not in [(c["created_at"], c["author"]) for c in own]:
-        return False
-    [named] = trailers.named(work.db, log.commits(work.transaction.context.repo, "-1", sha))
-    return bool(named) and work.uid not in named
+    code = branch_code.before_its_merge(transaction.position, transaction.context.branch)
+    started, created = (times.instant(work.draft.get(key)) for key in ("started_at", "created_at"))
+    if not code or (started or created or 0) // times.SECOND > code["committed"]:
+        return {}
+    return code if started or not commits.links_to(work.db, [code["tip"]], []) else {}
 
 
 def _is_of_a_branch(transaction: Transaction, code: Document) -> bool:
@@ -110,26 +102,31 @@ def _earlier(work: Work, target: str) -> list[tuple[Uid, Document]]:
 
 def _links(
     transaction: Transaction, pieces: list[tuple[Uid, Document]], target: str
-) -> dict[Uid, dict[str, Document]]:
-    """By issue and commit, for codes that are in `target`."""
+) -> tuple[dict[Uid, dict[str, Document]], set[tuple[Uid, str]]]:
+    """For codes that are in `target`: the links, by issue and commit.
+
+    Second is each (issue, commit) where the commit is in that issue's code, and is another's.
+    """
     if not pieces:
-        return {}
+        return {}, set()
     landed = Landed(transaction.context.repo, [code for _, code in pieces], target)
-    owners = _owners(transaction, landed, pieces)
+    is_owner = _ownership(transaction, landed, pieces)
     found: dict[Uid, dict[str, Document]] = {}
     for uid, code in pieces:
-        mine = [commit for commit in landed.commits(code) if uid in owners[commit.sha]]
+        mine = [commit for commit in landed.commits(code) if is_owner[uid, commit.sha]]
         for commit in filter(None, [*mine, landed.squash(code)]):
             found.setdefault(uid, {})[commit.sha] = link_to_commit(transaction, commit)
-    return found
+    outdone = (pair for pair, owns in is_owner.items() if not owns)
+    return found, {(uid, sha) for uid, sha in outdone if sha not in found.get(uid, ())}
 
 
-def _owners(
+def _ownership(
     transaction: Transaction, landed: Landed, pieces: list[tuple[Uid, Document]]
-) -> dict[str, list[Uid]]:
-    """By commit: the issues that its trailers name, or else those of the least code that has it.
+) -> dict[tuple[Uid, str], bool]:
+    """For each issue and each commit of its code: whether the commit was made for it.
 
-    Work has the commits of all that it was built on, so the least is what each was made for.
+    That is so if its trailers name the issue; or, if they name none, if no less code has it. Work
+    has the commits of all that it was built on, so the least is what each was made for.
     """
     db = transaction.db
     waits = [
@@ -150,10 +147,24 @@ def _owners(
             sizes[uid] = min(size, sizes.get(uid, size))
             commits_by_sha[commit.sha] = commit
     named = trailers.named(db, list(commits_by_sha.values()))
-    return {
-        sha: uids or [uid for uid, size in sizes.items() if size == min(sizes.values())]
-        for (sha, sizes), uids in zip(least.items(), named, strict=True)
-    }
+    is_owner = {}
+    for (sha, sizes), uids in zip(least.items(), named, strict=True):
+        fewest = min(sizes.values())
+        for uid, size in sizes.items():
+            is_owner[uid, sha] = uid in uids if uids else size == fewest
+    return is_owner
+
+
+def _withdraw(transaction: Transaction, outdone: set[tuple[Uid, str]]) -> None:
+    """Work gets the commits under its own for as long as no other work is known to have them."""
+    held = commits.links_to(transaction.db, {sha for _, sha in outdone}, []) if outdone else []
+    for uid, links_of_it in groupby(held, key=lambda link: link[0]):
+        draft = transaction.draft(ISSUES, uid)
+        for _, sha, _, _ in links_of_it:
+            if (uid, sha) in outdone and links.is_automatic(draft.record, sha):
+                draft.actor = draft.get(links.COMMIT + sha).get("author", "")
+                draft.set_weakly(links.COMMIT + sha, None)
+        save(transaction, uid, draft)
 
 
 def before_renumbering(transaction: Transaction, draft: Draft, name: str) -> None:
@@ -163,21 +174,31 @@ def before_renumbering(transaction: Transaction, draft: Draft, name: str) -> Non
     made = log.commits(repo, *WITH_TRAILERS, "--branches", *remote)
     for commit, found in zip(made, trailers.read([one.message for one in made]), strict=True):
         if any(name == named or name.endswith(f"-{named}") for _, named in found):
-            draft.set(links.COMMIT + commit.sha, link_to_commit(transaction, commit))
+            link = link_to_commit(transaction, commit) | {"unlanded": True}
+            draft.set(links.COMMIT + commit.sha, link)
 
 
-def _keep(transaction: Transaction, uid: Uid, new: dict[str, Document]) -> None:
+def add(transaction: Transaction, draft: Draft, new: dict[str, Document]) -> None:
     """All clones write the same registers, and these lose to anybody's `link --remove`."""
-    draft = transaction.draft(ISSUES, uid)
-    held = [mark for mark in links.marks(draft.record) if mark[0] in commits.HOLDING]
-    repo, final = transaction.context.repo, transaction.position.final or "HEAD"
+    marks = links.marks(draft.record)
+    landed = [(sha, change) for what, sha, change, _ in marks if what in ("linked", "trailer")]
+    repo, final, actor = transaction.context.repo, transaction.position.final or "HEAD", draft.actor
     for sha, link in new.items():
-        if links.COMMIT + sha in draft.record:
+        if draft.get(links.COMMIT + sha):
             continue
         draft.actor = link["author"]
         draft.set_weakly(links.COMMIT + sha, link)
         change = links.change_of(**links.facts_of(link))
-        for old in (mark[1] for mark in held if mark[2] == change):
+        for old in (old for old, its_change in landed if its_change == change):
             if not log.is_ancestor(repo, old, final):  # it was amended or rebased into this one
                 draft.set_weakly(links.COMMIT + old, None)
+    draft.actor = actor
+
+
+def save(transaction: Transaction, uid: Uid, draft: Draft) -> None:
     transaction.save(ISSUES, uid, draft, f"Link {draft.get('id')} to its code", to_main=True)
+
+
+def _keep(transaction: Transaction, uid: Uid, new: dict[str, Document]) -> None:
+    add(transaction, draft := transaction.draft(ISSUES, uid), new)
+    save(transaction, uid, draft)

@@ -1,0 +1,149 @@
+"""Commits that are tied to an issue and then amended, rebased, squashed or dropped."""
+
+import pytest
+from support import sync
+from test_landing import a, do, forge, land  # noqa: F401
+from test_links import subjects, why
+
+pytestmark = pytest.mark.slow
+
+
+def shas(clone, id="x-1"):
+    return {commit["sha"] for commit in clone.api.commits(id)}
+
+
+@pytest.fixture
+def both(pair):
+    """Two clones with some code, and the issues x-1 and x-2."""
+    one, other = pair
+    one.add("x-2")
+    one.commit("Start", start="1")
+    do(one, "push -q")
+    do(other, "pull -q")
+    return pair
+
+
+@pytest.mark.parametrize("by", ["an amend", "a new commit"])
+@pytest.mark.parametrize("looks", [True, False])
+@pytest.mark.parametrize(
+    ("message", "owners"),
+    [("Reworded\n\nBead: x-1", ["x-1"]), ("Work\n\nBead: x-2", ["x-2"]), ("Work", [])],
+)
+def test_a_corrected_message_is_the_one_that_counts(both, by, looks, message, owners):
+    one, other = both
+    one.commit("Work\n\nBead: x-1", work="1")
+    assert subjects(one) == ["Work"]
+    date = ["--date=2031-01-01T00:00:00"] if by == "a new commit" and owners else []
+    one.git("commit", "-q", "--amend", "-m", message, *date)
+    head = one.git("rev-parse", "HEAD")
+    if looks:
+        assert shas(one) == ({head} if owners == ["x-1"] else set())
+    do(one, "push -q")
+    one.api.close("x-1")
+    sync(one, other)
+    do(other, "pull -q")
+    for clone in both:
+        assert why(clone, "work", 1) == owners
+        assert [shas(clone, id) for id in ("x-1", "x-2")] == [
+            {head} if id in owners else set() for id in ("x-1", "x-2")
+        ]
+
+
+def test_a_trailer_that_was_corrected_on_a_branch_is_not_found_in_the_squash(a, forge):  # noqa: F811
+    a.add("x-2")
+    a.commit("Third\n\nBead: x-1", third="1")
+    assert subjects(a) == ["Third"]
+    a.git("commit", "-q", "--amend", "-m", "Third\n\nBead: x-2")
+    assert subjects(a, "x-2") == ["Third"]
+    do(a, "push -q origin work")
+    land(forge, "squash")
+    do(a, "checkout -q main", "pull -q")
+    assert (subjects(a), subjects(a, "x-2")) == ([], ["Squashed"])
+
+
+def test_a_commit_is_listed_for_as_long_as_a_branch_or_a_checkout_has_it(both, tmp_path):
+    one, _ = both
+    do(one, "checkout -qb try")
+    tip = one.commit("Try\n\nBead: x-1", tried="1")
+    assert shas(one) == {tip}
+    do(one, "checkout -q main", f"worktree add -q --detach {tmp_path}/aside try")
+    assert shas(one) == {tip}
+    do(one, "branch -D try")
+    assert shas(one) == {tip}
+    do(one, f"worktree remove {tmp_path}/aside")
+    assert (shas(one), one.api.issue_page("x-1").commits) == (set(), [])
+
+
+@pytest.mark.parametrize("tie", ["trailer", "link"])
+@pytest.mark.parametrize("way", ["merge", "rebase", "squash"])
+def test_open_work_gets_what_its_commit_landed_as(world, remote, a, forge, tie, way):  # noqa: F811
+    a.commit("Third\n\nBead: x-1" if tie == "trailer" else "Third", third="1")
+    a.api.link("x-1", "HEAD") if tie == "link" else subjects(a)
+    do(a, "push -q origin work")
+    land(forge, way)
+    do(a, "checkout -q main", "pull -q --prune", "branch -D work")
+    a.api.sync()
+    landed = a.git("log", "-1", "--format=%H", "--", "third")
+    for clone in (a, world.clone(remote, "fresh")):
+        assert (shas(clone), why(clone, "third", 1)) == ({landed}, ["x-1"])
+    assert a.api.get("x-1").status == "open"
+
+
+def test_a_squash_that_was_made_here_and_pushed_later_is_linked(a):  # noqa: F811
+    a.commit("Third\n\nBead: x-1", third="1")
+    assert subjects(a) == ["Third"]
+    do(a, "checkout -q main", "merge -q --squash work", "commit -qm Squashed", "branch -D work")
+    assert subjects(a) == []
+    do(a, "push -q")
+    assert subjects(a) == ["Squashed"]
+
+
+@pytest.mark.parametrize("change", ["nothing", "the subject", "the lines"])
+def test_a_link_made_by_hand_moves_to_the_commit_that_was_pushed(both, change):
+    one, other = both
+    other.commit("Other", other="1")
+    do(other, "push -q")
+    one.commit("Work", work="1")
+    one.api.link("x-1", "HEAD")
+    sync(one, other)
+    if change == "the lines":
+        (one.path / "work").write_text("2")
+        do(one, "commit -qa --amend --no-edit")
+    elif change == "the subject":
+        do(one, "commit -q --amend -m Reworded")
+    do(one, "pull -q --rebase", "push -q")
+    sync(one, other)
+    assert shas(one) == shas(other) == {one.git("rev-parse", "HEAD")}
+    one.api.link("x-1", "HEAD", remove=True)
+    assert shas(one) == set()
+
+
+def test_a_link_to_a_release_branch_stays_when_the_commit_is_picked_for_main(both):
+    one, _ = both
+    do(one, "checkout -qb release")
+    fix = one.commit("Fix\n\nBead: x-1", fix="1")
+    one.api.link("x-1", "HEAD")
+    do(one, "checkout -q main", "commit -q --allow-empty -m On", "cherry-pick release", "push -q")
+    one.api.close("x-1")
+    assert shas(one) == {fix, one.git("rev-parse", "HEAD")}
+
+
+def test_a_removed_link_does_not_come_back_as_the_squash(a, forge):  # noqa: F811
+    a.commit("Third\n\nBead: x-1", third="1")
+    a.api.link("x-1", "HEAD", remove=True)
+    do(a, "push -q origin work")
+    land(forge, "squash")
+    do(a, "checkout -q main", "pull -q")
+    a.api.close("x-1")
+    assert subjects(a) == []
+
+
+def test_a_close_that_was_undone_links_again(a, forge):  # noqa: F811
+    a.commit("Third\n\nBead: x-1", third="1")
+    do(a, "push -q origin work")
+    land(forge, "squash")
+    do(a, "checkout -q main", "pull -q")
+    a.api.close("x-1")
+    a.api.undo()
+    a.api.close("x-1")
+    assert why(a) == ["x-1"]
