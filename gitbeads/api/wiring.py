@@ -105,9 +105,9 @@ class Wiring:
         return shared_snapshots.exchange(self.space, remote, share=share)
 
     def fetch_copy(self, *, whole: bool) -> None:
-        from gitbeads.sync.projects import copy_of
-
         if self.source and (not whole or self.space.repo.shallow_commits()):
+            from gitbeads.sync.projects import copy_of
+
             copy_of(*self.source, whole=whole)
 
     def held_from_outside(self, db: Database) -> Held:

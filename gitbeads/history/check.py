@@ -13,10 +13,10 @@ from gitbeads.engine.workspace import Workspace
 from gitbeads.errors import GitFailed, InvalidInput
 from gitbeads.git import log, shallow
 from gitbeads.git.repo import Repo
-from gitbeads.index import awaited, conditions, documents, graph, names, queries, requests
+from gitbeads.index import awaited, conditions, documents, graph, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
-from gitbeads.issues.read import explain, select
+from gitbeads.issues.read import explain, select, with_whole_ids
 from gitbeads.model import times
 from gitbeads.model.arguments import Filters
 from gitbeads.model.fields import listed
@@ -60,7 +60,7 @@ def check(
         # What these same commits finish is no obstacle, and nor is its review or its merge.
         finished = closing | _handed_in(db, {commit.sha for commit in made}, space.branch)
         if none_open is not None:
-            rows = select(db, _with_whole_ids(db, none_open), deep=True).unfinished().rows()
+            rows = select(db, with_whole_ids(db, none_open), deep=True).unfinished().rows()
             failures += [
                 Failure("open", issue.id, f"{issue.id} is {issue.status}: {issue.title}")
                 for issue in documents.load(db, rows)
@@ -94,15 +94,6 @@ def check(
         return failures
 
     return space.read(work)
-
-
-def _with_whole_ids(db: Database, filters: Filters) -> Filters:
-    """One that names no issue is refused, or the check would pass."""
-    if "ids" not in filters:
-        return filters
-    return filters | {
-        "ids": [queries.identity(db, names.resolve(db, id))[1] for id in listed(filters["ids"])]
-    }
 
 
 def _unknown_labels(db: Database, filters: Filters) -> list[Failure]:

@@ -94,6 +94,14 @@ def scope(db: Database, filters: Filters, *, all: bool, deep: bool = False) -> S
     return found.live() if all or named else found.unfinished()
 
 
+def with_whole_ids(db: Database, filters: Filters) -> Filters:
+    """An id may be any start of one. One that names no issue is refused."""
+    if "ids" not in filters:
+        return filters
+    rows = (names.resolve(db, id) for id in listed(filters["ids"]))
+    return filters | {"ids": [queries.identity(db, n)[1] for n in rows]}
+
+
 def uids(db: Database, where: str) -> list[Uid]:
     """The work that a bulk change with this query touches."""
     found = scope(db, {"where": where}, all=False).work()

@@ -202,10 +202,21 @@ def restore(edit: Edit) -> Issue:
 
 
 def comment(transaction: Transaction, typed: str, text: str) -> "Comment":
+    return cast("Comment", _add_entry(transaction, typed, "comment", text, {}))
+
+
+def attempt(transaction: Transaction, typed: str, text: str, failed: bool) -> "Attempt":
+    return cast("Attempt", _add_entry(transaction, typed, "attempt", text, {"failed": failed}))
+
+
+def _add_entry(
+    transaction: Transaction, typed: str, group: str, text: str, more: Document
+) -> Document:
     _, uid, name, now = _adding_to(transaction, typed)
-    key, entry = new_entry("comment", text, transaction.context.actor, now, {})
-    transaction.add(uid, {f"comment/{key}": entry}, f"Comment on {name}: {text}")
-    return cast("Comment", {"id": key, "issue_id": name} | entry)
+    key, entry = new_entry(group, text, transaction.context.actor, now, more)
+    summary = f"{group.title()} on {name}{' failed' if more.get('failed') else ''}: {text}"
+    transaction.add(uid, {f"{group}/{key}": entry}, summary)
+    return {"id": key, "issue_id": name} | entry
 
 
 def link(
@@ -229,14 +240,6 @@ def _adding_to(transaction: Transaction, typed: str) -> tuple[int, Uid, str, str
     transaction.index.link()
     uid, name, _ = identify(transaction, typed, n := names.resolve_live(transaction.db, typed))
     return n, uid, name, times.format_utc(transaction.time_to_add(uid))
-
-
-def attempt(transaction: Transaction, typed: str, text: str, failed: bool) -> "Attempt":
-    _, uid, name, now = _adding_to(transaction, typed)
-    key, entry = new_entry("attempt", text, transaction.context.actor, now, {"failed": failed})
-    summary = f"Attempt on {name}{' failed' if failed else ''}: {text}"
-    transaction.add(uid, {f"attempt/{key}": entry}, summary)
-    return cast("Attempt", {"id": key, "issue_id": name} | entry)
 
 
 def remove_entries(edit: Edit, entries: Sequence[str]) -> Issue:

@@ -182,8 +182,8 @@ def handed_in(db: Database, work: list[Issue]) -> list[str]:
     return [
         f"{issue.id} is handed in, and waits for its {'review' if kind == 'review' else 'merge'}"
         for issue in work
-        for kind in {wait.kind for wait in awaited.load(db, issue=issue.uid)}
-        & {"review", "closing"}
+        for kind in dict.fromkeys(wait.kind for wait in awaited.load(db, issue=issue.uid))
+        if kind in ("review", "closing")
     ]
 
 

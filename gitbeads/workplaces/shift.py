@@ -98,9 +98,8 @@ class Shift:
         return space
 
     def _resolve_filters(self, db: Database) -> None:
-        """A wrong one is refused, and an id may be any start of one."""
-        if ids := self._filters.get("ids"):
-            self._filters["ids"] = [read.get(db, id).id for id in ids]
+        """A wrong one is refused."""
+        self._filters = read.with_whole_ids(db, self._filters)
         read.select(db, self._filters)
 
     def _tests(self, space: Workspace) -> Tests:
