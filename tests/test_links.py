@@ -66,68 +66,6 @@ def test_a_commit_belongs_to_the_work_that_was_first_handed_in_with_it(a, betwee
     assert subjects(a, "x-2") == ["Of the next"]
 
 
-@pytest.mark.parametrize("way", ["--no-ff", "--ff-only", "rebase"])
-@pytest.mark.parametrize(
-    "order", ["upper lower middle", "middle lower upper", "lower upper middle"]
-)
-def test_a_stack_has_the_same_links_whichever_part_is_closed_before_its_merge(pair, way, order):
-    one, other = pair
-    one.commit("Start", start="1")
-    do(one, "push -q")
-    for part in ("lower", "middle", "upper"):
-        one.add(f"x-{part}")
-        do(one, f"checkout -qb {part}")
-        one.api.claim(f"x-{part}", local=True)
-        one.commit(part, **{part: "1"})
-    for number, part in enumerate(order.split()):
-        do(one, f"checkout -q {part}")
-        one.api.close(f"x-{part}", when_merged=number == 2)
-        do(one, "checkout -q main")
-        if number == 0 and way == "rebase":
-            do(one, "commit -q --allow-empty -m Other", "cherry-pick main..upper", "push -q")
-        elif number == 0:
-            do(one, f"merge -q --no-edit {way} upper", "push -q")
-        sync(one, other)
-    do(other, "pull -q")
-    for clone in pair:
-        for part in order.split():
-            assert (subjects(clone, f"x-{part}"), why(clone, part, 1)) == ([part], [f"x-{part}"])
-
-
-@pytest.mark.parametrize("then", ["nothing", "the branch catches up"])
-def test_work_that_is_closed_on_its_merged_branch_is_linked_and_the_next_is_not(a, forge, then):  # noqa: F811
-    a.add("x-2")
-    land(forge, "merge")
-    do(a, "fetch -q", "merge -q origin/main" if then != "nothing" else "status")
-    a.api.close("x-1")
-    assert subjects(a) == ["First", "Second"]
-    a.api.close("x-2")
-    assert (subjects(a, "x-2"), a.api.inbox()) == ([], [])
-
-
-def test_work_that_began_after_the_last_commit_of_a_merged_branch_has_none_of_it(a, forge, travel):  # noqa: F811
-    land(forge, "merge")
-    do(a, "fetch -q")
-    travel(1)
-    a.api.claim("x-1", local=True)
-    a.api.close("x-1")
-    assert subjects(a) == []
-
-
-def test_a_link_made_by_hand_stays_when_lesser_work_gets_the_commit(a, forge):  # noqa: F811
-    a.add("x-2")
-    a.api.claim("x-1", local=True)
-    a.commit("Lower", lower="1")
-    do(a, "checkout -qb upper")
-    a.commit("Upper", upper="1")
-    a.api.close("x-2")
-    do(a, "checkout -q main", "pull -q", "merge -q --no-edit upper", "push -q")
-    a.api.link("x-2", "work")
-    do(a, "checkout -q work")
-    a.api.close("x-1")
-    assert (subjects(a), subjects(a, "x-2")) == (["First", "Lower", "Second"], ["Lower", "Upper"])
-
-
 @pytest.mark.parametrize("then", ["more code", "no more code"])
 def test_work_that_was_reopened_before_its_landing_was_seen_is_linked(a, forge, then):  # noqa: F811
     a.api.close("x-1")

@@ -1,9 +1,11 @@
 """Commits that are tied to an issue and then amended, rebased, squashed or dropped."""
 
 import pytest
-from support import sync
+from support import Clone, sync
 from test_landing import a, do, forge, land  # noqa: F401
 from test_links import subjects, why
+
+from gitbeads.errors import InvalidInput
 
 pytestmark = pytest.mark.slow
 
@@ -147,3 +149,95 @@ def test_a_close_that_was_undone_links_again(a, forge):  # noqa: F811
     a.api.undo()
     a.api.close("x-1")
     assert why(a) == ["x-1"]
+
+
+@pytest.mark.parametrize("tie", ["trailer", "link"])
+@pytest.mark.parametrize("where", ["here", "isolated", "a worktree"])
+def test_a_commit_that_was_changed_further_is_found_once_its_branch_is_gone(
+    both, tmp_path, tie, where
+):
+    one, other = both
+    if where == "isolated":
+        one.beads("init", "--isolate-branches")
+    aside = Clone(tmp_path / "aside") if where == "a worktree" else one
+    do(one, "checkout -qb work" if aside is one else f"worktree add -q -b work {aside.path}")
+    aside.api.comment("x-2", "On the branch")
+    aside.commit("Work\n\nBead: x-1" if tie == "trailer" else "Work", work="1")
+    aside.api.link("x-1", "HEAD") if tie == "link" else subjects(aside)
+    aside.commit("Fix\n\nBead: x-2" if where == "a worktree" else "Fix", work="2")
+    aside.api.ready()
+    do(aside, "push -q origin work")
+    land(other, "squash")
+    do(one, "checkout -q main" if aside is one else f"worktree remove {aside.path}")
+    do(one, "branch -D work", "pull -q --prune")
+    assert subjects(one) == ["Squashed"]
+
+
+def test_a_commit_that_no_command_saw_is_found_among_many(both):
+    one, other = both
+    subjects(one)
+    do(one, "checkout -qb work")
+    one.commit("Work\n\nBead: x-1", work="1")
+    do(one, "push -q origin work", "checkout -qb busy main")
+    for number in range(120):
+        one.git("commit", "--allow-empty", "-m", f"Step {number}\n\nBead: x-2")
+    land(other, "squash")
+    do(one, "checkout -q main", "pull -q")
+    assert why(one, "work", 1) == ["x-1"]
+
+
+def test_a_copy_of_a_branch_that_is_behind_links_nothing(world, remote, both):
+    one, other = both
+    do(one, "checkout -qb work")
+    one.commit("Work\n\nBead: x-1", work="1")
+    do(one, "push -q origin work")
+    do(other, "fetch -q", "checkout -q work")
+    assert subjects(one) == subjects(other) == ["Work"]
+    one.git("commit", "-q", "--amend", "-m", "Work\n\nBead: x-2")
+    one.api.ready()
+    do(one, "push -qf origin work")
+    land(world.clone(remote, "forge", init=False), "squash")
+    for clone in both:
+        do(clone, "checkout -q main", "pull -q --prune")
+    sync(one, other)
+    assert why(one, "work", 1) == why(other, "work", 1) == ["x-2"]
+
+
+@pytest.mark.parametrize("way", ["merge", "squash"])
+@pytest.mark.parametrize("tie", ["trailer", "link"])
+def test_an_amend_of_all_of_a_commit_drops_its_trailer_and_keeps_its_link(both, tie, way):
+    one, other = both
+    do(one, "checkout -qb work")
+    one.commit("Work\n\nBead: x-1" if tie == "trailer" else "Work", work="1")
+    one.api.link("x-1", "HEAD") if tie == "link" else subjects(one)
+    if tie == "link":
+        (one.path / "work").write_text("2")
+    do(one, "commit -qa --amend -m Reworded", "push -q origin work")
+    land(other, way)
+    do(one, "checkout -q main", "pull -q")
+    assert subjects(one) == (
+        [] if tie == "trailer" else ["Squashed" if way == "squash" else "Reworded"]
+    )
+
+
+def test_links_follow_an_amend_of_the_default_branch(repo):
+    repo.add("x-1")
+    repo.add("x-2")
+    repo.commit("Start")
+    do(repo, "checkout -qb work")
+    repo.commit("Work", work="1")
+    repo.api.close("x-1")
+    do(repo, "checkout -q main", "merge -q --squash work", "commit -qm Squashed")
+    assert subjects(repo) == ["Squashed"]
+    do(repo, "commit -q --amend -m Reworded")
+    assert subjects(repo) == ["Reworded"]
+    repo.commit("More\n\nBead: x-1", more="1")
+    assert why(repo, "more", 1) == ["x-1"]
+    repo.git("commit", "-q", "--amend", "-m", "More\n\nBead: x-2")
+    assert (subjects(repo), why(repo, "more", 1)) == (["Reworded"], ["x-2"])
+
+
+@pytest.mark.parametrize("revision", ["^HEAD", "refs/beads/main"])
+def test_only_a_commit_of_the_code_can_be_linked(both, revision):
+    with pytest.raises(InvalidInput, match="not a commit of the code"):
+        both[0].api.link("x-1", revision)

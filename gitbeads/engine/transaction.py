@@ -25,6 +25,10 @@ from gitbeads.model.types import Document, Oid, Record, Uid, Value
 from gitbeads.store import layout
 from gitbeads.store.layout import EPHEMERAL, MAIN
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitbeads.engine.branching.fates import Branches
+
 _MESSAGE_LINES = 50
 #: How many records of one commit are searched, to warn of a credential at once.
 _CHECKED_RECORDS = 200
@@ -83,8 +87,8 @@ class Transaction:
         self.automatic = False
         #: Whether the issues were chosen by a query, so that the checkout's code is not theirs.
         self.is_bulk = False
-        #: Whether it has looked for trailers on all branches, which it does at most once.
-        self.has_followed_branches = False
+        #: This clone's branches, once they have been read.
+        self.branches: Branches | None = None
         #: Whether saves go to the index's `unpushed`, and not to git.
         self.is_assuming = False
         #: (uid, summary) of what was changed; the uid is an issue's, or "".

@@ -1,7 +1,7 @@
 """Questions about commits: their messages, ancestry, patches and reflogs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitbeads.git import process
@@ -90,6 +90,13 @@ def these(repo: Repo, shas: Sequence[str]) -> list[Logged]:
     return commits(repo, "--no-walk=unsorted", "--stdin", stdin=asked) if shas else []
 
 
+def of_tips(repo: Repo, tips: Iterable[str], without: str) -> list[Logged]:
+    """Their history, less that of one commit. A tip that git lacks is passed over."""
+    if not (asked := "".join(f"{tip}\n" for tip in tips)):
+        return []
+    return commits(repo, "--ignore-missing", "--stdin", f"^{without}", stdin=asked.encode())
+
+
 def authors(repo: Repo, shas: Sequence[str]) -> list[str]:
     """The name and the address of each commit's."""
     asked = "".join(f"{sha}\n" for sha in shas).encode()
@@ -101,9 +108,10 @@ def is_ancestor(repo: Repo, commit: str, of: str) -> bool:
     return repo.try_git("merge-base", "--is-ancestor", commit, of).returncode == 0
 
 
-def reflog(repo: Repo, ref: str) -> list[Move]:
-    """Oldest first; empty where there is none."""
-    done = repo.try_git("log", "-g", "--date=unix", "--format=%H %gd %gs", *_PLAIN, ref, "--")
+def reflog(repo: Repo, ref: str, most: int = -1) -> list[Move]:
+    """Oldest first; empty where there is none. With `most`, only so many of the latest."""
+    options = (f"--max-count={most}", "--date=unix", "--format=%H %gd %gs", *_PLAIN)
+    done = repo.try_git("log", "-g", *options, ref, "--")
     moves = []
     for line in reversed(done.stdout.splitlines()):
         sha, selector, message = [*line.split(" ", 2), ""][:3]

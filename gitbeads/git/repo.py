@@ -319,7 +319,8 @@ class Repo:
         done = self.try_git(
             "rev-parse", "-q", "--verify", "--end-of-options", revision + "^{commit}"
         )
-        return None if done.returncode else Oid(done.stdout.strip())
+        # For `^COMMIT`, git answers with the caret.
+        return Oid(found) if _is_oid(found := done.stdout.strip()) else None
 
     def merge_base(self, one: str, *others: str) -> Oid | None:
         """The latest commit of `one` that any of the others has."""

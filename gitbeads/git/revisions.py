@@ -19,6 +19,11 @@ def latest(repo: Repo, revisions: Iterable[str], most: int) -> list[Oid]:
     return _rev_list(repo, "--date-order", "--ignore-missing", f"-{most}", *revisions)
 
 
+def only_in(repo: Repo, tip: str, other: str) -> list[Oid]:
+    """The commits of `tip` that `other` lacks; none, if git lacks `tip`."""
+    return _rev_list(repo, "--ignore-missing", tip, f"^{other}")
+
+
 def ancestors(repo: Repo, commit: str, most: int) -> list[Oid]:
     """So many of the commits before one, newest first."""
     return _rev_list(repo, f"-{most}", f"{commit}^@")

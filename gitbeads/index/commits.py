@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitbeads.index import queries
 from gitbeads.index.database import EACH, Database, among
 from gitbeads.model import quickjson, times
@@ -26,15 +28,26 @@ _DUE = """is_due AND (EXISTS (SELECT 1 FROM issues WHERE issues.id = commits.id)
 
 def note_seen(db: Database, row: Row) -> None:
     db.execute(
-        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, 0, FALSE, FALSE) "
-        "ON CONFLICT (id, change) DO UPDATE SET sha = excluded.sha WHERE NOT has_landed",
+        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, 0, FALSE, NULL) "
+        "ON CONFLICT (id, change) DO UPDATE SET sha = excluded.sha WHERE fate IS NULL",
         row,
     )
 
 
 def note_landed(db: Database, row: Row, closes_at: int) -> None:
     """For a commit on the default branch. `closes_at` is 0 unless it closes the issue."""
-    db.execute("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, TRUE, TRUE)", (*row, closes_at))
+    db.execute(
+        "REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, TRUE, 'landed')", (*row, closes_at)
+    )
+
+
+def note_squashed(db: Database, row: Row) -> None:
+    db.execute("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, 0, FALSE, 'squashed')", row)
+
+
+def is_settled(db: Database, name: str, change: str) -> bool:
+    query = "SELECT 1 FROM commits WHERE id = ? AND change = ? AND fate IS NOT NULL"
+    return db.execute(query, (name, change)).fetchone() is not None
 
 
 def due(db: Database) -> list[tuple[Row, int]]:
@@ -99,7 +112,7 @@ def own_commits(db: Database, uid: Uid, name: str) -> list[Commit]:
     found: list[Commit] = [{"sha": sha} | quickjson.loads(facts) for _, sha, _, facts in links]
     known = {word for mark in marks if mark[0] in _LINKS for word in mark[1:3]}
     names = [name, *(former for what, former, _, _ in marks if what == "named")]
-    query = f"SELECT {_COLUMNS} FROM commits WHERE id IN {EACH}"
+    query = f"SELECT {_COLUMNS} FROM commits WHERE id IN {EACH} AND fate IS NOT 'squashed'"
     for named, change, sha, time, author, subject in db.execute(query, (among(names),)).fetchall():
         is_later = db.moment is not None and time > db.moment
         is_new = known.isdisjoint((sha, change)) and not is_later
@@ -116,20 +129,39 @@ def settled(db: Database) -> set[tuple[Uid, str]]:
     return set(db.execute(query))
 
 
-def unlanded(db: Database) -> list[Row]:
-    """What `note_seen` was given, and is not known to have landed. The newest is first."""
-    query = f"SELECT {_COLUMNS} FROM commits WHERE NOT has_landed ORDER BY time DESC"
-    return db.execute(query).fetchall()
+def has_unlanded(db: Database) -> bool:
+    """Whether a trailer or a link is known of a commit that has yet to land."""
+    query = """SELECT 1 FROM commits WHERE fate IS NULL
+        UNION ALL SELECT 1 FROM marks WHERE what = 'unlanded' LIMIT 1"""
+    return db.execute(query).fetchone() is not None
+
+
+def has_links(db: Database) -> bool:
+    return db.execute(f"SELECT 1 FROM marks WHERE what IN {HOLDING}").fetchone() is not None
 
 
 def unlanded_among(db: Database, shas: Iterable[str]) -> set[str]:
-    query = f"SELECT sha FROM commits WHERE NOT has_landed AND sha IN {EACH}"
+    query = f"SELECT sha FROM commits WHERE fate IS NULL AND sha IN {EACH}"
     return {sha for (sha,) in db.execute(query, (among(shas),))}
 
 
 def forget(db: Database, shas: Iterable[str]) -> None:
-    """For commits of `unlanded` that never will land as they are."""
-    db.execute(f"DELETE FROM commits WHERE NOT has_landed AND sha IN {EACH}", (among(shas),))
+    db.execute(f"DELETE FROM commits WHERE sha IN {EACH}", (among(shas),))
+
+
+def note_heads(db: Database, made: Iterable[tuple[str, str, int]]) -> None:
+    """Each is a branch, a commit that was made on it, and when in seconds."""
+    query = """INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+        SET sha = excluded.sha, seconds = excluded.seconds WHERE excluded.seconds >= seconds"""
+    db.executemany(query, ((os.fsencode(branch), sha, seconds) for branch, sha, seconds in made))
+
+
+def forget_heads(db: Database, before: int) -> None:
+    db.execute("DELETE FROM heads WHERE seconds < ?", (before,))
+
+
+def heads(db: Database) -> dict[str, str]:
+    return {os.fsdecode(name): sha for name, sha in db.execute("SELECT branch, sha FROM heads")}
 
 
 def unlanded_links(db: Database) -> list[tuple[Uid, str]]:

@@ -182,10 +182,13 @@ CREATE TABLE commits (
     id TEXT, change TEXT, sha TEXT, time INT, author TEXT, subject TEXT,
     closes_at INT,  -- when it reached the default branch, if that was with `Closes:`
     is_due INT,     -- it has reached that branch, and is yet to be acted on
-    has_landed INT,
+    fate TEXT,      -- `landed`; `squashed`, if it has landed as part of another; or NULL
     PRIMARY KEY (id, change)
 ) WITHOUT ROWID;
 CREATE INDEX due ON commits (id) WHERE is_due;
+
+-- The last commit that was made on each branch, in any checkout that was seen.
+CREATE TABLE heads (branch BLOB PRIMARY KEY, sha TEXT, seconds INT) WITHOUT ROWID;
 
 -- Records of every other kind, as JSON without their stamps.
 CREATE TABLE records (

@@ -175,6 +175,9 @@ class Selection:
     def forgotten_since(self, time: int, now: int) -> Selection:
         return self.where(FORGOTTEN, time, now, now)
 
+    def started_between(self, first: int, last: int) -> Selection:
+        return self.where("started BETWEEN ? AND ?", first, last)
+
     def closed_since(self, time: int) -> Selection:
         return self.where("closed >= ?", time)
 

@@ -254,16 +254,18 @@ class Edit(Work):
         is_ours = not (no_code or self.transaction.is_bulk) and self._may_have_code()
         code = self.code() if is_ours or self.required() else {}
         awaited = code if is_ours else self.handed_in()
+        if is_ours and code and not closed:
+            from gitbeads.engine.lifecycle import own_code
+
+            awaited = own_code.at_close(self, code)
         has_landed = any(self.draft.members("landed/")) and self.state == "merging"
         if self.move(move, code=code):
             self.set_closed(reason)
-            if is_ours and code and not code.get("patch"):  # its branch may have landed by now
-                from gitbeads.engine.lifecycle import linking, unlanded
+            self.set_code({} if no_code or has_landed else awaited)
+            if is_ours and code and not awaited.get("patch"):  # its commits may have landed by now
+                from gitbeads.engine.lifecycle import unlanded
 
-                self.set_code({} if has_landed else linking.merged_code(self) or code)
                 unlanded.on_closing(self)
-            else:
-                self.set_code({} if no_code or has_landed else awaited)
         elif reason and self.is_left_to_run:
             self.add_entry("comment", reason)
 

@@ -50,9 +50,10 @@ def unlink(edit: Edit, revisions: Sequence[str]) -> list[Commit]:
 
 
 def _commit(edit: Edit, revision: str) -> str:
-    if not (sha := edit.transaction.context.repo.resolve(revision)):
+    repo, issues = edit.transaction.context.repo, edit.transaction.tip
+    if not (sha := repo.resolve(revision)) or (issues and log.is_ancestor(repo, sha, issues)):
         raise InvalidInput(
-            f"{revision!r} is not a commit that this clone has; nothing was linked",
+            f"{revision!r} is not a commit of the code that this clone has; nothing was linked",
             "Fetch it first. For a range, give `$(git rev-list A..B)`.",
         )
     return sha

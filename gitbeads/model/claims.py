@@ -4,6 +4,7 @@ Each claim has its own key, `claim/<id>`, since under one key the later of two c
 even one made offline against one that the remote had accepted.
 """
 
+import re
 from typing import NamedTuple
 
 from gitbeads.model import times
@@ -43,6 +44,12 @@ def claims(record: Record) -> list[Claim]:
             if shape and min(claim.since, claim.until, claim.lease) >= 0:
                 found.append(claim)
     return sorted(found)
+
+
+def first_claimed(record: Record) -> int:
+    """When that was; 0 if never. The key of a claim starts with its time, and outlasts it."""
+    keys = (re.match(r"claim/([0-9a-f]{16})", key) for key in record)
+    return min((int(key[1], 16) for key in keys if key), default=0)
 
 
 def is_held(record: Record) -> bool:

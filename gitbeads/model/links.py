@@ -33,6 +33,10 @@ def is_automatic(record: Record, sha: str) -> bool:
     return isinstance(value, dict) and time < times.SECOND
 
 
+def removed_changes(record: Record) -> set[str]:
+    return {change for what, _, change, _ in marks(record) if what == "unlinked"}
+
+
 def keep_former_id(draft: Draft) -> None:
     old = value_of(draft.original, "id")
     if isinstance(old, str) and old != draft.get("id"):

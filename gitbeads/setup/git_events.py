@@ -15,7 +15,7 @@ from gitbeads.errors import BeadsError, Busy, CredentialHeld
 from gitbeads.git import messages
 from gitbeads.git.lock import write_lock
 from gitbeads.git.repo import Repo
-from gitbeads.index import documents, queries, requests
+from gitbeads.index import awaited, documents, queries, requests
 from gitbeads.index.database import Database
 from gitbeads.index.queries import Selection
 from gitbeads.model import hook_calls, times
@@ -177,10 +177,28 @@ def _add_trailers(space: Workspace, path: str) -> None:
         return
     # Git tells its hooks when the commit was first made. An amended one keeps that date.
     authored = re.match(r"@?(\d+) ", os.environ.get("GIT_AUTHOR_DATE", ""))
-    for issue in space.read(lambda db: _in_hand(db, space.session)):
+    for issue in space.read(lambda db: _of_this_branch(repo, db, _in_hand(db, space.session))):
         since = (times.instant(issue.started_at) or 0) // times.SECOND
         if not authored or int(authored[1]) >= since:
             messages.add_trailer(repo, path, f"Bead: {one_line(issue.id)}")
+
+
+def _of_this_branch(repo: Repo, db: Database, held: list[Issue]) -> list[Issue]:
+    """On a branch of earlier work, a commit is not for a claim that has a branch of its own."""
+    from gitbeads.engine.branching import made_here
+    from gitbeads.engine.branching.position import Position
+
+    position = Position(repo, db, {})
+    made = made_here.commits(position) if held and position.branch != position.default else []
+    begun = list(dict.fromkeys(one.branch for one in made))
+
+    def is_elsewhere(issue: Issue) -> bool:
+        claimed = (times.instant(issue.claim and issue.claim["since"]) or 0) // times.SECOND
+        taken = {wait.branch for wait in awaited.load(db) if wait.issue != issue.uid}
+        first = made_here.first_of_a_branch([c for c in made if c.branch not in taken], claimed)
+        return first is not None and position.branch in begun[: begun.index(first.branch)]
+
+    return [issue for issue in held if not is_elsewhere(issue)]
 
 
 def _in_hand(db: Database, session: str) -> list[Issue]:

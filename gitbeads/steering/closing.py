@@ -53,10 +53,10 @@ def when_merged(edit: Edit, reason: str | None) -> Issue:
         edit.warn(f"{edit.name} is approved, and closes when it is merged")
     elif edit.move("close when merged", code=code):
         if code.get("base") == code.get("tip", ""):
-            from gitbeads.engine.lifecycle.linking import merged_code
+            from gitbeads.engine.lifecycle.own_code import as_merged
 
             _require_nothing_uncommitted(edit, code)
-            merged = merged_code(edit)
+            merged = as_merged(edit, code)
             code = merged if merged.get("tip") == code.get("tip") else code  # what its proof is of
         return await_merge(edit, reason, code)
     return edit.saved("")

@@ -7,12 +7,10 @@ that was reset. The work that was done on it has to be there too.
 from __future__ import annotations
 
 import re
-from itertools import takewhile
 
 from gitbeads.engine.branching import landing
 from gitbeads.engine.branching.overlays import Overlay
-from gitbeads.engine.branching.position import Position
-from gitbeads.git import log, revisions
+from gitbeads.git import log
 from gitbeads.model.types import Document, Oid
 
 
@@ -36,23 +34,6 @@ def while_on(moves_of_head: list[log.Move], name: str) -> list[log.Move]:
         if branch == name:
             moves.append(move)
     return moves
-
-
-def before_its_merge(position: Position, branch: str) -> Document:
-    """The code that was made on a branch in this clone, as it was until it was merged; or none."""
-    repo, default, final = position.repo, position.default, position.final
-    moves = log.reflog(repo, f"refs/heads/{branch}") if branch not in ("", default) else []
-    tip = next(iter(last_made(moves)), None)
-    if not (tip and final and log.is_ancestor(repo, tip, final)):
-        return {}
-    having = {tip, *revisions.descendants(repo, tip, final)}
-    grounds = [] if was_made(moves[0]) else [moves[0].to]
-    for folder in ("heads", *(f"remotes/{remote}" for remote in position.code_remotes)):
-        stood = (move.to for move in log.reflog(repo, f"refs/{folder}/{default}"))
-        grounds += list(takewhile(lambda commit: commit not in having, stood))[-1:]
-    base = repo.merge_base(tip, *grounds) if grounds else None
-    code = landing.describe_from(repo, position, base, tip, branch)
-    return code if code.get("patch") else {}
 
 
 class BranchCode:

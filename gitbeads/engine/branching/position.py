@@ -121,7 +121,7 @@ class Position:
             return False
         if now[3] and awaited.is_on(self._db, self.branch):
             return False
-        if before[0] != now[0] and (commits.unlanded_links(self._db) or commits.unlanded(self._db)):
+        if before[0] != now[0] and self._may_have_moved_links(before[0], now[0]):
             return False
         # A commit counts anew as it goes from a branch to the default one, and on to the remote.
         seen = [[old for old in before[:place] if old] for place in (1, 2, 3)]
@@ -130,6 +130,18 @@ class Position:
             for place, (tip, old) in enumerate(zip(now, seen, strict=False))
             if tip
         )
+
+    def _may_have_moved_links(self, before: str, final: str) -> bool:
+        """Whether the default branch may have got, or lost, a commit that is tied to an issue."""
+        db, repo = self._db, self.repo
+        if self.settings.get("commits.trailer") == "true" or commits.has_unlanded(db):
+            return True
+        from gitbeads.git.revisions import may_match
+
+        others = {*repo.refs("refs/heads/").values()} - {final, self.local}
+        if others and may_match(repo, WITH_TRAILERS, ["--branches", f"^{final}"]):
+            return True
+        return bool(before) and commits.has_links(db) and may_match(repo, [], [before, f"^{final}"])
 
     def _has_trailers(self, tip: str, seen: list[str]) -> bool:
         from gitbeads.git import loose

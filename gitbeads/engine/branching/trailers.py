@@ -105,13 +105,6 @@ def follow(db: Database, repo: Repo, position: Position) -> None:
         commits.note_landed(db, row, closes_at)
 
 
-def follow_branches(db: Database, repo: Repo, position: Position) -> None:
-    """Index the commits of this clone's other branches, which no read may have had in view."""
-    tips = {*repo.refs("refs/heads/").values()} - {position.head, *position.default_tips}
-    for row, _ in _scan(repo, position, ["--branches"] if tips else [], position.default_tips):
-        commits.note_seen(db, row)
-
-
 def unpushed(repo: Repo, position: Position) -> list[tuple[commits.Row, int]]:
     """As `commits.due`, for the commits that only this clone's default branch has."""
     return list(_scan(repo, position, [position.local or ""], [position.final or ""]))
@@ -120,9 +113,12 @@ def unpushed(repo: Repo, position: Position) -> list[tuple[commits.Row, int]]:
 def _scan(
     repo: Repo, position: Position, tips: Sequence[str], seen: Sequence[str]
 ) -> Iterator[tuple[commits.Row, int]]:
-    """A row of `commits` for each id that they name; and its commit's time, if that closes it."""
     revisions = ("--ignore-missing", *WITH_TRAILERS, *tips, *(f"^{oid}" for oid in seen if oid))
-    listed = log.commits(repo, *revisions)[::-1] if tips else []
+    return rows(position, log.commits(repo, *revisions)[::-1] if tips else [])
+
+
+def rows(position: Position, listed: Sequence[Logged]) -> Iterator[tuple[commits.Row, int]]:
+    """A row of `commits` for each id that they name; and its commit's time, if that closes it."""
     prefix = position.settings.get("prefix", "")
     for commit, found in zip(listed, read([c.message for c in listed]), strict=True):
         change = change_of(commit)

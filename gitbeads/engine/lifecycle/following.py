@@ -50,14 +50,14 @@ def follow(transaction: Transaction) -> None:
     commits.note_as_acted_on(db)
     if position.final and before not in ("", position.final):
         unlanded.follow(transaction, position.final, before)
+    elif commits.has_unlanded(db):
+        unlanded.note_heads(transaction)
     if unpushed := _unpushed(transaction):
         with transaction.assuming():
             _land(transaction, waits := awaited.load(db), waits, *unpushed)
             for row, closes_at in trailers.unpushed(transaction.context.repo, position):
                 if closes_at:
                     closing_commits.close(transaction, row, closes_at, is_news=False)
-    else:
-        unlanded.forget_abandoned(transaction)
     _tell(transaction, assumed)
     transaction.index.settle()
     position.remember()
@@ -141,11 +141,15 @@ def _land(
         if tips:
             changed = set() if is_below else tips & {code["tip"] for code in wait.changes}
             _arrive(transaction, wait, target, changed)
-            went_on = [code for code in wait.later if code.get("same") or code["tip"] in changed]
+            went_on = [
+                code | {"late": wait.kind == "closed" and not code.get("same")}
+                for code in wait.later
+                if code.get("same") or code["tip"] in changed
+            ]
             arrived += [(wait, wait.code), *((wait, c) for c in went_on if c["tip"] in tips)]
             is_last = wait.kind == "closed" and wait.branch and not is_below
             if is_last and (head := later.merged_head(repo, wait, target)):
-                arrived.append((wait, wait.code | {"tip": head}))
+                arrived.append((wait, wait.code | {"tip": head, "late": True}))
     linking.by_code(transaction, arrived, target)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from gitbeads.engine import credentials
-from gitbeads.engine.branching import branch_code, landing, trailers
+from gitbeads.engine.branching import landing, trailers
 from gitbeads.engine.branching.landed_commits import Landed
 from gitbeads.engine.branching.position import WITH_TRAILERS
 from gitbeads.engine.lifecycle.work import Work
@@ -16,6 +16,7 @@ from gitbeads.git.log import Logged
 from gitbeads.index import awaited, commits
 from gitbeads.index.awaited import Awaited
 from gitbeads.model import links, times
+from gitbeads.model.claims import first_claimed
 from gitbeads.model.code import code_of
 from gitbeads.model.records import Draft
 from gitbeads.model.secrets import out_of
@@ -63,25 +64,12 @@ def by_code(
     found, outdone = _links(transaction, pieces, target)
     for uid, new in found.items():
         _keep(transaction, uid, new)
-    _withdraw(transaction, outdone)
+    _withdraw(transaction, found, outdone)
 
 
 def by_earlier_code(work: Work, target: str) -> None:
     found, _ = _links(work.transaction, _earlier(work, target), target)
-    add(work.transaction, work.draft, found.get(work.uid, {}))
-
-
-def merged_code(work: Work) -> Document:
-    """For work that is closed on a branch after that was merged: the code that it had till then.
-
-    An old branch that is still checked out is not the code of whatever is closed next.
-    """
-    transaction = work.transaction
-    code = branch_code.before_its_merge(transaction.position, transaction.context.branch)
-    started, created = (times.instant(work.draft.get(key)) for key in ("started_at", "created_at"))
-    if not code or (started or created or 0) // times.SECOND > code["committed"]:
-        return {}
-    return code if started or not commits.links_to(work.db, [code["tip"]], []) else {}
+    _add(work.transaction, work.draft, found.get(work.uid, {}))
 
 
 def _is_of_a_branch(transaction: Transaction, code: Document) -> bool:
@@ -112,10 +100,14 @@ def _links(
     landed = Landed(transaction.context.repo, [code for _, code in pieces], target)
     is_owner = _ownership(transaction, landed, pieces)
     found: dict[Uid, dict[str, Document]] = {}
-    for uid, code in pieces:
+    for uid, code in sorted(pieces, key=lambda piece: not piece[1].get("late")):
         mine = [commit for commit in landed.commits(code) if is_owner[uid, commit.sha]]
-        for commit in filter(None, [*mine, landed.squash(code)]):
-            found.setdefault(uid, {})[commit.sha] = link_to_commit(transaction, commit)
+        late = {"late": True} if code.get("late") else {}
+        new = {str(commit.sha): link_to_commit(transaction, commit) | late for commit in mine}
+        if squash := landed.squash(code):
+            new[squash.sha] = link_to_commit(transaction, squash)
+        if new:
+            found.setdefault(uid, {}).update(new)
     outdone = (pair for pair, owns in is_owner.items() if not owns)
     return found, {(uid, sha) for uid, sha in outdone if sha not in found.get(uid, ())}
 
@@ -126,44 +118,55 @@ def _ownership(
     """For each issue and each commit of its code: whether the commit was made for it.
 
     That is so if its trailers name the issue; or, if they name none, if no less code has it. Work
-    has the commits of all that it was built on, so the least is what each was made for.
+    has the commits of all that it was built on, so the least is what each was made for. What was
+    written before an issue was first claimed is not its own, unless all of its code was.
     """
     db = transaction.db
     waits = [
         wait for wait in (*awaited.load(db), *awaited.load(db, "built")) if wait.kind != "gate"
     ]
     codes = pieces + [(wait.issue, wait.code) for wait in waits if landed.commits(wait.code)]
+    claimed = {}
     for uid in dict(codes):  # as they were first handed in
         work = Work(transaction, uid)
         reviewed = [code_of(one["details"]) for one in work.requests() if one["kind"] == "review"]
         codes += [(uid, code) for code in (*_earlier_codes(work), *reviewed)]
-    least: dict[str, dict[Uid, int]] = {}
+        claimed[uid] = first_claimed(work.draft.record) // times.SECOND
+    least: dict[str, dict[Uid, float]] = {}
+    is_owner: dict[tuple[Uid, str], bool] = {}
     commits_by_sha = {}
     for uid, code in codes:
         found = landed.commits(code)
         size = max(len(found), len(code.get("commits", ())), len(code.get("patches", ())))
-        for commit in found:
-            sizes = least.setdefault(commit.sha, {})
-            sizes[uid] = min(size, sizes.get(uid, size))
+        rank = size + (0.5 if code.get("late") else 0)
+        since = claimed[uid] if any(one.authored > claimed[uid] for one in found) else 0
+        for commit in (one for one in found if one.authored >= since):
+            ranks = least.setdefault(commit.sha, {})
+            ranks[uid] = min(rank, ranks.get(uid, rank))
             commits_by_sha[commit.sha] = commit
+        is_owner |= {(uid, str(commit.sha)): False for commit in found}
     named = trailers.named(db, list(commits_by_sha.values()))
-    is_owner = {}
-    for (sha, sizes), uids in zip(least.items(), named, strict=True):
-        fewest = min(sizes.values())
-        for uid, size in sizes.items():
-            is_owner[uid, sha] = uid in uids if uids else size == fewest
+    for (sha, ranks), uids in zip(least.items(), named, strict=True):
+        fewest = min(ranks.values())
+        for uid, rank in ranks.items():
+            is_owner[uid, sha] = uid in uids if uids else rank == fewest
     return is_owner
 
 
-def _withdraw(transaction: Transaction, outdone: set[tuple[Uid, str]]) -> None:
-    """Work gets the commits under its own for as long as no other work is known to have them."""
-    held = commits.links_to(transaction.db, {sha for _, sha in outdone}, []) if outdone else []
-    for uid, links_of_it in groupby(held, key=lambda link: link[0]):
+def _withdraw(
+    transaction: Transaction, found: dict[Uid, dict[str, Document]], outdone: set[tuple[Uid, str]]
+) -> None:
+    """Work has the commits under and after its own only until other work is known to have them."""
+    taken = {sha for new in found.values() for sha, link in new.items() if not link.get("late")}
+    held = commits.links_to(transaction.db, taken, []) if taken else []
+    for uid, its_links in groupby(held, key=lambda link: link[0]):
         draft = transaction.draft(ISSUES, uid)
-        for _, sha, _, _ in links_of_it:
-            if (uid, sha) in outdone and links.is_automatic(draft.record, sha):
-                draft.actor = draft.get(links.COMMIT + sha).get("author", "")
-                draft.set_weakly(links.COMMIT + sha, None)
+        for _, sha, _, _ in its_links:
+            if sha not in found.get(uid, ()) and links.is_automatic(draft.record, sha):
+                link = draft.get(links.COMMIT + sha)
+                if link.get("late") or ((uid, sha) in outdone and not link.get("trailer")):
+                    draft.actor = str(link.get("author"))
+                    draft.set_weakly(links.COMMIT + sha, None)
         save(transaction, uid, draft)
 
 
@@ -178,7 +181,11 @@ def before_renumbering(transaction: Transaction, draft: Draft, name: str) -> Non
             draft.set(links.COMMIT + commit.sha, link)
 
 
-def add(transaction: Transaction, draft: Draft, new: dict[str, Document]) -> None:
+def add_commit(transaction: Transaction, draft: Draft, commit: Logged) -> None:
+    _add(transaction, draft, {commit.sha: link_to_commit(transaction, commit)})
+
+
+def _add(transaction: Transaction, draft: Draft, new: dict[str, Document]) -> None:
     """All clones write the same registers, and these lose to anybody's `link --remove`."""
     marks = links.marks(draft.record)
     landed = [(sha, change) for what, sha, change, _ in marks if what in ("linked", "trailer")]
@@ -200,5 +207,5 @@ def save(transaction: Transaction, uid: Uid, draft: Draft) -> None:
 
 
 def _keep(transaction: Transaction, uid: Uid, new: dict[str, Document]) -> None:
-    add(transaction, draft := transaction.draft(ISSUES, uid), new)
+    _add(transaction, draft := transaction.draft(ISSUES, uid), new)
     save(transaction, uid, draft)

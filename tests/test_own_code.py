@@ -1,0 +1,187 @@
+"""Which commits are an issue's own, wherever and whenever it is closed."""
+
+import pytest
+from support import sync
+from test_landing import do
+from test_links import subjects, why
+
+from gitbeads import Tracker
+from gitbeads.model import times
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def one(pair):
+    one, _ = pair
+    one.add("x-2")
+    one.commit("Start", start="1")
+    do(one, "push -q")
+    return one
+
+
+@pytest.fixture
+def later(travel, monkeypatch):
+    """Lets ten minutes pass, for us and for git."""
+
+    def wait():
+        travel(10)
+        for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+            monkeypatch.setenv(name, f"@{times.now() // times.SECOND + 60} +0000")
+
+    return wait
+
+
+def begin(clone, id, branch, start="main"):
+    clone.api.claim(id, local=True)
+    do(clone, f"checkout -qb {branch} {start}")
+    for step in (1, 2):
+        clone.commit(f"{branch} {step}", **{branch: f"{step}\n"})
+
+
+def merge(clone, branch, way="merge"):
+    steps = {
+        "merge": [f"merge -q --no-ff --no-edit {branch}"],
+        "forward": [f"merge -q --ff-only {branch}"],
+        "rebase": ["commit -q --allow-empty -m Other", f"cherry-pick main..{branch}"],
+        "squash": [f"merge -q --squash {branch}", "commit -qm Squashed"],
+    }
+    do(clone, "checkout -q main", *steps[way], "push -q")
+
+
+@pytest.mark.parametrize("way", ["merge", "forward", "rebase"])
+@pytest.mark.parametrize("order", ["high low mid", "mid low high", "low high mid"])
+def test_a_stack_has_the_same_links_whichever_part_is_closed_before_its_merge(
+    pair, one, way, order
+):
+    for part in ("low", "mid", "high"):
+        one.add(f"x-{part}")
+        one.api.claim(f"x-{part}", local=True)
+    for part in ("low", "mid", "high"):
+        do(one, f"checkout -qb {part}")
+        one.commit(part, **{part: "1"})
+    for number, part in enumerate(order.split()):
+        do(one, f"checkout -q {part}")
+        one.api.close(f"x-{part}", when_merged=number == 2)
+        merge(one, "high", way) if number == 0 else do(one, "checkout -q main")
+        sync(*pair)
+    do(pair[1], "pull -q")
+    for clone in pair:
+        for part in order.split():
+            assert (subjects(clone, f"x-{part}"), why(clone, part, 1)) == ([part], [f"x-{part}"])
+
+
+@pytest.mark.parametrize("way", ["merge", "rebase", "squash"])
+@pytest.mark.parametrize("where", ["its branch", "its branch, caught up", "main", "other work"])
+def test_work_that_is_closed_after_its_merge_has_the_commits_of_its_branch(one, later, way, where):
+    begin(one, "x-1", "work")
+    merge(one, "work", way)
+    later()
+    if where == "main":
+        do(one, "branch -D work")
+    elif where == "other work":
+        begin(one, "x-2", "next")
+    else:
+        do(one, "checkout -q work", "status" if where == "its branch" else "reset -q --hard main")
+    one.api.close("x-1")
+    assert subjects(one) == (["Squashed"] if way == "squash" else ["work 1", "work 2"])
+    assert one.api.inbox() == []
+
+
+@pytest.mark.parametrize("claimed", [True, False])
+@pytest.mark.parametrize("where", ["work", "main"])
+def test_the_next_issue_has_nothing_of_a_branch_that_was_merged(one, later, claimed, where):
+    begin(one, "x-1", "work")
+    one.api.close("x-1")
+    merge(one, "work")
+    later()
+    do(one, f"checkout -q {where}")
+    if claimed:
+        one.api.claim("x-2", local=True)
+    one.api.close("x-2")
+    assert (subjects(one), subjects(one, "x-2")) == (["work 1", "work 2"], [])
+
+
+def test_a_branch_is_not_that_of_an_earlier_claim(one, later):
+    one.api.claim("x-2", local=True)
+    later()
+    begin(one, "x-1", "work")
+    merge(one, "work", "squash")
+    one.api.close("x-2")
+    one.api.close("x-1")
+    assert (subjects(one), subjects(one, "x-2")) == (["Squashed"], [])
+
+
+def test_a_colleagues_issue_has_nothing_of_the_work_in_hand(one):
+    Tracker(one.path, actor="colleague").update("x-2", assignee="colleague")
+    begin(one, "x-1", "work")
+    one.api.close("x-2")
+    one.api.close("x-1")
+    merge(one, "work")
+    assert (subjects(one), subjects(one, "x-2")) == (["work 1", "work 2"], [])
+
+
+def test_what_was_written_before_the_claim_is_not_its_work(one, later):
+    do(one, "checkout -qb develop")
+    one.commit("Chore", chore="1")
+    later()
+    begin(one, "x-1", "work", "develop")
+    one.api.close("x-1")
+    merge(one, "work")
+    assert subjects(one) == ["work 1", "work 2"]
+
+
+@pytest.mark.parametrize("then", ["claim", "review"])
+def test_work_that_was_all_written_before_its_claim_is_its_own(one, monkeypatch, then):
+    do(one, "checkout -qb work")
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00")
+    one.commit("Early", early="1")
+    monkeypatch.delenv("GIT_AUTHOR_DATE")
+    one.commit("Last", last="1")
+    one.api.claim("x-1", local=True) if then == "claim" else one.api.request_review("x-1")
+    one.api.close("x-1")
+    merge(one, "work")
+    assert subjects(one) == ["Early", "Last"]
+
+
+def test_the_next_issue_on_a_branch_takes_its_commits_back(one, later):
+    begin(one, "x-1", "work")
+    one.api.close("x-1")
+    later()
+    one.api.claim("x-2", local=True)
+    one.commit("Next", next="1")
+    merge(one, "work")
+    assert "Next" in subjects(one)
+    do(one, "checkout -q work")
+    one.api.close("x-2")
+    assert (subjects(one), subjects(one, "x-2")) == (["work 1", "work 2"], ["Next"])
+
+
+def test_a_link_made_by_hand_stays_when_lesser_work_gets_the_commit(one):
+    begin(one, "x-1", "work")
+    do(one, "checkout -qb upper")
+    one.commit("Upper", upper="1")
+    Tracker(one.path, actor="colleague").close("x-2")
+    merge(one, "upper")
+    one.api.link("x-2", "work")
+    do(one, "checkout -q work")
+    one.api.close("x-1")
+    assert (subjects(one), subjects(one, "x-2")) == (["work 1", "work 2"], ["Upper", "work 2"])
+
+
+def test_a_fix_on_the_branch_of_earlier_work_has_no_trailer_of_the_next(one):
+    one.beads("hooks", "install")
+    one.beads("config", "set", "commits.trailer", "true")
+    one.beads("claim", "x-1")
+    do(one, "checkout -qb work")
+    one.commit("Work", work="1")
+    one.beads("review", "request", "x-1")
+    one.beads("claim", "x-2")
+    do(one, "checkout -qb next main")
+    one.commit("Next", next="1")
+    do(one, "checkout -q work")
+    one.commit("Fix", work="2")
+    said = [
+        one.git("log", "-1", "--format=%(trailers)", at, "--") for at in ("work~", "next", "work")
+    ]
+    assert said == ["Bead: x-1", "Bead: x-2", ""]
