@@ -91,6 +91,17 @@ def test_open_work_gets_what_its_commit_landed_as(world, remote, a, forge, tie, 
     assert a.api.get("x-1").status == "open"
 
 
+@pytest.mark.parametrize("tie", ["trailer", "link"])
+def test_a_new_index_finds_what_landed_unseen(a, forge, tie):  # noqa: F811
+    a.commit("Third\n\nBead: x-1" if tie == "trailer" else "Third", third="1")
+    a.api.link("x-1", "HEAD") if tie == "link" else subjects(a)
+    do(a, "push -q origin work")
+    land(forge, "squash")
+    do(a, "checkout -q main", "pull -q")
+    a.drop_index()
+    assert why(a, "third", 1) == ["x-1"]
+
+
 def test_a_squash_that_was_made_here_and_pushed_later_is_linked(a):  # noqa: F811
     a.commit("Third\n\nBead: x-1", third="1")
     assert subjects(a) == ["Third"]

@@ -1,5 +1,7 @@
 """Which commits are an issue's own, wherever and whenever it is closed."""
 
+import time
+
 import pytest
 from support import sync
 from test_landing import do
@@ -185,3 +187,75 @@ def test_a_fix_on_the_branch_of_earlier_work_has_no_trailer_of_the_next(one):
         one.git("log", "-1", "--format=%(trailers)", at, "--") for at in ("work~", "next", "work")
     ]
     assert said == ["Bead: x-1", "Bead: x-2", ""]
+
+
+def test_a_claim_that_waits_for_its_merge_is_not_named_on_the_branch_of_the_next(one):
+    one.beads("hooks", "install")
+    one.beads("config", "set", "commits.trailer", "true")
+    said = []
+    for id, branch in (("x-1", "first"), ("x-2", "second")):
+        time.sleep(1)  # git's clock has whole seconds
+        one.beads("claim", id)
+        do(one, f"checkout -qb {branch} main")
+        for step in "12":
+            one.commit("Work", text=branch + step)
+            said.append(one.git("log", "-1", "--format=%(trailers)"))
+    assert said == ["Bead: x-1"] * 2 + ["Bead: x-2"] * 2
+
+
+@pytest.mark.parametrize("where", ["main", "closed work", "a colleague's branch"])
+@pytest.mark.parametrize("way", ["merge", "squash"])
+def test_work_that_is_closed_elsewhere_before_its_merge_is_linked_and_holds_nothing_up(
+    pair, one, later, where, way
+):
+    begin(one, "x-1", "work")
+    later()
+    do(one, "checkout -q main")
+    if where == "closed work":
+        begin(one, "x-2", "next")
+        one.api.close("x-2")
+    elif where == "a colleague's branch":
+        do(pair[1], "pull -q", "checkout -qb theirs")
+        pair[1].commit("Theirs", theirs="1")
+        do(pair[1], "push -q origin theirs")
+        do(one, "fetch -q", "checkout -q theirs")
+    one.api.create("Next", id="x-3", blocked_by="x-1")
+    one.api.close("x-1")
+    assert one.api.claim_next(ids=["x-3"], local=True).id == "x-3"
+    merge(one, "work", way)
+    assert subjects(one) == (["Squashed"] if way == "squash" else ["work 1", "work 2"])
+
+
+@pytest.mark.parametrize("is_part", [True, False])
+def test_a_side_issue_takes_no_commits_of_the_claim_unless_it_is_a_part_of_it(one, is_part):
+    one.api.create("Side", id="x-3", parent="x-1" if is_part else None)
+    begin(one, "x-1", "work")
+    one.api.close("x-3")
+    one.commit("Last", last="1")
+    one.api.close("x-1")
+    merge(one, "work")
+    first = ["work 1", "work 2"]
+    wanted = (["Last"], first) if is_part else (["Last", *first], [])
+    assert (subjects(one), subjects(one, "x-3")) == wanted
+
+
+def test_the_name_of_a_branch_may_be_used_again(one, later):
+    for id in ("x-1", "x-2"):
+        one.api.claim(id, local=True)
+        do(one, "checkout -qb fix")
+        one.commit(f"Of {id}", text=id)
+        merge(one, "fix")
+        do(one, "branch -D fix")
+        later()
+    one.api.close_all(["x-1", "x-2"])
+    assert (subjects(one), subjects(one, "x-2")) == (["Of x-1"], ["Of x-2"])
+
+
+def test_of_two_claims_on_one_branch_the_later_has_what_followed_it(one, later):
+    begin(one, "x-1", "work")
+    later()
+    one.api.claim("x-2", local=True)
+    one.commit("Next", next="1")
+    one.api.close_all(["x-1", "x-2"])
+    merge(one, "work")
+    assert (subjects(one), subjects(one, "x-2")) == (["work 1", "work 2"], ["Next"])

@@ -130,9 +130,9 @@ def settled(db: Database) -> set[tuple[Uid, str]]:
 
 
 def has_unlanded(db: Database) -> bool:
-    """Whether a trailer or a link is known of a commit that has yet to land."""
+    """Whether code is known that is to be linked once it has landed."""
     query = """SELECT 1 FROM commits WHERE fate IS NULL
-        UNION ALL SELECT 1 FROM marks WHERE what = 'unlanded' LIMIT 1"""
+        UNION ALL SELECT 1 FROM marks WHERE what IN ('unlanded', 'expected') LIMIT 1"""
     return db.execute(query).fetchone() is not None
 
 
@@ -167,6 +167,11 @@ def heads(db: Database) -> dict[str, str]:
 def unlanded_links(db: Database) -> list[tuple[Uid, str]]:
     """(issue, sha) of the links that were made by hand to commits which had not landed."""
     return db.execute("SELECT uid, field FROM marks WHERE what = 'unlanded'").fetchall()
+
+
+def expected_code(db: Database) -> list[tuple[Uid, str]]:
+    """(issue, key in its record) of the code that is linked if it lands, and is not waited for."""
+    return db.execute("SELECT uid, field FROM marks WHERE what = 'expected'").fetchall()
 
 
 def links_to(

@@ -163,7 +163,7 @@ class Projection:
             self.mistyped.append((uid, fields))
         if doc and (attention.HUMAN_KEY in record or not groups.isdisjoint(attention.MARKED)):
             rows += attention.marks(record, doc)
-        if doc and not groups.isdisjoint(("commit", "named")):
+        if doc and not groups.isdisjoint(links.MARKED):
             rows += links.marks(record)
         if doc and size > limits.RECORD_WRITE_BYTES:
             rows.append(("oversized", "", "", ""))

@@ -253,15 +253,17 @@ class Edit(Work):
             return
         is_ours = not (no_code or self.transaction.is_bulk) and self._may_have_code()
         code = self.code() if is_ours or self.required() else {}
-        awaited = code if is_ours else self.handed_in()
+        awaited, expected = code if is_ours else self.handed_in(), Document()
         if is_ours and code and not closed:
             from gitbeads.engine.lifecycle import own_code
 
-            awaited = own_code.at_close(self, code)
+            awaited, expected = own_code.at_close(self, code)
         has_landed = any(self.draft.members("landed/")) and self.state == "merging"
         if self.move(move, code=code):
             self.set_closed(reason)
             self.set_code({} if no_code or has_landed else awaited)
+            if expected:
+                self.draft.set(f"earlier/{expected['tip']}", expected | {"expected": True})
             if is_ours and code and not awaited.get("patch"):  # its commits may have landed by now
                 from gitbeads.engine.lifecycle import unlanded
 

@@ -9,7 +9,7 @@ from gitbeads.model.types import Document
 LANDING_METHODS = ("merge", "squash", "rebase")
 #: How the outcome of a gate begins, once its code has landed.
 REACHED = "The code has reached "
-_TYPES = {"branch": str, "committed": int, "patch": str, "undoing": str}
+_TYPES = {"branch": str, "committed": int, "patch": str, "undoing": str, "borrowed": bool}
 _LISTS = ("pushed_as", "commits", "patches")
 
 

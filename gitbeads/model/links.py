@@ -14,6 +14,8 @@ COMMIT = "commit/"
 #: With an id that the issue has had: until when. A trailer may still name it so.
 FORMER_ID = "named/"
 FACTS = ("created_at", "author", "subject")
+#: The groups of keys that `marks` reads.
+MARKED = ("commit", "named", "earlier")
 _MARKS = {"removed": "unlinked", "trailer": "trailer", "unlanded": "unlanded"}
 
 
@@ -49,6 +51,8 @@ def marks(record: Record) -> list[tuple[str, str, str, str]]:
     for key, (_, _, value) in record.items():
         if key.startswith(FORMER_ID) and (until := times.instant(value)) is not None:
             found.append(("named", key.removeprefix(FORMER_ID), "", str(until)))
+        elif key.startswith("earlier/") and isinstance(value, dict) and value.get("expected"):
+            found.append(("expected", key, "", ""))
         elif key.startswith(COMMIT) and isinstance(value, dict):
             sha, facts = key.removeprefix(COMMIT), facts_of(value)
             what = next((what for flag, what in _MARKS.items() if value.get(flag)), "linked")

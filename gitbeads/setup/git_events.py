@@ -184,21 +184,35 @@ def _add_trailers(space: Workspace, path: str) -> None:
 
 
 def _of_this_branch(repo: Repo, db: Database, held: list[Issue]) -> list[Issue]:
-    """On a branch of earlier work, a commit is not for a claim that has a branch of its own."""
+    """A claim with a branch of its own is left out on that of earlier work or of a later claim."""
     from gitbeads.engine.branching import made_here
     from gitbeads.engine.branching.position import Position
 
     position = Position(repo, db, {})
-    made = made_here.commits(position) if held and position.branch != position.default else []
-    begun = list(dict.fromkeys(one.branch for one in made))
+    if not held or position.branch in ("", position.default):
+        return held
+    stints = made_here.stints(position)
+    here = [one for one in stints if one.branch == position.branch and one.is_open]
+    begun = here[0].begun if here else times.now() // times.SECOND
+    claims = [
+        (times.instant(one.claim and one.claim["since"]) or 0) // times.SECOND for one in held
+    ]
 
-    def is_elsewhere(issue: Issue) -> bool:
-        claimed = (times.instant(issue.claim and issue.claim["since"]) or 0) // times.SECOND
-        taken = {wait.branch for wait in awaited.load(db) if wait.issue != issue.uid}
-        first = made_here.first_of_a_branch([c for c in made if c.branch not in taken], claimed)
-        return first is not None and position.branch in begun[: begun.index(first.branch)]
+    def is_elsewhere(issue: Issue, claimed: int) -> bool:
+        taken = {wait.tip for wait in awaited.load(db) if wait.issue != issue.uid}
+        since = [one for one in stints if one.begun >= claimed and one.tip not in taken]
+        if not since or since[:1] == here:
+            return False
+        is_earlier = bool(here) and stints.index(here[0]) < stints.index(since[0])
+        return is_earlier or any(
+            since[0].begun <= other <= begun for other in claims if other > claimed
+        )
 
-    return [issue for issue in held if not is_elsewhere(issue)]
+    return [
+        issue
+        for issue, claimed in zip(held, claims, strict=True)
+        if not is_elsewhere(issue, claimed)
+    ]
 
 
 def _in_hand(db: Database, session: str) -> list[Issue]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
-from gitbeads.engine.branching import landing, trailers
-from gitbeads.engine.branching.branch_code import last_made
+from gitbeads.engine.branching import landing, made_here, trailers
 from gitbeads.engine.branching.landed_commits import Landed
 from gitbeads.engine.branching.position import Position
 from gitbeads.git import log, merging, revisions
@@ -46,9 +45,7 @@ class Branches:
         self.commits = {sha: apart[sha] for line in self.lines.values() for sha in line}
         self._rows = [row for row, _ in trailers.rows(position, [*self.commits.values()])]
         #: A copy of somebody else's branch may be behind, with a trailer that they have corrected.
-        self.is_ours = cache(
-            lambda name: name in made or bool(last_made(log.reflog(repo, f"refs/heads/{name}")))
-        )
+        self.is_ours = cache(lambda name: bool(name in made or made_here.of_branch(position, name)))
 
     def named(self, db: Database) -> Iterator[tuple[Uid, commits.Row]]:
         """Their trailers, but for those of commits that are known to have landed somehow."""

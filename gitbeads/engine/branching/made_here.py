@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from gitbeads.engine.branching import landing
-from gitbeads.engine.branching.branch_code import last_made, was_made, while_on
+from gitbeads.engine.branching.branch_code import was_made
 from gitbeads.engine.branching.position import Position
 from gitbeads.git import log, revisions
 from gitbeads.model.types import Document, Oid
@@ -16,50 +16,74 @@ _SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
 _REBASE = re.compile(r"(?:rebase|pull)[^:]*\((start|finish|abort)\): (?:.* refs/heads/(\S+)$)?")
 
 
-class Made(NamedTuple):
+@dataclass
+class Stint:
+    """The commits that were made on one branch. A name that is used again starts another."""
+
     branch: str
-    sha: Oid
-    seconds: int
+    #: Where it stood before the first, if that is known; and the last.
+    start: Oid | None
+    tip: Oid
+    #: When those were made, in seconds.
+    begun: int
+    ended: int
+    #: Whether the next commit on a branch of that name would be part of it.
+    is_open: bool = False
 
 
-def commits(position: Position) -> list[Made]:
-    """Oldest first, and none of the default branch. Of a rebase, only its last is given."""
+def stints(position: Position) -> list[Stint]:
+    """In the order in which they were begun, and none of the default branch."""
     moves = log.reflog(position.repo, "HEAD", _MOST_MOVES)
     switches = (_SWITCH.fullmatch(move.message) for move in moves)
     branch = next((switch[1] for switch in switches if switch), position.branch)
-    found: list[Made] = []
+    afresh = re.compile(rf"reset: moving to (\S+/)?{re.escape(position.default)}")
+    found: list[Stint] = []
+    latest: dict[str, Stint] = {}
+    stood: dict[str, Oid] = {}
     replayed: list[log.Move] | None = None
     for move in moves:
         if switch := _SWITCH.fullmatch(move.message):
             branch, replayed = switch[2], None
+            if stood.get(branch) != move.to:
+                latest.pop(branch, None)
         elif step := _REBASE.match(move.message):
-            if step[1] == "finish" and step[2]:
-                branch = step[2]
-                found += [Made(branch, move.to, move.seconds)] if replayed else []
+            branch = step[2] or branch
+            if step[1] == "finish" and replayed and branch in latest:
+                latest[branch].tip, latest[branch].ended = move.to, move.seconds
             replayed = [] if step[1] == "start" else None
         elif replayed is not None:
             replayed.append(move)
-        elif was_made(move):
-            found.append(Made(branch, move.to, move.seconds))
-    return [one for one in found if one.branch != position.default]
+        elif afresh.fullmatch(move.message):
+            latest.pop(branch, None)
+        elif was_made(move) and branch != position.default:
+            if branch not in latest:
+                latest[branch] = Stint(branch, stood.get(branch), move.to, move.seconds, 0)
+                found.append(latest[branch])
+            latest[branch].tip, latest[branch].ended = move.to, move.seconds
+        if replayed is None:
+            stood[branch] = move.to
+    for stint in latest.values():
+        stint.is_open = True
+    return found
 
 
-def first_of_a_branch(made: list[Made], since: int) -> Made | None:
-    """The earliest commit with which a branch was begun at that second or later."""
-    firsts = {one.branch: one for one in reversed(made)}
-    return next((one for one in made if one.seconds >= since and firsts[one.branch] is one), None)
+def of_branch(position: Position, branch: str) -> Stint | None:
+    """By its own reflog, which also has what other checkouts did."""
+    moves = log.reflog(position.repo, f"refs/heads/{branch}")
+    if not (made := [move for move in moves if was_made(move)]):
+        return None
+    start = None if moves[0] is made[0] else moves[0].to
+    return Stint(branch, start, made[-1].to, made[0].seconds, made[-1].seconds)
 
 
-def merged_code(position: Position, branch: str) -> Document:
-    """The code that was made on a branch, as it was until it was merged; or none, if it was not."""
-    repo, final = position.repo, position.final
-    moves = log.reflog(repo, f"refs/heads/{branch}") or while_on(log.reflog(repo, "HEAD"), branch)
-    tip = next(iter(last_made(moves)), None)
-    if not (tip and final):
+def merged_code(position: Position, stint: Stint) -> Document:
+    """Its code as that was until it was merged; or none, if it was not."""
+    repo, final, tip = position.repo, position.final, stint.tip
+    if not final:
         return {}
     base = repo.merge_base(tip, final)
     if base == tip:
-        grounds = [] if was_made(moves[0]) else [moves[0].to]
+        grounds = [stint.start] if stint.start else []
         grounds += _last_without(position, {tip, *revisions.descendants(repo, tip, final)})
         base = repo.merge_base(tip, *grounds) if grounds else None
     elif not any(
@@ -67,7 +91,7 @@ def merged_code(position: Position, branch: str) -> Document:
         for target in position.default_tips
     ):
         return {}
-    code = landing.describe_from(repo, position, base, tip, branch)
+    code = landing.describe_from(repo, position, base, tip, stint.branch)
     return code if code.get("patch") else {}
 
 

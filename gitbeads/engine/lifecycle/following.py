@@ -48,7 +48,7 @@ def follow(transaction: Transaction) -> None:
         if closes_at:
             closing_commits.close(transaction, row, closes_at, is_news=row[0] not in assumed)
     commits.note_as_acted_on(db)
-    if position.final and before not in ("", position.final):
+    if position.final and before != position.final:
         unlanded.follow(transaction, position.final, before)
     elif commits.has_unlanded(db):
         unlanded.note_heads(transaction)

@@ -18,7 +18,7 @@ from gitbeads.index.awaited import Awaited
 from gitbeads.model import links, times
 from gitbeads.model.claims import first_claimed
 from gitbeads.model.code import code_of
-from gitbeads.model.records import Draft
+from gitbeads.model.records import Draft, value_of
 from gitbeads.model.secrets import out_of
 from gitbeads.model.types import Document, Uid
 from gitbeads.store import known_secrets
@@ -57,8 +57,28 @@ def by_code(
     pieces = [
         (wait.issue, code)
         for wait, code in arrived
-        if wait.kind != "gate" and _is_of_a_branch(transaction, code)
+        if wait.kind != "gate"
+        and not wait.code.get("borrowed")
+        and _is_of_a_branch(transaction, code)
     ]
+    _by_pieces(transaction, pieces, target)
+
+
+def by_expected_code(transaction: Transaction, target: str, since: Sequence[str]) -> None:
+    """For work that was closed away from its branch, if that has come to `target`."""
+    keys = commits.expected_code(transaction.db)
+    held = [(uid, key, value_of(transaction.record(ISSUES, uid), key)) for uid, key in keys]
+    found = landing.landed(transaction.context.repo, [code for _, _, code in held], target, since)
+    pieces = []
+    for uid, key, code in held:
+        if code_of(code).get("tip") in found and _is_of_a_branch(transaction, code_of(code)):
+            (draft := transaction.draft(ISSUES, uid)).set_weakly(key, code_of(code))
+            save(transaction, uid, draft)
+            pieces.append((uid, code_of(code)))
+    _by_pieces(transaction, pieces, target)
+
+
+def _by_pieces(transaction: Transaction, pieces: list[tuple[Uid, Document]], target: str) -> None:
     for uid in dict(pieces):
         pieces += _earlier(Work(transaction, uid), target)
     found, outdone = _links(transaction, pieces, target)
@@ -78,7 +98,8 @@ def _is_of_a_branch(transaction: Transaction, code: Document) -> bool:
 
 
 def _earlier_codes(work: Work) -> list[Document]:
-    return [code_of(code) for _, code in work.draft.members("earlier/") if isinstance(code, dict)]
+    held = (code for _, code in work.draft.members("earlier/") if isinstance(code, dict))
+    return [code_of(code) for code in held if not code.get("borrowed")]
 
 
 def _earlier(work: Work, target: str) -> list[tuple[Uid, Document]]:
@@ -122,9 +143,8 @@ def _ownership(
     written before an issue was first claimed is not its own, unless all of its code was.
     """
     db = transaction.db
-    waits = [
-        wait for wait in (*awaited.load(db), *awaited.load(db, "built")) if wait.kind != "gate"
-    ]
+    waits = [*awaited.load(db), *awaited.load(db, "built")]
+    waits = [wait for wait in waits if wait.kind != "gate" and not wait.code.get("borrowed")]
     codes = pieces + [(wait.issue, wait.code) for wait in waits if landed.commits(wait.code)]
     claimed = {}
     for uid in dict(codes):  # as they were first handed in
@@ -132,15 +152,16 @@ def _ownership(
         reviewed = [code_of(one["details"]) for one in work.requests() if one["kind"] == "review"]
         codes += [(uid, code) for code in (*_earlier_codes(work), *reviewed)]
         claimed[uid] = first_claimed(work.draft.record) // times.SECOND
-    least: dict[str, dict[Uid, float]] = {}
+    least: dict[str, dict[Uid, tuple[int, bool, int]]] = {}
     is_owner: dict[tuple[Uid, str], bool] = {}
     commits_by_sha = {}
     for uid, code in codes:
         found = landed.commits(code)
         size = max(len(found), len(code.get("commits", ())), len(code.get("patches", ())))
-        rank = size + (0.5 if code.get("late") else 0)
         since = claimed[uid] if any(one.authored > claimed[uid] for one in found) else 0
-        for commit in (one for one in found if one.authored >= since):
+        own = [commit for commit in found if commit.authored >= since]
+        rank = size, bool(code.get("late")), len(own)
+        for commit in own:
             ranks = least.setdefault(commit.sha, {})
             ranks[uid] = min(rank, ranks.get(uid, rank))
             commits_by_sha[commit.sha] = commit

@@ -23,19 +23,22 @@ _REMEMBERED = 90 * times.DAY
 def note_heads(transaction: Transaction) -> None:
     """So that this checkout's branches are known to the others, and once it is removed."""
     db = transaction.db
-    commits.note_heads(db, made_here.commits(transaction.position))
+    made = made_here.stints(transaction.position)
+    commits.note_heads(db, ((stint.branch, stint.tip, stint.ended) for stint in made))
     commits.forget_heads(db, (times.now() - _REMEMBERED) // times.SECOND)
 
 
 def follow(transaction: Transaction, target: str, before: str) -> None:
-    """The default branch has moved from `before` to `target`."""
+    """The default branch has moved from `before` to `target`. To a new index, `before` is ""."""
     db, repo = transaction.db, transaction.context.repo
+    since, linked = [before] if before else [], commits.unlanded_links(db)
     # It may have been rewritten, as it is by an amend where there is no remote.
-    left = revisions.abandoned(repo, revisions.only_in(repo, before, target))
-    commits.forget(db, left)
-    rewritten = commits.links_to(db, left, []) if left else []
-    linked = [(uid, sha) for uid, sha, _, holds in rewritten if holds]
-    _link(transaction, target, [before], [*commits.unlanded_links(db), *linked])
+    if before and (left := revisions.abandoned(repo, revisions.only_in(repo, before, target))):
+        commits.forget(db, left)
+        linked += [(uid, sha) for uid, sha, _, holds in commits.links_to(db, left, []) if holds]
+    if before or linked or commits.has_unlanded(db):
+        _link(transaction, target, since, linked)
+        linking.by_expected_code(transaction, target, since)
 
 
 def on_closing(work: Work) -> None:
