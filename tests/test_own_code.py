@@ -4,6 +4,7 @@ import time
 
 import pytest
 from support import sync
+from test_growth import gits
 from test_landing import do
 from test_links import subjects, why
 
@@ -259,3 +260,24 @@ def test_of_two_claims_on_one_branch_the_later_has_what_followed_it(one, later):
     one.api.close_all(["x-1", "x-2"])
     merge(one, "work")
     assert (subjects(one), subjects(one, "x-2")) == (["work 1", "work 2"], ["Next"])
+
+
+@pytest.mark.parametrize("how", ["branch -m final", "checkout -qb final"])
+def test_work_is_closed_with_its_code_under_another_name(one, how):
+    begin(one, "x-1", "work")
+    do(one, how)
+    one.api.close("x-1")
+    [item] = one.api.inbox()
+    assert "lacks final" in item["text"]
+
+
+def test_closing_many_claims_asks_git_no_more_than_closing_a_few(one):
+    do(one, "checkout -qb work")
+    one.commit("Work", work="1")
+    counts = []
+    for many in (3, 12):
+        ids = [f"x-{many}n{number}" for number in range(many)]
+        one.add(*ids)
+        one.api.claim_all(ids, local=True)
+        counts.append(len(gits(one, "close", *ids)))
+    assert counts[1] <= counts[0]

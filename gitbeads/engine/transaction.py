@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from gitbeads.engine import credentials, hook_marks, listeners, sizes
 from gitbeads.engine.branching.position import Position
@@ -27,6 +27,7 @@ from gitbeads.store.layout import EPHEMERAL, MAIN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitbeads.engine.branching.claimed_branches import ClaimedBranches
     from gitbeads.engine.branching.fates import Branches
 
 _MESSAGE_LINES = 50
@@ -120,6 +121,13 @@ class Transaction:
     @cached_property
     def position(self) -> Position:
         return Position(self.context.repo, self.db, self.tips)
+
+    @cached_property
+    def claimed_branches(self) -> ClaimedBranches:
+        from gitbeads.engine.branching.claimed_branches import ClaimedBranches
+
+        record = partial(self.record, layout.ISSUES)
+        return ClaimedBranches(self.position, self.db, self.context.actor, record)
 
     def checked_out(self) -> Document:
         """The code of the branch in view; empty where there is none."""

@@ -90,6 +90,17 @@ def landed_tips(db: Database) -> set[str]:
     return {row[0] for row in db.execute(query)}
 
 
+def handed_in_at(db: Database, tip: str) -> set[Uid]:
+    """The work that was closed with the code of that tip as its own, or waits with it."""
+    query = f"""SELECT iif(actor = 'closed', uid, (
+            SELECT about.uid FROM edges CROSS JOIN issues about
+            WHERE src = own.n AND edges.type = '{ABOUT}' AND about.n = dst))
+        FROM marks JOIN issues own USING (uid)
+        WHERE what IN ('code', 'built') AND actor != 'gate' AND json_extract(detail, '$.tip') = ?
+        AND json_extract(detail, '$.borrowed') IS NULL"""
+    return {uid for (uid,) in db.execute(query, (tip,)) if uid}
+
+
 def built_among(db: Database, rows: list[int]) -> list[int]:
     """Those of the rows that are closed work whose code has landed, in the same order."""
     query = "SELECT n FROM marks CROSS JOIN issues USING (uid) WHERE what = 'built'"

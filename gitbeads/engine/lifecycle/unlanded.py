@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitbeads.engine.branching import made_here
 from gitbeads.engine.branching.fates import Branches, Fates
 from gitbeads.engine.lifecycle import linking
 from gitbeads.engine.lifecycle.work import Work
@@ -23,7 +22,7 @@ _REMEMBERED = 90 * times.DAY
 def note_heads(transaction: Transaction) -> None:
     """So that this checkout's branches are known to the others, and once it is removed."""
     db = transaction.db
-    made = made_here.stints(transaction.position)
+    made = transaction.claimed_branches.stints
     commits.note_heads(db, ((stint.branch, stint.tip, stint.ended) for stint in made))
     commits.forget_heads(db, (times.now() - _REMEMBERED) // times.SECOND)
 
