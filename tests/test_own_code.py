@@ -281,3 +281,38 @@ def test_closing_many_claims_asks_git_no_more_than_closing_a_few(one):
         one.api.claim_all(ids, local=True)
         counts.append(len(gits(one, "close", *ids)))
     assert counts[1] <= counts[0]
+
+
+def fix_a_colleagues_branch(pair):
+    one, other = pair
+    do(other, "pull -q", "checkout -qb theirs")
+    other.commit("Theirs", their="1")
+    do(other, "push -q origin theirs")
+    do(one, "fetch -q", "checkout -q theirs")
+    one.commit("Fix", their="2")
+
+
+@pytest.mark.parametrize("why_not", ["the work is on main", "it is a colleague's"])
+def test_a_branch_that_may_be_other_work_is_not_taken_for_that_of_a_claim(
+    pair, one, later, why_not
+):
+    one.api.claim("x-1", local=True)
+    later()
+    if why_not == "the work is on main":
+        one.commit("Work", work="1")
+        do(one, "push -q", "checkout -qb theirs")
+        one.commit("Typo", typo="1")
+    else:
+        fix_a_colleagues_branch(pair)
+    merge(one, "theirs", "squash")
+    one.api.close("x-1")
+    assert subjects(one) == []
+
+
+def test_a_fix_on_a_colleagues_branch_has_no_trailer_of_a_claim_with_its_own(pair, one):
+    one.beads("hooks", "install")
+    one.beads("config", "set", "commits.trailer", "true")
+    begin(one, "x-1", "mine")
+    assert one.git("log", "-1", "--format=%(trailers)") == "Bead: x-1"
+    fix_a_colleagues_branch(pair)
+    assert one.git("log", "-1", "--format=%(trailers)") == ""

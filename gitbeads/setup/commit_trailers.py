@@ -30,14 +30,15 @@ def add(space: Workspace, path: str) -> None:
 
 
 def _of_this_branch(repo: Repo, db: Database, held: list[Issue]) -> list[Issue]:
-    """A claim with a branch of its own is left out on that of earlier work or of a later claim."""
+    """A claim with a branch of its own is left out on that of any other work."""
     from gitbeads.engine.branching import made_here
     from gitbeads.engine.branching.position import Position
 
     position = Position(repo, db, {})
     if not held or position.branch in ("", position.default):
         return held
-    stints = made_here.stints(position)
+    made = made_here.stints(position)
+    stints = [stint for stint in made if stint.branch != position.default]
     here = [one for one in stints if one.branch == position.branch and one.is_open]
     begun = here[0].begun if here else times.now() // times.SECOND
     claims = [
@@ -50,9 +51,9 @@ def _of_this_branch(repo: Repo, db: Database, held: list[Issue]) -> list[Issue]:
         if not since or since[:1] == here:
             return False
         is_earlier = bool(here) and stints.index(here[0]) < stints.index(since[0])
-        return is_earlier or any(
-            since[0].begun <= other <= begun for other in claims if other > claimed
-        )
+        is_later = any(since[0].begun <= other <= begun for other in claims if other > claimed)
+        start = here[0].start if here else position.head
+        return is_earlier or is_later or made_here.is_others_work(position, made, start)
 
     return [
         issue

@@ -63,6 +63,16 @@ class ClaimedBranches:
         return claimed if (claimant, status) == (self._actor, "in_progress") else None
 
     def of(self, uid: Uid) -> list[Stint]:
+        """Its own branches."""
+        return [stint for stint in self._during(uid) if stint.branch != self._position.default]
+
+    def on_default(self, uid: Uid) -> list[str]:
+        """The commits that may have been made for it on the default branch itself."""
+        after = (self.claimed(uid) or 0) // times.SECOND  # one of that second ended earlier work
+        made = (stint for stint in self._during(uid) if stint.branch == self._position.default)
+        return [stint.tip for stint in made if stint.begun > after]
+
+    def _during(self, uid: Uid) -> list[Stint]:
         """Those that were begun after its claim, and before any other."""
         if (claimed := self.claimed(uid)) is None:
             return []

@@ -32,7 +32,7 @@ class Stint:
 
 
 def stints(position: Position) -> list[Stint]:
-    """In the order in which they were begun, and none of the default branch."""
+    """In the order in which they were begun. Each plain commit on the default branch is one."""
     moves = log.reflog(position.repo, "HEAD", _MOST_MOVES)
     switches = (_SWITCH.fullmatch(move.message) for move in moves)
     branch = next((switch[1] for switch in switches if switch), position.branch)
@@ -55,7 +55,10 @@ def stints(position: Position) -> list[Stint]:
             replayed.append(move)
         elif afresh.fullmatch(move.message):
             latest.pop(branch, None)
-        elif was_made(move) and branch != position.default:
+        elif branch == position.default:
+            if move.message.startswith("commit:"):
+                found.append(Stint(branch, stood.get(branch), move.to, move.seconds, move.seconds))
+        elif was_made(move):
             if branch not in latest:
                 latest[branch] = Stint(branch, stood.get(branch), move.to, move.seconds, 0)
                 found.append(latest[branch])
@@ -65,6 +68,13 @@ def stints(position: Position) -> list[Stint]:
     for stint in latest.values():
         stint.is_open = True
     return found
+
+
+def is_others_work(position: Position, made: list[Stint], commit: str | None) -> bool:
+    """Whether a commit has not landed, and is no end of one's own, as on a colleague's branch."""
+    if not commit or any(stint.tip == commit for stint in made):
+        return False
+    return not any(log.is_ancestor(position.repo, commit, tip) for tip in position.default_tips)
 
 
 def of_branch(position: Position, branch: str) -> Stint | None:

@@ -59,18 +59,34 @@ def _goes_on(work: Work, own: list[Stint], here: Document) -> bool:
 
 def _away(work: Work, own: list[Stint], here: Document) -> tuple[Document, Document]:
     """`at_close`, for work whose branch is not checked out. That may be a try that was dropped."""
-    position, code = work.transaction.position, Document()
-    repo, tip = position.repo, own[0].tip
-    if len(own) == 1 and repo.resolve(tip) and not _is_anothers(work, {"tip": tip}):
-        if merged := made_here.merged_code(position, own[0]):
-            return merged, {}
-        code = landing.describe(repo, position, tip, own[0].branch)
-    expected = code if code.get("patch") else {}
+    position = work.transaction.position
+    expected = Document()
+    if len(own) == 1 and _may_be_its_own(work, stint := own[0]):
+        merged = made_here.merged_code(position, stint)
+        code = merged or landing.describe(position.repo, position, stint.tip, stint.branch)
+        if code.get("patch") and not _was_done_on_default(work, code):
+            if merged:
+                return merged, {}
+            expected = code
     if here["branch"] == position.default:
         return here, expected
     if _has_any(work, here, own):
         return expected or here | {"borrowed": True}, {}
     return {}, expected
+
+
+def _may_be_its_own(work: Work, stint: Stint) -> bool:
+    position, made = work.transaction.position, work.transaction.claimed_branches.stints
+    if not position.repo.resolve(stint.tip) or _is_anothers(work, {"tip": stint.tip}):
+        return False
+    return not made_here.is_others_work(position, made, stint.start)
+
+
+def _was_done_on_default(work: Work, code: Document) -> bool:
+    """Whether more than the squash of that code was committed there, which may be the real work."""
+    made = work.transaction.claimed_branches.on_default(work.uid)
+    patches = log.patch_ids(work.transaction.context.repo, "--no-walk", *made) if made else []
+    return any(patch != code["patch"] for patch in patches)
 
 
 def _has_any(work: Work, here: Document, stints: list[Stint]) -> bool:

@@ -22,7 +22,8 @@ _REMEMBERED = 90 * times.DAY
 def note_heads(transaction: Transaction) -> None:
     """So that this checkout's branches are known to the others, and once it is removed."""
     db = transaction.db
-    made = transaction.claimed_branches.stints
+    default = transaction.position.default
+    made = (stint for stint in transaction.claimed_branches.stints if stint.branch != default)
     commits.note_heads(db, ((stint.branch, stint.tip, stint.ended) for stint in made))
     commits.forget_heads(db, (times.now() - _REMEMBERED) // times.SECOND)
 
