@@ -295,6 +295,11 @@ class Repo:
             return self.try_git("rev-parse", "-q", "--verify", name).returncode == 0
         return os.path.exists(os.path.join(self.git_dir, name))
 
+    def has_kept_its_branch(self) -> bool:
+        """Whether it is certain, from a look at a file, that this checkout has never switched."""
+        moves = read_text(os.path.join(self.git_dir, "logs", "HEAD"))
+        return bool(moves) and "\tcheckout: " not in moves and "(finish): " not in moves
+
     def stamp_of_head(self) -> str:
         """A text that changes with each entry in the reflog of this worktree's HEAD."""
         if self._asks_git():

@@ -6,34 +6,11 @@ that was reset. The work that was done on it has to be there too.
 
 from __future__ import annotations
 
-import re
-
 from gitbeads.engine.branching import landing
+from gitbeads.engine.branching.made_here import was_made, while_on
 from gitbeads.engine.branching.overlays import Overlay
 from gitbeads.git import log
 from gitbeads.model.types import Document, Oid
-
-
-def was_made(move: log.Move) -> bool:
-    """Whether this entry of a reflog is a commit made on the branch, not one that came to it."""
-    if move.message.startswith(("rebase", "pull")):
-        return "(finish): refs/" in move.message and not move.message.endswith(move.to)
-    return move.message.startswith(("commit", "cherry-pick", "revert", "am:"))
-
-
-def last_made(moves: list[log.Move]) -> list[Oid]:
-    return [move.to for move in moves if was_made(move)][-1:]
-
-
-def while_on(moves_of_head: list[log.Move], name: str) -> list[log.Move]:
-    """HEAD's moves on any branch of that name. They outlive the branch's own reflog."""
-    moves, branch = [], ""
-    for move in moves_of_head:
-        if moved := re.fullmatch(r"checkout: moving from \S+ to (\S+)", move.message):
-            branch = moved[1]
-        if branch == name:
-            moves.append(move)
-    return moves
 
 
 class BranchCode:

@@ -6,7 +6,8 @@ import re
 
 from gitbeads.engine import identity
 from gitbeads.engine.branching import landing
-from gitbeads.engine.branching.branch_code import BranchCode, last_made, was_made, while_on
+from gitbeads.engine.branching.branch_code import BranchCode
+from gitbeads.engine.branching.made_here import last_made, was_made, while_on
 from gitbeads.engine.branching.overlays import Overlay, is_covered
 from gitbeads.engine.branching.position import Position
 from gitbeads.engine.branching.watch_list import WatchList

@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 
 from gitbeads.engine.branching import landing
-from gitbeads.engine.branching.branch_code import was_made
 from gitbeads.engine.branching.position import Position
 from gitbeads.git import log, revisions
 from gitbeads.model.types import Document, Oid
@@ -14,6 +13,28 @@ from gitbeads.model.types import Document, Oid
 _MOST_MOVES = 2000
 _SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
 _REBASE = re.compile(r"(?:rebase|pull)[^:]*\((start|finish|abort)\): (?:.* refs/heads/(\S+)$)?")
+
+
+def was_made(move: log.Move) -> bool:
+    """Whether this entry of a reflog is a commit made on the branch, not one that came to it."""
+    if move.message.startswith(("rebase", "pull")):
+        return "(finish): refs/" in move.message and not move.message.endswith(move.to)
+    return move.message.startswith(("commit", "cherry-pick", "revert", "am:"))
+
+
+def last_made(moves: list[log.Move]) -> list[Oid]:
+    return [move.to for move in moves if was_made(move)][-1:]
+
+
+def while_on(moves_of_head: list[log.Move], name: str) -> list[log.Move]:
+    """HEAD's moves on any branch of that name. They outlive the branch's own reflog."""
+    moves, branch = [], ""
+    for move in moves_of_head:
+        if moved := _SWITCH.fullmatch(move.message):
+            branch = moved[2]
+        if branch == name:
+            moves.append(move)
+    return moves
 
 
 @dataclass
@@ -33,6 +54,8 @@ class Stint:
 
 def stints(position: Position) -> list[Stint]:
     """In the order in which they were begun. Each plain commit on the default branch is one."""
+    if position.branch == position.default and position.repo.has_kept_its_branch():
+        return []  # with no other branch, nothing is to be told apart
     moves = log.reflog(position.repo, "HEAD", _MOST_MOVES)
     switches = (_SWITCH.fullmatch(move.message) for move in moves)
     branch = next((switch[1] for switch in switches if switch), position.branch)

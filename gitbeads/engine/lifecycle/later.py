@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from gitbeads.engine.branching import branch_code, landing, trailers
+from gitbeads.engine.branching import landing, made_here, trailers
 from gitbeads.engine.transaction import Transaction
 from gitbeads.git import log, merging, revisions
 from gitbeads.git.repo import Repo
@@ -33,7 +33,7 @@ def note(transaction: Transaction, waits: list[Awaited]) -> None:
         names = [name for name in wait.branches if name != position.default]
         heads = position.heads_of(*names)
         if names and not position.heads_of(wait.branch, local_only=True):
-            heads += branch_code.last_made(branch_code.while_on(moves(), wait.branch))
+            heads += made_here.last_made(made_here.while_on(moves(), wait.branch))
         for head in dict.fromkeys(heads):
             looked.add(mark := f"{wait.uid}{head}")
             if mark not in seen:
@@ -65,7 +65,7 @@ def note_head(transaction: Transaction, wait: Awaited, head: str) -> None:
     is_ours = head in position.heads_of(wait.branch, local_only=True)
     if is_ours and repo.merge_base(head, *position.default_tips) == head:
         # It may only have caught up with the default branch. What was made on it is what counts.
-        made = branch_code.last_made(log.reflog(repo, f"refs/heads/{wait.branch}"))
+        made = made_here.last_made(log.reflog(repo, f"refs/heads/{wait.branch}"))
         head = made[0] if made else wait.tip
     if head in known or not repo.resolve(head) or _is_earlier(repo, head, wait):
         return
